@@ -1,0 +1,24 @@
+---
+namespace: flotilla
+name: openstack
+version: 0.1.0
+readme: README.md
+authors:
+  - The flotilla.openstack contributors
+description: Scaling groups, shared launch configurations and policy-aware moves for OpenStack, with no extra service
+license:
+  - GPL-3.0-or-later
+tags: [cloud, openstack, autoscaling, infrastructure]
+repository: https://github.com/flotilla/flotilla.openstack
+# The build does not read .gitignore.
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - "*/__pycache__"
+  - ansible.cfg
+  - build
+  - extensions/molecule
+  - Makefile
+  - pyproject.toml
+  - requirements
+  - tests
