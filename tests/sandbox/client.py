@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A thin client for seeding and inspecting the sandbox: plain dicts, no discovery, nothing to import."""
+
+from typing import Any
+
+import requests
+
+from .errors import SandboxError
+from .settings import PASSWORD, Settings
+
+Json = dict[str, Any]
+
+_MICROVERSIONS = {"nova": "compute 2.100", "cinder": "volume 3.70"}
+_VERSION_PATHS = {"neutron": "/v2.0", "glance": "/v2"}
+
+
+class ApiError(SandboxError):
+    def __init__(self, response: requests.Response) -> None:
+        super().__init__(f"{response.request.method} {response.url} gave {response.status_code}: {response.text}")
+        self.status = response.status_code
+
+
+class Client:
+    """Calls as one user in one project. Paths start after the API's version, as in `/servers` and `/ports`."""
+
+    def __init__(self, settings: Settings, user: str = "admin", project: str = "admin") -> None:
+        self._settings, self._user, self._project = settings, user, project
+        self._token: str | None = None
+        self._session = requests.Session()
+        self._session.trust_env = False  # a proxy cannot reach this machine's loopback
+        self._session.headers["User-Agent"] = "sandbox"
+
+    @property
+    def token(self) -> str:
+        if self._token is None:
+            domain = {"id": "default"}
+            user = {"name": self._user, "domain": domain, "password": PASSWORD}
+            auth = {
+                "identity": {"methods": ["password"], "password": {"user": user}},
+                "scope": {"project": {"name": self._project, "domain": domain}},
+            }
+            response = self._session.post(self.url("keystone", "/auth/tokens"), json={"auth": auth}, timeout=120)
+            if not response.ok:
+                raise ApiError(response)
+            self._token = response.headers["X-Subject-Token"]
+        return self._token
+
+    def url(self, service: str, path: str) -> str:
+        return self._settings.endpoint(service) + _VERSION_PATHS.get(service, "") + path
+
+    def call(self, method: str, service: str, path: str, body: Json | bytes | None = None, **query: Any) -> Json:
+        response = self._send(method, service, path, body, query)
+        if response.status_code == 401:  # the token is from before a restart
+            self._token = None
+            response = self._send(method, service, path, body, query)
+        if not response.ok:
+            raise ApiError(response)
+        return dict(response.json()) if response.content else {}
+
+    def find(self, service: str, path: str, **query: Any) -> list[Json]:
+        """The first page of a listing: up to 1000 items."""
+        key = path.split("/")[1].removeprefix("os-").replace("-", "_")
+        if service == "glance":
+            query = {"limit": 1000, **query}
+        return list(self.call("GET", service, path, **query)[key])
+
+    def create(self, service: str, path: str, **fields: Any) -> Json:
+        """POST to a collection that wraps its items in its own singular name."""
+        key = path.removeprefix("/").removeprefix("os-").replace("-", "_").removesuffix("s")
+        return dict(self.call("POST", service, path, {key: fields})[key])
+
+    def delete(self, service: str, path: str, **query: Any) -> None:
+        """Delete what may be gone already."""
+        try:
+            self.call("DELETE", service, path, **query)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _send(self, method: str, service: str, path: str, body: Json | bytes | None, query: Json) -> requests.Response:
+        headers = {"X-Auth-Token": self.token, "Accept": "application/json"}
+        if service in _MICROVERSIONS:
+            headers["OpenStack-API-Version"] = _MICROVERSIONS[service]
+        content: Json = {"json": body}
+        if isinstance(body, bytes):
+            content, headers["Content-Type"] = {"data": body}, "application/octet-stream"
+        return self._session.request(
+            method, self.url(service, path), params=query, headers=headers, timeout=120, **content
+        )

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The virtual environment of the services, whose pins would clash with the development tools'."""
+
+import hashlib
+import subprocess
+import sys
+from pathlib import Path
+
+from .errors import SandboxError
+from .layout import REPOSITORY, Layout
+from .settings import Settings
+
+
+def requirement_files(settings: Settings) -> list[Path]:
+    names = ["sandbox.txt", "heat.txt"] if settings.heat else ["sandbox.txt"]
+    return [REPOSITORY / "requirements" / name for name in names]
+
+
+def install(layout: Layout, settings: Settings) -> None:
+    """Install each requirements file that is new or has changed."""
+    python = layout.venv / "bin" / "python"
+    if not python.exists():
+        _uv("venv", "--clear", "--python", sys.executable, layout.venv)
+    for file in requirement_files(settings):
+        stamp, digest = layout.venv / f"{file.stem}.stamp", hashlib.sha256(file.read_bytes()).hexdigest()
+        if not stamp.exists() or stamp.read_text() != digest:
+            print(f"Installing requirements/{file.name}", file=sys.stderr)
+            _uv("pip", "install", "--compile-bytecode", "--python", python, "--requirement", file)
+            stamp.write_text(digest)
+
+
+def _uv(*arguments: str | Path) -> None:
+    if subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=False).returncode:
+        raise SandboxError("The OpenStack services could not be installed: see uv's message above.")

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The faults that can be injected, and their files: a global one, and one for each project."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from .errors import SandboxError
+from .layout import Layout
+from .settings import CATALOG
+
+ALWAYS = -1
+
+
+@dataclass(frozen=True)
+class HttpRule:
+    """What to do to which requests. docs/sandbox.md describes each key."""
+
+    match: str = ""
+    service: str | None = None
+    body_match: str | None = None
+    skip: int = 0
+    times: int = 1
+    after: bool = False
+    hang: float = 0
+    drop: bool = False
+    status: int | None = None
+    retry_after: int | str | None = None
+    body: str | dict[str, Any] | None = None
+
+    def matches(self, service: str, call: str, body: bytes) -> bool:
+        names = (None, service, CATALOG[service][0])
+        if self.service not in names or not re.search(self.match, call):
+            return False
+        return self.body_match is None or bool(re.search(self.body_match, body.decode(errors="replace")))
+
+    def fires_at(self, count: int) -> bool:
+        """Whether it acts on its `count`th match, counted from 1."""
+        return count > self.skip and (self.times == ALWAYS or count <= self.skip + self.times)
+
+
+@dataclass(frozen=True)
+class Faults:
+    """docs/sandbox.md describes each key."""
+
+    boot_seconds: float = 0
+    migrate_seconds: float = 0
+    fail_boot: str | None = None
+    fail_boot_image: str | None = None
+    fail_migrate: str | None = None
+    late_policy_check: bool = True
+    sick: str | None = None
+    sick_image: str | None = None
+    dead: str | None = None
+    agent: str = "(?i)flotilla"
+    latency: float = 0
+    page_size: int | None = None
+    http: tuple[HttpRule, ...] = ()
+
+
+def hits(pattern: str | None, *texts: str) -> bool:
+    return pattern is not None and any(re.search(pattern, text) for text in texts)
+
+
+def parse(rules: Any) -> Faults:
+    """Refuse mistakes: a fault that silently does nothing makes a test pass for the wrong reason."""
+    _check(Faults, rules)
+    http = rules.get("http", [])
+    for rule in http:
+        _check(HttpRule, rule)
+        if not any(rule.get(effect) for effect in ("status", "drop", "hang")):
+            raise SandboxError(f"The http rule {rule} does nothing: give it a status, drop or hang.")
+    return Faults(**{**rules, "http": tuple(HttpRule(**rule) for rule in http)})
+
+
+def read(layout: Layout, project: str | None = None) -> dict[str, Any]:
+    """The checked contents of one file."""
+    path = layout.faults(project)
+    try:
+        rules = json.loads(path.read_text().strip() or "{}")
+        parse(rules)
+    except FileNotFoundError:
+        return {}
+    except (ValueError, SandboxError) as error:
+        raise SandboxError(f"{path} is ignored: {error}") from error
+    return dict(rules)
+
+
+def write(layout: Layout, rules: Mapping[str, Any], project: str | None = None) -> None:
+    """Replace one file, which also restarts the counting of its http rules."""
+    parse(rules)
+    path = layout.faults(project)
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(dict(rules), indent=2) + "\n")
+    partial.replace(path)
+    layout.fault_counts(project).unlink(missing_ok=True)
+
+
+def _is_pattern(value: Any) -> bool:
+    try:
+        re.compile(value)
+    except (re.error, TypeError):
+        return False
+    return True
+
+
+_PATTERN = ("a regular expression", _is_pattern)
+_SECONDS = ("a number of seconds", lambda value: type(value) in (int, float) and value >= 0)
+_FLAG = ("true or false", lambda value: isinstance(value, bool))
+_SERVICES = [*CATALOG, *(kind for kind, _path in CATALOG.values())]
+_KINDS = {
+    **dict.fromkeys(("fail_boot", "fail_boot_image", "fail_migrate", "sick", "sick_image", "dead"), _PATTERN),
+    **dict.fromkeys(("agent", "match", "body_match"), _PATTERN),
+    **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
+    **dict.fromkeys(("late_policy_check", "after", "drop"), _FLAG),
+    "page_size": ("1 or more", lambda value: type(value) is int and value >= 1),
+    "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),
+    "service": (f"one of {', '.join(CATALOG)}", lambda value: value in _SERVICES),
+    "skip": ("0 or more", lambda value: type(value) is int and value >= 0),
+    "times": (f"a count, or {ALWAYS} for always", lambda value: type(value) is int and value >= ALWAYS),
+    "status": ("an HTTP status", lambda value: type(value) is int and 200 <= value <= 599),
+    "retry_after": ("whole seconds or a date", lambda value: type(value) in (int, str)),
+    "body": ("text or an object", lambda value: isinstance(value, str | dict)),
+}
+
+
+def _check(kind: type[Faults | HttpRule], given: Any) -> None:
+    if not isinstance(given, Mapping):
+        raise SandboxError(f"Expected an object, not {given!r}.")
+    known = [field.name for field in fields(kind)]
+    for key, value in given.items():
+        if key not in known:
+            raise SandboxError(f"Unknown fault key {key!r}. The keys are: {', '.join(known)}.")
+        wanted, is_valid = _KINDS[key]
+        if not is_valid(value):
+            raise SandboxError(f"The fault key {key!r} must be {wanted}, not {value!r}.")

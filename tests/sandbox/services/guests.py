@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The guests: one process that answers HTTP for every running server, on its fixed and floating addresses."""
+
+import gc
+import json
+import logging
+import selectors
+import socket
+import threading
+import time
+from contextlib import suppress
+from http import HTTPStatus
+
+from ..faults import hits
+from ..layout import Layout
+from ..ports import is_listening
+from ..settings import GUEST_PORT, Settings
+from . import live_faults
+from .databases import Databases, Directory, Server
+
+_POLL_SECONDS = 0.05
+
+
+def run(layout: Layout, settings: Settings) -> None:
+    gc.enable()
+    while not is_listening(settings.port_of("neutron")):  # it makes its own database
+        time.sleep(0.1)
+    Guests(layout).serve(socket.create_server(("127.0.0.1", settings.port_of("guests")), backlog=128))
+
+
+class Guests:
+    """A socket for each address: one on 0.0.0.0 would be open to the network, and could refuse no connection."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._databases = Databases(layout)
+        self._directory = Directory(self._databases)
+        self._selector = selectors.DefaultSelector()
+        self._listeners: dict[str, socket.socket] = {}
+        self._unavailable: set[str] = set()
+
+    def serve(self, control: socket.socket) -> None:
+        """A connection to `control` is closed once the listeners are up to date."""
+        self._selector.register(control, selectors.EVENT_READ)
+        while True:
+            ready = [key.data for key, _events in self._selector.select(_POLL_SECONDS)]
+            waiter = control.accept()[0] if None in ready else None
+            servers = self._reachable()
+            self._listen_on(set(servers))
+            if waiter:
+                waiter.close()
+            for address in self._listeners.keys() & ready:
+                with suppress(OSError):
+                    self._answer(self._listeners[address].accept()[0], servers[address])
+
+    def _reachable(self) -> dict[str, Server]:
+        """Servers that are about to run are included, so that none is ever ACTIVE before its socket is open."""
+        return {
+            address: server
+            for address, server in self._directory.servers_by_address().items()
+            if address.startswith("127.")
+            and (server.is_running or server.may_run_soon)
+            and not hits(live_faults.current(self._layout, server.project).dead, server.name, server.id)
+        }
+
+    def _listen_on(self, addresses: set[str]) -> None:
+        for address in self._listeners.keys() - addresses:
+            self._selector.unregister(self._listeners[address])
+            self._listeners.pop(address).close()
+        for address in addresses - self._listeners.keys():
+            try:
+                listener = socket.create_server((address, GUEST_PORT))
+            except OSError as error:
+                if address not in self._unavailable:
+                    logging.getLogger(__name__).warning("Cannot listen on %s: %s", address, error)
+                self._unavailable.add(address)
+                continue
+            listener.setblocking(False)
+            self._selector.register(listener, selectors.EVENT_READ, address)
+            self._listeners[address] = listener
+
+    def _answer(self, connection: socket.socket, server: Server) -> None:
+        if not server.is_running:
+            connection.close()
+            return
+        faults = live_faults.current(self._layout, server.project)
+        image = self._databases.image_of(server.id) if faults.sick_image else ()
+        sick = hits(faults.sick, server.name, server.id) or hits(faults.sick_image, *image)
+        status = HTTPStatus.SERVICE_UNAVAILABLE if sick else HTTPStatus.OK
+        threading.Thread(target=_reply, args=(connection, status, server), daemon=True).start()
+
+
+def _reply(connection: socket.socket, status: HTTPStatus, server: Server) -> None:
+    body = json.dumps({"name": server.name, "id": server.id})
+    head = (
+        f"HTTP/1.1 {status.value} {status.phrase}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+    )
+    connection.settimeout(10)
+    with suppress(OSError), connection, connection.makefile("rb") as request:
+        first_line = request.readline()
+        while request.readline().strip():
+            pass
+        connection.sendall((head if first_line.startswith(b"HEAD ") else head + body).encode())

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Nova's fake driver, with the boot and migration faults."""
+
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from nova import exception
+from nova.compute import power_state
+from nova.virt import fake
+
+from ..faults import Faults, hits
+from ..layout import Layout
+from . import live_faults
+from .databases import Databases
+
+
+class Hypervisor(fake.FakeDriver):
+    local_gb = 100_000
+
+    def __init__(self, virtapi: Any, layout: Layout, vcpus: int) -> None:
+        self.vcpus, self.memory_mb = vcpus, vcpus * 2048
+        self._layout = layout
+        super().__init__(virtapi)
+
+    def get_nodenames_by_uuid(self, refresh: bool = False) -> dict[str, str]:
+        return {self._node_id(): self._host}
+
+    def get_available_resource(self, nodename: str) -> dict[str, Any]:
+        return {**super().get_available_resource(nodename), "uuid": self._node_id()}
+
+    def spawn(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        faults = self._wait(instance, lambda faults: faults.boot_seconds)
+        image = Databases(self._layout).image_of(instance.uuid) if faults.fail_boot_image else ()
+        if hits(faults.fail_boot, instance.display_name) or hits(faults.fail_boot_image, *image):
+            raise exception.BuildAbortException(instance_uuid=instance.uuid, reason="injected boot failure")
+        super().spawn(context, instance, *args, **kwargs)
+
+    def pre_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
+        faults = self._wait(instance, lambda faults: faults.migrate_seconds)
+        if hits(faults.fail_migrate, instance.display_name):
+            raise exception.MigrationError(reason="injected migration failure")
+        return super().pre_live_migration(context, instance, *args, **kwargs)
+
+    # The stock driver keeps a live-migrated guest on its source host.
+    def live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        super().live_migration(context, instance, *args, **kwargs)
+        self.instances.pop(instance.uuid, None)
+
+    def post_live_migration_at_destination(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        state = instance.power_state or power_state.RUNNING
+        self.instances[instance.uuid] = fake.FakeInstance(instance.name, state, instance.uuid)
+
+    def _node_id(self) -> str:
+        return str(uuid.uuid5(uuid.NAMESPACE_DNS, self._host))
+
+    def _wait(self, instance: Any, seconds: Callable[[Faults], float]) -> Faults:
+        """Returns the faults in force at the end. They are read throughout, so lowering the time ends the wait."""
+        start = time.monotonic()
+        while True:
+            faults = live_faults.current(self._layout, instance.project_id)
+            left = start + seconds(faults) - time.monotonic()
+            if left <= 0:
+                return faults
+            time.sleep(min(left, 0.1))

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Making SQLite do for services that were written for MySQL."""
+
+from typing import Any
+
+import sqlalchemy
+
+
+def share_between_threads() -> None:
+    """Take SQLite's write lock at the first write, not by upgrading a read snapshot.
+
+    oslo.db opens each transaction with a deferred BEGIN, which fails at once with
+    "database is locked" under concurrency. This gives READ COMMITTED with waiting writers.
+    """
+    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", _begin_lazily, retval=True)
+
+
+def _begin_lazily(connection: Any, cursor: Any, statement: str, parameters: Any, *_rest: Any) -> tuple[str, Any]:
+    if statement == "BEGIN":
+        return "SELECT 1", parameters
+    raw = cursor.connection
+    if not raw.in_transaction:
+        if not connection.info.get("tuned"):
+            raw.executescript("PRAGMA busy_timeout=60000; PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF")
+            connection.info["tuned"] = True
+        if statement.lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE", "SAVEPO"):
+            raw.execute("BEGIN IMMEDIATE")
+    return statement, parameters
