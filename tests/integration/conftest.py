@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The fixtures of the integration tests. docs/sandbox.md describes them."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.harness import sharing
+from tests.harness import wait_until as wait
+from tests.harness.project import temporary_project
+from tests.sandbox.errors import SandboxError
+from tests.sandbox.layout import Layout
+
+
+@pytest.fixture(autouse=True)
+def sandbox(request):
+    """The running sandbox: shared with other tests, unless this one is marked `exclusive`."""
+    exclusive = request.node.get_closest_marker("exclusive") is not None
+    with ExitStack() as held:
+        try:
+            running = held.enter_context(sharing.hold(Layout(), exclusive=exclusive))
+        except SandboxError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        yield running
+
+
+@pytest.fixture
+def new_project(sandbox, tmp_path_factory):
+    """Makes projects, each with a network `private`, and purges them after the test."""
+    with ExitStack() as projects:
+
+        def make(router=True):
+            return projects.enter_context(temporary_project(sandbox, tmp_path_factory.mktemp("project"), router=router))
+
+        yield make
+
+
+@pytest.fixture
+def project(new_project):
+    """A new project whose network `private` is routed to `public`."""
+    return new_project()
+
+
+@pytest.fixture
+def wait_until():
+    return wait
