@@ -1,0 +1,61 @@
+# Each target sets up all that it needs, from python3 and make alone.
+
+PYTHON ?= python3
+WORKERS ?= 3
+# More options for the sandbox and for pytest, as in: make test PYTEST_ARGS='-k quota'
+SANDBOX_ARGS ?=
+PYTEST_ARGS ?=
+
+BIN := .venv/bin
+TOOLS := .venv/installed.stamp
+SANDBOX := $(BIN)/python -m tests.sandbox
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command 'make pins'
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: help demo test check lint types unit integration sandbox sandbox-down pins
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: $(TOOLS) ## Deploy and scale a group on the sandbox
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/ansible-playbook examples/demo/demo.yml
+
+test: check ## Run every check and test
+	@$(MAKE) --no-print-directory integration
+
+check: lint types unit ## Run all that needs no cloud
+
+lint: $(TOOLS) ## Check style, layers and Ansible content
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PYTHONPATH=.dev $(BIN)/lint-imports
+	$(BIN)/ansible-lint
+
+types: $(TOOLS) ## Check types
+	$(BIN)/mypy -p ansible_collections.flotilla.openstack.plugins -p tests.sandbox -p tests.harness
+
+unit: $(TOOLS) ## Run the unit tests
+	$(BIN)/pytest tests/unit
+
+integration: $(TOOLS) ## Run the integration tests and molecule scenarios on the sandbox
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -n $(WORKERS) --dist worksteal $(PYTEST_ARGS)
+
+sandbox: $(TOOLS) ## Start a real OpenStack on loopback, and leave it running
+	@$(SANDBOX) up $(SANDBOX_ARGS)
+
+sandbox-down: $(TOOLS) ## Stop it
+	@$(SANDBOX) down
+
+pins: $(TOOLS) ## Compile requirements/*.in
+	$(COMPILE) requirements/dev.in -o requirements/dev.txt
+	$(COMPILE) requirements/sandbox.in -o requirements/sandbox.txt
+	$(COMPILE) requirements/heat.in -o requirements/heat.txt
+
+$(TOOLS): requirements/dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON.")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet "$$(grep '^uv==' $<)"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirement $<
+	@touch $@
