@@ -1,0 +1,20 @@
+---
+requires_ansible: ">=2.15.0"
+action_groups:
+  # group/flotilla.openstack.openstack covers this collection and, where it is installed, openstack.cloud.
+  openstack:
+    - metadata:
+        extend_group:
+          - openstack.cloud.openstack
+    - host_drain
+    - launch_config
+    - launch_config_info
+    - scaling_adjustment
+    - scaling_group
+    - scaling_group_heal
+    - scaling_group_info
+    - scaling_group_member
+    - server_group_compliance
+    - server_group_compliance_info
+    - server_migrate
+    - server_resize

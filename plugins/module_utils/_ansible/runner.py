@@ -1,0 +1,100 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs a module: options in, one result or one failure out."""
+
+from __future__ import annotations
+
+import signal
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NoReturn
+
+from ansible.module_utils.basic import missing_required_lib
+
+from .._cloud.connection import OLDEST_SDK, Cloud, MissingSdk, connect, log_to
+from .._core.errors import FlotillaError, InvalidInput
+from .._core.report import Report
+from . import connection
+from .secrets import DiscreetModule
+
+
+@dataclass
+class Call:
+    """One task, as the code behind a module sees it."""
+
+    params: dict[str, Any]
+    check_mode: bool
+    report: Report
+
+    @property
+    def wait(self) -> bool:
+        return bool(self.params["wait"])
+
+    @property
+    def timeout(self) -> int:
+        return int(self.params["timeout"])
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        """Logs in at its first use, so that options can be checked first. In check mode it refuses every write."""
+        if self.params["sdk_log_path"]:
+            log_to(self.params["sdk_log_path"], self.params["sdk_log_level"])
+        return connect(connection.sdk_settings(self.params), read_only=self.check_mode)
+
+
+def run_module(
+    options: Mapping[str, Any], operation: Callable[[Call], None], *, changes: bool = True, **rules: Any
+) -> None:
+    """Run `operation`, which fills in `call.report`, and exit.
+
+    `changes=False` is for info modules. `rules` are AnsibleModule's: `mutually_exclusive` and the like.
+    """
+    module: Any = DiscreetModule(  # type: ignore[no-untyped-call,unused-ignore]
+        argument_spec={**connection.OPTIONS, **options}, supports_check_mode=True, **rules
+    )
+    call = Call(module.take_params(), module.check_mode or not changes, Report())
+    signal.signal(signal.SIGTERM, _interrupt)
+    failure = _attempt(operation, call)
+
+    report = call.report
+    result = {"changed": bool(report.steps), **report.values}
+    if changes:
+        result["plan"] = [asdict(step) for step in report.steps]
+        if module._diff and report.steps:
+            result["diff"] = {"before": report.before, "after": report.after}
+    for warning in report.warnings:
+        module.warn(warning)
+    if failure:
+        module.fail_json(**{**result, "msg": failure})
+    module.exit_json(**result)
+
+
+def _attempt(operation: Callable[[Call], None], call: Call) -> str | None:
+    """The failure's message, if any. Failing outside the handler keeps Ansible from attaching a traceback."""
+    try:
+        for name in ("timeout", "api_timeout"):
+            if call.params[name] is not None and call.params[name] < 1:
+                raise InvalidInput(f"`{name}` must be at least 1 second.")
+        operation(call)
+    except MissingSdk as error:
+        library = "openstacksdk>=" + ".".join(map(str, OLDEST_SDK))
+        return f"{missing_required_lib(library)} ({error})"  # type: ignore[no-untyped-call,unused-ignore]
+    except FlotillaError as error:
+        return str(error)
+    except KeyboardInterrupt:
+        return "The run was interrupted. Run it again to finish the work."
+    except Exception as error:  # a defect must not cost the user the list of what was done
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return (
+            f"Unexpected {type(error).__name__} in {place.filename.rpartition('/')[2]}:{place.lineno}: {error}. "
+            "This is a defect in flotilla.openstack; please report it. Running again is safe."
+        )
+    return None
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    """A cancelled job unwinds as Ctrl-C does, and so gives its lease back."""
+    raise KeyboardInterrupt

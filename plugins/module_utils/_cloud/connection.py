@@ -1,0 +1,198 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Logging in and finding the services. The SDK does the configuration, authentication and discovery."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from .._core.errors import CloudError, FlotillaError, InvalidInput
+from .._core.version import VERSION
+from .service import ATTEMPTS, TRANSIENT, Service, backoff
+
+T = TypeVar("T")
+
+OLDEST_SDK = (1, 5)
+COMPUTE_VERSION = "2.64"
+"""The microversion of every Nova call that names no other: the first to show `max_server_per_host`."""
+API_TIMEOUT = 60
+"""Seconds for one request where the user sets none. The SDK would wait for ever."""
+
+_SERVICES = {
+    "compute": ("Nova", "compute"),
+    "network": ("Neutron", "network"),
+    "image": ("Glance", "image"),
+    "block-storage": ("Cinder", "block_storage"),
+    "placement": ("Placement", "placement"),
+}
+
+
+class MissingSdk(FlotillaError):
+    """openstacksdk cannot be imported, or is too old."""
+
+
+class Cloud:
+    """One project in one region. Services are discovered at their first use."""
+
+    def __init__(self, connection: Any, access: Any, *, read_only: bool) -> None:
+        self._connection = connection
+        self._catalog = access.service_catalog
+        self._read_only = read_only
+        self._services: dict[str, Service] = {}
+        self._discovering = threading.Lock()
+        self.project_id: str = access.project_id
+        self.user_id: str = access.user_id
+        self.roles: frozenset[str] = frozenset(name.lower() for name in access.role_names or ())
+        self.write_guard: Callable[[], None] | None = None
+        """Called before each write. It raises to forbid it."""
+
+    @property
+    def compute(self) -> Service:
+        return self._service("compute")
+
+    @property
+    def network(self) -> Service:
+        return self._service("network")
+
+    @property
+    def image(self) -> Service:
+        return self._service("image")
+
+    @property
+    def volume(self) -> Service:
+        return self._service("block-storage")
+
+    @property
+    def placement(self) -> Service:
+        return self._service("placement")
+
+    @property
+    def region(self) -> str:
+        """The region of the Nova in use, whether or not the user named it."""
+        endpoints = self._endpoints("compute")
+        return str((endpoints[0].region_name if endpoints else self._connection.config.get_region_name()) or "")
+
+    def offers(self, service_type: str) -> bool:
+        return bool(self._connection.config.get_endpoint(service_type) or self._endpoints(service_type))
+
+    def _endpoints(self, service_type: str) -> list[Any]:
+        config = self._connection.config
+        found = self._catalog.get_endpoint_data_list(
+            service_type=config.get_service_type(service_type),
+            interface=config.get_interface(service_type),
+            region_name=config.get_region_name(service_type) or None,
+        )
+        return list(found)
+
+    def _service(self, service_type: str) -> Service:
+        with self._discovering:
+            if service_type not in self._services:
+                name = _SERVICES[service_type][0]
+                if not self.offers(service_type):
+                    raise InvalidInput(
+                        f"The cloud's catalog lists no {name} ({service_type}) for this region and interface. "
+                        "Check `region_name` and `interface`."
+                    )
+                self._services[service_type] = _persist(lambda: self._discover(service_type), f"reach {name}")
+            return self._services[service_type]
+
+    def _discover(self, service_type: str) -> Service:
+        from keystoneauth1.exceptions import DiscoveryFailure
+
+        name, attribute = _SERVICES[service_type]
+        proxy = getattr(self._connection, attribute)
+        if service_type in ("network", "image"):  # no microversions
+            return Service(name, proxy, before_write=self._before_write)
+        newest = tuple(proxy.get_endpoint_data().max_microversion or ())
+        if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL
+            delattr(self._connection, attribute)
+            raise DiscoveryFailure("its version document is missing")
+        version = COMPUTE_VERSION if service_type == "compute" else None
+        service = Service(name, proxy, before_write=self._before_write, version=version, newest=newest)
+        if version:
+            service.require(version, "flotilla.openstack")
+        return service
+
+    def _before_write(self) -> None:
+        if self._read_only:
+            raise RuntimeError("a write was attempted in check mode")
+        if self.write_guard:
+            self.write_guard()
+
+
+def connect(settings: Mapping[str, Any], *, read_only: bool = False) -> Cloud:
+    """Log in. `settings` are the keyword arguments of `openstack.connect`."""
+    try:
+        import openstack
+        from openstack.version import __version__ as sdk_version
+    except ImportError as error:
+        raise MissingSdk(str(error)) from error
+    if tuple(int(part) for part in sdk_version.split(".")[:2]) < OLDEST_SDK:
+        raise MissingSdk(f"version {sdk_version} is too old")
+
+    try:
+        connection = openstack.connect(**{**settings, "app_name": "flotilla", "app_version": VERSION})
+        session: Any = connection.session
+    except Exception as error:  # the loader lets YAML's, the OS's and keystoneauth's own errors through
+        raise InvalidInput(
+            f"The cloud's configuration is not usable: {_without_excerpt(error)}. "
+            "Give `cloud` or `auth`, or set OS_CLOUD or the OS_* variables."
+        ) from None
+    session.timeout = session.timeout or API_TIMEOUT
+    if not hasattr(session.auth, "get_access"):
+        raise InvalidInput("This `auth_type` gives no Keystone token, so the project cannot be told. Use another.")
+    access = _persist(lambda: session.auth.get_access(session), "log in")
+    if not access.project_id:
+        raise InvalidInput("The credentials are not scoped to a project. Add project_name or project_id to them.")
+    return Cloud(connection, access, read_only=read_only)
+
+
+def log_to(path: str, level: str) -> None:
+    """Write one line for each request, and the SDK's own messages, to a file."""
+    try:
+        handler = logging.FileHandler(path, encoding="utf-8")
+    except OSError as error:
+        raise InvalidInput(f"Cannot write to sdk_log_path {path}: {error.strerror}.") from None
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s %(message)s"))
+    for name in ("flotilla", "openstack", "keystoneauth"):
+        logging.getLogger(name).addHandler(handler)
+        logging.getLogger(name).setLevel(level)
+
+
+def _without_excerpt(error: Exception) -> str:
+    """A YAML error quotes the line at fault, which may hold a password."""
+    mark = getattr(error, "problem_mark", None)
+    return f"{mark.name} is not valid YAML at line {mark.line + 1}" if mark else str(error).rstrip(".")
+
+
+def _persist(call: Callable[[], T], aim: str) -> T:
+    """Make one of the SDK's own requests, retrying what may pass."""
+    from keystoneauth1 import exceptions
+    from openstack.exceptions import SDKException
+
+    attempt = 0
+    while True:
+        attempt += 1
+        try:
+            return call()
+        except (exceptions.ClientException, SDKException) as error:
+            status = getattr(error, "http_status", None)
+            said = str(error).rstrip(".")
+            if status == 401:
+                raise CloudError(
+                    "Keystone rejected the credentials (401). Check the user, the secret, the project and the domains.",
+                    status=status,
+                ) from None
+            hopeless = isinstance(error, exceptions.SSLError | exceptions.AuthPluginException)
+            # A cloud that gives no answer at all is more often mistyped than busy: do not keep the user waiting.
+            if hopeless or (status and status not in TRANSIENT) or attempt == (ATTEMPTS if status else 3):
+                raise CloudError(
+                    f"Could not {aim}: {said}. Check the cloud's address, the network and the certificates.",
+                    status=status,
+                ) from None
+            time.sleep(max(backoff(attempt), min(getattr(error, "retry_after", 0), 60)))
