@@ -21,7 +21,7 @@ _CAPACITY = {
 
 
 def run(layout: Layout, settings: Settings) -> None:
-    sqlite.share_between_threads()
+    sqlite.prepare()
     os.environ["OS_CINDER_DISABLE_EVENTLET_PATCHING"] = "1"
     from cinder import monkey_patch
 

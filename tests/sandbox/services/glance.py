@@ -8,7 +8,7 @@ from .server import serve
 
 
 def run(layout: Layout, settings: Settings) -> None:
-    sqlite.share_between_threads()
+    sqlite.prepare()
     from glance.common import wsgi_app
 
     wsgi_app._get_config_files = lambda env=None: [str(layout.config("glance"))]

@@ -14,7 +14,7 @@ def run(layout: Layout, settings: Settings) -> None:
     from oslo_service import backend
 
     backend.init_backend(backend.BackendType.THREADING)
-    sqlite.share_between_threads()
+    sqlite.prepare()
     sys.argv += ["--config-file", str(layout.config("heat"))]
     from heat.wsgi.api import application
 

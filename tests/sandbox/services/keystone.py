@@ -10,7 +10,7 @@ from .server import serve
 
 
 def run(layout: Layout, settings: Settings) -> None:
-    sqlite.share_between_threads()
+    sqlite.prepare()
     os.environ["OS_KEYSTONE_CONFIG_FILES"] = str(layout.config("keystone"))
     from keystone.wsgi.api import application
 

@@ -10,7 +10,7 @@ from .server import serve
 
 
 def run(layout: Layout, settings: Settings) -> None:
-    sqlite.share_between_threads()
+    sqlite.prepare()
     os.environ["OS_PLACEMENT_CONFIG_DIR"] = str(layout.config("placement").parent)
     from placement.wsgi.api import application
 

@@ -9,6 +9,7 @@ from cheroot import wsgi
 
 from ..layout import Layout
 from ..settings import Settings
+from . import tuning
 from .interceptor import SOCKET, Interceptor
 
 
@@ -18,6 +19,7 @@ class _Gateway(wsgi.Gateway_10):
 
 
 def serve(layout: Layout, settings: Settings, service: str, application: WSGIApplication) -> None:
+    tuning.load_policies_once()
     gc.freeze()  # collection is a fifth of Neutron's time otherwise
     gc.set_threshold(50_000, 20, 100)
     gc.enable()

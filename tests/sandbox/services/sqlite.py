@@ -5,17 +5,21 @@ from typing import Any
 
 import sqlalchemy
 
+from . import tuning
 
-def share_between_threads() -> None:
+
+def prepare() -> None:
+    """Call it before the service makes its engines."""
+    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", _begin_lazily, retval=True)
+    tuning.tune_engines()
+
+
+def _begin_lazily(connection: Any, cursor: Any, statement: str, parameters: Any, *_rest: Any) -> tuple[str, Any]:
     """Take SQLite's write lock at the first write, not by upgrading a read snapshot.
 
     oslo.db opens each transaction with a deferred BEGIN, which fails at once with
     "database is locked" under concurrency. This gives READ COMMITTED with waiting writers.
     """
-    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", _begin_lazily, retval=True)
-
-
-def _begin_lazily(connection: Any, cursor: Any, statement: str, parameters: Any, *_rest: Any) -> tuple[str, Any]:
     if statement == "BEGIN":
         return "SELECT 1", parameters
     raw = cursor.connection
