@@ -23,7 +23,10 @@ def purge(sandbox: Sandbox, project: str) -> None:
     wait_until(lambda: _delete_volumes(api, view), what="the project's volumes to go")
     for image in (*view.images(), *view.records()):
         api.delete("glance", f"/images/{image['id']}")
-    _delete_networking(api, project)
+    try:
+        _delete_networking(api, project)
+    except ApiError:  # the boot of a server that was deleted while building can still add or remove a port
+        _delete_networking(api, project)
     _delete_identity(api, project)
 
 

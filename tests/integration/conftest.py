@@ -33,6 +33,8 @@ def new_project(sandbox, tmp_path_factory):
             return projects.enter_context(temporary_project(sandbox, tmp_path_factory.mktemp("project"), router=router))
 
         yield make
+        if sandbox.exclusive:
+            sandbox.faults()  # a slow boot would hold up the purge
 
 
 @pytest.fixture
