@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .connection import Cloud
 from .replies import Json
 
@@ -15,8 +17,13 @@ def server(cloud: Cloud, server_id: str, *, version: str | None = None) -> Json 
     return found["server"] if found else None
 
 
-def server_groups(cloud: Cloud, *, all_projects: bool = False) -> list[Json]:
-    """Nova pages these by offset, with no link and a page size of the operator's choice: only an empty page ends it."""
+def server_groups(
+    cloud: Cloud, *, all_projects: bool = False, until: Callable[[Json], bool] | None = None
+) -> list[Json]:
+    """Nova pages these by offset, with no link and a page size of the operator's choice: only an empty page ends it.
+
+    `until` ends it sooner, at the page that holds a group for which it is true.
+    """
     # `all_projects` acts by its presence, whatever its value.
     scope = {"all_projects": "true"} if all_projects else {}
     groups: dict[str, Json] = {}
@@ -25,3 +32,5 @@ def server_groups(cloud: Cloud, *, all_projects: bool = False) -> list[Json]:
         if all(group["id"] in groups for group in page):
             return list(groups.values())
         groups.update((group["id"], group) for group in page)
+        if until and any(map(until, page)):
+            return list(groups.values())

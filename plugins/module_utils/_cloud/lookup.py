@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from .._core.errors import InvalidInput
@@ -36,7 +36,7 @@ def image(cloud: Cloud, wanted: str) -> Json:
         return found
     # Glance reads "word:" at the start of a name filter as an operator.
     named = cloud.image.list("/images", "images", params={"name": f"eq:{wanted}"})
-    return pick("image", wanted, _usable_first(cloud, named, wanted))
+    return pick("image", wanted, usable(cloud, named))
 
 
 def flavors(cloud: Cloud) -> list[Json]:
@@ -49,10 +49,16 @@ def flavor(cloud: Cloud, wanted: str) -> Json:
 
 
 def network(cloud: Cloud, wanted: str) -> Json:
-    if is_uuid(wanted) and (found := cloud.network.find(f"/networks/{wanted}")):
-        return dict(found["network"])
-    named = cloud.network.list("/networks", "networks", params={"name": wanted})
-    return pick("network", wanted, _usable_first(cloud, named, wanted))
+    return networks(cloud, [wanted])[0]
+
+
+def networks(cloud: Cloud, wanted: Sequence[str]) -> list[Json]:
+    """In the order asked for, from one request for the ids and one for the names."""
+    ids = [it for it in wanted if is_uuid(it)]
+    found = cloud.network.list("/networks", "networks", params={"id": ids}) if ids else []
+    if names := sorted(set(wanted) - {it["id"] for it in found}):
+        found += usable(cloud, cloud.network.list("/networks", "networks", params={"name": names}))
+    return [pick("network", it, found) for it in wanted]
 
 
 def security_groups(cloud: Cloud) -> list[Json]:
@@ -63,23 +69,18 @@ def security_groups(cloud: Cloud) -> list[Json]:
 def security_group(cloud: Cloud, wanted: str) -> Json:
     by = "id" if is_uuid(wanted) else "name"
     found = cloud.network.list("/security-groups", "security_groups", params={by: wanted})
-    if not found and wanted == "default":  # a new project gets it at the first listing of its own groups
-        found = security_groups(cloud)
-    return pick("security group", wanted, _usable_first(cloud, found, wanted))
+    return pick("security group", wanted, found if by == "id" else usable(cloud, found))
 
 
 def has_key_pair(cloud: Cloud, name: str) -> bool:
     return cloud.compute.find(f"/os-keypairs/{quote(name, safe='')}") is not None
 
 
-def _usable_first(cloud: Cloud, items: list[Json], wanted: str) -> list[Json]:
+def usable(cloud: Cloud, items: list[Json]) -> list[Json]:
     """An admin sees other projects' private things. They must neither be picked by name nor make a name ambiguous."""
-    if "admin" not in cloud.roles:
-        return items
 
-    def usable(item: Json) -> bool:
+    def offered(item: Json) -> bool:
         own = cloud.project_id in (item.get("project_id"), item.get("owner"))
-        offered = item.get("shared") or item.get("router:external") or item.get("visibility") == "public"
-        return bool(own or offered or item["id"] == wanted)
+        return bool(own or item.get("shared") or item.get("router:external") or item.get("visibility") == "public")
 
-    return [item for item in items if usable(item)]
+    return list(filter(offered, items)) if "admin" in cloud.roles else items

@@ -1,0 +1,177 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The options that several scaling modules share."""
+
+from __future__ import annotations
+
+from textwrap import indent
+
+_RECIPE = r"""
+image:
+  description: The name or id of the image. Required.
+  type: str
+image_exclude:
+  description: Text that the image's name must not contain.
+  type: str
+flavor:
+  description: The name or id of the flavor. Either this or C(flavor_ram) is required.
+  type: str
+flavor_ram:
+  description: Take the smallest flavor with at least this many MiB of RAM.
+  type: int
+flavor_include:
+  description: With C(flavor_ram), text that the flavor's name must contain.
+  type: str
+network:
+  description:
+    - The name or id of the network for the server's one NIC.
+    - Either this or C(nics) is needed unless the project sees exactly one network that is not external.
+  type: str
+nics:
+  description:
+    - One entry for each NIC, in order, with C(net-name) or C(net-id), and optionally C(tag).
+    - An entry may be a string, such as C(net-name=front,net-name=back). Fixed ports and addresses are refused.
+  type: list
+  elements: raw
+key_name:
+  description: The name of a key pair. Key pairs belong to a user, so everyone who scales the group needs one so named.
+  type: str
+security_groups:
+  description:
+    - Names or ids of security groups. A scaling group's own comes on top of these.
+    - Without this option members get the project's C(default) group. An empty list leaves that out if the scaling
+      group has C(security_group_rules).
+  type: list
+  elements: str
+userdata:
+  description:
+    - Data for cloud-init or the like, of at most 49,149 bytes in UTF-8.
+    - It is stored in the cloud, where every reader of the project can read it. Modules return only its hash.
+  type: str
+metadata:
+  description: Server metadata, as a dict or as a string such as C(a=1,b=2).
+  type: raw
+  aliases: [meta]
+tags:
+  description: Server tags, at most 48.
+  type: list
+  elements: str
+config_drive:
+  description: Whether servers get a config drive.
+  type: bool
+  default: false
+description:
+  description: The servers' description.
+  type: str
+scheduler_hints:
+  description: Hints for Nova's scheduler. For C(group), use the scaling group's C(placement).
+  type: dict
+availability_zone:
+  description: The zone for members of groups that have no C(availability_zones).
+  type: str
+boot_from_volume:
+  description: Whether each server boots from a volume of its own, made from the image.
+  type: bool
+  default: false
+volume_size:
+  description: The size of the boot volume in GiB.
+  type: int
+volume_type:
+  description: The name or id of the boot volume's type.
+  type: str
+terminate_volume:
+  description: Whether the boot volume is deleted with its server. If not, it is retained until the group is purged.
+  type: bool
+  default: true
+data_volumes:
+  description: Volumes that each slot gets. They pass from one of its servers to the next.
+  type: list
+  elements: dict
+  suboptions:
+    name:
+      description: Tells the slot's volumes apart, also across versions. Slot 3 of C(web) names it C(web-3-NAME).
+      type: str
+      required: true
+    size:
+      description: In GiB. A volume that exists is never resized.
+      type: int
+      required: true
+    volume_type:
+      description: The name or id of the volume's type.
+      type: str
+    retain:
+      description: Whether the volume is kept when its slot is removed. It returns when the slot does.
+      type: bool
+      default: true
+auto_ip:
+  description: Refused if true. Use the scaling group's C(floating_ip).
+  type: bool
+  aliases: [auto_floating_ip, public_ip]
+floating_ips:
+  description: Refused. Use the scaling group's C(floating_ip.addresses).
+  type: list
+  elements: str
+floating_ip_pools:
+  description: Refused. Use the scaling group's C(floating_ip.network).
+  type: list
+  elements: str
+reuse_ips:
+  description: Refused if true. Use the scaling group's C(floating_ip.addresses).
+  type: bool
+delete_ips:
+  description: Refused if false. Use the scaling group's C(floating_ip.retain).
+  type: bool
+  aliases: [delete_fip]
+volumes:
+  description: Refused. Use C(data_volumes).
+  type: list
+  elements: str
+boot_volume:
+  description: Refused. Use C(boot_from_volume).
+  type: str
+  aliases: [root_volume]
+"""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  lifecycle:
+    description:
+      - Lets the caller run hooks. The collection's roles use it; a playbook rarely needs to.
+      - The module does all that it can, and returns in RV(ignore:pending) the members that wait for a hook.
+    type: dict
+    suboptions:
+      hold_added:
+        description: Report each new server until it is named in O(lifecycle.configured). A rollout waits for that.
+        type: bool
+        default: false
+      hold_removals:
+        description: Delete no server that has run until it is named in O(lifecycle.released).
+        type: bool
+        default: false
+      configured:
+        description: The C(handle) of each pending member whose hook for added members has finished.
+        type: list
+        elements: str
+        default: []
+      released:
+        description: The C(handle) of each pending member whose removal hook has finished.
+        type: list
+        elements: str
+        default: []
+      one_batch:
+        description: Return after one batch of a rollout.
+        type: bool
+        default: false
+"""
+
+    RECIPE = "options:" + indent(_RECIPE, "  ")
+
+    INLINE_RECIPE = r"""
+options:
+  launch_spec:
+    description: The options of M(flotilla.openstack.launch_config), inline, instead of O(launch_config).
+    type: dict
+    suboptions:""" + indent(_RECIPE, "      ")

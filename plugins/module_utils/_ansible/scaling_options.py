@@ -1,0 +1,116 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The argument specs that several scaling modules share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+RECIPE: dict[str, Any] = {
+    "image": {"type": "str"},
+    "image_exclude": {"type": "str"},
+    "flavor": {"type": "str"},
+    "flavor_ram": {"type": "int"},
+    "flavor_include": {"type": "str"},
+    "network": {"type": "str"},
+    "nics": {"type": "list", "elements": "raw"},
+    "key_name": {"type": "str", "no_log": False},
+    "security_groups": {"type": "list", "elements": "str"},
+    "userdata": {"type": "str", "no_log": True},
+    "metadata": {"type": "raw", "aliases": ["meta"]},
+    "tags": {"type": "list", "elements": "str"},
+    "config_drive": {"type": "bool", "default": False},
+    "description": {"type": "str"},
+    "scheduler_hints": {"type": "dict"},
+    "availability_zone": {"type": "str"},
+    "boot_from_volume": {"type": "bool", "default": False},
+    "volume_size": {"type": "int"},
+    "volume_type": {"type": "str"},
+    "terminate_volume": {"type": "bool", "default": True},
+    "data_volumes": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            "name": {"type": "str", "required": True},
+            "size": {"type": "int", "required": True},
+            "volume_type": {"type": "str"},
+            "retain": {"type": "bool", "default": True},
+        },
+    },
+    # Taken only so that a pasted openstack.cloud.server task is told what to use instead.
+    "auto_ip": {"type": "bool", "aliases": ["auto_floating_ip", "public_ip"]},
+    "floating_ips": {"type": "list", "elements": "str"},
+    "floating_ip_pools": {"type": "list", "elements": "str"},
+    "reuse_ips": {"type": "bool"},
+    "delete_ips": {"type": "bool", "aliases": ["delete_fip"]},
+    "volumes": {"type": "list", "elements": "str"},
+    "boot_volume": {"type": "str", "aliases": ["root_volume"]},
+}
+
+LIFECYCLE: dict[str, Any] = {
+    "lifecycle": {
+        "type": "dict",
+        "options": {
+            "hold_added": {"type": "bool", "default": False},
+            "hold_removals": {"type": "bool", "default": False},
+            "configured": {"type": "list", "elements": "str", "default": []},
+            "released": {"type": "list", "elements": "str", "default": []},
+            "one_batch": {"type": "bool", "default": False},
+        },
+    }
+}
+
+
+def _setting(**options: Any) -> dict[str, Any]:
+    return {"type": "dict", "options": {"enabled": {"type": "bool", "default": True}, **options}}
+
+
+# None of these has a default of its own: it would overwrite the stored setting.
+SETTINGS: dict[str, Any] = {
+    "floating_ip": _setting(
+        network={"type": "str"},
+        addresses={"type": "list", "elements": "str"},
+        retain={"type": "bool", "default": False},
+        nat_destination={"type": "str"},
+    ),
+    "security_group_rules": {
+        "type": "list",
+        "elements": "dict",
+        "options": {
+            "direction": {"type": "str", "choices": ["ingress", "egress"], "default": "ingress"},
+            "ether_type": {"type": "str", "choices": ["IPv4", "IPv6"], "aliases": ["ethertype"]},
+            "protocol": {"type": "str"},
+            "port_range_min": {"type": "int"},
+            "port_range_max": {"type": "int"},
+            "remote_ip_prefix": {"type": "str"},
+            "remote_group": {"type": "str"},
+            "description": {"type": "str"},
+        },
+    },
+    "placement": _setting(
+        policy={"type": "str", "choices": ["affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity"]},
+        max_server_per_host={"type": "int"},
+        server_group={"type": "str"},
+    ),
+    "availability_zones": {"type": "list", "elements": "str"},
+    "termination_policy": {"type": "str", "choices": ["newest", "oldest"]},
+    "rolling_update": _setting(
+        max_unavailable={"type": "raw"},
+        max_surge={"type": "raw"},
+        pause={"type": "int", "default": 0},
+        canary={"type": "raw"},
+    ),
+    "health_check": _setting(
+        type={"type": "str", "choices": ["status", "tcp", "http"], "default": "status"},
+        port={"type": "int"},
+        path={"type": "str", "default": "/"},
+        use_fixed_ip={"type": "bool", "default": False},
+        grace_period={"type": "int", "default": 120},
+        interval={"type": "int", "default": 2},
+        timeout={"type": "int", "default": 3},
+        unhealthy_threshold={"type": "int", "default": 3},
+        stopped_is_unhealthy={"type": "bool", "default": False},
+    ),
+    "heal": _setting(max_unhealthy={"type": "raw"}, with_volumes={"type": "bool", "default": False}),
+}

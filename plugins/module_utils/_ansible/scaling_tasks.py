@@ -1,0 +1,136 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From a scaling module's options to its operation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._core.errors import InvalidInput
+from .._scaling.loop import Limits
+from .._scaling.model.group import Group
+from .._scaling.model.plan import Intent
+from .._scaling.model.resources import Snapshot
+from .._scaling.model.settings import Heal
+from .._scaling.model.world import World
+from .._scaling.operations import adjust, declare, existence, info, launch_configs, members
+from .._scaling.options.names import config_name, group_name
+from .._scaling.options.settings import parse_amount
+from .._scaling.run import Request, converge
+from .runner import Call
+
+
+def launch_config(call: Call) -> None:
+    name, keep = config_name(call.params["name"]), call.params["keep_versions"]
+    if keep is not None and keep < 1:
+        raise InvalidInput("`keep_versions` must be at least 1.")
+    if call.params["state"] == "absent":
+        launch_configs.delete(call.cloud, name, call.report, check_mode=call.check_mode, timeout=call.timeout)
+    else:
+        launch_configs.publish(
+            call.cloud, name, call.params, call.report, check_mode=call.check_mode, timeout=call.timeout
+        )
+
+
+def launch_config_info(call: Call) -> None:
+    call.report.values["launch_configs"] = launch_configs.describe(call.cloud, call.params["name"])
+
+
+def scaling_group(call: Call) -> None:
+    name, purge = group_name(call.params["name"]), call.params["purge"]
+    if call.params["state"] == "absent":
+
+        def decide(stored: Group | None, snapshot: Snapshot) -> Group | None:
+            return declare.decide_absence(name, stored, snapshot, purge=purge)
+
+        _converge(call, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
+        return
+    if purge:
+        raise InvalidInput("`purge` goes only with `state: absent`.")
+
+    def heal(group: Group) -> Heal | None:
+        return group.heal if group.heal and group.heal.enabled else None
+
+    declaration = declare.Declaration(call.cloud, call.params, call.report)
+    _converge(call, Request(name, "scaling_group", declaration.decide, replace(_intent(call), roll=True), heal))
+
+
+def scaling_group_info(call: Call) -> None:
+    params = call.params
+    name = group_name(params["name"]) if params["name"] else None
+    found = info.describe(call.cloud, name, call.report, health=params["health"], deleted=params["include_deleted"])
+    call.report.values["scaling_groups"] = found
+
+
+def scaling_adjustment(call: Call) -> None:
+    params, name = call.params, group_name(call.params["group"])
+    request = adjust.Adjustment(
+        params["adjustment"],
+        params["adjustment_type"],
+        params["min_adjustment_step"],
+        params["cooldown"],
+        params["ignore_cooldown"],
+        params["request_id"] or None,
+    )
+
+    def decide(stored: Group | None, snapshot: Snapshot) -> Group:
+        ruling = adjust.rule_on(existence.require(name, stored, snapshot), request, call.cloud.image.now())
+        call.report.values |= {
+            "applied": ruling.applied,
+            "reason": ruling.reason,
+            "cooldown_remaining": ruling.cooldown_remaining,
+        }
+        return ruling.group
+
+    try:
+        _converge(call, Request(name, str(request), decide, _intent(call)))
+    finally:
+        if call.report.values.get("applied") and not call.report.steps:  # it was refused after the ruling
+            call.report.values |= {"applied": False, "reason": "The adjustment was refused.", "cooldown_remaining": 0}
+
+
+def scaling_group_member(call: Call) -> None:
+    params, name = call.params, group_name(call.params["group"])
+    wanted = [member.strip() for member in params["members"]]
+
+    def decide(stored: Group | None, snapshot: Snapshot) -> Group:
+        world = World(existence.require(name, stored, snapshot), snapshot)
+        return members.decide(world, wanted, params["state"], params["protected"], call.report)
+
+    _converge(call, Request(name, "scaling_group_member", decide, _intent(call)))
+
+
+def scaling_group_heal(call: Call) -> None:
+    params, name = call.params, group_name(call.params["group"])
+    limit = parse_amount("max_unhealthy", params["max_unhealthy"])
+
+    def heal(group: Group) -> Heal | None:
+        stored = group.heal or Heal()
+        if not stored.enabled:
+            call.report.warn(f"Group '{name}' has `heal: {{enabled: false}}`, so no running member was replaced.")
+            return None
+        volumes = stored.with_volumes if params["with_volumes"] is None else params["with_volumes"]
+        return Heal(True, limit or stored.max_unhealthy, volumes)
+
+    def decide(stored: Group | None, snapshot: Snapshot) -> Group:
+        return existence.require(name, stored, snapshot)
+
+    _converge(call, Request(name, "scaling_group_heal", decide, _intent(call), heal))
+
+
+def _intent(call: Call) -> Intent:
+    given = call.params["lifecycle"]
+    if not given:
+        return Intent()
+    return Intent(
+        hold_added=given["hold_added"],
+        hold_removals=given["hold_removals"],
+        configured=frozenset(given["configured"]),
+        released=frozenset(given["released"]),
+        one_batch=given["one_batch"],
+    )
+
+
+def _converge(call: Call, request: Request) -> None:
+    converge(call.cloud, request, Limits(call.wait, call.timeout), call.report, check_mode=call.check_mode)

@@ -1,0 +1,53 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The project's quotas, under the names that `openstack quota set` and its errors use."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from .._core.errors import CloudError
+from .connection import Cloud
+from .replies import Json
+from .service import Service
+
+_NOVA = {
+    "instances": ("maxTotalInstances", "totalInstancesUsed"),
+    "cores": ("maxTotalCores", "totalCoresUsed"),
+    "ram": ("maxTotalRAMSize", "totalRAMUsed"),
+    "server_groups": ("maxServerGroups", "totalServerGroupsUsed"),
+    "server_group_members": ("maxServerGroupMembers", ""),  # counted for each server group, by the caller
+}
+_NEUTRON = {
+    "ports": "port",
+    "floating_ips": "floatingip",
+    "security_groups": "security_group",
+    "security_group_rules": "security_group_rule",
+}
+_CINDER = ("volumes", "gigabytes")
+
+
+def read(cloud: Cloud, names: Collection[str]) -> dict[str, tuple[int, int]]:
+    """(limit, used) for those of the named quotas that are limited and that the cloud shows."""
+    found: dict[str, tuple[int, int]] = {}
+    if not _NOVA.keys().isdisjoint(names):
+        shown = _shown(cloud.compute, "/limits").get("limits", {}).get("absolute", {})
+        found |= {name: (shown.get(limit, -1), shown.get(used, 0)) for name, (limit, used) in _NOVA.items()}
+    if not _NEUTRON.keys().isdisjoint(names):
+        shown = _shown(cloud.network, f"/quotas/{cloud.project_id}/details").get("quota", {})
+        found |= {name: (shown[key]["limit"], shown[key]["used"]) for name, key in _NEUTRON.items() if key in shown}
+    if not set(_CINDER).isdisjoint(names):
+        shown = _shown(cloud.volume, f"/os-quota-sets/{cloud.project_id}?usage=true").get("quota_set", {})
+        found |= {name: (shown[name]["limit"], shown[name]["in_use"]) for name in _CINDER if name in shown}
+    return {name: quota for name, quota in found.items() if name in names and quota[0] >= 0}
+
+
+def _shown(service: Service, path: str) -> Json:
+    """A cloud that hides its quotas still enforces them, at the write."""
+    try:
+        return service.get(path)
+    except CloudError as error:
+        if error.status in (403, 404):
+            return {}
+        raise

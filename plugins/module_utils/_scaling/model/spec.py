@@ -1,0 +1,70 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The recipe for a server, with every name resolved to an id."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from .codec import encode
+
+_LABELS = ("image_name", "flavor_name", "vcpus", "ram")
+
+
+@dataclass(frozen=True)
+class Nic:
+    network_id: str
+    tag: str | None = None
+    port_security: bool = True
+    """Neutron refuses security groups on a network without it."""
+
+
+@dataclass(frozen=True)
+class Disk:
+    name: str
+    size: int
+    retain: bool
+    volume_type: str | None = None
+
+
+@dataclass(frozen=True)
+class LaunchSpec:
+    image_id: str
+    flavor_id: str
+    nics: tuple[Nic, ...]
+    image_name: str = ""
+    flavor_name: str = ""
+    vcpus: int = 0
+    ram: int = 0
+    security_group_ids: tuple[str, ...] | None = None
+    """None stands for the project's `default` group."""
+    key_name: str | None = None
+    userdata: str | None = field(default=None, repr=False)
+    """In base64."""
+    metadata: dict[str, str] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    config_drive: bool = False
+    description: str | None = None
+    scheduler_hints: dict[str, Any] = field(default_factory=dict)
+    availability_zone: str | None = None
+    boot_volume: Disk | None = None
+    data_volumes: tuple[Disk, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for recipes that make the same server.
+
+        Servers carry it, so it must not change between releases. Empty fields are left out for that reason.
+        """
+        recipe = {key: value for key, value in encode(self).items() if value and key not in _LABELS}
+        recipe["default_security_group"] = self.security_group_ids is None
+        return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def has_volumes(self) -> bool:
+        return bool(self.boot_volume or self.data_volumes)

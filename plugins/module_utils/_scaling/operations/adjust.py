@@ -1,0 +1,70 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `scaling_adjustment` asks for."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+
+from ..._core.errors import InvalidInput
+from ..model.group import Group
+from ..planners import capacity
+
+REQUESTS_REMEMBERED = 200
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    adjustment: int
+    kind: str
+    min_step: int | None = None
+    cooldown: int = 0
+    ignore_cooldown: bool = False
+    request_id: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_step is not None and (self.kind != capacity.PERCENT or self.min_step < 1):
+            raise InvalidInput(f"`min_adjustment_step` must be at least 1, and goes only with {capacity.PERCENT}.")
+        if self.kind == capacity.EXACT and self.adjustment < 0:
+            raise InvalidInput(f"With {capacity.EXACT}, `adjustment` is a size and cannot be negative.")
+        if self.cooldown < 0:
+            raise InvalidInput("`cooldown` cannot be negative.")
+
+    def __str__(self) -> str:
+        amount = {capacity.EXACT: f"to {self.adjustment}", capacity.PERCENT: f"{self.adjustment:+}%"}
+        request = f", request {self.request_id}" if self.request_id else ""
+        return f"scaling_adjustment {amount.get(self.kind, f'{self.adjustment:+}')}{request}"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    group: Group
+    reason: str
+    applied: bool = False
+    cooldown_remaining: int = 0
+
+
+def rule_on(group: Group, request: Adjustment, now: float) -> Ruling:
+    """The new size, the cooldown and the request's id go into one record, so they take effect together or not at all."""
+    key = hashlib.sha256((request.request_id or "").encode("utf-8", "replace")).hexdigest()[:24]
+    remaining = max(math.ceil(group.cooldown_until - now), 0)
+    size = group.desired_capacity
+    if request.request_id and key in group.request_ids:
+        return Ruling(group, f"Request '{request.request_id}' has already been applied.", cooldown_remaining=remaining)
+    asked = capacity.adjusted(size, request.adjustment, request.kind, request.min_step)
+    wanted = group.clamp(asked)
+    bound = "" if wanted == asked else f", its {'minimum' if wanted > asked else 'maximum'}"
+    if wanted == size:
+        return Ruling(group, f"The size is already {size}{bound}.", cooldown_remaining=remaining)
+    if remaining and not request.ignore_cooldown:
+        return Ruling(group, f"The group is in cooldown for another {remaining} s.", cooldown_remaining=remaining)
+    group = replace(
+        group,
+        desired_capacity=wanted,
+        cooldown_until=max(group.cooldown_until, int(now) + request.cooldown if request.cooldown else 0),
+        request_ids=(*group.request_ids, key)[-REQUESTS_REMEMBERED:] if request.request_id else group.request_ids,
+    )
+    return Ruling(group, f"The size goes from {size} to {wanted}{bound}.", True, max(remaining, request.cooldown))

@@ -1,0 +1,146 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Publishing, reading and deleting launch configurations. Each version is one generation of a record."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..._cloud.connection import Cloud
+from ..._cloud.lease import Lease
+from ..._cloud.records import Ledger, Record, read_all
+from ..._core.errors import InvalidInput, Refused
+from ..._core.report import Report, Step
+from ..._core.times import format_time
+from .. import store, views
+from ..model.codec import encode
+from ..model.group import Group, State
+from ..model.spec import LaunchSpec
+from ..options.recipe import parse_recipe
+from ..options.resolving import Resolver
+
+KIND = "launch_config"
+MOST_VERSIONS = 500
+
+
+@dataclass(frozen=True)
+class _Change:
+    present: list[Record]
+    publish: LaunchSpec | None = None
+    delete: tuple[Record, ...] = ()
+
+
+def publish(
+    cloud: Cloud, name: str, options: Mapping[str, Any], report: Report, *, check_mode: bool, timeout: float
+) -> None:
+    resolver, keep = Resolver(cloud), options["keep_versions"]
+    spec = resolver.recipe(parse_recipe(options), options)
+
+    def decide(present: list[Record]) -> _Change:
+        new = not present or store.unpack(LaunchSpec, present[-1]).digest != spec.digest
+        if new:
+            resolver.check_new_recipe(spec)
+        old = present[: max(len(present) + new - keep, 0)] if keep else []
+        used = {group.source.version for group in _users(cloud, name)} if old else set()
+        surplus = tuple(record for record in old if record.generation not in used)
+        if new and len(present) - len(surplus) >= MOST_VERSIONS:
+            raise Refused(
+                f"Launch configuration '{name}' has {MOST_VERSIONS} versions, the most that it may. "
+                "Set `keep_versions` to delete old ones."
+            )
+        return _Change(present, spec if new else None, surplus)
+
+    change = _carry_out(Ledger(cloud, KIND, name), decide, report, check_mode=check_mode, timeout=timeout)
+    latest = change.present[-1] if change.present else None
+    report.before = _view(latest) if latest else {}
+    version = (latest.generation if latest else 0) + bool(change.publish)
+    report.after = {"name": name, "version": version, **views.recipe(spec)} if change.publish else report.before
+    report.values["launch_config"] = report.after
+
+
+def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout: float) -> None:
+    def decide(present: list[Record]) -> _Change:
+        if present and (users := _users(cloud, name)):
+            raise Refused(
+                f"Launch configuration '{name}' is in use by {', '.join(group.name for group in users)}. "
+                "Delete those groups first, or give them another configuration."
+            )
+        for record in present:
+            record.check_format()
+        return _Change(present, delete=tuple(present))
+
+    change = _carry_out(Ledger(cloud, KIND, name), decide, report, check_mode=check_mode, timeout=timeout)
+    report.before = {"name": name, "versions": [record.generation for record in change.present]}
+    report.values["launch_config"] = None
+
+
+def describe(cloud: Cloud, name: str | None) -> list[views.View]:
+    found = {name: Ledger(cloud, KIND, name).read()} if name else read_all(cloud, KIND)
+    groups = _groups(cloud)
+    return [
+        {
+            **_view(records[-1]),
+            "versions": [{**_view(record), "created_at": format_time(record.created)} for record in records],
+            "used_by": [{"group": it.name, "version": it.source.version} for it in groups if it.source.name == key],
+        }
+        for key, records in found.items()
+        if records
+    ]
+
+
+def fetch(cloud: Cloud, name: str, version: int | None) -> tuple[int, LaunchSpec] | None:
+    """The given version, or the latest. None if there is no such configuration."""
+    ledger = Ledger(cloud, KIND, name)
+    record = ledger.generation(version) if version else ledger.latest()
+    if record:
+        return record.generation, store.unpack(LaunchSpec, record)
+    if version and (present := [str(it.generation) for it in ledger.read()]):
+        raise InvalidInput(
+            f"Launch configuration '{name}' has no version {version}. It has: {', '.join(present[-20:])}."
+        )
+    return None
+
+
+def _carry_out(
+    ledger: Ledger, decide: Callable[[list[Record]], _Change], report: Report, *, check_mode: bool, timeout: float
+) -> _Change:
+    present, leases = ledger.read_with_lease()
+    change = decide(present)
+    if check_mode or not (change.publish or change.delete or leases):
+        _apply(ledger, change, report, write=False)
+        return change
+    with Lease(ledger, timeout=timeout):
+        if (now := ledger.read()) != present:
+            change = decide(now)
+        _apply(ledger, change, report, write=True)
+    return change
+
+
+def _apply(ledger: Ledger, change: _Change, report: Report, *, write: bool) -> None:
+    latest = change.present[-1] if change.present else None
+    if change.publish:
+        if write:
+            ledger.append(encode(change.publish), after=latest)
+        version = latest.generation + 1 if latest else 1
+        reason = "the definition changed" if latest else "it does not exist"
+        report.steps.append(Step("publish_version", ledger.name, f"{reason}; version {version}"))
+    for record in change.delete:
+        if write:
+            ledger.delete([record])
+        report.steps.append(Step("delete_version", ledger.name, f"version {record.generation} is not wanted"))
+
+
+def _view(record: Record) -> views.View:
+    return {"name": record.name, "version": record.generation, **views.recipe(store.unpack(LaunchSpec, record))}
+
+
+def _groups(cloud: Cloud) -> list[Group]:
+    groups = (store.unpack(Group, record) for record in store.all_records(cloud))
+    return [group for group in groups if group.state is State.PRESENT]
+
+
+def _users(cloud: Cloud, name: str) -> list[Group]:
+    return [group for group in _groups(cloud) if group.source.name == name]

@@ -1,0 +1,72 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `scaling_group_member` asks for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..._cloud.lookup import is_uuid
+from ..._core.errors import InvalidInput, Refused
+from ..._core.report import Report
+from ..model.group import Cause, Group, Replacement, Slot
+from ..model.world import Holdings, World
+
+
+def decide(world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report) -> Group:
+    if state == "replaced" and (names := [it for it in wanted if not is_uuid(it)]):
+        raise InvalidInput(
+            f"`state: replaced` takes server ids, not '{names[0]}': a name would match the new server too, "
+            "and every rerun would replace it again. scaling_group_info shows the ids."
+        )
+    chosen = _find(world, wanted, state, report)
+    slots = [
+        (held, held.slot if protected is None else replace(held.slot, protected=protected))
+        for held in chosen
+        if held.slot
+    ]
+    if state == "present":
+        return world.group.with_slots(slot for held, slot in slots)
+    for held, slot in slots:
+        _check_expendable(held, slot, state)
+    if state == "replaced":
+        return world.group.with_slots(
+            replace(slot, replacement=Replacement(held.handle, Cause.REQUEST, "replaced on request"))
+            for held, slot in slots
+        )
+    # Members that protection has kept above the size are removed without lowering it.
+    size = min(world.group.desired_capacity, len(world.staying) - len(slots))
+    if size < world.group.min_size:
+        raise Refused(
+            f"Removing {', '.join(held.name for held in chosen)} would take group '{world.group.name}' below its "
+            f"`min_size` ({world.group.min_size}). Lower that, or use `state: replaced`."
+        )
+    group = world.group.with_slots(replace(slot, leaving=True, replacement=None) for held, slot in slots)
+    return replace(group, desired_capacity=size)
+
+
+def _find(world: World, wanted: Sequence[str], state: str, report: Report) -> list[Holdings]:
+    by_key = {key: held for held in world.staying for key in (held.name, held.handle)}
+    for key in wanted:
+        if key in by_key:
+            continue
+        # Something that could once have been a member is taken for one that an earlier run dealt with.
+        if state == "present" or not (is_uuid(key) or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)):
+            members = ", ".join(held.name for held in world.staying[:20]) or "none"
+            raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
+        if is_uuid(key) and key not in world.snapshot.resources:
+            report.warn(f"Server {key} is not a member of group '{world.group.name}', or no longer; it was left alone.")
+    return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
+
+
+def _check_expendable(held: Holdings, slot: Slot, state: str) -> None:
+    server = held.server
+    if slot.protected:
+        raise Refused(f"{held.name} is protected. Add `protected: false` to the task if it really is to go.")
+    if server and server.locked:
+        raise Refused(f"{held.name} is locked. Unlock it first.")
+    if server and server.busy and state == "replaced":
+        raise Refused(f"{held.name} is busy ({server.task or server.status}). Run again once that has ended.")

@@ -1,0 +1,186 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The options of openstack.cloud.server as a recipe: all that can be checked without the cloud.
+
+The ids in the result are still the user's names; see `resolving`.
+"""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..._core.errors import InvalidInput
+from ..model.spec import Disk, LaunchSpec, Nic
+from .names import label
+
+LARGEST_USERDATA = 49_149
+"""Nova takes 65,535 characters of base64."""
+
+_ONE_SERVER_ONLY = {
+    "auto_ip": "Give the scaling_group `floating_ip: {network: NAME}`: each member then gets its own address.",
+    "floating_ip_pools": "Give the scaling_group `floating_ip: {network: NAME}`.",
+    "floating_ips": "Give the scaling_group `floating_ip: {addresses: [...]}`.",
+    "reuse_ips": "List the addresses that may be used in the scaling_group's `floating_ip.addresses`.",
+    "volumes": "Use `data_volumes`, which gives each member its own.",
+    "boot_volume": "Use `image` with `boot_from_volume` and `volume_size`, which gives each member its own.",
+}
+_NIC_STARTS = ("net-id", "net-name", "port-id", "port-name")
+
+
+def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
+    _refuse_what_cannot_be_shared(options)
+    if not options["image"]:
+        raise InvalidInput("A launch configuration needs an `image`.")
+    if bool(options["flavor"]) == (options["flavor_ram"] is not None):
+        raise InvalidInput("A launch configuration needs either `flavor` or `flavor_ram`.")
+    if options["network"] and options["nics"]:
+        raise InvalidInput("Give either `network` or `nics`, not both.")
+    groups = options["security_groups"]
+    return LaunchSpec(
+        image_id=options["image"],
+        flavor_id=options["flavor"] or "",
+        nics=(Nic(options["network"]),) if options["network"] else _nics(options["nics"] or ()),
+        security_group_ids=None if groups is None else tuple(_words(groups)),
+        key_name=options["key_name"] or None,
+        userdata=_userdata(options["userdata"]),
+        metadata=_metadata(options["metadata"]),
+        tags=_tags(options["tags"] or ()),
+        config_drive=options["config_drive"],
+        description=_description(options["description"]),
+        scheduler_hints=dict(options["scheduler_hints"] or {}),
+        availability_zone=options["availability_zone"] or None,
+        boot_volume=_boot_volume(options),
+        data_volumes=_data_volumes(options["data_volumes"] or ()),
+    )
+
+
+def _refuse_what_cannot_be_shared(options: Mapping[str, Any]) -> None:
+    for name, instead in _ONE_SERVER_ONLY.items():
+        if options[name]:
+            raise InvalidInput(
+                f"`{name}` cannot be part of a launch configuration, which many servers share. {instead}"
+            )
+    if options["delete_ips"] is False:
+        raise InvalidInput("Instead of `delete_ips: false`, give the scaling_group `floating_ip: {retain: true}`.")
+    if "group" in (options["scheduler_hints"] or {}):
+        raise InvalidInput(
+            "The `group` scheduler hint cannot be part of a launch configuration. "
+            "Give the scaling_group `placement: {server_group: NAME}` or `placement: {policy: ...}`."
+        )
+    if ":" in (options["availability_zone"] or ""):
+        raise InvalidInput(
+            "An `availability_zone` that names a host bypasses the placement policy. Name the zone alone."
+        )
+
+
+def _words(items: Iterable[Any]) -> list[str]:
+    """Ansible splits "a, b" at the comma and keeps the space."""
+    return [word for word in dict.fromkeys(str(item).strip() for item in items if item is not None) if word]
+
+
+def _pairs(option: str, text: str) -> list[tuple[str, str]]:
+    parts = [part.partition("=") for part in text.split(",") if part.strip()]
+    if not all(equals for key, equals, value in parts):
+        raise InvalidInput(f"As a string, `{option}` must have the form key=value,key=value. Write it as YAML instead.")
+    return [(key.strip(), value.strip()) for key, equals, value in parts]
+
+
+def _nics(items: Iterable[Any]) -> tuple[Nic, ...]:
+    entries: list[dict[str, Any]] = []
+    for item in items:
+        if isinstance(item, Mapping):
+            entries.append(dict(item))
+            continue
+        for key, value in _pairs("nics", str(item)):  # one string may hold several NICs
+            if key in _NIC_STARTS or not entries:
+                entries.append({})
+            entries[-1][key] = value
+    for entry in entries:
+        if extra := sorted(set(entry) - {"net-id", "net-name", "tag"}):
+            raise InvalidInput(
+                f"`{extra[0]}` cannot be part of a launch configuration's `nics`: each member gets ports and fixed "
+                "addresses of its own. Use `net-name` or `net-id`, and `tag` if you like."
+            )
+        if not (entry.get("net-id") or entry.get("net-name")):
+            raise InvalidInput("Each of `nics` needs a `net-name` or a `net-id`.")
+    return tuple(
+        Nic(str(it.get("net-id") or it["net-name"]), str(it["tag"]) if it.get("tag") else None) for it in entries
+    )
+
+
+def _userdata(text: str | None) -> str | None:
+    data = (text or "").encode("utf-8", "surrogateescape")
+    if len(data) > LARGEST_USERDATA:
+        raise InvalidInput(
+            f"`userdata` is {len(data):,} bytes in UTF-8, but Nova takes at most {LARGEST_USERDATA:,}. "
+            "Shorten it, or have it fetch the rest."
+        )
+    return base64.b64encode(data).decode() or None
+
+
+def _metadata(given: Any) -> dict[str, str]:
+    if given and not isinstance(given, Mapping | str):
+        raise InvalidInput("`metadata` must be a dict, or a string of the form key=value,key=value.")
+    metadata = {}
+    for key, value in _pairs("metadata", given) if isinstance(given, str) else (given or {}).items():
+        if not re.fullmatch(r"[a-zA-Z0-9_:. -]{1,255}", str(key)):
+            raise InvalidInput(
+                f"Nova allows only ASCII letters, digits, spaces and `-_:.` in a metadata key, not {key!r}."
+            )
+        if _is_reserved(str(key)):
+            raise InvalidInput(f"The metadata key '{key}' is reserved for the group's own marks. Choose another.")
+        text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+        if isinstance(value, Mapping | list) or len(text) > 255:
+            raise InvalidInput(f"The metadata value of '{key}' must be a string of at most 255 characters.")
+        metadata[str(key)] = text
+    return metadata
+
+
+def _tags(given: Iterable[str]) -> tuple[str, ...]:
+    tags = sorted(_words(given))
+    if len(tags) > 48:
+        raise InvalidInput("At most 48 `tags` fit: Nova allows 50, and the group needs two.")
+    for tag in tags:
+        if len(tag) > 60 or "," in tag or "/" in tag:
+            raise InvalidInput(f"Nova allows no comma or slash in a tag, and at most 60 characters: {tag!r}.")
+        if _is_reserved(tag):
+            raise InvalidInput(f"The tag '{tag}' is reserved for the group's own marks. Choose another.")
+    return tuple(tags)
+
+
+def _is_reserved(word: str) -> bool:
+    return re.match(r"flotilla($|[:_])", word.lower()) is not None
+
+
+def _description(given: str | None) -> str | None:
+    text = (given or "").strip()  # a YAML block ends in a line break
+    if len(text) > 255:
+        raise InvalidInput("Nova allows at most 255 characters in a `description`.")
+    if wrong := next(
+        (char for char in text if ord(char) > 0xFFFF or not (char.isprintable() or char in "\xa0\u3000")), None
+    ):
+        raise InvalidInput(f"Nova does not allow the character {wrong!r} in a `description`: no line break, no emoji.")
+    return text or None
+
+
+def _boot_volume(options: Mapping[str, Any]) -> Disk | None:
+    if not options["boot_from_volume"]:
+        return None
+    if (options["volume_size"] or 0) < 1:
+        raise InvalidInput("`boot_from_volume` needs a `volume_size` of at least 1 GiB.")
+    return Disk("boot", options["volume_size"], not options["terminate_volume"], options["volume_type"] or None)
+
+
+def _data_volumes(given: Iterable[Mapping[str, Any]]) -> tuple[Disk, ...]:
+    disks = tuple(
+        Disk(label("data volume", it["name"], 32), it["size"], it["retain"], it["volume_type"] or None) for it in given
+    )
+    if len({disk.name for disk in disks}) < len(disks):
+        raise InvalidInput("Each of `data_volumes` needs a name of its own.")
+    if small := next((disk for disk in disks if disk.size < 1), None):
+        raise InvalidInput(f"The data volume '{small.name}' needs a `size` of at least 1 GiB.")
+    return disks

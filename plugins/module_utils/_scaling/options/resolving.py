@@ -1,0 +1,142 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A recipe's names turned into ids, and checked against each other."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from ..._cloud import lookup
+from ..._cloud.connection import Cloud
+from ..._cloud.replies import Json
+from ..._core.errors import InvalidInput
+from ..model.spec import Disk, LaunchSpec, Nic
+
+
+class Resolver:
+    """Asks the cloud for each list once."""
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.cloud = cloud
+
+    def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
+        image, flavor = self._image(named.image_id, options["image_exclude"]), self._flavor(named.flavor_id, options)
+        _check_fit(image, flavor, named.boot_volume)
+        groups = named.security_group_ids
+        return replace(
+            named,
+            image_id=image["id"],
+            image_name=image["name"] or "",
+            flavor_id=flavor["id"],
+            flavor_name=flavor["name"],
+            vcpus=flavor["vcpus"],
+            ram=flavor["ram"],
+            nics=self._nics(named.nics),
+            security_group_ids=None if groups is None else tuple(sorted({self.security_group(it) for it in groups})),
+            boot_volume=self._disk(named.boot_volume) if named.boot_volume else None,
+            data_volumes=tuple(map(self._disk, named.data_volumes)),
+        )
+
+    def check_new_recipe(self, spec: LaunchSpec) -> None:
+        """The names that stay names. They are checked only when a recipe is new, to keep a rerun cheap."""
+        if spec.key_name and not lookup.has_key_pair(self.cloud, spec.key_name):
+            raise InvalidInput(f"This user has no key pair named '{spec.key_name}'. Key pairs belong to a user.")
+        if spec.availability_zone:
+            self.check_zones([spec.availability_zone])
+        if spec.has_volumes and not self.cloud.offers("block-storage"):
+            raise InvalidInput("The configuration has volumes, but this cloud's catalog lists no Cinder.")
+
+    def check_zones(self, zones: Collection[str]) -> None:
+        if unknown := [zone for zone in zones if zone not in self._zones]:
+            raise InvalidInput(
+                f"There is no availability zone '{unknown[0]}'. The cloud has: {', '.join(self._zones)}."
+            )
+
+    def security_group(self, wanted: str) -> str:
+        own = [it for it in self._own_security_groups if wanted in (it["id"], it["name"])]
+        return str(
+            (lookup.pick("security group", wanted, own) if own else lookup.security_group(self.cloud, wanted))["id"]
+        )
+
+    def external_network(self, wanted: str | None) -> Json:
+        if not wanted:
+            return _only(
+                self.cloud.network.list("/networks", "networks", params={"router:external": "true"}),
+                "floating_ip.network",
+            )
+        network = lookup.network(self.cloud, wanted)
+        if not network.get("router:external"):
+            raise InvalidInput(f"The network '{wanted}' is not external, so it has no floating IPs to give.")
+        return network
+
+    def _image(self, wanted: str, exclude: str | None) -> Json:
+        image = lookup.image(self.cloud, wanted)
+        if exclude and exclude in (image["name"] or ""):
+            raise InvalidInput(f"The image '{image['name']}' is ruled out by `image_exclude`.")
+        if image["status"] != "active":
+            raise InvalidInput(f"The image '{wanted}' is {image['status']}, so no server can boot from it.")
+        return image
+
+    def _flavor(self, wanted: str, options: Mapping[str, Any]) -> Json:
+        if wanted:
+            return lookup.flavor(self.cloud, wanted)
+        ram, include = options["flavor_ram"], options["flavor_include"] or ""
+        fitting = [it for it in lookup.flavors(self.cloud) if it["ram"] >= ram and include in it["name"]]
+        if not fitting:
+            raise InvalidInput(f"No flavor has {ram} MiB of RAM{f' and {include!r} in its name' if include else ''}.")
+        return min(fitting, key=lambda it: (it["ram"], it["vcpus"], it["disk"], it["id"]))
+
+    def _nics(self, named: tuple[Nic, ...]) -> tuple[Nic, ...]:
+        if named:
+            found = lookup.networks(self.cloud, [nic.network_id for nic in named])
+        else:
+            visible = lookup.usable(self.cloud, self.cloud.network.list("/networks", "networks"))
+            named, found = (Nic(""),), [_only([it for it in visible if not it.get("router:external")], "network")]
+        for network in found:
+            if not network["subnets"]:
+                raise InvalidInput(f"The network '{network['name']}' has no subnet, so a server would get no address.")
+        return tuple(
+            Nic(it["id"], nic.tag, it.get("port_security_enabled", True)) for nic, it in zip(named, found, strict=True)
+        )
+
+    def _disk(self, disk: Disk) -> Disk:
+        if not disk.volume_type:
+            return disk
+        return replace(disk, volume_type=lookup.pick("volume type", disk.volume_type, self._volume_types)["id"])
+
+    @cached_property
+    def _own_security_groups(self) -> list[Json]:
+        return lookup.security_groups(self.cloud)
+
+    @cached_property
+    def _volume_types(self) -> list[Json]:
+        return self.cloud.volume.list("/types", "volume_types")
+
+    @cached_property
+    def _zones(self) -> list[str]:
+        return sorted(it["zoneName"] for it in self.cloud.compute.get("/os-availability-zone")["availabilityZoneInfo"])
+
+
+def _only(networks: list[Json], option: str) -> Json:
+    if len(networks) != 1:
+        choices = ", ".join(f"{it['name']} ({it['id']})" for it in networks[:10]) or "none"
+        raise InvalidInput(f"`{option}` is needed unless exactly one network fits. This project sees: {choices}.")
+    return networks[0]
+
+
+def _check_fit(image: Json, flavor: Json, boot_volume: Disk | None) -> None:
+    disk, holder = (
+        (boot_volume.size, "`volume_size`") if boot_volume else (flavor["disk"], f"flavor '{flavor['name']}'")
+    )
+    if disk and image.get("min_disk", 0) > disk:
+        raise InvalidInput(
+            f"The image '{image['name']}' needs a disk of {image['min_disk']} GiB, but {holder} gives {disk}."
+        )
+    if image.get("min_ram", 0) > flavor["ram"]:
+        raise InvalidInput(
+            f"The image '{image['name']}' needs {image['min_ram']} MiB of RAM, but flavor '{flavor['name']}' has {flavor['ram']}."
+        )

@@ -1,0 +1,377 @@
+#!/usr/bin/python
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: scaling_group
+short_description: Create, scale, repair, roll out and delete a group of servers
+version_added: 0.1.0
+author: The flotilla.openstack contributors (@flotilla)
+extends_documentation_fragment:
+  - flotilla.openstack.connection
+  - flotilla.openstack.connection.changes
+  - flotilla.openstack.scaling
+  - flotilla.openstack.scaling.inline_recipe
+description:
+  - Keeps a group of numbered slots at its size. Each slot owns its ports, floating IP and data volumes for life.
+  - The settings are stored in the cloud. On an existing group an omitted option keeps its stored value, and a dict or
+    list replaces the stored one whole.
+  - Every run repairs what it finds broken, such as a deleted server, a failed boot or a detached address.
+  - Needs only the C(member) role. Concurrent runs on one group take turns.
+options:
+  name:
+    description: A host name of up to 50 characters. Slot 3 of group V(web) is the member C(web-3).
+    type: str
+    required: true
+  state:
+    description: V(absent) removes all that the group owns, except what it retains. Other settings are then ignored.
+    type: str
+    choices: [present, absent]
+    default: present
+  purge:
+    description: With O(state=absent), also delete the retained volumes and release the retained addresses.
+    type: bool
+    default: false
+  launch_config:
+    description: The name of a launch configuration. The group takes its latest version, unless it is pinned.
+    type: str
+  launch_config_version:
+    description: A version number to pin the group to. The pin is stored; V(latest) lifts it.
+    type: raw
+  desired_capacity:
+    description: The size, set on every run. Leave it out of playbooks for groups that alarms scale.
+    type: int
+  initial_capacity:
+    description: The size of a new group; ignored afterwards. Without any size, a new group has O(min_size) members.
+    type: int
+  min_size:
+    description: The lower bound, 0 for a new group. New bounds clamp the stored size.
+    type: int
+  max_size:
+    description: The upper bound, at most 1000. A new group has none, and V(-1) takes it away.
+    type: int
+  floating_ip:
+    description:
+      - Gives each slot a floating IP of its own. A free address of the project is used only if it is listed.
+      - Turning it off releases the group's addresses, unless they are retained.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      network:
+        description:
+          - The external network to allocate from. Slots that have an address keep it if this changes.
+          - Not needed if there is only one, or if O(floating_ip.addresses) has enough.
+        type: str
+      addresses:
+        description: Floating IPs of your own, by address or id. They are used first, and never released.
+        type: list
+        elements: str
+      retain:
+        description: Keep an allocated address when its slot is removed. It returns when the slot does.
+        type: bool
+        default: false
+      nat_destination:
+        description: The network of the NIC that takes the address. By default the first NIC does.
+        type: str
+  security_group_rules:
+    description:
+      - The rules of a security group that the group owns and all members share. An empty list deletes it.
+      - All traffic may leave unless an egress rule is listed.
+    type: list
+    elements: dict
+    suboptions:
+      direction:
+        description: The direction of the traffic.
+        type: str
+        choices: [ingress, egress]
+        default: ingress
+      ether_type:
+        description: By default that of O(security_group_rules[].remote_ip_prefix), or else V(IPv4).
+        type: str
+        choices: [IPv4, IPv6]
+        aliases: [ethertype]
+      protocol:
+        description: A name such as V(tcp), V(udp) or V(icmp), or a number. By default any.
+        type: str
+      port_range_min:
+        description: The first port, or the ICMP type. One end of the range alone means that one port.
+        type: int
+      port_range_max:
+        description: The last port, or the ICMP code.
+        type: int
+      remote_ip_prefix:
+        description: The other side, as a network. By default anywhere.
+        type: str
+      remote_group:
+        description: The other side, as the name or id of a security group. V(self) means the group's members.
+        type: str
+      description:
+        description: A note for readers of the playbook. It is not stored.
+        type: str
+  placement:
+    description: Puts the members into a Nova server group. It cannot change while there are members.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      policy:
+        description: The policy of a server group that the group makes and owns.
+        type: str
+        choices: [affinity, anti-affinity, soft-affinity, soft-anti-affinity]
+      max_server_per_host:
+        description: With V(anti-affinity), how many members a host may hold. By default 1.
+        type: int
+      server_group:
+        description: The name or id of an existing server group to join instead. It is never deleted.
+        type: str
+  availability_zones:
+    description: Zones to spread the slots over evenly. A member in a zone that is no longer listed is outdated.
+    type: list
+    elements: str
+  termination_policy:
+    description:
+      - Which slots scale-in takes, by when they were added. V(newest) for a new group.
+      - It decides last. Broken members go first, then outdated ones, and the zones are kept level.
+    type: str
+    choices: [newest, oldest]
+  rolling_update:
+    description: Replaces outdated members batch by batch. Without it they are only reported.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      max_unavailable:
+        description:
+          - How many members may be out of service, as a count or a percentage, which is rounded down.
+          - Members that are already unready count. By default 1, or 0 if there is a surge.
+        type: raw
+      max_surge:
+        description:
+          - How many new servers may run beside the old ones, as a count or a percentage, which is rounded up.
+          - Such a server takes over the floating IP only once it has passed the health check. By default 0.
+        type: raw
+      pause:
+        description: Seconds to wait between batches. Health is checked again afterwards.
+        type: int
+        default: 0
+      canary:
+        description: Stop once this many members, or this percentage, run the new version.
+        type: raw
+  health_check:
+    description:
+      - What rollouts, healing and scale-in judge members by. Without it they judge by Nova's status.
+      - Probes are sent from the machine that runs the module.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      type:
+        description: V(status) wants ACTIVE. V(tcp) also wants a connection, and V(http) an answer of 2xx or 3xx.
+        type: str
+        choices: [status, tcp, http]
+        default: status
+      port:
+        description: The port to probe. Required for V(tcp); 80 by default for V(http).
+        type: int
+      path:
+        description: The path to request.
+        type: str
+        default: /
+      use_fixed_ip:
+        description: Probe the fixed address even though the member has a floating one.
+        type: bool
+        default: false
+      grace_period:
+        description: Seconds after its boot, or its hook, in which a server that fails is still starting.
+        type: int
+        default: 120
+      interval:
+        description: Seconds between probes.
+        type: int
+        default: 2
+      timeout:
+        description: Seconds that one probe may take.
+        type: int
+        default: 3
+      unhealthy_threshold:
+        description: How many probes in a row must fail. At least 2.
+        type: int
+        default: 3
+      stopped_is_unhealthy:
+        description: Let healing and rollouts replace stopped, paused and suspended members.
+        type: bool
+        default: false
+  heal:
+    description: Replaces unhealthy members on every run of this module. The slot keeps its address.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      max_unhealthy:
+        description:
+          - If more members than this look unhealthy, none is healed and the task fails.
+          - A count, or a percentage that is rounded down but allows at least one. By default V(25%).
+        type: raw
+      with_volumes:
+        description: Also heal members that have volumes. Data volumes are kept, but the boot volume is replaced.
+        type: bool
+        default: false
+"""
+
+EXAMPLES = r"""
+- name: Three web servers on three hosts, each with its own address
+  flotilla.openstack.scaling_group:
+    name: web
+    launch_config: web
+    initial_capacity: 3
+    min_size: 1
+    max_size: 10
+    floating_ip: {network: public}
+    security_group_rules:
+      - {protocol: tcp, port_range_min: 8080, port_range_max: 8080, remote_ip_prefix: 0.0.0.0/0}
+    placement: {policy: anti-affinity}
+    availability_zones: [az1, az2]
+
+- name: Scale it, keeping every other setting
+  flotilla.openstack.scaling_group:
+    name: web
+    desired_capacity: 5
+
+- name: Roll out the latest version, checking each new server before it takes over
+  flotilla.openstack.scaling_group:
+    name: web
+    rolling_update: {max_surge: 1}
+    health_check: {type: http, port: 8080}
+
+- name: Workers, with an inline configuration
+  flotilla.openstack.scaling_group:
+    name: worker
+    launch_spec: {image: cirros, flavor: m1.tiny, network: private}
+    desired_capacity: 2
+
+- name: Delete a group
+  flotilla.openstack.scaling_group:
+    name: worker
+    state: absent
+"""
+
+RETURN = r"""
+scaling_group:
+  description:
+    - The group's settings, under the names of the options, and the members that exist. Null if there is no group.
+    - In check mode the settings are the new ones and the members are today's.
+  returned: always
+  type: dict
+  contains:
+    id:
+      description: The group's unique id, which its resources carry.
+      type: str
+    state:
+      description: V(present), or V(deleting) while a deletion is unfinished.
+      type: str
+    launch_config_version:
+      description: The version that new servers get.
+      type: int
+    launch_config_pinned:
+      description: Whether that version is pinned.
+      type: bool
+    security_group_id:
+      description: The group's own security group, if any.
+      type: str
+    server_group_id:
+      description: The Nova server group, if any.
+      type: str
+    vacant:
+      description: The names of the slots that have no server.
+      type: list
+      elements: str
+    members:
+      description: By slot.
+      type: list
+      elements: dict
+      contains:
+        name: {description: The name of the member and its server., type: str}
+        slot: {description: The slot's number. The first is 1., type: int}
+        id: {description: The server's id., type: str}
+        status: {description: The server's status in Nova., type: str}
+        floating_ip: {description: The slot's floating IP., type: str}
+        fixed_ip: {description: The fixed address behind it., type: str}
+        address: {description: The attached floating IP or else the fixed one. Connect to this., type: str}
+        availability_zone: {description: The server's zone., type: str}
+        host_id: {description: Nova's C(hostId). It is equal for servers on one host., type: str}
+        launch_config_version: {description: The version that the server runs., type: int}
+        outdated: {description: Whether a rollout would replace it., type: bool}
+        protected: {description: Whether it is protected., type: bool}
+added:
+  description: The names of the members that got their first server.
+  returned: always
+  type: list
+  elements: str
+removed:
+  description: The names of the members that were removed.
+  returned: always
+  type: list
+  elements: str
+replaced:
+  description: The names of the members that got another server.
+  returned: always
+  type: list
+  elements: str
+retained:
+  description: The volumes and addresses that are kept for no member. Each has C(type), C(id), C(name) and C(slot).
+  returned: always
+  type: list
+  elements: dict
+pending:
+  description:
+    - What is left for the caller under O(lifecycle).
+    - C(added) and C(removing) list members, each with a C(handle). C(batches) counts those of a rollout not yet begun.
+  returned: always
+  type: dict
+plan:
+  description: The steps that were done or, in check mode, would be. Each has C(action), C(target) and C(reason).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import scaling_options, scaling_tasks
+from ..module_utils._ansible.runner import run_module
+
+OPTIONS = {
+    "name": {"type": "str", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "purge": {"type": "bool", "default": False},
+    "launch_config": {"type": "str"},
+    "launch_config_version": {"type": "raw"},
+    "launch_spec": {"type": "dict", "options": scaling_options.RECIPE},
+    "desired_capacity": {"type": "int"},
+    "initial_capacity": {"type": "int"},
+    "min_size": {"type": "int"},
+    "max_size": {"type": "int"},
+    **scaling_options.SETTINGS,
+    **scaling_options.LIFECYCLE,
+}
+
+
+def main() -> None:
+    exclusive = [("launch_spec", "launch_config"), ("launch_spec", "launch_config_version")]
+    run_module(OPTIONS, scaling_tasks.scaling_group, mutually_exclusive=exclusive)
+
+
+if __name__ == "__main__":
+    main()

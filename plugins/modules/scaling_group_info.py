@@ -1,0 +1,84 @@
+#!/usr/bin/python
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: scaling_group_info
+short_description: List scaling groups with their members, health and history
+version_added: 0.1.0
+author: The flotilla.openstack contributors (@flotilla)
+extends_documentation_fragment:
+  - flotilla.openstack.connection
+  - flotilla.openstack.connection.info
+description:
+  - Returns the project's scaling groups. The number of requests does not grow with the groups or the members.
+options:
+  name:
+    description: Return only this group. The list is empty if there is none of that name.
+    type: str
+  health:
+    description: Run each group's health check, and add C(health) and C(health_detail) to each member.
+    type: bool
+    default: false
+  include_deleted:
+    description: Also return deleted groups that still retain volumes or addresses.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Check on a group
+  flotilla.openstack.scaling_group_info:
+    name: web
+    health: true
+  register: found
+
+- name: Show its unhealthy members
+  ansible.builtin.debug:
+    msg: "{{ found.scaling_groups | map(attribute='members') | flatten | selectattr('health', 'eq', 'unhealthy') }}"
+"""
+
+RETURN = r"""
+scaling_groups:
+  description:
+    - Each group, as M(flotilla.openstack.scaling_group) returns it, with these additions.
+    - A member's C(health) is V(healthy), V(unhealthy), V(starting), V(stopped) or V(unknown).
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    retained:
+      description: The volumes and addresses that are kept for no member.
+      type: list
+      elements: dict
+    cooldown_remaining:
+      description: Seconds until the group takes adjustments again.
+      type: int
+    history:
+      description:
+        - The last 20 activities, the newest first, with C(time), C(action), C(detail), C(reason), C(outcome) and
+          C(message).
+        - The outcome is V(succeeded), V(failed), V(interrupted), V(running), or V(waiting) for a hook.
+      type: list
+      elements: dict
+"""
+
+from ..module_utils._ansible import scaling_tasks
+from ..module_utils._ansible.runner import run_module
+
+OPTIONS = {
+    "name": {"type": "str"},
+    "health": {"type": "bool", "default": False},
+    "include_deleted": {"type": "bool", "default": False},
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, scaling_tasks.scaling_group_info, changes=False)
+
+
+if __name__ == "__main__":
+    main()

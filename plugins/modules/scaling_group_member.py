@@ -1,0 +1,119 @@
+#!/usr/bin/python
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: scaling_group_member
+short_description: Protect, remove or replace chosen members of a scaling group
+version_added: 0.1.0
+author: The flotilla.openstack contributors (@flotilla)
+extends_documentation_fragment:
+  - flotilla.openstack.connection
+  - flotilla.openstack.connection.changes
+  - flotilla.openstack.scaling
+description:
+  - Acts on the members that you name. It never starts a rollout.
+options:
+  group:
+    description: The name of the scaling group.
+    type: str
+    required: true
+  members:
+    description: Member names or server ids.
+    type: list
+    elements: str
+    required: true
+  protected:
+    description:
+      - Protected members are skipped by scale-in, rollouts and healing, and block the deletion of the group.
+      - Removing or replacing a protected member needs V(false) here.
+    type: bool
+  state:
+    description:
+      - V(absent) removes the members' slots and lowers the size, but not below C(min_size).
+      - V(replaced) gives the slots new servers of the group's stored version, all at once, on the same ports,
+        addresses and data volumes. It takes server ids only, so that a rerun changes nothing.
+    type: str
+    choices: [present, absent, replaced]
+    default: present
+"""
+
+EXAMPLES = r"""
+- name: Keep a member through scale-ins and rollouts
+  flotilla.openstack.scaling_group_member:
+    group: web
+    members: [web-1]
+    protected: true
+
+- name: Remove a member for good
+  flotilla.openstack.scaling_group_member:
+    group: web
+    members: [web-2]
+    state: absent
+
+- name: Give a slot a new server
+  flotilla.openstack.scaling_group_member:
+    group: web
+    members: [4f0c2f4e-6c1b-4a53-9d0e-0d7d1f6f2a11]
+    state: replaced
+"""
+
+RETURN = r"""
+scaling_group:
+  description: The group, as M(flotilla.openstack.scaling_group) returns it.
+  returned: always
+  type: dict
+added:
+  description: The names of the members that got their first server.
+  returned: always
+  type: list
+  elements: str
+removed:
+  description: The names of the members that were removed.
+  returned: always
+  type: list
+  elements: str
+replaced:
+  description: The names of the members that got another server.
+  returned: always
+  type: list
+  elements: str
+retained:
+  description: The volumes and addresses that are kept for no member. Each has C(type), C(id), C(name) and C(slot).
+  returned: always
+  type: list
+  elements: dict
+pending:
+  description:
+    - What is left for the caller under O(lifecycle).
+    - C(added) and C(removing) list members, each with a C(handle). C(batches) counts those of a rollout not yet begun.
+  returned: always
+  type: dict
+plan:
+  description: The steps that were done or, in check mode, would be. Each has C(action), C(target) and C(reason).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible import scaling_options, scaling_tasks
+from ..module_utils._ansible.runner import run_module
+
+OPTIONS = {
+    "group": {"type": "str", "required": True},
+    "members": {"type": "list", "elements": "str", "required": True},
+    "protected": {"type": "bool"},
+    "state": {"type": "str", "choices": ["present", "absent", "replaced"], "default": "present"},
+    **scaling_options.LIFECYCLE,
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, scaling_tasks.scaling_group_member)
+
+
+if __name__ == "__main__":
+    main()
