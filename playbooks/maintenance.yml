@@ -1,0 +1,17 @@
+---
+- name: Maintain compute hosts
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Run the role, and publish its result however it ends
+      block:
+        - name: Drain, maintain and enable the hosts
+          ansible.builtin.include_role:
+            name: flotilla.openstack.host_maintenance
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              host_maintenance: "{{ host_maintenance_result }}"
+            aggregate: false
+          when: host_maintenance_result is defined

@@ -1,0 +1,85 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Nova's calls for moving servers and for learning how a move ended."""
+
+from __future__ import annotations
+
+from urllib.parse import quote
+
+from . import compute
+from .connection import Cloud
+from .replies import Json
+
+UNSHELVE_TO_HOST = "2.91"
+_OWN_MIGRATIONS = "2.80"
+_EVENT_DETAILS = "2.84"
+
+
+def _newest(cloud: Cloud, *versions: str) -> str | None:
+    return next(filter(cloud.compute.supports, versions), None)
+
+
+def _server_version(cloud: Cloud) -> str | None:
+    """2.96 shows zone pins, and 2.69 the servers of a cell that is down."""
+    return _newest(cloud, "2.96", "2.69")
+
+
+def servers(cloud: Cloud, *, all_projects: bool) -> list[Json]:
+    params = {"all_tenants": "true"} if all_projects else None
+    return cloud.compute.list("/servers/detail", "servers", params=params, version=_server_version(cloud))
+
+
+def server(cloud: Cloud, server_id: str) -> Json | None:
+    return compute.server(cloud, server_id, version=_server_version(cloud))
+
+
+def group_members(cloud: Cloud, group_id: str) -> list[str]:
+    found = cloud.compute.find(f"/os-server-groups/{group_id}")
+    return list(found["server_group"]["members"]) if found else []
+
+
+def may_migrate(cloud: Cloud) -> bool:
+    """Nova's default policy lets those migrate who may list their own project's migrations."""
+    if not cloud.compute.supports(_OWN_MIGRATIONS):
+        return False
+    params = {"project_id": cloud.project_id, "limit": 1}
+    return (
+        cloud.compute.send("GET", "/os-migrations", params=params, version=_OWN_MIGRATIONS, tolerate=(403,)).status
+        != 403
+    )
+
+
+def migrations(cloud: Cloud, project: str, filters: Json) -> list[Json]:
+    """Newest first. A manager sees them without their hosts."""
+    version = _newest(cloud, _OWN_MIGRATIONS)
+    # Nova files a migration under its server's project, and an admin needs no filter to be let in.
+    scope = {"project_id": project} if version and "admin" not in cloud.roles else {}
+    found = cloud.compute.list("/os-migrations", "migrations", params=scope | filters, version=version)
+    return sorted(found, key=lambda migration: (migration["created_at"], migration["id"]), reverse=True)
+
+
+def act(cloud: Cloud, server_id: str, action: str, arguments: Json | None = None) -> str:
+    """Returns the request's id. At the base microversion `force` exists and evacuation keeps the power state."""
+    version = UNSHELVE_TO_HOST if action == "unshelve" and arguments else None
+    return cloud.compute.post(f"/servers/{server_id}/action", {action: arguments}, version=version).request_id
+
+
+def last_action(cloud: Cloud, server_id: str) -> Json:
+    actions = cloud.compute.get(f"/servers/{server_id}/os-instance-actions", params={"limit": 1})["instanceActions"]
+    return dict(actions[0]) if actions else {"action": "", "request_id": ""}
+
+
+def events(cloud: Cloud, server_id: str, request_id: str) -> list[Json]:
+    """Only an admin gets their `details`."""
+    path = f"/servers/{server_id}/os-instance-actions/{request_id}"
+    found = cloud.compute.find(path, version=_newest(cloud, _EVENT_DETAILS))
+    return list(found["instanceAction"].get("events", ())) if found else []
+
+
+def set_metadata(cloud: Cloud, server_id: str, key: str, value: str) -> None:
+    cloud.compute.post(f"/servers/{server_id}/metadata", {"metadata": {key: value}}, repeatable=True)
+
+
+def delete_metadata(cloud: Cloud, server_id: str, key: str) -> None:
+    cloud.compute.delete(f"/servers/{server_id}/metadata/{quote(key)}")

@@ -1,0 +1,104 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The last look before a move, and the mark that keeps two runs from moving peers at once.
+
+Each run marks its server and only then reads the peers. Of two that race, at least one sees the other and steps back.
+"""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..._core.errors import CloudError
+from .. import rules
+from ..model import AWAITING_CONFIRMATION, Group, Intent, Method, Move, Server, host_id
+from .outcomes import Failed, Raced
+from .servers import MARKABLE, Servers
+
+CLAIM_SECONDS = 15
+"""How long a mark is respected while nothing happens to its server."""
+
+
+def is_open(server: Server) -> bool:
+    """It carries the mark of a move that can still be carried on or cleared."""
+    if server.intent is None:
+        return False
+    if server.status == AWAITING_CONFIRMATION:
+        return server.intent.method is Method.COLD
+    if server.status.startswith("SHELVED"):
+        return server.intent.method is Method.SHELVE
+    return server.moving or server.status in MARKABLE
+
+
+class Claims:
+    """`live` tells a mark that may have a run behind it from one that this run has already dealt with."""
+
+    def __init__(self, servers: Servers, job: str, run: str, live: Callable[[Server], bool]) -> None:
+        self._servers, self._job, self._live = servers, job, live
+        self.run = run
+
+    def take(self, move: Move, group: Group | None, *, mark: bool, force: bool) -> list[Server]:
+        """The move's servers as they are now, marked if asked. `group` is their hard group."""
+        fresh = [self._servers.read(server) for server in move.servers]
+        for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
+            if (now.host, now.status) != (source, planned.status) or now.busy or now.locked or self._live(now):
+                raise Raced(f"{now.name} has changed")
+        started = time.monotonic()
+        try:
+            fresh = [self._mark(server, move) for server in fresh] if mark else fresh
+            if group:
+                self._check_peers(move, group, force)
+            elif len(fresh) > 1:
+                raise Raced("its group is gone")
+            if mark and time.monotonic() - started > CLAIM_SECONDS and not self._still_ours(fresh):
+                raise Raced("another run took its mark for stale")
+        except (Raced, Failed):
+            for server in fresh if mark else ():
+                self._servers.unmark(self._servers.read(server), self.run)
+            time.sleep(random.uniform(0, 2))  # or two runs that step back together would meet again
+            raise
+        return fresh
+
+    def _mark(self, server: Server, move: Move) -> Server:
+        if server.status not in MARKABLE:  # in ERROR on a dead host, perhaps with the mark of an earlier try
+            return server
+        target = host_id(server.project, move.destination)
+        intent = Intent(move.method, server.host_id, target, server.status, self._job, self.run)
+        try:
+            self._servers.mark(server, intent)
+        except CloudError as error:
+            if error.status == 409:
+                raise Raced(f"{server.name} has changed") from None
+            if error.status != 403:
+                raise
+            raise Failed(
+                f"the move could not be noted in the metadata of {server.name} ({error.detail.rstrip('.')}); "
+                "that takes one free metadata item and the member role"
+            ) from None
+        return replace(server, intent=intent)
+
+    def _still_ours(self, servers: list[Server]) -> bool:
+        return all(self._servers.read(server).intent == server.intent for server in servers)
+
+    def _check_peers(self, move: Move, group: Group, force: bool) -> None:
+        movers = {server.id for server in move.servers}
+        others = []
+        for peer in self._servers.observer.peers(move.servers[0]):
+            if peer.id in movers:
+                if not peer.intent or peer.intent.run != self.run:
+                    raise Raced(f"another run is moving {peer.name}")
+            elif peer.moving or self._live(peer):
+                raise Raced(f"its peer {peer.name} is moving")
+            elif peer.host:
+                others.append(peer)
+        if force or not move.destination:
+            return
+        there = [peer.name for peer in others if move.destination in (peer.host, peer.also_on)]
+        if group.policy == rules.ANTI_AFFINITY and len(there) >= group.max_per_host:
+            raise Raced(f"its peer {there[0]} is on {move.destination} by now")
+        if group.policy == rules.AFFINITY and others and not there:
+            raise Raced(f"its peer {others[0].name} is not on {move.destination}")

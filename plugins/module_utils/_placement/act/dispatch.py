@@ -1,0 +1,40 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs tasks side by side, each once those that it depends on have succeeded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from enum import Enum, auto
+
+
+class Result(Enum):
+    DONE = auto()
+    NOT_DONE = auto()  # what depends on it is skipped
+    HALT = auto()  # nothing more is started
+
+
+def dispatch(prerequisites: Sequence[frozenset[int]], run: Callable[[int, bool], Result], limit: int) -> bool:
+    """Call `run(index, last)`, where `last` says that nothing waits for its turn. True if every task was done.
+
+    A task blocks its thread while it waits, so one slow move holds up only those that depend on it. If this is
+    interrupted, the tasks under way are seen through: a shelved server must not be left down.
+    """
+    waiting = list(range(len(prerequisites)))
+    running: dict[Future[Result], int] = {}
+    done: set[int] = set()
+    with ThreadPoolExecutor(limit) as pool:
+        while True:
+            ready = [index for index in waiting if prerequisites[index] <= done][: limit - len(running)]
+            waiting = [index for index in waiting if index not in ready]
+            running.update((pool.submit(run, index, not waiting), index) for index in ready)
+            if not running:
+                return len(done) == len(prerequisites)
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index, result = running.pop(future), future.result()
+                if result is Result.DONE:
+                    done.add(index)
+                elif result is Result.HALT:
+                    waiting = []

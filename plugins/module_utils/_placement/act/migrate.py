@@ -1,0 +1,140 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Live migration, cold migration, evacuation and resize of one claimed server, each verified by looking."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NoReturn
+
+from ..._cloud.replies import Json
+from ..._core.errors import CloudError, Refused
+from .. import rules
+from ..model import AWAITING_CONFIRMATION, Flavor, Group, Method, Move, Role, Server
+from ..planners.routes import NOUNS
+from .outcomes import Declined, Failed, Raced
+from .servers import Diagnosis, Servers, verify
+
+_ROLES = {Method.RESIZE: "member", Method.LIVE: "manager", Method.COLD: "manager", Method.EVACUATE: "admin"}
+
+
+@dataclass(frozen=True)
+class Migration:
+    servers: Servers
+    move: Move
+    before: Server
+    group: Group | None  # its hard group
+    force: bool = False
+    flavor: Flavor | None = None
+    confirm: bool = True
+
+    def start(self) -> str:
+        try:
+            return self.servers.send(self.before, *self._request())
+        except CloudError as error:
+            if error.status not in (400, 403, 404, 409):
+                raise
+            if self.servers.changed(self.before):
+                raise Raced(f"{self.before.name} has changed") from None
+            self._unmark(self.servers.read(self.before))
+            reason = error.detail.rstrip(".")
+            if "policy doesn't allow" in reason.lower():
+                role = "admin" if self.move.destination else _ROLES[self.move.method]
+                raise Failed(f"{NOUNS[self.move.method]} needs the {role} role ({reason})") from None
+            if "No valid host" in reason or (self.move.destination and self.move.destination in reason):
+                raise Declined(reason) from None
+            raise Failed(f"Nova refused {NOUNS[self.move.method]}: {reason}") from None
+
+    def follow(self, request_id: str) -> Server:
+        """Wait for the end, and return the server where it was meant to be."""
+        after = self.servers.migrated(self.before)
+        flavor = self.flavor.name if self.flavor else self.before.flavor
+        if after.status == AWAITING_CONFIRMATION and after.flavor == flavor:
+            self._revert_if_breach(after)
+            if not self.confirm:
+                return after
+            after = confirm(self.servers, after)
+        arrived = after.flavor == flavor if self.flavor else after.host != self.before.host
+        if not arrived or after.status == "ERROR":
+            self._fail(after, self.servers.diagnose(after, request_id))
+        if self.move.method is Method.EVACUATE:
+            after = self.servers.restore_power(after, self._power)
+        self._unmark(after)
+        if self.move.destination not in ("", after.host):
+            raise Raced(f"something else moved {after.name} to {after.host}")
+        # What awaited confirmation from the start goes back to a power state that was never seen.
+        power = after.status if self.before.status == AWAITING_CONFIRMATION else self._power
+        verify(self.before, after, flavor=flavor, power=power)
+        return after
+
+    @property
+    def _power(self) -> str:
+        if self.before.status != "ERROR":
+            return self.before.status
+        return self.before.intent.power if self.before.intent else "ACTIVE"
+
+    def _request(self) -> tuple[str, Json | None]:
+        host = {"host": self.move.destination} if self.move.destination else {}
+        force = {"force": True} if self.force else {}
+        if self.flavor:
+            return "resize", {"flavorRef": self.flavor.id}
+        if self.move.method is Method.LIVE:
+            return "os-migrateLive", {"host": None, "block_migration": "auto", **host, **force}
+        if self.move.method is Method.EVACUATE:
+            return "evacuate", {**host, **force}
+        return "migrate", host or None
+
+    def _revert_if_breach(self, after: Server) -> None:
+        """Until it is confirmed, a move that lost a race can still be taken back."""
+        if not self.group or after.host == self.move.sources[0]:
+            return
+        peers = [peer for peer in self.servers.observer.peers(after) if peer.host]
+        there = [peer.name for peer in peers if peer.host == after.host]
+        if self.group.policy == rules.AFFINITY:
+            breach = "away from its peers" if peers and not there else ""
+        else:
+            breach = f"beside {', '.join(there)}" if len(there) >= self.group.max_per_host else ""
+        if breach:
+            self.servers.nudge(after, "revertResize")
+            self._unmark(self.servers.idle(after, leaving=AWAITING_CONFIRMATION))
+            raise Declined(f"it landed {breach}, against the policy of group '{self.group.name}', and was taken back")
+
+    def _fail(self, after: Server, diagnosis: Diagnosis) -> NoReturn:
+        noun, reason = NOUNS[self.move.method], diagnosis.reason
+        if after.status == "ERROR" and self.before.status != "ERROR":
+            # After a failure midway the guest may be anywhere, and ERROR is the truth.
+            if not diagnosis.refusal or after.host != self.before.host:
+                raise Refused(
+                    f"{noun} left it in ERROR on {after.host}: {reason}. Find its guest before you recover it"
+                )
+            after = self._reset(after, reason)
+        self._unmark(after)
+        if diagnosis.refusal:
+            raise Declined(reason)
+        raise Failed(f"{noun}{' to ' + self.move.destination if self.move.destination else ''} failed: {reason}")
+
+    def _reset(self, after: Server, reason: str) -> Server:
+        """Take back the ERROR with which Nova answered this very request."""
+        if self.servers.observer.role < Role.ADMIN:
+            raise Refused(
+                f"Nova refused {NOUNS[self.move.method]} ({reason}) and set it to ERROR, its guest untouched; "
+                f"`openstack server set --state active {after.id}` mends that, and needs the admin role"
+            )
+        if self.move.method is Method.EVACUATE and self._power != "ACTIVE":
+            return after  # a dead host cannot stop it again; the mark keeps its power state for the next try
+        self.servers.nudge(after, "os-resetState", {"state": "active"})
+        return self.servers.restore_power(self.servers.read(after), self._power)
+
+    def _unmark(self, after: Server) -> None:
+        if self.before.intent:
+            self.servers.unmark(after, self.before.intent.run)
+
+
+def confirm(servers: Servers, server: Server) -> Server:
+    try:
+        servers.nudge(server, "confirmResize")
+    except CloudError as error:
+        if error.status != 400:  # which is Nova's answer while another confirmation is under way
+            raise
+    return servers.idle(server, leaving=AWAITING_CONFIRMATION)

@@ -1,0 +1,155 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Carries out one planned move, or finishes one that another run began. Safe to use from several threads."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from ..._cloud import hosts, moves
+from ..._core.errors import TimedOut
+from ..._core.polling import wait_for
+from ..._core.times import format_time
+from .. import rules
+from ..jobs.job import Job
+from ..model import AWAITING_CONFIRMATION, Intent, Method, Move, Role, Server, Snapshot
+from ..observe import host_named
+from ..planners.landings import landings
+from .claim import CLAIM_SECONDS, Claims, is_open
+from .migrate import Migration, confirm
+from .outcomes import Moved, Raced, Status
+from .servers import Servers
+from .shelve import Shelving
+
+STALE_SECONDS = 150
+"""For this long after a live migration, the scheduler may believe that its server is on the other host."""
+_RELEASE_SECONDS = 15  # and for this long after any move, Placement may still count it on its source
+RESUMED = "finishes a move that an earlier run began"
+
+
+class Mover:
+    def __init__(self, job: Job, timeout: float) -> None:
+        self.servers = Servers(job.observer, timeout)
+        self._job = job
+        self._dealt_with: set[tuple[str, Intent | None]] = set()
+        self._claims = Claims(self.servers, job.fingerprint, secrets.token_hex(4), self.is_unfinished)
+        self._reopening = threading.Lock()
+
+    def is_unfinished(self, server: Server) -> bool:
+        return is_open(server) and (server.id, server.intent) not in self._dealt_with
+
+    def carry_out(self, cloud: Snapshot, move: Move, *, wait: bool) -> list[Moved]:
+        job, server = self._job, move.servers[0]
+        group = cloud.hard_group(server)
+        if move.method is Method.SHELVE:
+            members = self._claims.take(move, group, mark=True, force=False)
+            return self._shelve(cloud, members, move.sources, move.destination, move.reason)
+        pending = server.status == AWAITING_CONFIRMATION
+        # A lone live migration or resize leaves nothing to finish that the server does not show by itself.
+        mark = bool(group) and job.confirm if move.method in (Method.LIVE, Method.RESIZE) else True
+        before = server if pending else self._claims.take(move, group, mark=mark, force=job.terms.force)[0]
+        migration = Migration(self.servers, move, before, group, job.terms.force, job.flavor, job.confirm)
+        request_id = "" if pending else migration.start()
+        if not (wait or mark or group or job.terms.force or (job.flavor and job.confirm)):
+            return [Moved(server, move.method, before.host, move.destination, Status.STARTED, move.reason)]
+        after = migration.follow(request_id)
+        status = Status.UNCONFIRMED if after.status == AWAITING_CONFIRMATION else Status.DONE
+        return [Moved(server, move.method, move.sources[0], after.host, status, move.reason)]
+
+    def finish(self, cloud: Snapshot, marked: Sequence[Server], intent: Intent) -> list[Moved]:
+        """`marked` share one move. If their run still lives, both take the same steps and neither minds."""
+        if not any(map(has_begun, marked)):
+            self._outwait(marked)
+        self._dealt_with.update((server.id, server.intent) for server in marked)
+        sources = [host_named(cloud.hosts, s.project, (s.intent or intent).source) or intent.source for s in marked]
+        if intent.method is Method.SHELVE:
+            if not any(map(has_begun, marked)):
+                self._shelving(marked, sources[0]).finish()
+                return []
+            landed = [s.host for s in marked if s.host and s.host_id != (s.intent or intent).source]
+            planned = landed[0] if landed else host_named(cloud.hosts, marked[0].project, intent.destination)
+            return self._shelve(cloud, marked, sources, planned, RESUMED)
+        server = self.servers.migrated(marked[0]) if has_begun(marked[0]) else self.servers.read(marked[0])
+        # Its owner may have begun a resize of their own since the mark was written.
+        if server.status == AWAITING_CONFIRMATION and self.servers.last_action(server) in ("migrate", "confirmResize"):
+            server = confirm(self.servers, server)
+        elif intent.method is Method.EVACUATE and self.servers.last_action(server) == "evacuate" and has_begun(server):
+            server = self.servers.restore_power(server, intent.power)
+        self.servers.unmark(server, intent.run)
+        if server.host_id == intent.source or server.status == AWAITING_CONFIRMATION:
+            return []
+        return [Moved(server, intent.method, sources[0], server.host, Status.DONE, RESUMED)]
+
+    def may_pass(self, cloud: Snapshot, move: Move) -> bool:
+        """Whether a refusal of this move may come from the scheduler's memory of a server that has left."""
+        server, connection = move.servers[0], self.servers.cloud
+        group = cloud.hard_group(server)
+        if cloud.role < Role.MANAGER or self._job.terms.force:
+            return False
+        peers = set(group.members) - {server.id} if group and group.policy == rules.ANTI_AFFINITY else set()
+
+        def since(seconds: int) -> list[dict[str, str]]:
+            moment = format_time(connection.compute.now() - seconds)
+            return moves.migrations(connection, server.project, {"changes-since": moment})
+
+        return any(
+            migration["instance_uuid"] in peers
+            and migration["migration_type"] == "live-migration"
+            and (not move.destination or move.destination in (migration["source_compute"], migration["dest_compute"]))
+            for migration in (since(STALE_SECONDS) if peers else ())
+        ) or any(
+            migration["source_compute"] == move.destination and migration["status"] in ("completed", "confirmed")
+            for migration in (since(_RELEASE_SECONDS) if move.destination else ())
+        )
+
+    def _outwait(self, marked: Sequence[Server]) -> None:
+        """Give the run that wrote the marks its time to send the move."""
+
+        def stirred() -> bool | None:
+            fresh = [self.servers.read(server) for server in marked]
+            return (
+                any(has_begun(now) or now.intent != was.intent for was, now in zip(marked, fresh, strict=True)) or None
+            )
+
+        with suppress(TimedOut):
+            wait_for(stirred, timeout=CLAIM_SECONDS, what="another run")
+            raise Raced(f"another run is moving {marked[0].name}")
+
+    def _shelve(
+        self, cloud: Snapshot, members: Sequence[Server], sources: Sequence[str], planned: str, reason: str
+    ) -> list[Moved]:
+        job = self._job
+        destinations = landings(cloud, members, sources[0], planned, job.closed, only=bool(job.destination))
+        # An earlier move of this round may have cleared the planned host, and the claim has just checked it.
+        if reason != RESUMED and cloud.unshelves_to_host and planned not in destinations:
+            destinations.insert(0, planned)
+        source_of = {server.id: source for server, source in zip(members, sources, strict=True)}
+        landed = self._shelving(members, sources[0]).run(destinations)
+        return [Moved(s, Method.SHELVE, source_of[s.id], s.host, Status.DONE, reason) for s in landed]
+
+    def _shelving(self, members: Sequence[Server], source: str) -> Shelving:
+        return Shelving(self.servers, members, source, lambda: self._reopened(source))
+
+    @contextmanager
+    def _reopened(self, name: str) -> Iterator[None]:
+        """Only a host that this very task drains is enabled, and only for the moment."""
+        with self._reopening:
+            host = self._job.observer.hosts().get(name) if name in self._job.drained else None
+            if host is None or host.enabled:
+                yield
+                return
+            hosts.enable(self.servers.cloud, host.service_id)
+            try:
+                yield
+            finally:
+                hosts.disable(self.servers.cloud, host.service_id, host.disabled_reason)
+
+
+def has_begun(server: Server) -> bool:
+    """Something has happened to a marked server since its mark was written."""
+    resting = server.status != AWAITING_CONFIRMATION and not server.status.startswith("SHELVED")
+    return server.intent is not None and (server.moving or server.host_id != server.intent.source or not resting)

@@ -1,0 +1,45 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How one move can end. Any FlotillaError besides these leaves its server in a state that someone must look at."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ..model import Method, Server
+
+
+class Status(StrEnum):
+    PLANNED = "planned"
+    STARTED = "started"
+    UNCONFIRMED = "unconfirmed"
+    DONE = "done"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    server: Server
+    method: Method
+    source: str
+    destination: str
+    status: Status
+    reason: str
+
+
+class Setback(Exception):
+    """The move did not happen, and the server is as it was."""
+
+
+class Raced(Setback):
+    """The cloud is no longer as it was observed: look again."""
+
+
+class Declined(Setback):
+    """Nova refused the destination before touching the guest. Another may do."""
+
+
+class Failed(Setback):
+    """This method does not work for this server."""

@@ -1,0 +1,157 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The things that every kind of move does to one server: send, wait, mark, restore, find out what went wrong."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ..._cloud import moves
+from ..._cloud.replies import Json
+from ..._cloud.service import ATTEMPTS
+from ..._core.errors import CloudError, OutcomeUnknown, Refused, TimedOut
+from ..._core.polling import wait_for
+from .. import marks
+from ..model import Intent, Server
+from ..observe import ENDED, Observer
+from .outcomes import Raced
+
+MARKABLE = ("ACTIVE", "SHUTOFF", "PAUSED", "SUSPENDED")
+_POWER_ACTIONS = {"SHUTOFF": "os-stop", "PAUSED": "pause", "SUSPENDED": "suspend"}
+_EVENT_SECONDS = 5  # Nova files an error a moment after it has cleared the task
+# What runs before Nova lays a hand on the guest.
+_CHECKS = (
+    "conductor_",
+    "cold_migrate",
+    "rebuild_server",
+    "compute_check_can_live_migrate_",
+    "compute_prep_resize",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    reason: str
+    refusal: bool  # the guest was never touched
+
+
+class Servers:
+    def __init__(self, observer: Observer, timeout: float) -> None:
+        self.observer = observer
+        self.cloud = observer.cloud
+        self.timeout = timeout
+
+    def read(self, server: Server) -> Server:
+        if found := self.observer.server(server.id, server.group):
+            return found
+        raise Raced(f"{server.name} was deleted")
+
+    def send(self, server: Server, action: str, arguments: Json | None = None) -> str:
+        """Returns the request's id, or nothing if the reply was lost but the work shows."""
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                return moves.act(self.cloud, server.id, action, arguments)
+            except OutcomeUnknown:
+                if self.changed(server):
+                    return ""
+                if attempt == ATTEMPTS:
+                    raise
+
+    def nudge(self, server: Server, action: str, arguments: Json | None = None) -> str:
+        """As `send`, for a step that another run, or the cloud itself, may be taking at this moment."""
+        try:
+            return self.send(server, action, arguments)
+        except CloudError as error:
+            if error.status in (400, 409) and self.changed(server):
+                return ""
+            raise
+
+    def changed(self, server: Server) -> bool:
+        now = self.read(server)
+        return (now.task, now.status, now.host, now.flavor) != (server.task, server.status, server.host, server.flavor)
+
+    def idle(self, server: Server, *, leaving: str = "") -> Server:
+        """The server once it has no task and its status is not `leaving`."""
+
+        def look() -> Server | None:
+            now = self.read(server)
+            return None if now.busy or now.status == leaving else now
+
+        return wait_for(look, timeout=self.timeout, what=f"Nova to finish with {server.name}")
+
+    def migrated(self, server: Server) -> Server:
+        """The server once its migration has ended too: until then Nova counts it on both hosts."""
+        self.idle(server)
+
+        def look() -> bool | None:
+            migration = self.observer.last_migration(server)
+            return not migration or migration["status"] in (*ENDED, "finished") or None
+
+        wait_for(look, timeout=self.timeout, what=f"the migration of {server.name} to be closed")
+        return self.idle(server)
+
+    def mark(self, server: Server, intent: Intent) -> None:
+        moves.set_metadata(self.cloud, server.id, marks.KEY, marks.encode(intent))
+
+    def unmark(self, server: Server, run: str) -> None:
+        """Clear the mark of that run, if the server has it and is in a state to be written to."""
+        if server.intent and server.intent.run == run and server.status in (*MARKABLE, "MIGRATING"):
+            try:
+                moves.delete_metadata(self.cloud, server.id, marks.KEY)
+            except CloudError as error:
+                if error.status != 409:
+                    raise
+
+    def last_action(self, server: Server) -> str:
+        return str(moves.last_action(self.cloud, server.id)["action"])
+
+    def restore_power(self, server: Server, power: str) -> Server:
+        """Unshelving and a reset leave a server ACTIVE whatever it was before."""
+        if server.status != "ACTIVE" or power not in _POWER_ACTIONS:
+            return server
+        self.nudge(server, _POWER_ACTIONS[power])
+        return self.idle(server)
+
+    def diagnose(self, server: Server, request_id: str) -> Diagnosis:
+        """Nova's own reason for an action that did not have its effect."""
+        request_id = request_id or moves.last_action(self.cloud, server.id)["request_id"]
+
+        def look() -> list[Json] | None:
+            return [
+                event for event in moves.events(self.cloud, server.id, request_id) if event["result"] == "Error"
+            ] or None
+
+        errors: list[Json] = []
+        with suppress(TimedOut):
+            errors = sorted(
+                wait_for(look, timeout=_EVENT_SECONDS, what="an event"), key=lambda e: e["finish_time"] or ""
+            )
+        said = [event.get("details") for event in errors]
+        if server.status == "ERROR":
+            said.append((moves.server(self.cloud, server.id) or {}).get("fault", {}).get("message"))
+        reason = next((_first_sentence(text) for text in said if text), "")
+        refusal = bool(errors) and all(event["event"].startswith(_CHECKS) for event in errors)
+        if not reason:
+            step = f"step {errors[0]['event']} failed" if errors else "it recorded no error"
+            reason = (
+                f"{'no valid host was found, or a check of it failed' if refusal else step}; Nova shows more to "
+                f"an admin only, from microversion 2.84: `openstack server event show {server.id} {request_id}`"
+            )
+        return Diagnosis(reason, refusal or "affinity instance group policy was violated" in reason.lower())
+
+
+def verify(before: Server, after: Server, *, flavor: str, power: str) -> None:
+    if (after.flavor, after.status) != (flavor, power):
+        raise Refused(
+            f"it was moved from {before.host} to {after.host}, but is {after.status} as {after.flavor} where {power} as "
+            f"{flavor} was expected; see `openstack server event list {after.id}`"
+        )
+
+
+def _first_sentence(text: str) -> str:
+    """An error that crossed Nova's message bus has its traceback appended."""
+    return " ".join(text.partition("Traceback (most recent")[0].split()).rstrip(".")

@@ -1,0 +1,148 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Moving by shelving: one server, or an affinity group as one. Every step can be taken up from any state."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+
+from ..._core.errors import CloudError, Refused
+from ..model import OFFLOADED, Role, Server
+from .outcomes import Declined, Failed, Raced
+from .servers import Servers, verify
+
+
+@dataclass(frozen=True)
+class Shelving:
+    """`members` carry their marks. `reopen` lets the source take servers again for a while, should no other host."""
+
+    servers: Servers
+    members: Sequence[Server]
+    source: str
+    reopen: Callable[[], AbstractContextManager[None]]
+
+    def run(self, destinations: Sequence[str]) -> list[Server]:
+        """Bring all members up on the first destination that takes them, or else back where they were."""
+        refusals = []
+        for destination in destinations:
+            try:
+                self._gather(destination)
+            except Declined as declined:
+                refusals.append(f"Nova refused to unshelve onto {destination or 'any host'} ({declined})")
+                continue
+            except Failed as failed:
+                refusals.append(str(failed))
+                break
+            landed = self.finish()
+            if any(server.host == self.source for server in landed):
+                raise Failed(
+                    "the scheduler unshelved it onto the host that it came from; naming a host needs the admin role "
+                    "and compute microversion 2.91"
+                )
+            return landed
+        reason = "; ".join(refusals) or "no other host can take it any more"
+        self._retreat(reason)
+        self.finish()
+        raise Failed(f"{reason}; it was brought back up")
+
+    def finish(self) -> list[Server]:
+        """Put each member back in its power state, and clear the marks last."""
+        pairs = []
+        for before in self.members:
+            if now := self._settled(before):
+                power = before.intent.power if before.intent else now.status
+                # If its owner has started it since, it stays so.
+                restore = now.status != power and self.servers.last_action(now) == "unshelve"
+                pairs.append((before, self.servers.restore_power(now, power) if restore else self.servers.idle(now)))
+        for before, now in pairs:
+            self.servers.unmark(now, before.intent.run if before.intent else "")
+        for before, now in pairs:
+            if now.status == "ERROR":
+                raise Refused(f"unshelving left {now.name} in ERROR: {self.servers.diagnose(now, '').reason}")
+            if before.intent and before.host == self.source != now.host:
+                verify(before, now, flavor=before.flavor, power=before.intent.power)
+        return [now for _before, now in pairs]
+
+    def _gather(self, destination: str) -> None:
+        strays = [
+            s for s in self._present() if s.host and (s.host != destination if destination else s.host == self.source)
+        ]
+        self._park(strays)
+        self._land(destination)
+
+    def _retreat(self, reason: str) -> None:
+        """Any host is better than none."""
+        if not any(server.status.startswith("SHELVED") for server in self._present()):
+            return
+        named = self.source if self.servers.observer.names_hosts_to_unshelve else ""
+        with self.reopen():
+            if named:
+                with suppress(Declined, Failed):
+                    self._gather(named)
+            try:
+                self._land("")
+            except Declined as declined:
+                raise Refused(
+                    f"it is still shelved: {reason}, and its old host did not take it back ({declined}). "
+                    "Make room or enable a host, then run this task again to bring it up"
+                ) from None
+
+    def _park(self, strays: list[Server]) -> None:
+        requests = [self._send(server, "shelve", None, Failed) for server in strays]
+        failures = []
+        for server, request_id in zip(strays, requests, strict=True):
+            now = self._settled(server)
+            if now and now.status == "SHELVED":  # this cloud does not offload at once
+                if self.servers.observer.role < Role.ADMIN:
+                    failures.append(
+                        "this cloud keeps shelved servers on their host, and offloading needs the admin role"
+                    )
+                    continue
+                request_id = self._send(now, "shelveOffload", None, Failed)
+                now = self._settled(now)
+            if now and now.host == server.host:
+                failures.append(f"shelving {now.name} failed: {self.servers.diagnose(now, request_id).reason}")
+        if failures:
+            raise Failed("; ".join(dict.fromkeys(failures)))
+
+    def _land(self, destination: str) -> None:
+        """One first, since the scheduler sends the rest only where a member is. Then all of those at once."""
+        parked = [server for server in self._present() if server.status.startswith("SHELVED")]
+        for batch in (parked[:1], parked[1:]):
+            requests = [
+                self._send(
+                    s, "unshelve", {"host": destination} if destination and s.status == OFFLOADED else None, Declined
+                )
+                for s in batch
+            ]
+            for server, request_id in zip(batch, requests, strict=True):
+                now = self._settled(server)
+                if now and now.status == OFFLOADED:
+                    raise Declined(self.servers.diagnose(now, request_id).reason)
+                if now and now.host and destination:
+                    destination = now.host  # which differs if another run was quicker
+
+    def _send(self, server: Server, action: str, arguments: dict[str, str] | None, setback: type[Exception]) -> str:
+        if server.status == "SHELVED" and action == "shelve":
+            return ""
+        try:
+            return self.servers.nudge(server, action, arguments)
+        except Raced:  # deleted
+            return ""
+        except CloudError as error:
+            if error.status not in (400, 403, 404, 409):
+                raise
+            raise setback(f"Nova refused to {action} {server.name}: {error.detail.rstrip('.')}") from None
+
+    def _settled(self, server: Server) -> Server | None:
+        """None for a member that was deleted meanwhile, which must not strand the others."""
+        try:
+            return self.servers.idle(server)
+        except Raced:
+            return None
+
+    def _present(self) -> list[Server]:
+        return sorted(filter(None, map(self._settled, self.members)), key=lambda server: server.id)

@@ -1,0 +1,66 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""server_migrate: named servers onto a host, or off some."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..journal import Journal
+from ..model import Move, Plan, Role, Server, Snapshot, Terms, host_id
+from ..observe import Observer
+from ..planners.move import plan_move
+from . import hosts
+from .job import Job, NamedServers
+
+
+class Migrate(Job):
+    def __init__(
+        self, observer: Observer, terms: Terms, servers: Sequence[str], host: str, away_from: Sequence[str]
+    ) -> None:
+        super().__init__(observer, terms, [*servers, host, *away_from])
+        self._servers = NamedServers(observer, servers)
+        self._host, self._away_from = host, away_from
+        admin = observer.role is Role.ADMIN
+        self.terms = replace(terms, make_room=terms.make_room and admin and not terms.force)
+        self._all_projects = admin and (self.terms.make_room or self._servers.any_elsewhere())
+
+    def observe(self) -> Snapshot:
+        cloud = self.observer.snapshot(all_projects=self._all_projects)
+        servers = self._servers.of(cloud)
+        self.destination = self._key(cloud, self._host, servers) if self._host else ""
+        self.closed = frozenset(self._key(cloud, name, servers) for name in self._away_from)
+        if self.destination and any(server.host != self.destination for server in servers):
+            self.observer.require_admin("Naming the destination `host` (unlike `away_from`)")
+        return cloud
+
+    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
+        return plan_move(cloud, self._servers.of(cloud), terms, host=self.destination, away_from=self.closed)
+
+    def owns(self, server: Server) -> bool:
+        return super().owns(server) or self._servers.include(server)
+
+    def prepare(self, cloud: Snapshot, journal: Journal, *, check_mode: bool) -> bool:
+        if self.terms.force and any(server.host != self.destination for server in self._servers.of(cloud)):
+            journal.report.warn(
+                "force bypasses the scheduler: its filters and the server group's policy are not checked."
+            )
+        return False
+
+    def advice(self, cloud: Snapshot, move: Move) -> str:
+        if not self.terms.force:
+            return ""
+        return (
+            "; this cloud checks even forced moves on the destination, so the server is left as it was. Instead, "
+            "move its peers away first, or drop force and set allow_downtime to move an affinity group as one"
+        )
+
+    def _key(self, cloud: Snapshot, wanted: str, servers: Sequence[Server]) -> str:
+        """What the snapshot calls a host. Without the admin role that is its hostId, which follows from its name."""
+        project = self.observer.cloud.project_id
+        if cloud.role is Role.ADMIN:
+            return hosts.resolve(cloud.hosts, wanted, {project, *(server.project for server in servers)})
+        return wanted if re.fullmatch("[0-9a-f]{56}", wanted) else host_id(project, wanted)

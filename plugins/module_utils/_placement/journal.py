@@ -1,0 +1,75 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes a run into its report as it goes."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from typing import Any
+
+from .._core.report import Report, Step
+from .act.outcomes import Moved, Status
+from .model import Blocked, Method, Move, Server
+
+_ACTIONS = {
+    Method.LIVE: "live_migrate",
+    Method.COLD: "cold_migrate",
+    Method.EVACUATE: "evacuate",
+    Method.SHELVE: "shelve_and_unshelve",
+    Method.RESIZE: "resize",
+}
+
+
+class Journal:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.moved: list[Moved] = []
+        self._lock = threading.Lock()
+        report.values.update(moves=[], blocked=[], refusals=[])
+
+    def step(self, action: str, target: str, reason: str) -> None:
+        self.report.steps.append(Step(action, target, reason))
+
+    def change(self, key: str, before: Any, after: Any) -> None:
+        self.report.before.setdefault(key, before)
+        self.report.after[key] = after
+
+    def record(self, entries: Iterable[Moved], flavor: str = "") -> None:
+        with self._lock:
+            for entry in entries:
+                self._record(entry, flavor)
+
+    def refusal(self, move: Move, reason: str) -> None:
+        entry = {**_identity(move.servers[0]), "method": str(move.method), "destination": move.destination or None}
+        self.report.values["refusals"].append({**entry, "reason": reason})
+
+    def block(self, blocked: Iterable[Blocked]) -> None:
+        self.report.values["blocked"] = [{**_identity(entry.server), "reason": entry.reason} for entry in blocked]
+
+    def _record(self, entry: Moved, flavor: str) -> None:
+        server = entry.server
+        self.report.values["moves"].append(
+            {
+                **_identity(server),
+                "method": str(entry.method),
+                "source": entry.source,
+                "destination": entry.destination or None,
+                "status": str(entry.status),
+                "reason": entry.reason,
+            }
+        )
+        if entry.status is Status.FAILED:
+            return
+        self.moved.append(entry)
+        destination = entry.destination or "the scheduler's choice"
+        self.step(_ACTIONS[entry.method], server.name, f"{entry.reason} ({entry.source} -> {destination})")
+        before, after = {"host": entry.source}, {"host": destination}
+        if flavor and entry.method is Method.RESIZE:
+            before["flavor"], after["flavor"] = server.flavor, flavor
+        self.change(f"{server.name} ({server.id})", before, after)
+
+
+def _identity(server: Server) -> dict[str, str]:
+    return {"server": server.id, "name": server.name}

@@ -1,0 +1,29 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The mark that a move leaves in its server's metadata while it lasts. Every later release must read format 1."""
+
+from __future__ import annotations
+
+import json
+
+from .model import Intent, Method
+
+KEY = "flotilla:move"
+FORMAT = 1
+_FIELDS = ("method", "from", "to", "power", "job", "run")
+
+
+def encode(intent: Intent) -> str:
+    values = (intent.method, intent.source, intent.destination, intent.power, intent.job, intent.run)
+    return json.dumps({"format": FORMAT, **dict(zip(_FIELDS, values, strict=True))}, separators=(",", ":"))
+
+
+def decode(text: str) -> Intent | None:
+    """A server's owner can write anything here, so what is not a mark is ignored. Later formats only add fields."""
+    try:
+        fields = json.loads(text)
+        method, *values = (fields[name] for name in _FIELDS)
+        return Intent(Method(method), *values) if all(isinstance(value, str) for value in values) else None
+    except (ValueError, KeyError, TypeError):
+        return None

@@ -1,0 +1,189 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The frozen snapshot that moves are planned from, and the plans made of it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+
+from . import rules
+
+RESOURCE_CLASSES = ("VCPU", "PCPU", "MEMORY_MB", "DISK_GB")
+MEMORY = RESOURCE_CLASSES.index("MEMORY_MB")
+DISK = RESOURCE_CLASSES.index("DISK_GB")
+UNLIMITED = 1 << 60
+Resources = tuple[int, ...]  # one amount for each of RESOURCE_CLASSES
+NO_LIMITS: Resources = (UNLIMITED,) * len(RESOURCE_CLASSES)
+
+OFFLOADED = "SHELVED_OFFLOADED"
+AWAITING_CONFIRMATION = "VERIFY_RESIZE"
+UNKNOWN = "UNKNOWN"  # Nova's status for what it cannot read because a cell is down
+_MOVING_TASKS = ("migrating", "resize_", "rebuild", "shelving", "unshelving", "spawning", "scheduling")
+
+
+class Method(StrEnum):
+    LIVE = "live"
+    COLD = "cold"
+    EVACUATE = "evacuate"
+    SHELVE = "shelve"
+    RESIZE = "resize"
+
+
+class Role(IntEnum):
+    """What Nova lets the caller do, by the name of the default role that grants it."""
+
+    MEMBER = 1
+    MANAGER = 2
+    ADMIN = 3
+
+
+def host_id(project: str, host: str) -> str:
+    """The `hostId` by which Nova shows a host to a project."""
+    return hashlib.sha224((project + host).encode()).hexdigest() if host else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    name: str  # a hostId where the caller may not see names
+    zone: str = ""  # empty when unknown
+    free: Resources = NO_LIMITS
+    enabled: bool = True
+    up: bool = True
+    forced_down: bool = False
+    disabled_reason: str = ""
+    aggregates: frozenset[int] = frozenset()
+    service_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """A move that was begun, as written on its server. Hosts are hostIds, since the server's owner can read this."""
+
+    method: Method
+    source: str
+    destination: str  # empty when the scheduler chooses
+    power: str  # the status to come back in
+    job: str  # equal for equal requests: a rerun recognises the moves of the run that died
+    run: str  # unique to one process
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    id: str
+    name: str
+    host: str  # empty when on no host
+    project: str = ""
+    group: str = ""
+    status: str = "ACTIVE"
+    task: str = ""
+    locked: bool = False
+    size: Resources = (0,) * len(RESOURCE_CLASSES)
+    flavor: str = ""
+    root_gb: int = 0
+    pinned_zone: str = ""
+    volume_backed: bool = False
+    ephemeral: bool = False
+    also_on: str = ""  # the other end of a move in flight or of a resize not yet confirmed
+    host_id: str = ""
+    intent: Intent | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.task) or self.status == "BUILD"
+
+    @property
+    def moving(self) -> bool:
+        """It may be about to turn up on another host."""
+        return self.status == "BUILD" or self.task.startswith(_MOVING_TASKS)
+
+
+@dataclass(frozen=True, slots=True)
+class Flavor:
+    id: str
+    name: str
+    size: Resources  # with the root disk
+    root_gb: int
+
+    def size_for(self, *, volume_backed: bool) -> Resources:
+        """A root disk on a volume takes nothing from the host."""
+        return (*self.size[:DISK], self.size[DISK] - (self.root_gb if volume_backed else 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    id: str
+    name: str
+    policy: str
+    members: tuple[str, ...] = ()
+    max_per_host: int = 1
+    project: str = ""
+
+    @property
+    def hard(self) -> bool:
+        return rules.is_hard(self.policy)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    hosts: Mapping[str, Host]
+    servers: Mapping[str, Server]
+    groups: Mapping[str, Group]
+    role: Role = Role.ADMIN
+    unshelves_to_host: bool = True  # it takes an admin, and microversion 2.91
+
+    def members(self, group: Group) -> list[Server]:
+        return [self.servers[member] for member in group.members if member in self.servers]
+
+    def hard_group(self, server: Server) -> Group | None:
+        group = self.groups.get(server.group)
+        return group if group and group.hard else None
+
+    def peers(self, server: Server) -> list[Server]:
+        """The other servers that a hard policy ties this one to."""
+        group = self.hard_group(server)
+        return [member for member in self.members(group) if member.id != server.id] if group else []
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What the user allows, and what Nova has refused so far in this run."""
+
+    method: Method | None = None  # None takes the least disruptive route
+    allow_downtime: bool = False
+    allow_data_loss: bool = False
+    make_room: bool = True
+    force: bool = False
+    refused: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # server -> host -> why
+    ruled_out: Mapping[str, Mapping[Method, str]] = field(default_factory=dict)  # server -> method -> why
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """One server changing hosts, or a whole affinity group doing so as one."""
+
+    servers: tuple[Server, ...]
+    sources: tuple[str, ...]  # one for each server
+    destination: str  # empty when the scheduler chooses
+    method: Method
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Blocked:
+    server: Server
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    moves: tuple[Move, ...] = ()
+    blocked: tuple[Blocked, ...] = ()
+    exact: bool = True  # False when a search hit its bound: a shorter or a fuller plan may exist
+
+    @property
+    def length(self) -> int:
+        return sum(len(move.servers) for move in self.moves)

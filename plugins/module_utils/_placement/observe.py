@@ -1,0 +1,211 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Builds snapshots from Nova and Placement, with as much in them as the caller's role may see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from .._cloud import compute, hosts, moves
+from .._cloud.connection import Cloud
+from .._cloud.replies import Json
+from .._core.errors import Refused
+from . import marks
+from .model import (
+    AWAITING_CONFIRMATION,
+    NO_LIMITS,
+    OFFLOADED,
+    RESOURCE_CLASSES,
+    UNKNOWN,
+    UNLIMITED,
+    Flavor,
+    Group,
+    Host,
+    Resources,
+    Role,
+    Server,
+    Snapshot,
+    host_id,
+)
+
+ENDED = ("completed", "confirmed", "done", "reverted", "error", "failed", "cancelled")  # statuses of a migration
+
+
+class Observer:
+    def __init__(self, cloud: Cloud) -> None:
+        self.cloud = cloud
+        self._services = hosts.compute_services(cloud)
+        self._services_unread = True
+        self._dead: frozenset[str] = frozenset()
+
+    @cached_property
+    def role(self) -> Role:
+        """Asked of Nova and not read from the token, since a cloud's policy may use other names."""
+        if self._services is not None:
+            return Role.ADMIN
+        return Role.MANAGER if moves.may_migrate(self.cloud) else Role.MEMBER
+
+    @property
+    def names_hosts_to_unshelve(self) -> bool:
+        return self.role is Role.ADMIN and self.cloud.compute.supports(moves.UNSHELVE_TO_HOST)
+
+    def require_admin(self, feature: str) -> None:
+        if self.role < Role.ADMIN:
+            raise Refused(f"{feature} needs the admin role, and these credentials lack it.")
+
+    def hosts(self) -> dict[str, Host]:
+        """The compute hosts, without their capacity; none for a caller who may not see them."""
+        if self._services is not None and not self._services_unread:
+            self._services = hosts.compute_services(self.cloud)
+        self._services_unread = False
+        found = {service["host"]: _host(service) for service in self._services or ()}
+        self._dead = frozenset(name for name, host in found.items() if host.forced_down)
+        return found
+
+    def snapshot(self, *, all_projects: bool, for_moves: bool = True) -> Snapshot:
+        known = self.hosts()
+        # Groups before servers: a member that is then missing was deleted, or cannot be read.
+        groups = {raw["id"]: _group(raw) for raw in compute.server_groups(self.cloud, all_projects=all_projects)}
+        group_of = {member: group.id for group in groups.values() for member in group.members}
+        servers = {
+            raw["id"]: self._server(raw, group_of.get(raw["id"], ""))
+            for raw in moves.servers(self.cloud, all_projects=all_projects)
+        }
+        for member in group_of.keys() - servers.keys():
+            if server := self.server(member, group_of[member]):
+                servers[member] = server
+        if for_moves and self.role is Role.ADMIN:
+            known = self._with_capacity(known)
+            servers = {key: self._with_other_end(server, known) for key, server in servers.items()}
+        elif for_moves:
+            known = _unseen_hosts(groups.values())
+        for server in servers.values():
+            for name in {server.host, server.also_on} - {""} - known.keys():
+                # To an admin, a host without a service is one that nothing can be sent to.
+                known[name] = Host(name, enabled=self.role < Role.ADMIN)
+        return Snapshot(known, servers, groups, self.role, self.names_hosts_to_unshelve)
+
+    def server(self, server_id: str, group: str) -> Server | None:
+        """One server as it is now, or None if it is gone."""
+        raw = moves.server(self.cloud, server_id)
+        return self._server(raw, group) if raw and raw["status"] not in ("DELETED", "SOFT_DELETED") else None
+
+    def peers(self, server: Server) -> list[Server]:
+        """The other members of its group as they are now, with both ends of their moves."""
+        members = (member for member in moves.group_members(self.cloud, server.group) if member != server.id)
+        peers = [peer for member in members if (peer := self.server(member, server.group))]
+        return [self._with_other_end(peer, ()) for peer in peers] if self.role is Role.ADMIN else peers
+
+    def last_migration(self, server: Server) -> Json | None:
+        if self.role < Role.MANAGER:
+            return None
+        return next(iter(moves.migrations(self.cloud, server.project, {"instance_uuid": server.id})), None)
+
+    def _server(self, raw: Json, group: str) -> Server:
+        if raw["status"] == UNKNOWN and "hostId" not in raw:  # all that Nova knows while the server's cell is down
+            return Server(raw["id"], raw["id"], "", raw.get("tenant_id", ""), group, UNKNOWN)
+        host = (raw.get("OS-EXT-SRV-ATTR:host") if self.role is Role.ADMIN else raw["hostId"]) or ""
+        task = raw.get("OS-EXT-STS:task_state") or ""
+        if host in self._dead and not task.startswith("rebuild"):
+            task = ""  # it will never end, and evacuation does not mind it
+        flavor, volume_backed = flavor_from(raw["flavor"]), not raw["image"]
+        return Server(
+            id=raw["id"],
+            name=raw["name"],
+            host=host,
+            project=raw["tenant_id"],
+            group=group,
+            status=raw["status"] if task or host not in self._dead else _resting_status(raw),
+            task=task or ("shelving_offloading" if raw["status"] == OFFLOADED and host else ""),
+            locked=raw["locked"],
+            size=flavor.size_for(volume_backed=volume_backed),
+            flavor=flavor.name,
+            root_gb=flavor.root_gb,
+            pinned_zone=raw.get("pinned_availability_zone") or "",
+            volume_backed=volume_backed,
+            ephemeral=bool(raw["flavor"].get("ephemeral")),
+            host_id=raw["hostId"],
+            intent=marks.decode(raw["metadata"].get(marks.KEY, "")),
+        )
+
+    def _with_other_end(self, server: Server, names: Iterable[str]) -> Server:
+        if server.moving or server.status == AWAITING_CONFIRMATION:
+            migration = self.last_migration(server)
+            if migration and migration["status"] not in ENDED:
+                ends = {migration["source_compute"], migration["dest_compute"]} - {server.host, None}
+                return replace(server, also_on=min(ends, default=""))
+        if server.intent and not server.host:
+            return replace(server, also_on=host_named(names, server.project, server.intent.destination))
+        return server
+
+    def _with_capacity(self, known: dict[str, Host]) -> dict[str, Host]:
+        memberships: dict[str, set[int]] = {}
+        for aggregate in hosts.aggregates(self.cloud):
+            for name in aggregate["hosts"]:
+                memberships.setdefault(name, set()).add(aggregate["id"])
+        providers = {name: ids[0] for name, ids in hosts.providers(self.cloud).items() if len(ids) == 1}
+        free = hosts.free_capacity(self.cloud, list(providers.values())) if self.cloud.offers("placement") else None
+        return {
+            name: replace(
+                host,
+                free=NO_LIMITS if free is None else _free(free.get(providers.get(name, ""), {})),
+                aggregates=frozenset(memberships.get(name, ())),
+            )
+            for name, host in known.items()
+        }
+
+
+def host_named(names: Iterable[str], project: str, wanted: str) -> str:
+    """The host that a project knows by the hostId `wanted`, or nothing. A name may be a hostId itself."""
+    return next((name for name in names if wanted in (name, host_id(project, name))), "") if wanted else ""
+
+
+def flavor_from(raw: Json) -> Flavor:
+    """From a flavor, or from the copy of one that a server holds."""
+    specs = raw.get("extra_specs") or {}
+    cpus = (0, raw["vcpus"]) if specs.get("hw:cpu_policy") == "dedicated" else (raw["vcpus"], 0)
+    ephemeral = raw.get("ephemeral", raw.get("OS-FLV-EXT-DATA:ephemeral")) or 0
+    disk = raw["disk"] + ephemeral + -(-int(raw.get("swap") or 0) // 1024)
+    size = tuple(
+        int(override) if (override := str(specs.get(f"resources:{name}", ""))).isdecimal() else amount
+        for name, amount in zip(RESOURCE_CLASSES, (*cpus, raw["ram"], disk), strict=True)
+    )
+    return Flavor(str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"])
+
+
+def _resting_status(raw: Json) -> str:
+    """The status without the task that colours it, such as REBOOT."""
+    return {"active": "ACTIVE", "stopped": "SHUTOFF"}.get(raw.get("OS-EXT-STS:vm_state", ""), str(raw["status"]))
+
+
+def _free(left: Mapping[str, int]) -> Resources:
+    # Disk may come from a provider that hosts share. And a host with one kind of CPU only may serve both kinds of
+    # flavor: Nova falls back from PCPU to VCPU, and an image can ask for PCPU unseen.
+    fallback = UNLIMITED if left else 0
+    return tuple(left.get(name, fallback) for name in RESOURCE_CLASSES)
+
+
+def _host(service: Json) -> Host:
+    return Host(
+        name=service["host"],
+        zone=service.get("zone", ""),
+        enabled=service["status"] == "enabled",
+        up=service.get("state") == "up",
+        forced_down=bool(service.get("forced_down")),
+        disabled_reason=service.get("disabled_reason") or "",
+        service_id=service.get("id", ""),  # none while its cell is down
+    )
+
+
+def _group(raw: Json) -> Group:
+    limit = int((raw.get("rules") or {}).get("max_server_per_host", 1))
+    return Group(raw["id"], raw["name"], raw["policy"], tuple(raw["members"]), limit, raw["project_id"])
+
+
+def _unseen_hosts(groups: Iterable[Group]) -> dict[str, Host]:
+    """Stand-ins for the hosts that only the scheduler knows: enough for the largest group to spread over."""
+    count = max((len(group.members) for group in groups), default=0) + 1
+    return {name: Host(name) for name in (f"unseen host {number}" for number in range(count))}

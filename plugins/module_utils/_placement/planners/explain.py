@@ -1,0 +1,98 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Why a server cannot move: the rule that blocks it on each host, and what would help."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..model import RESOURCE_CLASSES, Blocked
+from .board import Board, Obstacle, Unit, size_of
+from .needs import Need, Wish
+from .routes import NoRoute
+
+_LISTED = 4
+
+
+def listing(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + more
+
+
+def explain(board: Board, need: Need, caveat: str = "") -> list[Blocked]:
+    """Judge an unmet need on the board as it stands. `caveat` qualifies any claim that no host would do."""
+    blocked = []
+    for wish in need.unmet(board):
+        server = wish.unit[0]
+        if server.group in board.tied and not _could_join(board, wish):
+            wish = Wish(board.whole(server.group), "" if wish.host in board.counts[server.group] else wish.host)
+        route = board.route(wish.unit)
+        blocked.append(Blocked(server, route.reason if isinstance(route, NoRoute) else _no_host(board, wish) + caveat))
+    return blocked
+
+
+def _could_join(board: Board, wish: Wish) -> bool:
+    """Whether a member of an affinity group has a peer to go to, and so need not move with the whole group."""
+    server = wish.unit[0]
+    hosts = [host for host in board.counts[server.group] if host != board.host_of[server.id]]
+    return wish.host in hosts if wish.host else any(map(board.is_open, hosts))
+
+
+def _no_host(board: Board, wish: Wish) -> str:
+    unit = wish.unit
+    sources = {board.host_of[server.id] for server in unit}
+    found: dict[Obstacle | None, list[str]] = {}
+    for host in [wish.host] if wish.host else board.cloud.hosts:
+        if host not in sources:
+            found.setdefault(board.obstacle(unit, host), []).append(host)
+    if None in found:
+        return "it could move, but only together with the rest of its group, and they cannot"
+    subject = "it" if len(unit) == 1 else f"affinity group '{board.cloud.groups[unit[0].group].name}' as a whole"
+    opening = f"{wish.host} cannot take {subject}" if wish.host else f"no host can take {subject}"
+    if not found:
+        return f"{opening}: there is no other. What would help: add a host"
+    clauses = [_clause(board, unit, obstacle, found[obstacle]) for obstacle in reversed(Obstacle) if obstacle in found]
+    remedies = [clause[1] for clause in clauses]
+    if not board.terms.make_room and found.keys() & {Obstacle.PEERS, Obstacle.ROOM}:
+        remedies.append("set make_room to let other servers give way")
+    remedies.append("name another host" if wish.host else "add a host")
+    return f"{opening}: {'; '.join(clause[0] for clause in clauses)}. What would help: {', or '.join(remedies)}"
+
+
+def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> tuple[str, str]:
+    """The rule, and its remedy."""
+    names = listing(hosts)
+    group = board.cloud.groups.get(unit[0].group)
+    if obstacle is Obstacle.ROOM:
+        size = size_of(unit)
+        lacking = [
+            f"{size[index]} {name}"
+            for index, name in enumerate(RESOURCE_CLASSES)
+            if size[index] and any(board.free[host][index] < size[index] for host in hosts)
+        ]
+        return f"no room for {' or '.join(lacking)} on {names}", "free capacity there"
+    if obstacle is Obstacle.PEERS and group:
+        peers = [
+            f"{peer.name} on {host}" + ("" if host == peer.host and not peer.also_on else " (moving)")
+            for peer in board.cloud.members(group)
+            for host in (board.host_of[peer.id], peer.also_on)
+            if host in hosts
+        ]
+        rule = f"{group.policy} group '{group.name}' allows {board.limits[group.id]} per host and has {listing(peers)}"
+        return rule, "move or delete one of those peers"
+    if obstacle is Obstacle.APART and group:
+        return f"affinity group '{group.name}' has no member on {names}", "move the whole group"
+    if obstacle is Obstacle.REFUSED:
+        reasons = {
+            why for server in unit for host, why in board.terms.refused.get(server.id, {}).items() if host in hosts
+        }
+        return f"Nova refused {names} ({'; '.join(sorted(reasons))})", "remove the cause of Nova's refusal"
+    if obstacle is Obstacle.ZONE:
+        zones = " and ".join(sorted({server.pinned_zone for server in unit} - {""}))
+        return f"the pin to zone {zones} rules out {names}", "lift the pin"
+    if obstacle is Obstacle.DISABLED:
+        return f"disabled: {names}", f"enable {hosts[0]}"
+    if obstacle is Obstacle.DOWN:
+        return f"down: {names}", f"bring {hosts[0]} back"
+    return f"to be left as well: {names}", "empty fewer hosts at a time"

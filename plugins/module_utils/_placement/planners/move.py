@@ -1,0 +1,44 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Plan moves of named servers: onto a host, or off some."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from .. import rules
+from ..model import UNKNOWN, Blocked, Method, Plan, Server, Snapshot, Terms
+from . import routes
+from .board import Board
+from .needs import Need, Relocate
+from .solve import solve
+
+
+def plan_move(
+    cloud: Snapshot, servers: Sequence[Server], terms: Terms, *, host: str = "", away_from: Collection[str] = ()
+) -> Plan:
+    """Naming one member of an affinity group names them all."""
+    units: dict[str, list[Server]] = {}
+    subjects: set[str] = set()
+    blocked = []
+    for server in servers:
+        if not server.host:
+            if host or server.busy or server.status == UNKNOWN:
+                blocked.append(Blocked(server, routes.hindrance(server) or routes.wrong_state(server, Method.LIVE)))
+            continue
+        group = cloud.hard_group(server)
+        tied = group is not None and group.policy == rules.AFFINITY and not terms.force
+        units.setdefault(server.group if tied else server.id, []).append(server)
+        subjects.update(member.id for member in (server, *(cloud.peers(server) if tied else ())))
+    needs: list[Need] = [
+        Relocate(tuple(unit), f"is wanted on {host}" if host else "has to leave its host", host)
+        for unit in units.values()
+    ]
+    plan = solve(Board(cloud, terms, subjects, away_from), needs)
+    if host and not cloud.unshelves_to_host:
+        reason = "unshelving onto a named host needs compute microversion 2.91 (Zed), which this cloud lacks"
+        blocked += [Blocked(s, reason) for move in plan.moves if move.method is Method.SHELVE for s in move.servers]
+        plan = replace(plan, moves=tuple(move for move in plan.moves if move.method is not Method.SHELVE))
+    return replace(plan, blocked=(*plan.blocked, *blocked))

@@ -1,0 +1,74 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Plan resizes. Nova chooses the host of a resize, so all there is to plan is whether one could be legal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import rules
+from ..model import AWAITING_CONFIRMATION, Blocked, Flavor, Method, Move, Plan, Role, Server, Snapshot, Terms
+from . import routes
+from .board import Board, fits
+
+
+def plan_resize(cloud: Snapshot, servers: Sequence[Server], flavor: Flavor, terms: Terms, *, confirm: bool) -> Plan:
+    """A server that awaits confirmation with the wanted flavor gets a move that only confirms."""
+    board = Board(cloud, terms, ())
+    moves, blocked = [], []
+    unconfirmed = {s.group: s for s in cloud.servers.values() if s.status == AWAITING_CONFIRMATION}
+    # Confirmations go first: each frees a host that a peer may need.
+    for server in sorted(servers, key=lambda server: server.flavor != flavor.name):
+        pending = server.flavor == flavor.name and server.status == AWAITING_CONFIRMATION
+        if server.flavor == flavor.name and not server.task.startswith("resize") and not (pending and confirm):
+            continue
+        reason = terms.ruled_out.get(server.id, {}).get(Method.RESIZE) or routes.hindrance(server)
+        if not reason and not pending:
+            reason = _objection(board, server, flavor, unconfirmed.get(server.group))
+        if reason:
+            blocked.append(Blocked(server, reason))
+            continue
+        why = f"awaits confirmation as {flavor.name}" if pending else f"is {server.flavor}, wanted {flavor.name}"
+        moves.append(Move((server,), (server.also_on or server.host,), "", Method.RESIZE, why))
+        if not confirm:
+            unconfirmed[server.group] = server
+        elif unconfirmed.get(server.group) is server:
+            del unconfirmed[server.group]
+    return Plan(tuple(moves), tuple(blocked))
+
+
+def _objection(board: Board, server: Server, flavor: Flavor, unconfirmed_peer: Server | None) -> str:
+    cloud, size = board.cloud, flavor.size_for(volume_backed=server.volume_backed)
+    if reason := routes.wrong_state(server, Method.RESIZE):
+        return reason
+    if not cloud.hosts[server.host].up:
+        return f"its host {server.host} is down; bring it back or evacuate it first"
+    if not server.volume_backed and flavor.root_gb < server.root_gb:
+        return (
+            f"{flavor.name} has a smaller disk than {server.flavor}, and Nova cannot shrink one; choose another flavor"
+        )
+    group = cloud.hard_group(server)
+    if group and group.policy == rules.ANTI_AFFINITY and unconfirmed_peer:
+        return (
+            f"its peer {unconfirmed_peer.name} in anti-affinity group '{group.name}' holds two hosts until its resize "
+            "is confirmed or reverted; confirm each member's resize before the next"
+        )
+    if cloud.role < Role.ADMIN:
+        return ""
+    # Placement holds the old size beside the new one until the resize is confirmed, even on one host.
+    if not board.barrier((server,), server.host) and fits(size, board.free[server.host]):
+        return ""
+    resized = (replace(server, size=size),)
+    tied = group is not None and group.policy == rules.AFFINITY
+    hosts = board.counts[server.group] if tied else board.open
+    if any(host != server.host and not board.obstacle(resized, host) for host in hosts):
+        return ""
+    if group and tied:
+        return (
+            f"affinity group '{group.name}' keeps it on {server.host}, which is disabled or has no room for "
+            f"{flavor.name}; move the group to a larger host with server_migrate first"
+        )
+    allowed = f"that anti-affinity group '{group.name}' allows " if group else ""
+    return f"no enabled host {allowed}has room for {flavor.name} in its zone; free capacity or add a host"

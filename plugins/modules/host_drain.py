@@ -1,0 +1,157 @@
+#!/usr/bin/python
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: host_drain
+short_description: Disable compute hosts and empty them, keeping every server group's policy
+version_added: 0.1.0
+author: The flotilla.openstack contributors
+description:
+  - Disables the hosts, then moves every project's servers off them, in parallel across server groups and one at a
+    time within one. A host that is forced down is evacuated.
+  - The task succeeds only once the hosts are empty. A drain that is refused up front leaves them as they were.
+  - A drain that was cut short is finished by the next run, even if its servers are shelved and on no host.
+  - It needs the admin role. On the controller, it shows each move as it happens.
+options:
+  hosts:
+    description: Compute hosts, each by its name or the id of its compute service.
+    type: list
+    elements: str
+    required: true
+    aliases: [host]
+  state:
+    description: What the hosts are to be.
+    type: str
+    choices:
+      drained: Disabled and empty.
+      enabled: Enabled, once their compute service is up. Servers are not moved back.
+    default: drained
+  reason:
+    description: Why the hosts are disabled, as Nova shows it. Without it, a host that is disabled keeps its reason.
+    type: str
+extends_documentation_fragment:
+  - flotilla.openstack.connection
+  - flotilla.openstack.connection.changes
+  - flotilla.openstack.moves
+  - flotilla.openstack.moves.downtime
+  - flotilla.openstack.moves.data_loss
+  - flotilla.openstack.moves.make_room
+seealso:
+  - module: flotilla.openstack.server_migrate
+  - module: flotilla.openstack.server_group_compliance_info
+"""
+
+EXAMPLES = r"""
+- name: Empty a host
+  flotilla.openstack.host_drain:
+    host: compute1
+    reason: Kernel upgrade
+
+- name: Let it take servers again
+  flotilla.openstack.host_drain:
+    host: compute1
+    state: enabled
+"""
+
+RETURN = r"""
+plan:
+  description: The steps that were taken or, in check mode, would be.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    action:
+      description: V(disable_host), V(enable_host), or an action of M(flotilla.openstack.server_migrate).
+      type: str
+    target:
+      description: The name of the server or host.
+      type: str
+    reason:
+      description: Why the step is needed.
+      type: str
+moves:
+  description: The moves, in the order in which they ended.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    server:
+      description: The server's id.
+      type: str
+    name:
+      description: The server's name.
+      type: str
+    method:
+      description: V(live), V(cold), V(evacuate), V(shelve) or V(resize).
+      type: str
+    source:
+      description: The host that it left. Without the admin role, hosts are given by their C(hostId).
+      type: str
+    destination:
+      description: The host that it reached. It is null while the scheduler has yet to choose.
+      type: str
+    status:
+      description: V(done), V(planned) in check mode, V(started) without O(wait), V(unconfirmed) or V(failed).
+      type: str
+    reason:
+      description: Why it was moved, or why the move failed.
+      type: str
+blocked:
+  description: The servers that cannot be moved. Any entry fails the task.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    server:
+      description: The server's id.
+      type: str
+    name:
+      description: The server's name.
+      type: str
+    reason:
+      description: The rule that blocks it, and what would help.
+      type: str
+refusals:
+  description: The attempts that Nova refused, each with C(server), C(name), C(method), C(destination) and C(reason).
+  returned: always
+  type: list
+  elements: dict
+violations:
+  description: The hard breaches that the moves made, as M(flotilla.openstack.server_group_compliance_info) gives them.
+  returned: once the cloud has been read
+  type: list
+  elements: dict
+hosts:
+  description:
+    - The named hosts as the task leaves them.
+    - Each has C(name), C(availability_zone), C(status) (V(enabled) or V(disabled)), C(state) (V(up) or V(down)),
+      C(forced_down) and C(disabled_reason).
+  returned: once the hosts have been found
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible.moves import PACE_OPTIONS, host_drain
+from ..module_utils._ansible.runner import run_module
+
+OPTIONS = {
+    "hosts": {"type": "list", "elements": "str", "required": True, "aliases": ["host"]},
+    "state": {"type": "str", "choices": ["drained", "enabled"], "default": "drained"},
+    "reason": {"type": "str"},
+    "allow_downtime": {"type": "bool", "default": False},
+    "allow_data_loss": {"type": "bool", "default": False},
+    "make_room": {"type": "bool", "default": True},
+    **PACE_OPTIONS,
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, host_drain)
+
+
+if __name__ == "__main__":
+    main()

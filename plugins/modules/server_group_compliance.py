@@ -1,0 +1,162 @@
+#!/usr/bin/python
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: server_group_compliance
+short_description: Mend breaches of server group policies with the fewest moves
+version_added: 0.1.0
+author: The flotilla.openstack contributors
+description:
+  - Moves servers until the groups' policies hold. No move breaks another hard policy or worsens a breach.
+  - With the admin role it names each destination. With the manager role the scheduler chooses, and the result is
+    verified. A member can only shelve, which takes O(allow_downtime).
+options:
+  server_groups:
+    description: Names or ids of Nova server groups. Without it, all are taken. An empty list means none.
+    type: list
+    elements: str
+  all_projects:
+    description: Takes the groups of every project. It needs the admin role.
+    type: bool
+    default: false
+  include_soft:
+    description:
+      - Mends soft-affinity and soft-anti-affinity groups too.
+      - A soft-anti-affinity group with more members than hosts is spread as evenly as they allow.
+    type: bool
+    default: false
+  max_moves:
+    description:
+      - The most moves that the task may make. The servers beyond it are blocked, so by default a longer repair moves
+        nothing, and with O(allow_partial) it makes this many moves and then fails.
+    type: int
+extends_documentation_fragment:
+  - flotilla.openstack.connection
+  - flotilla.openstack.connection.changes
+  - flotilla.openstack.moves
+  - flotilla.openstack.moves.downtime
+  - flotilla.openstack.moves.make_room
+seealso:
+  - module: flotilla.openstack.server_group_compliance_info
+"""
+
+EXAMPLES = r"""
+- name: Mend the project's hard policies
+  flotilla.openstack.server_group_compliance:
+
+- name: Mend every project's policies, soft ones too, unless that takes more than 20 moves
+  flotilla.openstack.server_group_compliance:
+    all_projects: true
+    include_soft: true
+    max_moves: 20
+"""
+
+RETURN = r"""
+plan:
+  description: The steps that were taken or, in check mode, would be.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    action:
+      description: V(live_migrate), V(cold_migrate), V(evacuate), V(shelve_and_unshelve),
+        V(clear_mark) or V(failed_move).
+      type: str
+    target:
+      description: The name of the server or host.
+      type: str
+    reason:
+      description: Why the step is needed.
+      type: str
+moves:
+  description: The moves, in the order in which they ended.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    server:
+      description: The server's id.
+      type: str
+    name:
+      description: The server's name.
+      type: str
+    method:
+      description: V(live), V(cold), V(evacuate), V(shelve) or V(resize).
+      type: str
+    source:
+      description: The host that it left. Without the admin role, hosts are given by their C(hostId).
+      type: str
+    destination:
+      description: The host that it reached. It is null while the scheduler has yet to choose.
+      type: str
+    status:
+      description: V(done), V(planned) in check mode, V(started) without O(wait), V(unconfirmed) or V(failed).
+      type: str
+    reason:
+      description: Why it was moved, or why the move failed.
+      type: str
+blocked:
+  description: The servers that cannot be moved. Any entry fails the task.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    server:
+      description: The server's id.
+      type: str
+    name:
+      description: The server's name.
+      type: str
+    reason:
+      description: The rule that blocks it, and what would help.
+      type: str
+refusals:
+  description: The attempts that Nova refused, each with C(server), C(name), C(method), C(destination) and C(reason).
+  returned: always
+  type: list
+  elements: dict
+compliant:
+  description: Whether every hard policy holds after the moves or, in check mode, would.
+  returned: once the cloud has been read
+  type: bool
+violations:
+  description: The breaches that remain, as M(flotilla.openstack.server_group_compliance_info) gives them.
+  returned: once the cloud has been read
+  type: list
+  elements: dict
+server_groups:
+  description: The groups after the moves, as M(flotilla.openstack.server_group_compliance_info) gives them.
+  returned: once the cloud has been read
+  type: list
+  elements: dict
+hosts:
+  description: The compute hosts, as M(flotilla.openstack.server_group_compliance_info) gives them.
+  returned: once the cloud has been read
+  type: list
+  elements: dict
+"""
+
+from ..module_utils._ansible.moves import PACE_OPTIONS, server_group_compliance
+from ..module_utils._ansible.runner import run_module
+
+OPTIONS = {
+    "server_groups": {"type": "list", "elements": "str"},
+    "all_projects": {"type": "bool", "default": False},
+    "include_soft": {"type": "bool", "default": False},
+    "allow_downtime": {"type": "bool", "default": False},
+    "make_room": {"type": "bool", "default": True},
+    "max_moves": {"type": "int"},
+    **PACE_OPTIONS,
+}
+
+
+def main() -> None:
+    run_module(OPTIONS, server_group_compliance)
+
+
+if __name__ == "__main__":
+    main()

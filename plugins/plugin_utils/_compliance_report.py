@@ -1,0 +1,82 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""An audit as rows for people to read, and as a text table."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+Json = Mapping[str, Any]
+
+HARD, UNVERIFIED, SOFT, OK = VERDICTS = ("BREACH", "unverified", "soft breach", "ok")
+_SHOWN_HOSTS = 6
+
+
+@dataclass(frozen=True)
+class Row:
+    group: Json
+    violations: list[Json]
+    label: str  # the name, with the start of the id where another group shares it
+
+    @property
+    def verdict(self) -> str:
+        if self.violations:
+            return HARD if self.violations[0]["severity"] == "hard" else SOFT
+        return OK if self.group["compliant"] else UNVERIFIED
+
+    @property
+    def policy(self) -> str:
+        limit = self.group["max_server_per_host"] or 1
+        return str(self.group["policy"]) + (f" ({limit} per host)" if limit > 1 else "")
+
+
+def rows(audit: Json) -> list[Row]:
+    """Worst first."""
+    found: dict[str, list[Json]] = {}
+    for violation in audit["violations"]:
+        found.setdefault(violation["server_group"], []).append(violation)
+    names = Counter(group["name"] for group in audit["server_groups"])
+    made = [
+        Row(g, found.get(g["id"], []), g["name"] + (f" [{g['id'][:8]}]" if names[g["name"]] > 1 else ""))
+        for g in audit["server_groups"]
+    ]
+    return sorted(made, key=lambda row: (VERDICTS.index(row.verdict), natural(row.label)))
+
+
+def summary(made: list[Row]) -> str:
+    counts = Counter(row.verdict for row in made)
+    unverified = f", {counts[UNVERIFIED]} unverified" if counts[UNVERIFIED] else ""
+    groups = "1 server group" if len(made) == 1 else f"{len(made)} server groups"
+    return f"{groups}: {counts[HARD]} in hard breach, {counts[SOFT]} in soft breach{unverified}"
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """Sorts compute2 before compute10."""
+    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(re.split(r"([0-9]+)", name))]
+
+
+def short(host: str) -> str:
+    """The start of a hostId tells hosts apart well enough."""
+    return host[:8] if re.fullmatch("[0-9a-f]{56}", host) else host
+
+
+def table(audit: Json) -> list[str]:
+    made = rows(audit)
+    cells = [("GROUP", "POLICY", "MEMBERS", "RESULT", "HOSTS")]
+    cells += [(row.label, row.policy, str(len(row.group["members"])), row.verdict, _hosts(row)) for row in made]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells] if made else []
+    lines += [f"{row.label}: {violation['message']}" for row in made for violation in row.violations]
+    return [*lines, summary(made)]
+
+
+def _hosts(row: Row) -> str:
+    counts = Counter(member["host"] for member in row.group["members"] if member["host"])
+    hosts = sorted(counts, key=lambda host: (-counts[host], natural(host)))
+    shown = [short(host) + (f" x{counts[host]}" if counts[host] > 1 else "") for host in hosts[:_SHOWN_HOSTS]]
+    return ", ".join(shown) + (f" and {len(hosts) - _SHOWN_HOSTS} more" if len(hosts) > _SHOWN_HOSTS else "")

@@ -1,0 +1,50 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A module cannot print while it runs. It can append to a file, which the controller shows if they share a machine."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from typing import IO, Any
+
+from ansible.plugins.action.normal import ActionModule as NormalAction
+from ansible.utils.display import Display
+
+from ..module_utils._core.progress import FILE_VARIABLE
+
+_POLL_SECONDS = 0.3
+
+
+class ProgressAction(NormalAction):  # type: ignore[misc,unused-ignore]
+    def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
+        task: Any = self._task
+        local = getattr(self._connection, "transport", "") == "local"
+        if not local or task.async_val or task.check_mode or task.no_log:
+            return self._run_module(tmp, task_vars)
+        ended = threading.Event()
+        with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace", prefix="flotilla-") as file:
+            environment = task.environment
+            given = environment if isinstance(environment, list) else [environment] if environment else []
+            task.environment = [*given, {FILE_VARIABLE: file.name}]
+            watcher = threading.Thread(target=_show, args=(file, ended), daemon=True)
+            watcher.start()
+            try:
+                return self._run_module(tmp, task_vars)
+            finally:
+                task.environment = environment
+                ended.set()
+                watcher.join()
+
+    def _run_module(self, tmp: Any, task_vars: Any) -> Any:
+        return super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
+
+
+def _show(file: IO[str], ended: threading.Event) -> None:
+    rest, last = "", False
+    while not last:
+        last = ended.wait(_POLL_SECONDS)
+        *lines, rest = (rest + file.read()).split("\n")
+        for line in lines:
+            Display().display(f"  {line}")

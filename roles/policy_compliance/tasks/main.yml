@@ -1,0 +1,40 @@
+---
+- name: Check the settings
+  ansible.builtin.assert:
+    that: __policy_compliance_repair_answer | string | lower in ['true', 'yes', 'on', '1', 'false', 'no', 'off', '0', '']
+    fail_msg: policy_compliance_repair must be true or false.
+    quiet: true
+
+- name: Repair, and report however that ends
+  block:
+    - name: Mend the breaches
+      flotilla.openstack.server_group_compliance:
+        cloud: "{{ policy_compliance_cloud | default(omit, true) }}"
+        server_groups: "{{ omit if __policy_compliance_every_group | bool else __policy_compliance_groups }}"
+        all_projects: "{{ policy_compliance_all_projects | default(omit, true) }}"
+        include_soft: "{{ policy_compliance_include_soft | default(omit, true) }}"
+        allow_downtime: "{{ policy_compliance_allow_downtime | default(omit, true) }}"
+        allow_partial: "{{ policy_compliance_allow_partial | default(omit, true) }}"
+        max_moves: "{{ omit if policy_compliance_max_moves in ['', none] else policy_compliance_max_moves }}"
+        timeout: "{{ omit if policy_compliance_timeout in ['', none] else policy_compliance_timeout }}"
+      delegate_to: localhost
+      become: false
+      when: __policy_compliance_repair_answer | string | lower in ['true', 'yes', 'on', '1']
+      register: __policy_compliance_repair
+  always:
+    - name: Report
+      ansible.builtin.import_tasks: report.yml
+
+- name: Fail on the breaches that remain
+  ansible.builtin.assert:
+    that:
+      - __policy_compliance_end.compliant
+      - __policy_compliance_fail_on == 'hard' or __policy_compliance_end.violations | length == 0
+    fail_msg: "{{ __policy_compliance_end | flotilla.openstack.compliance_table | last }}."
+    quiet: true
+  when: __policy_compliance_fail_on != 'never'
+  vars:
+    # In check mode, what the repair would leave.
+    __policy_compliance_end: >-
+      {{ __policy_compliance_repair if ansible_check_mode and __policy_compliance_repair is not skipped
+         else __policy_compliance_audit }}

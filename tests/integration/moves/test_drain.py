@@ -1,0 +1,122 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""host_drain, judged by the hosts and servers afterwards."""
+
+import pytest
+
+from tests.integration.moves.scenes import (
+    boot_group,
+    failure,
+    hosts,
+    kill_after,
+    late_check_on_and_off,
+    marked,
+    migrations,
+    statuses,
+)
+
+pytestmark = pytest.mark.exclusive
+
+HOST = "compute6"
+
+
+def test_a_drain_empties_a_host_of_two_projects_or_leaves_it_as_it_was(sandbox, project, new_project):
+    other = new_project(router=False)
+    boot_group(project, "web", "anti-affinity", [HOST, HOST, "compute2"], rules={"max_server_per_host": 2})
+    other.act(other.boot("stopped", HOST, network=False)["id"], "os-stop")
+    boot_group(other, "db", "affinity", [HOST, HOST])
+    task = {"role": "admin", "host": HOST, "reason": "new kernel"}
+    with project.recording() as recording:
+        refused = failure(project, "host_drain", **task)
+        rehearsal = project.module("host_drain", check=True, allow_downtime=True, **task)
+    assert [entry["name"] for entry in refused["blocked"]] == ["db-1", "db-2"]
+    assert not recording.writes
+
+    project.faults(page_size=2, migrate_seconds=1)
+    results = project.play(
+        {"flotilla.openstack.host_drain": {"host": HOST, "reason": "new kernel", "allow_downtime": True}}, role="admin"
+    )
+    assert not results[0]["failed"], results.output
+    assert sorted(results[0]["plan"], key=str) == sorted(rehearsal["plan"], key=str)
+    assert "[5/5]" in results.output
+    assert HOST not in {**hosts(project), **hosts(other)}.values()
+    assert hosts(other)["db-1"] == hosts(other)["db-2"]
+    assert statuses(other) == {"db-1": "ACTIVE", "db-2": "ACTIVE", "stopped": "SHUTOFF"}
+    assert marked(project) + marked(other) + project.images() + other.images() == []
+    first, second = migrations(project)
+    assert first["updated_at"] <= second["created_at"]
+    service = sandbox.services()[HOST]
+    assert (service["status"], service["disabled_reason"]) == ("disabled", "new kernel")
+
+    with project.recording() as recording:
+        assert not project.module("host_drain", **task)["changed"]
+    assert not recording.writes
+    assert project.module("host_drain", role="admin", host=HOST, state="enabled")["changed"]
+    assert sandbox.services()[HOST]["status"] == "enabled"
+
+
+def test_a_drain_killed_while_its_servers_are_shelved_is_finished_by_the_next(project, wait_until):
+    servers = boot_group(project, "db", "affinity", [HOST, HOST])
+    project.act(servers[1]["id"], "os-stop")
+    task = {"role": "admin", "host": HOST, "allow_downtime": True}
+    kill_after(project, wait_until, "shelve", "host_drain", skip=1, **task)
+    wait_until(lambda: hosts(project) == {"db-1": None, "db-2": None})
+    assert [move["method"] for move in project.module("host_drain", check=True, **task)["moves"]] == ["shelve"] * 2
+
+    kill_after(project, wait_until, "unshelve", "host_drain", **task)
+    assert project.module("host_drain", **task)["changed"]
+    assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST
+    assert (statuses(project), marked(project)) == ({"db-1": "ACTIVE", "db-2": "SHUTOFF"}, [])
+
+
+@late_check_on_and_off
+def test_of_two_peers_on_dead_hosts_one_takes_the_spare_and_the_other_is_never_sent(sandbox, project, late_check):
+    """Field report 13."""
+    boot_group(project, "web", "anti-affinity", ["compute5", HOST])
+    project.faults(late_policy_check=late_check)
+    sandbox.force_down("compute5", HOST)
+    sandbox.disable("compute2", "compute3", "compute4")
+    task = {"role": "admin", "hosts": ["compute5", HOST], "allow_data_loss": True, "allow_partial": True}
+    result = failure(project, "host_drain", **task)
+    assert [entry["name"] for entry in result["blocked"]] == ["web-2"]
+    assert "web-1 on compute1" in result["msg"]
+    assert hosts(project) == {"web-1": "compute1", "web-2": HOST}
+    assert (set(statuses(project).values()), len(migrations(project))) == ({"ACTIVE"}, 1)
+
+
+def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unasked(sandbox, project):
+    project.boot("on-volume", HOST, volume_size=1, network=False)
+    project.act(project.boot("on-image", HOST, network=False)["id"], "os-stop")
+    sandbox.force_down(HOST)
+    result = failure(project, "host_drain", role="admin", host=HOST, allow_partial=True)
+    assert "on-image: evacuation would rebuild its root disk from the image; set allow_data_loss" in result["msg"]
+    assert hosts(project)["on-image"] == HOST != hosts(project)["on-volume"]
+
+    project.module("host_drain", role="admin", host=HOST, allow_data_loss=True)
+    assert HOST not in hosts(project).values()
+    assert (statuses(project), marked(project)) == ({"on-image": "SHUTOFF", "on-volume": "ACTIVE"}, [])
+
+
+def test_two_drains_of_one_host_both_end_well(project):
+    boot_group(project, "db", "affinity", [HOST, HOST])
+    boot_group(project, "web", "anti-affinity", [HOST])
+    project.env("admin")
+    runs = [project.spawn("host_drain", role="admin", host=HOST, allow_downtime=True) for _run in range(2)]
+    assert [run.result().get("msg") for run in runs] == [None, None]
+    assert HOST not in hosts(project).values()
+    assert hosts(project)["db-1"] == hosts(project)["db-2"]
+    assert (set(statuses(project).values()), marked(project), len(migrations(project))) == ({"ACTIVE"}, [], 1)
+
+
+def test_a_group_that_no_host_takes_goes_back_to_the_host_being_drained(sandbox, project):
+    boot_group(project, "db", "affinity", [HOST, HOST])
+    sandbox.disable("compute1", "compute3", "compute5")
+    project.faults(
+        http=[{"match": "/action", "body_match": "compute[24]", "times": -1, "status": 409, "body": "not today"}]
+    )
+    result = failure(project, "host_drain", role="admin", host=HOST, allow_downtime=True)
+    assert all(text in result["msg"] for text in ("compute2", "compute4", "not today", "Still disabled"))
+    assert hosts(project) == {"db-1": HOST, "db-2": HOST}
+    assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
+    assert sandbox.services()[HOST]["status"] == "disabled"
