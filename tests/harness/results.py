@@ -12,7 +12,7 @@ from .process import TIMEOUT_SECONDS, Process
 Result = dict[str, Any]
 
 # From ansible-core 2.19 an uncaught exception shows no traceback, only a message that starts like this.
-_CRASH_MESSAGES = ("Task failed:", "Module result deserialization failed", "MODULE FAILURE")
+_CRASH_MESSAGES = ("Task failed:", "Module result deserialization failed", "MODULE FAILURE", "Unexpected ")
 
 
 class TaskResults(list[Result]):

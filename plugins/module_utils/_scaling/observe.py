@@ -127,6 +127,6 @@ def _server_groups(cloud: Cloud, group: Group | None) -> list[ServerGroup]:
     def is_the_one(item: Json) -> bool:
         if not group or not group.placement:
             return False
-        return item["id"] == group.placement.server_group_id or item["name"].endswith(group.uid)
+        return bool(item["id"] == group.placement.server_group_id or item["name"].endswith(group.uid))
 
     return [reading.server_group(item) for item in compute.server_groups(cloud, until=is_the_one)]

@@ -44,8 +44,8 @@ def _check_quotas(cloud: Cloud, world: World, plan: Plan) -> None:
     if short:
         surges = any(track.batch and any(task.turn for task in track.tasks) for track in plan.tracks)
         raise Refused(
-            f"Group '{world.group.name}' does not fit the project's quota of {' and '.join(short)}. Nothing was changed. "
-            f"Have the quota raised, or lower {'`max_surge` or ' if surges else ''}the size."
+            f"Group '{world.group.name}' does not fit the project's quota of {' and '.join(short)}. "
+            f"Nothing was changed. Have the quota raised, or lower {'`max_surge` or ' if surges else ''}the size."
         )
 
 

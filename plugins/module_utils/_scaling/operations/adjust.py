@@ -48,7 +48,7 @@ class Ruling:
 
 
 def rule_on(group: Group, request: Adjustment, now: float) -> Ruling:
-    """The new size, the cooldown and the request's id go into one record, so they take effect together or not at all."""
+    """The size, the cooldown and the request's id go into one record, so they take effect together or not at all."""
     key = hashlib.sha256((request.request_id or "").encode("utf-8", "replace")).hexdigest()[:24]
     remaining = max(math.ceil(group.cooldown_until - now), 0)
     size = group.desired_capacity

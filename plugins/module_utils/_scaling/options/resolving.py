@@ -138,5 +138,6 @@ def _check_fit(image: Json, flavor: Json, boot_volume: Disk | None) -> None:
         )
     if image.get("min_ram", 0) > flavor["ram"]:
         raise InvalidInput(
-            f"The image '{image['name']}' needs {image['min_ram']} MiB of RAM, but flavor '{flavor['name']}' has {flavor['ram']}."
+            f"The image '{image['name']}' needs {image['min_ram']} MiB of RAM, "
+            f"but flavor '{flavor['name']}' has {flavor['ram']}."
         )
