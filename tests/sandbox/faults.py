@@ -51,6 +51,7 @@ class Faults:
     fail_boot_image: str | None = None
     fail_migrate: str | None = None
     late_policy_check: bool = True
+    resize_to_same_host: bool = False
     sick: str | None = None
     sick_image: str | None = None
     dead: str | None = None
@@ -114,7 +115,7 @@ _KINDS = {
     **dict.fromkeys(("fail_boot", "fail_boot_image", "fail_migrate", "sick", "sick_image", "dead"), _PATTERN),
     **dict.fromkeys(("agent", "match", "body_match"), _PATTERN),
     **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
-    **dict.fromkeys(("late_policy_check", "after", "drop"), _FLAG),
+    **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     "page_size": ("1 or more", lambda value: type(value) is int and value >= 1),
     "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),
     "service": (f"one of {', '.join(CATALOG)}", lambda value: value in _SERVICES),
