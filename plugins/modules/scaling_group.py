@@ -161,11 +161,28 @@ options:
           - Such a server takes over the floating IP only once it has passed the health check. By default 0.
         type: raw
       pause:
-        description: Seconds to wait between batches. Health is checked again afterwards.
+        description: Seconds to wait between batches. Health is checked again afterwards. By default 0.
         type: int
-        default: 0
       canary:
         description: Stop once this many members, or this percentage, run the new version.
+        type: raw
+  rollout:
+    description:
+      - Replaces the outdated members of an existing group now, whether or not it has O(rolling_update).
+      - The values here go over those of O(rolling_update) for this run, and are not stored.
+    type: dict
+    suboptions:
+      max_unavailable:
+        description: As O(rolling_update.max_unavailable).
+        type: raw
+      max_surge:
+        description: As O(rolling_update.max_surge).
+        type: raw
+      pause:
+        description: As O(rolling_update.pause).
+        type: int
+      canary:
+        description: As O(rolling_update.canary).
         type: raw
   health_check:
     description:
@@ -363,6 +380,7 @@ OPTIONS = {
     "initial_capacity": {"type": "int"},
     "min_size": {"type": "int"},
     "max_size": {"type": "int"},
+    "rollout": {"type": "dict", "options": scaling_options.ROLLOUT},
     **scaling_options.SETTINGS,
     **scaling_options.LIFECYCLE,
 }

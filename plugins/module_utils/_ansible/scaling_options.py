@@ -61,6 +61,13 @@ LIFECYCLE: dict[str, Any] = {
     }
 }
 
+ROLLOUT: dict[str, Any] = {
+    "max_unavailable": {"type": "raw"},
+    "max_surge": {"type": "raw"},
+    "pause": {"type": "int"},
+    "canary": {"type": "raw"},
+}
+
 
 def _setting(**options: Any) -> dict[str, Any]:
     return {"type": "dict", "options": {"enabled": {"type": "bool", "default": True}, **options}}
@@ -95,12 +102,7 @@ SETTINGS: dict[str, Any] = {
     ),
     "availability_zones": {"type": "list", "elements": "str"},
     "termination_policy": {"type": "str", "choices": ["newest", "oldest"]},
-    "rolling_update": _setting(
-        max_unavailable={"type": "raw"},
-        max_surge={"type": "raw"},
-        pause={"type": "int", "default": 0},
-        canary={"type": "raw"},
-    ),
+    "rolling_update": _setting(**ROLLOUT),
     "health_check": _setting(
         type={"type": "str", "choices": ["status", "tcp", "http"], "default": "status"},
         port={"type": "int"},

@@ -53,7 +53,8 @@ def scaling_group(call: Call) -> None:
         return group.heal if group.heal and group.heal.enabled else None
 
     declaration = declare.Declaration(call.cloud, call.params, call.report)
-    _converge(call, Request(name, "scaling_group", declaration.decide, replace(_intent(call), roll=True), heal))
+    intent = replace(_intent(call), roll=True, one_off_rollout=declaration.one_off_rollout)
+    _converge(call, Request(name, "scaling_group", declaration.decide, intent, heal))
 
 
 def scaling_group_info(call: Call) -> None:

@@ -140,7 +140,7 @@ def _warnings(context: Context) -> Iterator[str]:
             f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
             "and locked members are not removed."
         )
-    for held in world.staying if context.intent.roll and group.rolling_update else ():
+    for held in world.staying if context.rolling else ():
         obstacle = held_back(context, held)
         if held.server and obstacle and world.outdated(held.server):
             yield f"{held.name} is outdated, but the rollout passes over it because it is {obstacle}."

@@ -142,6 +142,8 @@ class _Run:
         self._memory = Memory(now, now, frozenset(snapshot.resources), probes=self._memory.probes)
         context = Context(World(group, snapshot), request.intent, self._memory)
         heal, rollout = request.heal(group), Rollout.of(context)
+        if request.intent.configured or request.intent.released:
+            heal = None  # the first call has decided; deciding again could replace the same member for ever
         if heal and any(plan_security_group(context.world)):
             heal = None  # until the rules are in place, a failed probe says nothing about the member
         if heal or len(group.staying) > group.desired_capacity or (rollout and rollout.due):

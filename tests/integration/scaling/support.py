@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Shorthands for the scaling tests. All that they report comes from the cloud, not from the modules."""
 
+import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 SPEC = {"image": "cirros", "flavor": "m1.tiny", "network": "private"}
 NEXT = {**SPEC, "image": "cirros-next"}
@@ -108,3 +112,22 @@ def kill_at(project, wait_until, rule, module, /, **options):
         wait_until(lambda: log.faulted)
         process.kill()
     project.faults()
+
+
+@contextmanager
+def polling(project, address_list, pause=0.05):
+    """A client for each address. Yields, by address, a growing list of (time, the guest's answer or None)."""
+    seen, stop = {address: [] for address in address_list}, threading.Event()
+
+    def poll(address):
+        while not stop.wait(pause):
+            seen[address].append((time.monotonic(), project.guest(address)))
+
+    with ThreadPoolExecutor(len(seen)) as pool:
+        clients = [pool.submit(poll, address) for address in seen]
+        try:
+            yield seen
+        finally:
+            stop.set()
+    for client in clients:
+        client.result()

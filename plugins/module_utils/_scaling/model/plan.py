@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import Any
 
 from ..._core.report import Step
 from .group import Group
@@ -133,6 +134,7 @@ class Intent:
     """What the caller lets this run do."""
 
     roll: bool = False
+    one_off_rollout: Mapping[str, Any] | None = None
     purge: bool = False
     hold_added: bool = False
     hold_removals: bool = False

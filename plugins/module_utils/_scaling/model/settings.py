@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 import ipaddress
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 _PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "ipv6-icmp", "icmpv6": "ipv6-icmp", "132": "sctp"}
@@ -86,6 +87,11 @@ class RollingUpdate:
     max_surge: str = "0"
     pause: int = 0
     canary: str | None = None
+
+
+def rolling_for(stored: RollingUpdate | None, one_off: Mapping[str, Any] | None) -> RollingUpdate | None:
+    """The terms of a run's rollout: the values given for this run alone, over the stored ones."""
+    return stored if one_off is None else replace(stored or RollingUpdate(), **one_off)
 
 
 @dataclass(frozen=True)

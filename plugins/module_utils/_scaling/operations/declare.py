@@ -17,6 +17,7 @@ from ..._core.report import Report
 from ..model.group import Group, Slot, Source, State
 from ..model.marks import Role
 from ..model.resources import Snapshot
+from ..model.settings import rolling_for
 from ..model.spec import LaunchSpec
 from ..model.world import World
 from ..options import settings
@@ -37,8 +38,11 @@ class Declaration:
         self._name: str = options["name"]
         self._resolver = Resolver(cloud)
         self._uid = uuid.uuid4().hex
+        self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
 
     def decide(self, stored: Group | None, snapshot: Snapshot) -> Group:
+        if self.one_off_rollout is not None:
+            existence.require(self._name, stored, snapshot)
         new = stored is None or stored.state is not State.PRESENT
         if stored is None:
             existence.refuse_orphans(self._name, snapshot)
@@ -49,7 +53,7 @@ class Declaration:
                 self._name, stored.uid, slots=stored.slots, had_volumes=stored.had_volumes, history=stored.history
             )
         group = self._with_settings(self._with_recipe(self._with_size(base, new=new), new=new), snapshot)
-        settings.check_together(group)
+        settings.check_together(replace(group, rolling_update=rolling_for(group.rolling_update, self.one_off_rollout)))
         if group.placement != stored.placement and any(
             held.server for held in World(stored, snapshot).holdings.values()
         ):

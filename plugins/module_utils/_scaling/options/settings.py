@@ -114,14 +114,20 @@ def placement(options: Options, resolver: Resolver) -> Placement | None:
 
 
 def rolling_update(options: Options) -> RollingUpdate | None:
-    if not options["enabled"]:
-        return None
-    surge = parse_amount("max_surge", options["max_surge"]) or "0"
-    unavailable = parse_amount("max_unavailable", options["max_unavailable"]) or ("1" if surge == "0" else "0")
-    if surge == unavailable == "0":
-        raise InvalidInput("`max_unavailable` and `max_surge` are both 0, so no member could ever be replaced.")
-    _at_least(0, options, "pause")
-    return RollingUpdate(unavailable, surge, options["pause"], parse_amount("canary", options["canary"]))
+    return RollingUpdate(**rollout_terms(options)) if options["enabled"] else None
+
+
+def rollout_terms(options: Options) -> dict[str, Any]:
+    """The fields of RollingUpdate that the options give or imply."""
+    amounts = {name: parse_amount(name, options[name]) for name in ("max_unavailable", "max_surge", "canary")}
+    terms = {name: value for name, value in {**amounts, "pause": options["pause"]}.items() if value is not None}
+    if terms.get("max_surge", "0") != "0":
+        terms.setdefault("max_unavailable", "0")
+    elif terms.get("max_unavailable") == "0":
+        raise InvalidInput("With `max_unavailable` 0 and no `max_surge`, no member could ever be replaced.")
+    if "pause" in terms:
+        _at_least(0, terms, "pause")
+    return terms
 
 
 def health_check(options: Options) -> HealthCheck | None:

@@ -13,6 +13,7 @@ from ..._placement import rules
 from ..model.group import Group
 from ..model.plan import Action, Intent, Memory, Task
 from ..model.resources import Resource, Server
+from ..model.settings import RollingUpdate, rolling_for
 from ..model.world import Holdings, World
 
 
@@ -25,6 +26,11 @@ class Context:
     @property
     def group(self) -> Group:
         return self.world.group
+
+    @property
+    def rolling(self) -> RollingUpdate | None:
+        """None unless this run is to replace outdated members."""
+        return rolling_for(self.group.rolling_update, self.intent.one_off_rollout) if self.intent.roll else None
 
     def is_new(self, resource: Resource) -> bool:
         """Whether this run made it."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cached_property
 
-from ..model.group import Cause, Group, Replacement, State
+from ..model.group import Cause, Group, Replacement
 from ..model.plan import Item, On, Problem, Track, Wait
 from ..model.settings import RollingUpdate
 from ..model.world import Holdings
@@ -28,9 +28,7 @@ class Rollout:
 
     @classmethod
     def of(cls, context: Context) -> Rollout | None:
-        group = context.group
-        wanted = context.intent.roll and group.state is State.PRESENT
-        return cls(context, group.rolling_update) if wanted and group.rolling_update else None
+        return cls(context, context.rolling) if context.rolling else None
 
     @cached_property
     def due(self) -> frozenset[int]:

@@ -144,7 +144,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         return slot
     void = slot.protected
     if replacement.cause is Cause.ROLLOUT and context.intent.roll:
-        rolling = context.group.rolling_update
+        rolling = context.rolling
         surging = bool(rolling and amount(rolling.max_surge, 1, round_up=True))
         wanted = rolling and context.world.outdated(held.server) and (surging or not replacement.surge)
         # What an earlier run admitted but never began has to fit today's budget again.

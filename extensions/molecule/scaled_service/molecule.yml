@@ -1,0 +1,11 @@
+---
+# Runs on the sandbox, with any member's credentials.
+prerun: false
+dependency:
+  enabled: false
+scenario:
+  test_sequence:
+    - converge
+    - idempotence
+    - verify
+    - cleanup

@@ -1,0 +1,31 @@
+---
+- name: Audit the placement, and repair it if the credentials allow
+  delegate_to: localhost
+  become: false
+  block:
+    - name: Audit the group's placement
+      flotilla.openstack.server_group_compliance_info:
+        server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
+        cloud: "{{ heal_cloud | default(omit, true) }}"
+      register: __heal_audit
+
+    - name: Move the members that break the policy
+      flotilla.openstack.server_group_compliance:
+        server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
+        cloud: "{{ heal_cloud | default(omit, true) }}"
+        timeout: "{{ heal_timeout | default(omit, true) }}"
+      register: __heal_repair
+      when: not __heal_audit.compliant and (heal_restore_placement in ['', none] or heal_restore_placement | bool)
+      failed_when: __heal_repair is failed and __heal_repair.msg is not search('(manager|admin) role')
+
+- name: Note the placement
+  ansible.builtin.set_fact:
+    heal_result: >-
+      {{ heal_result | combine({'changed': heal_result.changed or __heal_repair is changed,
+                                'compliant': __heal_repair.compliant | default(__heal_audit.compliant),
+                                'moves': __heal_repair.moves | default([])}) }}
+
+- name: Say that the policy is still broken
+  ansible.builtin.debug:
+    msg: "The placement policy of {{ heal_group }} is broken. {{ __heal_repair.msg | default('') }}"
+  when: not heal_result.compliant

@@ -1,0 +1,5 @@
+---
+lifecycle_later_options: {}
+lifecycle_on_added: ""
+lifecycle_before_removal: ""
+lifecycle_inventory_group: ""

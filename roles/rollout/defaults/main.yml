@@ -1,0 +1,12 @@
+---
+rollout_launch_config: ""
+rollout_launch_config_version: ""
+rollout_max_unavailable: ""
+rollout_max_surge: ""
+rollout_pause: ""
+rollout_canary: ""
+rollout_on_added: "{{ scaled_service_on_added | default('') }}"
+rollout_before_removal: "{{ scaled_service_before_removal | default('') }}"
+rollout_inventory_group: ""
+rollout_cloud: ""
+rollout_timeout: ""

@@ -1,0 +1,47 @@
+---
+argument_specs:
+  main:
+    short_description: Replace a scaling group's outdated members batch by batch
+    description:
+      - The amounts given here go over the group's C(rolling_update) for this rollout, and are not stored.
+      - Sets the fact C(rollout_result) to what M(flotilla.openstack.scaling_group) returns, over all batches.
+      - Numbers and booleans may be given as text, and empty text means that the variable is not set.
+    author: The flotilla.openstack contributors
+    options:
+      rollout_group:
+        description: The name of the scaling group.
+        type: str
+        required: true
+      rollout_launch_config:
+        description: Another launch configuration for the group to use from now on.
+        type: str
+      rollout_launch_config_version:
+        description: A version to pin the group to, which is how to roll back. V(latest) lifts the pin.
+        type: raw
+      rollout_max_unavailable:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.max_unavailable).
+        type: raw
+      rollout_max_surge:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.max_surge).
+        type: raw
+      rollout_pause:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.pause).
+        type: raw
+      rollout_canary:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.canary).
+        type: raw
+      rollout_on_added:
+        description: A tasks file to run for each new server. By default C(scaled_service_on_added).
+        type: str
+      rollout_before_removal:
+        description: A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
+        type: str
+      rollout_inventory_group:
+        description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
+        type: str
+      rollout_cloud:
+        description: The cloud to use. Give other connection options through C(module_defaults).
+        type: raw
+      rollout_timeout:
+        description: Seconds that each single wait may take.
+        type: raw

@@ -1,0 +1,11 @@
+---
+scale_adjustment_type: ""
+scale_min_adjustment_step: ""
+scale_cooldown: ""
+scale_ignore_cooldown: ""
+scale_request_id: ""
+scale_on_added: "{{ scaled_service_on_added | default('') }}"
+scale_before_removal: "{{ scaled_service_before_removal | default('') }}"
+scale_inventory_group: ""
+scale_cloud: ""
+scale_timeout: ""

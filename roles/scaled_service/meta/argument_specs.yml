@@ -1,0 +1,99 @@
+---
+argument_specs:
+  main:
+    short_description: Deploy or remove a launch configuration and a scaling group, from one description
+    description:
+      - The members join the play's inventory by their floating IP, and hooks run as they come and go.
+      - On an existing group, a variable that is not set keeps the stored setting.
+      - Sets the fact C(scaled_service_result) to what M(flotilla.openstack.scaling_group) returns.
+      - Numbers and booleans may be given as text, and empty text means that the variable is not set.
+    author: The flotilla.openstack contributors
+    options:
+      scaled_service_name:
+        description: The name of the scaling group.
+        type: str
+        required: true
+      scaled_service_state:
+        description: V(present) or V(absent). V(absent) also deletes a launch configuration that is described here and that no group uses.
+        type: str
+        default: present
+      scaled_service_purge:
+        description: With V(absent), also delete what the group retains.
+        type: raw
+        default: false
+      scaled_service_launch_config:
+        description: The options of M(flotilla.openstack.launch_config), to publish.
+        type: dict
+        default: {}
+      scaled_service_image:
+        description: Goes over C(image) in O(scaled_service_launch_config), for surveys.
+        type: raw
+      scaled_service_flavor:
+        description: Goes over C(flavor) in O(scaled_service_launch_config), for surveys.
+        type: raw
+      scaled_service_network:
+        description: Goes over C(network) in O(scaled_service_launch_config), for surveys.
+        type: raw
+      scaled_service_key_name:
+        description: Goes over C(key_name) in O(scaled_service_launch_config), for surveys.
+        type: raw
+      scaled_service_launch_config_name:
+        description: The name to publish under, by default the group's. If nothing is described, an existing configuration to use.
+        type: str
+      scaled_service_launch_config_version:
+        description: As O(flotilla.openstack.scaling_group#module:launch_config_version).
+        type: raw
+      scaled_service_floating_ip:
+        description: As O(flotilla.openstack.scaling_group#module:floating_ip).
+        type: raw
+      scaled_service_floating_ip_network:
+        description: Goes over C(network) in O(scaled_service_floating_ip), for surveys.
+        type: str
+      scaled_service_desired_capacity:
+        description: As O(flotilla.openstack.scaling_group#module:desired_capacity).
+        type: raw
+      scaled_service_initial_capacity:
+        description: As O(flotilla.openstack.scaling_group#module:initial_capacity).
+        type: raw
+      scaled_service_min_size:
+        description: As O(flotilla.openstack.scaling_group#module:min_size).
+        type: raw
+      scaled_service_max_size:
+        description: As O(flotilla.openstack.scaling_group#module:max_size).
+        type: raw
+      scaled_service_security_group_rules:
+        description: As O(flotilla.openstack.scaling_group#module:security_group_rules).
+        type: raw
+      scaled_service_placement:
+        description: As O(flotilla.openstack.scaling_group#module:placement).
+        type: raw
+      scaled_service_availability_zones:
+        description: As O(flotilla.openstack.scaling_group#module:availability_zones).
+        type: raw
+      scaled_service_termination_policy:
+        description: As O(flotilla.openstack.scaling_group#module:termination_policy).
+        type: raw
+      scaled_service_rolling_update:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update).
+        type: raw
+      scaled_service_health_check:
+        description: As O(flotilla.openstack.scaling_group#module:health_check).
+        type: raw
+      scaled_service_heal:
+        description: As O(flotilla.openstack.scaling_group#module:heal).
+        type: raw
+      scaled_service_on_added:
+        description: A tasks file to run for each new server. It gets C(scaled_service_member).
+        type: str
+      scaled_service_before_removal:
+        description: A tasks file to run before each server that has run is deleted. It gets C(scaled_service_member).
+        type: str
+      scaled_service_inventory_group:
+        description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
+        type: str
+      scaled_service_cloud:
+        description: The cloud to use. Give other connection options through C(module_defaults).
+        type: raw
+      scaled_service_timeout:
+        description: Seconds that each single wait may take.
+        type: raw

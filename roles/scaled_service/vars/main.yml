@@ -1,0 +1,21 @@
+---
+__scaled_service_connection: >-
+  {{ {'cloud': scaled_service_cloud, 'timeout': scaled_service_timeout} | flotilla.openstack.given }}
+__scaled_service_recipe: >-
+  {{ scaled_service_launch_config | flotilla.openstack.given | combine(
+       {'image': scaled_service_image, 'flavor': scaled_service_flavor, 'network': scaled_service_network,
+        'key_name': scaled_service_key_name} | flotilla.openstack.given) }}
+__scaled_service_config_name: >-
+  {{ scaled_service_launch_config_name or scaled_service_launch_config.name | default(scaled_service_name) }}
+__scaled_service_config: "{{ __scaled_service_config_name if __scaled_service_recipe else scaled_service_launch_config_name }}"
+__scaled_service_floating_ip: >-
+  {{ (scaled_service_floating_ip or {}) | combine({'network': scaled_service_floating_ip_network})
+     if scaled_service_floating_ip_network else scaled_service_floating_ip }}
+
+# Check mode publishes nothing, so the group is planned with the same recipe inline.
+__scaled_service_unpublished: >-
+  {{ ansible_check_mode and __scaled_service_published is changed
+     and scaled_service_launch_config_version in ['', none, 'latest'] }}
+__scaled_service_inline: >-
+  {{ __scaled_service_recipe | dict2items | rejectattr('key', 'in', ['name', 'state', 'keep_versions', 'wait', 'timeout'])
+     | items2dict }}

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A table of snapshots and the plans for them."""
+
+from dataclasses import replace
+
+import pytest
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import Role
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Action, Intent, Task
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.resources import (
+    Address,
+    ServerGroup,
+    Volume,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
+    FloatingIps,
+    Placement,
+    RollingUpdate,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Nic
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.converge import plan_group
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.demand import peak_demand
+
+from tests.unit.scaling.scenes import NEW, OLD, address, context, group, mark, member, members, port, server, words
+
+BUILD = "create_port create_floating_ip create_server"
+REMOVE = "delete_server delete_floating_ip delete_port"
+DATA = replace(OLD, data_volumes=(Disk("data", 1, retain=True),))
+ROLL = RollingUpdate()
+BEHIND = [port(1), address(1, "port1.0")]
+STILLBORN = {"status": "ERROR", "launched": None}
+
+
+def data(**fields):
+    return Volume("volume", mark(Role.DATA, 1, key="data", retain=True), **fields)
+
+
+CASES = {
+    "converged": (group(1), member(1), ""),
+    "empty slot": (group(1), [], BUILD),
+    "a free address is not picked up": (group(1), [Address("free", None, ip="127.1.1.1")], BUILD),
+    "deleted server": (group(1), BEHIND, "create_server"),
+    "failed boot": (group(1), member(1, **STILLBORN), "delete_server create_server"),
+    "a server that ran and failed stays": (group(1), member(1, status="ERROR"), ""),
+    "a server whose cell is down stays": (group(1, NEW, rolling_update=ROLL), member(1, status="UNKNOWN"), ""),
+    "address on another port": (group(1), [*member(1), address(1, "theirs")], "attach_floating_ip"),
+    "another address on the port": (
+        group(1),
+        [*member(1), address(1, None), Address("x", None, port_id="port1.0")],
+        "problem",
+    ),
+    "port bound to a server that is gone": (
+        group(1),
+        [*BEHIND, port(1, device_id="gone")],
+        "unbind_port create_server",
+    ),
+    "lost marks": (group(1), [*member(1), replace(server(1), mark=None, tags=())], "mark_server"),
+    "surplus": (group(0), member(1), REMOVE),
+    "locked surplus": (group(0), member(1, locked=True), "problem"),
+    "retained address": (
+        group(0, floating_ip=FloatingIps("public", retain=True)),
+        member(1),
+        "delete_server delete_port",
+    ),
+    "another group of the same name": (replace(group(0), uid="0" * 32), member(1), ""),
+    "twin ports": (group(1), [*member(1), replace(port(1), id="twin")], "delete_port"),
+    "twin server that failed": (group(1), [*member(1), server(1, id="twin", **STILLBORN)], "delete_server"),
+    "twin that unbound the port": (
+        group(1),
+        [server(1), *BEHIND, server(1, id="twin", **STILLBORN)],
+        "delete_server delete_server",
+    ),
+    "a later copy of a member is not a twin": (group(1), [*member(1), server(1, id="copy", created=9999)], ""),
+    "volume returns": (group(1, DATA), [*BEHIND, data(status="available")], "create_server"),
+    "volume used elsewhere": (group(1, DATA), [*BEHIND, data(status="in-use", server_ids=("theirs",))], "problem"),
+    "volume in error is not deleted": (group(1, DATA), [*BEHIND, data(status="error")], "problem"),
+    "outdated is only reported": (group(1, NEW), member(1), ""),
+    "rollout in place": (group(1, NEW, rolling_update=ROLL), member(1), "delete_server create_server"),
+    "a member in the middle of a move is not rolled": (group(1, NEW, rolling_update=ROLL), member(1, moving=True), ""),
+    "rollout to another network": (
+        group(1, replace(OLD, nics=(Nic("other"),)), rolling_update=ROLL),
+        member(1),
+        "delete_server delete_port create_port attach_floating_ip create_server",
+    ),
+    "rollout with a surge": (
+        group(1, NEW, rolling_update=RollingUpdate("0", "1")),
+        member(1),
+        "create_port create_trial_floating_ip create_server detach_trial_floating_ip attach_floating_ip "
+        "delete_server delete_port delete_trial_floating_ip",
+    ),
+    "abandoned surge": (
+        group(1),
+        [*member(1), server(1, 1, NEW), port(1, 1, device_id="server1.1")],
+        "delete_server delete_port",
+    ),
+}
+
+
+@pytest.mark.parametrize(("wanted", "resources", "expected"), CASES.values(), ids=CASES)
+def test_plan(wanted, resources, expected):
+    assert [word.split()[0] for word in words(context(wanted, resources))] == expected.split()
+
+
+def test_an_adjustment_starts_no_rollout():
+    assert words(context(group(2, NEW, rolling_update=ROLL), members(2), Intent())) == []
+
+
+@pytest.mark.parametrize(("policy", "at_once"), [("anti-affinity", 1), ("affinity", 1), ("soft-anti-affinity", 3)])
+def test_boots_take_turns_only_under_a_hard_policy(policy, at_once):
+    shared = ServerGroup("group", mark(Role.SHARED, 0), Placement(policy))
+    plan = plan_group(context(group(3, placement=Placement(policy), floating_ip=None), [shared, *map(port, (1, 2, 3))]))
+    assert sum(isinstance(item, Task) and item.action is Action.CREATE_SERVER for slot, item in plan.heads) == at_once
+
+
+def test_protected_members_stay_above_the_size():
+    wanted = replace(group(2), desired_capacity=0, slots=(Slot(1), Slot(2, protected=True)))
+    assert {word.split()[1] for word in words(context(wanted, members(2)))} == {"web-1"}
+
+
+def test_a_member_on_its_way_out_is_called_back_and_announced_again():
+    wanted = replace(group(2), slots=(Slot(1), Slot(2, leaving=True, configured="server2.0")))
+    found = context(wanted, members(2))
+    assert (found.group.slots, words(found)) == ((Slot(1), Slot(2)), [])
+
+
+@pytest.mark.parametrize(
+    ("wanted", "resources", "instances", "cores"),
+    [
+        (group(5), members(2), 3, 3),
+        (group(1), member(1, vcpus=1, **STILLBORN), 0, 0),
+        (
+            group(3, NEW, rolling_update=RollingUpdate("0", "2")),
+            [it for n in (1, 2, 3) for it in member(n, vcpus=1)],
+            2,
+            2,
+        ),
+        (group(2, replace(NEW, vcpus=4), rolling_update=ROLL), [it for n in (1, 2) for it in member(n, vcpus=1)], 0, 6),
+        (group(1), member(7, vcpus=1), 0, 0),
+    ],
+)
+def test_peak_demand(wanted, resources, instances, cores):
+    found = context(wanted, resources)
+    demand = peak_demand(found.world, plan_group(found))
+    assert (demand.get("instances", 0), demand.get("cores", 0)) == (instances, cores)
