@@ -120,7 +120,9 @@ refusals:
   type: list
   elements: dict
 compliant:
-  description: Whether every hard policy holds after the moves or, in check mode, would.
+  description:
+    - Whether every hard policy holds after the moves.
+    - In check mode, whether it would. Moves whose host the scheduler has yet to choose are then left out.
   returned: once the cloud has been read
   type: bool
 violations:

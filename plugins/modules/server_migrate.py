@@ -30,7 +30,7 @@ options:
   away_from:
     description:
       - Hosts that the servers are not to be on, each by its name or its C(hostId).
-      - Without the admin role, a name cannot be checked, so a mistyped one finds nothing to move.
+      - Without the admin role, a name cannot be checked, so a mistyped one only warns.
     type: list
     elements: str
   method:

@@ -11,6 +11,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ..module_utils._placement.model import is_host_id
+
 Json = Mapping[str, Any]
 
 HARD, UNVERIFIED, SOFT, OK = VERDICTS = ("BREACH", "unverified", "soft breach", "ok")
@@ -62,7 +64,7 @@ def natural(name: str) -> list[tuple[int, str]]:
 
 def short(host: str) -> str:
     """The start of a hostId tells hosts apart well enough."""
-    return host[:8] if re.fullmatch("[0-9a-f]{56}", host) else host
+    return host[:8] if is_host_id(host) else host
 
 
 def table(audit: Json) -> list[str]:

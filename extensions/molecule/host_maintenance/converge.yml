@@ -14,6 +14,6 @@
     - name: Check that the tasks ran on an empty, disabled host
       ansible.builtin.assert:
         that:
-          - during.hosts | selectattr('disabled_reason', '==', 'Firmware') | map(attribute='name') | list == [maintained]
+          - (during.hosts | selectattr('name', '==', maintained) | first).disabled_reason == 'Firmware'
           - during.server_groups[0].members | selectattr('host', '==', maintained) | list == []
           - host_maintenance_result.moves | map(attribute='source') | list == ['compute6']

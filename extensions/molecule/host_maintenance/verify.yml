@@ -7,4 +7,5 @@
       flotilla.openstack.server_group_compliance_info:
         server_groups: web
       register: audit
-      failed_when: not audit.compliant or (audit.hosts | selectattr('name', '==', 'compute6') | first).status != 'enabled'
+      failed_when: >-
+        not audit.compliant or (audit.hosts | selectattr('name', '==', 'compute6') | first).status != 'enabled'

@@ -9,4 +9,5 @@
           - "'1 server group: 0 in hard breach' in report"
           - "'web-2' in report"
       vars:
-        report: "{{ lookup('ansible.builtin.file', lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') ~ '/report.html') }}"
+        folder: "{{ lookup('ansible.builtin.env', 'MOLECULE_EPHEMERAL_DIRECTORY') }}"
+        report: "{{ lookup('ansible.builtin.file', folder ~ '/report.html') }}"

@@ -50,11 +50,9 @@ def may_migrate(cloud: Cloud) -> bool:
     )
 
 
-def migrations(cloud: Cloud, project: str, filters: Json) -> list[Json]:
-    """Newest first. A manager sees them without their hosts."""
-    version = _newest(cloud, _OWN_MIGRATIONS)
-    # Nova files a migration under its server's project, and an admin needs no filter to be let in.
-    scope = {"project_id": project} if version and "admin" not in cloud.roles else {}
+def migrations(cloud: Cloud, filters: Json, *, all_projects: bool) -> list[Json]:
+    """Newest first. A migration belongs to the project that asked for it, and a manager sees it without its hosts."""
+    scope, version = ({}, None) if all_projects else ({"project_id": cloud.project_id}, _OWN_MIGRATIONS)
     found = cloud.compute.list("/os-migrations", "migrations", params=scope | filters, version=version)
     return sorted(found, key=lambda migration: (migration["created_at"], migration["id"]), reverse=True)
 

@@ -157,6 +157,9 @@ class Run:
     def _wait_for_others(self, cloud: Snapshot, plan: Plan) -> bool:
         if not (awaited := self._awaited(cloud, plan)):
             return False
+        in_the_way = any(peer.moving for move in plan.moves for peer in cloud.peers(move.servers[0]))
+        if self._pace.allow_partial and plan.moves and not in_the_way:
+            return False  # the rest need not wait
         say(f"waiting for Nova to finish with {listing([server.name for server in awaited])}")
 
         def look() -> bool | None:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
@@ -44,6 +45,10 @@ class Role(IntEnum):
 def host_id(project: str, host: str) -> str:
     """The `hostId` by which Nova shows a host to a project."""
     return hashlib.sha224((project + host).encode()).hexdigest() if host else ""
+
+
+def is_host_id(text: str) -> bool:
+    return re.fullmatch("[0-9a-f]{56}", text) is not None
 
 
 @dataclass(frozen=True, slots=True)

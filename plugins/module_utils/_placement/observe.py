@@ -13,6 +13,7 @@ from .._cloud import compute, hosts, moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
 from .._core.errors import Refused
+from .._core.times import format_time
 from . import marks
 from .model import (
     AWAITING_CONFIRMATION,
@@ -100,9 +101,15 @@ class Observer:
         return [self._with_other_end(peer, ()) for peer in peers] if self.role is Role.ADMIN else peers
 
     def last_migration(self, server: Server) -> Json | None:
+        return next(iter(self._migrations({"instance_uuid": server.id})), None)
+
+    def recent_migrations(self, seconds: float) -> list[Json]:
+        return self._migrations({"changes-since": format_time(self.cloud.compute.now() - seconds)})
+
+    def _migrations(self, filters: Json) -> list[Json]:
         if self.role < Role.MANAGER:
-            return None
-        return next(iter(moves.migrations(self.cloud, server.project, {"instance_uuid": server.id})), None)
+            return []
+        return moves.migrations(self.cloud, filters, all_projects=self.role is Role.ADMIN)
 
     def _server(self, raw: Json, group: str) -> Server:
         if raw["status"] == UNKNOWN and "hostId" not in raw:  # all that Nova knows while the server's cell is down

@@ -4,7 +4,8 @@ argument_specs:
     short_description: Drain compute hosts, run your tasks, enable the hosts and verify the policies
     description:
       - Works through the hosts batch by batch, and stops at the first failure with that batch still disabled.
-      - Needs the admin role. Sets the fact C(host_maintenance_result), with C(hosts), C(moves), C(blocked) and C(compliant).
+      - Needs the admin role.
+      - Sets the fact C(host_maintenance_result), with C(hosts), C(moves), C(blocked) and C(compliant).
       - Numbers, booleans and lists may be given as text, and empty text means the default.
     author: The flotilla.openstack contributors
     options:

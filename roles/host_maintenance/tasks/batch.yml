@@ -6,7 +6,7 @@
       flotilla.openstack.host_drain:
         cloud: "{{ host_maintenance_cloud | default(omit, true) }}"
         hosts: "{{ __host_maintenance_batch }}"
-        reason: "{{ omit if __host_maintenance_batch | intersect(__host_maintenance_kept) else __host_maintenance_reason }}"
+        reason: "{{ omit if __host_maintenance_spared else __host_maintenance_reason }}"
         allow_downtime: "{{ host_maintenance_allow_downtime | default(omit, true) }}"
         allow_data_loss: "{{ host_maintenance_allow_data_loss | default(omit, true) }}"
         allow_partial: "{{ host_maintenance_allow_partial | default(omit, true) }}"
@@ -20,7 +20,8 @@
       ansible.builtin.set_fact:
         host_maintenance_result: >-
           {{ host_maintenance_result | combine(
-               {'moves': __host_maintenance_drain.moves | default([]), 'blocked': __host_maintenance_drain.blocked | default([])},
+               {'moves': __host_maintenance_drain.moves | default([]),
+                'blocked': __host_maintenance_drain.blocked | default([])},
                list_merge='append') }}
 
 - name: Run the maintenance tasks
@@ -41,9 +42,10 @@
   when: __host_maintenance_state != 'drained' and __host_maintenance_due | length > 0
   vars:
     __host_maintenance_due: >-
-      {{ __host_maintenance_batch | difference(__host_maintenance_kept if __host_maintenance_state == 'maintained' else []) }}
+      {{ __host_maintenance_batch
+         | difference(__host_maintenance_spared if __host_maintenance_state == 'maintained' else []) }}
 
 - name: Say which hosts stay disabled
   ansible.builtin.debug:
-    msg: "Disabled before for another reason, and left so: {{ __host_maintenance_batch | intersect(__host_maintenance_kept) | join(', ') }}"
-  when: __host_maintenance_state == 'maintained' and __host_maintenance_batch | intersect(__host_maintenance_kept) | length > 0
+    msg: "Disabled before for another reason, and left so: {{ __host_maintenance_spared | join(', ') }}"
+  when: __host_maintenance_state == 'maintained' and __host_maintenance_spared | length > 0

@@ -60,7 +60,8 @@
 
 - name: Note the audit
   ansible.builtin.set_fact:
-    host_maintenance_result: "{{ host_maintenance_result | combine({'compliant': __host_maintenance_after.compliant}) }}"
+    host_maintenance_result: >-
+      {{ host_maintenance_result | combine({'compliant': __host_maintenance_after.compliant}) }}
 
 - name: Show the audit
   ansible.builtin.debug:

@@ -7,11 +7,13 @@ __host_maintenance_batch_size: "{{ 1 if host_maintenance_batch_size in ['', none
 __host_maintenance_tasks: >-
   {{ [lookup('ansible.builtin.env', 'PWD'), host_maintenance_tasks] | path_join if host_maintenance_tasks else '' }}
 # Whoever disabled these had a reason of their own, which outlasts this maintenance.
-__host_maintenance_kept: >-
-  {{ __host_maintenance_before.hosts | selectattr('status', '==', 'disabled')
+__host_maintenance_spared: >-
+  {{ __host_maintenance_before.hosts | selectattr('name', 'in', __host_maintenance_batch)
+     | selectattr('status', '==', 'disabled')
      | rejectattr('disabled_reason', 'in', [__host_maintenance_reason | trim, 'Drained by flotilla.openstack'])
      | map(attribute='name') | list }}
 __host_maintenance_broken: >-
   {{ __host_maintenance_after.server_groups | rejectattr('compliant')
-     | rejectattr('id', 'in', __host_maintenance_before.server_groups | rejectattr('compliant') | map(attribute='id') | list)
+     | rejectattr('id', 'in',
+                  __host_maintenance_before.server_groups | rejectattr('compliant') | map(attribute='id') | list)
      | map(attribute='name') | list }}

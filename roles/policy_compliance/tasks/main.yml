@@ -1,7 +1,7 @@
 ---
 - name: Check the settings
   ansible.builtin.assert:
-    that: __policy_compliance_repair_answer | string | lower in ['true', 'yes', 'on', '1', 'false', 'no', 'off', '0', '']
+    that: __policy_compliance_repair_answer | string in __policy_compliance_yes + __policy_compliance_no
     fail_msg: policy_compliance_repair must be true or false.
     quiet: true
 
@@ -19,7 +19,7 @@
         timeout: "{{ omit if policy_compliance_timeout in ['', none] else policy_compliance_timeout }}"
       delegate_to: localhost
       become: false
-      when: __policy_compliance_repair_answer | string | lower in ['true', 'yes', 'on', '1']
+      when: __policy_compliance_repair_answer | string in __policy_compliance_yes
       register: __policy_compliance_repair
   always:
     - name: Report
@@ -28,13 +28,10 @@
 - name: Fail on the breaches that remain
   ansible.builtin.assert:
     that:
-      - __policy_compliance_end.compliant
-      - __policy_compliance_fail_on == 'hard' or __policy_compliance_end.violations | length == 0
-    fail_msg: "{{ __policy_compliance_end | flotilla.openstack.compliance_table | last }}."
+      - __policy_compliance_audit.compliant
+      - __policy_compliance_fail_on == 'hard' or __policy_compliance_audit.violations | length == 0
+    fail_msg: "{{ __policy_compliance_audit | flotilla.openstack.compliance_table | last }}."
     quiet: true
-  when: __policy_compliance_fail_on != 'never'
-  vars:
-    # In check mode, what the repair would leave.
-    __policy_compliance_end: >-
-      {{ __policy_compliance_repair if ansible_check_mode and __policy_compliance_repair is not skipped
-         else __policy_compliance_audit }}
+  when:
+    - __policy_compliance_fail_on != 'never'
+    - not ansible_check_mode or __policy_compliance_repair is skipped  # a rehearsed repair fails by itself

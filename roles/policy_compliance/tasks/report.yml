@@ -23,7 +23,8 @@
 - name: Write the report
   ansible.builtin.copy:
     content: >-
-      {{ __policy_compliance_audit | flotilla.openstack.compliance_html(note=now(true, 'Audited at %Y-%m-%d %H:%M UTC')) }}
+      {{ __policy_compliance_audit
+         | flotilla.openstack.compliance_html(note=now(true, 'Audited at %Y-%m-%d %H:%M UTC')) }}
     dest: "{{ [lookup('ansible.builtin.env', 'PWD'), policy_compliance_report | expanduser] | path_join }}"
     mode: "0640"
   delegate_to: localhost

@@ -39,8 +39,9 @@ def marked(project):
 
 
 def migrations(project):
-    """Oldest first."""
-    return sorted(project.api.find("nova", "/os-migrations", project_id=project.id), key=lambda entry: entry["id"])
+    """Those of the project's servers, whoever asked for them, oldest first."""
+    found = (project.api.find("nova", "/os-migrations", instance_uuid=server["id"]) for server in project.servers())
+    return sorted((entry for entries in found for entry in entries), key=lambda entry: entry["id"])
 
 
 def failure(project, module, **options):
@@ -51,8 +52,10 @@ def failure(project, module, **options):
 
 
 def kill_after(project, wait_until, action, module, *, skip=0, **options):
-    """Run a module until Nova has accepted one of its server actions, and kill it before it hears so."""
-    project.faults(http=[{"match": ACTION, "body_match": f'"{action}"', "skip": skip, "after": True, "hang": 600}])
+    """Run a module until Nova has accepted the write whose body has the key `action`, and kill it before it hears so."""
+    project.faults(
+        http=[{"match": "^POST /v2.1/servers/", "body_match": f'"{action}"', "skip": skip, "after": True, "hang": 600}]
+    )
     with project.recording() as recording:
         process = project.spawn(module, **options)
         wait_until(lambda: recording.faulted or not process.running, what=f"the action {action}")

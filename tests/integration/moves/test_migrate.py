@@ -143,18 +143,18 @@ def test_a_peer_follows_onto_a_host_that_the_scheduler_still_thinks_taken(projec
 
 
 @pytest.fixture
-def picky_flavor(sandbox):
+def picky_flavor(project):
     """A flavor that needs a trait which only compute1 and compute2 have. The planner knows nothing of traits."""
-    api, trait = sandbox.api, "CUSTOM_PICKY"
-    api.call("PUT", "placement", f"/traits/{trait}")
+    api, placement, trait = project.api, project.admin.placement, "CUSTOM_PICKY"
+    placement.put(f"/traits/{trait}", microversion="1.6").raise_for_status()
 
     def set_trait(present):
         for provider in api.find("placement", "/resource_providers"):
             if provider["name"] in ("compute1", "compute2"):
                 path = f"/resource_providers/{provider['uuid']}/traits"
-                body = api.call("GET", "placement", path)
+                body = placement.get(path, microversion="1.6").json()
                 body["traits"] = [name for name in body["traits"] if name != trait] + [trait] * present
-                api.call("PUT", "placement", path, body)
+                placement.put(path, json=body, microversion="1.6").raise_for_status()
 
     set_trait(True)
     flavor = api.create("nova", "/flavors", name="picky", vcpus=1, ram=512, disk=1)
@@ -181,6 +181,27 @@ def test_a_killed_cold_migration_is_confirmed_by_the_next_run(project, wait_unti
     assert project.module("server_migrate", **task)["changed"]
     assert hosts(project)["app"] != "compute1"
     assert (statuses(project), marked(project), len(migrations(project))) == ({"app": "SHUTOFF"}, [], 1)
+
+
+def test_a_mark_whose_move_never_began_holds_nothing_up(project, wait_until):
+    boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
+    kill_after(project, wait_until, "flotilla:move", "server_migrate", role="admin", server="web-1", host="compute3")
+    assert marked(project) == ["web-1"]
+    result = project.module("server_migrate", role="admin", server="web-2", host="compute3")
+    assert [step["action"] for step in result["plan"]] == ["clear_mark", "live_migrate"]
+    assert (hosts(project), marked(project)) == ({"web-1": "compute1", "web-2": "compute3"}, [])
+
+
+def test_without_wait_a_move_is_started_and_the_next_run_sees_it_through(project):
+    project.boot("app", "compute1", network=False)
+    project.faults(migrate_seconds=600)
+    task = {"role": "admin", "server": "app", "away_from": "compute1"}
+    assert project.module("server_migrate", wait=False, **task)["moves"][0]["status"] == "started"
+    assert "it is busy (migrating)" in failure(project, "server_migrate", timeout=1, **task)["msg"]
+    project.faults()
+    assert not project.module("server_migrate", **task)["changed"]
+    assert hosts(project)["app"] != "compute1"
+    assert len(migrations(project)) == 1
 
 
 def test_bad_input_is_explained_and_changes_nothing(project):

@@ -10,13 +10,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from ..._cloud import hosts, moves
+from ..._cloud import hosts
 from ..._core.errors import TimedOut
 from ..._core.polling import wait_for
-from ..._core.times import format_time
 from .. import rules
 from ..jobs.job import Job
-from ..model import AWAITING_CONFIRMATION, Intent, Method, Move, Role, Server, Snapshot
+from ..model import AWAITING_CONFIRMATION, Intent, Method, Move, Server, Snapshot
 from ..observe import host_named
 from ..planners.landings import landings
 from .claim import CLAIM_SECONDS, Claims, is_open
@@ -86,24 +85,19 @@ class Mover:
 
     def may_pass(self, cloud: Snapshot, move: Move) -> bool:
         """Whether a refusal of this move may come from the scheduler's memory of a server that has left."""
-        server, connection = move.servers[0], self.servers.cloud
-        group = cloud.hard_group(server)
-        if cloud.role < Role.MANAGER or self._job.terms.force:
+        if self._job.terms.force:
             return False
+        server, host, recent = move.servers[0], move.destination, self._job.observer.recent_migrations
+        group = cloud.hard_group(server)
         peers = set(group.members) - {server.id} if group and group.policy == rules.ANTI_AFFINITY else set()
-
-        def since(seconds: int) -> list[dict[str, str]]:
-            moment = format_time(connection.compute.now() - seconds)
-            return moves.migrations(connection, server.project, {"changes-since": moment})
-
         return any(
             migration["instance_uuid"] in peers
             and migration["migration_type"] == "live-migration"
-            and (not move.destination or move.destination in (migration["source_compute"], migration["dest_compute"]))
-            for migration in (since(STALE_SECONDS) if peers else ())
+            and host in ("", migration["source_compute"], migration["dest_compute"])
+            for migration in (recent(STALE_SECONDS) if peers else ())
         ) or any(
-            migration["source_compute"] == move.destination and migration["status"] in ("completed", "confirmed")
-            for migration in (since(_RELEASE_SECONDS) if move.destination else ())
+            migration["source_compute"] == host and migration["status"] in ("completed", "confirmed")
+            for migration in (recent(_RELEASE_SECONDS) if host else ())
         )
 
     def _outwait(self, marked: Sequence[Server]) -> None:
@@ -124,8 +118,9 @@ class Mover:
     ) -> list[Moved]:
         job = self._job
         destinations = landings(cloud, members, sources[0], planned, job.closed, only=bool(job.destination))
-        # An earlier move of this round may have cleared the planned host, and the claim has just checked it.
-        if reason != RESUMED and cloud.unshelves_to_host and planned not in destinations:
+        # The snapshot may speak against a host that an earlier move has cleared since, or that they all run on by now.
+        certain = reason != RESUMED or all(server.host == planned for server in members)
+        if certain and cloud.unshelves_to_host and planned not in destinations:
             destinations.insert(0, planned)
         source_of = {server.id: source for server, source in zip(members, sources, strict=True)}
         landed = self._shelving(members, sources[0]).run(destinations)

@@ -138,8 +138,8 @@ class Servers:
         if not reason:
             step = f"step {errors[0]['event']} failed" if errors else "it recorded no error"
             reason = (
-                f"{'no valid host was found, or a check of it failed' if refusal else step}; Nova shows more to "
-                f"an admin only, from microversion 2.84: `openstack server event show {server.id} {request_id}`"
+                f"{'no valid host was found, or a check of it failed' if refusal else step}; Nova shows more "
+                f"to an admin only, from microversion 2.84: `openstack server event show {server.id} {request_id}`"
             )
         return Diagnosis(reason, refusal or "affinity instance group policy was violated" in reason.lower())
 

@@ -5,12 +5,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..journal import Journal
-from ..model import Move, Plan, Role, Server, Snapshot, Terms, host_id
+from ..model import Move, Plan, Role, Server, Snapshot, Terms, host_id, is_host_id
 from ..observe import Observer
 from ..planners.move import plan_move
 from . import hosts
@@ -48,6 +47,13 @@ class Migrate(Job):
             journal.report.warn(
                 "force bypasses the scheduler: its filters and the server group's policy are not checked."
             )
+        if cloud.role < Role.ADMIN and not journal.moved:
+            for name in self._away_from:
+                if not is_host_id(name) and self._key(cloud, name, ()) not in cloud.hosts:
+                    journal.report.warn(
+                        f"No server of this project is on a host called '{name}'. "
+                        "Without the admin role, that name cannot be checked."
+                    )
         return False
 
     def advice(self, cloud: Snapshot, move: Move) -> str:
@@ -63,4 +69,4 @@ class Migrate(Job):
         project = self.observer.cloud.project_id
         if cloud.role is Role.ADMIN:
             return hosts.resolve(cloud.hosts, wanted, {project, *(server.project for server in servers)})
-        return wanted if re.fullmatch("[0-9a-f]{56}", wanted) else host_id(project, wanted)
+        return wanted if is_host_id(wanted) else host_id(project, wanted)

@@ -227,7 +227,7 @@ class Board:
         source = self.cloud.hosts[self.host_of[server.id]]
         terms = self.terms
         if (peer := self._unreadable.get(server.group)) and self.cloud.hard_group(server):
-            return NoRoute(f"Nova cannot say where its peer {peer.name} is, as when a cell is down; run again later")
+            return NoRoute(f"Nova cannot locate its peer {peer.name}, as when a cell is down; run again later")
         if server.id not in self.subjects:
             if not terms.make_room:
                 return NoRoute("make_room is off")
