@@ -85,18 +85,18 @@ def build(case: Case) -> Snapshot:
 def measure(case: Case) -> tuple[float, int, str]:
     cloud, terms, seconds = build(case), Terms(allow_downtime=True), []
     for _run in range(RUNS):
-        start = time.perf_counter()
+        start = time.process_time()
         if case.drained:
             plan = plan_drain(cloud, list(cloud.hosts)[: case.drained], terms)
         else:
             plan = plan_repair(cloud, list(cloud.groups.values()), terms)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     outcome = f"{plan.length} | {len(plan.blocked)} | {'proven' if plan.exact else 'bound hit'}"
     return statistics.median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, outcome
 
 
 def main() -> int:
-    print("| Case | Seconds | Peak MB | Moves | Blocked | Search |\n|---|---|---|---|---|---|")
+    print("| Case | CPU seconds | Peak MB | Moves | Blocked | Search |\n|---|---|---|---|---|---|")
     missed = False
     for case in CASES:
         with ProcessPoolExecutor(1) as pool:

@@ -5,13 +5,12 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterable
 from typing import Any
 
 from .._core.report import Report, Step
 from .act.outcomes import Moved, Status
-from .model import Blocked, Method, Move, Server
+from .model import Blocked, Flavor, Method, Move, Server
 
 _ACTIONS = {
     Method.LIVE: "live_migrate",
@@ -26,7 +25,6 @@ class Journal:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.moved: list[Moved] = []
-        self._lock = threading.Lock()
         report.values.update(moves=[], blocked=[], refusals=[])
 
     def step(self, action: str, target: str, reason: str) -> None:
@@ -36,10 +34,9 @@ class Journal:
         self.report.before.setdefault(key, before)
         self.report.after[key] = after
 
-    def record(self, entries: Iterable[Moved], flavor: str = "") -> None:
-        with self._lock:
-            for entry in entries:
-                self._record(entry, flavor)
+    def record(self, entries: Iterable[Moved], flavor: Flavor | None = None) -> None:
+        for entry in entries:
+            self._record(entry, flavor)
 
     def refusal(self, move: Move, reason: str) -> None:
         entry = {**_identity(move.servers[0]), "method": str(move.method), "destination": move.destination or None}
@@ -48,7 +45,7 @@ class Journal:
     def block(self, blocked: Iterable[Blocked]) -> None:
         self.report.values["blocked"] = [{**_identity(entry.server), "reason": entry.reason} for entry in blocked]
 
-    def _record(self, entry: Moved, flavor: str) -> None:
+    def _record(self, entry: Moved, flavor: Flavor | None) -> None:
         server = entry.server
         self.report.values["moves"].append(
             {
@@ -67,7 +64,7 @@ class Journal:
         self.step(_ACTIONS[entry.method], server.name, f"{entry.reason} ({entry.source} -> {destination})")
         before, after = {"host": entry.source}, {"host": destination}
         if flavor and entry.method is Method.RESIZE:
-            before["flavor"], after["flavor"] = server.flavor, flavor
+            before["flavor"], after["flavor"] = server.flavor, flavor.name
         self.change(f"{server.name} ({server.id})", before, after)
 
 

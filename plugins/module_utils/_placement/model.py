@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 
 from . import rules
@@ -142,6 +142,9 @@ class Snapshot:
 
     def members(self, group: Group) -> list[Server]:
         return [self.servers[member] for member in group.members if member in self.servers]
+
+    def with_servers(self, servers: Iterable[Server]) -> Snapshot:
+        return replace(self, servers={**self.servers, **{server.id: server for server in servers}})
 
     def hard_group(self, server: Server) -> Group | None:
         group = self.groups.get(server.group)

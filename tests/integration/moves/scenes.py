@@ -52,7 +52,7 @@ def failure(project, module, **options):
 
 
 def kill_after(project, wait_until, action, module, *, skip=0, **options):
-    """Run a module until Nova has accepted the write whose body has the key `action`, and kill it before it hears so."""
+    """Run a module until Nova has accepted a write with the key `action`, and kill it before it hears so."""
     project.faults(
         http=[{"match": "^POST /v2.1/servers/", "body_match": f'"{action}"', "skip": skip, "after": True, "hang": 600}]
     )

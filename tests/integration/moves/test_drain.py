@@ -120,3 +120,16 @@ def test_a_group_that_no_host_takes_goes_back_to_the_host_being_drained(sandbox,
     assert hosts(project) == {"db-1": HOST, "db-2": HOST}
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
     assert sandbox.services()[HOST]["status"] == "disabled"
+
+
+def test_a_cloud_at_2_64_is_drained_and_told_what_needs_more(sandbox, project):
+    """Nova's version document is made to offer no more, and Nova itself answers each call at the version asked for."""
+    boot_group(project, "db", "affinity", [HOST, HOST])
+    document = sandbox.api.call("GET", "nova", "")
+    document["version"]["version"] = "2.64"
+    sandbox.faults(http=[{"match": "^GET /v2.1/?$", "times": -1, "status": 200, "body": document}])
+    result = failure(project, "server_migrate", role="admin", server="db-1", host="compute1", allow_downtime=True)
+    assert "microversion 2.91" in result["msg"]
+    project.module("host_drain", role="admin", host=HOST, allow_downtime=True)
+    assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST
+    assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])

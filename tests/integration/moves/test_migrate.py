@@ -204,6 +204,18 @@ def test_without_wait_a_move_is_started_and_the_next_run_sees_it_through(project
     assert len(migrations(project)) == 1
 
 
+def test_groups_move_side_by_side_and_their_members_in_turn(project, wait_until):
+    boot_group(project, "web", "soft-anti-affinity", ["compute1", "compute1"])
+    project.boot("app", "compute1", network=False)
+    project.faults(migrate_seconds=600)
+    run = project.spawn("server_migrate", role="admin", servers=["web-1", "web-2", "app"], away_from="compute1")
+    wait_until(lambda: len(migrations(project)) >= 2)
+    assert statuses(project) == {"app": "MIGRATING", "web-1": "MIGRATING", "web-2": "ACTIVE"}
+    project.faults()
+    assert not run.result()["failed"]
+    assert len({hosts(project)["web-1"], hosts(project)["web-2"]} - {"compute1"}) == 2
+
+
 def test_bad_input_is_explained_and_changes_nothing(project):
     project.act(project.boot("locked", "compute1", network=False)["id"], "lock")
     project.boot("pinned", network=False, availability_zone="az1")

@@ -189,6 +189,13 @@ def test_a_repair_takes_the_fewest_moves(snapshot, expected):
     assert (steps(plan), plan.blocked) == (expected, ())
 
 
+def test_on_a_cloud_too_large_to_search_one_stranger_gives_way_sooner_than_four_members_move():
+    layout = {"h1": "a b c d x", "h2": "e", **{f"n{index}": f"y{index}" for index in range(100)}}
+    snapshot = cloud(layout, {"g": ("affinity", "a b c d e")}, capacity=5)
+    plan = plan_repair(snapshot, list(snapshot.groups.values()), DOWNTIME)
+    assert [move.servers[0].name for move in plan.moves] == ["x", "e"]
+
+
 def test_only_an_admin_names_hosts_and_only_from_2_91_for_unshelving():
     manager = cloud({"h1": "a", "h2": ""}, role=Role.MANAGER)
     assert steps(plan_move(manager, [manager.servers["a"]], Terms(), away_from=["h1"])) == ["live a"]

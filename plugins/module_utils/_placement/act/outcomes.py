@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..model import Method, Server
+from ..model import Method, Move, Server
 
 
 class Status(StrEnum):
@@ -27,6 +27,11 @@ class Moved:
     destination: str
     status: Status
     reason: str
+
+
+def outcomes(move: Move, status: Status) -> list[Moved]:
+    pairs = zip(move.servers, move.sources, strict=True)
+    return [Moved(server, move.method, source, move.destination, status, move.reason) for server, source in pairs]
 
 
 class Setback(Exception):

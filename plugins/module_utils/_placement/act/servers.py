@@ -137,17 +137,16 @@ class Servers:
         refusal = bool(errors) and all(event["event"].startswith(_CHECKS) for event in errors)
         if not reason:
             step = f"step {errors[0]['event']} failed" if errors else "it recorded no error"
-            reason = (
-                f"{'no valid host was found, or a check of it failed' if refusal else step}; Nova shows more "
-                f"to an admin only, from microversion 2.84: `openstack server event show {server.id} {request_id}`"
-            )
+            cause = "no valid host was found, or a check of it failed" if refusal else step
+            command = f"openstack server event show {server.id} {request_id}"
+            reason = f"{cause}; from microversion 2.84, `{command}` tells an admin more"
         return Diagnosis(reason, refusal or "affinity instance group policy was violated" in reason.lower())
 
 
 def verify(before: Server, after: Server, *, flavor: str, power: str) -> None:
     if (after.flavor, after.status) != (flavor, power):
         raise Refused(
-            f"it was moved from {before.host} to {after.host}, but is {after.status} as {after.flavor} where {power} as "
+            f"it went from {before.host} to {after.host}, but is {after.status} as {after.flavor} where {power} as "
             f"{flavor} was expected; see `openstack server event list {after.id}`"
         )
 

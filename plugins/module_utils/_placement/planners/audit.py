@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from .. import rules
 from ..model import UNKNOWN, Group, Server, Snapshot
-from .explain import listing
+from .explain import names
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +24,10 @@ class Verdict:
         return [server for server in self.members if server.status == UNKNOWN]
 
     def describe(self, breach: rules.Breach) -> str:
-        names = listing([server.name for server in self.members if server.id in breach.servers])
+        who = names(server for server in self.members if server.id in breach.servers)
         if rules.gathers(self.group.policy):
-            return f"{names} are spread over {len(breach.hosts)} hosts, where {self.group.policy} asks for one"
-        return f"{names} share a host, where {self.group.policy} asks for at most {self.group.max_per_host} on each"
+            return f"{who} are spread over {len(breach.hosts)} hosts, where {self.group.policy} asks for one"
+        return f"{who} share a host, where {self.group.policy} asks for at most {self.group.max_per_host} on each"
 
 
 def audit(cloud: Snapshot, groups: Iterable[Group]) -> list[Verdict]:

@@ -251,4 +251,4 @@ class Board:
                 f"Nova lets even the only member of affinity group '{name}' change hosts only by shelving, or with "
                 f"server_migrate's force, which breaks no policy here: {reason}"
             )
-        return f"affinity group '{name}' can change hosts only as one, by shelving all its members: {culprit.name}: {reason}"
+        return f"affinity group '{name}' can change hosts only by shelving all its members: {culprit.name}: {reason}"

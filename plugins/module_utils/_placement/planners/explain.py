@@ -5,9 +5,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ..model import RESOURCE_CLASSES, Blocked
+from ..model import RESOURCE_CLASSES, Blocked, Server
 from .board import Board, Obstacle, Unit, size_of
 from .needs import Need, Wish
 from .routes import NoRoute
@@ -18,6 +18,10 @@ _LISTED = 4
 def listing(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
     return ", ".join(names[:_LISTED]) + more
+
+
+def names(servers: Iterable[Server]) -> str:
+    return listing([server.name for server in servers])
 
 
 def explain(board: Board, need: Need, caveat: str = "") -> list[Blocked]:
@@ -62,7 +66,7 @@ def _no_host(board: Board, wish: Wish) -> str:
 
 def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> tuple[str, str]:
     """The rule, and its remedy."""
-    names = listing(hosts)
+    listed = listing(hosts)
     group = board.cloud.groups.get(unit[0].group)
     if obstacle is Obstacle.ROOM:
         size = size_of(unit)
@@ -71,7 +75,7 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
             for index, name in enumerate(RESOURCE_CLASSES)
             if size[index] and any(board.free[host][index] < size[index] for host in hosts)
         ]
-        return f"no room for {' or '.join(lacking)} on {names}", "free capacity there"
+        return f"no room for {' or '.join(lacking)} on {listed}", "free capacity there"
     if obstacle is Obstacle.PEERS and group:
         peers = [
             f"{peer.name} on {host}" + ("" if host == peer.host and not peer.also_on else " (moving)")
@@ -82,17 +86,17 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
         rule = f"{group.policy} group '{group.name}' allows {board.limits[group.id]} per host and has {listing(peers)}"
         return rule, "move or delete one of those peers"
     if obstacle is Obstacle.APART and group:
-        return f"affinity group '{group.name}' has no member on {names}", "move the whole group"
+        return f"affinity group '{group.name}' has no member on {listed}", "move the whole group"
     if obstacle is Obstacle.REFUSED:
         reasons = {
             why for server in unit for host, why in board.terms.refused.get(server.id, {}).items() if host in hosts
         }
-        return f"Nova refused {names} ({'; '.join(sorted(reasons))})", "remove the cause of Nova's refusal"
+        return f"Nova refused {listed} ({'; '.join(sorted(reasons))})", "remove the cause of Nova's refusal"
     if obstacle is Obstacle.ZONE:
         zones = " and ".join(sorted({server.pinned_zone for server in unit} - {""}))
-        return f"the pin to zone {zones} rules out {names}", "lift the pin"
+        return f"the pin to zone {zones} rules out {listed}", "lift the pin"
     if obstacle is Obstacle.DISABLED:
-        return f"disabled: {names}", f"enable {hosts[0]}"
+        return f"disabled: {listed}", f"enable {hosts[0]}"
     if obstacle is Obstacle.DOWN:
-        return f"down: {names}", f"bring {hosts[0]} back"
-    return f"to be left as well: {names}", "empty fewer hosts at a time"
+        return f"down: {listed}", f"bring {hosts[0]} back"
+    return f"to be left as well: {listed}", "empty fewer hosts at a time"

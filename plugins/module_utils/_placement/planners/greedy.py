@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 from ..model import MEMORY, Method, Server
@@ -12,7 +13,8 @@ from .board import Board, Obstacle, Unit, fits, size_of
 from .needs import Need, Wish, by_server
 from .routes import NoRoute
 
-_EVICTIONS = (1, 2, 3, 16)  # how many others may give way to one server, tried in turn
+# Tried in turn: how many others may give way to one server, and how many moves that gain nothing a need may take.
+_DETOURS = ((1, 1), (2, 2), (3, 3), (0, math.inf), (16, math.inf))
 _EFFORT_EACH = 4_000  # hosts and servers looked at for one need at one of those depths
 _EFFORT_ALL = 150_000
 
@@ -30,29 +32,31 @@ class Greedy:
 
     def place_directly(self) -> None:
         for need in self._needs:
-            self._meet(need, 0)
+            self._meet(need, 0, 0)
 
-    def make_room(self) -> None:
+    def take_detours(self) -> None:
         left = _EFFORT_ALL
-        for evictions in _EVICTIONS:
+        for evictions, extra in _DETOURS:
             for need in self._needs:
-                if left <= 0:
-                    return
-                self._effort = _EFFORT_EACH
-                self._meet(need, evictions)
-                left -= _EFFORT_EACH - self._effort
+                if left > 0 or not evictions:
+                    self._effort = _EFFORT_EACH
+                    self._meet(need, evictions, extra)
+                    left -= _EFFORT_EACH - self._effort
 
-    def _meet(self, need: Need, evictions: int) -> None:
-        board = self._board
-        while need.distance(board) and any(self._grant(need, wishes, evictions) for wishes in need.attempts(board)):
-            pass
+    def _meet(self, need: Need, evictions: int, extra: float) -> None:
+        while need.distance(self._board):
+            if not any(self._grant(need, wishes, evictions, extra) for wishes in need.attempts(self._board)):
+                return
 
-    def _grant(self, need: Need, wishes: Sequence[Wish], evictions: int) -> bool:
+    def _grant(self, need: Need, wishes: Sequence[Wish], evictions: int, extra: float) -> bool:
         board = self._board
         start, distance = len(board.moves), need.distance(board)
-        placed = all(self._place(wish, need.reason, evictions, frozenset()) for wish in wishes)
-        if placed and need.distance(board) < distance:
-            return True
+        if sum(len(wish.unit) for wish in wishes) > distance + extra:
+            return False
+        if all(self._place(wish, need.reason, evictions, frozenset()) for wish in wishes):
+            gain, cost = distance - need.distance(board), sum(len(move.servers) for move in board.moves[start:])
+            if gain > 0 and cost <= gain + extra:
+                return True
         self._rewind(start)
         return False
 

@@ -23,7 +23,7 @@ def landings(
         return [""]
     # Judged as if nothing had happened yet, whichever of them are shelved or back by now.
     unit = tuple(replace(server, host=source, also_on="") for server in servers)
-    board = Board(replace(cloud, servers={**cloud.servers, **{s.id: s for s in unit}}), Terms(), (), closed)
+    board = Board(cloud.with_servers(unit), Terms(), (), closed)
     # Room on the planned host may be taken by these very servers, or be freed by an earlier move.
     first = [planned] if planned in cloud.hosts and board.obstacle(unit, planned) in (None, Obstacle.ROOM) else []
     others = (host for host in board.destinations(unit) if host != planned and not board.obstacle(unit, host))

@@ -20,7 +20,7 @@ def plan_move(
     cloud: Snapshot, servers: Sequence[Server], terms: Terms, *, host: str = "", away_from: Collection[str] = ()
 ) -> Plan:
     """Naming one member of an affinity group names them all."""
-    units: dict[str, list[Server]] = {}
+    units: dict[str, dict[str, Server]] = {}
     subjects: set[str] = set()
     blocked = []
     for server in servers:
@@ -30,10 +30,12 @@ def plan_move(
             continue
         group = cloud.hard_group(server)
         tied = group is not None and group.policy == rules.AFFINITY and not terms.force
-        units.setdefault(server.group if tied else server.id, []).append(server)
-        subjects.update(member.id for member in (server, *(cloud.peers(server) if tied else ())))
+        peers = [peer for peer in cloud.peers(server) if peer.host] if tied else []
+        subjects.update(member.id for member in (server, *peers))
+        bound = peers if all(peer.host == server.host for peer in peers) else []
+        units.setdefault(server.group if tied else server.id, {}).update((s.id, s) for s in (server, *bound))
     needs: list[Need] = [
-        Relocate(tuple(unit), f"is wanted on {host}" if host else "has to leave its host", host)
+        Relocate(tuple(unit.values()), f"is wanted on {host}" if host else "has to leave its host", host)
         for unit in units.values()
     ]
     plan = solve(Board(cloud, terms, subjects, away_from), needs)

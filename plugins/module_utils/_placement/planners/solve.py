@@ -16,7 +16,7 @@ from .greedy import Greedy
 from .needs import Need
 from .proofs import Proofs
 
-_STRATEGIES = ((True, False), (False, True), (True, True))  # (pack tightly, make room), after the plain one
+_STRATEGIES = ((True, False), (False, True), (True, True))  # (pack tightly, take detours), after the plain one
 _BOUND_HIT = ". The search for a way to make room stopped at its bound, so one may exist: try less at a time"
 
 
@@ -42,17 +42,17 @@ def _best(board: Board, needs: list[Need], direct: tuple[Move, ...], bound: int)
     fewest = sum(need.distance(board) for need in needs)
     full = Proofs(board, needs).too_little_room()
     best = (_score(board, needs, direct), direct)
-    for tightest, make_room in _STRATEGIES[:1] if full else _STRATEGIES:
+    for tightest, detours in _STRATEGIES[:1] if full else _STRATEGIES:
         if best[0] == (0, fewest):
             return best[1], True
         greedy = Greedy(board, needs, tightest=tightest)
-        if make_room and not tightest:
+        if detours and not tightest:
             board.replay(direct)
         else:
             board.rewind(0)
             greedy.place_directly()
-        if make_room:
-            greedy.make_room()
+        if detours:
+            greedy.take_detours()
         moves = tuple(board.moves)
         best = min(best, (_score(board, needs, moves), moves), key=lambda entry: entry[0])
     (distance, length), moves = best
