@@ -70,6 +70,7 @@ launch_config:
   description:
     - The latest version, with C(name), C(version) and its options. Null if O(state=absent).
     - C(image_id) and C(flavor_id) come beside the names, and C(userdata_sha256) in place of the userdata.
+    - C(stored) is false if check mode has only forecast this version.
   returned: success
   type: dict
   sample: {name: web, version: 2, image: cirros, flavor: m1.tiny}

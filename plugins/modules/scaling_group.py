@@ -241,7 +241,8 @@ options:
       max_unhealthy:
         description:
           - If more members than this look unhealthy, none is healed and the task fails.
-          - A count, or a percentage that is rounded down but allows at least one. By default V(25%).
+          - A count, or a percentage that is rounded down. By default V(25%).
+          - A percentage allows at least one, unless no probe gets any answer.
         type: raw
       with_volumes:
         description: Also heal members that have volumes. Data volumes are kept, but the boot volume is replaced.

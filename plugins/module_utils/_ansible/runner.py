@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import traceback
 from collections.abc import Callable, Mapping
@@ -57,7 +58,9 @@ def run_module(
     )
     call = Call(module.take_params(), module.check_mode or not changes, Report())
     signal.signal(signal.SIGTERM, _interrupt)
+    collect_rarely()
     failure = _attempt(operation, call)
+    gc.freeze()  # spares the interpreter a last collection as it exits
 
     report = call.report
     result = {"changed": bool(report.steps), **report.values}
@@ -70,6 +73,11 @@ def run_module(
     if failure:
         module.fail_json(**{**result, "msg": failure})
     module.exit_json(**result)
+
+
+def collect_rarely() -> None:
+    """Importing the SDK and planning make many objects and little garbage, so the usual collections only cost time."""
+    gc.set_threshold(200_000, 20, 20)
 
 
 def _attempt(operation: Callable[[Call], None], call: Call) -> str | None:

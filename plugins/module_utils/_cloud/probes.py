@@ -8,26 +8,38 @@ from __future__ import annotations
 import http.client
 import socket
 from contextlib import closing
+from dataclasses import dataclass
 
 from .._core.version import VERSION
 
 
-def tcp(address: str, port: int, *, timeout: float) -> str | None:
-    """None if the port accepts a connection, else what went wrong."""
+@dataclass(frozen=True)
+class Failure:
+    detail: str
+    answered: bool
+
+
+def tcp(address: str, port: int, *, timeout: float) -> Failure | None:
+    """None if the port accepts a connection."""
     try:
         socket.create_connection((address, port), timeout).close()
     except OSError as error:
-        return f"TCP {address}:{port}: {error.strerror or error}"
+        return _failure(f"TCP {address}:{port}", error)
     return None
 
 
-def http_get(address: str, port: int, path: str, *, timeout: float) -> str | None:
-    """None if the answer is 2xx or 3xx, else what went wrong."""
+def http_get(address: str, port: int, path: str, *, timeout: float) -> Failure | None:
+    """None if the answer is 2xx or 3xx."""
     request = f"GET http://{address}:{port}{path}"
     try:
         with closing(http.client.HTTPConnection(address, port, timeout=timeout)) as connection:
             connection.request("GET", path, headers={"User-Agent": f"flotilla/{VERSION}"})
             status = connection.getresponse().status
     except (OSError, http.client.HTTPException) as error:
-        return f"{request}: {getattr(error, 'strerror', None) or type(error).__name__}"
-    return None if 200 <= status < 400 else f"{request} answered {status}"
+        return _failure(request, error)
+    return None if 200 <= status < 400 else Failure(f"{request} answered {status}", answered=True)
+
+
+def _failure(request: str, error: Exception) -> Failure:
+    answered = isinstance(error, ConnectionError | http.client.HTTPException)
+    return Failure(f"{request}: {getattr(error, 'strerror', None) or type(error).__name__}", answered)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from .._cloud.connection import Cloud
 from .._cloud.lease import LeaseLost
-from .._core.errors import FlotillaError, OutcomeUnknown
+from .._core.errors import CloudError, FlotillaError, OutcomeUnknown
 from .act.dispatch import explain, perform, suggests_stale_snapshot
 from .act.effect import Effect
 from .model.group import Group
@@ -88,7 +88,7 @@ class Loop:
                         return plan
 
     def revise(self, group: Group) -> None:
-        self.context = replace(self.context, world=World(group, self.context.world.snapshot))
+        self.context = replace(self.context, world=self.context.world.with_group(group))
 
     def _admit(self, group: Group) -> None:
         """A batch takes servers down, so it begins only on a fresh look."""
@@ -163,12 +163,15 @@ class Loop:
         if suggests_stale_snapshot(error) and tries == 1:
             return True
         self._fail(tasks, error)
-        return False
+        return isinstance(error, CloudError) and (error.status or 500) >= 500  # it may have taken effect
 
     def _fail(self, tasks: Sequence[Task], error: FlotillaError) -> None:
         for task in tasks:
             self._memory.refused.add(task)
-            self._memory.fail(task.slot, explain(self.context.world, task, error))
+            if task.tidying:
+                self._memory.warnings.append(explain(self.context.world, task, error))
+            else:
+                self._memory.fail(task.slot, explain(self.context.world, task, error))
 
     def _meet(self, problems: list[tuple[int, Problem]]) -> None:
         memory, world = self._memory, self.context.world

@@ -18,7 +18,7 @@ from .model.group import Group
 from .model.marks import MEMBER_TAG, VOLUME_INDEX_KEY, group_tag
 from .model.resources import Address, Port, Resource, Server, ServerGroup, Snapshot, Volume
 
-_PORT_FIELDS = "id description network_id fixed_ips device_id security_groups port_security_enabled created_at"
+_PORT_FIELDS = "id description network_id fixed_ips device_id security_groups port_security_enabled"
 _ADDRESS_FIELDS = "id description floating_ip_address floating_network_id port_id"
 _FEW = 2
 """Up to this many servers are fetched one by one rather than listed."""

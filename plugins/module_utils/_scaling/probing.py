@@ -33,7 +33,8 @@ def probe(context: Context, server_ids: Collection[str]) -> None:
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         failures = list(pool.map(lambda address: _probe(check, address), targets.values()))
     for server_id, failure in zip(targets, failures, strict=True):
-        noted[server_id] = Probe(noted.get(server_id, Probe(0)).failures + 1, failure) if failure else Probe(0)
+        in_a_row = noted.get(server_id, Probe(0)).failures + 1
+        noted[server_id] = Probe(in_a_row, failure.detail, failure.answered) if failure else Probe(0)
 
 
 def survey(context: Context) -> None:
@@ -46,7 +47,7 @@ def survey(context: Context) -> None:
             time.sleep(context.group.check.interval)
 
 
-def _probe(check: HealthCheck, address: str) -> str | None:
+def _probe(check: HealthCheck, address: str) -> probes.Failure | None:
     if check.type == "tcp":
         return probes.tcp(address, check.port or 0, timeout=check.timeout)
     return probes.http_get(address, check.port or 80, check.path, timeout=check.timeout)

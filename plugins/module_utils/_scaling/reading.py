@@ -23,8 +23,9 @@ def server(item: Json) -> Server:
         name=item.get("name", ""),
         status=item["status"],
         task=item.get("OS-EXT-STS:task_state"),
-        created=_created(item, "created"),
+        created=_time(item, "created"),
         launched=parse_time(launched) if launched else None,
+        updated=_time(item, "updated"),
         host_id=item.get("hostId", ""),
         zone=item.get("OS-EXT-AZ:availability_zone") or None,
         locked=bool(item.get("locked")),
@@ -45,7 +46,6 @@ def port(item: Json) -> Port:
         device_id=item["device_id"],
         security_group_ids=frozenset(item.get("security_groups", ())),
         port_security=item.get("port_security_enabled", True),
-        created=_created(item),
     )
 
 
@@ -68,13 +68,13 @@ def volume(item: Json) -> Volume:
         size=item["size"],
         zone=item.get("availability_zone"),
         server_ids=tuple(it["server_id"] for it in item.get("attachments", ()) if it.get("server_id")),
-        created=_created(item),
+        created=_time(item),
     )
 
 
 def security_group(item: Json) -> SecurityGroup:
     rules = {rule["id"]: Rule.of(rule) for rule in item["security_group_rules"]}
-    return SecurityGroup(item["id"], Mark.parse(item.get("description")), rules, _created(item))
+    return SecurityGroup(item["id"], Mark.parse(item.get("description")), rules, _time(item))
 
 
 def server_group(item: Json) -> ServerGroup:
@@ -91,5 +91,5 @@ def server_group_name(mark: Mark) -> str:
     return f"flotilla:{mark.group}:{mark.uid}"
 
 
-def _created(item: Json, key: str = "created_at") -> float:
+def _time(item: Json, key: str = "created_at") -> float:
     return parse_time(item[key]) if item.get(key) else 0

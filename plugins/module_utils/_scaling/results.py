@@ -32,7 +32,6 @@ class Outcome:
     left: Plan = field(default_factory=Plan)
     forecast: bool = False
     """The tasks were planned, not done."""
-    warnings: Sequence[str] = ()
 
 
 def fill(report: Report, outcome: Outcome) -> None:
@@ -48,12 +47,14 @@ def fill(report: Report, outcome: Outcome) -> None:
             for kind in ("added", "removed", "replaced")
         },
         "retained": retained(world, purge=bool(outcome.forecast and context and context.intent.purge)) if world else [],
-        "pending": _pending(context, outcome) if context else {"added": [], "removing": [], "batches": 0},
+        "pending": _pending(context, outcome)
+        if context and not outcome.forecast
+        else {"added": [], "removing": [], "batches": 0},
     }
     if before and context:
         report.before = _picture(before, {})
         report.after = _picture(context.world, changes if outcome.forecast else {})
-        for warning in (*outcome.warnings, *_warnings(context)):
+        for warning in (*context.memory.warnings, *_warnings(context)):
             report.warn(warning)
 
 
@@ -86,7 +87,7 @@ def _pending(context: Context, outcome: Outcome) -> View:
         member = {**views.member(world, held, bay), "handle": wait.ref}
         if wait.on is On.ADDED_HOOK:
             added.append(member)
-        else:
+        elif context.intent.hold_removals:
             removing.append({**member, "replaced": bool(held.slot and not held.slot.leaving)})
     return {"added": added, "removing": removing, "batches": max((it.batch for it in outcome.left.tracks), default=0)}
 
@@ -140,6 +141,12 @@ def _warnings(context: Context) -> Iterator[str]:
             f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
             "and locked members are not removed."
         )
+    for held in world.holdings.values() if not context.intent.hold_removals else ():
+        if held.slot and held.slot.hook_owed:
+            yield (
+                f"{held.name} is not removed until its removal hook has run. Run the role with its hooks again, "
+                f"or go without by adding `lifecycle: {{released: [{held.name}]}}` to this task."
+            )
     for held in world.staying if context.rolling else ():
         obstacle = held_back(context, held)
         if held.server and obstacle and world.outdated(held.server):

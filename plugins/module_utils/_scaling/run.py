@@ -142,18 +142,18 @@ class _Run:
         self._memory = Memory(now, now, frozenset(snapshot.resources), probes=self._memory.probes)
         context = Context(World(group, snapshot), request.intent, self._memory)
         heal, rollout = request.heal(group), Rollout.of(context)
-        if request.intent.configured or request.intent.released:
-            heal = None  # the first call has decided; deciding again could replace the same member for ever
         if heal and any(plan_security_group(context.world)):
             heal = None  # until the rules are in place, a failed probe says nothing about the member
         if heal or len(group.staying) > group.desired_capacity or (rollout and rollout.due):
             survey(context)
-        context = replace(context, world=World(roster.reconcile(context), snapshot))
+        context = replace(context, world=context.world.with_group(roster.reconcile(context)))
         if heal:
             healing = plan_healing(context, heal)
-            context = replace(context, world=World(healing.group, snapshot))
+            # A call that goes on after hooks chooses nobody new, or one member could be replaced for ever.
+            if not (request.intent.configured or request.intent.released):
+                context = replace(context, world=context.world.with_group(healing.group))
             self._memory.problems += filter(None, [healing.refusal])
-            self._outcome = replace(self._outcome, warnings=healing.passed_over)
+            self._memory.warnings += healing.passed_over
         return context
 
     def _check(self, context: Context) -> Plan:

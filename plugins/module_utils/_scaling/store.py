@@ -5,10 +5,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TypeVar
 
 from .._cloud.connection import Cloud
 from .._cloud.records import Ledger, Record, read_all
+from .._core.errors import CloudError
 from .model.codec import decode, encode
 from .model.group import Group
 
@@ -60,8 +62,9 @@ class GroupStore:
         self.prune()
 
     def prune(self) -> None:
-        self.ledger.delete(self._records[:-1])
-        del self._records[:-1]
+        with suppress(CloudError):  # what was saved stands, and the next run prunes
+            self.ledger.delete(self._records[:-1])
+            del self._records[:-1]
 
     def delete(self) -> None:
         self.ledger.delete(self._records)

@@ -22,4 +22,4 @@
       ansible.builtin.set_fact:
         __lifecycle_failures: >-
           {{ __lifecycle_failures + ['The hook ' ~ __lifecycle_hooks[__lifecycle_item[1]] | basename ~ ' failed for '
-             ~ scaled_service_member.name ~ ' (' ~ ansible_failed_result.msg | default('see above') ~ ').'] }}
+             ~ scaled_service_member.name ~ '.'] }}

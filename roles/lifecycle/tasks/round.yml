@@ -31,4 +31,4 @@
       ansible.builtin.set_fact:
         __lifecycle_rounds: >-
           {{ [__lifecycle_finished.values() | flatten | length > 0 and 1 or 0,
-              0 if ansible_check_mode or __lifecycle_failures else __lifecycle_call.pending.batches] | max }}
+              0 if __lifecycle_failures or __lifecycle_call.msg is defined else __lifecycle_call.pending.batches] | max }}

@@ -22,13 +22,13 @@ __lifecycle_terms:
 
 __lifecycle_pending: "{{ __lifecycle_call.pending | default({'added': [], 'removing': [], 'batches': 0}) }}"
 __lifecycle_hooks_due: >-
-  {{ [] if ansible_check_mode or __lifecycle_failures
+  {{ [] if __lifecycle_failures
      else __lifecycle_pending.removing | product(['removing']) | list + __lifecycle_pending.added | product(['added']) | list }}
 
 # The members that came up get their hook even if another failed. The next call then fails in the same way.
 __lifecycle_fatal: >-
   {{ __lifecycle_call.failed | default(false)
-     and (ansible_check_mode or __lifecycle_failures | length > 0 or __lifecycle_pending.added | length == 0) }}
+     and (__lifecycle_failures | length > 0 or __lifecycle_pending.added | length == 0) }}
 
 # What a later call says of the adjustment is about the empty one that it was given, so the first word stands.
 __lifecycle_total: >-

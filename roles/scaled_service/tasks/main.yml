@@ -9,6 +9,15 @@
   register: __scaled_service_published
   when: __scaled_service_recipe | length > 0 and scaled_service_state in ['present', '']
 
+- name: Find out whether the group would take the new version
+  flotilla.openstack.scaling_group_info:
+    name: "{{ scaled_service_name }}"
+    cloud: "{{ scaled_service_cloud | default(omit, true) }}"
+  delegate_to: localhost
+  become: false
+  register: __scaled_service_stored
+  when: __scaled_service_forecast | bool
+
 - name: Converge the group, and note the result however it ends
   block:
     - name: Converge the group

@@ -70,7 +70,7 @@ def context(wanted, resources, intent=None):
     found = Context(
         World(wanted, snapshot), intent or Intent(roll=True), Memory(now=10_000, before=frozenset(snapshot.resources))
     )
-    return replace(found, world=World(roster.reconcile(found), snapshot))
+    return replace(found, world=found.world.with_group(roster.reconcile(found)))
 
 
 def words(found):

@@ -4,22 +4,33 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import Role
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Action, Intent, Task
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import (
+    Action,
+    Intent,
+    On,
+    Probe,
+    Task,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.resources import (
     Address,
+    Server,
     ServerGroup,
     Volume,
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
     FloatingIps,
+    Heal,
+    HealthCheck,
     Placement,
     RollingUpdate,
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Nic
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.converge import plan_group
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.demand import peak_demand
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.health import plan_healing
 
 from tests.unit.scaling.scenes import NEW, OLD, address, context, group, mark, member, members, port, server, words
 
@@ -31,8 +42,19 @@ BEHIND = [port(1), address(1, "port1.0")]
 STILLBORN = {"status": "ERROR", "launched": None}
 
 
-def data(**fields):
-    return Volume("volume", mark(Role.DATA, 1, key="data", retain=True), **fields)
+ROOT = replace(OLD, boot_volume=Disk("boot", 1, retain=False))
+
+
+def data(retain=True, **fields):
+    return Volume("volume", mark(Role.DATA, 1, key="data", retain=retain), **fields)
+
+
+def root(role, status):
+    return Volume("volume", mark(role, 1, key=ROOT.digest), status=status)
+
+
+def with_slot(**fields):
+    return replace(group(1), slots=(Slot(1, **fields),))
 
 
 CASES = {
@@ -54,13 +76,42 @@ CASES = {
         [*BEHIND, port(1, device_id="gone")],
         "unbind_port create_server",
     ),
-    "lost marks": (group(1), [*member(1), replace(server(1), mark=None, tags=())], "mark_server"),
+    "lost marks": (group(1), [*member(1), replace(server(1), mark=None, tags=(), name="web-1")], "mark_server"),
+    "port plugged into a stranger": (
+        group(0),
+        [*BEHIND, port(1, device_id="x"), Server("x", None, "bastion")],
+        "delete_floating_ip problem",
+    ),
+    "soft-deleted": (group(1), member(1, status="SOFT_DELETED"), "delete_server create_server"),
+    "soft-deleted and being reclaimed": (group(1), member(1, status="SOFT_DELETED", task="deleting"), "create_server"),
+    "retain turned on for a volume": (group(1, DATA), [*member(1), data(retain=False, status="in-use")], "mark_volume"),
+    "retain turned on with the scale-in": (group(0, DATA), [data(retain=False, status="available")], "mark_volume"),
+    "boot volume in error": (
+        group(1, ROOT),
+        [*BEHIND, root(Role.BOOT, "error")],
+        "delete_volume create_boot_volume create_server",
+    ),
+    "the last server's disk is not reused": (
+        group(1, ROOT),
+        [*BEHIND, root(Role.RETIRED_BOOT, "available")],
+        "create_boot_volume create_server",
+    ),
+    "a verdict from an earlier run is void": (
+        with_slot(replacement=Replacement("server1.0", Cause.HEAL, "")),
+        member(1),
+        "",
+    ),
+    "a successor that stopped": (
+        with_slot(replacement=Replacement("old", Cause.ROLLOUT, "")),
+        member(1, status="SHUTOFF"),
+        "problem",
+    ),
     "surplus": (group(0), member(1), REMOVE),
     "locked surplus": (group(0), member(1, locked=True), "problem"),
     "retained address": (
         group(0, floating_ip=FloatingIps("public", retain=True)),
         member(1),
-        "delete_server delete_port",
+        "mark_floating_ip delete_server delete_port",
     ),
     "another group of the same name": (replace(group(0), uid="0" * 32), member(1), ""),
     "twin ports": (group(1), [*member(1), replace(port(1), id="twin")], "delete_port"),
@@ -142,3 +193,32 @@ def test_peak_demand(wanted, resources, instances, cores):
     found = context(wanted, resources)
     demand = peak_demand(found.world, plan_group(found))
     assert (demand.get("instances", 0), demand.get("cores", 0)) == (instances, cores)
+
+
+def test_a_removal_hook_that_is_owed_binds_a_run_without_hooks():
+    wanted = replace(with_slot(leaving=True, hook_owed=True), desired_capacity=0)
+    [(slot, held)] = plan_group(context(wanted, member(1), Intent())).heads
+    [(slot, released)] = plan_group(context(wanted, member(1), Intent(released=frozenset({"web-1"})))).heads
+    assert (slot, held.on, released.action) == (1, On.REMOVAL_HOOK, Action.DELETE_SERVER)
+
+
+def test_a_zone_that_holds_a_members_data_cannot_be_dropped():
+    with pytest.raises(Refused, match="does not list az1"):
+        context(group(1, DATA, availability_zones=("az2",)), [*member(1, zone="az1"), data(zone="az1")])
+
+
+@pytest.mark.parametrize(
+    ("probe", "updated", "healed", "refused"),
+    [
+        (Probe(3, "503"), 0, True, False),
+        (Probe(2, "503"), 0, False, False),
+        (Probe(3, "refused"), 9_950, False, False),
+        (Probe(3, "timed out", answered=False), 0, False, True),
+    ],
+    ids=["sick", "too few probes", "just rebooted", "blind prober"],
+)
+def test_healing_a_group_of_one(probe, updated, healed, refused):
+    found = context(group(1, health_check=HealthCheck("http", 80)), member(1, updated=updated))
+    found.memory.probes["server1.0"] = probe
+    healing = plan_healing(found, Heal())
+    assert (bool(healing.group.slots[0].replacement), bool(healing.refusal)) == (healed, refused)

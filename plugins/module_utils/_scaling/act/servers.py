@@ -56,9 +56,13 @@ def create_server(cloud: Cloud, world: World, task: Task) -> Effect:
 
 def delete_server(cloud: Cloud, world: World, task: Task) -> Effect:
     server = world.snapshot.one(Server, task.ref)
-    # Nova lets an admin through a lock, and this one may be newer than the snapshot.
-    if "admin" in cloud.roles and (compute.server(cloud, server.id) or {}).get("locked"):
-        raise Refused("It is locked. Unlock it and run again.")
+    slot = world.holdings[task.slot].slot
+    replaced = bool(slot and server.launched)
+    # The snapshot may be minutes old, and Nova deletes a busy server for anyone and a locked one for an admin.
+    if (replaced or "admin" in cloud.roles) and (found := compute.server(cloud, server.id)):
+        now = reading.server(found)
+        if now.locked or (replaced and now.busy and not now.going):
+            raise Refused(f"It is {'locked' if now.locked else 'busy'}. Run again once that has ended.")
     if server.status == "SOFT_DELETED":  # it keeps its ports and volumes until it is reclaimed
         cloud.compute.send("POST", f"/servers/{server.id}/action", body={"forceDelete": None}, tolerate=(404,))
         return Effect((replace(server, task="deleting", status="DELETED"),))

@@ -15,7 +15,7 @@ from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
 from .. import reading
 from ..model.marks import METADATA_KEY, VOLUME_INDEX_KEY, Mark, Role
-from ..model.plan import Task
+from ..model.plan import Action, Task
 from ..model.resources import Volume
 from ..model.spec import Disk
 from ..model.world import World
@@ -35,9 +35,13 @@ def create_data_volume(cloud: Cloud, world: World, task: Task) -> Effect:
     return _create(cloud, world, disk, world.mark(Role.DATA, task.slot, key=disk.name, retain=disk.retain), {})
 
 
-def retire_volume(cloud: Cloud, world: World, task: Task) -> Effect:
+def mark_volume(cloud: Cloud, world: World, task: Task) -> Effect:
+    """Brings `retain` up to date, or retires a boot volume."""
     volume = world.snapshot.one(Volume, task.ref)
-    mark = world.mark(Role.RETIRED_BOOT, task.slot, retain=True)
+    if volume.mark is None:
+        return Effect()
+    role = Role.RETIRED_BOOT if task.action is Action.RETIRE_VOLUME else volume.mark.role
+    mark = replace(volume.mark, role=role, retain=world.retains(volume))
     cloud.volume.post(f"/volumes/{volume.id}/metadata", {"metadata": {METADATA_KEY: str(mark)}}, repeatable=True)
     return Effect((replace(volume, mark=mark),))
 

@@ -50,7 +50,8 @@ class Slot:
     configured: str | None = None
     """The server for which the hook for added members has finished."""
     leaving: bool = False
-    """It is to be removed, and stays listed only until its removal hook has run."""
+    """It is to be removed, and stays listed only while `hook_owed`."""
+    hook_owed: bool = False
     replacement: Replacement | None = None
 
 

@@ -38,6 +38,7 @@ class Action(StrEnum):
     DELETE_TRIAL_FLOATING_IP = auto()
     CREATE_BOOT_VOLUME = auto()
     CREATE_VOLUME = auto()
+    MARK_VOLUME = auto()
     RETIRE_VOLUME = auto()
     DELETE_VOLUME = auto()
     CREATE_SERVER = auto()
@@ -56,6 +57,8 @@ class Task:
     turn: int = 0
     ref: str = ""
     """The id of what is acted on; for a create, the NIC number or the volume's name."""
+    tidying: bool = field(default=False, compare=False)
+    """If the cloud refuses it, that is worth a warning and no more."""
 
     @property
     def step(self) -> Step:
@@ -148,6 +151,8 @@ class Probe:
     failures: int
     """In a row. 0 means that the last probe passed."""
     detail: str = ""
+    answered: bool = True
+    """Something came back, if only a refusal, so the way to the member is open."""
 
 
 @dataclass
@@ -159,6 +164,7 @@ class Memory:
     before: frozenset[str] = frozenset()
     """The ids that existed before the run's first write."""
     problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     failed: set[int] = field(default_factory=set)
     """The tracks that met a problem. A failed slot is only cleaned up."""
     refused: set[Task] = field(default_factory=set)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from .marks import Mark
+from .marks import Mark, Role
 from .settings import Placement, Rule
 
 STOPPED = frozenset({"SHUTOFF", "PAUSED", "SUSPENDED"})
@@ -30,6 +30,8 @@ class Server(Resource):
     created: float = 0
     launched: float | None = None
     """None if it never ran."""
+    updated: float = 0
+    """A start or a reboot shows here, and not in `launched`."""
     host_id: str = ""
     zone: str | None = None
     locked: bool = False
@@ -60,7 +62,6 @@ class Port(Resource):
     device_id: str = ""
     security_group_ids: frozenset[str] = frozenset()
     port_security: bool = True
-    created: float = 0
 
     @property
     def nic(self) -> int:
@@ -86,6 +87,10 @@ class Volume(Resource):
     zone: str | None = None
     server_ids: tuple[str, ...] = ()
     created: float = 0
+
+    @property
+    def dies_with_server(self) -> bool:
+        return bool(self.mark and self.mark.role in (Role.BOOT, Role.RETIRED_BOOT) and not self.mark.retain)
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from .group import Group, Slot
-from .marks import Mark, Role
+from .marks import Mark, Role, group_tag
 from .resources import Address, Port, R, Resource, SecurityGroup, Server, ServerGroup, Snapshot, Volume
 from .spec import Nic
-
-CLOCK_SKEW = 5
 
 
 @dataclass(frozen=True)
@@ -27,17 +25,20 @@ class Bay:
     ports: tuple[Port, ...] = ()
     servers: tuple[Server, ...] = ()
     """The best claim first. More than one means that a create was sent twice."""
+    server: Server | None = field(init=False)
+    live_server: Server | None = field(init=False)
+    """`server`, unless it is being deleted."""
 
-    @property
-    def server(self) -> Server | None:
-        return self.servers[0] if self.servers else None
-
-    @property
-    def live_server(self) -> Server | None:
-        return self.server if self.server and not self.server.going else None
+    def __post_init__(self) -> None:
+        server = self.servers[0] if self.servers else None
+        object.__setattr__(self, "server", server)
+        object.__setattr__(self, "live_server", server if server and not server.going else None)
 
     def port(self, nic: int) -> Port | None:
-        return next((port for port in self.ports if port.nic == nic), None)
+        for port in self.ports:
+            if port.nic == nic:
+                return port
+        return None
 
     def holds(self, address: Address | None) -> bool:
         return address is not None and any(port.id == address.port_id for port in self.ports)
@@ -89,7 +90,11 @@ class World:
     snapshot: Snapshot
 
     def own(self, kind: type[R]) -> list[R]:
-        return [item for item in self.snapshot.all(kind) if item.mark and item.mark.uid == self.group.uid]
+        uid = self.group.uid
+        return [item for item in self.snapshot.all(kind) if item.mark and item.mark.uid == uid]
+
+    def with_group(self, group: Group) -> World:
+        return self if group == self.group else World(group, self.snapshot)
 
     def mark(self, role: Role, slot: int = 0, **details: Any) -> Mark:
         return Mark(self.group.name, self.group.uid, role, slot, **details)
@@ -199,51 +204,49 @@ class World:
 
     def _gather(self, number: int, slot: Slot | None, marked: Sequence[Resource]) -> Holdings:
         name = self.group.member_name(number)
-        addresses = sorted((it for it in marked if isinstance(it, Address)), key=lambda it: (not it.port_id, it.id))
-        trial_addresses = tuple(it for it in addresses if it.mark and it.mark.role is Role.TRIAL_ADDRESS)
-        own = [it for it in addresses if it not in trial_addresses]
+        own: list[Address] = []
+        trial_addresses: list[Address] = []
+        volumes: list[Volume] = []
+        turns: dict[int, list[Resource]] = {}
+        for it in marked:
+            if isinstance(it, Address):
+                (trial_addresses if it.mark and it.mark.role is Role.TRIAL_ADDRESS else own).append(it)
+            elif isinstance(it, Volume):
+                volumes.append(it)
+            elif it.mark:
+                turns.setdefault(it.mark.turn, []).append(it)
+        own.sort(key=lambda it: (not it.port_id, it.id))
+        volumes.sort(key=lambda it: (not it.server_ids, it.created))
         address = self.addresses_by_ip.get(slot.address) if slot and slot.address else own.pop(0) if own else None
-        volumes = sorted(
-            (it for it in marked if isinstance(it, Volume)), key=lambda it: (not it.server_ids, it.created)
-        )
-        # A slot that returns goes on at the turn of its retained boot volume.
-        turn = max((it.mark.turn for it in volumes if it.mark and it.mark.role is Role.BOOT), default=0)
-        bays = self._bays(name, marked) or [Bay(turn)]
-        serving = next((bay for bay in reversed(bays) if bay.holds(address)), None)
-        if serving is None:
-            serving = next((bay for bay in bays if bay.live_server), bays[0])
-        trial = bays[-1] if bays[-1].turn > serving.turn else None
-        stale = tuple(bay for bay in bays if bay is not serving and bay is not trial)
-        return Holdings(number, name, slot, serving, trial, stale, address, tuple(own), trial_addresses, tuple(volumes))
+        bays = [self._bay(name, turn, turns[turn]) for turn in sorted(turns)]
+        if not bays:  # a slot that returns goes on at the turn of its retained boot volume
+            bays = [Bay(max((it.mark.turn for it in volumes if it.mark and it.mark.role is Role.BOOT), default=0))]
+        return Holdings(number, name, slot, *_roles(bays, address), address, (*own,), (*trial_addresses,), (*volumes,))
 
-    def _bays(self, name: str, marked: Sequence[Resource]) -> list[Bay]:
-        bays: dict[int, Bay] = {}
-        for resource in marked:
-            if resource.mark and isinstance(resource, Port | Server):
-                bay = bays.get(resource.mark.turn, Bay(resource.mark.turn))
-                if isinstance(resource, Port):
-                    bays[bay.turn] = replace(bay, ports=(*bay.ports, resource))
-                else:
-                    bays[bay.turn] = replace(bay, servers=(*bay.servers, resource))
-        return [self._ordered(name, bay) for turn, bay in sorted(bays.items())]
+    def _bay(self, name: str, turn: int, marked: Sequence[Resource]) -> Bay:
+        ports = [it for it in marked if isinstance(it, Port)]
+        servers = [it for it in marked if isinstance(it, Server)]
+        if all(it.going for it in servers):
+            holders = (self.snapshot.resources.get(key) for key in dict.fromkeys(port.device_id for port in ports))
+            servers += [it for it in holders if isinstance(it, Server) and self._has_lost_its_mark(it, name)]
+        if len(ports) > 1:
+            ports.sort(key=lambda it: (not it.device_id, it.id not in self.addresses_by_port, it.id))
+        if len(servers) > 1:
+            plugged = {port.device_id for port in ports}
+            servers.sort(key=lambda it: (it.going, it.launched is None, it.id not in plugged, it.created))
+        return Bay(turn, tuple(ports), tuple(servers))
 
-    def _ordered(self, name: str, bay: Bay) -> Bay:
-        servers = {server.id: server for server in bay.servers}
-        for port in bay.ports:
-            holder = self.snapshot.resources.get(port.device_id)
-            # A server that lost its mark is still the slot's. One that is older than the port and has another name
-            # is somebody's own, with the port plugged into it.
-            if not isinstance(holder, Server) or holder.mark:
-                continue
-            if holder.name == name or holder.created > port.created - CLOCK_SKEW:
-                servers[holder.id] = holder
-        holders = {port.device_id for port in bay.ports}
-        return Bay(
-            bay.turn,
-            tuple(sorted(bay.ports, key=lambda it: (not it.device_id, it.id not in self.addresses_by_port, it.id))),
-            tuple(
-                sorted(
-                    servers.values(), key=lambda it: (it.going, it.launched is None, it.id not in holders, it.created)
-                )
-            ),
-        )
+    def _has_lost_its_mark(self, holder: Server, name: str) -> bool:
+        """For a server on a slot's port. Any other is somebody's own, with the port plugged into it."""
+        familiar = holder.name == name or group_tag(self.group.name) in holder.tags or holder.status == "UNKNOWN"
+        return holder.mark is None and familiar
+
+
+def _roles(bays: list[Bay], address: Address | None) -> tuple[Bay, Bay | None, tuple[Bay, ...]]:
+    """Which bay is serving, which is on trial, and which are stale. The address decides, where there is one."""
+    if len(bays) == 1:
+        return bays[0], None, ()
+    serving = next((bay for bay in reversed(bays) if bay.holds(address)), None)
+    serving = serving or next((bay for bay in bays if bay.live_server), bays[0])
+    trial = bays[-1] if bays[-1].turn > serving.turn else None
+    return serving, trial, tuple(bay for bay in bays if bay is not serving and bay is not trial)

@@ -165,7 +165,7 @@ def decide_absence(name: str, stored: Group | None, snapshot: Snapshot, *, purge
         raise Refused(
             f"Group '{name}' was not deleted, because it has locked members: {', '.join(locked)}. Unlock them."
         )
-    slots = tuple(replace(slot, leaving=True, replacement=None) for slot in stored.slots)
+    slots = tuple(replace(slot, leaving=True, hook_owed=False, replacement=None) for slot in stored.slots)
     return replace(stored, state=State.DELETING, desired_capacity=0, slots=slots)
 
 

@@ -58,7 +58,7 @@ def publish(
     report.before = _view(latest) if latest else {}
     version = (latest.generation if latest else 0) + bool(change.publish)
     report.after = {"name": name, "version": version, **views.recipe(spec)} if change.publish else report.before
-    report.values["launch_config"] = report.after
+    report.values["launch_config"] = {**report.after, "stored": not (check_mode and change.publish)}
 
 
 def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout: float) -> None:

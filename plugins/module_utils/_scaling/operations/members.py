@@ -13,6 +13,7 @@ from ..._cloud.lookup import is_uuid
 from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report
 from ..model.group import Cause, Group, Replacement, Slot
+from ..model.resources import STOPPED
 from ..model.world import Holdings, World
 
 
@@ -31,7 +32,7 @@ def decide(world: World, wanted: Sequence[str], state: str, protected: bool | No
     if state == "present":
         return world.group.with_slots(slot for held, slot in slots)
     for held, slot in slots:
-        _check_expendable(held, slot, state)
+        _check_expendable(world, held, slot, state)
     if state == "replaced":
         return world.group.with_slots(
             replace(slot, replacement=Replacement(held.handle, Cause.REQUEST, "replaced on request"))
@@ -62,7 +63,7 @@ def _find(world: World, wanted: Sequence[str], state: str, report: Report) -> li
     return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
 
 
-def _check_expendable(held: Holdings, slot: Slot, state: str) -> None:
+def _check_expendable(world: World, held: Holdings, slot: Slot, state: str) -> None:
     server = held.server
     if slot.protected:
         raise Refused(f"{held.name} is protected. Add `protected: false` to the task if it really is to go.")
@@ -70,3 +71,8 @@ def _check_expendable(held: Holdings, slot: Slot, state: str) -> None:
         raise Refused(f"{held.name} is locked. Unlock it first.")
     if server and server.busy and state == "replaced":
         raise Refused(f"{held.name} is busy ({server.task or server.status}). Run again once that has ended.")
+    if server and server.status in STOPPED and state == "replaced" and not world.group.check.stopped_is_unhealthy:
+        raise Refused(
+            f"{held.name} is {server.status}, and a stopped member is not replaced. Start it, remove it, "
+            "or set the group's `health_check.stopped_is_unhealthy`."
+        )

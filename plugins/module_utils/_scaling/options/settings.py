@@ -24,9 +24,13 @@ _PORT_PROTOCOLS = ("tcp", "udp", "sctp", "udplite", "dccp")
 
 
 def floating_ip(options: Options, group: Group, snapshot: Snapshot, resolver: Resolver) -> FloatingIps | None:
-    if not options["enabled"]:
-        return None
     stored, wanted = group.floating_ip, options["network"]
+    if not options["enabled"]:
+        if options["retain"] and stored and not stored.retain:
+            raise InvalidInput(
+                "To keep the addresses, set `floating_ip.retain` in one task and turn it off in the next."
+            )
+        return None
     addresses = tuple(dict.fromkeys(_own_address(it.strip(), snapshot).ip for it in options["addresses"] or ()))
     allocated = {address.ip for address in snapshot.all(Address)}
     for slot in group.staying if stored else ():

@@ -41,8 +41,6 @@ def secure_address(context: Context, held: Holdings, bay: Bay, reason: str) -> I
     elif occupant is None:
         why = f"{address.ip} is the slot's address and is {'on another port' if address.port_id else 'not attached'}"
         yield task(held, Action.ATTACH_FLOATING_IP, why, turn=bay.turn, ref=address.id)
-    if address and address.mark and address.mark.retain != settings.retain:
-        yield task(held, Action.MARK_FLOATING_IP, "`retain` has changed", ref=address.id)
 
 
 def trial_address(held: Holdings, bay: Bay) -> Address | None:

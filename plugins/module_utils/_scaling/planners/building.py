@@ -8,8 +8,6 @@ In that order an exhausted pool or quota shows before anything boots.
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ..model.marks import Role
 from ..model.plan import Action, Items, On, Problem, Wait
 from ..model.resources import Port, Server, Volume
@@ -35,7 +33,7 @@ def build(context: Context, held: Holdings, bay: Bay, reason: str, *, trial: boo
     for index in sorted(set(range(len(nics))) - {port.nic for port in fitting}):
         yield task(held, Action.CREATE_PORT, reason, turn=bay.turn, ref=str(index))
     secure = secure_trial_address if trial else secure_address
-    yield from secure(context, held, replace(bay, ports=tuple(fitting)), reason)
+    yield from secure(context, held, Bay(bay.turn, tuple(fitting), bay.servers), reason)
     yield from _volumes(context, held, bay, reason)
     if delay := context.memory.delays.get(held.number):
         yield delay
@@ -98,8 +96,14 @@ def _volumes(context: Context, held: Holdings, bay: Bay, reason: str) -> Items:
     wanted = [(held.volume(Role.DATA, disk.name), Action.CREATE_VOLUME, disk.name) for disk in spec.data_volumes]
     if spec.boot_volume:
         boot = held.volume(Role.BOOT, spec.digest, bay.turn)
+        if boot and boot.status == "deleting":
+            yield from await_volume(held, bay, boot)
+            boot = None
         # The boot volume of a server that is being replaced goes, or is retired, with that server.
         spent = boot and any(server.id in boot.server_ids for server in bay.servers)
+        if boot and boot.status == "error" and boot.dies_with_server and not spent and not context.is_new(boot):
+            spent = True
+            yield task(held, Action.DELETE_VOLUME, f"{boot.name} is in error", ref=boot.id)
         wanted.append((None if spent else boot, Action.CREATE_BOOT_VOLUME, ""))
     for volume, create, name in wanted:
         if volume is None:

@@ -46,27 +46,32 @@ def plan_group(context: Context) -> Plan:
     tracks = _take_turns(context, tracks)
     if not rollout or not due:
         return Plan(tuple(tracks))
-    if tracks or memory.in_flight:
+    staying = {held.number for held in world.staying}
+    if memory.in_flight or any(track.slot in staying or not _is_hook(track.items[0]) for track in tracks):
         problem = rollout.problem()
         ahead = [Track(ROLLOUT, (Wait(On.OTHERS), problem))] if problem else rollout.forecast()
         return Plan((*tracks, *ahead))
     obstacles = [Track(ROLLOUT, (item,)) for item in rollout.obstacles()]
     if any(isinstance(track.items[0], Problem) for track in obstacles):
-        return Plan(tuple(obstacles))
-    return Plan((*obstacles, *rollout.forecast()), revised=None if obstacles else rollout.admit())
+        return Plan((*tracks, *obstacles))
+    return Plan((*tracks, *obstacles, *rollout.forecast()), revised=None if obstacles else rollout.admit())
 
 
 def _viable(items: Iterable[Item], memory: Memory) -> tuple[Item, ...]:
     """Cut a track where this run has already failed."""
     kept: list[Item] = []
     for item in items:
-        if isinstance(item, Task) and item in memory.refused:
-            if item.action in _NOTHING_DEPENDS_ON:
+        if memory.refused and isinstance(item, Task) and item in memory.refused:
+            if item.tidying or item.action in _NOTHING_DEPENDS_ON:
                 continue
             break
-        if isinstance(item, Wait) and item in memory.elapsed:
+        if isinstance(item, Wait) and not item.ref and not kept and item.on is On.VOLUME:
+            continue  # it would have followed a task that was skipped
+        if memory.elapsed and item in memory.elapsed:
             continue
-        if item in memory.abandoned or (isinstance(item, Problem) and item.message in memory.problems):
+        if memory.problems and (
+            item in memory.abandoned or (isinstance(item, Problem) and item.message in memory.problems)
+        ):
             break
         kept.append(item)
         if isinstance(item, Problem):

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections import Counter
 from itertools import groupby
 
-from ..model.marks import Role
 from ..model.plan import Action, Plan, Task, Track
 from ..model.resources import Server, Volume
 from ..model.world import World
@@ -58,7 +57,7 @@ def _effect(world: World, task: Task) -> dict[str, int]:
         return {"instances": 1, "cores": spec.vcpus, "ram": spec.ram, "server_group_members": members}
     if task.action is Action.DELETE_SERVER and isinstance(subject, Server):
         attached = (it for it in world.holdings[task.slot].volumes if subject.id in it.server_ids)
-        sizes = [it.size for it in attached if it.mark and it.mark.role is Role.BOOT and not it.mark.retain]
+        sizes = [it.size for it in attached if it.dies_with_server]
         freed = {"instances": 1, "cores": subject.vcpus, "ram": subject.ram, "server_group_members": members}
         return {name: -count for name, count in {**freed, "volumes": len(sizes), "gigabytes": sum(sizes)}.items()}
     if task.action is Action.CREATE_BOOT_VOLUME and spec.boot_volume:

@@ -61,8 +61,8 @@ def _by_probes(context: Context, server: Server) -> Verdict:
     if not probe.failures:
         return Verdict(Health.HEALTHY)
     # A service that a hook installs has only just been started.
-    began = memory.started if server.id in context.intent.configured else server.launched or server.created
-    if memory.now < began + check.grace_period:
+    began = memory.started if server.id in context.intent.configured else max(server.launched or 0, server.updated)
+    if check.grace_period and memory.now < began + check.grace_period:
         return Verdict(Health.STARTING, probe.detail)
     return Verdict(Health.UNHEALTHY if probe.failures >= check.unhealthy_threshold else Health.UNDECIDED, probe.detail)
 
@@ -93,7 +93,8 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     sick = [(held, verdict) for held in context.world.staying if (verdict := _sickness(context, held))]
     size = len(context.world.staying)
     allowed = amount(heal.max_unhealthy, size, round_up=False)
-    allowed = max(allowed, 1) if heal.max_unhealthy.endswith("%") else allowed
+    if heal.max_unhealthy.endswith("%") and not _prober_may_be_blind(context):
+        allowed = max(allowed, 1)
     if len(sick) > allowed:
         shown = "; ".join(f"{held.name}: {verdict.detail}" for held, verdict in sick[:5])
         return Healing(
@@ -116,12 +117,19 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     return Healing(context.group.with_slots(chosen), passed_over=tuple(passed_over))
 
 
+def _prober_may_be_blind(context: Context) -> bool:
+    probes = context.memory.probes.values()
+    return bool(probes) and not any(probe.answered for probe in probes)
+
+
 def _sickness(context: Context, held: Holdings) -> Verdict | None:
     server, slot = held.server, held.slot
     if not server or not slot or server.stillborn:  # such a slot is refilled anyway
         return None
     if slot.replacement and slot.replacement.server_id == server.id and slot.replacement.cause is not Cause.ROLLOUT:
         return None
+    if server.id in context.intent.configured:
+        return None  # it is awaited, and fails the run if it does not pass
     if context.intent.hold_added and slot.configured != server.id and server.status == "ACTIVE":
         return None  # its service may not be installed yet
     verdict = judge(context, held, held.serving)

@@ -88,7 +88,7 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
             what = "protect" if new.protected else "unprotect"
         elif new.replacement and new.replacement != old.replacement:
             what = "heal" if new.replacement.cause is Cause.HEAL else "replace"
-        elif old.configured != new.configured:
+        elif (old.configured, old.hook_owed) != (new.configured, new.hook_owed):
             what = "note the hook of"
         else:
             continue

@@ -17,15 +17,15 @@ from .context import Context, task
 
 
 def delete_servers(held: Holdings, bay: Bay, servers: Iterable[Server], reason: str, *, retire: bool = False) -> Items:
-    """`retire` is for a replacement, whose successor must not boot from the old server's retained disk."""
+    """`retire` is for a replacement, whose successor must not boot from the old server's disk if that is left."""
     for server in servers:
-        if server.going and server.status != "SOFT_DELETED":
+        if server.going and (server.status != "SOFT_DELETED" or server.task):
             continue
         if server.locked:  # Nova would let an admin through
             yield Problem(f"{held.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again.")
         for volume in held.volumes if retire and server.launched else ():
-            if server.id in volume.server_ids and volume.mark and volume.mark.role is Role.BOOT and volume.mark.retain:
-                yield task(held, Action.RETIRE_VOLUME, "it is kept, but its server is replaced", ref=volume.id)
+            if server.id in volume.server_ids and volume.mark and volume.mark.role is Role.BOOT:
+                yield task(held, Action.RETIRE_VOLUME, "its server is replaced", ref=volume.id)
         yield task(held, Action.DELETE_SERVER, reason, turn=bay.turn, ref=server.id)
 
 
@@ -70,7 +70,7 @@ def remove_slot(context: Context, held: Holdings) -> Items:
 
 def delete_volume(held: Holdings, volume: Volume, reason: str) -> Items:
     bay = next((bay for bay in held.bays if any(it.id in volume.server_ids for it in bay.servers)), None)
-    goes_with_server = bay and volume.mark and volume.mark.role is Role.BOOT and not volume.mark.retain
+    goes_with_server = bay and volume.dies_with_server
     if volume.status != "error":
         yield from await_volume(held, bay or Bay(), volume)
     if volume.status != "deleting" and not goes_with_server:
@@ -81,7 +81,13 @@ def delete_volume(held: Holdings, volume: Volume, reason: str) -> Items:
 def undo(context: Context, held: Holdings) -> Items:
     """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
     reason = "cleaning up after the failure"
-    if not any(it.mark and it.mark.passed for it in held.trial_addresses):
+    passed = any(it.mark and it.mark.passed for it in held.trial_addresses)
+    # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
+    dismissed = (
+        held.server
+        and task(held, Action.DELETE_SERVER, "", turn=held.serving.turn, ref=held.server.id) in context.memory.refused
+    )
+    if not (passed or dismissed):
         yield from drop_trial(context, held, reason)
     bay = held.serving
     doomed = [server for server in bay.servers if server.id in context.memory.rejected]

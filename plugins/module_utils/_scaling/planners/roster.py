@@ -12,7 +12,8 @@ from dataclasses import replace
 
 from ..._core.errors import Refused
 from ..model.group import Cause, Group, Slot, State
-from ..model.resources import Port
+from ..model.marks import Role
+from ..model.resources import Port, Server
 from ..model.settings import amount
 from ..model.world import Holdings, World
 from . import sizing
@@ -22,7 +23,8 @@ from .health import Health, judge
 
 def reconcile(context: Context) -> Group:
     slots = [_with_hooks(context, context.world.holdings[slot.number], slot) for slot in context.group.slots]
-    slots = [slot for slot in _resized(context, slots) if not slot.leaving or _awaits_removal_hook(context, slot)]
+    slots = [_with_removal_hook(context, slot) if slot.leaving else slot for slot in _resized(context, slots)]
+    slots = [slot for slot in slots if not slot.leaving or slot.hook_owed]
     slots = _with_addresses(context.world, _with_zones(context.world, slots))
     return replace(context.group, slots=tuple(_without_void_replacement(context, slot) for slot in slots))
 
@@ -36,8 +38,7 @@ def settle(context: Context, *, waited: bool) -> Group:
             if context.intent.hold_added and slot.configured != server.id and not context.world.outdated(server):
                 continue
             binding = slot.replacement.cause is Cause.ROLLOUT and waited and not context.world.outdated(server)
-            unproven = (Health.UNHEALTHY, Health.STARTING, Health.UNDECIDED)
-            if not binding or judge(context, held, held.serving).health not in unproven:
+            if not binding or judge(context, held, held.serving).health is Health.HEALTHY:
                 closed.append(replace(slot, replacement=None))
     return context.group.with_slots(closed)
 
@@ -48,19 +49,21 @@ def note_service(world: World) -> Group:
 
 
 def _with_hooks(context: Context, held: Holdings, slot: Slot) -> Slot:
-    for bay in held.bays:
+    for bay in held.bays if context.intent.configured else ():
         if bay.server and bay.server.id in context.intent.configured:
             slot = replace(slot, configured=bay.server.id)
-    if held.handle in context.intent.released and slot.replacement:
+    if context.intent.released and held.handle in context.intent.released:
         # Whichever server the slot ends up with is announced again: the hook may have undone things by name.
         slot = replace(slot, configured=None)
     return slot
 
 
-def _awaits_removal_hook(context: Context, slot: Slot) -> bool:
+def _with_removal_hook(context: Context, slot: Slot) -> Slot:
+    """A hook that one run owes binds the runs that have no hooks too: the member may be draining this minute."""
     held = context.world.holdings[slot.number]
     announced = bool(slot.configured or (held.server and held.server.launched))
-    return context.intent.hold_removals and announced and held.handle not in context.intent.released
+    owed = slot.hook_owed or (context.intent.hold_removals and announced)
+    return replace(slot, hook_owed=owed and context.intent.released.isdisjoint((held.handle, held.name)))
 
 
 def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
@@ -95,15 +98,30 @@ def _with_zones(world: World, slots: list[Slot]) -> list[Slot]:
     zones = world.group.availability_zones
 
     def present_zone(slot: Slot) -> str | None:
+        if not zones or slot.zone in zones:
+            return slot.zone
         held = world.holdings.get(slot.number)
+        if held and held.server and held.server.zone not in zones:
+            _refuse_to_strand_volumes(held, held.server)
         seen = (held.server.zone if held.server else None, *(it.zone for it in held.volumes)) if held else ()
-        return next((zone for zone in (slot.zone, *seen) if zone in zones), None)
+        return next((zone for zone in seen if zone in zones), None)
 
     staying = [slot for slot in slots if not slot.leaving]
     assigned = dict(
         zip((slot.number for slot in staying), sizing.spread(zones, [present_zone(s) for s in staying]), strict=True)
     )
-    return [replace(slot, zone=assigned.get(slot.number, slot.zone)) for slot in slots]
+    return [
+        replace(it, zone=assigned[it.number]) if assigned.get(it.number, it.zone) != it.zone else it for it in slots
+    ]
+
+
+def _refuse_to_strand_volumes(held: Holdings, server: Server) -> None:
+    for volume in held.volumes:
+        if volume.mark and volume.mark.role is Role.DATA and volume.zone == server.zone:
+            raise Refused(
+                f"`availability_zones` does not list {volume.zone}, but the volume {volume.name} of {held.name} is "
+                "there and cannot follow it to another zone. List the zone, or remove that member first."
+            )
 
 
 def _with_addresses(world: World, slots: list[Slot]) -> list[Slot]:
@@ -112,7 +130,9 @@ def _with_addresses(world: World, slots: list[Slot]) -> list[Slot]:
     if not settings or world.group.state is not State.PRESENT:
         return slots
     listed = set(settings.addresses)
-    slots = [slot if slot.leaving or slot.address in listed else replace(slot, address=None) for slot in slots]
+    slots = [it if it.leaving or not it.address or it.address in listed else replace(it, address=None) for it in slots]
+    if not listed:
+        return slots
     own_ports = {None, *(port.id for port in world.own(Port))}
     usable = {ip for ip in listed if ip in world.addresses_by_ip and world.addresses_by_ip[ip].port_id in own_ports}
     free = dict.fromkeys(ip for ip in settings.addresses if ip in usable)
@@ -133,7 +153,8 @@ def _with_addresses(world: World, slots: list[Slot]) -> list[Slot]:
         )
     nth = dict(enumerate(settings.addresses, start=1))
     given = {number: nth[number] for number in lacking if nth.get(number) in free}
-    left = [ip for ip in free if ip not in set(given.values())]
+    taken = set(given.values())
+    left = [ip for ip in free if ip not in taken]
     given |= dict(zip([number for number in lacking if number not in given], left, strict=False))
     return [replace(slot, address=given.get(slot.number, slot.address)) for slot in slots]
 
@@ -142,7 +163,8 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     held, replacement = context.world.holdings.get(slot.number), slot.replacement
     if not held or not replacement or not held.server or held.server.id != replacement.server_id:
         return slot
-    void = slot.protected
+    # A verdict grows old. A run that heals reaches it again if it still holds.
+    void = slot.protected or (replacement.cause is Cause.HEAL and held.handle not in context.intent.released)
     if replacement.cause is Cause.ROLLOUT and context.intent.roll:
         rolling = context.rolling
         surging = bool(rolling and amount(rolling.max_surge, 1, round_up=True))

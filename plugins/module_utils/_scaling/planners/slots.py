@@ -12,14 +12,16 @@ from ..model.world import Bay, Holdings
 from .addresses import secure_trial_address, trial_address
 from .building import await_boot, build
 from .context import Context, task
-from .health import Health, judge
+from .health import Health, held_back, judge
 from .removal import await_deletion, clear_bay, delete_servers, drop_trial, remove_slot, undo
-from .upkeep import mend, resolve_twins
+from .upkeep import mend, remark, resolve_twins
 
 
 def plan_slot(context: Context, held: Holdings, *, due: bool = False) -> Items:
     """`due` says that the rollout is going to replace the member, so that configuring it would be wasted."""
     slot = held.slot
+    if held.number not in context.memory.failed:
+        yield from remark(context, held)
     if slot is None or slot.leaving:
         yield from remove_slot(context, held)
         return
@@ -132,9 +134,9 @@ def _configure(context: Context, slot: Slot, server: Server) -> Items:
 
 def _let_go(context: Context, held: Holdings, server: Server, cause: Cause) -> Items:
     """The last look before a server that once ran is replaced."""
-    if server.locked or server.busy:
-        state = "locked" if server.locked else f"busy ({server.task or server.status})"
-        yield Problem(f"{held.name} is {state}, so the {cause} did not replace it. Run again once that has ended.")
+    obstacle = held_back(context, held)
+    if obstacle and not (obstacle == "stopped" and server.id in context.intent.released):  # its hook may stop it
+        yield Problem(f"{held.name} is {obstacle}, so the {cause} did not replace it. Run again once that has ended.")
     if context.intent.hold_removals and server.id not in context.intent.released:
         yield Wait(On.REMOVAL_HOOK, server.id)
 
@@ -142,7 +144,7 @@ def _let_go(context: Context, held: Holdings, server: Server, cause: Cause) -> I
 def _await_health(context: Context, held: Holdings, bay: Bay, server: Server) -> Items:
     verdict = judge(context, held, bay)
     on_trial = bay is held.trial
-    if verdict.health is Health.UNHEALTHY or (on_trial and verdict.health is Health.STOPPED):
+    if verdict.health in (Health.UNHEALTHY, Health.STOPPED):
         outcome = (
             "It was deleted, and the old server keeps the address." if on_trial else "It is left for you to inspect."
         )
@@ -150,5 +152,5 @@ def _await_health(context: Context, held: Holdings, bay: Bay, server: Server) ->
             f"The new server of {held.name} ({server.id}) failed its health check: {verdict.detail}. {outcome} "
             "Mend the configuration, or pin the earlier `launch_config_version` to roll back."
         )
-    elif verdict.health in (Health.STARTING, Health.UNDECIDED) or (on_trial and verdict.health is Health.UNKNOWN):
+    elif verdict.health is not Health.HEALTHY:
         yield Wait(On.HEALTH, server.id, f"{held.name} to pass its health check ({verdict.detail})")

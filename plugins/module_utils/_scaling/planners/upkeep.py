@@ -5,8 +5,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..model.marks import MEMBER_TAG, Role, group_tag
-from ..model.plan import Action, Items, On, Wait
+from ..model.plan import Action, Items, On, Task, Wait
 from ..model.resources import Server, Volume
 from ..model.world import Bay, Holdings
 from .addresses import secure_address
@@ -28,7 +30,17 @@ def mend(context: Context, held: Holdings, server: Server) -> Items:
         yield task(held, Action.MARK_SERVER, "it has lost the group's marks", turn=bay.turn, ref=server.id)
     for volume in held.volumes:
         if _is_litter(held, volume):
-            yield from delete_volume(held, volume, "no server needs it")
+            items = delete_volume(held, volume, "no server needs it")
+            yield from (replace(it, tidying=True) if isinstance(it, Task) else it for it in items)
+
+
+def remark(context: Context, held: Holdings) -> Items:
+    """Keep `retain` in the marks true to the settings: the mark decides once the setting, or the record, is gone."""
+    stays = held.slot is not None and not held.slot.leaving
+    for it in () if context.intent.purge else (held.address, *held.volumes):
+        if it and it.mark and it.mark.retain != context.world.retains(it) and (stays or not it.mark.retain):
+            action = Action.MARK_VOLUME if isinstance(it, Volume) else Action.MARK_FLOATING_IP
+            yield task(held, action, "`retain` has changed", ref=it.id)
 
 
 def resolve_twins(held: Holdings, bay: Bay) -> Items:
@@ -52,7 +64,7 @@ def resolve_twins(held: Holdings, bay: Bay) -> Items:
 def _ports(context: Context, held: Holdings, server: Server, *, plug: bool) -> Items:
     world, bay = context.world, held.serving
     for port in bay.ports:
-        if port != bay.port(port.nic):
+        if port is not bay.port(port.nic):
             if not port.device_id:
                 yield task(held, Action.DELETE_PORT, "a create was sent twice", turn=bay.turn, ref=port.id)
             continue
@@ -77,8 +89,10 @@ def _is_litter(held: Holdings, volume: Volume) -> bool:
         or volume.status not in ("available", "error", "creating", "detaching", "deleting")
     ):
         return False
+    if mark.role is Role.RETIRED_BOOT:
+        return not mark.retain  # Nova deletes it with its server, but only logs a failure to
     kept = held.volume(mark.role, mark.key, mark.turn)
-    if mark.role is not Role.RETIRED_BOOT and kept and kept != volume:
+    if kept and kept != volume:
         return abs(volume.created - kept.created) < TWIN_SECONDS  # a later one may be a restored backup
     in_trial = held.trial is not None and mark.turn == held.trial.turn
     booted_from_another = any(it.server_ids and it.mark and it.mark.role is Role.BOOT for it in held.volumes)
