@@ -60,7 +60,8 @@ def _no_host(board: Board, wish: Wish) -> str:
     remedies = [clause[1] for clause in clauses]
     if not board.terms.make_room and found.keys() & {Obstacle.PEERS, Obstacle.ROOM}:
         remedies.append("set make_room to let other servers give way")
-    remedies.append("name another host" if wish.host else "add a host")
+    if not wish.host:
+        remedies.append("add a host")
     return f"{opening}: {'; '.join(clause[0] for clause in clauses)}. What would help: {', or '.join(remedies)}"
 
 

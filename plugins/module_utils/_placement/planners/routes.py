@@ -64,7 +64,7 @@ def choose(cloud: Snapshot, server: Server, source: Host, terms: Terms) -> Metho
         if not objection:
             return method
         objections.append(objection)
-    return NoRoute("; ".join(dict.fromkeys(objections)))
+    return NoRoute(". Otherwise, ".join(dict.fromkeys(objections)))
 
 
 def wrong_state(server: Server, method: Method) -> str:
