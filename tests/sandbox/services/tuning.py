@@ -48,11 +48,22 @@ def load_policies_once() -> None:
 
 
 def tune_engines() -> None:
-    """A file cannot hang up, so connections need no ping; and a service has more than 500 kinds of statement."""
+    """Keep connections, which oslo.db does not for SQLite although each new one has to parse the whole schema.
+
+    A file cannot hang up, so they need no ping; and a service has more than 500 kinds of statement.
+    """
     import sqlalchemy
 
     create = sqlalchemy.create_engine
-    tuned = {"pool_pre_ping": False, "query_cache_size": 5000}
+    tuned = {
+        "poolclass": sqlalchemy.pool.QueuePool,
+        "pool_size": 32,
+        "max_overflow": -1,
+        "pool_use_lifo": True,
+        "pool_pre_ping": False,
+        "query_cache_size": 5000,
+        "connect_args": {"check_same_thread": False, "cached_statements": 1000},
+    }
     sqlalchemy.create_engine = lambda *args, **kwargs: create(*args, **{**kwargs, **tuned})
 
 
