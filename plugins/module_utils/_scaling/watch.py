@@ -25,6 +25,7 @@ class Watch:
         self._timeout = timeout
         self._since: dict[Wait, float] = {}
         self._polled = 0.0
+        self._poll_took = 0.0
         self._probed = 0.0
 
     def until_due(self, context: Context, waits: Waits) -> float | None:
@@ -52,13 +53,17 @@ class Watch:
             self._probed = time.monotonic()
             # A server that does not pass may have changed its status, or gone.
             servers = {key for key in probed if key not in memory.probes or memory.probes[key].failures}
-        if any(item.on in (On.BOOT, On.DELETION, On.VOLUME) for item in due):
+        asked = time.monotonic()
+        polling = any(item.on in (On.BOOT, On.DELETION, On.VOLUME) for item in due)
+        if polling:
             servers |= {item.ref for slot, item in waits if item.on in (On.BOOT, On.DELETION)}
             if volumes := {item.ref for slot, item in waits if item.on is On.VOLUME}:
                 snapshot = refresh_volumes(self._cloud, context.group.name, snapshot, volumes)
-            self._polled = now
-        servers &= snapshot.resources.keys()
-        return refresh_servers(self._cloud, context.group.name, snapshot, servers) if servers else snapshot
+        if servers := servers & snapshot.resources.keys():
+            snapshot = refresh_servers(self._cloud, context.group.name, snapshot, servers)
+        if polling:
+            self._polled, self._poll_took = asked, time.monotonic() - asked
+        return snapshot
 
     def _due(self, context: Context, item: Wait, now: float) -> float:
         since = self._since[item]
@@ -67,6 +72,6 @@ class Watch:
         if item.on is On.HEALTH:
             first = item.ref not in context.memory.probes and self._probed < since
             return since if first else self._probed + context.group.check.interval
-        # One listing covers many, but costs the cloud more, so the more are awaited the less often it is made.
-        gap = max(interval(now - since), min(len(self._since) / 8, 1.0), len(self._since) / 40)
-        return max(self._polled + gap, since + 0.25)
+        # A cloud that answers slowly is busy, most likely with the very work that is awaited: leave it to that.
+        gap = max(interval(now - since), min(len(self._since) / 8, 1.0), min(3 * self._poll_took, 15))
+        return max(self._polled + gap, since + 0.4)

@@ -17,7 +17,7 @@ from ..model.plan import Task
 from ..model.resources import Address, Port
 from ..model.settings import Rule
 from ..model.world import World
-from ..planners.shared import missing_rules
+from ..planners.shared import missing_rules, wanted_rules
 from .effect import Effect
 
 
@@ -92,7 +92,12 @@ def delete_address(cloud: Cloud, world: World, task: Task) -> Effect:
 def create_security_group(cloud: Cloud, world: World, task: Task) -> Effect:
     body = {"name": f"flotilla-{world.group.name}", "description": str(world.mark(Role.SHARED))}
     reply = cloud.network.post("/security-groups", {"security_group": body})
-    return Effect((reading.security_group(reply.body["security_group"]),))
+    group = reading.security_group(reply.body["security_group"])
+    # Each cloud chooses which rules a new group starts with, so no plan could list the ones that have to go.
+    wanted = set(wanted_rules(world))
+    for rule_id in (key for key, rule in group.rules.items() if rule not in wanted):
+        cloud.network.delete(f"/security-group-rules/{rule_id}")
+    return Effect((replace(group, rules={key: rule for key, rule in group.rules.items() if rule in wanted}),))
 
 
 def create_rules(cloud: Cloud, world: World, task: Task) -> Effect:

@@ -64,7 +64,7 @@ class Rule:
 
 
 OPEN_EGRESS = (Rule("egress", "IPv4"), Rule("egress", "IPv6"))
-"""What Neutron puts into every new security group."""
+"""What Neutron by default puts into a new security group."""
 
 
 @dataclass(frozen=True)

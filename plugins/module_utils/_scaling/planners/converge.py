@@ -44,7 +44,7 @@ def plan_group(context: Context) -> Plan:
     }
     tracks = [Track(slot, items) for slot, planning in planned.items() if (items := _viable(planning, memory))]
     tracks = _take_turns(context, tracks)
-    if not rollout or not due:
+    if not rollout or not due or any(isinstance(track.items[-1], Problem) for track in tracks):
         return Plan(tuple(tracks))
     staying = {held.number for held in world.staying}
     if memory.in_flight or any(track.slot in staying or not _is_hook(track.items[0]) for track in tracks):

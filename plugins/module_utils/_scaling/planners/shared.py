@@ -40,9 +40,8 @@ def plan_security_group(world: World) -> Items:
             yield task(Action.CREATE_SECURITY_GROUP, "the group has `security_group_rules`")
         if missing := missing_rules(world):
             yield task(Action.CREATE_SECURITY_GROUP_RULES, "; ".join(map(str, missing)))
-        present = kept.rules if kept else {str(rule): rule for rule in OPEN_EGRESS}
         rules = set(wanted_rules(world))
-        for rule_id, rule in present.items():
+        for rule_id, rule in kept.rules.items() if kept else ():
             if rule not in rules:
                 yield task(Action.DELETE_SECURITY_GROUP_RULE, f"{rule} is not listed", rule_id)
     for surplus in world.own(SecurityGroup):
