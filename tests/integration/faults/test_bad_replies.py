@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Lost replies, errors, dropped connections, expired tokens, hangs and small pages."""
+
+import pytest
+
+from tests.integration.faults.life import live
+from tests.integration.faults.sampling import sample
+from tests.integration.scaling.support import SPEC, assert_idle, counts, ids, plain, task, web, without_records
+
+COLLECTIONS = [
+    "servers",
+    "os-server-groups",
+    "ports",
+    "floatingips",
+    "security-groups",
+    "security-group-rules",
+    "volumes",
+]
+WRITES = [{"match": f"^{verb} .*/{name}"} for verb in ("POST", "PUT", "DELETE") for name in [*COLLECTIONS, "images"]]
+WRITES.append({"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"scaling_group"'})
+READS = [{"match": f"^GET .*/{name}"} for name in [*COLLECTIONS, "images", "limits", "flavors", "networks"]]
+
+LOST = {"504 after the work": {"status": 504, "after": True}}
+OTHERS = {
+    "dropped after the work": {"drop": True, "after": True},
+    "dropped": {"drop": True},
+    "token expired": {"status": 401},
+    **{str(status): {"status": status} for status in (429, 500, 502, 503, 504)},
+}
+FAULTS = {**LOST, **dict(sample(OTHERS.items(), 0))}
+
+
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_one_run_rides_out_a_fault_on_every_kind_of_request(project, record_property, fault):
+    """Field report 20. In each stage, the first request of each kind meets the fault."""
+    kinds = WRITES if fault.get("after") else READS + WRITES
+
+    def run(stage, options):
+        project.faults(http=[{**kind, **fault} for kind in kinds])
+        assert project.module("scaling_group", **options)["changed"]
+
+    with project.recording() as log:
+        live(project, run)
+    record_property("faults", len(log.faulted))
+    hit = {(it.method, name) for it in log.faulted for name in COLLECTIONS if f"/{name}" in it.path}
+    assert {name for method, name in hit if method == "POST"} == set(COLLECTIONS)
+
+
+def test_retries_are_bounded_and_honour_retry_after(project):
+    project.faults(http=[{"match": "GET /v2/images", "status": 503, "times": -1}])
+    with project.recording() as log:
+        assert "Tried 5 times" in project.fail("scaling_group", **plain(1))["msg"]
+    assert (len(log.faulted), log.writes) == (5, [])
+
+    project.faults(
+        http=[
+            {"match": "POST /v2.0/ports", "status": 429, "retry_after": 3},
+            {"match": "POST /v2.1/servers", "status": 500, "times": -1},
+        ]
+    )
+    with project.recording() as log:
+        assert "web-1: could not create server" in project.fail("scaling_group", **plain(1))["msg"]
+    first, second = (it.time for it in log.writes if it.call == "POST /v2.0/ports")
+    assert second - first >= 3
+    assert sum(it.call == "POST /v2.1/servers" for it in log.writes) == 5
+    assert counts(project) == {"records": 1}
+
+
+def test_a_request_that_hangs_is_given_up_on(project):
+    project.faults(
+        http=[
+            {"match": "POST /v2.1/servers$", "after": True, "hang": 600},
+            {"match": "GET /v2.0/floatingips", "hang": 600},
+        ]
+    )
+    with project.recording() as log:
+        project.module("scaling_group", **plain(1), api_timeout=8)
+    assert len(log.faulted) == 2
+    assert counts(project) == {"servers": 1, "ports": 1, "records": 1}
+
+
+@pytest.mark.exclusive
+def test_login_and_discovery_are_retried(sandbox, new_project):
+    project = new_project(router=False)
+    documents = [
+        {"match": "^GET (/|/v[0-9.]+/?)$", "service": name} for name in ("keystone", "nova", "glance", "neutron")
+    ]
+    sandbox.faults(http=[{**rule, "status": 503} for rule in [*documents, {"match": "POST /v3/auth/tokens"}]])
+    with project.recording() as log:
+        project.module("scaling_group", **plain(0))
+    assert len(log.faulted) >= 4
+    assert counts(project) == {"records": 1}
+
+
+def test_every_listing_is_paged(project):
+    for name in ("a", "b"):
+        project.server_group(name, "affinity")
+    project.faults(page_size=1)
+    spec = {**SPEC, "data_volumes": [{"name": "data", "size": 1, "retain": False}]}
+    options = {
+        **web(2, placement={"policy": "anti-affinity"}, security_group_rules=[{}]),
+        "launch_spec": None,
+        "launch_config": "app",
+    }
+    project.module("launch_config", name="app", **SPEC)
+    project.module("launch_config", name="app", **spec)
+    project.module("scaling_group", **options)
+    before = without_records(project)
+
+    assert assert_idle(project, "scaling_group", **options)["scaling_group"]["launch_config_version"] == 2
+    [found] = project.play(task("scaling_group_info"))
+    assert {it["name"]: it["id"] for it in found["scaling_groups"][0]["members"]} == ids(project)
+    assert without_records(project) == before
+    project.module("scaling_group", name="web", state="absent")
+    assert counts(project) == {"server_groups": 2, "records": 2}
+
+
+def test_an_address_that_may_not_be_released_is_reported(project):
+    """Field report 22."""
+    project.module("scaling_group", **web(1))
+    [address] = project.floating_ips()
+    project.faults(http=[{"match": "DELETE /v2.0/floatingips", "status": 403, "times": -1}])
+
+    result = project.fail("scaling_group", name="web", state="absent")
+
+    assert address["floating_ip_address"] in result["msg"] and result["removed"] == ["web-1"]
+    assert counts(project) == {"floating_ips": 1, "records": 1}
+    project.faults()
+    project.module("scaling_group", name="web", state="absent")
+    assert counts(project) == {}

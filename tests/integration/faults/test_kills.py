@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Promise 5: kill a run just after each of its writes, and one clean run mends all. Field report 21."""
+
+import pytest
+
+from tests.integration.faults.life import live
+from tests.integration.faults.sampling import sample
+from tests.integration.moves.scenes import boot_group, hosts, marked, statuses
+from tests.integration.scaling.support import SHORT_LEASE
+
+# Renewals of the lease come whenever they are due, so writes are counted by kind, not in one row.
+# For each kind: the rule, and the most writes of that kind in any stage.
+KINDS = {
+    "resource": ({"match": "^(POST|PUT|DELETE) (?!/v2/images)"}, 9),
+    "record": ({"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"scaling_group"'}, 3),
+    "lease": ({"match": "POST /v2/images", "body_match": "scaling_group_lease"}, 2),
+    "prune": ({"match": "DELETE /v2/images"}, 4),
+}
+POINTS = [(kind, number) for kind, (rule, most) in KINDS.items() for number in range(1, most + 1)]
+ANY_WRITE = {"match": "^(POST|PUT|DELETE) "}
+
+
+def kill_after(project, wait_until, rule, number, module, /, **options):
+    """Returns whether the run got as far as that write."""
+    project.faults(http=[{**rule, "skip": number - 1, "after": True, "hang": 600}])
+    with project.recording() as log:
+        process = project.spawn(module, **options)
+        wait_until(lambda: log.faulted or not process.running, timeout=600)
+        process.kill()
+    project.faults()
+    assert log.faulted or not process.result()["failed"]
+    return bool(log.faulted)
+
+
+@pytest.mark.parametrize(("kind", "number"), sample(POINTS, 1))
+def test_scaling(project, wait_until, record_property, kind, number):
+    rule = KINDS[kind][0]
+    killed = []
+
+    def run(stage, options):
+        # A short lease would have its own old generations pruned among the record's.
+        env = {} if kind == "prune" else SHORT_LEASE
+        if kill_after(project, wait_until, rule, number, "scaling_group", env=env, **options):
+            killed.append(stage.name)
+        project.module("scaling_group", **options)
+
+    live(project, run)
+    record_property("kills", len(killed))
+    assert killed
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("number", sample(range(1, 11), 1))
+def test_a_drain_with_an_affinity_group(sandbox, new_project, wait_until, record_property, number):
+    project = new_project(router=False)
+    stopped = boot_group(project, "pair", "affinity", ["compute6"] * 2)[1]
+    project.act(stopped["id"], "os-stop")
+    drain = {"hosts": ["compute6"], "allow_downtime": True, "role": "admin"}
+
+    assert kill_after(project, wait_until, ANY_WRITE, number, "host_drain", **drain)
+    project.module("host_drain", **drain)
+
+    record_property("kills", 1)
+    assert len(set(hosts(project).values()) - {"compute6", None}) == len(set(hosts(project).values())) == 1
+    assert statuses(project) == {"pair-1": "ACTIVE", "pair-2": "SHUTOFF"}
+    assert (marked(project), project.images(), sandbox.services()["compute6"]["status"]) == ([], [], "disabled")
+
+
+@pytest.mark.parametrize("number", sample(range(1, 5), 1))
+def test_a_resize(new_project, wait_until, record_property, number):
+    project = new_project(router=False)
+    resize = {"servers": [project.boot("solo", network=False)["id"]], "flavor": "m1.small"}
+
+    assert kill_after(project, wait_until, ANY_WRITE, number, "server_resize", **resize)
+    project.module("server_resize", **resize)
+
+    record_property("kills", 1)
+    assert (statuses(project), marked(project)) == ({"solo": "ACTIVE"}, [])
+    assert project.server("solo")["flavor"]["original_name"] == "m1.small"

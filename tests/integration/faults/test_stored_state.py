@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Records and marks that are foreign, missing, damaged or old, and secrets."""
+
+import base64
+import json
+from pathlib import Path
+
+from tests.integration.scaling.support import SPEC, counts, ids, plain, refused, task, web, without_records
+
+FORMAT_1 = json.loads((Path(__file__).parents[2] / "fixtures/format-1.json").read_text())
+
+
+def patch(project, image_id, **properties):
+    changes = [{"op": "replace", "path": f"/{name}", "value": value} for name, value in properties.items()]
+    headers = {"Content-Type": "application/openstack-images-v2.1-json-patch"}
+    project.conn.image.patch(f"/images/{image_id}", data=json.dumps(changes), headers=headers).raise_for_status()
+
+
+def test_an_admin_leaves_another_projects_group_of_the_same_name_alone(project, new_project):
+    other = new_project()
+    options = web(1, placement={"policy": "affinity"}, security_group_rules=[{}])
+    other.module("scaling_group", **options)
+    before = other.resources()
+
+    assert project.module("scaling_group", role="admin", **options)["added"] == ["web-1"]
+    assert counts(project) == counts(other)
+    [found] = project.module("scaling_group_info", role="admin")["scaling_groups"]
+    assert [member["id"] for member in found["members"]] == list(ids(project).values())
+    project.module("scaling_group", role="admin", name="web", state="absent", purge=True)
+
+    assert (counts(project), other.resources()) == ({}, before)
+
+
+def test_a_record_that_is_newer_corrupt_or_gone_never_costs_a_member(new_project):
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(1, placement={"policy": "affinity"}))
+    before, [record] = without_records(project), project.records()
+
+    patch(project, record["id"], flotilla_format="2")
+    assert "Upgrade the collection" in project.fail("scaling_group", name="web", state="absent")["msg"]
+    patch(
+        project,
+        record["id"],
+        flotilla_format="1",
+        flotilla_data_0=record["flotilla_data_0"].replace('"desired_capacity":1', '"desired_capacity":0'),
+    )
+    assert f"(hidden image {record['id']}) is corrupt" in project.fail("scaling_group", name="web")["msg"]
+    project.api.delete("glance", f"/images/{record['id']}")
+    assert "record of group 'web' is gone" in refused(project, "scaling_group", **plain(0))
+    assert without_records(project) == before
+
+    assert project.module("scaling_group", name="web", state="absent")["removed"] == ["web-1"]
+    assert counts(project) == {}
+
+
+def test_records_of_format_1_are_found_and_read(new_project):
+    project = new_project(router=False)
+    for record in FORMAT_1["records"]:
+        project.client().call("POST", "glance", "/images", record)
+
+    [config] = project.module("launch_config_info", name="app", role="reader")["launch_configs"]
+    [group] = project.module("scaling_group_info", name="web", role="reader")["scaling_groups"]
+
+    assert (config["version"], config["used_by"], config["description"]) == (
+        3,
+        [{"group": "web", "version": 3}],
+        "Сервер",
+    )
+    assert (group["desired_capacity"], group["vacant"], group["launch_spec"]["image"]) == (
+        2,
+        ["web-1", "web-2"],
+        "cirros",
+    )
+
+
+def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
+    project = new_project(router=False)
+    user_id = project.conn.current_user_id
+    credential = project.conn.identity.create_application_credential(user_id, "deploy", secret="the-credential-secret")
+    auth = {
+        "auth_url": project.auth()["auth_url"],
+        "application_credential_id": credential.id,
+        "application_credential_secret": "the-credential-secret",
+    }
+    token = project.client().token
+    by_token = {"auth_url": auth["auth_url"], "token": token, "project_id": project.id}
+    spec = {**SPEC, "userdata": "#!/bin/sh\necho the-userdata-secret\n"}
+    log = {"sdk_log_path": str(project.folder / "sdk.log"), "sdk_log_level": "DEBUG"}
+    project.faults(fail_boot="web-1")
+
+    results = project.play(
+        task("launch_config", name="app", **spec, **log, cloud={"auth": auth, "auth_type": "v3applicationcredential"}),
+        task("scaling_group", **plain(1, launch_spec=spec), **log, auth=by_token, auth_type="v3token"),
+        task("scaling_group", **plain(1, launch_spec=spec), auth=auth, no_such_option=1),
+        task("launch_config_info", **log, auth=project.auth()),
+        {"ansible.builtin.include_role": {"name": "flotilla.openstack.scaled_service"}},
+        vars={"scaled_service_name": "shop", "scaled_service_launch_config": spec},
+        verbosity=4,
+        diff=True,
+    )
+
+    assert [result["failed"] for result in results[:4]] == [False, True, True, False]
+    assert "failed to boot" in results[1]["msg"]
+    logged = (project.folder / "sdk.log").read_text()
+    assert "POST" in logged and "/v2.1/servers" in logged
+    encoded = base64.b64encode(spec["userdata"].encode()).decode()
+    for secret in ("the-credential-secret", "the-userdata-secret", encoded, token, "gAAAA", '"password": "sandbox"'):
+        assert secret not in results.output + json.dumps(results) + logged
