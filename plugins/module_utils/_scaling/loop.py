@@ -29,7 +29,8 @@ from .watch import Watch
 WORKERS = 8
 _PORTS_AT_ONCE = 25
 _TRIES = 5
-_FRESH_FOR = 5
+FRESH_FOR = 5
+"""Seconds for which a snapshot is good enough to take servers down on."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class Loop:
 
     def _admit(self, group: Group) -> None:
         """A batch takes servers down, so it begins only on a fresh look."""
-        if self._observed is None or time.monotonic() - self._observed > _FRESH_FOR:
+        if self._observed is None or time.monotonic() - self._observed > FRESH_FOR:
             self._observe()
             return
         self._before_write()

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from .._cloud.lease import Lease
 from .._core.errors import FlotillaError, InvalidInput, Refused
 from .._core.report import Report
 from . import preflight, results
-from .loop import Limits, Loop
+from .loop import FRESH_FOR, Limits, Loop
 from .model.group import Group, State
 from .model.plan import Intent, Memory, Plan, Problem
 from .model.resources import Snapshot
@@ -71,6 +72,7 @@ class _Run:
         self._leased = False
         self._begun = False
         self._memory = Memory()
+        self._seen: tuple[Group | None, float, Snapshot] | None = None
         self._checked: Plan | None = None
         self._outcome = results.Outcome()
         self._loop: Loop | None = None
@@ -90,10 +92,10 @@ class _Run:
             if not self._store.unsettled:
                 return self._attempt()
         except (Refused, InvalidInput):
-            if (
-                not self._outcome.before or not self._store.has_moved()
-            ):  # else it may stem from another run's half-done work
+            # A refusal stands, unless it may stem from the half-done work of a run that has begun since.
+            if not self._outcome.before or not self._store.has_moved():
                 raise
+            self._seen = None
         except _NeedsLease:
             pass
         with Lease(self._store.ledger, timeout=self._limits.timeout):
@@ -133,7 +135,7 @@ class _Run:
     def _decide(self) -> Context | None:
         """Observe, and work out the record that the request calls for."""
         request, stored = self._request, self._store.group
-        snapshot = observe(self._cloud, request.name, stored)
+        snapshot = self._observe(stored)
         self._outcome = results.Outcome(before=World(stored or Group(request.name, "", State.DELETED), snapshot))
         group = request.decide(stored, snapshot)
         if group is None:
@@ -155,6 +157,12 @@ class _Run:
             self._memory.problems += filter(None, [healing.refusal])
             self._memory.warnings += healing.passed_over
         return context
+
+    def _observe(self, stored: Group | None) -> Snapshot:
+        """Every run writes the record before anything else, so if that is unchanged a recent look still stands."""
+        if not self._seen or self._seen[0] != stored or time.monotonic() - self._seen[1] > FRESH_FOR:
+            self._seen = (stored, time.monotonic(), observe(self._cloud, self._request.name, stored))
+        return self._seen[2]
 
     def _check(self, context: Context) -> Plan:
         plan = plan_group(context)

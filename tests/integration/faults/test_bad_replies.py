@@ -97,11 +97,8 @@ def test_every_listing_is_paged(project):
         project.server_group(name, "affinity")
     project.faults(page_size=1)
     spec = {**SPEC, "data_volumes": [{"name": "data", "size": 1, "retain": False}]}
-    options = {
-        **web(2, placement={"policy": "anti-affinity"}, security_group_rules=[{}]),
-        "launch_spec": None,
-        "launch_config": "app",
-    }
+    options = web(2, placement={"policy": "anti-affinity"}, security_group_rules=[{}], launch_config="app")
+    del options["launch_spec"]
     project.module("launch_config", name="app", **SPEC)
     project.module("launch_config", name="app", **spec)
     project.module("scaling_group", **options)

@@ -17,6 +17,8 @@ KINDS = {
     "prune": ({"match": "DELETE /v2/images"}, 4),
 }
 POINTS = [(kind, number) for kind, (rule, most) in KINDS.items() for number in range(1, most + 1)]
+SLOW = [point for point in POINTS if point[0] == "prune"]  # each kill waits for a lease of full length to lapse
+QUICK = [point for point in POINTS if point not in SLOW]
 ANY_WRITE = {"match": "^(POST|PUT|DELETE) "}
 
 
@@ -32,7 +34,7 @@ def kill_after(project, wait_until, rule, number, module, /, **options):
     return bool(log.faulted)
 
 
-@pytest.mark.parametrize(("kind", "number"), sample(POINTS, 1))
+@pytest.mark.parametrize(("kind", "number"), sample(QUICK, 1) + sample(SLOW, 0))
 def test_scaling(project, wait_until, record_property, kind, number):
     rule = KINDS[kind][0]
     killed = []

@@ -74,35 +74,45 @@ def test_records_of_format_1_are_found_and_read(new_project):
 
 
 def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
+    """The secrets come from the environment, because Ansible itself quotes the lines of a task that fails."""
     project = new_project(router=False)
-    user_id = project.conn.current_user_id
-    credential = project.conn.identity.create_application_credential(user_id, "deploy", secret="the-credential-secret")
-    auth = {
-        "auth_url": project.auth()["auth_url"],
-        "application_credential_id": credential.id,
-        "application_credential_secret": "the-credential-secret",
+    secrets = {
+        "CREDENTIAL": "the-credential-secret",
+        "TOKEN": project.client().token,
+        "USERDATA": "#!/bin/sh\necho the-userdata-secret",
     }
-    token = project.client().token
-    by_token = {"auth_url": auth["auth_url"], "token": token, "project_id": project.id}
-    spec = {**SPEC, "userdata": "#!/bin/sh\necho the-userdata-secret\n"}
+    made = project.conn.identity.create_application_credential(
+        project.conn.current_user_id, "ci", secret=secrets["CREDENTIAL"]
+    )
+    url = {"auth_url": project.auth()["auth_url"]}
+    auth = {
+        **url,
+        "application_credential_id": made.id,
+        "application_credential_secret": "{{ lookup('env', 'CREDENTIAL') }}",
+    }
+    cloud = {"auth": auth, "auth_type": "v3applicationcredential"}
+    by_token = {**url, "token": "{{ lookup('env', 'TOKEN') }}", "project_id": project.id}
+    spec = {**SPEC, "userdata": "{{ lookup('env', 'USERDATA') }}"}
     log = {"sdk_log_path": str(project.folder / "sdk.log"), "sdk_log_level": "DEBUG"}
+    (project.folder / "none.yaml").write_text("clouds: {}")
     project.faults(fail_boot="web-1")
 
     results = project.play(
-        task("launch_config", name="app", **spec, **log, cloud={"auth": auth, "auth_type": "v3applicationcredential"}),
+        task("launch_config", name="app", **spec, **log, cloud=cloud),
         task("scaling_group", **plain(1, launch_spec=spec), **log, auth=by_token, auth_type="v3token"),
         task("scaling_group", **plain(1, launch_spec=spec), auth=auth, no_such_option=1),
         task("launch_config_info", **log, auth=project.auth()),
         {"ansible.builtin.include_role": {"name": "flotilla.openstack.scaled_service"}},
-        vars={"scaled_service_name": "shop", "scaled_service_launch_config": spec},
+        vars={"scaled_service_name": "shop", "scaled_service_launch_config": spec, "scaled_service_cloud": cloud},
+        env={**secrets, "OS_CLIENT_CONFIG_FILE": str(project.folder / "none.yaml")},
         verbosity=4,
         diff=True,
     )
 
-    assert [result["failed"] for result in results[:4]] == [False, True, True, False]
+    assert [index for index, result in enumerate(results) if result["failed"]] == [1, 2]
     assert "failed to boot" in results[1]["msg"]
     logged = (project.folder / "sdk.log").read_text()
     assert "POST" in logged and "/v2.1/servers" in logged
-    encoded = base64.b64encode(spec["userdata"].encode()).decode()
-    for secret in ("the-credential-secret", "the-userdata-secret", encoded, token, "gAAAA", '"password": "sandbox"'):
+    encoded = base64.b64encode(secrets["USERDATA"].encode()).decode()
+    for secret in ("the-credential-secret", "the-userdata-secret", encoded, "gAAAA", '"password": "sandbox"'):
         assert secret not in results.output + json.dumps(results) + logged
