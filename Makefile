@@ -1,6 +1,9 @@
 # Each target sets up all that it needs, from python3 and make alone.
 
 PYTHON ?= python3
+# For `make compat`: ansible-core 2.15 needs Python 3.11, and the newest release 3.13.
+OLDEST_PYTHON ?= python3.11
+NEWEST_PYTHON ?= python3.13
 WORKERS ?= 3
 # More options for the sandbox and for pytest, as in: make test PYTEST_ARGS='-k quota'
 SANDBOX_ARGS ?=
@@ -8,6 +11,7 @@ PYTEST_ARGS ?=
 
 BIN := .venv/bin
 TOOLS := .venv/installed.stamp
+ENVS := .cache/envs
 SANDBOX := $(BIN)/python -m tests.sandbox
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command 'make pins'
@@ -15,6 +19,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: help demo test check lint types unit integration sandbox sandbox-down pins
+.PHONY: dist packaging compat alerts
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,6 +47,19 @@ unit: $(TOOLS) ## Run the unit tests
 integration: $(TOOLS) ## Run the integration tests and molecule scenarios on the sandbox
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -n $(WORKERS) --dist worksteal $(PYTEST_ARGS)
 
+dist: $(TOOLS) ## Build the collection's tarball in build/
+	$(BIN)/ansible-galaxy collection build --force --output-path build
+
+packaging: $(ENVS)/packaging/installed.stamp ## Run galaxy-importer, antsibull and ansible-builder on the tarball
+	$(BIN)/pytest -m separate tests/unit/collection/test_publishing.py $(PYTEST_ARGS)
+
+compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
+	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
+
+alerts: $(ENVS)/alerts/installed.stamp ## Send alerts through the rulebook; needs Java 17 or newer
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_alerts.py $(PYTEST_ARGS)
+
 sandbox: $(TOOLS) ## Start a real OpenStack on loopback, and leave it running
 	@$(SANDBOX) up $(SANDBOX_ARGS)
 
@@ -52,10 +70,23 @@ pins: $(TOOLS) ## Compile requirements/*.in
 	$(COMPILE) requirements/dev.in -o requirements/dev.txt
 	$(COMPILE) requirements/sandbox.in -o requirements/sandbox.txt
 	$(COMPILE) requirements/heat.in -o requirements/heat.txt
+	$(COMPILE) requirements/packaging.in -o requirements/packaging.txt
+	$(COMPILE) requirements/alerts.in -o requirements/alerts.txt
+	$(COMPILE) requirements/oldest.in -o requirements/oldest.txt
+	$(subst 3.11,3.13,$(COMPILE)) requirements/newest.in -o requirements/newest.txt
 
 $(TOOLS): requirements/dev.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON.")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet "$$(grep '^uv==' $<)"
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirement $<
+	@touch $@
+
+ENV_PYTHON = $(BIN)/python
+$(ENVS)/oldest/installed.stamp: ENV_PYTHON = $(OLDEST_PYTHON)
+$(ENVS)/newest/installed.stamp: ENV_PYTHON = $(NEWEST_PYTHON)
+$(ENVS)/%/installed.stamp: requirements/%.txt | $(TOOLS)
+	@$(ENV_PYTHON) -V >/dev/null || { echo "Put $(ENV_PYTHON) on PATH, or set OLDEST_PYTHON or NEWEST_PYTHON."; exit 1; }
+	$(ENV_PYTHON) -m venv --clear --without-pip $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --requirement $<
 	@touch $@

@@ -17,6 +17,8 @@ build_ignore:
   - "*/__pycache__"
   - ansible.cfg
   - build
+  - CONTRIBUTING.md
+  - examples/demo
   - extensions/molecule
   - Makefile
   - pyproject.toml

@@ -1,0 +1,4 @@
+---
+plugin: flotilla.openstack.members
+groups:
+  outdated: flotilla_member.outdated

@@ -1,0 +1,3 @@
+---
+- name: Run the collection's scale playbook
+  ansible.builtin.import_playbook: flotilla.openstack.scale

@@ -1,0 +1,202 @@
+---
+# The questions for each playbook. One that is left empty keeps the group's stored setting, or the role's default.
+awx_surveys:
+  deploy:
+    - variable: scaled_service_name
+      question_name: Name of the service
+      type: text
+      required: true
+    - variable: scaled_service_image
+      question_name: Image
+      type: text
+      required: true
+    - variable: scaled_service_flavor
+      question_name: Flavor
+      type: text
+      required: true
+    - variable: scaled_service_network
+      question_name: Network
+      question_description: Not needed if the project has only one.
+      type: text
+      required: false
+    - variable: scaled_service_key_name
+      question_name: Key pair
+      type: text
+      required: false
+    - variable: scaled_service_floating_ip_network
+      question_name: External network
+      question_description: Gives each member a floating IP from it.
+      type: text
+      required: false
+    - variable: scaled_service_initial_capacity
+      question_name: Size at creation
+      question_description: Ignored once the group exists.
+      type: integer
+      required: false
+      min: 0
+      max: 1000
+    - variable: scaled_service_min_size
+      question_name: Minimum size
+      type: integer
+      required: false
+      min: 0
+      max: 1000
+    - variable: scaled_service_max_size
+      question_name: Maximum size
+      type: integer
+      required: false
+      min: 0
+      max: 1000
+
+  scale:
+    - variable: scale_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: scale_adjustment
+      question_name: Adjustment
+      question_description: Negative to shrink.
+      type: integer
+      required: true
+      min: -1000
+      max: 1000
+    - variable: scale_adjustment_type
+      question_name: The adjustment is a
+      type: multiplechoice
+      required: false
+      choices: [change_in_capacity, exact_capacity, percent_change_in_capacity]
+      default: change_in_capacity
+    - variable: scale_cooldown
+      question_name: Cooldown in seconds
+      question_description: Later adjustments are skipped for this long.
+      type: integer
+      required: false
+      min: 0
+      max: 86400
+    - variable: scale_ignore_cooldown
+      question_name: Apply it during a cooldown
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+    - variable: scale_request_id
+      question_name: Request id
+      question_description: A request with the same id is applied only once.
+      type: text
+      required: false
+
+  rollout:
+    - variable: rollout_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: rollout_launch_config_version
+      question_name: Version
+      question_description: A number pins the group, which is how to roll back. "latest" lifts the pin.
+      type: text
+      required: false
+    - variable: rollout_max_unavailable
+      question_name: Members out of service at a time
+      question_description: A count, or a percentage such as 25%.
+      type: text
+      required: false
+    - variable: rollout_max_surge
+      question_name: Extra servers at a time
+      question_description: A count, or a percentage such as 25%.
+      type: text
+      required: false
+    - variable: rollout_canary
+      question_name: Stop after this many members
+      question_description: A count, or a percentage such as 25%.
+      type: text
+      required: false
+    - variable: rollout_pause
+      question_name: Seconds between batches
+      type: integer
+      required: false
+      min: 0
+      max: 86400
+
+  heal:
+    - variable: heal_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: heal_max_unhealthy
+      question_name: Heal none if more than this many are unhealthy
+      question_description: A count, or a percentage such as 25%.
+      type: text
+      required: false
+    - variable: heal_restore_placement
+      question_name: Restore the placement policy
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "true"
+
+  teardown:
+    - variable: scaled_service_name
+      question_name: Name of the service
+      type: text
+      required: true
+    - variable: scaled_service_purge
+      question_name: Also delete retained volumes and addresses
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+
+  compliance:
+    - variable: policy_compliance_server_groups
+      question_name: Server groups
+      question_description: One on each line. Empty for all.
+      type: textarea
+      required: false
+    - variable: policy_compliance_repair
+      question_name: Move servers to mend breaches
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+    - variable: policy_compliance_max_moves
+      question_name: Most moves
+      type: integer
+      required: false
+      min: 0
+      max: 1000
+    - variable: policy_compliance_fail_on
+      question_name: Breaches that fail the job
+      type: multiplechoice
+      required: false
+      choices: [hard, any, never]
+      default: hard
+
+  maintenance:
+    - variable: host_maintenance_hosts
+      question_name: Compute hosts
+      question_description: One on each line.
+      type: textarea
+      required: true
+    - variable: host_maintenance_state
+      question_name: The hosts are to be
+      question_description: With "maintained" it drains them, runs host_maintenance_tasks and enables them again.
+      type: multiplechoice
+      required: false
+      choices: [drained, enabled, maintained]
+      default: drained
+    - variable: host_maintenance_reason
+      question_name: Reason
+      type: text
+      required: false
+    - variable: host_maintenance_allow_downtime
+      question_name: Stop servers that cannot move live
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+    - variable: host_maintenance_batch_size
+      question_name: Hosts at a time, for "maintained"
+      type: integer
+      required: false
+      min: 1
+      max: 1000

@@ -1,0 +1,50 @@
+---
+# `playbook` names a file in playbooks/, and its survey in surveys.yml.
+awx_templates:
+  - {name: Deploy a service, playbook: deploy}
+  - {name: Scale a group, playbook: scale}
+  - {name: Roll out a version, playbook: rollout}
+  - {name: Heal a group, playbook: heal}
+  - {name: Tear a service down, playbook: teardown}
+  # A job's files are discarded, so the page is not written. The audit is in the output and the artifacts.
+  - {name: Check the policies, playbook: compliance, vars: {policy_compliance_report: ""}}
+  - {name: Maintain hosts, playbook: maintenance, admin: true}
+
+# Each runs its playbook in check mode, waits for approval, and then runs it for real.
+awx_workflows:
+  - {name: Deploy with approval, playbook: deploy}
+  - {name: Roll out with approval, playbook: rollout}
+  - {name: Maintain hosts with approval, playbook: maintenance, admin: true}
+
+awx_schedules:
+  - name: Heal every ten minutes
+    template: Heal a group
+    start: "0000"
+    rule: FREQ=MINUTELY;INTERVAL=10
+    answers: {heal_group: "{{ awx_scheduled_group }}"}
+  # Put in your own sizes before you enable these two.
+  - name: Grow for the working day
+    template: Scale a group
+    start: "0700"
+    rule: FREQ=WEEKLY;INTERVAL=1;BYDAY=MO,TU,WE,TH,FR
+    enabled: false
+    answers:
+      scale_group: "{{ awx_scheduled_group }}"
+      scale_adjustment: 4
+      scale_adjustment_type: exact_capacity
+      scale_ignore_cooldown: "true"
+  - name: Shrink for the night
+    template: Scale a group
+    start: "1900"
+    rule: FREQ=WEEKLY;INTERVAL=1;BYDAY=MO,TU,WE,TH,FR
+    enabled: false
+    answers:
+      scale_group: "{{ awx_scheduled_group }}"
+      scale_adjustment: 2
+      scale_adjustment_type: exact_capacity
+      scale_ignore_cooldown: "true"
+  - name: Audit every night
+    template: Check the policies
+    start: "0300"
+    rule: FREQ=DAILY;INTERVAL=1
+    answers: {policy_compliance_repair: "false"}

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Running Ansible as a user does: outside the checkout, on an installed copy of the collection."""
+
+import json
+import os
+
+from tests.harness.runner import BIN
+from tests.unit.collection.support import build, execute, install
+
+SPEC = {"image": "cirros", "flavor": "m1.tiny", "network": "private"}
+TEMPLATE = "{{ 6 * 7 }} サーバー сервер"
+"""Text for the cloud to hold, which must come back as it is."""
+
+
+class Workstation:
+    """The built tarball, installed in the project's folder by the Ansible in `tools`."""
+
+    def __init__(self, project, tools=BIN):
+        self.folder, self.tools = project.folder, tools
+        self.env = {
+            **project.env(),
+            **install(self.folder, build(self.folder), tools=tools),
+            "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
+        }
+        del self.env["ANSIBLE_PYTHON_INTERPRETER"]
+
+    def run(self, command, *arguments, env=(), status=0):
+        __tracebackhide__ = True
+        return execute(self.tools / command, *arguments, env={**self.env, **dict(env)}, cwd=self.folder, status=status)
+
+    def playbook(self, name, *arguments, env=(), **variables):
+        """Returns what it printed."""
+        __tracebackhide__ = True
+        done = self.run("ansible-playbook", name, "--extra-vars", json.dumps(variables), *arguments, env=env)
+        assert "DEPRECATION" not in done.stderr
+        return done.stdout
+
+    def write(self, name, content):
+        (self.folder / name).write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
+        return name
+
+
+def answering(project):
+    """The name of the guest behind each floating IP."""
+    addresses = (it["floating_ip_address"] for it in project.floating_ips())
+    return {project.guest(address)["name"]: address for address in addresses}
+
+
+def check_that_cloud_text_stays_text(station, host):
+    """The group's description is TEMPLATE. A second call takes it from the cache."""
+    source = {
+        "plugin": "flotilla.openstack.members",
+        "compose": {"note": "flotilla_group.launch_spec.description"},
+        "strict": True,
+        "cache": True,
+        "cache_plugin": "ansible.builtin.jsonfile",
+        "cache_connection": str(station.folder / "cache"),
+    }
+    arguments = ("-i", station.write("text.flotilla.yml", source), host, "-m", "debug")
+    shown = station.run("ansible", *arguments, "-a", "msg='{{ note }}|{{ flotilla_group.launch_spec.description }}'")
+    assert f"{TEMPLATE}|{TEMPLATE}" in shown.stdout

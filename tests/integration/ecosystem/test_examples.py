@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Each module's EXAMPLES run in check mode, and return what its RETURN says."""
+
+import yaml
+
+from tests.integration.ecosystem.support import SPEC
+from tests.unit.collection.support import MODULES, documentation
+
+TYPES = {"str": str, "int": int, "bool": bool, "dict": dict, "list": list}
+ANSIBLE_KEYS = {"changed", "failed", "failed_when_result", "invocation", "msg", "warnings", "exception"}
+PARTLY_LISTED = {"scaling_group", "scaling_groups"}
+"""Their descriptions refer to the options for the other keys."""
+
+
+def mismatches(returned, documented, path):
+    if path.rpartition(".")[2] not in PARTLY_LISTED or "." not in path:
+        yield from (f"{path}.{key} is not documented" for key in returned if key not in documented)
+    for key, entry in documented.items():
+        value = returned.get(key)
+        if key not in returned:
+            yield f"{path}.{key} is not returned"
+        elif value is not None and not isinstance(value, TYPES[entry["type"]]):
+            yield f"{path}.{key} is no {entry['type']}"
+        elif value is not None:
+            for item in value if entry["type"] == "list" else [value]:
+                if not isinstance(item, TYPES[entry.get("elements", entry["type"])]):
+                    yield f"{path}.{key} holds {item!r}"
+                elif "contains" in entry:
+                    yield from mismatches(item, entry["contains"], f"{path}.{key}")
+
+
+def test_examples_and_return_values(project):
+    examples = [(name, task) for name in MODULES for task in yaml.safe_load(documentation()[name]["examples"])]
+    project.module("launch_config", name="web", **SPEC)
+    first = next(task for name, task in examples if name == "scaling_group")
+    project.module("scaling_group", **first["flotilla.openstack.scaling_group"])
+    project.boot("db-1", "compute1", project.server_group("db", "affinity"), network=False)
+
+    with project.recording() as log:
+        results = project.play(*(task for _, task in examples), role="admin", check=True)
+    assert log.writes == []
+
+    problems = []
+    for (name, task), result in zip(examples, results, strict=True):
+        # Hosts and "every project" take in the servers of other tests, which a plan may have to refuse to move.
+        options = task.get(f"flotilla.openstack.{name}") or {}
+        shared = name == "host_drain" or options.get("all_projects")
+        if result["failed"] and not (shared and result.get("blocked")):
+            problems.append(f"{task['name']}: {result['msg']}")
+        elif f"flotilla.openstack.{name}" in task:
+            returned = {key: value for key, value in result.items() if key not in ANSIBLE_KEYS}
+            problems += mismatches(returned, documentation()[name]["return"], name)
+    assert sorted(set(problems)) == []

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The oldest and the newest Ansible and SDK, each with its openstack.cloud. Run by `make compat`."""
+
+import pytest
+import yaml
+
+from tests.integration.ecosystem.support import (
+    SPEC,
+    TEMPLATE,
+    Workstation,
+    answering,
+    check_that_cloud_text_stays_text,
+)
+from tests.unit.collection.support import ENVS
+
+pytestmark = pytest.mark.separate
+
+HOOK = [{"ansible.builtin.file": {"path": "{{ folder }}/{{ scaled_service_member.id }}", "state": "touch"}}]
+
+
+@pytest.mark.parametrize("releases", ["oldest", "newest"])
+def test_a_service_s_life(project, releases):
+    station = Workstation(project, ENVS / releases / "bin")
+    service = {
+        "folder": str(project.folder),
+        "scaled_service_name": "web",
+        "scaled_service_launch_config": {**SPEC, "data_volumes": [{"name": "data", "size": 1, "retain": False}]},
+        "scaled_service_initial_capacity": "1",
+        "scaled_service_floating_ip_network": "public",
+        "scaled_service_placement": {"policy": "anti-affinity"},
+        "scaled_service_on_added": station.write("hook.yml", HOOK),
+    }
+    station.playbook("flotilla.openstack.deploy", **service)
+    assert "changed=0" in station.playbook("flotilla.openstack.deploy", **service)
+    (address,) = answering(project).values()
+    assert (project.folder / project.server("web-1")["id"]).exists()
+
+    station.playbook("flotilla.openstack.scale", scale_group="web", scale_adjustment="1")
+    assert sorted(answering(project)) == ["web-1", "web-2"]
+    project.module("launch_config", name="web", **SPEC, description=TEMPLATE)
+    station.playbook("flotilla.openstack.rollout", rollout_group="web", rollout_canary="1", rollout_max_surge="0")
+    assert [it["description"] for it in project.servers()].count(TEMPLATE) == 1
+    assert answering(project)["web-1"] == address
+    assert "changed=0" in station.playbook("flotilla.openstack.heal", heal_group="web")
+    station.playbook("flotilla.openstack.compliance")
+    assert "anti-affinity" in (project.folder / "policy-compliance.html").read_text()
+    for _ in ("from the cloud", "from the cache"):
+        check_that_cloud_text_stays_text(station, "web-1")
+
+    # With no cloud in the environment, only the one block of defaults can log both collections in.
+    source = project.server("web-1")["OS-EXT-SRV-ATTR:host"]
+    play = {
+        "hosts": "localhost",
+        "gather_facts": False,
+        "module_defaults": {"group/flotilla.openstack.openstack": {"auth": project.auth("admin")}},
+        "tasks": [
+            {"openstack.cloud.keypair": {"name": "beside"}},
+            {"flotilla.openstack.server_migrate": {"server": "web-1", "away_from": source}},
+        ],
+    }
+    nowhere = {"OS_CLIENT_CONFIG_FILE": station.write("none.yaml", {"clouds": {}})}
+    (project.folder / "beside.yml").write_text(yaml.safe_dump([play]))
+    station.run("ansible-playbook", "beside.yml", env=nowhere)
+    assert project.server("web-1")["OS-EXT-SRV-ATTR:host"] != source
+    assert [it["keypair"]["name"] for it in project.client("admin").find("nova", "/os-keypairs")] == ["beside"]
+
+    station.playbook("flotilla.openstack.teardown", **service)
+    assert {kind for kind, ids in project.resources().items() if ids} <= {"records"}
