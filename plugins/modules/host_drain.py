@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: host_drain
 short_description: Disable compute hosts and empty them, keeping every server group's policy
 version_added: 0.1.0
-author: The flotilla.openstack contributors
+author: The flotilla.openstack contributors (@flotilla)
 description:
   - Disables the hosts, then moves every project's servers off them, in parallel across server groups and one at a
     time within one. A host that is forced down is evacuated.

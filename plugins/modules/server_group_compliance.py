@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: server_group_compliance
 short_description: Mend breaches of server group policies with the fewest moves
 version_added: 0.1.0
-author: The flotilla.openstack contributors
+author: The flotilla.openstack contributors (@flotilla)
 description:
   - Moves servers until the groups' policies hold. No move breaks another hard policy or worsens a breach.
   - With the admin role it names each destination. With the manager role the scheduler chooses, and the result is

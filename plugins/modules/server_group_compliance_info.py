@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: server_group_compliance_info
 short_description: Check that servers are placed as their server groups demand
 version_added: 0.1.0
-author: The flotilla.openstack contributors
+author: The flotilla.openstack contributors (@flotilla)
 description:
   - Nova checks a policy only when it places a server, so races and forced moves can leave it broken unnoticed.
   - Any reader of a project can audit its groups, through the servers' C(hostId). An admin sees the hosts' names.

@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: server_migrate
 short_description: Move servers to other hosts without breaking their server group's policy
 version_added: 0.1.0
-author: The flotilla.openstack contributors
+author: The flotilla.openstack contributors (@flotilla)
 description:
   - Plans an order of moves in which every state obeys the server groups' policies, and refuses before the first
     write what cannot work. Each move is verified by host, flavor and status.

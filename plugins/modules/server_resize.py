@@ -9,7 +9,7 @@ DOCUMENTATION = r"""
 module: server_resize
 short_description: Resize servers without breaking their server group's policy
 version_added: 0.1.0
-author: The flotilla.openstack contributors
+author: The flotilla.openstack contributors (@flotilla)
 description:
   - Gives servers another flavor, which restarts those that are running. Nova chooses the host.
   - The policy is checked before, and again before the resize is confirmed. One that broke it is reverted.
