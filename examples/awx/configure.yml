@@ -12,8 +12,10 @@
     awx_job_credential: "{{ awx_admin_credential if item.admin is defined else awx_credential }}"
     awx_job_survey: {name: "{{ item.name }}", description: "", spec: "{{ awx_surveys[item.playbook] }}"}
     awx_stages: [{name: plan, job_type: check}, {name: apply, job_type: run}]
-    awx_usable_templates: "{{ awx_templates if awx_admin_credential else awx_templates | rejectattr('admin', 'defined') }}"
-    awx_usable_workflows: "{{ awx_workflows if awx_admin_credential else awx_workflows | rejectattr('admin', 'defined') }}"
+    awx_usable_templates: >-
+      {{ awx_templates if awx_admin_credential else awx_templates | rejectattr('admin', 'defined') }}
+    awx_usable_workflows: >-
+      {{ awx_workflows if awx_admin_credential else awx_workflows | rejectattr('admin', 'defined') }}
   tasks:
     - name: Check the settings
       ansible.builtin.assert:

@@ -4,6 +4,7 @@
 import json
 import shutil
 import tempfile
+from configparser import ConfigParser
 from pathlib import Path
 
 import ansible_runner
@@ -55,8 +56,10 @@ class Controller:
         lines = (f"{name}: {'!unsafe' * isinstance(it, str)} {json.dumps(it)}\n" for name, it in variables.items())
         (folder / "env/extravars").write_text("".join(lines))
         env = self.environment("admin" if template.get("admin") else "member")
-        if from_repository:  # its ansible.cfg has to find the collection
-            del env["ANSIBLE_COLLECTIONS_PATH"]
+        if from_repository:  # AWX copies this setting into the environment, by either of its names
+            config = ConfigParser()
+            config.read(self.repository / "ansible.cfg")
+            (env["ANSIBLE_COLLECTIONS_PATH"],) = {config["defaults"][f"collections_{it}"] for it in ("path", "paths")}
         job = ansible_runner.run(
             private_data_dir=str(folder),
             project_dir=str(self.repository if from_repository else self.checkout),
