@@ -71,7 +71,8 @@ def test_a_drain_with_an_affinity_group(sandbox, new_project, wait_until, record
 @pytest.mark.parametrize("number", sample(range(1, 5), 1))
 def test_a_resize(new_project, wait_until, record_property, number):
     project = new_project(router=False)
-    resize = {"servers": [project.boot("solo", network=False)["id"]], "flavor": "m1.small"}
+    group = project.server_group("apart", "anti-affinity")
+    resize = {"servers": [project.boot("solo", group=group, network=False)["id"]], "flavor": "m1.small"}
 
     assert kill_after(project, wait_until, ANY_WRITE, number, "server_resize", **resize)
     project.module("server_resize", **resize)
