@@ -5,7 +5,7 @@ __host_maintenance_state: "{{ host_maintenance_state | default('maintained', tru
 __host_maintenance_reason: "{{ host_maintenance_reason | default('Maintenance', true) }}"
 __host_maintenance_batch_size: "{{ 1 if host_maintenance_batch_size in ['', none] else host_maintenance_batch_size }}"
 __host_maintenance_tasks: >-
-  {{ [lookup('ansible.builtin.env', 'PWD'), host_maintenance_tasks] | path_join if host_maintenance_tasks else '' }}
+  {{ host_maintenance_tasks | realpath if host_maintenance_tasks else '' }}
 # Whoever disabled these had a reason of their own, which outlasts this maintenance.
 __host_maintenance_spared: >-
   {{ __host_maintenance_before.hosts | selectattr('name', 'in', __host_maintenance_batch)

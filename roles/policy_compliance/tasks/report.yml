@@ -25,7 +25,7 @@
     content: >-
       {{ __policy_compliance_audit
          | flotilla.openstack.compliance_html(note=now(true, 'Audited at %Y-%m-%d %H:%M UTC')) }}
-    dest: "{{ [lookup('ansible.builtin.env', 'PWD'), policy_compliance_report | expanduser] | path_join }}"
+    dest: "{{ policy_compliance_report | expanduser | realpath }}"
     mode: "0640"
   delegate_to: localhost
   become: false
