@@ -26,7 +26,9 @@ def test_the_three_equivalents(project):
     nodes = load(FOLDER / "cloudify/original.yaml")["node_templates"]
     (wanted,) = nodes["firewall"]["properties"]["security_group_rules"]
     (firewall,) = project.security_groups()
-    assert any(wanted.items() <= rule.items() for rule in firewall["security_group_rules"])
+    (rule,) = (it for it in firewall["security_group_rules"] if it["direction"] == "ingress")
+    rule["remote_ip_prefix"] = rule["remote_ip_prefix"] or "0.0.0.0/0"  # the same to Neutron
+    assert {key: rule[key] for key in wanted} == wanted
     assert {"name": firewall["name"]} in servers["app-1"]["security_groups"]
 
     (group,) = project.server_groups()
