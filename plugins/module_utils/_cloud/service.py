@@ -21,6 +21,8 @@ from .replies import Json, Reply, explain, next_page
 ATTEMPTS = 5
 TRANSIENT = frozenset({429, 500, 502, 503, 504})
 LONGEST_RETRY_AFTER = 120
+_TURNED_AWAY = frozenset({401, 429})
+"""Answered in front of the service, so the work was not done. keystoneauth renews the token at a 401, but only once."""
 
 Params = Mapping[str, Any] | Sequence[tuple[str, str]] | None
 
@@ -120,10 +122,9 @@ class Service:
                     return reply
                 error = self._refusal(method, path, reply, response.text)
                 delay = max(backoff(attempt), self._retry_after(response))
-                if reply.status not in TRANSIENT:
+                if reply.status not in TRANSIENT | _TURNED_AWAY:
                     raise error
-            # 429 comes from a rate limiter in front of the service, so the work was not done.
-            if not repeatable and error.status != 429:
+            if not repeatable and error.status not in _TURNED_AWAY:
                 time.sleep(min(delay, LONGEST_RETRY_AFTER))  # time for the work to show before the caller looks
                 raise OutcomeUnknown(str(error), status=error.status, kind=error.kind, detail=error.detail)
             if attempt == ATTEMPTS or delay > LONGEST_RETRY_AFTER:
