@@ -4,7 +4,7 @@ PYTHON ?= python3
 # For `make compat`: ansible-core 2.15 needs Python 3.11, and the newest release 3.13.
 OLDEST_PYTHON ?= python3.11
 NEWEST_PYTHON ?= python3.13
-WORKERS ?= 3
+WORKERS ?= 4
 # More options for the sandbox and for pytest, as in: make test PYTEST_ARGS='-k quota'
 SANDBOX_ARGS ?=
 PYTEST_ARGS ?=
@@ -12,6 +12,8 @@ PYTEST_ARGS ?=
 BIN := .venv/bin
 TOOLS := .venv/installed.stamp
 ENVS := .cache/envs
+# Hands the tests out one by one, so that those that need the sandbox alone really do come last.
+IN_ORDER := --dist load --maxschedchunk 1
 SANDBOX := $(BIN)/python -m tests.sandbox
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command 'make pins'
@@ -19,7 +21,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: help demo test check lint types unit integration sandbox sandbox-down pins
-.PHONY: dist packaging compat alerts
+.PHONY: dist packaging compat alerts soak bench
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -45,7 +47,16 @@ unit: $(TOOLS) ## Run the unit tests
 	$(BIN)/pytest tests/unit
 
 integration: $(TOOLS) ## Run the integration tests and molecule scenarios on the sandbox
-	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -n $(WORKERS) --dist worksteal $(PYTEST_ARGS)
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -n $(WORKERS) $(IN_ORDER) $(PYTEST_ARGS)
+
+soak: $(TOOLS) ## Run every fault run, of which `test` runs a sample
+	SOAK=1 $(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration/faults -n 6 $(IN_ORDER) $(PYTEST_ARGS)
+
+bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the modules beside Heat and openstack.cloud
+	$(BIN)/python tests/benchmarks/planning_moves.py
+	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
+	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
+	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases
 
 dist: $(TOOLS) ## Build the collection's tarball in build/
 	$(BIN)/ansible-galaxy collection build --force --output-path build
@@ -89,4 +100,8 @@ $(ENVS)/%/installed.stamp: requirements/%.txt | $(TOOLS)
 	@$(ENV_PYTHON) -V >/dev/null || { echo "Put $(ENV_PYTHON) on PATH, or set OLDEST_PYTHON or NEWEST_PYTHON."; exit 1; }
 	$(ENV_PYTHON) -m venv --clear --without-pip $(@D)
 	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --requirement $<
+	@touch $@
+
+.cache/peers/installed.stamp: requirements/peers.txt | $(TOOLS)
+	$(BIN)/uv pip install --quiet --no-deps --python $(BIN)/python --target $(@D) --requirement $<
 	@touch $@

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The benchmarks that are run once: `python -m tests.benchmarks.cases [CASE...]`. docs/benchmarks.md has the method."""
+
+import re
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from tests.harness.project import Project
+from tests.harness.sandbox import Sandbox
+from tests.integration.scaling.support import HTTP, NEXT, addresses, polling, web
+
+from .rig import BOOT_SECONDS, alone, fresh_project, measured, print_table, require_size, scale_with_flotilla
+
+MIGRATE_SECONDS = 5
+
+
+def large(sandbox: Sandbox) -> None:
+    rows = []
+    for size in (20, 200):
+        with fresh_project(sandbox) as project:
+            idle = _peak_memory(project, 0)
+            for stage in (f"0 to {size}", f"No change at {size}"):
+                with measured(sandbox) as run:
+                    memory = _peak_memory(project, size)
+                require_size(project, size)
+                each = f"{run.of('flotilla') / size:.2f}"
+                rows.append(
+                    [
+                        stage,
+                        f"{run.seconds:.0f}",
+                        run.of("flotilla"),
+                        each,
+                        f"{memory:.0f}",
+                        f"{(memory - idle) * 1024 / size:.0f}",
+                    ]
+                )
+                print(rows[-1], file=sys.stderr)
+    print_table(["", "Seconds", "Requests", "a member", "Peak MiB", "KiB a member, above an empty group"], rows)
+
+
+def latency(sandbox: Sandbox) -> None:
+    rows = []
+    with fresh_project(sandbox) as project:
+        sandbox.faults(latency=0.1)
+        for stage, size in {"0 to 20": 20, "No change": 20, "20 to 10": 10}.items():
+            with measured(sandbox) as run:
+                scale_with_flotilla(project, size)
+            require_size(project, size)
+            rows.append([stage, f"{run.seconds:.1f}", run.of("flotilla")])
+        sandbox.faults()
+    print_table(["With 100 ms on each request", "Seconds", "Requests"], rows)
+
+
+def drain(sandbox: Sandbox) -> None:
+    def serially(project: Project, servers: list[str], host: str) -> None:
+        for server in servers:
+            project.act(server, "os-migrateLive", {"host": None, "block_migration": "auto"})
+
+    def with_flotilla(project: Project, servers: list[str], host: str) -> None:
+        project.run("host_drain", hosts=[host], role="admin")
+
+    rows, host = [], sandbox.hosts[-1]
+    for name, empty in (("A loop of live migrations", serially), ("host_drain", with_flotilla)):
+        with fresh_project(sandbox) as project:
+            project.faults(migrate_seconds=MIGRATE_SECONDS)
+            servers = [project.boot(f"server-{number}", host, network=False)["id"] for number in range(20)]
+            with measured(sandbox) as run:
+                empty(project, servers, host)
+            if any(server["OS-EXT-SRV-ATTR:host"] == host for server in project.servers()):
+                raise SystemExit(f"{name} left servers on {host}.")
+            rows.append([name, f"{run.seconds:.1f}"])
+        sandbox.enable(host)
+    print_table(["Emptying a host of 20 servers", "Seconds"], rows)
+
+
+def handover(sandbox: Sandbox) -> None:
+    with fresh_project(sandbox) as project:
+        project.module("scaling_group", **web(3, health_check=HTTP))
+        with polling(project, addresses(project).values(), pause=0.02) as seen:
+            project.module("scaling_group", name="web", launch_spec=NEXT, rolling_update={"max_surge": 1})
+    answered = [[when for when, answer in polls if answer] for polls in seen.values()]
+    gap = max(later - earlier for times in answered for earlier, later in pairwise(times))
+    polls = sum(map(len, seen.values()))
+    row = [polls, polls - sum(map(len, answered)), f"{gap * 1000:.0f} ms"]
+    print_table([f"Polls in a surge rollout of 3, {BOOT_SECONDS} s a boot", "Unanswered", "Longest gap"], [row])
+
+
+def _peak_memory(project: Project, size: int) -> float:
+    """Run the module as a bare process. Returns its peak resident MiB."""
+    process, peak = project.spawn("scaling_group", **web(size)), 0.0
+    while process.running:
+        with suppress(OSError):
+            found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            peak = int(found[1]) / 1024 if found else peak
+        time.sleep(0.05)
+    if process.result()["failed"]:
+        raise SystemExit(process.result()["msg"])
+    return peak
+
+
+CASES: dict[str, Callable[[Sandbox], None]] = {case.__name__: case for case in (handover, latency, drain, large)}
+
+if __name__ == "__main__":
+    with alone() as held:
+        for chosen in sys.argv[1:] or CASES:
+            CASES[chosen](held)

@@ -1,0 +1,11 @@
+---
+- name: Reach a size with flotilla.openstack
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Scale the group
+      flotilla.openstack.scaling_group:
+        name: web
+        launch_spec: {image: cirros, flavor: m1.tiny, network: private}
+        desired_capacity: "{{ size }}"
+        floating_ip: {network: public}

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the benchmarks on the sandbox share: a project, a stopwatch with a request counter, and tables."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.harness import sharing
+from tests.harness.project import Project, temporary_project
+from tests.harness.runner import BIN
+from tests.harness.sandbox import Sandbox
+from tests.sandbox import request_log
+from tests.sandbox.layout import Layout
+from tests.sandbox.request_log import Request
+
+PEERS = Path(__file__).with_name("peers")
+BOOT_SECONDS = 5
+
+
+@dataclass
+class Measure:
+    seconds: float = 0
+    requests: Sequence[Request] = ()
+    """Every request that reached a service, from the client or from another service."""
+
+    def of(self, agent: str) -> int:
+        return sum(agent in request.agent.lower() for request in self.requests)
+
+
+@contextmanager
+def alone() -> Iterator[Sandbox]:
+    with sharing.hold(Layout(), exclusive=True) as sandbox:
+        yield sandbox
+
+
+@contextmanager
+def fresh_project(sandbox: Sandbox) -> Iterator[Project]:
+    with tempfile.TemporaryDirectory() as folder, temporary_project(sandbox, Path(folder)) as project:
+        project.env()  # makes the user, which is no part of anyone's time
+        project.faults(boot_seconds=BOOT_SECONDS)
+        yield project
+
+
+@contextmanager
+def measured(sandbox: Sandbox) -> Iterator[Measure]:
+    measure, start, started = Measure(), sandbox.layout.requests.stat().st_size, time.monotonic()
+    yield measure
+    measure.seconds = time.monotonic() - started
+    measure.requests = request_log.read(sandbox.layout.requests, start)
+
+
+def execute(project: Project, *command: str | Path, env: Mapping[str, str] | None = None) -> None:
+    environment = {**project.env(), **(env or {})}
+    done = subprocess.run(
+        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
+
+
+def scale_with_flotilla(project: Project, size: int) -> None:
+    execute(project, BIN / "ansible-playbook", PEERS / "flotilla.yml", f"-esize={size}")
+
+
+def require_size(project: Project, size: int) -> None:
+    """A peer that did less than the job would look fast."""
+    active = sum(server["status"] == "ACTIVE" for server in project.servers())
+    attached = sum(bool(address["port_id"]) for address in project.floating_ips())
+    if (active, attached) != (size, size):
+        raise SystemExit(f"Wanted {size} members, but found {active} servers and {attached} addresses.")
+
+
+def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (heads, ["---"] * len(heads), *rows):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)
