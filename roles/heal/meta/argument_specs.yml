@@ -4,7 +4,9 @@ argument_specs:
     short_description: Replace a scaling group's unhealthy members and restore its placement policy
     description:
       - Never takes a new version. The policy is restored by live migration, if the credentials allow that.
-      - Sets the fact C(heal_result) to what M(flotilla.openstack.scaling_group_heal) returns, with C(compliant) and C(moves).
+      - >-
+        Sets the fact C(heal_result) to what M(flotilla.openstack.scaling_group_heal) returns, with C(compliant) and
+        C(moves).
       - Numbers and booleans may be given as text, and empty text means that the variable is not set.
     author: The flotilla.openstack contributors
     options:
@@ -26,7 +28,8 @@ argument_specs:
         description: A tasks file to run for each new server. By default C(scaled_service_on_added).
         type: str
       heal_before_removal:
-        description: A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
+        description: >-
+          A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
         type: str
       heal_inventory_group:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).

@@ -16,7 +16,8 @@
     - name: Note that the hook finished
       ansible.builtin.set_fact:
         __lifecycle_finished: >-
-          {{ __lifecycle_finished | combine({__lifecycle_item[1]: [scaled_service_member.handle]}, list_merge='append') }}
+          {{ __lifecycle_finished
+             | combine({__lifecycle_item[1]: [scaled_service_member.handle]}, list_merge='append') }}
   rescue:
     - name: Note that the hook failed
       ansible.builtin.set_fact:

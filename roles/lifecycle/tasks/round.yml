@@ -17,7 +17,7 @@
     - name: Show the progress
       ansible.builtin.debug:
         msg: "{{ __lifecycle_progress }}"
-      when: __lifecycle_call is changed
+      when: __lifecycle_call.plan | length > 0
 
     - name: Run the hooks
       ansible.builtin.include_tasks: hook.yml
@@ -31,4 +31,5 @@
       ansible.builtin.set_fact:
         __lifecycle_rounds: >-
           {{ [__lifecycle_finished.values() | flatten | length > 0 and 1 or 0,
-              0 if __lifecycle_failures or __lifecycle_call.msg is defined else __lifecycle_call.pending.batches] | max }}
+              0 if __lifecycle_failures or __lifecycle_call.msg is defined
+              else __lifecycle_call.pending.batches] | max }}

@@ -10,7 +10,8 @@ __lifecycle_added_nearby: "{{ [playbook_dir, lifecycle_on_added] | path_join }}"
 __lifecycle_removal_nearby: "{{ [playbook_dir, lifecycle_before_removal] | path_join }}"
 
 __lifecycle_options: >-
-  {{ lifecycle_options | combine(lifecycle_later_options if __lifecycle_calls | int else {}) | flotilla.openstack.given }}
+  {{ lifecycle_options | combine(lifecycle_later_options if __lifecycle_calls | int else {})
+     | flotilla.openstack.given }}
 
 # The hook for added members makes the module return after each batch anyway.
 __lifecycle_terms:
@@ -23,7 +24,8 @@ __lifecycle_terms:
 __lifecycle_pending: "{{ __lifecycle_call.pending | default({'added': [], 'removing': [], 'batches': 0}) }}"
 __lifecycle_hooks_due: >-
   {{ [] if __lifecycle_failures
-     else __lifecycle_pending.removing | product(['removing']) | list + __lifecycle_pending.added | product(['added']) | list }}
+     else __lifecycle_pending.removing | product(['removing']) | list
+          + __lifecycle_pending.added | product(['added']) | list }}
 
 # The members that came up get their hook even if another failed. The next call then fails in the same way.
 __lifecycle_fatal: >-

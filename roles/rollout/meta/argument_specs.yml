@@ -34,7 +34,8 @@ argument_specs:
         description: A tasks file to run for each new server. By default C(scaled_service_on_added).
         type: str
       rollout_before_removal:
-        description: A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
+        description: >-
+          A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
         type: str
       rollout_inventory_group:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).

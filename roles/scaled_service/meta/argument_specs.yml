@@ -14,7 +14,9 @@ argument_specs:
         type: str
         required: true
       scaled_service_state:
-        description: V(present) or V(absent). V(absent) also deletes a launch configuration that is described here and that no group uses.
+        description: >-
+          V(present) or V(absent). V(absent) also deletes a launch configuration that is described here and that no
+          group uses.
         type: str
         default: present
       scaled_service_purge:
@@ -38,7 +40,8 @@ argument_specs:
         description: Goes over C(key_name) in O(scaled_service_launch_config), for surveys.
         type: raw
       scaled_service_launch_config_name:
-        description: The name to publish under, by default the group's. If nothing is described, an existing configuration to use.
+        description: >-
+          The name to publish under, by default the group's. If nothing is described, an existing configuration to use.
         type: str
       scaled_service_launch_config_version:
         description: As O(flotilla.openstack.scaling_group#module:launch_config_version).

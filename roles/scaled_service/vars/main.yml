@@ -7,7 +7,8 @@ __scaled_service_recipe: >-
         'key_name': scaled_service_key_name} | flotilla.openstack.given) }}
 __scaled_service_config_name: >-
   {{ scaled_service_launch_config_name or scaled_service_launch_config.name | default(scaled_service_name) }}
-__scaled_service_config: "{{ __scaled_service_config_name if __scaled_service_recipe else scaled_service_launch_config_name }}"
+__scaled_service_config: >-
+  {{ __scaled_service_config_name if __scaled_service_recipe else scaled_service_launch_config_name }}
 __scaled_service_floating_ip: >-
   {{ (scaled_service_floating_ip or {}) | combine({'network': scaled_service_floating_ip_network})
      if scaled_service_floating_ip_network else scaled_service_floating_ip }}
@@ -20,5 +21,5 @@ __scaled_service_unpublished: >-
        and __scaled_service_stored.scaling_groups | selectattr('launch_config_pinned')
            | selectattr('launch_config', 'eq', __scaled_service_config_name) | list | length == 0)) }}
 __scaled_service_inline: >-
-  {{ __scaled_service_recipe | dict2items | rejectattr('key', 'in', ['name', 'state', 'keep_versions', 'wait', 'timeout'])
-     | items2dict }}
+  {{ __scaled_service_recipe | dict2items
+     | rejectattr('key', 'in', ['name', 'state', 'keep_versions', 'wait', 'timeout']) | items2dict }}
