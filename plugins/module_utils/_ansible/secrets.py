@@ -10,8 +10,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule, remove_values
+from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.validation import check_type_dict
+
+try:  # from ansible-core 2.22, which no longer masks no_log_values
+    from ansible.module_utils.secrets import register_secrets  # type: ignore[import-not-found,unused-ignore]
+except ImportError:
+    register_secrets = None  # type: ignore[assignment,unused-ignore]
 
 _SECRET_KEY = re.compile(r"password|passcode|secret|token$|^(client_)?key$")
 _DISTINCTIVE = 8
@@ -31,13 +36,28 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
             with suppress(TypeError):
                 value = check_type_dict(self.params.get(name))  # type: ignore[no-untyped-call,unused-ignore]
                 self.no_log_values.update(_secrets(value))
+        if register_secrets is not None:
+            register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
+
+    def _log_invocation(self) -> None:
+        params, self.params = self.params, _masked(self.params, self.no_log_values)
+        super()._log_invocation()  # type: ignore[no-untyped-call,unused-ignore]
+        self.params = params
 
     def take_params(self) -> dict[str, Any]:
         """The real options. What stays behind, to be echoed as the result's `invocation`, is masked."""
         params = dict(self.params)
-        self.params = remove_values(params, self.no_log_values)  # type: ignore[no-untyped-call,unused-ignore]
+        self.params = _masked(params, self.no_log_values)
         self.no_log_values = {secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE}
         return params
+
+
+def _masked(value: Any, secrets: set[Any]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, secrets) for item in value]
+    return "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER" if any(secret in str(value) for secret in secrets) else value
 
 
 def _secrets(settings: Mapping[str, Any]) -> Iterator[str]:

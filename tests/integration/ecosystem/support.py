@@ -32,7 +32,7 @@ class Workstation:
         """Returns what it printed."""
         __tracebackhide__ = True
         done = self.run("ansible-playbook", name, "--extra-vars", json.dumps(variables), *arguments, env=env)
-        assert "DEPRECATION" not in done.stderr
+        assert "DEPRECATION" not in done.stderr, done.stderr
         return done.stdout
 
     def write(self, name, content):
