@@ -53,6 +53,8 @@ def drop_trial(context: Context, held: Holdings, reason: str) -> Items:
 def remove_slot(context: Context, held: Holdings) -> Items:
     if held.slot:  # still listed, so its hook has not run
         yield Wait(On.REMOVAL_HOOK, held.handle)
+        if not context.intent.hold_removals:  # another run's hook: this one will not get past it
+            return
     world, purge = context.world, context.intent.purge
     reason = "the group is smaller now" if world.group.state is State.PRESENT else "the group is deleted"
     for bay in held.bays:
