@@ -103,5 +103,5 @@ $(ENVS)/%/installed.stamp: requirements/%.txt | $(TOOLS)
 	@touch $@
 
 .cache/peers/installed.stamp: requirements/peers.txt | $(TOOLS)
-	$(BIN)/uv pip install --quiet --no-deps --python $(BIN)/python --target $(@D) --requirement $<
+	$(BIN)/uv pip install --quiet --no-deps --python $(BIN)/python --python-version 3.13 --target $(@D) --requirement $<
 	@touch $@
