@@ -60,12 +60,16 @@ def refresh_servers(cloud: Cloud, name: str, snapshot: Snapshot, awaited: Collec
     current: dict[str, Server] = {}
     going = [it for it in known if it.going]
     if len(going) > _FEW:  # the plain listing is much cheaper, and tells who is left
-        left = {it["id"] for it in cloud.compute.list("/servers", "servers", params={"tags": group_tag(name)})}
+        left = _server_ids(cloud, tags=group_tag(name))
         current |= {it.id: it for it in going if it.id in left and len(left & {it.id for it in going}) > _FEW}
     if len(known) - len(going) > _FEW:
         since = format_time(min(it.created for it in known if not it.going) - 60)
         listed = _servers(cloud, tags=group_tag(name), **{"changes-since": since})
         current |= {it.id: it for it in listed if it.id in awaited and it.status != "DELETED"}
+        # A boot that is queued on its host has never been updated, so `changes-since` leaves it out.
+        if len(queued := [it for it in known if not it.going and it.id not in current]) > _FEW:
+            building = _server_ids(cloud, tags=group_tag(name), status="BUILD")
+            current |= {it.id: it for it in queued if it.id in building}
     unlisted = [key for key in awaited if key not in current]
     with ThreadPoolExecutor(4) as pool:
         current |= {server.id: server for server in pool.map(lambda key: _server(cloud, key), unlisted) if server}
@@ -102,6 +106,10 @@ def _server(cloud: Cloud, server_id: str) -> Server | None:
 
 def _servers(cloud: Cloud, **filters: str) -> list[Server]:
     return [reading.server(item) for item in cloud.compute.list("/servers/detail", "servers", params=filters)]
+
+
+def _server_ids(cloud: Cloud, **filters: str) -> set[str]:
+    return {item["id"] for item in cloud.compute.list("/servers", "servers", params=filters)}
 
 
 def _neutron(cloud: Cloud, collection: str, fields: str) -> list[Json]:
