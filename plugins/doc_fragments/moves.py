@@ -27,7 +27,8 @@ options:
   allow_downtime:
     description:
       - Lets a running server be stopped for its move, by cold migration or by shelving. Its power state is kept.
-      - A hard affinity group can change hosts in no other way. A stopped server needs no such consent.
+      - A hard affinity group can change hosts in no other way.
+      - A stopped server needs no such consent, although shelving and unshelving boots it for a moment.
     type: bool
     default: false
 """

@@ -13,7 +13,8 @@ author: The flotilla.openstack contributors (@flotilla)
 description:
   - Disables the hosts, then moves every project's servers off them, in parallel across server groups and one at a
     time within one. A host that is forced down is evacuated.
-  - The task succeeds only once the hosts are empty. A drain that is refused up front leaves them as they were.
+  - The task succeeds only once the hosts are empty, whatever O(wait) says. A drain that is refused up front leaves
+    them as they were.
   - A drain that was cut short is finished by the next run, even if its servers are shelved and on no host.
   - It needs the admin role. On the controller, it shows each move as it happens.
 options:
@@ -28,7 +29,7 @@ options:
     type: str
     choices:
       drained: Disabled and empty.
-      enabled: Enabled, once their compute service is up. Servers are not moved back.
+      enabled: Enabled, once their compute service has reported afresh. Servers are not moved back.
     default: drained
   reason:
     description: Why the hosts are disabled, as Nova shows it. Without it, a host that is disabled keeps its reason.

@@ -50,6 +50,7 @@ class Faults:
     fail_boot: str | None = None
     fail_boot_image: str | None = None
     fail_migrate: str | None = None
+    fail_snapshot: str | None = None
     late_policy_check: bool = True
     resize_to_same_host: bool = False
     sick: str | None = None
@@ -112,8 +113,8 @@ _SECONDS = ("a number of seconds", lambda value: type(value) in (int, float) and
 _FLAG = ("true or false", lambda value: isinstance(value, bool))
 _SERVICES = [*CATALOG, *(kind for kind, _path in CATALOG.values())]
 _KINDS = {
-    **dict.fromkeys(("fail_boot", "fail_boot_image", "fail_migrate", "sick", "sick_image", "dead"), _PATTERN),
-    **dict.fromkeys(("agent", "match", "body_match"), _PATTERN),
+    **dict.fromkeys(("fail_boot", "fail_boot_image", "fail_migrate", "fail_snapshot"), _PATTERN),
+    **dict.fromkeys(("sick", "sick_image", "dead", "agent", "match", "body_match"), _PATTERN),
     **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     "page_size": ("1 or more", lambda value: type(value) is int and value >= 1),

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from .._core.errors import InvalidInput
@@ -62,7 +63,8 @@ def host_drain(call: Call) -> None:
         raise InvalidInput(f"`reason` has {len(reason)} characters, and Nova takes at most {_LONGEST_REASON}.")
     terms = Terms(None, params["allow_downtime"], params["allow_data_loss"], params["make_room"])
     if params["state"] == "drained":
-        Run(Drain(Observer(call.cloud), terms, hosts, reason, journal), pace, journal).converge()
+        # The next task may reboot the host, so safety needs even the last wait.
+        Run(Drain(Observer(call.cloud), terms, hosts, reason, journal), replace(pace, wait=True), journal).converge()
         return
     job = Enable(Observer(call.cloud), terms, hosts, journal)
     job.enable(check_mode=call.check_mode, wait=call.wait, timeout=call.timeout)

@@ -32,6 +32,17 @@ def providers(cloud: Cloud) -> dict[str, list[str]]:
     return found
 
 
+def residents(cloud: Cloud, names: list[str]) -> dict[str, dict[str, str]]:
+    """The ids and names of the servers on each of these hosts, soft-deleted ones included."""
+    known = providers(cloud)
+
+    def on(provider: str) -> list[Json]:
+        found = cloud.compute.get(f"/os-hypervisors/{provider}", params={"with_servers": "true"})
+        return list(found["hypervisor"].get("servers") or ())
+
+    return {name: {it["uuid"]: it["name"] for node in known.get(name, ()) for it in on(node)} for name in names}
+
+
 def free_capacity(cloud: Cloud, provider_ids: list[str]) -> dict[str, dict[str, int]]:
     """What is left of each resource class on each provider, overcommit included."""
     cloud.placement.require(_ALL_CLASSES, "Reading the hosts' capacity")

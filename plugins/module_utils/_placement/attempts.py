@@ -15,7 +15,7 @@ from .._core.errors import FlotillaError
 from .._core.progress import say
 from .act.dispatch import Result
 from .act.mover import RESUMED, STALE_SECONDS, Mover
-from .act.outcomes import Declined, Failed, Moved, Raced, Status, outcomes
+from .act.outcomes import Declined, Disturbed, Failed, Moved, Raced, Status, outcomes
 from .jobs.job import Job
 from .journal import Journal
 from .lessons import Lessons
@@ -48,7 +48,7 @@ class Attempts:
                 self.lessons.raced(move.servers, str(raced))
             return Result.NOT_DONE
         except Declined as declined:
-            self._declined(cloud, move, str(declined))
+            self._declined(cloud, move, str(declined), intact=not isinstance(declined, Disturbed))
             return Result.NOT_DONE
         except (Failed, FlotillaError) as failure:
             self._failed(move, str(failure).rstrip("."), intact=isinstance(failure, Failed))
@@ -69,7 +69,7 @@ class Attempts:
                 elif self._times_moved[entry.server.id] >= _MOST_MOVES:
                     self.lessons.give_up(entry.server, _MOVED_TOO_OFTEN)
 
-    def _declined(self, cloud: Snapshot, move: Move, reason: str) -> None:
+    def _declined(self, cloud: Snapshot, move: Move, reason: str, *, intact: bool) -> None:
         say(f"{title(move)}: refused: {reason}")
         since = self._first_refused.setdefault((move.servers[0].id, move.destination), time.monotonic())
         may_pass = (
@@ -79,7 +79,9 @@ class Attempts:
         )
         with self._lock:
             self._journal.refusal(move, reason)
-            self.lessons.declined(move, reason + self._job.advice(cloud, move), may_pass=may_pass)
+            self.lessons.declined(move, reason + (self._job.advice(cloud, move) if intact else ""), may_pass=may_pass)
+            if not intact:
+                self._journal.step("failed_move", names(move.servers), reason)
 
     def _failed(self, move: Move, reason: str, *, intact: bool) -> None:
         say(f"{title(move)}: failed: {reason}")

@@ -65,6 +65,7 @@ class Run:
                 break
             cloud = self._job.observe()
         self._conclude(first, cloud, plan)
+        self._job.verify(self._journal)
 
     def _plan(self, cloud: Snapshot) -> Plan:
         """Waits, where a refusal that may pass is all that stands before a better plan."""
@@ -161,6 +162,9 @@ class Run:
 
         def carry_out(index: int, last: bool) -> Result:
             move = plan.moves[index]
+            any_host_will_do = move.sources[0] in self._job.closed and not self._job.destination
+            if any_host_will_do and self._attempts.lessons.is_schedulers_turn(move):
+                move = replace(move, destination="")
             say(f"{title(move)}: started")
             wait = self._pace.wait or not last
             return self._attempts.make(cloud, move, lambda: self._mover.carry_out(cloud, move, wait=wait))

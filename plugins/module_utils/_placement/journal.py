@@ -60,6 +60,8 @@ class Journal:
         if entry.status is Status.FAILED:
             return
         self.moved.append(entry)
+        if entry.method is Method.SHELVE and (server.intent.power if server.intent else server.status) == "SHUTOFF":
+            self.report.warn(f"{server.name} is stopped, but unshelving boots it for a moment.")
         destination = entry.destination or "the scheduler's choice"
         self.step(_ACTIONS[entry.method], server.name, f"{entry.reason} ({entry.source} -> {destination})")
         before, after = {"host": entry.source}, {"host": destination}

@@ -13,6 +13,7 @@ from .model import Blocked, Method, Move, Server, Terms
 from .planners.routes import NOUNS
 
 MOST_REFUSALS = 10  # destinations tried for one server by one method
+SCHEDULERS_TURN = 3  # refusals after which the scheduler may choose, once
 MOST_RACES = 20
 
 
@@ -34,14 +35,19 @@ class Lessons:
         server = move.servers[0].id
         if may_pass:
             self.doubted.setdefault(server, {})[move.destination] = reason
-        elif not move.destination:
+        elif not move.destination and server not in self._refused:
             self.failed(move.servers, move.method, f"Nova refused {NOUNS[move.method]}: {reason}")
         else:
             hosts = self._refused.setdefault(server, {})
             hosts[move.destination], self._refused_method[server] = reason, move.method
             if len(hosts) >= MOST_REFUSALS:
-                reason = f"Nova refused {NOUNS[move.method]} to {len(hosts)} hosts, and no more were tried: {reason}"
+                reason = f"Nova refused {NOUNS[move.method]} {len(hosts)} times, and no more hosts were tried: {reason}"
                 self.failed(move.servers, move.method, reason)
+
+    def is_schedulers_turn(self, move: Move) -> bool:
+        """The scheduler knows what the planner cannot, such as cells and traits, and so may find the one host."""
+        hosts = self._refused.get(move.servers[0].id, {})
+        return move.method is not Method.SHELVE and len(hosts) >= SCHEDULERS_TURN and "" not in hosts
 
     def failed(self, servers: Iterable[Server], method: Method, reason: str) -> None:
         for server in servers:

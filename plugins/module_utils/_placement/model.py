@@ -62,6 +62,7 @@ class Host:
     disabled_reason: str = ""
     aggregates: frozenset[int] = frozenset()
     service_id: str = ""
+    heartbeat: str = ""  # when its service last reported
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,7 @@ class Server:
     also_on: str = ""  # the other end of a move in flight or of a resize not yet confirmed
     host_id: str = ""
     intent: Intent | None = None
+    shape: tuple[int, ...] = ()  # its flavor's
 
     @property
     def busy(self) -> bool:
@@ -112,6 +114,11 @@ class Flavor:
     name: str
     size: Resources  # with the root disk
     root_gb: int
+    shape: tuple[int, ...] = ()  # what only deleting the flavor and making it again can change
+
+    def is_on(self, server: Server) -> bool:
+        """A server does not show its flavor's id, and a name may have been used again."""
+        return (server.flavor, server.shape) == (self.name, self.shape)
 
     def size_for(self, *, volume_backed: bool) -> Resources:
         """A root disk on a volume takes nothing from the host."""

@@ -114,6 +114,11 @@ class Observer:
     def _server(self, raw: Json, group: str) -> Server:
         if raw["status"] == UNKNOWN and "hostId" not in raw:  # all that Nova knows while the server's cell is down
             return Server(raw["id"], raw["id"], "", raw.get("tenant_id", ""), group, UNKNOWN)
+        if self.role is Role.ADMIN and raw["hostId"] and "OS-EXT-SRV-ATTR:host" not in raw:
+            raise Refused(
+                "These credentials may list compute services, but not see which host a server is on. "
+                "That needs the admin role, or Nova's policy os_compute_api:os-extended-server-attributes."
+            )
         host = (raw.get("OS-EXT-SRV-ATTR:host") if self.role is Role.ADMIN else raw["hostId"]) or ""
         task = raw.get("OS-EXT-STS:task_state") or ""
         if host in self._dead and not task.startswith("rebuild"):
@@ -136,6 +141,7 @@ class Observer:
             ephemeral=bool(raw["flavor"].get("ephemeral")),
             host_id=raw["hostId"],
             intent=marks.decode(raw["metadata"].get(marks.KEY, "")),
+            shape=flavor.shape,
         )
 
     def _with_other_end(self, server: Server, names: Iterable[str]) -> Server:
@@ -180,7 +186,8 @@ def flavor_from(raw: Json) -> Flavor:
         int(override) if (override := str(specs.get(f"resources:{name}", ""))).isdecimal() else amount
         for name, amount in zip(RESOURCE_CLASSES, (*cpus, raw["ram"], disk), strict=True)
     )
-    return Flavor(str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"])
+    shape = (raw["vcpus"], raw["ram"], raw["disk"], disk)
+    return Flavor(str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"], shape)
 
 
 def _resting_status(raw: Json) -> str:
@@ -204,6 +211,7 @@ def _host(service: Json) -> Host:
         forced_down=bool(service.get("forced_down")),
         disabled_reason=service.get("disabled_reason") or "",
         service_id=service.get("id", ""),  # none while its cell is down
+        heartbeat=service.get("updated_at") or "",
     )
 
 

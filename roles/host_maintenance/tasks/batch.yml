@@ -36,6 +36,7 @@
     cloud: "{{ host_maintenance_cloud | default(omit, true) }}"
     hosts: "{{ __host_maintenance_due }}"
     state: enabled
+    wait: true  # whatever the module defaults say: the next batch must not start beside a dead host
     timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
   delegate_to: localhost
   become: false

@@ -112,8 +112,9 @@ def test_two_drains_of_one_host_both_end_well(project):
 def test_a_group_that_no_host_takes_goes_back_to_the_host_being_drained(sandbox, project):
     boot_group(project, "db", "affinity", [HOST, HOST])
     sandbox.disable("compute1", "compute3", "compute5")
+    elsewhere = 'compute[24]|"unshelve": ?null'
     project.faults(
-        http=[{"match": "/action", "body_match": "compute[24]", "times": -1, "status": 409, "body": "not today"}]
+        http=[{"match": "/action", "body_match": elsewhere, "times": -1, "status": 409, "body": "not today"}]
     )
     result = failure(project, "host_drain", role="admin", host=HOST, allow_downtime=True)
     assert all(text in result["msg"] for text in ("compute2", "compute4", "not today", "Still disabled"))
@@ -133,3 +134,56 @@ def test_a_cloud_at_2_64_is_drained_and_told_what_needs_more(sandbox, project):
     project.module("host_drain", role="admin", host=HOST, allow_downtime=True)
     assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
+
+
+def test_a_drain_waits_for_its_last_move_and_believes_no_short_listing(project):
+    project.boot("app", HOST, network=False)
+    project.faults(http=[{"match": "GET /v2.1/servers/detail", "times": -1, "status": 200, "body": {"servers": []}}])
+    result = failure(project, "host_drain", role="admin", host=HOST)
+    assert f"{HOST} still has app" in result["msg"] and "not safe to take down" in result["msg"]
+
+    project.faults(migrate_seconds=2)
+    result = project.module("host_drain", role="admin", host=HOST, wait=False)
+    assert hosts(project)["app"] == result["moves"][0]["destination"] != HOST
+
+
+def test_a_host_is_enabled_only_after_a_new_heartbeat(sandbox, project):
+    sandbox.disable(HOST)
+    frozen = {"services": list(sandbox.services().values())}
+    project.faults(http=[{"match": "GET /v2.1/os-services", "times": -1, "status": 200, "body": frozen}])
+    result = failure(project, "host_drain", role="admin", host=HOST, state="enabled", timeout=1)
+    assert f"the compute service of {HOST} to report" in result["msg"]
+    assert sandbox.services()[HOST]["status"] == "disabled"
+
+
+def test_a_group_returns_to_a_host_that_the_operator_disabled(sandbox, project):
+    boot_group(project, "db", "affinity", [HOST, HOST])
+    sandbox.disable(HOST, reason="bad fan")
+    project.faults(fail_snapshot="db-2")
+    result = failure(project, "server_migrate", role="admin", server="db-1", away_from=HOST, allow_downtime=True)
+    assert "shelving db-2 failed" in result["msg"]
+    assert hosts(project) == {"db-1": HOST, "db-2": HOST}
+    assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
+    # Nova powered this guest off for the snapshot, and left it so.
+    actions = project.api.call("GET", "nova", f"/servers/{project.server('db-2')['id']}/os-instance-actions")
+    assert [entry["action"] for entry in actions["instanceActions"]][:2] == ["reboot", "shelve"]
+    service = sandbox.services()[HOST]
+    assert (service["status"], service["disabled_reason"]) == ("disabled", "bad fan")
+
+
+def test_a_refused_evacuation_that_leaves_an_error_says_so(sandbox, project):
+    project.act(project.boot("app", HOST, flavor="m1.tiny", network=False)["id"], "os-stop")
+    sandbox.force_down(HOST)
+    sandbox.disable("compute1")
+    services = [{**service, "status": "enabled"} for service in sandbox.services().values()]
+    project.faults(
+        http=[{"match": "GET /v2.1/os-services", "times": -1, "status": 200, "body": {"services": services}}]
+    )
+    task = {"role": "admin", "server": "app", "allow_data_loss": True}
+    result = failure(project, "server_migrate", host="compute1", **task)
+    assert result["changed"] and "leaves it in ERROR" in result["msg"]
+    assert statuses(project) == {"app": "ERROR"}
+
+    project.faults()
+    project.module("server_migrate", host="compute2", **task)
+    assert (hosts(project), statuses(project), marked(project)) == ({"app": "compute2"}, {"app": "SHUTOFF"}, [])

@@ -98,6 +98,7 @@ def test_an_affinity_group_moves_as_one_with_its_power_states_and_address(projec
     result = project.module("server_migrate", diff=True, allow_downtime=True, **task)
     assert sorted(rehearsal["plan"], key=str) == sorted(result["plan"], key=str)
     assert rehearsal["diff"] == result["diff"]
+    assert all("db-2 is stopped, but unshelving boots it" in str(run["warnings"]) for run in (rehearsal, result))
     assert hosts(project) == {"db-1": "compute4", "db-2": "compute4"}
     assert statuses(project) == {"db-1": "ACTIVE", "db-2": "SHUTOFF"}
     assert project.guest(address["floating_ip_address"])["id"] == first["id"]
@@ -170,6 +171,40 @@ def test_the_next_host_is_tried_when_nova_refuses_for_a_reason_of_its_own(projec
     result = project.module("server_migrate", role="admin", server="app", away_from="compute1")
     assert {"compute3", "compute5"} <= {entry["destination"] for entry in result["refusals"]}
     assert (hosts(project), statuses(project)) == ({"app": "compute2"}, {"app": "ACTIVE"})
+
+
+def test_the_scheduler_chooses_once_nova_has_refused_three_hosts(project):
+    project.boot("app", "compute1", network=False)
+    refusal = {"badRequest": {"message": "No valid host was found."}}
+    project.faults(http=[{"match": ACTION, "body_match": "compute", "times": -1, "status": 400, "body": refusal}])
+    result = project.module("server_migrate", role="admin", server="app", away_from="compute1")
+    assert len({entry["destination"] for entry in result["refusals"]}) == 3
+    assert hosts(project)["app"] == result["moves"][0]["destination"] != "compute1"
+
+
+def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
+    boot_group(project, "db", "affinity", ["compute1", "compute1"])
+    project.faults(http=[{"match": ACTION, "body_match": "unshelve", "times": -1, "status": 429, "retry_after": 0}])
+    task = {"role": "admin", "server": "db-1", "host": "compute4", "allow_downtime": True}
+    assert "db-1, db-2 may be down" in failure(project, "server_migrate", **task)["msg"].replace("2, db-1", "1, db-2")
+    project.faults()
+    project.module("server_migrate", **task)
+    assert (set(hosts(project).values()), set(statuses(project).values())) == ({"compute4"}, {"ACTIVE"})
+
+
+def test_a_move_that_is_taken_up_and_ends_in_error_fails(project, wait_until):
+    project.boot("app", "compute1", network=False)
+    task = {"role": "admin", "server": "app", "away_from": "compute1", "method": "cold"}
+    project.faults(boot_seconds=600)
+    first = project.spawn("server_migrate", **task)
+    wait_until(lambda: hosts(project)["app"] != "compute1")
+    first.kill()
+    with project.recording() as recording:
+        second = project.spawn("server_migrate", **task)
+        wait_until(lambda: any(it.path.endswith(project.server("app")["id"]) for it in recording.requests))
+    project.faults(fail_boot="app")
+    assert "cold migration left it in ERROR" in second.result()["msg"]
+    assert statuses(project) == {"app": "ERROR"}
 
 
 def test_a_killed_cold_migration_is_confirmed_by_the_next_run(project, wait_until):

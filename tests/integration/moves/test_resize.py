@@ -74,3 +74,22 @@ def test_a_resize_can_be_left_unconfirmed_or_killed_and_is_then_finished(project
     project.quota(cores=4)
     assert "Quota exceeded for cores" in failure(project, "server_resize", server="web-1", flavor="m1.large")["msg"]
     assert not marked(project)
+
+
+def test_a_flavor_that_was_made_again_under_its_name_is_another(project):
+    api, name = project.api, f"edited-{project.id}"
+
+    def make(ram):
+        flavor = api.create("nova", "/flavors", name=name, vcpus=1, ram=ram, disk=1)
+        return f"/flavors/{flavor['id']}"
+
+    old = make(512)
+    project.boot("app", "compute1", flavor=name, network=False)
+    api.delete("nova", old)
+    new = make(1024)
+    try:
+        assert project.module("server_resize", server="app", flavor=name)["changed"]
+        assert not project.module("server_resize", server="app", flavor=name)["changed"]
+    finally:
+        api.delete("nova", new)
+    assert (project.server("app")["flavor"]["ram"], statuses(project)) == (1024, {"app": "ACTIVE"})

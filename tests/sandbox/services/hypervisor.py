@@ -43,6 +43,11 @@ class Hypervisor(fake.FakeDriver):
             raise exception.MigrationError(reason="injected migration failure")
         return super().pre_live_migration(context, instance, *args, **kwargs)
 
+    def snapshot(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        if hits(live_faults.current(self._layout, instance.project_id).fail_snapshot, instance.display_name):
+            raise exception.InternalError("injected snapshot failure")
+        super().snapshot(context, instance, *args, **kwargs)
+
     # The stock driver keeps a live-migrated guest on its source host.
     def live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
         super().live_migration(context, instance, *args, **kwargs)

@@ -11,9 +11,9 @@ from typing import NoReturn
 from ..._cloud.replies import Json
 from ..._core.errors import CloudError, Refused
 from .. import rules
-from ..model import AWAITING_CONFIRMATION, Flavor, Group, Method, Move, Role, Server
+from ..model import AWAITING_CONFIRMATION, Flavor, Group, Intent, Method, Move, Role, Server
 from ..planners.routes import NOUNS
-from .outcomes import Declined, Failed, Raced
+from .outcomes import Declined, Disturbed, Failed, Raced
 from .servers import Diagnosis, Servers, verify
 
 _ROLES = {Method.RESIZE: "member", Method.LIVE: "manager", Method.COLD: "manager", Method.EVACUATE: "admin"}
@@ -51,11 +51,11 @@ class Migration:
         after = self.servers.migrated(self.before)
         flavor = self.flavor.name if self.flavor else self.before.flavor
         if after.status == AWAITING_CONFIRMATION and after.flavor == flavor:
-            self._revert_if_breach(after)
+            revert_if_breach(self.servers, after, self.group, self.move.sources[0], self.before.intent)
             if not self.confirm:
                 return after
             after = confirm(self.servers, after)
-        arrived = after.flavor == flavor if self.flavor else after.host != self.before.host
+        arrived = self.flavor.is_on(after) if self.flavor else after.host != self.before.host
         if not arrived or after.status == "ERROR":
             self._fail(after, self.servers.diagnose(after, request_id))
         if self.move.method is Method.EVACUATE:
@@ -85,21 +85,6 @@ class Migration:
             return "evacuate", {**host, **force}
         return "migrate", host or None
 
-    def _revert_if_breach(self, after: Server) -> None:
-        """Until it is confirmed, a move that lost a race can still be taken back."""
-        if not self.group or after.host == self.move.sources[0]:
-            return
-        peers = [peer for peer in self.servers.observer.peers(after) if peer.host]
-        there = [peer.name for peer in peers if peer.host == after.host]
-        if self.group.policy == rules.AFFINITY:
-            breach = "away from its peers" if peers and not there else ""
-        else:
-            breach = f"beside {', '.join(there)}" if len(there) >= self.group.max_per_host else ""
-        if breach:
-            self.servers.nudge(after, "revertResize")
-            self._unmark(self.servers.idle(after, leaving=AWAITING_CONFIRMATION))
-            raise Declined(f"it landed {breach}, against the policy of group '{self.group.name}', and was taken back")
-
     def _fail(self, after: Server, diagnosis: Diagnosis) -> NoReturn:
         noun, reason = NOUNS[self.move.method], diagnosis.reason
         if after.status == "ERROR" and self.before.status != "ERROR":
@@ -109,6 +94,8 @@ class Migration:
                     f"{noun} left it in ERROR on {after.host}: {reason}. Find its guest before you recover it"
                 )
             after = self._reset(after, reason)
+            if after.status == "ERROR":
+                raise Disturbed(f"{reason}; that leaves it in ERROR until an evacuation succeeds")
         self._unmark(after)
         if diagnosis.refusal:
             raise Declined(reason)
@@ -129,6 +116,24 @@ class Migration:
     def _unmark(self, after: Server) -> None:
         if self.before.intent:
             self.servers.unmark(after, self.before.intent.run)
+
+
+def revert_if_breach(servers: Servers, server: Server, group: Group | None, source: str, mark: Intent | None) -> None:
+    """Until it is confirmed, a move that lost a race can still be taken back."""
+    if not group or server.host == source:
+        return
+    peers = [peer for peer in servers.observer.peers(server) if peer.host]
+    there = [peer.name for peer in peers if peer.host == server.host]
+    if group.policy == rules.AFFINITY:
+        breach = "away from its peers" if peers and not there else ""
+    else:
+        breach = f"beside {', '.join(there)}" if len(there) >= group.max_per_host else ""
+    if breach:
+        servers.nudge(server, "revertResize")
+        back = servers.idle(server, leaving=AWAITING_CONFIRMATION)
+        if mark:
+            servers.unmark(back, mark.run)
+        raise Disturbed(f"it landed {breach}, against the policy of group '{group.name}', and was taken back")
 
 
 def confirm(servers: Servers, server: Server) -> Server:

@@ -11,15 +11,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from ..._cloud import hosts
-from ..._core.errors import TimedOut
+from ..._core.errors import Refused, TimedOut
 from ..._core.polling import wait_for
 from .. import rules
 from ..jobs.job import Job
 from ..model import AWAITING_CONFIRMATION, Intent, Method, Move, Server, Snapshot
 from ..observe import host_named
 from ..planners.landings import landings
+from ..planners.routes import NOUNS
 from .claim import CLAIM_SECONDS, Claims, is_open
-from .migrate import Migration, confirm
+from .migrate import Migration, confirm, revert_if_breach
 from .outcomes import Moved, Raced, Status
 from .servers import Servers
 from .shelve import Shelving
@@ -75,9 +76,13 @@ class Mover:
         server = self.servers.migrated(marked[0]) if has_begun(marked[0]) else self.servers.read(marked[0])
         # Its owner may have begun a resize of their own since the mark was written.
         if server.status == AWAITING_CONFIRMATION and self.servers.last_action(server) in ("migrate", "confirmResize"):
+            revert_if_breach(self.servers, server, cloud.hard_group(server), sources[0], intent)
             server = confirm(self.servers, server)
         elif intent.method is Method.EVACUATE and self.servers.last_action(server) == "evacuate" and has_begun(server):
             server = self.servers.restore_power(server, intent.power)
+        if server.status == "ERROR":
+            reason = self.servers.diagnose(server, "").reason
+            raise Refused(f"{NOUNS[intent.method]} left it in ERROR on {server.host}: {reason}")
         self.servers.unmark(server, intent.run)
         if server.host_id == intent.source or server.status == AWAITING_CONFIRMATION:
             return []
@@ -122,6 +127,8 @@ class Mover:
         certain = reason != RESUMED or all(server.host == planned for server in members)
         if certain and cloud.unshelves_to_host and planned not in destinations:
             destinations.insert(0, planned)
+        if sources[0] in job.drained and "" not in destinations:
+            destinations.append("")  # the scheduler may know a host that the planner ranks low, as in the same cell
         source_of = {server.id: source for server, source in zip(members, sources, strict=True)}
         landed = self._shelving(members, sources[0]).run(destinations)
         return [Moved(s, Method.SHELVE, source_of[s.id], s.host, Status.DONE, reason) for s in landed]
@@ -131,9 +138,9 @@ class Mover:
 
     @contextmanager
     def _reopened(self, name: str) -> Iterator[None]:
-        """Only a host that this very task drains is enabled, and only for the moment."""
+        """A disabled source is enabled only for the moment, and only for servers that would otherwise stay down."""
         with self._reopening:
-            host = self._job.observer.hosts().get(name) if name in self._job.drained else None
+            host = self._job.observer.hosts().get(name)
             if host is None or host.enabled:
                 yield
                 return

@@ -46,5 +46,9 @@ class Declined(Setback):
     """Nova refused the destination before touching the guest. Another may do."""
 
 
+class Disturbed(Declined):
+    """As `Declined`, but the attempt has left a trace, so the task has changed something."""
+
+
 class Failed(Setback):
     """This method does not work for this server."""

@@ -109,6 +109,11 @@ class Servers:
     def last_action(self, server: Server) -> str:
         return str(moves.last_action(self.cloud, server.id)["action"])
 
+    def last_action_failed(self, server: Server, action: str) -> bool:
+        last = moves.last_action(self.cloud, server.id)
+        events = moves.events(self.cloud, server.id, last["request_id"]) if last["action"] == action else ()
+        return any(event["result"] == "Error" for event in events)
+
     def restore_power(self, server: Server, power: str) -> Server:
         """Unshelving and a reset leave a server ACTIVE whatever it was before."""
         if server.status != "ACTIVE" or power not in _POWER_ACTIONS:

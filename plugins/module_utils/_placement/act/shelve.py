@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
-from ..._core.errors import CloudError, Refused
+from ..._core.errors import CloudError, Refused, TimedOut
 from ..model import OFFLOADED, Role, Server
+from ..planners.explain import names
 from .outcomes import Declined, Failed, Raced
 from .servers import Servers, verify
 
@@ -26,6 +27,15 @@ class Shelving:
 
     def run(self, destinations: Sequence[str]) -> list[Server]:
         """Bring all members up on the first destination that takes them, or else back where they were."""
+        try:
+            return self._run(destinations)
+        except (CloudError, TimedOut) as error:
+            raise Refused(
+                f"{str(error).rstrip('.')}. {names(self.members)} may be down, shelved or on the way to it, until this "
+                "task runs again"
+            ) from None
+
+    def _run(self, destinations: Sequence[str]) -> list[Server]:
         refusals = []
         for destination in destinations:
             try:
@@ -54,9 +64,7 @@ class Shelving:
         for before in self.members:
             if now := self._settled(before):
                 power = before.intent.power if before.intent else now.status
-                # If its owner has started it since, it stays so.
-                restore = now.status != power and self.servers.last_action(now) == "unshelve"
-                pairs.append((before, self.servers.restore_power(now, power) if restore else self.servers.idle(now)))
+                pairs.append((before, self._powered(now, power)))
         for before, now in pairs:
             self.servers.unmark(now, before.intent.run if before.intent else "")
         for before, now in pairs:
@@ -65,6 +73,16 @@ class Shelving:
             if before.intent and before.host == self.source != now.host:
                 verify(before, now, flavor=before.flavor, power=before.intent.power)
         return [now for _before, now in pairs]
+
+    def _powered(self, server: Server, power: str) -> Server:
+        # Nova powers a guest off before the snapshot, and if that fails, goes on showing it as it was.
+        if server.status in ("ACTIVE", "PAUSED", "SUSPENDED") and self.servers.last_action_failed(server, "shelve"):
+            self.servers.nudge(server, "reboot", {"type": "HARD"})
+            return self.servers.restore_power(self.servers.idle(server), power)
+        # If its owner has started it since, it stays so.
+        if server.status != power and self.servers.last_action(server) == "unshelve":
+            return self.servers.restore_power(server, power)
+        return self.servers.idle(server)
 
     def _gather(self, destination: str) -> None:
         strays = [
@@ -87,7 +105,7 @@ class Shelving:
             except Declined as declined:
                 raise Refused(
                     f"it is still shelved: {reason}, and its old host did not take it back ({declined}). "
-                    "Make room or enable a host, then run this task again to bring it up"
+                    "See to room, an enabled host and quota, then run this task again to bring it up"
                 ) from None
 
     def _park(self, strays: list[Server]) -> None:
@@ -111,6 +129,8 @@ class Shelving:
     def _land(self, destination: str) -> None:
         """One first, since the scheduler sends the rest only where a member is. Then all of those at once."""
         parked = [server for server in self._present() if server.status.startswith("SHELVED")]
+        # Unshelving boots a stopped server, so those come last, just before they are stopped again.
+        parked.sort(key=lambda server: server.intent is not None and server.intent.power == "SHUTOFF")
         for batch in (parked[:1], parked[1:]):
             requests = [
                 self._send(

@@ -5,10 +5,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..._cloud import hosts as services
+from ..._core.errors import Refused
 from ..._core.polling import wait_for
 from ..._core.progress import say
 from ..journal import Journal
@@ -85,6 +86,16 @@ class Drain(_HostJob):
         self._prepared = True
         return changed
 
+    def verify(self, journal: Journal) -> None:
+        """Nova leaves a cell that is slow out of a listing without a word, so the hypervisors are asked as well."""
+        for host, residents in services.residents(self.observer.cloud, self._names).items():
+            if left := [name for key, name in residents.items() if self.observer.server(key, "")]:
+                raise Refused(
+                    f"{host} still has {listing(left)}, which Nova's listing did not show. {self.aftermath(journal)}"
+                )
+            if residents:
+                journal.report.warn(f"{host} still holds the soft-deleted {listing(list(residents.values()))}.")
+
     def aftermath(self, journal: Journal) -> str:
         disabled = [host.name for host in self._hosts.values() if not host.enabled]
         if disabled and journal.report.steps:
@@ -98,9 +109,17 @@ class Enable(_HostJob):
     """Also finishes any move off these hosts that was cut short, so that giving up on a drain strands nobody."""
 
     def enable(self, *, check_mode: bool, wait: bool, timeout: float) -> None:
-        if wait and not check_mode and not all(host.up or host.forced_down for host in self._hosts.values()):
-            say(f"waiting for {listing(self._names)} to come up")
-            wait_for(self._all_up, timeout=timeout, what=f"the compute service of {listing(self._names)} to come up")
+        # Nova shows a service as up for a minute after it has died, so a disabled one has to report once more.
+        stale = {host.name: host.heartbeat for host in self._hosts.values() if not host.enabled}
+        if wait and not check_mode and not self._all_up(stale):
+            what = f"the compute service of {listing(self._names)} to report"
+            say(f"waiting for {what}")
+
+            def look() -> bool | None:
+                self._refresh()
+                return self._all_up(stale) or None
+
+            wait_for(look, timeout=timeout, what=what)
         for host in list(self._hosts.values()):
             self._switch(replace(host, enabled=True, disabled_reason=""), "takes servers again", check_mode=check_mode)
             if host.forced_down:
@@ -115,8 +134,10 @@ class Enable(_HostJob):
     def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
         return Plan()
 
-    def _all_up(self) -> bool | None:
+    def _refresh(self) -> None:
         known = self.observer.hosts()
         for name in self._names:
             self._note(known[hosts.resolve(known, name, ())])
-        return all(host.up or host.forced_down for host in self._hosts.values()) or None
+
+    def _all_up(self, stale: Mapping[str, str]) -> bool:
+        return all(h.forced_down or (h.up and h.heartbeat != stale.get(h.name)) for h in self._hosts.values())

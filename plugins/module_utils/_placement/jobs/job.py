@@ -62,6 +62,10 @@ class Job(ABC):
         if made:
             journal.report.warn(f"force breaks the policy of {said}. Mend it with server_group_compliance.")
 
+    def verify(self, journal: Journal) -> None:
+        """A last look, after a real run that has nothing left to do."""
+        return
+
     def aftermath(self, journal: Journal) -> str:
         """What a failure has to add about the state that it leaves."""
         return "" if journal.report.steps else "Nothing was changed."

@@ -20,9 +20,11 @@ def plan_resize(cloud: Snapshot, servers: Sequence[Server], flavor: Flavor, term
     moves, blocked = [], []
     unconfirmed = {s.group: s for s in cloud.servers.values() if s.status == AWAITING_CONFIRMATION}
     # Confirmations go first: each frees a host that a peer may need.
-    for server in sorted(servers, key=lambda server: server.flavor != flavor.name):
-        pending = server.flavor == flavor.name and server.status == AWAITING_CONFIRMATION
-        if server.flavor == flavor.name and not server.task.startswith("resize") and not (pending and confirm):
+    for server in sorted(servers, key=lambda server: not flavor.is_on(server)):
+        pending = flavor.is_on(server) and server.status == AWAITING_CONFIRMATION
+        # A resize that fails at its end leaves the new flavor on a server in ERROR.
+        unsettled = server.task.startswith("resize") or server.status == "ERROR"
+        if flavor.is_on(server) and not unsettled and not (pending and confirm):
             continue
         reason = terms.ruled_out.get(server.id, {}).get(Method.RESIZE) or routes.hindrance(server)
         if not reason and not pending:
