@@ -142,10 +142,15 @@ class Ledger:
     def _tick(self) -> int:
         return int(self.cloud.image.now() // _TICK)
 
-    def _body(self, data: Json, generation: int, nonce: str) -> Json:
+    def text(self, data: Json) -> str:
+        """The data as it is stored. Refuses what is too large."""
         text = json.dumps(data, separators=(",", ":"), sort_keys=True)  # ASCII: Glance refuses 4-byte characters
         if len(text) > LARGEST:
             raise Refused(f"The record of {self.kind} '{self.name}' would exceed {LARGEST:,} characters.")
+        return text
+
+    def _body(self, data: Json, generation: int, nonce: str) -> Json:
+        text = self.text(data)
         chunks = (text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK))
         return {
             "name": f"flotilla/{self.kind}/{self.name}/{generation:010}",

@@ -165,6 +165,7 @@ class _Run:
         return self._seen[2]
 
     def _check(self, context: Context) -> Plan:
+        self._store.check_size(context.group)
         plan = plan_group(context)
         if not self._checked or self._checked.tasks != plan.tasks:
             preflight.check(self._cloud, context.world, plan)

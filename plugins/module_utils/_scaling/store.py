@@ -55,6 +55,10 @@ class GroupStore:
         records, leases = self.ledger.read_with_lease()
         return bool(leases) or records != self._records
 
+    def check_size(self, group: Group) -> None:
+        if group != self.group:
+            self.ledger.text(encode(group))
+
     def save(self, group: Group) -> None:
         if group != self.group:
             self._records.append(self.ledger.append(encode(group), after=self._records[-1] if self._records else None))

@@ -5,6 +5,9 @@ import base64
 import json
 from pathlib import Path
 
+import pytest
+
+from tests.integration.faults.sampling import sample
 from tests.integration.scaling.support import SPEC, counts, ids, plain, refused, task, web, without_records
 
 FORMAT_1 = json.loads((Path(__file__).parents[2] / "fixtures/format-1.json").read_text())
@@ -73,11 +76,38 @@ def test_records_of_format_1_are_found_and_read(new_project):
     )
 
 
+def test_a_record_that_would_be_too_large_is_refused(new_project):
+    project = new_project(router=False)
+    project.quota(security_group_rules=100)  # should they fit after all, Neutron would take many minutes over them
+    rules = [{"protocol": "tcp", "port_range_min": port} for port in range(1, 12_001)]
+    assert "would exceed 900,000 characters" in refused(
+        project, "scaling_group", **plain(0), security_group_rules=rules
+    )
+    assert counts(project) == {}
+
+
+@pytest.mark.parametrize("most", sample([500], 0))
+def test_versions_are_limited(new_project, most):
+    project = new_project(router=False)
+    project.module("launch_config", name="app", **SPEC)
+    [first] = project.records()
+    copy = {key: it for key, it in first.items() if key.startswith("flotilla_") or key in ("os_hidden", "visibility")}
+    for version in range(2, most + 1):
+        name = f"flotilla/launch_config/app/{version:010}"
+        project.client().call("POST", "glance", "/images", {**copy, "name": name, "flotilla_generation": str(version)})
+    newer = {**SPEC, "name": "app", "flavor": "m1.small"}
+
+    assert f"has {most} versions" in refused(project, "launch_config", **newer)
+    assert project.module("launch_config", **newer, keep_versions=2)["launch_config"]["version"] == most + 1
+    assert len(project.records()) == 2
+
+
 def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
     """The secrets come from the environment, because Ansible itself quotes the lines of a task that fails."""
     project = new_project(router=False)
     secrets = {
         "CREDENTIAL": "the-credential-secret",
+        "PASSWORD": "the-wrong-password",
         "TOKEN": project.client().token,
         "USERDATA": "#!/bin/sh\necho the-userdata-secret",
     }
@@ -101,7 +131,7 @@ def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
         task("launch_config", name="app", **spec, **log, cloud=cloud),
         task("scaling_group", **plain(1, launch_spec=spec), **log, auth=by_token, auth_type="v3token"),
         task("scaling_group", **plain(1, launch_spec=spec), auth=auth, no_such_option=1),
-        task("launch_config_info", **log, auth=project.auth()),
+        task("launch_config_info", **log, auth={**project.auth(), "password": "{{ lookup('env', 'PASSWORD') }}"}),
         {"ansible.builtin.include_role": {"name": "flotilla.openstack.scaled_service"}},
         vars={"scaled_service_name": "shop", "scaled_service_launch_config": spec, "scaled_service_cloud": cloud},
         env={**secrets, "OS_CLIENT_CONFIG_FILE": str(project.folder / "none.yaml")},
@@ -109,10 +139,10 @@ def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
         diff=True,
     )
 
-    assert [index for index, result in enumerate(results) if result["failed"]] == [1, 2]
+    assert [index for index, result in enumerate(results) if result["failed"]] == [1, 2, 3]
     assert "failed to boot" in results[1]["msg"]
     logged = (project.folder / "sdk.log").read_text()
     assert "POST" in logged and "/v2.1/servers" in logged
     encoded = base64.b64encode(secrets["USERDATA"].encode()).decode()
-    for secret in ("the-credential-secret", "the-userdata-secret", encoded, "gAAAA", '"password": "sandbox"'):
+    for secret in ("the-credential-secret", "the-userdata-secret", encoded, "gAAAA", "the-wrong-password"):
         assert secret not in results.output + json.dumps(results) + logged

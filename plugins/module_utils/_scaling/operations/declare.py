@@ -110,7 +110,8 @@ class Declaration:
             return group.source, group.spec
         if found is None:
             raise InvalidInput(
-                f"There is no launch configuration '{name}' in this project and region. Publish it with launch_config."
+                f"There is no launch configuration '{name}' in this project and region. Publish it with launch_config, "
+                "in a run that is not in check mode."
             )
         if stays_pinned:
             if found[0] > group.source.version:
