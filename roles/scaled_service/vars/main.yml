@@ -13,7 +13,7 @@ __scaled_service_floating_ip: >-
   {{ (scaled_service_floating_ip or {}) | combine({'network': scaled_service_floating_ip_network})
      if scaled_service_floating_ip_network else scaled_service_floating_ip }}
 
-# Check mode publishes nothing, so the group is planned with the same recipe inline, unless a pin holds it.
+# Until a version is published, as in check mode, the group is planned with its recipe inline, unless a pin holds it.
 __scaled_service_forecast: "{{ not __scaled_service_published.launch_config.stored | default(true) }}"
 __scaled_service_unpublished: >-
   {{ __scaled_service_forecast and (scaled_service_launch_config_version == 'latest' or (
@@ -23,3 +23,25 @@ __scaled_service_unpublished: >-
 __scaled_service_inline: >-
   {{ __scaled_service_recipe | dict2items
      | rejectattr('key', 'in', ['name', 'state', 'keep_versions', 'wait', 'timeout']) | items2dict }}
+
+__scaled_service_options:
+  name: "{{ scaled_service_name }}"
+  state: "{{ scaled_service_state }}"
+  purge: "{{ scaled_service_purge if scaled_service_state == 'absent' else '' }}"
+  launch_config: "{{ '' if __scaled_service_unpublished else __scaled_service_config }}"
+  launch_config_version: "{{ '' if __scaled_service_unpublished else scaled_service_launch_config_version }}"
+  launch_spec: "{{ __scaled_service_inline if __scaled_service_unpublished else '' }}"
+  floating_ip: "{{ __scaled_service_floating_ip }}"
+  desired_capacity: "{{ scaled_service_desired_capacity }}"
+  initial_capacity: "{{ scaled_service_initial_capacity }}"
+  min_size: "{{ scaled_service_min_size }}"
+  max_size: "{{ scaled_service_max_size }}"
+  security_group_rules: "{{ scaled_service_security_group_rules }}"
+  placement: "{{ scaled_service_placement }}"
+  availability_zones: "{{ scaled_service_availability_zones }}"
+  termination_policy: "{{ scaled_service_termination_policy }}"
+  rolling_update: "{{ scaled_service_rolling_update }}"
+  health_check: "{{ scaled_service_health_check }}"
+  heal: "{{ scaled_service_heal }}"
+  cloud: "{{ scaled_service_cloud }}"
+  timeout: "{{ scaled_service_timeout }}"

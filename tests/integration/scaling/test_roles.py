@@ -86,6 +86,22 @@ def test_a_failed_or_interrupted_hook_runs_again(project, wait_until):
     assert (hooks.take(), counts(project)) == (["removing web-1"], {})
 
 
+def test_a_deployment_that_is_refused_publishes_no_version(new_project):
+    project = new_project(router=False)
+    service = {"scaled_service_name": "web", "scaled_service_launch_config": SPEC}
+    cases = {
+        "There is no hook file": {"scaled_service_on_added": "missing.yml"},
+        "is above `max_size`": {"scaled_service_min_size": 2, "scaled_service_max_size": 1},
+        "No image with the name": {"scaled_service_image": "missing"},
+    }
+    with project.recording() as log:
+        for words, mistake in cases.items():
+            outcome = project.playbook("deploy", service | mistake)
+            assert outcome.rc and words in outcome.output
+            assert not outcome.stats["scaled_service"]["changed"]
+    assert log.writes == []
+
+
 def test_a_new_server_is_configured_before_it_takes_traffic(project):
     hooks = Hooks(project)
     project.module("scaling_group", **web(1, health_check=HTTP))
