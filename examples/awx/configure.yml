@@ -64,7 +64,7 @@
         inventory: Flotilla jobs
         playbook: playbooks/{{ item.playbook }}.yml
         credentials: ["{{ awx_job_credential }}"]
-        extra_vars: "{{ item.vars | default({}) | combine(awx_job_vars) }}"
+        extra_vars: "{{ awx_job_vars | combine(item.vars | default({})) }}"
         job_type: run
         ask_job_type_on_launch: true
         diff_mode: true

@@ -5,7 +5,8 @@ awx_templates:
   - {name: Scale a group, playbook: scale}
   - {name: Roll out a version, playbook: rollout}
   - {name: Heal a group, playbook: heal}
-  - {name: Tear a service down, playbook: teardown}
+  # Given a launch configuration, as by awx_job_vars, the teardown would delete it with all its versions.
+  - {name: Tear a service down, playbook: teardown, vars: {scaled_service_launch_config: {}}}
   # A job's files are discarded, so the page is not written. The audit is in the output and the artifacts.
   - {name: Check the policies, playbook: compliance, vars: {policy_compliance_report: ""}}
   - {name: Maintain hosts, playbook: maintenance, admin: true}

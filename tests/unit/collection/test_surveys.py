@@ -22,7 +22,7 @@ def test_every_playbook_has_a_template_a_survey_and_a_place_in_the_project():
     assert {workflow["playbook"] for workflow in awx("workflows")} <= set(PLAYBOOKS)
     for name in PLAYBOOKS:
         (play,) = load(EXAMPLES / f"awx/project/playbooks/{name}.yml")
-        assert play["ansible.builtin.import_playbook"] == f"flotilla.openstack.{name}"
+        assert play["import_playbook"] == f"flotilla.openstack.{name}"
 
 
 @pytest.mark.parametrize("playbook", PLAYBOOKS)

@@ -1,3 +1,4 @@
 ---
 - name: Run the collection's compliance playbook
-  ansible.builtin.import_playbook: flotilla.openstack.compliance
+  # Older releases of AWX know a playbook only by the short keyword.
+  import_playbook: flotilla.openstack.compliance  # noqa: fqcn

@@ -1,3 +1,4 @@
 ---
 - name: Run the collection's deploy playbook
-  ansible.builtin.import_playbook: flotilla.openstack.deploy
+  # Older releases of AWX know a playbook only by the short keyword.
+  import_playbook: flotilla.openstack.deploy  # noqa: fqcn

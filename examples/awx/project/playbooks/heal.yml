@@ -1,3 +1,4 @@
 ---
 - name: Run the collection's heal playbook
-  ansible.builtin.import_playbook: flotilla.openstack.heal
+  # Older releases of AWX know a playbook only by the short keyword.
+  import_playbook: flotilla.openstack.heal  # noqa: fqcn
