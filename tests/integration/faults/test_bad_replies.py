@@ -5,6 +5,7 @@ import pytest
 
 from tests.integration.faults.life import live
 from tests.integration.faults.sampling import sample
+from tests.integration.moves.scenes import boot_group, hosts, marked, migrations, statuses
 from tests.integration.scaling.support import SPEC, assert_idle, counts, ids, plain, task, web, without_records
 
 COLLECTIONS = [
@@ -19,6 +20,20 @@ COLLECTIONS = [
 WRITES = [{"match": f"^{verb} .*/{name}"} for verb in ("POST", "PUT", "DELETE") for name in [*COLLECTIONS, "images"]]
 WRITES.append({"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"scaling_group"'})
 READS = [{"match": f"^GET .*/{name}"} for name in [*COLLECTIONS, "images", "limits", "flavors", "networks"]]
+ACTIONS = ["os-migrateLive", "migrate", "confirmResize", "shelve", "unshelve", "os-stop", "resize"]
+MOVE_WRITES = [{"match": "^POST .*/action", "body_match": f'"{action}"'} for action in ACTIONS]
+MOVE_WRITES += [{"match": call} for call in ("^PUT .*/os-services", "^POST .*/metadata", "^DELETE .*/metadata")]
+MOVE_READS = [
+    {"match": f"^GET .*{name}"}
+    for name in (
+        "os-instance-actions",
+        "servers/detail",
+        "servers/",
+        "os-server-groups",
+        "os-services",
+        "os-migrations",
+    )
+] + [{"match": f"^GET .*{name}"} for name in ("os-hypervisors", "os-aggregates", "allocation_candidates")]
 
 LOST = {"504 after the work": {"status": 504, "after": True}}
 OTHERS = {
@@ -44,6 +59,55 @@ def test_one_run_rides_out_a_fault_on_every_kind_of_request(project, record_prop
     record_property("faults", len(log.faulted))
     hit = {(it.method, name) for it in log.faulted for name in COLLECTIONS if f"/{name}" in it.path}
     assert {name for method, name in hit if method == "POST"} == set(COLLECTIONS)
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_moves_ride_out_a_fault_on_every_kind_of_request(sandbox, new_project, record_property, fault):
+    project, host = new_project(router=False), "compute6"
+    project.act(boot_group(project, "pair", "affinity", [host] * 2)[1]["id"], "os-stop")
+    boot_group(project, "web", "anti-affinity", [host])
+    project.act(project.boot("stopped", host, network=False)["id"], "os-stop")
+    project.faults(http=[{**kind, **fault} for kind in MOVE_WRITES + MOVE_READS * (not fault.get("after"))])
+
+    with project.recording() as log:
+        project.module("host_drain", role="admin", host=host, allow_downtime=True)
+        assert host not in hosts(project).values()
+        project.module("server_resize", role="admin", server="web-1", flavor="m1.small")
+
+    record_property("faults", len(log.faulted))
+    assert sum(it.method != "GET" for it in log.faulted) == len(MOVE_WRITES)
+    assert statuses(project) == {"pair-1": "ACTIVE", "pair-2": "SHUTOFF", "web-1": "ACTIVE", "stopped": "SHUTOFF"}
+    assert hosts(project)["pair-1"] == hosts(project)["pair-2"]
+    assert project.server("web-1")["flavor"]["original_name"] == "m1.small"
+    assert (marked(project), project.images(), len(migrations(project))) == ([], [], 3)
+    assert sandbox.services()[host]["status"] == "disabled"
+
+
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_publishing_and_repairing_ride_out_a_fault(project, wait_until, record_property, fault):
+    rules = [{"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"launch_config"'}]
+    rules += [{"match": "^PUT .*/tags"}, {"match": "^(POST|PUT) .*/metadata"}, {"match": "^POST .*/os-interface"}]
+    project.faults(http=[{**rule, **fault} for rule in rules])
+    group = {"name": "web", "launch_config": "app", "desired_capacity": 1}
+
+    with project.recording() as log:
+        assert project.module("launch_config", name="app", **SPEC)["launch_config"]["version"] == 1
+        project.module("scaling_group", **group)
+        before, [port] = project.server("web-1"), project.ports()
+        for part in ("tags", "metadata/flotilla"):
+            project.api.delete("nova", f"/servers/{before['id']}/{part}")
+            project.module("scaling_group", **group)
+        project.api.delete("nova", f"/servers/{before['id']}/os-interface/{port['id']}")
+        wait_until(lambda: not project.ports()[0]["device_id"])
+        project.module("scaling_group", **group)
+
+    record_property("faults", len(log.faulted))
+    assert len(log.faulted) == len(rules)
+    after = project.server("web-1")
+    assert all(after[key] == before[key] for key in ("id", "tags", "metadata"))
+    assert [(it["id"], it["device_id"]) for it in project.ports()] == [(port["id"], before["id"])]
+    assert counts(project) == {"servers": 1, "ports": 1, "records": 2}
 
 
 def test_retries_are_bounded_and_honour_retry_after(project):

@@ -6,7 +6,7 @@ import pytest
 from tests.integration.faults.life import live
 from tests.integration.faults.sampling import sample
 from tests.integration.moves.scenes import boot_group, hosts, marked, statuses
-from tests.integration.scaling.support import SHORT_LEASE
+from tests.integration.scaling.support import HTTP, NEXT, SHORT_LEASE, addresses, counts, ids, images, web
 
 # Renewals of the lease come whenever they are due, so writes are counted by kind, not in one row.
 # For each kind: the rule, and the most writes of that kind in any stage.
@@ -19,7 +19,14 @@ KINDS = {
 POINTS = [(kind, number) for kind, (rule, most) in KINDS.items() for number in range(1, most + 1)]
 SLOW = [point for point in POINTS if point[0] == "prune"]  # each kill waits for a lease of full length to lapse
 QUICK = [point for point in POINTS if point not in SLOW]
+BEYOND = [(kind, most + 1) for kind, (rule, most) in KINDS.items() if kind in ("resource", "record")]
 ANY_WRITE = {"match": "^(POST|PUT|DELETE) "}
+DRAIN_WRITES, RESIZE_WRITES = 10, 4
+
+
+def points(writes):
+    """The point beyond the last write must never be reached, so that a new write cannot escape."""
+    return sample(range(1, writes + 1), 1) + sample([writes + 1], 0)
 
 
 def kill_after(project, wait_until, rule, number, module, /, **options):
@@ -34,7 +41,7 @@ def kill_after(project, wait_until, rule, number, module, /, **options):
     return bool(log.faulted)
 
 
-@pytest.mark.parametrize(("kind", "number"), sample(QUICK, 1) + sample(SLOW, 0))
+@pytest.mark.parametrize(("kind", "number"), sample(QUICK, 1) + sample(SLOW + BEYOND, 0))
 def test_scaling(project, wait_until, record_property, kind, number):
     rule = KINDS[kind][0]
     killed = []
@@ -48,35 +55,54 @@ def test_scaling(project, wait_until, record_property, kind, number):
 
     live(project, run)
     record_property("kills", len(killed))
-    assert killed
+    assert bool(killed) == ((kind, number) in POINTS)
+
+
+@pytest.mark.parametrize("surge", sample([0, 1], 0))
+def test_a_rollout_killed_in_its_second_batch(project, wait_until, record_property, surge):
+    project.module("scaling_group", **web(2, health_check=HTTP))
+    own = addresses(project)
+    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_surge": surge}}
+
+    assert kill_after(
+        project, wait_until, {"match": "POST /v2.1/servers$"}, 2, "scaling_group", env=SHORT_LEASE, **roll
+    )
+    project.module("scaling_group", **roll)
+
+    record_property("kills", 1)
+    assert counts(project) == {"servers": 2, "ports": 2, "floating_ips": 2, "records": 1}
+    assert {name: project.guest(address)["id"] for name, address in own.items()} == ids(project)
+    assert set(images(project).values()) == {"cirros-next"}
 
 
 @pytest.mark.exclusive
-@pytest.mark.parametrize("number", sample(range(1, 11), 1))
+@pytest.mark.parametrize("number", points(DRAIN_WRITES))
 def test_a_drain_with_an_affinity_group(sandbox, new_project, wait_until, record_property, number):
     project = new_project(router=False)
     stopped = boot_group(project, "pair", "affinity", ["compute6"] * 2)[1]
     project.act(stopped["id"], "os-stop")
     drain = {"hosts": ["compute6"], "allow_downtime": True, "role": "admin"}
 
-    assert kill_after(project, wait_until, ANY_WRITE, number, "host_drain", **drain)
+    killed = kill_after(project, wait_until, ANY_WRITE, number, "host_drain", **drain)
     project.module("host_drain", **drain)
 
-    record_property("kills", 1)
+    record_property("kills", int(killed))
+    assert killed == (number <= DRAIN_WRITES)
     assert len(set(hosts(project).values()) - {"compute6", None}) == len(set(hosts(project).values())) == 1
     assert statuses(project) == {"pair-1": "ACTIVE", "pair-2": "SHUTOFF"}
     assert (marked(project), project.images(), sandbox.services()["compute6"]["status"]) == ([], [], "disabled")
 
 
-@pytest.mark.parametrize("number", sample(range(1, 5), 1))
+@pytest.mark.parametrize("number", points(RESIZE_WRITES))
 def test_a_resize(new_project, wait_until, record_property, number):
     project = new_project(router=False)
     group = project.server_group("apart", "anti-affinity")
     resize = {"servers": [project.boot("solo", group=group, network=False)["id"]], "flavor": "m1.small"}
 
-    assert kill_after(project, wait_until, ANY_WRITE, number, "server_resize", **resize)
+    killed = kill_after(project, wait_until, ANY_WRITE, number, "server_resize", **resize)
     project.module("server_resize", **resize)
 
-    record_property("kills", 1)
+    record_property("kills", int(killed))
+    assert killed == (number <= RESIZE_WRITES)
     assert (statuses(project), marked(project)) == ({"solo": "ACTIVE"}, [])
     assert project.server("solo")["flavor"]["original_name"] == "m1.small"
