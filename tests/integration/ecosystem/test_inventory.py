@@ -25,10 +25,11 @@ def listing(station, *sources, **options):
 
 def test_an_installed_copy_deploys_and_lists_the_members(project):
     station = Workstation(project)
+    texts = {"description": "Сервер 🚢", "meta": {"owner": "運用 تشغيل"}}
     # As a Windows editor saves it.
     service = (
         "\ufeffscaled_service_name: web-eu\r\n"
-        f"scaled_service_launch_config: {json.dumps({**SPEC, 'description': '-'})}\r\n"
+        f"scaled_service_launch_config: {json.dumps({**SPEC, **texts}, ensure_ascii=False)}\r\n"
         'scaled_service_initial_capacity: "1"\r\n'
         "scaled_service_floating_ip_network: public\r\n"
         "scaled_service_availability_zones: [az2]\r\n"
@@ -36,8 +37,12 @@ def test_an_installed_copy_deploys_and_lists_the_members(project):
     (project.folder / "web.yml").write_bytes(service.encode())
     station.playbook("flotilla.openstack.deploy", "--extra-vars=@web.yml")
     address = answering(project)["web-eu-1"]
+    server = project.server("web-eu-1")
+    assert (server["description"], server["metadata"]["owner"]) == (texts["description"], texts["meta"]["owner"])
+    source = '\ufeff# Сервер\r\nplugin: flotilla.openstack.members\r\ncache_timeout: "300"\r\nactive_only: "true"\r\n'
+    (project.folder / "flotilla.yml").write_bytes(source.encode())
     with project.recording() as small:
-        listing(station, station.write("flotilla.yml", PLUGIN))
+        assert listing(station, "flotilla.yml")[0] == {"web-eu-1": address}
 
     project.module("scaling_group", name="db", launch_spec={**SPEC, "description": TEMPLATE}, desired_capacity=1)
     fixed = {it["name"]: it["addresses"]["private"][0]["addr"] for it in project.servers()}

@@ -64,5 +64,14 @@ def test_a_service_s_life(project, releases):
     assert project.server("web-1")["OS-EXT-SRV-ATTR:host"] != source
     assert [it["keypair"]["name"] for it in project.client("admin").find("nova", "/os-keypairs")] == ["beside"]
 
+    wrong = {**project.auth(), "password": "{{ lookup('env', 'SECRET') }}"}
+    tasks = [
+        {"flotilla.openstack.scaling_group_info": {"auth": wrong, **more}, "ignore_errors": True}
+        for more in ({}, {"no_such_option": 1})
+    ]
+    station.write("wrong.yml", [{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
+    said = station.run("ansible-playbook", "-vvvv", "wrong.yml", env={"SECRET": "the-wrong-password"})
+    assert "ignored=2" in said.stdout and "the-wrong-password" not in said.stdout + said.stderr
+
     station.playbook("flotilla.openstack.teardown", **service)
     assert {kind for kind, ids in project.resources().items() if ids} <= {"records"}
