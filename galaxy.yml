@@ -15,6 +15,12 @@ build_ignore:
   - ".*"
   - "*.tar.gz"
   - "*/__pycache__"
+  # What trying the collection out leaves in a clone.
+  - "*.html"
+  - "*clouds.y*ml"
+  - "*openrc*"
+  - "*secure.y*ml"
+  - context
   - ansible.cfg
   - build
   - CONTRIBUTING.md

@@ -64,8 +64,11 @@ jobs:
       - run: pip install 'ansible-core==${{ matrix.core }}.*'
       - name: Test what is shipped
         run: |
-          ansible-galaxy collection install --collections-path "$RUNNER_TEMP" .
-          installed="$RUNNER_TEMP/ansible_collections/flotilla/openstack"
-          install -D tests/config.yml "$installed/tests/config.yml"
+          # In the checkout, ansible.cfg would make the collection look installed already.
+          cd "$RUNNER_TEMP"
+          ansible-galaxy collection install --collections-path . "$GITHUB_WORKSPACE"
+          installed=ansible_collections/flotilla/openstack
+          test -f "$installed/MANIFEST.json"
+          install -D "$GITHUB_WORKSPACE/tests/config.yml" "$installed/tests/config.yml"
           cd "$installed"
           ansible-test sanity --docker --color
