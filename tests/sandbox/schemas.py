@@ -49,9 +49,12 @@ def index_foreign_keys(layout: Layout) -> None:
     """MySQL, which the services are written for, does this unasked. Without it each join scans a table."""
     for path in layout.data.glob("*.db"):
         with closing(sqlite3.connect(path, timeout=60)) as database:
+            # One change of schema: SQLite fails a running service's query that meets many in a row.
+            database.execute("BEGIN IMMEDIATE")
             keys = database.execute(
                 'SELECT DISTINCT t.name, k."from" FROM sqlite_master t, pragma_foreign_key_list(t.name) k '
                 "WHERE t.type = 'table'"
             )
             for table, column in keys.fetchall():
                 database.execute(f'CREATE INDEX IF NOT EXISTS "sandbox_{table}_{column}" ON "{table}" ("{column}")')
+            database.commit()
