@@ -196,6 +196,7 @@ class Run:
 
     def _conclude(self, first: Snapshot, last: Snapshot, plan: Plan) -> None:
         blocked = list({**{entry.server.id: entry for entry in plan.blocked}, **self._attempts.incidents}.values())
+        blocked += self._job.casualties(last, {entry.server.id for entry in blocked})
         self._journal.block(blocked)
         moved = {entry.server.id for entry in self._journal.moved}
         self._job.review(last, new_breaches(first, last, moved), self._journal)

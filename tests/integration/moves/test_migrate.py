@@ -193,7 +193,7 @@ def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
 
 
 def test_a_move_that_is_taken_up_and_ends_in_error_fails(project, wait_until):
-    project.boot("app", "compute1", network=False)
+    server = project.boot("app", "compute1", network=False)
     task = {"role": "admin", "server": "app", "away_from": "compute1", "method": "cold"}
     project.faults(boot_seconds=600)
     first = project.spawn("server_migrate", **task)
@@ -201,10 +201,15 @@ def test_a_move_that_is_taken_up_and_ends_in_error_fails(project, wait_until):
     first.kill()
     with project.recording() as recording:
         second = project.spawn("server_migrate", **task)
-        wait_until(lambda: any(it.path.endswith(project.server("app")["id"]) for it in recording.requests))
+        wait_until(lambda: any(it.path.endswith(f"/servers/{server['id']}") for it in recording.requests))
     project.faults(fail_boot="app")
     assert "cold migration left it in ERROR" in second.result()["msg"]
     assert statuses(project) == {"app": "ERROR"}
+    # It has left compute1, which is all that the task asks, but that is no success.
+    again = failure(project, "server_migrate", **task)
+    assert "cold migration left it in ERROR" in again["msg"] and not again["changed"]
+    rehearsal = project.module("host_drain", role="admin", host="compute1", state="enabled", check=True)
+    assert "app: cold migration left it in ERROR" in str(rehearsal["warnings"])
 
 
 def test_a_killed_cold_migration_is_confirmed_by_the_next_run(project, wait_until):

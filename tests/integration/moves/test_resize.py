@@ -79,14 +79,16 @@ def test_a_resize_can_be_left_unconfirmed_or_killed_and_is_then_finished(project
 def test_a_flavor_that_was_made_again_under_its_name_is_another(project):
     api, name = project.api, f"edited-{project.id}"
 
-    def make(ram):
+    def make(ram, name=name):
         flavor = api.create("nova", "/flavors", name=name, vcpus=1, ram=ram, disk=1)
         return f"/flavors/{flavor['id']}"
 
     old = make(512)
     project.boot("app", "compute1", flavor=name, network=False)
+    spacer = make(512, f"spacer-{project.id}")  # or SQLite gives the new flavor the old one's row id
     api.delete("nova", old)
     new = make(1024)
+    api.delete("nova", spacer)
     try:
         assert project.module("server_resize", server="app", flavor=name)["changed"]
         assert not project.module("server_resize", server="app", flavor=name)["changed"]

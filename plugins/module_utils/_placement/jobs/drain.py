@@ -13,7 +13,7 @@ from ..._core.errors import Refused
 from ..._core.polling import wait_for
 from ..._core.progress import say
 from ..journal import Journal
-from ..model import Host, Plan, Server, Snapshot, Terms, host_id
+from ..model import Blocked, Host, Plan, Server, Snapshot, Terms, host_id
 from ..observe import Observer
 from ..planners.drain import plan_drain
 from ..planners.explain import listing
@@ -38,6 +38,12 @@ class _HostJob(Job):
     def owns(self, server: Server) -> bool:
         sources = (host_id(server.project, name) for name in self._names)
         return super().owns(server) or (server.intent is not None and server.intent.source in sources)
+
+    def casualties(self, cloud: Snapshot, reported: set[str]) -> list[Blocked]:
+        """They have left, so the hosts' maintenance can go on."""
+        for entry in super().casualties(cloud, reported):
+            self._journal.report.warn(f"{entry.server.name}: {entry.reason}.")
+        return []
 
     def _note(self, host: Host) -> None:
         self._hosts[host.name] = host
@@ -89,7 +95,7 @@ class Drain(_HostJob):
     def verify(self, journal: Journal) -> None:
         """Nova leaves a cell that is slow out of a listing without a word, so the hypervisors are asked as well."""
         for host, residents in services.residents(self.observer.cloud, self._names).items():
-            if left := [name for key, name in residents.items() if self.observer.server(key, "")]:
+            if left := [found.name for key in residents if (found := self.observer.server(key, ""))]:
                 raise Refused(
                     f"{host} still has {listing(left)}, which Nova's listing did not show. {self.aftermath(journal)}"
                 )

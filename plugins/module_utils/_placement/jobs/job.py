@@ -12,9 +12,10 @@ from collections.abc import Iterable, Sequence
 from ..._cloud.lookup import is_uuid, pick
 from ..._core.errors import Refused
 from ..journal import Journal
-from ..model import Flavor, Move, Plan, Server, Snapshot, Terms
+from ..model import Blocked, Flavor, Move, Plan, Server, Snapshot, Terms
 from ..observe import Observer
 from ..planners.audit import Verdict
+from ..planners.routes import left_in_error
 from ..results import violation
 from ..rules import Breach
 
@@ -49,6 +50,14 @@ class Job(ABC):
     def advice(self, cloud: Snapshot, move: Move) -> str:
         """What to add to Nova's reason for refusing the move."""
         return ""
+
+    def casualties(self, cloud: Snapshot, reported: set[str]) -> list[Blocked]:
+        """Servers that an earlier run's move left in ERROR. A planner is content with them once they have arrived."""
+        return [
+            Blocked(server, left_in_error(server, server.intent.method))
+            for server in cloud.servers.values()
+            if server.status == "ERROR" and server.intent and self.owns(server) and server.id not in reported
+        ]
 
     def review(self, cloud: Snapshot, made: Sequence[tuple[Verdict, Breach]], journal: Journal) -> None:
         """Look at the end state. `made` are the breaches that this run's moves have a part in."""

@@ -38,6 +38,10 @@ class NoRoute:
     reason: str
 
 
+def left_in_error(server: Server, method: Method) -> str:
+    return f"{NOUNS[method]} left it in ERROR on {server.host or 'no host'}; {_WAYS_OUT['ERROR']}"
+
+
 def hindrance(server: Server) -> str:
     """What rules out every kind of move, or nothing."""
     if server.status == UNKNOWN:
