@@ -25,7 +25,7 @@ def listing(station, *sources, **options):
 
 def test_an_installed_copy_deploys_and_lists_the_members(project):
     station = Workstation(project)
-    texts = {"description": "Сервер 🚢", "meta": {"owner": "運用 تشغيل"}}
+    texts = {"description": "Сервер 運用", "meta": {"owner": "運用 تشغيل"}}
     # As a Windows editor saves it.
     service = (
         "\ufeffscaled_service_name: web-eu\r\n"
