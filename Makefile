@@ -49,8 +49,9 @@ unit: $(TOOLS) ## Run the unit tests
 integration: $(TOOLS) ## Run the integration tests and molecule scenarios on the sandbox
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -n $(WORKERS) $(IN_ORDER) $(PYTEST_ARGS)
 
-soak: $(TOOLS) ## Run every fault run, of which `test` runs a sample
-	SOAK=1 $(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration/faults -n 6 $(IN_ORDER) $(PYTEST_ARGS)
+soak: $(TOOLS) ## Run every fault run, of which `test` runs a sample, and the rare cases that it leaves out
+	SOAK=1 $(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -m 'not separate' -k 'faults or soak' \
+		-n 6 $(IN_ORDER) $(PYTEST_ARGS)
 
 bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the modules beside Heat and openstack.cloud
 	$(BIN)/python tests/benchmarks/planning_moves.py

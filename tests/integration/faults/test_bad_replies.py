@@ -63,6 +63,7 @@ def test_one_run_rides_out_a_fault_on_every_kind_of_request(project, record_prop
 
 @pytest.mark.exclusive
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+@pytest.mark.soak
 def test_moves_ride_out_a_fault_on_every_kind_of_request(sandbox, new_project, record_property, fault):
     project, host = new_project(router=False), "compute6"
     project.act(boot_group(project, "pair", "affinity", [host] * 2)[1]["id"], "os-stop")

@@ -58,7 +58,8 @@ def test_scaling(project, wait_until, record_property, kind, number):
     assert bool(killed) == ((kind, number) in POINTS)
 
 
-@pytest.mark.parametrize("surge", sample([0, 1], 0))
+@pytest.mark.soak
+@pytest.mark.parametrize("surge", [0, 1])
 def test_a_rollout_killed_in_its_second_batch(project, wait_until, record_property, surge):
     project.module("scaling_group", **web(2, health_check=HTTP))
     own = addresses(project)

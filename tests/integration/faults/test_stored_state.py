@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.integration.faults.sampling import sample
 from tests.integration.scaling.support import SPEC, counts, ids, plain, refused, task, web, without_records
 
 FORMAT_1 = json.loads((Path(__file__).parents[2] / "fixtures/format-1.json").read_text())
@@ -76,6 +75,7 @@ def test_records_of_format_1_are_found_and_read(new_project):
     )
 
 
+@pytest.mark.soak
 def test_a_record_that_would_be_too_large_is_refused(new_project):
     project = new_project(router=False)
     project.quota(security_group_rules=100)  # should they fit after all, Neutron would take many minutes over them
@@ -86,9 +86,9 @@ def test_a_record_that_would_be_too_large_is_refused(new_project):
     assert counts(project) == {}
 
 
-@pytest.mark.parametrize("most", sample([500], 0))
-def test_versions_are_limited(new_project, most):
-    project = new_project(router=False)
+@pytest.mark.soak
+def test_versions_are_limited(new_project):
+    project, most = new_project(router=False), 500
     project.module("launch_config", name="app", **SPEC)
     [first] = project.records()
     copy = {key: it for key, it in first.items() if key.startswith("flotilla_") or key in ("os_hidden", "visibility")}

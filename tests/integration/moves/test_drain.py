@@ -109,6 +109,7 @@ def test_two_drains_of_one_host_both_end_well(project):
     assert (set(statuses(project).values()), marked(project), len(migrations(project))) == ({"ACTIVE"}, [], 1)
 
 
+@pytest.mark.soak
 def test_a_group_that_no_host_takes_goes_back_to_the_host_being_drained(sandbox, project):
     boot_group(project, "db", "affinity", [HOST, HOST])
     sandbox.disable("compute1", "compute3", "compute5")
@@ -123,6 +124,7 @@ def test_a_group_that_no_host_takes_goes_back_to_the_host_being_drained(sandbox,
     assert sandbox.services()[HOST]["status"] == "disabled"
 
 
+@pytest.mark.soak
 def test_a_cloud_at_2_64_is_drained_and_told_what_needs_more(sandbox, project):
     """Nova's version document is made to offer no more, and Nova itself answers each call at the version asked for."""
     boot_group(project, "db", "affinity", [HOST, HOST])
@@ -156,6 +158,7 @@ def test_a_host_is_enabled_only_after_a_new_heartbeat(sandbox, project):
     assert sandbox.services()[HOST]["status"] == "disabled"
 
 
+@pytest.mark.soak
 def test_a_group_returns_to_a_host_that_the_operator_disabled(sandbox, project):
     boot_group(project, "db", "affinity", [HOST, HOST])
     sandbox.disable(HOST, reason="bad fan")
@@ -171,6 +174,7 @@ def test_a_group_returns_to_a_host_that_the_operator_disabled(sandbox, project):
     assert (service["status"], service["disabled_reason"]) == ("disabled", "bad fan")
 
 
+@pytest.mark.soak
 def test_a_refused_evacuation_that_leaves_an_error_says_so(sandbox, project):
     project.act(project.boot("app", HOST, flavor="m1.tiny", network=False)["id"], "os-stop")
     sandbox.force_down(HOST)

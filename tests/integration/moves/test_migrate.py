@@ -224,6 +224,7 @@ def test_a_killed_cold_migration_is_confirmed_by_the_next_run(project, wait_unti
     assert (statuses(project), marked(project), len(migrations(project))) == ({"app": "SHUTOFF"}, [], 1)
 
 
+@pytest.mark.soak
 def test_a_mark_whose_move_never_began_holds_nothing_up(project, wait_until):
     boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
     kill_after(project, wait_until, "flotilla:move", "server_migrate", role="admin", server="web-1", host="compute3")

@@ -3,6 +3,8 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.integration.scaling.support import (
     NEXT,
     addresses,
@@ -62,6 +64,7 @@ def test_affinity_and_max_server_per_host(project):
     ]
 
 
+@pytest.mark.soak
 def test_an_existing_server_group_is_joined_and_never_deleted(project):
     theirs = project.server_group("theirs", "anti-affinity")
     project.boot("peer", group=theirs, network=False)
@@ -76,6 +79,7 @@ def test_an_existing_server_group_is_joined_and_never_deleted(project):
     assert counts(project) == {"servers": 1, "server_groups": 1}
 
 
+@pytest.mark.soak
 def test_the_quota_of_server_group_members_is_named(project):
     """Field report 8, at Nova's default of 10."""
     project.quota(server_group_members=10)
@@ -97,6 +101,7 @@ def test_placement_is_verified_after_the_boot(project):
     assert ids(project) == before
 
 
+@pytest.mark.soak
 def test_a_boot_waits_for_the_scheduler_to_notice_a_live_migration(project, wait_until):
     project.module("scaling_group", **plain(3, placement=APART, availability_zones=["az1"]))
     left, freed = project.server("web-1"), project.server("web-3")[HOST]

@@ -127,6 +127,7 @@ def test_a_new_server_is_configured_before_it_takes_traffic(project):
     assert outcome.stats["rollout"]["scaling_group"]["rolling_update"] is None
 
 
+@pytest.mark.soak
 def test_a_rollout_shows_its_progress_batch_by_batch(project):
     project.module("scaling_group", name="web", launch_spec=SPEC, desired_capacity=3)
     project.module("launch_config", name="app", **NEXT)
@@ -140,6 +141,7 @@ def test_a_rollout_shows_its_progress_batch_by_batch(project):
     assert set(images(project).values()) == {"cirros-next"}
 
 
+@pytest.mark.soak
 def test_heal_restores_the_placement_where_the_credentials_allow(project):
     def hosts():
         return {server["OS-EXT-SRV-ATTR:host"] for server in project.servers()}
