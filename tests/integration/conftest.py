@@ -11,6 +11,10 @@ from tests.harness.project import temporary_project
 from tests.sandbox.errors import SandboxError
 from tests.sandbox.layout import Layout
 
+pytest.register_assert_rewrite(
+    "tests.integration.faults.life", "tests.integration.moves.scenes", "tests.integration.scaling.support"
+)
+
 
 @pytest.fixture(autouse=True)
 def sandbox(request):

@@ -5,8 +5,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite("tests.integration.moves.scenes")
-
 
 @pytest.fixture
 def project(new_project):
