@@ -26,12 +26,13 @@ def test_boot_and_migration_faults(new_project):
 
 
 @pytest.mark.exclusive
-def test_an_evacuated_host_can_be_restored(new_project, sandbox):
+def test_an_evacuated_host_can_be_restored(new_project, sandbox, wait_until):
     project = new_project(router=False)
     server = project.boot("refugee", host="compute1", network=False)
     sandbox.disable("compute1")
     sandbox.force_down("compute1")
-    assert project.act(server["id"], "evacuate", {})[HOST] != "compute1"
+    assert project.act(server["id"], "evacuate", {})["status"] != "ERROR"
+    wait_until(lambda: project.server("refugee")[HOST] != "compute1")  # Nova notes the host after the task has ended
 
     sandbox.restore()
     assert {(service["state"], service["status"]) for service in sandbox.services().values()} == {("up", "enabled")}
