@@ -78,7 +78,8 @@ def test_moves_ride_out_a_fault_on_every_kind_of_request(sandbox, new_project, r
 
     record_property("faults", len(log.faulted))
     # Each rule fires once, but an expired token also fails the requests of moves that run beside it.
-    assert sum(it.method != "GET" for it in log.faulted) >= len(MOVE_WRITES)
+    writes = sum(it.method != "GET" for it in log.faulted)
+    assert writes >= len(MOVE_WRITES) if fault.get("status") == 401 else writes == len(MOVE_WRITES)
     assert statuses(project) == {"pair-1": "ACTIVE", "pair-2": "SHUTOFF", "web-1": "ACTIVE", "stopped": "SHUTOFF"}
     assert hosts(project)["pair-1"] == hosts(project)["pair-2"]
     assert project.server("web-1")["flavor"]["original_name"] == "m1.small"

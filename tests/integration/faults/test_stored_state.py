@@ -132,6 +132,7 @@ def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
         task("scaling_group", **plain(1, launch_spec=spec), **log, auth=by_token, auth_type="v3token"),
         task("scaling_group", **plain(1, launch_spec=spec), auth=auth, no_such_option=1),
         task("launch_config_info", **log, auth={**project.auth(), "password": "{{ lookup('env', 'PASSWORD') }}"}),
+        task("launch_config_info", **log, auth=project.auth()),
         {"ansible.builtin.include_role": {"name": "flotilla.openstack.scaled_service"}},
         vars={"scaled_service_name": "shop", "scaled_service_launch_config": spec, "scaled_service_cloud": cloud},
         env={**secrets, "OS_CLIENT_CONFIG_FILE": str(project.folder / "none.yaml")},
@@ -144,5 +145,6 @@ def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
     logged = (project.folder / "sdk.log").read_text()
     assert "POST" in logged and "/v2.1/servers" in logged
     encoded = base64.b64encode(secrets["USERDATA"].encode()).decode()
-    for secret in ("the-credential-secret", "the-userdata-secret", encoded, "gAAAA", "the-wrong-password"):
+    passwords = ('"password": "sandbox"', "the-wrong-password")
+    for secret in ("the-credential-secret", "the-userdata-secret", encoded, "gAAAA", *passwords):
         assert secret not in results.output + json.dumps(results) + logged

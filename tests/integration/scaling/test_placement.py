@@ -79,7 +79,6 @@ def test_an_existing_server_group_is_joined_and_never_deleted(project):
     assert counts(project) == {"servers": 1, "server_groups": 1}
 
 
-@pytest.mark.soak
 def test_the_quota_of_server_group_members_is_named(project):
     """Field report 8, at Nova's default of 10."""
     project.quota(server_group_members=10)

@@ -124,7 +124,6 @@ def test_a_bad_image_stops_at_the_first_batch_and_pinning_rolls_back(project):
     assert [name for name, key in ids(project).items() if key != stopped[name]] == ["web-1"]
 
 
-@pytest.mark.soak
 def test_a_failed_second_batch_stops_the_rollout_and_a_rerun_resumes(project):
     """Field report 17, and the canary."""
     project.module("scaling_group", **plain(3, min_size=3, max_size=3))
