@@ -72,3 +72,19 @@ def skip_physical_network_lookups() -> None:
     from nova.network.neutron import API
 
     API._get_physnet_tunneled_info = lambda api, context, neutron, net_id: (None, False)
+
+
+def reuse_idle_threads() -> None:
+    """futurist starts a thread for each task until a pool is full, and Nova's pools have room for about a thousand.
+
+    Each wakes once a second. While a garbage collection holds the interpreter lock they all queue for it, and their
+    polling takes the CPU from the collection, so that the whole service stalls.
+    """
+    from futurist import ThreadPoolExecutor
+
+    add_thread = ThreadPoolExecutor._maybe_spin_up
+
+    def add_if_all_are_busy(pool: Any) -> bool:
+        return bool(pool._work_queue.unfinished_tasks >= pool.num_workers and add_thread(pool))
+
+    ThreadPoolExecutor._maybe_spin_up = add_if_all_are_busy
