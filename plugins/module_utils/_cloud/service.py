@@ -23,6 +23,8 @@ TRANSIENT = frozenset({429, 500, 502, 503, 504})
 LONGEST_RETRY_AFTER = 120
 _TURNED_AWAY = frozenset({401, 429})
 """Answered in front of the service, so the work was not done. keystoneauth renews the token at a 401, but only once."""
+_MARKER_GONE = frozenset({400, 404})
+"""Nova and Glance answer with the first, Neutron and Cinder with the second."""
 
 Params = Mapping[str, Any] | Sequence[tuple[str, str]] | None
 
@@ -74,14 +76,26 @@ class Service:
         return None if reply.status == 404 else reply.body
 
     def list(self, path: str, key: str, *, params: Params = None, version: str | None = None) -> list[Json]:
-        """The items under `key`, from every page."""
-        items = []
+        """The items under `key`, from every page.
+
+        A page is asked for by the last item of the one before. If that item was deleted meanwhile, the service refuses,
+        and the page before is read again for its new last item.
+        """
+        pages: list[tuple[Params, list[Json]]] = []
+        refused: list[Params] = []
         while True:
-            body = self.get(path, params=params, version=version)
-            items.extend(body[key])
+            try:
+                body = self.get(path, params=params, version=version)
+            except CloudError as error:
+                if not pages or error.status not in _MARKER_GONE or params in refused:
+                    raise
+                refused.append(params)
+                params, _outdated = pages.pop()
+                continue
+            pages.append((params, body[key]))
             params = next_page(body, key)
             if not params or not body[key]:
-                return items
+                return [item for _query, page in pages for item in page]
 
     def post(self, path: str, body: Json, *, version: str | None = None, repeatable: bool = False) -> Reply:
         """Raises OutcomeUnknown if the reply is lost, unless sending the request twice is harmless."""

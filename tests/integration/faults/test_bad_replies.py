@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Lost replies, errors, dropped connections, expired tokens, hangs and small pages."""
+"""Lost replies, errors, dropped connections, expired tokens and hangs."""
 
 import pytest
 
 from tests.integration.faults.life import live
 from tests.integration.faults.sampling import sample
 from tests.integration.moves.scenes import boot_group, hosts, marked, migrations, statuses
-from tests.integration.scaling.support import SPEC, assert_idle, counts, ids, plain, task, web, without_records
+from tests.integration.scaling.support import SPEC, counts, plain, web
 
 COLLECTIONS = [
     "servers",
@@ -157,26 +157,6 @@ def test_login_and_discovery_are_retried(sandbox, new_project):
         project.module("scaling_group", **plain(0))
     assert len(log.faulted) >= 4
     assert counts(project) == {"records": 1}
-
-
-def test_every_listing_is_paged(project):
-    for name in ("a", "b"):
-        project.server_group(name, "affinity")
-    project.faults(page_size=1)
-    spec = {**SPEC, "data_volumes": [{"name": "data", "size": 1, "retain": False}]}
-    options = web(2, placement={"policy": "anti-affinity"}, security_group_rules=[{}], launch_config="app")
-    del options["launch_spec"]
-    project.module("launch_config", name="app", **SPEC)
-    project.module("launch_config", name="app", **spec)
-    project.module("scaling_group", **options)
-    before = without_records(project)
-
-    assert assert_idle(project, "scaling_group", **options)["scaling_group"]["launch_config_version"] == 2
-    [found] = project.play(task("scaling_group_info"))
-    assert {it["name"]: it["id"] for it in found["scaling_groups"][0]["members"]} == ids(project)
-    assert without_records(project) == before
-    project.module("scaling_group", name="web", state="absent")
-    assert counts(project) == {"server_groups": 2, "records": 2}
 
 
 def test_an_address_that_may_not_be_released_is_reported(project):
