@@ -3,7 +3,10 @@
 
 import os
 import sqlite3
+import threading
+from collections.abc import Iterable
 from contextlib import closing
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from ..layout import Layout
 from ..settings import Settings
@@ -17,7 +20,18 @@ def run(layout: Layout, settings: Settings) -> None:
     os.environ["OS_KEYSTONE_CONFIG_FILES"] = str(layout.config("keystone"))
     from keystone.wsgi.api import application
 
-    serve(layout, settings, "keystone", application)
+    serve(layout, settings, "keystone", _one_at_a_time(application))
+
+
+def _one_at_a_time(application: WSGIApplication) -> WSGIApplication:
+    """Keystone's middleware keeps the caller's token on itself, so concurrent requests get each other's roles."""
+    turn = threading.Lock()
+
+    def in_turn(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        with turn:
+            return application(environ, start_response)
+
+    return in_turn
 
 
 def _cascade(layout: Layout) -> None:
