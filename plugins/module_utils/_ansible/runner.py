@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 from ansible.module_utils.basic import missing_required_lib
 
 from .._cloud.connection import OLDEST_SDK, Cloud, MissingSdk, connect, log_to
-from .._core.errors import FlotillaError, InvalidInput
+from .._core.errors import Code, FlotillaError, InvalidInput
 from .._core.report import Report
 from . import connection
 from .secrets import DiscreetModule
@@ -71,7 +71,7 @@ def run_module(
     for warning in report.warnings:
         module.warn(warning)
     if failure:
-        module.fail_json(**{**result, "msg": failure})
+        module.fail_json(**{**result, "msg": str(failure), "code": failure.code.value})
     module.exit_json(**result)
 
 
@@ -80,8 +80,8 @@ def collect_rarely() -> None:
     gc.set_threshold(200_000, 20, 20)
 
 
-def _attempt(operation: Callable[[Call], None], call: Call) -> str | None:
-    """The failure's message, if any. Failing outside the handler keeps Ansible from attaching a traceback."""
+def _attempt(operation: Callable[[Call], None], call: Call) -> FlotillaError | None:
+    """The failure, if any. Failing outside the handler keeps Ansible from attaching a traceback."""
     try:
         for name in ("timeout", "api_timeout"):
             if call.params[name] is not None and call.params[name] < 1:
@@ -89,16 +89,18 @@ def _attempt(operation: Callable[[Call], None], call: Call) -> str | None:
         operation(call)
     except MissingSdk as error:
         library = "openstacksdk>=" + ".".join(map(str, OLDEST_SDK))
-        return f"{missing_required_lib(library)} ({error})"  # type: ignore[no-untyped-call,unused-ignore]
+        advice = missing_required_lib(library)  # type: ignore[no-untyped-call,unused-ignore]
+        return FlotillaError(f"{advice} ({error})", code=Code.MISSING_LIBRARY)
     except FlotillaError as error:
-        return str(error)
+        return error
     except KeyboardInterrupt:
-        return "The run was interrupted. Run it again to finish the work."
+        return FlotillaError("The run was interrupted. Run it again to finish the work.", code=Code.INTERRUPTED)
     except Exception as error:  # a defect must not cost the user the list of what was done
         place = traceback.extract_tb(error.__traceback__)[-1]
-        return (
+        return FlotillaError(
             f"Unexpected {type(error).__name__} in {place.filename.rpartition('/')[2]}:{place.lineno}: {error}. "
-            "This is a defect in flotilla.openstack; please report it. Running again is safe."
+            "This is a defect in flotilla.openstack; please report it. Running again is safe.",
+            code=Code.DEFECT,
         )
     return None
 

@@ -13,7 +13,7 @@ import uuid
 from contextlib import suppress
 from typing import Self
 
-from .._core.errors import FlotillaError, InvalidInput, TimedOut
+from .._core.errors import Code, FlotillaError, InvalidInput, TimedOut
 from .._core.polling import gave_up, interval
 from .records import Conflict, Ledger, Record
 
@@ -23,6 +23,8 @@ _SETTING = "FLOTILLA_LEASE_SECONDS"
 
 class LeaseLost(FlotillaError):
     """Another run took over, because this one stalled for longer than the lease lasts."""
+
+    code = Code.CONFLICT
 
 
 class Lease:

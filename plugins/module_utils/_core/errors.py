@@ -5,13 +5,45 @@
 
 from __future__ import annotations
 
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    """A failure's `code`. Playbooks test these words, so none is ever renamed. docs/results.md explains each."""
+
+    INVALID_INPUT = auto()
+    QUOTA = auto()
+    FORBIDDEN = auto()
+    UNAUTHORIZED = auto()
+    BLOCKED = auto()
+    NO_HOST = auto()
+    BOOT_FAILED = auto()
+    MOVE_FAILED = auto()
+    UNHEALTHY = auto()
+    HOOKS_REQUIRED = auto()
+    TIMEOUT = auto()
+    CONFLICT = auto()
+    BAD_RECORD = auto()
+    CLOUD_ERROR = auto()
+    INTERRUPTED = auto()
+    MISSING_LIBRARY = auto()
+    DEFECT = auto()
+
 
 class FlotillaError(Exception):
-    """A failure that the user can act on. The module runner turns it into the task's message."""
+    """A failure that the user can act on. The module runner turns it into the task's `msg` and `code`."""
+
+    code = Code.BLOCKED
+
+    def __init__(self, message: str, *, code: Code | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
 
 
 class InvalidInput(FlotillaError):
     """The options are wrong in themselves, or name something that does not exist."""
+
+    code = Code.INVALID_INPUT
 
 
 class Refused(FlotillaError):
@@ -21,12 +53,14 @@ class Refused(FlotillaError):
 class TimedOut(FlotillaError):
     """One wait took longer than the task's `timeout`."""
 
+    code = Code.TIMEOUT
+
 
 class CloudError(FlotillaError):
     """A service refused a request or could not be reached."""
 
     def __init__(self, message: str, *, status: int | None = None, kind: str = "", detail: str = "") -> None:
-        super().__init__(message)
+        super().__init__(message, code=_code_of(status, f"{kind} {detail}".lower()))
         self.status = status
         """The HTTP status, or None if no reply came."""
         self.kind = kind
@@ -37,3 +71,10 @@ class CloudError(FlotillaError):
 
 class OutcomeUnknown(CloudError):
     """A request that must not be repeated blindly may or may not have taken effect: look before sending it again."""
+
+
+def _code_of(status: int | None, said: str) -> Code:
+    """Nova refuses for quota with 403, Neutron with 409 and Cinder with 413."""
+    if status == 413 or (status in (403, 409) and "quota" in said):
+        return Code.QUOTA
+    return {401: Code.UNAUTHORIZED, 403: Code.FORBIDDEN}.get(status or 0, Code.CLOUD_ERROR)
