@@ -14,13 +14,15 @@ TOOLS := .venv/installed.stamp
 ENVS := .cache/envs
 # Hands the tests out one by one, so that those that need the sandbox alone really do come last.
 IN_ORDER := --dist load --maxschedchunk 1
+ON_SANDBOX = $(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration $(IN_ORDER)
+IN_CI := not separate and not soak
 SANDBOX := $(BIN)/python -m tests.sandbox
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command 'make pins'
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: help demo test check lint types unit integration sandbox sandbox-down pins
+.PHONY: help demo test test-more check lint types unit integration sandbox sandbox-down pins
 .PHONY: dist packaging compat alerts soak bench
 
 help: ## List the targets
@@ -29,8 +31,11 @@ help: ## List the targets
 demo: $(TOOLS) ## Deploy and scale a group on the sandbox
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/ansible-playbook examples/demo/demo.yml
 
-test: check ## Run every check and test
+test: check ## Run every check, the unit tests and the main integration tests
 	@$(MAKE) --no-print-directory integration
+
+test-more: $(TOOLS) ## Run the integration tests that `test` leaves out, which are marked `more`
+	$(ON_SANDBOX) -n $(WORKERS) -m 'more and $(IN_CI)' $(PYTEST_ARGS)
 
 check: lint types unit ## Run all that needs no cloud
 
@@ -46,12 +51,11 @@ types: $(TOOLS) ## Check types
 unit: $(TOOLS) ## Run the unit tests
 	$(BIN)/pytest tests/unit
 
-integration: $(TOOLS) ## Run the integration tests and molecule scenarios on the sandbox
-	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -n $(WORKERS) $(IN_ORDER) $(PYTEST_ARGS)
+integration: $(TOOLS) ## Run the main integration tests on the sandbox
+	$(ON_SANDBOX) -n $(WORKERS) -m 'not more and $(IN_CI)' $(PYTEST_ARGS)
 
-soak: $(TOOLS) ## Run every fault run, of which `test` runs a sample, and the rare cases that it leaves out
-	SOAK=1 $(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration -m 'not separate' -k 'faults or soak' \
-		-n 6 $(IN_ORDER) $(PYTEST_ARGS)
+soak: $(TOOLS) ## Run every fault run, the long random walk, and the rare cases marked `soak`
+	SOAK=1 $(ON_SANDBOX) -n 6 -m 'not separate' -k 'faults or walk or soak' $(PYTEST_ARGS)
 
 bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the modules beside Heat and openstack.cloud
 	$(BIN)/python tests/benchmarks/planning_moves.py
