@@ -61,7 +61,7 @@ def drain(sandbox: Sandbox) -> None:
             project.act(server, "os-migrateLive", {"host": None, "block_migration": "auto"})
 
     def with_flotilla(project: Project, servers: list[str], host: str) -> None:
-        project.run("host_drain", hosts=[host], role="admin")
+        project.run("flotilla.openstack.host_drain", hosts=[host], role="admin")
 
     rows, host = [], sandbox.hosts[-1]
     for name, empty in (("A loop of live migrations", serially), ("host_drain", with_flotilla)):

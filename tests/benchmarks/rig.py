@@ -40,6 +40,7 @@ def alone() -> Iterator[Sandbox]:
 @contextmanager
 def fresh_project(sandbox: Sandbox) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as folder, temporary_project(sandbox, Path(folder)) as project:
+        project.forks = False
         project.env()  # makes the user, which is no part of anyone's time
         project.faults(boot_seconds=BOOT_SECONDS)
         yield project

@@ -8,18 +8,26 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from .forking import Fork
+
 TIMEOUT_SECONDS = 600
 
 
 class Process:
-    """Its output goes to files in `folder`, so it never blocks on a full pipe."""
+    """Its output goes to files in `folder`, so it never blocks on a full pipe. `fork` is for `python -m` alone."""
 
-    def __init__(self, command: Sequence[str | Path], *, env: Mapping[str, str], cwd: Path, folder: Path) -> None:
+    def __init__(
+        self, command: Sequence[str | Path], *, env: Mapping[str, str], cwd: Path, folder: Path, fork: bool = False
+    ) -> None:
         self.folder = folder
+        self._process: Fork | subprocess.Popen[bytes]
         with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
-            self._process = subprocess.Popen(
-                command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
-            )
+            if fork:
+                self._process = Fork([str(word) for word in command[2:]], env=env, cwd=cwd, folder=folder)
+            else:
+                self._process = subprocess.Popen(
+                    command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+                )
         self.pid = self._process.pid
 
     @property

@@ -25,6 +25,7 @@ from .results import (
 )
 
 COLLECTION = "flotilla.openstack"
+MODULES = f"ansible_collections.{COLLECTION}.plugins.modules"
 COLLECTIONS_PATH = REPOSITORY / ".dev"
 BIN = Path(sys.executable).parent
 
@@ -35,6 +36,9 @@ Environment = Mapping[str, str] | None
 class Runner(ABC):
     """In every method, `env` adds to the environment of the role."""
 
+    forks = True
+    """Whether a bare module starts with its imports done, which would flatter a benchmark."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._processes: list[Process] = []
@@ -43,7 +47,10 @@ class Runner(ABC):
     def env(self, role: str = "member") -> dict[str, str]: ...
 
     def run(self, module: str, /, **options: Any) -> Result:
-        """One task of the collection, which must succeed. Takes `role`, `check`, `diff` and `env` too."""
+        """One task, which must succeed. Takes `role`, `check`, `diff` and `env` too.
+
+        A short name is a module of the collection, run as a bare process. A full name goes through ansible-playbook.
+        """
         __tracebackhide__ = True
         return succeeded(module, self._task(module, **options))
 
@@ -111,7 +118,7 @@ class Runner(ABC):
         return process
 
     def module(self, module: str, /, **options: Any) -> Result:
-        """As `run`, but without ansible-playbook, which is quicker."""
+        """As `run`, but always a bare process: a name with dots is that of a Python module."""
         __tracebackhide__ = True
         return succeeded(module, self.spawn(module, **options).result())
 
@@ -129,11 +136,13 @@ class Runner(ABC):
         """Start a module as a process of its own."""
         folder = self._new_folder()
         arguments = {**options, "_ansible_check_mode": check, "_ansible_diff": diff, "_ansible_module_name": module}
-        (folder / "args.json").write_text(json.dumps({"ANSIBLE_MODULE_ARGS": arguments}))
-        source = module if "." in module else f"ansible_collections.{COLLECTION}.plugins.modules.{module}"
+        (folder / "args.json").write_text(json.dumps({"ANSIBLE_MODULE_ARGS": arguments}, default=str))
+        source = module if "." in module else f"{MODULES}.{module}"
         environment = {**self.env(role), "PYTHONPATH": str(COLLECTIONS_PATH), **(env or {})}
         command: list[str | Path] = [sys.executable, "-m", source, folder / "args.json"]
-        process = ModuleProcess(command, env=environment, cwd=folder, folder=folder)
+        # Any other variable may be one that Python or a library reads only as it starts.
+        fork = self.forks and all(name.startswith(("OS_", "FLOTILLA_")) for name in env or {})
+        process = ModuleProcess(command, env=environment, cwd=folder, folder=folder, fork=fork)
         self._processes.append(process)
         return process
 
@@ -171,8 +180,9 @@ class Runner(ABC):
         **options: Any,
     ) -> Result:
         __tracebackhide__ = True
-        action = module if "." in module else f"{COLLECTION}.{module}"
-        return self.play({action: options}, role=role, check=check, diff=diff, env=env)[0]
+        if "." in module:
+            return self.play({module: options}, role=role, check=check, diff=diff, env=env)[0]
+        return self.spawn(module, role=role, check=check, diff=diff, env=env, **options).result()
 
     def _new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="run-", dir=self.folder))
