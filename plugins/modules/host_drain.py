@@ -59,6 +59,14 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+summary:
+  description: What changed or, in check mode, would change, in a few lines for a person. Empty if nothing does.
+  returned: always
+  type: list
+  elements: str
+  sample:
+    - "disable compute1: takes no new servers while it is drained"
+    - "live migrate web-1, web-2: compute1 -> compute5"
 plan:
   description: The steps that were taken or, in check mode, would be.
   returned: always

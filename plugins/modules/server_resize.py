@@ -55,6 +55,13 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+summary:
+  description: What changed or, in check mode, would change, in a few lines for a person. Empty if nothing does.
+  returned: always
+  type: list
+  elements: str
+  sample:
+    - "resize web-1, web-2: m1.tiny -> m1.small"
 plan:
   description: The steps that were taken or, in check mode, would be.
   returned: always

@@ -21,10 +21,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".dev"))
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement import rules
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.model import (
-    Group,
     Host,
-    Server,
-    Snapshot,
+    Layout,
+    PlacedServer,
+    PolicyGroup,
     Terms,
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.drain import plan_drain
@@ -55,7 +55,7 @@ CASES = [
 ]
 
 
-def build(case: Case) -> Snapshot:
+def build(case: Case) -> Layout:
     """Three zones, servers of 1 to 8 vCPUs, a fifth of them pinned, half of them in groups of five."""
     rng = random.Random(1)
     hosts = {}
@@ -71,25 +71,27 @@ def build(case: Case) -> Snapshot:
         seats = [rng.choice(zone)] * MEMBERS if rules.gathers(policy) else rng.sample(zone, MEMBERS)
         if rng.random() < case.breached:
             seats[0] = rng.choice(zone) if rules.gathers(policy) else seats[1]
-        groups[name] = Group(name, name, policy, tuple(f"server{len(places) + seat}" for seat in range(MEMBERS)))
+        groups[name] = PolicyGroup(name, name, policy, tuple(f"server{len(places) + seat}" for seat in range(MEMBERS)))
         places += [(host, name) for host in seats]
     places += [(rng.choice(names), "") for _server in range(SERVERS - len(places))]
     servers = {}
     for index, (host, group) in enumerate(places):
         name, cpus = f"server{index}", rng.choice([1, 2, 4, 8])
         pin = hosts[host].zone if rng.random() < 0.2 else ""
-        servers[name] = Server(name, name, host, group=group, size=(cpus, 0, cpus * 2048, cpus * 20), pinned_zone=pin)
-    return Snapshot(hosts, servers, groups)
+        servers[name] = PlacedServer(
+            name, name, host, group=group, size=(cpus, 0, cpus * 2048, cpus * 20), pinned_zone=pin
+        )
+    return Layout(hosts, servers, groups)
 
 
 def measure(case: Case) -> tuple[float, int, str]:
-    cloud, terms, seconds = build(case), Terms(allow_downtime=True), []
+    layout, terms, seconds = build(case), Terms(allow_downtime=True), []
     for _run in range(RUNS):
         start = time.process_time()
         if case.drained:
-            plan = plan_drain(cloud, list(cloud.hosts)[: case.drained], terms)
+            plan = plan_drain(layout, list(layout.hosts)[: case.drained], terms)
         else:
-            plan = plan_repair(cloud, list(cloud.groups.values()), terms)
+            plan = plan_repair(layout, list(layout.groups.values()), terms)
         seconds.append(time.process_time() - start)
     outcome = f"{plan.length} | {len(plan.blocked)} | {'proven' if plan.exact else 'bound hit'}"
     return statistics.median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, outcome

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._core.errors import InvalidInput
-from .._placement.converge import Pace, Run
+from .._placement.converge import MoveRun, Pace
 from .._placement.jobs.compliance import Audit, Repair
 from .._placement.jobs.drain import Drain, Enable
 from .._placement.jobs.migrate import Migrate
@@ -45,13 +45,15 @@ def server_migrate(call: Call) -> None:
         make_room=not host if params["make_room"] is None else params["make_room"],
         force=params["force"],
     )
-    Run(Migrate(Observer(call.cloud), terms, servers, host, away_from), pace, journal).converge()
+    MoveRun(Migrate(Observer(call.cloud), terms, servers, host, away_from), pace, journal).converge()
 
 
 def server_resize(call: Call) -> None:
     params, journal, pace = call.params, Journal(call.report), _pace(call)
     servers = _names(params, "servers")
-    Run(Resize(Observer(call.cloud), servers, params["flavor"], confirm=params["confirm"]), pace, journal).converge()
+    MoveRun(
+        Resize(Observer(call.cloud), servers, params["flavor"], confirm=params["confirm"]), pace, journal
+    ).converge()
 
 
 def host_drain(call: Call) -> None:
@@ -64,11 +66,13 @@ def host_drain(call: Call) -> None:
     terms = Terms(None, params["allow_downtime"], params["allow_data_loss"], params["make_room"])
     if params["state"] == "drained":
         # The next task may reboot the host, so safety needs even the last wait.
-        Run(Drain(Observer(call.cloud), terms, hosts, reason, journal), replace(pace, wait=True), journal).converge()
+        MoveRun(
+            Drain(Observer(call.cloud), terms, hosts, reason, journal), replace(pace, wait=True), journal
+        ).converge()
         return
     job = Enable(Observer(call.cloud), terms, hosts, journal)
     job.enable(check_mode=call.check_mode, wait=call.wait, timeout=call.timeout)
-    Run(job, pace, journal).converge()
+    MoveRun(job, pace, journal).converge()
 
 
 def server_group_compliance(call: Call) -> None:
@@ -77,7 +81,7 @@ def server_group_compliance(call: Call) -> None:
         raise InvalidInput("`max_moves` cannot be negative.")
     terms = Terms(allow_downtime=params["allow_downtime"], make_room=params["make_room"])
     job = Repair(_audit(call), terms, include_soft=params["include_soft"], max_moves=params["max_moves"])
-    Run(job, pace, journal).converge()
+    MoveRun(job, pace, journal).converge()
 
 
 def server_group_compliance_info(call: Call) -> None:

@@ -10,17 +10,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from .._core.errors import Refused, TimedOut
+from .._core.errors import Code, Refused, TimedOut
 from .._core.polling import wait_for
 from .._core.progress import say
-from .act.dispatch import Result, dispatch
+from .act.dispatch import TaskEnd, dispatch
+from .act.endings import Moved, MoveStatus, moved_as
 from .act.mover import RESUMED, Mover, has_begun
-from .act.outcomes import Moved, Status, outcomes
 from .act.servers import MARKABLE
 from .attempts import Attempts, title
+from .codes import code_of_run
 from .jobs.job import Job
 from .journal import Journal
-from .model import Intent, Method, Move, Plan, Server, Snapshot
+from .model import Access, Blocked, Layout, Method, Move, MoveMark, MovePlan, PlacedServer
 from .observe import host_named
 from .planners.audit import new_breaches
 from .planners.explain import names
@@ -39,7 +40,7 @@ class Pace:
     allow_partial: bool
 
 
-class Run:
+class MoveRun:
     def __init__(self, job: Job, pace: Pace, journal: Journal) -> None:
         self._job, self._pace, self._journal = job, pace, journal
         self._mover = Mover(job, pace.timeout)
@@ -47,100 +48,100 @@ class Run:
         self._outwaited: set[str] = set()
 
     def converge(self) -> None:
-        first = cloud = self._job.observe()
+        first = layout = self._job.observe()
         if self._pace.check_mode:
-            self._rehearse(cloud)
+            self._predict(layout)
             return
         while True:
-            plan = self._plan(cloud)
-            if self._finish_earlier_moves(cloud, plan) or self._wait_for_others(cloud, plan):
-                cloud = self._job.observe()
+            plan = self._plan(layout)
+            if self._finish_earlier_moves(layout, plan) or self._wait_for_others(layout, plan):
+                layout = self._job.observe()
                 continue
             if self._refuses(plan):
                 break
-            prepared = self._job.prepare(cloud, self._journal, check_mode=False)
+            prepared = self._job.prepare(layout, self._journal, check_mode=False)
             if not plan.moves and not prepared:
                 break
-            if self._act(cloud, plan) and any(entry.status is Status.STARTED for entry in self._journal.moved):
+            if self._act(layout, plan) and any(entry.status is MoveStatus.STARTED for entry in self._journal.moved):
                 break
-            cloud = self._job.observe()
-        self._conclude(first, cloud, plan)
+            layout = self._job.observe()
+        self._conclude(first, layout, plan)
         self._job.verify(self._journal)
 
-    def _plan(self, cloud: Snapshot) -> Plan:
+    def _plan(self, layout: Layout) -> MovePlan:
         """Waits, where a refusal that may pass is all that stands before a better plan."""
-        lessons, made = self._attempts.lessons, len(self._journal.moved)
+        setbacks, made = self._attempts.setbacks, len(self._journal.moved)
         while True:
-            plan = self._job.plan(cloud, lessons.terms(self._job.terms, doubted=True), made)
-            if lessons.doubted:
-                patient = self._job.plan(cloud, lessons.terms(self._job.terms, doubted=False), made)
-                unnamed = any("" in hosts for hosts in lessons.doubted.values())
+            plan = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=True), made)
+            if setbacks.provisional:
+                patient = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=False), made)
+                unnamed = any("" in hosts for hosts in setbacks.provisional.values())
                 if unnamed or (len(patient.blocked), patient.length) < (len(plan.blocked), plan.length):
                     say("waiting for the scheduler to notice an earlier move")
                     time.sleep(_RETRY_SECONDS)
-                    lessons.doubted.clear()
+                    setbacks.provisional.clear()
                     continue
-            if not lessons.try_other_methods(plan.blocked):
+            if not setbacks.try_other_methods(plan.blocked):
                 return plan
 
-    def _refuses(self, plan: Plan) -> bool:
+    def _refuses(self, plan: MovePlan) -> bool:
         return bool(plan.blocked or self._attempts.incidents) and not self._pace.allow_partial
 
-    def _concerned(self, cloud: Snapshot, plan: Plan) -> list[Server]:
+    def _concerned(self, layout: Layout, plan: MovePlan) -> list[PlacedServer]:
         """The servers that the plan moves or cannot move, and their peers."""
         own = [server for move in plan.moves for server in move.servers] + [entry.server for entry in plan.blocked]
-        return list({s.id: s for server in own for s in (server, *cloud.peers(server))}.values())
+        return list({s.id: s for server in own for s in (server, *layout.peers(server))}.values())
 
-    def _unfinished(self, cloud: Snapshot, plan: Plan) -> list[tuple[list[Server], Intent]]:
+    def _unfinished(self, layout: Layout, plan: MovePlan) -> list[tuple[list[PlacedServer], MoveMark]]:
         """The marked moves that are this job's to finish, each with all its servers."""
-        concerned = {server.id for server in self._concerned(cloud, plan)}
-        found: dict[tuple[str, str], tuple[list[Server], Intent]] = {}
-        for server in cloud.servers.values():
-            if server.intent and self._mover.is_unfinished(server) and server.id not in self._attempts.incidents:
-                together = server.intent.method is Method.SHELVE and cloud.hard_group(server)
-                key = (server.group if together else server.id, server.intent.source)
-                found.setdefault(key, ([], server.intent))[0].append(server)
+        concerned = {server.id for server in self._concerned(layout, plan)}
+        found: dict[tuple[str, str], tuple[list[PlacedServer], MoveMark]] = {}
+        for server in layout.servers.values():
+            if server.mark and self._mover.is_unfinished(server) and server.id not in self._attempts.incidents:
+                together = server.mark.method is Method.SHELVE and layout.hard_group(server)
+                key = (server.group if together else server.id, server.mark.source)
+                found.setdefault(key, ([], server.mark))[0].append(server)
         return [entry for entry in found.values() if any(s.id in concerned or self._job.owns(s) for s in entry[0])]
 
-    def _finish_earlier_moves(self, cloud: Snapshot, plan: Plan) -> bool:
-        unfinished = self._unfinished(cloud, plan)
+    def _finish_earlier_moves(self, layout: Layout, plan: MovePlan) -> bool:
+        unfinished = self._unfinished(layout, plan)
 
-        def finish(index: int, last: bool) -> Result:
-            servers, intent = unfinished[index]
+        def finish(index: int, last: bool) -> TaskEnd:
+            servers, mark = unfinished[index]
             say(f"taking up the move of {names(servers)}")
-            move = Move(tuple(servers), tuple(server.host for server in servers), "", intent.method, RESUMED)
+            move = Move(tuple(servers), tuple(server.host for server in servers), "", mark.method, RESUMED)
 
             def work() -> list[Moved]:
-                if not (entries := self._mover.finish(cloud, servers, intent)):
+                if not (entries := self._mover.finish(layout, servers, mark)):
                     self._cleared(servers)
                 return entries
 
-            self._attempts.make(cloud, move, work)
-            return Result.DONE
+            self._attempts.make(layout, move, work)
+            return TaskEnd.DONE
 
         dispatch([frozenset()] * len(unfinished), finish, self._pace.max_parallel)
         return bool(unfinished)
 
-    def _cleared(self, servers: Sequence[Server]) -> None:
+    def _cleared(self, servers: Sequence[PlacedServer]) -> None:
         for server in servers:
             self._journal.step("clear_mark", server.name, "an earlier run left its mark on it")
 
-    def _awaited(self, cloud: Snapshot, plan: Plan) -> list[Server]:
+    def _awaited(self, layout: Layout, plan: MovePlan) -> list[PlacedServer]:
         """Busy servers whose rest may change the plan. None if it is refused whatever they do."""
         blocked = {entry.server.id for entry in plan.blocked}
         awaited = [
             server
-            for server in self._concerned(cloud, plan)
+            for server in self._concerned(layout, plan)
             if (server.moving or (server.busy and server.id in blocked)) and server.id not in self._outwaited
         ]
-        excused = {s.id for server in awaited for s in (server, *cloud.peers(server))}
+        excused = {s.id for server in awaited for s in (server, *layout.peers(server))}
         firm = tuple(entry for entry in plan.blocked if entry.server.id not in excused)
         return [] if self._refuses(replace(plan, blocked=firm)) else awaited
 
-    def _wait_for_others(self, cloud: Snapshot, plan: Plan) -> bool:
-        if not (awaited := self._awaited(cloud, plan)):
+    def _wait_for_others(self, layout: Layout, plan: MovePlan) -> bool:
+        if not (awaited := self._awaited(layout, plan)):
             return False
-        in_the_way = any(peer.moving for move in plan.moves for peer in cloud.peers(move.servers[0]))
+        in_the_way = any(peer.moving for move in plan.moves for peer in layout.peers(move.servers[0]))
         if self._pace.allow_partial and plan.moves and not in_the_way:
             return False  # the rest need not wait
         say(f"waiting for Nova to finish with {names(awaited)}")
@@ -153,50 +154,49 @@ class Run:
             wait_for(look, timeout=self._pace.timeout, what="other work")
         for server in awaited:
             self._outwaited.add(server.id)
-            for peer in cloud.peers(server) if server.moving else ():
-                self._attempts.lessons.give_up(peer, f"its peer {server.name} is still moving; run again once it rests")
+            for peer in layout.peers(server) if server.moving else ():
+                reason = f"its peer {server.name} is still moving; run again once that has ended"
+                self._attempts.setbacks.give_up(peer, reason, Code.TIMEOUT)
         return True
 
-    def _act(self, cloud: Snapshot, plan: Plan) -> bool:
+    def _act(self, layout: Layout, plan: MovePlan) -> bool:
         self._attempts.expected = len(self._journal.moved) + plan.length
 
-        def carry_out(index: int, last: bool) -> Result:
+        def carry_out(index: int, last: bool) -> TaskEnd:
             move = plan.moves[index]
             any_host_will_do = move.sources[0] in self._job.closed and not self._job.destination
-            if any_host_will_do and self._attempts.lessons.is_schedulers_turn(move):
+            if any_host_will_do and self._attempts.setbacks.is_schedulers_turn(move):
                 move = replace(move, destination="")
             say(f"{title(move)}: started")
             wait = self._pace.wait or not last
-            return self._attempts.make(cloud, move, lambda: self._mover.carry_out(cloud, move, wait=wait))
+            return self._attempts.make(layout, move, lambda: self._mover.carry_out(layout, move, wait=wait))
 
         return dispatch(prerequisites(plan.moves), carry_out, self._pace.max_parallel)
 
-    def _rehearse(self, cloud: Snapshot) -> None:
+    def _predict(self, layout: Layout) -> None:
         """Check mode: report what a run would do from here, supposing that what is under way ends well."""
-        for servers, intent in self._unfinished(cloud, self._plan(cloud)):
+        for servers, mark in self._unfinished(layout, self._plan(layout)):
             if not any(map(has_begun, servers)):
                 self._cleared(servers)
                 continue
-            source = host_named(cloud.hosts, servers[0].project, intent.source)
-            host = host_named(cloud.hosts, servers[0].project, intent.destination)
-            self._journal.record(Moved(s, intent.method, source, host, Status.PLANNED, RESUMED) for s in servers)
-            cloud = cloud.with_servers(
-                _at_rest(s, host or s.host or source, (s.intent or intent).power) for s in servers
-            )
-        if awaited := self._awaited(cloud, self._plan(cloud)):
+            source = host_named(layout.hosts, servers[0].project, mark.source)
+            host = host_named(layout.hosts, servers[0].project, mark.destination)
+            self._journal.record(Moved(s, mark.method, source, host, MoveStatus.PLANNED, RESUMED) for s in servers)
+            layout = layout.with_servers(_at_rest(s, host or s.host or source, (s.mark or mark).power) for s in servers)
+        if awaited := self._awaited(layout, self._plan(layout)):
             self._journal.report.warn(f"Nova is busy with {names(awaited)}. A real run waits, and then plans again.")
-            cloud = cloud.with_servers(_at_rest(s, s.also_on or s.host, s.status) for s in awaited)
-        plan = self._plan(cloud)
+            layout = layout.with_servers(_at_rest(s, s.also_on or s.host, s.status) for s in awaited)
+        plan = self._plan(layout)
         if not self._refuses(plan):
-            self._job.prepare(cloud, self._journal, check_mode=True)
-            planned = [entry for move in plan.moves for entry in outcomes(move, Status.PLANNED)]
+            self._job.prepare(layout, self._journal, check_mode=True)
+            planned = [entry for move in plan.moves for entry in moved_as(move, MoveStatus.PLANNED)]
             self._journal.record(planned, self._job.flavor)
         arrived = (replace(entry.server, host=entry.destination) for entry in self._journal.moved if entry.destination)
-        self._conclude(cloud, cloud.with_servers(arrived), plan)
+        self._conclude(layout, layout.with_servers(arrived), plan)
 
-    def _conclude(self, first: Snapshot, last: Snapshot, plan: Plan) -> None:
+    def _conclude(self, first: Layout, last: Layout, plan: MovePlan) -> None:
         blocked = list({**{entry.server.id: entry for entry in plan.blocked}, **self._attempts.incidents}.values())
-        blocked += self._job.casualties(last, {entry.server.id for entry in blocked})
+        blocked += self._job.failed_earlier(last, {entry.server.id for entry in blocked})
         self._journal.block(blocked)
         moved = {entry.server.id for entry in self._journal.moved}
         self._job.review(last, new_breaches(first, last, moved), self._journal)
@@ -208,9 +208,23 @@ class Run:
         if plan.moves and not self._pace.allow_partial:
             lines.append(f"Moves held back: {plan.length}; allow_partial makes them all the same.")
         count = "1 server is" if len(blocked) == 1 else f"{len(blocked)} servers are"
-        raise Refused(" ".join([f"{count} blocked.", *lines, self._job.aftermath(self._journal)]).rstrip())
+        message = " ".join([f"{count} blocked.", *lines, self._job.aftermath(self._journal)]).rstrip()
+        raise Refused(message, code=self._code(last, blocked))
+
+    def _code(self, layout: Layout, blocked: Sequence[Blocked]) -> Code:
+        codes = {entry.code for entry in blocked}
+        for server in (entry.server for entry in blocked):
+            if server.status == "ERROR" and server.mark and self._job.owns(server):
+                codes.add(Code.MOVE_FAILED)
+            elif server.busy and server.id in self._outwaited:
+                codes.add(Code.TIMEOUT)
+        if layout.access >= Access.MANAGER or Code.FORBIDDEN not in codes:
+            return code_of_run(codes)
+        terms = self._attempts.setbacks.terms(self._job.terms, provisional=False)
+        as_manager = self._job.plan(replace(layout, access=Access.MANAGER), terms, len(self._journal.moved))
+        return code_of_run(codes, {entry.code for entry in as_manager.blocked})
 
 
-def _at_rest(server: Server, host: str, status: str) -> Server:
+def _at_rest(server: PlacedServer, host: str, status: str) -> PlacedServer:
     status = status if status in MARKABLE else "ACTIVE"
-    return replace(server, host=host, status=status, task="", also_on="", intent=None)
+    return replace(server, host=host, status=status, task="", also_on="", mark=None)

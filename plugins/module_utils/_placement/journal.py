@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._core.report import Report, Step
-from .act.outcomes import Moved, Status
-from .model import Blocked, Flavor, Method, Move, Server
+from .act.endings import Moved, MoveStatus
+from .model import Blocked, Flavor, Method, Move, PlacedServer
+from .summary import Summary, route
 
 _ACTIONS = {
     Method.LIVE: "live_migrate",
@@ -25,10 +26,13 @@ class Journal:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.moved: list[Moved] = []
-        report.values.update(moves=[], blocked=[], refusals=[])
+        self._summary = Summary()
+        report.values.update(summary=[], moves=[], blocked=[], refusals=[])
 
-    def step(self, action: str, target: str, reason: str) -> None:
+    def step(self, action: str, target: str, reason: str, *, in_short: str = "") -> None:
         self.report.steps.append(Step(action, target, reason))
+        self._summary.add(action, target, in_short or reason)
+        self.report.values["summary"] = self._summary.lines()
 
     def change(self, key: str, before: Any, after: Any) -> None:
         self.report.before.setdefault(key, before)
@@ -57,18 +61,21 @@ class Journal:
                 "reason": entry.reason,
             }
         )
-        if entry.status is Status.FAILED:
+        if entry.status is MoveStatus.FAILED:
             return
         self.moved.append(entry)
-        if entry.method is Method.SHELVE and (server.intent.power if server.intent else server.status) == "SHUTOFF":
+        if entry.method is Method.SHELVE and (server.mark.power if server.mark else server.status) == "SHUTOFF":
             self.report.warn(f"{server.name} is stopped, but unshelving boots it for a moment.")
         destination = entry.destination or "the scheduler's choice"
-        self.step(_ACTIONS[entry.method], server.name, f"{entry.reason} ({entry.source} -> {destination})")
         before, after = {"host": entry.source}, {"host": destination}
+        in_short = route(entry.source, destination)
         if flavor and entry.method is Method.RESIZE:
             before["flavor"], after["flavor"] = server.flavor, flavor.name
+            in_short = f"confirm {flavor.name}" if flavor.is_on(server) else f"{server.flavor} -> {flavor.name}"
+        reason = f"{entry.reason} ({entry.source} -> {destination})"
+        self.step(_ACTIONS[entry.method], server.name, reason, in_short=in_short)
         self.change(f"{server.name} ({server.id})", before, after)
 
 
-def _identity(server: Server) -> dict[str, str]:
+def _identity(server: PlacedServer) -> dict[str, str]:
     return {"server": server.id, "name": server.name}

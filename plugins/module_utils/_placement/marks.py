@@ -7,23 +7,23 @@ from __future__ import annotations
 
 import json
 
-from .model import Intent, Method
+from .model import Method, MoveMark
 
 KEY = "flotilla:move"
 FORMAT = 1
 _FIELDS = ("method", "from", "to", "power", "job", "run")
 
 
-def encode(intent: Intent) -> str:
-    values = (intent.method, intent.source, intent.destination, intent.power, intent.job, intent.run)
+def encode(mark: MoveMark) -> str:
+    values = (mark.method, mark.source, mark.destination, mark.power, mark.job, mark.run)
     return json.dumps({"format": FORMAT, **dict(zip(_FIELDS, values, strict=True))}, separators=(",", ":"))
 
 
-def decode(text: str) -> Intent | None:
+def decode(text: str) -> MoveMark | None:
     """A server's owner can write anything here, so what is not a mark is ignored. Later formats only add fields."""
     try:
         fields = json.loads(text)
         method, *values = (fields[name] for name in _FIELDS)
-        return Intent(Method(method), *values) if all(isinstance(value, str) for value in values) else None
+        return MoveMark(Method(method), *values) if all(isinstance(value, str) for value in values) else None
     except (ValueError, KeyError, TypeError):
         return None

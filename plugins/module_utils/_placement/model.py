@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The frozen snapshot that moves are planned from, and the plans made of it."""
+"""The layout that moves are planned from, which is who runs where, and the plans made of it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum
 
+from .._core.errors import Code
 from . import rules
 
 RESOURCE_CLASSES = ("VCPU", "PCPU", "MEMORY_MB", "DISK_GB")
@@ -34,7 +35,7 @@ class Method(StrEnum):
     RESIZE = "resize"
 
 
-class Role(IntEnum):
+class Access(IntEnum):
     """What Nova lets the caller do, by the name of the default role that grants it."""
 
     MEMBER = 1
@@ -66,7 +67,7 @@ class Host:
 
 
 @dataclass(frozen=True, slots=True)
-class Intent:
+class MoveMark:
     """A move that was begun, as written on its server. Hosts are hostIds, since the server's owner can read this."""
 
     method: Method
@@ -78,7 +79,7 @@ class Intent:
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
+class PlacedServer:
     id: str
     name: str
     host: str  # empty when on no host
@@ -95,7 +96,7 @@ class Server:
     ephemeral: bool = False
     also_on: str = ""  # the other end of a move in flight or of a resize not yet confirmed
     host_id: str = ""
-    intent: Intent | None = None
+    mark: MoveMark | None = None
     shape: tuple[int, ...] = ()  # its flavor's
 
     @property
@@ -116,7 +117,7 @@ class Flavor:
     root_gb: int
     shape: tuple[int, ...] = ()  # what only deleting the flavor and making it again can change
 
-    def is_on(self, server: Server) -> bool:
+    def is_on(self, server: PlacedServer) -> bool:
         """A server does not show its flavor's id, and a name may have been used again."""
         return (server.flavor, server.shape) == (self.name, self.shape)
 
@@ -126,7 +127,7 @@ class Flavor:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class PolicyGroup:
     id: str
     name: str
     policy: str
@@ -140,27 +141,35 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Snapshot:
+class Layout:
     hosts: Mapping[str, Host]
-    servers: Mapping[str, Server]
-    groups: Mapping[str, Group]
-    role: Role = Role.ADMIN
+    servers: Mapping[str, PlacedServer]
+    groups: Mapping[str, PolicyGroup]
+    access: Access = Access.ADMIN
     unshelves_to_host: bool = True  # it takes an admin, and microversion 2.91
 
-    def members(self, group: Group) -> list[Server]:
+    def members(self, group: PolicyGroup) -> list[PlacedServer]:
         return [self.servers[member] for member in group.members if member in self.servers]
 
-    def with_servers(self, servers: Iterable[Server]) -> Snapshot:
+    def with_servers(self, servers: Iterable[PlacedServer]) -> Layout:
         return replace(self, servers={**self.servers, **{server.id: server for server in servers}})
 
-    def hard_group(self, server: Server) -> Group | None:
+    def hard_group(self, server: PlacedServer) -> PolicyGroup | None:
         group = self.groups.get(server.group)
         return group if group and group.hard else None
 
-    def peers(self, server: Server) -> list[Server]:
+    def peers(self, server: PlacedServer) -> list[PlacedServer]:
         """The other servers that a hard policy ties this one to."""
         group = self.hard_group(server)
         return [member for member in self.members(group) if member.id != server.id] if group else []
+
+
+@dataclass(frozen=True, slots=True)
+class NoRoute:
+    """Why a server cannot leave its host, by one method or by any."""
+
+    reason: str
+    code: Code = Code.BLOCKED
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,14 +182,14 @@ class Terms:
     make_room: bool = True
     force: bool = False
     refused: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # server -> host -> why
-    ruled_out: Mapping[str, Mapping[Method, str]] = field(default_factory=dict)  # server -> method -> why
+    ruled_out: Mapping[str, Mapping[Method, NoRoute]] = field(default_factory=dict)  # server -> method -> why
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
     """One server changing hosts, or a whole affinity group doing so as one."""
 
-    servers: tuple[Server, ...]
+    servers: tuple[PlacedServer, ...]
     sources: tuple[str, ...]  # one for each server
     destination: str  # empty when the scheduler chooses
     method: Method
@@ -189,12 +198,13 @@ class Move:
 
 @dataclass(frozen=True, slots=True)
 class Blocked:
-    server: Server
+    server: PlacedServer
     reason: str
+    code: Code = Code.BLOCKED
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class MovePlan:
     moves: tuple[Move, ...] = ()
     blocked: tuple[Blocked, ...] = ()
     exact: bool = True  # False when a search hit its bound: a shorter or a fuller plan may exist

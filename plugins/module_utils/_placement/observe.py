@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Builds snapshots from Nova and Placement, with as much in them as the caller's role may see."""
+"""Builds layouts from Nova and Placement, with as much in them as the caller's role may see."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from functools import cached_property
 from .._cloud import compute, hosts, moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
-from .._core.errors import Refused
+from .._core.errors import Code, Refused
 from .._core.times import format_time
 from . import marks
 from .model import (
@@ -22,13 +22,13 @@ from .model import (
     RESOURCE_CLASSES,
     UNKNOWN,
     UNLIMITED,
+    Access,
     Flavor,
-    Group,
     Host,
+    Layout,
+    PlacedServer,
+    PolicyGroup,
     Resources,
-    Role,
-    Server,
-    Snapshot,
     host_id,
 )
 
@@ -43,19 +43,19 @@ class Observer:
         self._dead: frozenset[str] = frozenset()
 
     @cached_property
-    def role(self) -> Role:
+    def access(self) -> Access:
         """Asked of Nova and not read from the token, since a cloud's policy may use other names."""
         if self._services is not None:
-            return Role.ADMIN
-        return Role.MANAGER if moves.may_migrate(self.cloud) else Role.MEMBER
+            return Access.ADMIN
+        return Access.MANAGER if moves.may_migrate(self.cloud) else Access.MEMBER
 
     @property
     def names_hosts_to_unshelve(self) -> bool:
-        return self.role is Role.ADMIN and self.cloud.compute.supports(moves.UNSHELVE_TO_HOST)
+        return self.access is Access.ADMIN and self.cloud.compute.supports(moves.UNSHELVE_TO_HOST)
 
     def require_admin(self, feature: str) -> None:
-        if self.role < Role.ADMIN:
-            raise Refused(f"{feature} needs the admin role, and these credentials lack it.")
+        if self.access < Access.ADMIN:
+            raise Refused(f"{feature} needs the admin role, and these credentials lack it.", code=Code.FORBIDDEN)
 
     def hosts(self) -> dict[str, Host]:
         """The compute hosts, without their capacity; none for a caller who may not see them."""
@@ -66,7 +66,7 @@ class Observer:
         self._dead = frozenset(name for name, host in found.items() if host.forced_down)
         return found
 
-    def snapshot(self, *, all_projects: bool, for_moves: bool = True) -> Snapshot:
+    def layout(self, *, all_projects: bool, for_moves: bool = True) -> Layout:
         known = self.hosts()
         # Groups before servers: a member that is then missing was deleted, or cannot be read.
         groups = {raw["id"]: _group(raw) for raw in compute.server_groups(self.cloud, all_projects=all_projects)}
@@ -78,7 +78,7 @@ class Observer:
         for member in group_of.keys() - servers.keys():
             if server := self.server(member, group_of[member]):
                 servers[member] = server
-        if for_moves and self.role is Role.ADMIN:
+        if for_moves and self.access is Access.ADMIN:
             known = self._with_capacity(known)
             servers = {key: self._with_other_end(server, known) for key, server in servers.items()}
         elif for_moves:
@@ -86,45 +86,46 @@ class Observer:
         for server in servers.values():
             for name in {server.host, server.also_on} - {""} - known.keys():
                 # To an admin, a host without a service is one that nothing can be sent to.
-                known[name] = Host(name, enabled=self.role < Role.ADMIN)
-        return Snapshot(known, servers, groups, self.role, self.names_hosts_to_unshelve)
+                known[name] = Host(name, enabled=self.access < Access.ADMIN)
+        return Layout(known, servers, groups, self.access, self.names_hosts_to_unshelve)
 
-    def server(self, server_id: str, group: str) -> Server | None:
+    def server(self, server_id: str, group: str) -> PlacedServer | None:
         """One server as it is now, or None if it is gone."""
         raw = moves.server(self.cloud, server_id)
         return self._server(raw, group) if raw and raw["status"] not in ("DELETED", "SOFT_DELETED") else None
 
-    def peers(self, server: Server) -> list[Server]:
+    def peers(self, server: PlacedServer) -> list[PlacedServer]:
         """The other members of its group as they are now, with both ends of their moves."""
         members = (member for member in moves.group_members(self.cloud, server.group) if member != server.id)
         peers = [peer for member in members if (peer := self.server(member, server.group))]
-        return [self._with_other_end(peer, ()) for peer in peers] if self.role is Role.ADMIN else peers
+        return [self._with_other_end(peer, ()) for peer in peers] if self.access is Access.ADMIN else peers
 
-    def last_migration(self, server: Server) -> Json | None:
+    def last_migration(self, server: PlacedServer) -> Json | None:
         return next(iter(self._migrations({"instance_uuid": server.id})), None)
 
     def recent_migrations(self, seconds: float) -> list[Json]:
         return self._migrations({"changes-since": format_time(self.cloud.compute.now() - seconds)})
 
     def _migrations(self, filters: Json) -> list[Json]:
-        if self.role < Role.MANAGER:
+        if self.access < Access.MANAGER:
             return []
-        return moves.migrations(self.cloud, filters, all_projects=self.role is Role.ADMIN)
+        return moves.migrations(self.cloud, filters, all_projects=self.access is Access.ADMIN)
 
-    def _server(self, raw: Json, group: str) -> Server:
+    def _server(self, raw: Json, group: str) -> PlacedServer:
         if raw["status"] == UNKNOWN and "hostId" not in raw:  # all that Nova knows while the server's cell is down
-            return Server(raw["id"], raw["id"], "", raw.get("tenant_id", ""), group, UNKNOWN)
-        if self.role is Role.ADMIN and raw["hostId"] and "OS-EXT-SRV-ATTR:host" not in raw:
+            return PlacedServer(raw["id"], raw["id"], "", raw.get("tenant_id", ""), group, UNKNOWN)
+        if self.access is Access.ADMIN and raw["hostId"] and "OS-EXT-SRV-ATTR:host" not in raw:
             raise Refused(
                 "These credentials may list compute services, but not see which host a server is on. "
-                "That needs the admin role, or Nova's policy os_compute_api:os-extended-server-attributes."
+                "That needs the admin role, or Nova's policy os_compute_api:os-extended-server-attributes.",
+                code=Code.FORBIDDEN,
             )
-        host = (raw.get("OS-EXT-SRV-ATTR:host") if self.role is Role.ADMIN else raw["hostId"]) or ""
+        host = (raw.get("OS-EXT-SRV-ATTR:host") if self.access is Access.ADMIN else raw["hostId"]) or ""
         task = raw.get("OS-EXT-STS:task_state") or ""
         if host in self._dead and not task.startswith("rebuild"):
             task = ""  # it will never end, and evacuation does not mind it
         flavor, volume_backed = flavor_from(raw["flavor"]), not raw["image"]
-        return Server(
+        return PlacedServer(
             id=raw["id"],
             name=raw["name"],
             host=host,
@@ -140,18 +141,18 @@ class Observer:
             volume_backed=volume_backed,
             ephemeral=bool(raw["flavor"].get("ephemeral")),
             host_id=raw["hostId"],
-            intent=marks.decode(raw["metadata"].get(marks.KEY, "")),
+            mark=marks.decode(raw["metadata"].get(marks.KEY, "")),
             shape=flavor.shape,
         )
 
-    def _with_other_end(self, server: Server, names: Iterable[str]) -> Server:
+    def _with_other_end(self, server: PlacedServer, names: Iterable[str]) -> PlacedServer:
         if server.moving or server.status == AWAITING_CONFIRMATION:
             migration = self.last_migration(server)
             if migration and migration["status"] not in ENDED:
                 ends = {migration["source_compute"], migration["dest_compute"]} - {server.host, None}
                 return replace(server, also_on=min(ends, default=""))
-        if server.intent and not server.host:
-            return replace(server, also_on=host_named(names, server.project, server.intent.destination))
+        if server.mark and not server.host:
+            return replace(server, also_on=host_named(names, server.project, server.mark.destination))
         return server
 
     def _with_capacity(self, known: dict[str, Host]) -> dict[str, Host]:
@@ -215,12 +216,12 @@ def _host(service: Json) -> Host:
     )
 
 
-def _group(raw: Json) -> Group:
+def _group(raw: Json) -> PolicyGroup:
     limit = int((raw.get("rules") or {}).get("max_server_per_host", 1))
-    return Group(raw["id"], raw["name"], raw["policy"], tuple(raw["members"]), limit, raw["project_id"])
+    return PolicyGroup(raw["id"], raw["name"], raw["policy"], tuple(raw["members"]), limit, raw["project_id"])
 
 
-def _unseen_hosts(groups: Iterable[Group]) -> dict[str, Host]:
+def _unseen_hosts(groups: Iterable[PolicyGroup]) -> dict[str, Host]:
     """Stand-ins for the hosts that only the scheduler knows: enough for the largest group to spread over."""
     count = max((len(group.members) for group in groups), default=0) + 1
     return {name: Host(name) for name in (f"unseen host {number}" for number in range(count))}

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import rules
-from .model import Host, Snapshot
-from .planners.audit import Verdict
+from .model import Host, Layout
+from .planners.audit import Compliance
 
 
-def violation(verdict: Verdict, breach: rules.Breach) -> dict[str, Any]:
-    group = verdict.group
+def violation(compliance: Compliance, breach: rules.Breach) -> dict[str, Any]:
+    group = compliance.group
     return {
         "server_group": group.id,
         "name": group.name,
@@ -22,8 +22,8 @@ def violation(verdict: Verdict, breach: rules.Breach) -> dict[str, Any]:
         "policy": group.policy,
         "severity": "hard" if breach.hard else "soft",
         "hosts": list(breach.hosts),
-        "servers": [{"id": s.id, "name": s.name} for s in verdict.members if s.id in breach.servers],
-        "message": verdict.describe(breach),
+        "servers": [{"id": s.id, "name": s.name} for s in compliance.members if s.id in breach.servers],
+        "message": compliance.describe(breach),
     }
 
 
@@ -38,28 +38,30 @@ def host_state(host: Host) -> dict[str, Any]:
     }
 
 
-def compliance(cloud: Snapshot, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+def audit_values(layout: Layout, audited: Sequence[Compliance]) -> dict[str, Any]:
     return {
-        "compliant": all(map(_compliant, verdicts)),
-        "violations": [violation(verdict, breach) for verdict in verdicts for breach in verdict.breaches],
-        "server_groups": list(map(_group, verdicts)),
-        "hosts": [host_state(host) for _name, host in sorted(cloud.hosts.items()) if host.service_id],
+        "compliant": all(map(_compliant, audited)),
+        "violations": [violation(compliance, breach) for compliance in audited for breach in compliance.breaches],
+        "server_groups": list(map(_group, audited)),
+        "hosts": [host_state(host) for _name, host in sorted(layout.hosts.items()) if host.service_id],
     }
 
 
-def _compliant(verdict: Verdict) -> bool:
+def _compliant(compliance: Compliance) -> bool:
     """A hard policy that cannot be checked does not pass."""
-    return not verdict.group.hard or not (verdict.breaches or verdict.unreadable)
+    return not compliance.group.hard or not (compliance.breaches or compliance.unreadable)
 
 
-def _group(verdict: Verdict) -> dict[str, Any]:
-    group = verdict.group
+def _group(compliance: Compliance) -> dict[str, Any]:
+    group = compliance.group
     return {
         "id": group.id,
         "name": group.name,
         "project_id": group.project,
         "policy": group.policy,
         "max_server_per_host": group.max_per_host if group.policy == rules.ANTI_AFFINITY else None,
-        "compliant": _compliant(verdict),
-        "members": [{"id": s.id, "name": s.name, "status": s.status, "host": s.host or None} for s in verdict.members],
+        "compliant": _compliant(compliance),
+        "members": [
+            {"id": s.id, "name": s.name, "status": s.status, "host": s.host or None} for s in compliance.members
+        ],
     }

@@ -209,6 +209,7 @@ def test_a_move_that_is_taken_up_and_ends_in_error_fails(project, wait_until):
     # It has left compute1, which is all that the task asks, but that is no success.
     again = failure(project, "server_migrate", **task)
     assert "cold migration left it in ERROR" in again["msg"] and not again["changed"]
+    assert (again["code"], again["summary"]) == ("move_failed", [])
     rehearsal = project.module("host_drain", role="admin", host="compute1", state="enabled", check=True)
     assert "app: cold migration left it in ERROR" in str(rehearsal["warnings"])
 

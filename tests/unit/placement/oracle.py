@@ -7,21 +7,21 @@ import random
 from collections import Counter
 from heapq import heappop, heappush
 
-from tests.unit.placement.clouds import cloud
+from tests.unit.placement.layouts import layout_of
 
 POLICIES = ["anti-affinity", "anti-affinity", "anti-affinity", "affinity", "soft-affinity", "soft-anti-affinity"]
 
 
-def random_cloud(seed, host_count, server_count):
+def random_layout(seed, host_count, server_count):
     """Tight on purpose: with little room to spare, many plans need a third server to give way."""
     rng = random.Random(seed)
     names = [f"h{index}" for index in range(host_count)]
-    layout, servers = dict.fromkeys(names, ""), {}
+    residents, servers = dict.fromkeys(names, ""), {}
     zones = {name: rng.choice(["a", "a", "b"]) for name in names}
     used = Counter()
     for index in range(server_count):
         name, host = f"s{index}", rng.choice(names)
-        layout[host] += f" {name}"
+        residents[host] += f" {name}"
         servers[name] = {
             "units": rng.choice([1, 1, 2, 3]),
             "locked": rng.random() < 0.04,
@@ -48,18 +48,18 @@ def random_cloud(seed, host_count, server_count):
             " ".join(members),
             rng.choice([1, 1, 1, 2]) if policy == POLICIES[0] else 1,
         )
-    return cloud(layout, groups, hosts=hosts, servers=servers)
+    return layout_of(residents, groups, hosts=hosts, servers=servers)
 
 
 class Oracle:
     """`consenting` servers may be shelved; `closed` hosts take nobody."""
 
-    def __init__(self, snapshot, consenting, closed=()):
-        self.cloud, self.consenting, self.closed = snapshot, set(consenting), set(closed)
-        self.start = {server.id: server.host for server in snapshot.servers.values()}
+    def __init__(self, layout, consenting, closed=()):
+        self.layout, self.consenting, self.closed = layout, set(consenting), set(closed)
+        self.start = {server.id: server.host for server in layout.servers.values()}
 
     def legal(self, where, movers, host):
-        servers, record = self.cloud.servers, self.cloud.hosts[host]
+        servers, record = self.layout.servers, self.layout.hosts[host]
         if host in self.closed or not record.enabled or any(where[name] == host for name in movers):
             return False
         if any(servers[n].locked or servers[n].task or servers[n].pinned_zone not in ("", record.zone) for n in movers):
@@ -67,7 +67,7 @@ class Oracle:
         arriving = sum(s.size[0] for s in servers.values() if where[s.id] == host or s.id in movers)
         if arriving - sum(s.size[0] for s in servers.values() if s.host == host) > record.free[0]:
             return False
-        group = self.cloud.groups.get(servers[movers[0]].group)
+        group = self.layout.groups.get(servers[movers[0]].group)
         if group and group.policy == "affinity":
             if set(movers) == set(group.members):
                 return set(movers) <= self.consenting
@@ -90,7 +90,7 @@ class Oracle:
     def shortest(self, done):
         """The fewest server moves after which `done` holds, or None: every placement is tried."""
         units = [(name,) for name in self.start]
-        units += [g.members for g in self.cloud.groups.values() if g.policy == "affinity" and len(g.members) > 1]
+        units += [g.members for g in self.layout.groups.values() if g.policy == "affinity" and len(g.members) > 1]
         frontier, seen = [(0, tuple(self.start.values()))], set()
         while frontier:
             cost, state = heappop(frontier)
@@ -101,7 +101,7 @@ class Oracle:
             if done(where):
                 return cost
             for movers in units:
-                for host in self.cloud.hosts:
+                for host in self.layout.hosts:
                     following = tuple((where | dict.fromkeys(movers, host)).values())
                     if following not in seen and self.legal(where, movers, host):
                         heappush(frontier, (cost + len(movers), following))

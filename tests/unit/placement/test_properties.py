@@ -14,39 +14,39 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._placement.plan
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.order import prerequisites
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.repair import plan_repair
 
-from tests.unit.placement.oracle import Oracle, holds, random_cloud
+from tests.unit.placement.oracle import Oracle, holds, random_layout
 
 SEEDS = int(os.environ.get("FLOTILLA_SEEDS", "400"))
 
 
-def with_affinity_peers(cloud, names):
-    groups = [g for g in cloud.groups.values() if g.policy == "affinity" and set(g.members) & set(names)]
+def with_affinity_peers(layout, names):
+    groups = [g for g in layout.groups.values() if g.policy == "affinity" and set(g.members) & set(names)]
     return {*names, *(name for group in groups for name in group.members)}
 
 
-def stoppable(cloud, names, terms):
-    return [name for name in names if terms.allow_downtime or cloud.servers[name].status == "SHUTOFF"]
+def stoppable(layout, names, terms):
+    return [name for name in names if terms.allow_downtime or layout.servers[name].status == "SHUTOFF"]
 
 
-def drain(cloud, terms):
-    subjects = with_affinity_peers(cloud, [s.id for s in cloud.servers.values() if s.host == "h0"])
-    tethered = any(server.also_on == "h0" for server in cloud.servers.values())
-    oracle = Oracle(cloud, stoppable(cloud, subjects, terms), closed=["h0"])
-    return plan_drain(cloud, ["h0"], terms), oracle, lambda where: "h0" not in where.values() and not tethered
+def drain(layout, terms):
+    subjects = with_affinity_peers(layout, [s.id for s in layout.servers.values() if s.host == "h0"])
+    tethered = any(server.also_on == "h0" for server in layout.servers.values())
+    oracle = Oracle(layout, stoppable(layout, subjects, terms), closed=["h0"])
+    return plan_drain(layout, ["h0"], terms), oracle, lambda where: "h0" not in where.values() and not tethered
 
 
-def repair(cloud, terms):
-    groups = [group for group in cloud.groups.values() if group.hard]
-    start = {server.id: server.host for server in cloud.servers.values()}
+def repair(layout, terms):
+    groups = [group for group in layout.groups.values() if group.hard]
+    start = {server.id: server.host for server in layout.servers.values()}
     subjects = [name for group in groups if not holds(group, start) for name in group.members]
-    oracle = Oracle(cloud, stoppable(cloud, subjects, terms))
-    return plan_repair(cloud, groups, terms), oracle, lambda where: all(holds(group, where) for group in groups)
+    oracle = Oracle(layout, stoppable(layout, subjects, terms))
+    return plan_repair(layout, groups, terms), oracle, lambda where: all(holds(group, where) for group in groups)
 
 
-def move(cloud, terms):
+def move(layout, terms):
     names = ["s0", "s1"]
-    oracle = Oracle(cloud, stoppable(cloud, with_affinity_peers(cloud, names), terms))
-    plan = plan_move(cloud, [cloud.servers[name] for name in names], terms, host="h1")
+    oracle = Oracle(layout, stoppable(layout, with_affinity_peers(layout, names), terms))
+    plan = plan_move(layout, [layout.servers[name] for name in names], terms, host="h1")
     return plan, oracle, lambda where: all(where[name] == "h1" for name in names)
 
 
@@ -54,8 +54,8 @@ def move(cloud, terms):
 def test_small_clouds_agree_with_exhaustive_search(job):
     kinds = Counter()
     for seed in range(SEEDS):
-        cloud = random_cloud(seed, host_count=3 + seed % 2, server_count=4 + seed % 3)
-        plan, oracle, done = job(cloud, Terms(allow_downtime=seed % 5 > 1))
+        layout = random_layout(seed, host_count=3 + seed % 2, server_count=4 + seed % 3)
+        plan, oracle, done = job(layout, Terms(allow_downtime=seed % 5 > 1))
         assert done(oracle.follow(plan.moves)) == (not plan.blocked), seed
         assert plan.exact, seed
         assert (None if plan.blocked else plan.length) == oracle.shortest(done), seed
@@ -67,7 +67,7 @@ def test_small_clouds_agree_with_exhaustive_search(job):
 @pytest.mark.parametrize("job", [drain, repair, move])
 def test_every_state_is_legal_in_any_order_that_parallel_moves_allow(job):
     for seed in range(SEEDS // 20):
-        plan, oracle, done = job(random_cloud(seed, host_count=40, server_count=150), Terms(allow_downtime=True))
+        plan, oracle, done = job(random_layout(seed, host_count=40, server_count=150), Terms(allow_downtime=True))
         end = oracle.follow(plan.moves)
         assert done(end) == (not plan.blocked), seed
         waits_for, order, rng = prerequisites(plan.moves), [], random.Random(seed)

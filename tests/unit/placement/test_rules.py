@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.audit import new_breaches
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.rules import Breach, breaches
 
-from tests.unit.placement.clouds import cloud
+from tests.unit.placement.layouts import layout_of
 
 THREE = {"a": "h1", "b": "h1", "c": "h2", "shelved": "", "building": ""}
 
@@ -38,4 +38,4 @@ def test_breaches(policy, limit, expected):
 )
 def test_only_what_a_move_made_worse_is_laid_at_its_door(policy, before, after, count):
     groups = {"g": (policy, "a b c")}
-    assert len(new_breaches(cloud(before, groups), cloud(after, groups), {"a"})) == count
+    assert len(new_breaches(layout_of(before, groups), layout_of(after, groups), {"a"})) == count

@@ -13,35 +13,35 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..._core.errors import CloudError
+from ..._core.errors import CloudError, Code
 from .. import rules
-from ..model import AWAITING_CONFIRMATION, Group, Intent, Method, Move, Server, host_id
-from .outcomes import Failed, Raced
-from .servers import MARKABLE, Servers
+from ..model import AWAITING_CONFIRMATION, Method, Move, MoveMark, PlacedServer, PolicyGroup, host_id
+from .endings import Failed, Raced, refusal_code
+from .servers import MARKABLE, ServerActions
 
 CLAIM_SECONDS = 15
 """How long a mark is respected while nothing happens to its server."""
 
 
-def is_open(server: Server) -> bool:
+def is_open(server: PlacedServer) -> bool:
     """It carries the mark of a move that can still be carried on or cleared."""
-    if server.intent is None:
+    if server.mark is None:
         return False
     if server.status == AWAITING_CONFIRMATION:
-        return server.intent.method is Method.COLD
+        return server.mark.method is Method.COLD
     if server.status.startswith("SHELVED"):
-        return server.intent.method is Method.SHELVE
+        return server.mark.method is Method.SHELVE
     return server.moving or server.status in MARKABLE
 
 
 class Claims:
     """`live` tells a mark that may have a run behind it from one that this run has already dealt with."""
 
-    def __init__(self, servers: Servers, job: str, run: str, live: Callable[[Server], bool]) -> None:
+    def __init__(self, servers: ServerActions, job: str, run: str, live: Callable[[PlacedServer], bool]) -> None:
         self._servers, self._job, self._live = servers, job, live
         self.run = run
 
-    def take(self, move: Move, group: Group | None, *, mark: bool, force: bool) -> list[Server]:
+    def take(self, move: Move, group: PolicyGroup | None, *, mark: bool, force: bool) -> list[PlacedServer]:
         """The move's servers as they are now, marked if asked. `group` is their hard group."""
         fresh = [self._servers.read(server) for server in move.servers]
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
@@ -63,33 +63,33 @@ class Claims:
             raise
         return fresh
 
-    def _mark(self, server: Server, move: Move) -> Server:
+    def _mark(self, server: PlacedServer, move: Move) -> PlacedServer:
         if server.status not in MARKABLE:  # in ERROR on a dead host, perhaps with the mark of an earlier try
             return server
         target = host_id(server.project, move.destination)
-        intent = Intent(move.method, server.host_id, target, server.status, self._job, self.run)
+        mark = MoveMark(move.method, server.host_id, target, server.status, self._job, self.run)
         try:
-            self._servers.mark(server, intent)
+            self._servers.mark(server, mark)
         except CloudError as error:
             if error.status == 409:
                 raise Raced(f"{server.name} has changed") from None
             if error.status != 403:
                 raise
-            raise Failed(
-                f"the move could not be noted in the metadata of {server.name} ({error.detail.rstrip('.')}); "
-                "that takes one free metadata item and the member role"
-            ) from None
-        return replace(server, intent=intent)
+            said = f"the move could not be recorded in the metadata of {server.name} ({error.detail.rstrip('.')})"
+            if refusal_code(error) is Code.FORBIDDEN:
+                raise Failed(f"{said}; that needs the member role", Code.FORBIDDEN) from None
+            raise Failed(f"{said}; delete one of its metadata items to make room", Code.QUOTA) from None
+        return replace(server, mark=mark)
 
-    def _still_ours(self, servers: list[Server]) -> bool:
-        return all(self._servers.read(server).intent == server.intent for server in servers)
+    def _still_ours(self, servers: list[PlacedServer]) -> bool:
+        return all(self._servers.read(server).mark == server.mark for server in servers)
 
-    def _check_peers(self, move: Move, group: Group, force: bool) -> None:
+    def _check_peers(self, move: Move, group: PolicyGroup, force: bool) -> None:
         movers = {server.id for server in move.servers}
         others = []
         for peer in self._servers.observer.peers(move.servers[0]):
             if peer.id in movers:
-                if not peer.intent or peer.intent.run != self.run:
+                if not peer.mark or peer.mark.run != self.run:
                     raise Raced(f"another run is moving {peer.name}")
             elif peer.moving or self._live(peer):
                 raise Raced(f"its peer {peer.name} is moving")

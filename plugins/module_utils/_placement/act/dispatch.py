@@ -10,20 +10,20 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from enum import Enum, auto
 
 
-class Result(Enum):
+class TaskEnd(Enum):
     DONE = auto()
     NOT_DONE = auto()  # what depends on it is skipped
     HALT = auto()  # nothing more is started
 
 
-def dispatch(prerequisites: Sequence[frozenset[int]], run: Callable[[int, bool], Result], limit: int) -> bool:
+def dispatch(prerequisites: Sequence[frozenset[int]], run: Callable[[int, bool], TaskEnd], limit: int) -> bool:
     """Call `run(index, last)`, where `last` says that nothing waits for its turn. True if every task was done.
 
     A task blocks its thread while it waits, so one slow move holds up only those that depend on it. If this is
     interrupted, the tasks under way are seen through: a shelved server must not be left down.
     """
     waiting = list(range(len(prerequisites)))
-    running: dict[Future[Result], int] = {}
+    running: dict[Future[TaskEnd], int] = {}
     done: set[int] = set()
     with ThreadPoolExecutor(limit) as pool:
         while True:
@@ -34,7 +34,7 @@ def dispatch(prerequisites: Sequence[frozenset[int]], run: Callable[[int, bool],
                 return len(done) == len(prerequisites)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 index, result = running.pop(future), future.result()
-                if result is Result.DONE:
+                if result is TaskEnd.DONE:
                     done.add(index)
-                elif result is Result.HALT:
+                elif result is TaskEnd.HALT:
                     waiting = []

@@ -9,22 +9,22 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from ..._cloud.replies import Json
-from ..._core.errors import CloudError, Refused
+from ..._core.errors import CloudError, Code
 from .. import rules
-from ..model import AWAITING_CONFIRMATION, Flavor, Group, Intent, Method, Move, Role, Server
+from ..model import AWAITING_CONFIRMATION, Access, Flavor, Method, Move, MoveMark, PlacedServer, PolicyGroup
 from ..planners.routes import NOUNS
-from .outcomes import Declined, Disturbed, Failed, Raced
-from .servers import Diagnosis, Servers, verify
+from .endings import Declined, Disturbed, Failed, MoveFailed, Raced, refusal_code
+from .servers import Diagnosis, ServerActions, verify
 
 _ROLES = {Method.RESIZE: "member", Method.LIVE: "manager", Method.COLD: "manager", Method.EVACUATE: "admin"}
 
 
 @dataclass(frozen=True)
 class Migration:
-    servers: Servers
+    servers: ServerActions
     move: Move
-    before: Server
-    group: Group | None  # its hard group
+    before: PlacedServer
+    group: PolicyGroup | None  # its hard group
     force: bool = False
     flavor: Flavor | None = None
     confirm: bool = True
@@ -38,20 +38,20 @@ class Migration:
             if self.servers.changed(self.before):
                 raise Raced(f"{self.before.name} has changed") from None
             self._unmark(self.servers.read(self.before))
-            reason = error.detail.rstrip(".")
-            if "policy doesn't allow" in reason.lower():
+            reason, code = error.detail.rstrip("."), refusal_code(error)
+            if code is Code.FORBIDDEN:
                 role = "admin" if self.move.destination else _ROLES[self.move.method]
-                raise Failed(f"{NOUNS[self.move.method]} needs the {role} role ({reason})") from None
+                raise Failed(f"{NOUNS[self.move.method]} needs the {role} role ({reason})", code) from None
             if "No valid host" in reason or (self.move.destination and self.move.destination in reason):
                 raise Declined(reason) from None
-            raise Failed(f"Nova refused {NOUNS[self.move.method]}: {reason}") from None
+            raise Failed(f"Nova refused {NOUNS[self.move.method]}: {reason}", code) from None
 
-    def follow(self, request_id: str) -> Server:
+    def follow(self, request_id: str) -> PlacedServer:
         """Wait for the end, and return the server where it was meant to be."""
         after = self.servers.migrated(self.before)
         flavor = self.flavor.name if self.flavor else self.before.flavor
         if after.status == AWAITING_CONFIRMATION and after.flavor == flavor:
-            revert_if_breach(self.servers, after, self.group, self.move.sources[0], self.before.intent)
+            revert_if_breach(self.servers, after, self.group, self.move.sources[0], self.before.mark)
             if not self.confirm:
                 return after
             after = confirm(self.servers, after)
@@ -72,7 +72,7 @@ class Migration:
     def _power(self) -> str:
         if self.before.status != "ERROR":
             return self.before.status
-        return self.before.intent.power if self.before.intent else "ACTIVE"
+        return self.before.mark.power if self.before.mark else "ACTIVE"
 
     def _request(self) -> tuple[str, Json | None]:
         host = {"host": self.move.destination} if self.move.destination else {}
@@ -85,40 +85,42 @@ class Migration:
             return "evacuate", {**host, **force}
         return "migrate", host or None
 
-    def _fail(self, after: Server, diagnosis: Diagnosis) -> NoReturn:
+    def _fail(self, after: PlacedServer, diagnosis: Diagnosis) -> NoReturn:
         noun, reason = NOUNS[self.move.method], diagnosis.reason
         if after.status == "ERROR" and self.before.status != "ERROR":
             # After a failure midway the guest may be anywhere, and ERROR is the truth.
             if not diagnosis.refusal or after.host != self.before.host:
-                raise Refused(
+                raise MoveFailed(
                     f"{noun} left it in ERROR on {after.host}: {reason}. Find its guest before you recover it"
                 )
             after = self._reset(after, reason)
             if after.status == "ERROR":
-                raise Disturbed(f"{reason}; that leaves it in ERROR until an evacuation succeeds")
+                raise Disturbed(f"{reason}; that leaves it in ERROR until an evacuation succeeds", Code.MOVE_FAILED)
         self._unmark(after)
         if diagnosis.refusal:
             raise Declined(reason)
         raise Failed(f"{noun}{' to ' + self.move.destination if self.move.destination else ''} failed: {reason}")
 
-    def _reset(self, after: Server, reason: str) -> Server:
+    def _reset(self, after: PlacedServer, reason: str) -> PlacedServer:
         """Take back the ERROR with which Nova answered this very request."""
-        if self.servers.observer.role < Role.ADMIN:
-            raise Refused(
+        if self.servers.observer.access < Access.ADMIN:
+            raise MoveFailed(
                 f"Nova refused {NOUNS[self.move.method]} ({reason}) and set it to ERROR, its guest untouched; "
                 f"`openstack server set --state active {after.id}` mends that, and needs the admin role"
             )
         if self.move.method is Method.EVACUATE and self._power != "ACTIVE":
             return after  # a dead host cannot stop it again; the mark keeps its power state for the next try
-        self.servers.nudge(after, "os-resetState", {"state": "active"})
+        self.servers.send_unless_underway(after, "os-resetState", {"state": "active"})
         return self.servers.restore_power(self.servers.read(after), self._power)
 
-    def _unmark(self, after: Server) -> None:
-        if self.before.intent:
-            self.servers.unmark(after, self.before.intent.run)
+    def _unmark(self, after: PlacedServer) -> None:
+        if self.before.mark:
+            self.servers.unmark(after, self.before.mark.run)
 
 
-def revert_if_breach(servers: Servers, server: Server, group: Group | None, source: str, mark: Intent | None) -> None:
+def revert_if_breach(
+    servers: ServerActions, server: PlacedServer, group: PolicyGroup | None, source: str, mark: MoveMark | None
+) -> None:
     """Until it is confirmed, a move that lost a race can still be taken back."""
     if not group or server.host == source:
         return
@@ -129,16 +131,18 @@ def revert_if_breach(servers: Servers, server: Server, group: Group | None, sour
     else:
         breach = f"beside {', '.join(there)}" if len(there) >= group.max_per_host else ""
     if breach:
-        servers.nudge(server, "revertResize")
+        servers.send_unless_underway(server, "revertResize")
         back = servers.idle(server, leaving=AWAITING_CONFIRMATION)
         if mark:
             servers.unmark(back, mark.run)
-        raise Disturbed(f"it landed {breach}, against the policy of group '{group.name}', and was taken back")
+        raise Disturbed(
+            f"it landed {breach}, against the policy of group '{group.name}', and was taken back", Code.CONFLICT
+        )
 
 
-def confirm(servers: Servers, server: Server) -> Server:
+def confirm(servers: ServerActions, server: PlacedServer) -> PlacedServer:
     try:
-        servers.nudge(server, "confirmResize")
+        servers.send_unless_underway(server, "confirmResize")
     except CloudError as error:
         if error.status != 400:  # which is Nova's answer while another confirmation is under way
             raise

@@ -11,18 +11,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from ..._cloud import hosts
-from ..._core.errors import Refused, TimedOut
+from ..._core.errors import TimedOut
 from ..._core.polling import wait_for
 from .. import rules
 from ..jobs.job import Job
-from ..model import AWAITING_CONFIRMATION, Intent, Method, Move, Server, Snapshot
+from ..model import AWAITING_CONFIRMATION, Layout, Method, Move, MoveMark, PlacedServer
 from ..observe import host_named
 from ..planners.landings import landings
 from ..planners.routes import NOUNS
 from .claim import CLAIM_SECONDS, Claims, is_open
+from .endings import Moved, MoveFailed, MoveStatus, Raced
 from .migrate import Migration, confirm, revert_if_breach
-from .outcomes import Moved, Raced, Status
-from .servers import Servers
+from .servers import ServerActions
 from .shelve import Shelving
 
 STALE_SECONDS = 150
@@ -33,21 +33,21 @@ RESUMED = "finishes a move that an earlier run began"
 
 class Mover:
     def __init__(self, job: Job, timeout: float) -> None:
-        self.servers = Servers(job.observer, timeout)
+        self.servers = ServerActions(job.observer, timeout)
         self._job = job
-        self._dealt_with: set[tuple[str, Intent | None]] = set()
+        self._dealt_with: set[tuple[str, MoveMark | None]] = set()
         self._claims = Claims(self.servers, job.fingerprint, secrets.token_hex(4), self.is_unfinished)
         self._reopening = threading.Lock()
 
-    def is_unfinished(self, server: Server) -> bool:
-        return is_open(server) and (server.id, server.intent) not in self._dealt_with
+    def is_unfinished(self, server: PlacedServer) -> bool:
+        return is_open(server) and (server.id, server.mark) not in self._dealt_with
 
-    def carry_out(self, cloud: Snapshot, move: Move, *, wait: bool) -> list[Moved]:
+    def carry_out(self, layout: Layout, move: Move, *, wait: bool) -> list[Moved]:
         job, server = self._job, move.servers[0]
-        group = cloud.hard_group(server)
+        group = layout.hard_group(server)
         if move.method is Method.SHELVE:
             members = self._claims.take(move, group, mark=True, force=False)
-            return self._shelve(cloud, members, move.sources, move.destination, move.reason)
+            return self._shelve(layout, members, move.sources, move.destination, move.reason)
         pending = server.status == AWAITING_CONFIRMATION
         # A lone live migration or resize leaves nothing to finish that the server does not show by itself.
         mark = bool(group) and job.confirm if move.method in (Method.LIVE, Method.RESIZE) else True
@@ -55,45 +55,45 @@ class Mover:
         migration = Migration(self.servers, move, before, group, job.terms.force, job.flavor, job.confirm)
         request_id = "" if pending else migration.start()
         if not (wait or mark or group or job.terms.force or (job.flavor and job.confirm)):
-            return [Moved(server, move.method, before.host, move.destination, Status.STARTED, move.reason)]
+            return [Moved(server, move.method, before.host, move.destination, MoveStatus.STARTED, move.reason)]
         after = migration.follow(request_id)
-        status = Status.UNCONFIRMED if after.status == AWAITING_CONFIRMATION else Status.DONE
+        status = MoveStatus.UNCONFIRMED if after.status == AWAITING_CONFIRMATION else MoveStatus.DONE
         return [Moved(server, move.method, move.sources[0], after.host, status, move.reason)]
 
-    def finish(self, cloud: Snapshot, marked: Sequence[Server], intent: Intent) -> list[Moved]:
+    def finish(self, layout: Layout, marked: Sequence[PlacedServer], mark: MoveMark) -> list[Moved]:
         """`marked` share one move. If their run still lives, both take the same steps and neither minds."""
         if not any(map(has_begun, marked)):
             self._outwait(marked)
-        self._dealt_with.update((server.id, server.intent) for server in marked)
-        sources = [host_named(cloud.hosts, s.project, (s.intent or intent).source) or intent.source for s in marked]
-        if intent.method is Method.SHELVE:
+        self._dealt_with.update((server.id, server.mark) for server in marked)
+        sources = [host_named(layout.hosts, s.project, (s.mark or mark).source) or mark.source for s in marked]
+        if mark.method is Method.SHELVE:
             if not any(map(has_begun, marked)):
                 self._shelving(marked, sources[0]).finish()
                 return []
-            landed = [s.host for s in marked if s.host and s.host_id != (s.intent or intent).source]
-            planned = landed[0] if landed else host_named(cloud.hosts, marked[0].project, intent.destination)
-            return self._shelve(cloud, marked, sources, planned, RESUMED)
+            landed = [s.host for s in marked if s.host and s.host_id != (s.mark or mark).source]
+            planned = landed[0] if landed else host_named(layout.hosts, marked[0].project, mark.destination)
+            return self._shelve(layout, marked, sources, planned, RESUMED)
         server = self.servers.migrated(marked[0]) if has_begun(marked[0]) else self.servers.read(marked[0])
         # Its owner may have begun a resize of their own since the mark was written.
         if server.status == AWAITING_CONFIRMATION and self.servers.last_action(server) in ("migrate", "confirmResize"):
-            revert_if_breach(self.servers, server, cloud.hard_group(server), sources[0], intent)
+            revert_if_breach(self.servers, server, layout.hard_group(server), sources[0], mark)
             server = confirm(self.servers, server)
-        elif intent.method is Method.EVACUATE and self.servers.last_action(server) == "evacuate" and has_begun(server):
-            server = self.servers.restore_power(server, intent.power)
+        elif mark.method is Method.EVACUATE and self.servers.last_action(server) == "evacuate" and has_begun(server):
+            server = self.servers.restore_power(server, mark.power)
         if server.status == "ERROR":
             reason = self.servers.diagnose(server, "").reason
-            raise Refused(f"{NOUNS[intent.method]} left it in ERROR on {server.host}: {reason}")
-        self.servers.unmark(server, intent.run)
-        if server.host_id == intent.source or server.status == AWAITING_CONFIRMATION:
+            raise MoveFailed(f"{NOUNS[mark.method]} left it in ERROR on {server.host}: {reason}")
+        self.servers.unmark(server, mark.run)
+        if server.host_id == mark.source or server.status == AWAITING_CONFIRMATION:
             return []
-        return [Moved(server, intent.method, sources[0], server.host, Status.DONE, RESUMED)]
+        return [Moved(server, mark.method, sources[0], server.host, MoveStatus.DONE, RESUMED)]
 
-    def may_pass(self, cloud: Snapshot, move: Move) -> bool:
+    def may_pass(self, layout: Layout, move: Move) -> bool:
         """Whether a refusal of this move may come from the scheduler's memory of a server that has left."""
         if self._job.terms.force:
             return False
         server, host, recent = move.servers[0], move.destination, self._job.observer.recent_migrations
-        group = cloud.hard_group(server)
+        group = layout.hard_group(server)
         peers = set(group.members) - {server.id} if group and group.policy == rules.ANTI_AFFINITY else set()
         return any(
             migration["instance_uuid"] in peers
@@ -105,35 +105,33 @@ class Mover:
             for migration in (recent(_RELEASE_SECONDS) if host else ())
         )
 
-    def _outwait(self, marked: Sequence[Server]) -> None:
+    def _outwait(self, marked: Sequence[PlacedServer]) -> None:
         """Give the run that wrote the marks its time to send the move."""
 
         def stirred() -> bool | None:
             fresh = [self.servers.read(server) for server in marked]
-            return (
-                any(has_begun(now) or now.intent != was.intent for was, now in zip(marked, fresh, strict=True)) or None
-            )
+            return any(has_begun(now) or now.mark != was.mark for was, now in zip(marked, fresh, strict=True)) or None
 
         with suppress(TimedOut):
             wait_for(stirred, timeout=CLAIM_SECONDS, what="another run")
             raise Raced(f"another run is moving {marked[0].name}")
 
     def _shelve(
-        self, cloud: Snapshot, members: Sequence[Server], sources: Sequence[str], planned: str, reason: str
+        self, layout: Layout, members: Sequence[PlacedServer], sources: Sequence[str], planned: str, reason: str
     ) -> list[Moved]:
         job = self._job
-        destinations = landings(cloud, members, sources[0], planned, job.closed, only=bool(job.destination))
-        # The snapshot may speak against a host that an earlier move has cleared since, or that they all run on by now.
+        destinations = landings(layout, members, sources[0], planned, job.closed, only=bool(job.destination))
+        # The layout may speak against a host that an earlier move has cleared since, or that they all run on by now.
         certain = reason != RESUMED or all(server.host == planned for server in members)
-        if certain and cloud.unshelves_to_host and planned not in destinations:
+        if certain and layout.unshelves_to_host and planned not in destinations:
             destinations.insert(0, planned)
         if sources[0] in job.drained and "" not in destinations:
             destinations.append("")  # the scheduler may know a host that the planner ranks low, as in the same cell
         source_of = {server.id: source for server, source in zip(members, sources, strict=True)}
         landed = self._shelving(members, sources[0]).run(destinations)
-        return [Moved(s, Method.SHELVE, source_of[s.id], s.host, Status.DONE, reason) for s in landed]
+        return [Moved(s, Method.SHELVE, source_of[s.id], s.host, MoveStatus.DONE, reason) for s in landed]
 
-    def _shelving(self, members: Sequence[Server], source: str) -> Shelving:
+    def _shelving(self, members: Sequence[PlacedServer], source: str) -> Shelving:
         return Shelving(self.servers, members, source, lambda: self._reopened(source))
 
     @contextmanager
@@ -151,7 +149,7 @@ class Mover:
                 hosts.disable(self.servers.cloud, host.service_id, host.disabled_reason)
 
 
-def has_begun(server: Server) -> bool:
+def has_begun(server: PlacedServer) -> bool:
     """Something has happened to a marked server since its mark was written."""
     resting = server.status != AWAITING_CONFIRMATION and not server.status.startswith("SHELVED")
-    return server.intent is not None and (server.moving or server.host_id != server.intent.source or not resting)
+    return server.mark is not None and (server.moving or server.host_id != server.mark.source or not resting)

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from ..._cloud import moves
 from ..._cloud.replies import Json
 from ..._cloud.service import ATTEMPTS
-from ..._core.errors import CloudError, OutcomeUnknown, Refused, TimedOut
+from ..._core.errors import CloudError, OutcomeUnknown, TimedOut
 from ..._core.polling import wait_for
 from .. import marks
-from ..model import Intent, Server
+from ..model import MoveMark, PlacedServer
 from ..observe import ENDED, Observer
-from .outcomes import Raced
+from .endings import MoveFailed, Raced
 
 MARKABLE = ("ACTIVE", "SHUTOFF", "PAUSED", "SUSPENDED")
 _POWER_ACTIONS = {"SHUTOFF": "os-stop", "PAUSED": "pause", "SUSPENDED": "suspend"}
@@ -37,18 +37,18 @@ class Diagnosis:
     refusal: bool  # the guest was never touched
 
 
-class Servers:
+class ServerActions:
     def __init__(self, observer: Observer, timeout: float) -> None:
         self.observer = observer
         self.cloud = observer.cloud
         self.timeout = timeout
 
-    def read(self, server: Server) -> Server:
+    def read(self, server: PlacedServer) -> PlacedServer:
         if found := self.observer.server(server.id, server.group):
             return found
         raise Raced(f"{server.name} was deleted")
 
-    def send(self, server: Server, action: str, arguments: Json | None = None) -> str:
+    def send(self, server: PlacedServer, action: str, arguments: Json | None = None) -> str:
         """Returns the request's id, or nothing if the reply was lost but the work shows."""
         attempt = 0
         while True:
@@ -61,7 +61,7 @@ class Servers:
                 if attempt == ATTEMPTS:
                     raise
 
-    def nudge(self, server: Server, action: str, arguments: Json | None = None) -> str:
+    def send_unless_underway(self, server: PlacedServer, action: str, arguments: Json | None = None) -> str:
         """As `send`, for a step that another run, or the cloud itself, may be taking at this moment."""
         try:
             return self.send(server, action, arguments)
@@ -70,20 +70,20 @@ class Servers:
                 return ""
             raise
 
-    def changed(self, server: Server) -> bool:
+    def changed(self, server: PlacedServer) -> bool:
         now = self.read(server)
         return (now.task, now.status, now.host, now.flavor) != (server.task, server.status, server.host, server.flavor)
 
-    def idle(self, server: Server, *, leaving: str = "") -> Server:
+    def idle(self, server: PlacedServer, *, leaving: str = "") -> PlacedServer:
         """The server once it has no task and its status is not `leaving`."""
 
-        def look() -> Server | None:
+        def look() -> PlacedServer | None:
             now = self.read(server)
             return None if now.busy or now.status == leaving else now
 
         return wait_for(look, timeout=self.timeout, what=f"Nova to finish with {server.name}")
 
-    def migrated(self, server: Server) -> Server:
+    def migrated(self, server: PlacedServer) -> PlacedServer:
         """The server once its migration has ended too: until then Nova counts it on both hosts."""
         self.idle(server)
 
@@ -94,34 +94,34 @@ class Servers:
         wait_for(look, timeout=self.timeout, what=f"the migration of {server.name} to be closed")
         return self.idle(server)
 
-    def mark(self, server: Server, intent: Intent) -> None:
-        moves.set_metadata(self.cloud, server.id, marks.KEY, marks.encode(intent))
+    def mark(self, server: PlacedServer, mark: MoveMark) -> None:
+        moves.set_metadata(self.cloud, server.id, marks.KEY, marks.encode(mark))
 
-    def unmark(self, server: Server, run: str) -> None:
+    def unmark(self, server: PlacedServer, run: str) -> None:
         """Clear the mark of that run, if the server has it and is in a state to be written to."""
-        if server.intent and server.intent.run == run and server.status in (*MARKABLE, "MIGRATING"):
+        if server.mark and server.mark.run == run and server.status in (*MARKABLE, "MIGRATING"):
             try:
                 moves.delete_metadata(self.cloud, server.id, marks.KEY)
             except CloudError as error:
                 if error.status != 409:
                     raise
 
-    def last_action(self, server: Server) -> str:
+    def last_action(self, server: PlacedServer) -> str:
         return str(moves.last_action(self.cloud, server.id)["action"])
 
-    def last_action_failed(self, server: Server, action: str) -> bool:
+    def last_action_failed(self, server: PlacedServer, action: str) -> bool:
         last = moves.last_action(self.cloud, server.id)
         events = moves.events(self.cloud, server.id, last["request_id"]) if last["action"] == action else ()
         return any(event["result"] == "Error" for event in events)
 
-    def restore_power(self, server: Server, power: str) -> Server:
+    def restore_power(self, server: PlacedServer, power: str) -> PlacedServer:
         """Unshelving and a reset leave a server ACTIVE whatever it was before."""
         if server.status != "ACTIVE" or power not in _POWER_ACTIONS:
             return server
-        self.nudge(server, _POWER_ACTIONS[power])
+        self.send_unless_underway(server, _POWER_ACTIONS[power])
         return self.idle(server)
 
-    def diagnose(self, server: Server, request_id: str) -> Diagnosis:
+    def diagnose(self, server: PlacedServer, request_id: str) -> Diagnosis:
         """Nova's own reason for an action that did not have its effect."""
         request_id = request_id or moves.last_action(self.cloud, server.id)["request_id"]
 
@@ -148,9 +148,9 @@ class Servers:
         return Diagnosis(reason, refusal or "affinity instance group policy was violated" in reason.lower())
 
 
-def verify(before: Server, after: Server, *, flavor: str, power: str) -> None:
+def verify(before: PlacedServer, after: PlacedServer, *, flavor: str, power: str) -> None:
     if (after.flavor, after.status) != (flavor, power):
-        raise Refused(
+        raise MoveFailed(
             f"it went from {before.host} to {after.host}, but is {after.status} as {after.flavor} where {power} as "
             f"{flavor} was expected; see `openstack server event list {after.id}`"
         )

@@ -9,75 +9,86 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
-from ..._core.errors import CloudError, Refused, TimedOut
-from ..model import OFFLOADED, Role, Server
+from ..._cloud.moves import UNSHELVE_TO_HOST
+from ..._core.errors import CloudError, Code, TimedOut
+from ..model import OFFLOADED, Access, PlacedServer
 from ..planners.explain import names
-from .outcomes import Declined, Failed, Raced
-from .servers import Servers, verify
+from .endings import Declined, Failed, MoveFailed, Raced, Setback, refusal_code
+from .servers import ServerActions, verify
+
+_NOT_OFFLOADED = "this cloud keeps shelved servers on their host, and offloading needs the admin role"
 
 
 @dataclass(frozen=True)
 class Shelving:
     """`members` carry their marks. `reopen` lets the source take servers again for a while, should no other host."""
 
-    servers: Servers
-    members: Sequence[Server]
+    servers: ServerActions
+    members: Sequence[PlacedServer]
     source: str
     reopen: Callable[[], AbstractContextManager[None]]
 
-    def run(self, destinations: Sequence[str]) -> list[Server]:
+    def run(self, destinations: Sequence[str]) -> list[PlacedServer]:
         """Bring all members up on the first destination that takes them, or else back where they were."""
         try:
             return self._run(destinations)
         except (CloudError, TimedOut) as error:
-            raise Refused(
+            raise MoveFailed(
                 f"{str(error).rstrip('.')}. {names(self.members)} may be down, shelved or on the way to it, until this "
-                "task runs again"
+                "task runs again",
+                code=Code.TIMEOUT if isinstance(error, TimedOut) else None,
             ) from None
 
-    def _run(self, destinations: Sequence[str]) -> list[Server]:
-        refusals = []
+    def _run(self, destinations: Sequence[str]) -> list[PlacedServer]:
+        refusals, code = [], Code.BLOCKED
         for destination in destinations:
             try:
                 self._gather(destination)
             except Declined as declined:
                 refusals.append(f"Nova refused to unshelve onto {destination or 'any host'} ({declined})")
+                code = Code.QUOTA if declined.code is Code.QUOTA else Code.MOVE_FAILED
                 continue
             except Failed as failed:
                 refusals.append(str(failed))
+                code = failed.code
                 break
             landed = self.finish()
             if any(server.host == self.source for server in landed):
-                raise Failed(
-                    "the scheduler unshelved it onto the host that it came from; naming a host needs the admin role "
-                    "and compute microversion 2.91"
-                )
+                raise self._back_on_source()
             return landed
         reason = "; ".join(refusals) or "no other host can take it any more"
         self._retreat(reason)
         self.finish()
-        raise Failed(f"{reason}; it was brought back up")
+        raise Failed(f"{reason}; it was brought back up", code)
 
-    def finish(self) -> list[Server]:
+    def _back_on_source(self) -> Failed:
+        said = "the scheduler unshelved it onto the host that it came from"
+        if not self.servers.cloud.compute.supports(UNSHELVE_TO_HOST):
+            return Failed(f"{said}; naming a host needs the admin role and compute microversion 2.91")
+        if self.servers.observer.access < Access.ADMIN:
+            return Failed(f"{said}; naming a host needs the admin role", Code.FORBIDDEN)
+        return Failed(f"{said}; run again")
+
+    def finish(self) -> list[PlacedServer]:
         """Put each member back in its power state, and clear the marks last."""
         pairs = []
         for before in self.members:
             if now := self._settled(before):
-                power = before.intent.power if before.intent else now.status
+                power = before.mark.power if before.mark else now.status
                 pairs.append((before, self._powered(now, power)))
         for before, now in pairs:
-            self.servers.unmark(now, before.intent.run if before.intent else "")
+            self.servers.unmark(now, before.mark.run if before.mark else "")
         for before, now in pairs:
             if now.status == "ERROR":
-                raise Refused(f"unshelving left {now.name} in ERROR: {self.servers.diagnose(now, '').reason}")
-            if before.intent and before.host == self.source != now.host:
-                verify(before, now, flavor=before.flavor, power=before.intent.power)
+                raise MoveFailed(f"unshelving left {now.name} in ERROR: {self.servers.diagnose(now, '').reason}")
+            if before.mark and before.host == self.source != now.host:
+                verify(before, now, flavor=before.flavor, power=before.mark.power)
         return [now for _before, now in pairs]
 
-    def _powered(self, server: Server, power: str) -> Server:
+    def _powered(self, server: PlacedServer, power: str) -> PlacedServer:
         # Nova powers a guest off before the snapshot, and if that fails, goes on showing it as it was.
         if server.status in ("ACTIVE", "PAUSED", "SUSPENDED") and self.servers.last_action_failed(server, "shelve"):
-            self.servers.nudge(server, "reboot", {"type": "HARD"})
+            self.servers.send_unless_underway(server, "reboot", {"type": "HARD"})
             return self.servers.restore_power(self.servers.idle(server), power)
         # If its owner has started it since, it stays so.
         if server.status != power and self.servers.last_action(server) == "unshelve":
@@ -103,34 +114,34 @@ class Shelving:
             try:
                 self._land("")
             except Declined as declined:
-                raise Refused(
+                raise MoveFailed(
                     f"it is still shelved: {reason}, and its old host did not take it back ({declined}). "
                     "See to room, an enabled host and quota, then run this task again to bring it up"
                 ) from None
 
-    def _park(self, strays: list[Server]) -> None:
+    def _park(self, strays: list[PlacedServer]) -> None:
         requests = [self._send(server, "shelve", None, Failed) for server in strays]
         failures = []
         for server, request_id in zip(strays, requests, strict=True):
             now = self._settled(server)
             if now and now.status == "SHELVED":  # this cloud does not offload at once
-                if self.servers.observer.role < Role.ADMIN:
-                    failures.append(
-                        "this cloud keeps shelved servers on their host, and offloading needs the admin role"
-                    )
+                if self.servers.observer.access < Access.ADMIN:
+                    failures.append(_NOT_OFFLOADED)
                     continue
                 request_id = self._send(now, "shelveOffload", None, Failed)
                 now = self._settled(now)
             if now and now.host == server.host:
                 failures.append(f"shelving {now.name} failed: {self.servers.diagnose(now, request_id).reason}")
         if failures:
-            raise Failed("; ".join(dict.fromkeys(failures)))
+            raise Failed(
+                "; ".join(dict.fromkeys(failures)), Code.FORBIDDEN if set(failures) == {_NOT_OFFLOADED} else None
+            )
 
     def _land(self, destination: str) -> None:
         """One first, since the scheduler sends the rest only where a member is. Then all of those at once."""
         parked = [server for server in self._present() if server.status.startswith("SHELVED")]
         # Unshelving boots a stopped server, so those come last, just before they are stopped again.
-        parked.sort(key=lambda server: server.intent is not None and server.intent.power == "SHUTOFF")
+        parked.sort(key=lambda server: server.mark is not None and server.mark.power == "SHUTOFF")
         for batch in (parked[:1], parked[1:]):
             requests = [
                 self._send(
@@ -145,24 +156,26 @@ class Shelving:
                 if now and now.host and destination:
                     destination = now.host  # which differs if another run was quicker
 
-    def _send(self, server: Server, action: str, arguments: dict[str, str] | None, setback: type[Exception]) -> str:
+    def _send(self, server: PlacedServer, action: str, arguments: dict[str, str] | None, setback: type[Setback]) -> str:
         if server.status == "SHELVED" and action == "shelve":
             return ""
         try:
-            return self.servers.nudge(server, action, arguments)
+            return self.servers.send_unless_underway(server, action, arguments)
         except Raced:  # deleted
             return ""
         except CloudError as error:
             if error.status not in (400, 403, 404, 409):
                 raise
-            raise setback(f"Nova refused to {action} {server.name}: {error.detail.rstrip('.')}") from None
+            raise setback(
+                f"Nova refused to {action} {server.name}: {error.detail.rstrip('.')}", refusal_code(error)
+            ) from None
 
-    def _settled(self, server: Server) -> Server | None:
+    def _settled(self, server: PlacedServer) -> PlacedServer | None:
         """None for a member that was deleted meanwhile, which must not strand the others."""
         try:
             return self.servers.idle(server)
         except Raced:
             return None
 
-    def _present(self) -> list[Server]:
+    def _present(self) -> list[PlacedServer]:
         return sorted(filter(None, map(self._settled, self.members)), key=lambda server: server.id)

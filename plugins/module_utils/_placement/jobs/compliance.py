@@ -11,12 +11,12 @@ from dataclasses import replace
 from ..._cloud.lookup import pick
 from ..._core.report import Report
 from ..journal import Journal
-from ..model import Blocked, Group, Plan, Role, Server, Snapshot, Terms
+from ..model import Access, Blocked, Layout, MovePlan, PlacedServer, PolicyGroup, Terms
 from ..observe import Observer
-from ..planners.audit import Verdict, audit
+from ..planners.audit import Compliance, audit
 from ..planners.explain import listing
 from ..planners.repair import plan_repair
-from ..results import compliance
+from ..results import audit_values
 from ..rules import Breach
 from .job import Job
 
@@ -28,52 +28,54 @@ class Audit:
         self.observer, self.wanted, self.all_projects = observer, wanted, all_projects
 
     def run(self, report: Report) -> None:
-        self.report(self.observer.snapshot(all_projects=self.all_projects, for_moves=False), report)
+        self.report(self.observer.layout(all_projects=self.all_projects, for_moves=False), report)
 
-    def groups(self, cloud: Snapshot) -> list[Group]:
+    def groups(self, layout: Layout) -> list[PolicyGroup]:
         project = self.observer.cloud.project_id
-        visible = [group for group in cloud.groups.values() if self.all_projects or group.project == project]
+        visible = [group for group in layout.groups.values() if self.all_projects or group.project == project]
         if self.wanted is None:
             return visible
         known = [{"id": group.id, "name": group.name} for group in visible]
         return [
-            cloud.groups[key] for key in dict.fromkeys(pick("server group", name, known)["id"] for name in self.wanted)
+            layout.groups[key] for key in dict.fromkeys(pick("server group", name, known)["id"] for name in self.wanted)
         ]
 
-    def report(self, cloud: Snapshot, report: Report) -> None:
-        verdicts = audit(cloud, self.groups(cloud))
-        report.values.update(compliance(cloud, verdicts))
-        if unreadable := [server.id for verdict in verdicts for server in verdict.unreadable]:
+    def report(self, layout: Layout, report: Report) -> None:
+        audited = audit(layout, self.groups(layout))
+        report.values.update(audit_values(layout, audited))
+        if unreadable := [server.id for compliance in audited for server in compliance.unreadable]:
             report.warn(f"Nova cannot say where these servers are, as when a cell is down: {listing(unreadable)}.")
 
 
 class Repair(Job):
+    KIND = "Repair"
+
     def __init__(self, scope: Audit, terms: Terms, *, include_soft: bool, max_moves: int | None) -> None:
         super().__init__(scope.observer, terms, scope.wanted or ())
         self._scope, self._include_soft, self._max_moves = scope, include_soft, max_moves
         self._group_ids: set[str] = set()
 
-    def observe(self) -> Snapshot:
-        cloud = self.observer.snapshot(all_projects=self._scope.all_projects)
-        self._group_ids = {group.id for group in self._scope.groups(cloud) if group.hard or self._include_soft}
-        return cloud
+    def observe(self) -> Layout:
+        layout = self.observer.layout(all_projects=self._scope.all_projects)
+        self._group_ids = {group.id for group in self._scope.groups(layout) if group.hard or self._include_soft}
+        return layout
 
-    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
-        groups = [group for group in cloud.groups.values() if group.id in self._group_ids]
-        plan = plan_repair(cloud, groups, replace(terms, make_room=terms.make_room and cloud.role is Role.ADMIN))
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
+        groups = [group for group in layout.groups.values() if group.id in self._group_ids]
+        plan = plan_repair(layout, groups, replace(terms, make_room=terms.make_room and layout.access is Access.ADMIN))
         return plan if self._max_moves is None else _capped(plan, self._max_moves, moves_made)
 
-    def owns(self, server: Server) -> bool:
+    def owns(self, server: PlacedServer) -> bool:
         return super().owns(server) or server.group in self._group_ids
 
-    def review(self, cloud: Snapshot, made: Sequence[tuple[Verdict, Breach]], journal: Journal) -> None:
+    def review(self, layout: Layout, made: Sequence[tuple[Compliance, Breach]], journal: Journal) -> None:
         try:
-            super().review(cloud, made, journal)
+            super().review(layout, made, journal)
         finally:
-            self._scope.report(cloud, journal.report)
+            self._scope.report(layout, journal.report)
 
 
-def _capped(plan: Plan, max_moves: int, moves_made: int) -> Plan:
+def _capped(plan: MovePlan, max_moves: int, moves_made: int) -> MovePlan:
     """Any beginning of a plan is legal, so the cap cuts off its end."""
     kept, left = 0, max_moves - moves_made
     while kept < len(plan.moves) and len(plan.moves[kept].servers) <= left:

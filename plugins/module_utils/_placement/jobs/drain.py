@@ -13,7 +13,7 @@ from ..._core.errors import Refused
 from ..._core.polling import wait_for
 from ..._core.progress import say
 from ..journal import Journal
-from ..model import Blocked, Host, Plan, Server, Snapshot, Terms, host_id
+from ..model import Blocked, Host, Layout, MovePlan, PlacedServer, Terms, host_id
 from ..observe import Observer
 from ..planners.drain import plan_drain
 from ..planners.explain import listing
@@ -35,13 +35,13 @@ class _HostJob(Job):
         for name in self._names:
             self._note(known[name])
 
-    def owns(self, server: Server) -> bool:
+    def owns(self, server: PlacedServer) -> bool:
         sources = (host_id(server.project, name) for name in self._names)
-        return super().owns(server) or (server.intent is not None and server.intent.source in sources)
+        return super().owns(server) or (server.mark is not None and server.mark.source in sources)
 
-    def casualties(self, cloud: Snapshot, reported: set[str]) -> list[Blocked]:
+    def failed_earlier(self, layout: Layout, reported: set[str]) -> list[Blocked]:
         """They have left, so the hosts' maintenance can go on."""
-        for entry in super().casualties(cloud, reported):
+        for entry in super().failed_earlier(layout, reported):
             self._journal.report.warn(f"{entry.server.name}: {entry.reason}.")
         return []
 
@@ -66,22 +66,24 @@ class _HostJob(Job):
 
 
 class Drain(_HostJob):
+    KIND = "Drain"
+
     def __init__(self, observer: Observer, terms: Terms, wanted: Sequence[str], reason: str, journal: Journal) -> None:
         super().__init__(observer, terms, wanted, journal)
         self.closed = self.drained = frozenset(self._names)
         self._reason = reason
         self._prepared = False
 
-    def observe(self) -> Snapshot:
-        cloud = self.observer.snapshot(all_projects=True)
+    def observe(self) -> Layout:
+        layout = self.observer.layout(all_projects=True)
         for name in self._names:
-            self._note(cloud.hosts[hosts.resolve(cloud.hosts, name, ())])
-        return cloud
+            self._note(layout.hosts[hosts.resolve(layout.hosts, name, ())])
+        return layout
 
-    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
-        return plan_drain(cloud, self._names, terms)
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
+        return plan_drain(layout, self._names, terms)
 
-    def prepare(self, cloud: Snapshot, journal: Journal, *, check_mode: bool) -> bool:
+    def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
         changed = False
         for host in list(self._hosts.values()):
             # Why someone else disabled it is worth more than our default. And of two racing drains, neither insists.
@@ -114,6 +116,8 @@ class Drain(_HostJob):
 class Enable(_HostJob):
     """Also finishes any move off these hosts that was cut short, so that giving up on a drain strands nobody."""
 
+    KIND = "Enable"
+
     def enable(self, *, check_mode: bool, wait: bool, timeout: float) -> None:
         # Nova shows a service as up for a minute after it has died, so a disabled one has to report once more.
         stale = {host.name: host.heartbeat for host in self._hosts.values() if not host.enabled}
@@ -134,11 +138,11 @@ class Enable(_HostJob):
                     f"again, run `openstack compute service set --up {host.name} nova-compute`."
                 )
 
-    def observe(self) -> Snapshot:
-        return self.observer.snapshot(all_projects=True)
+    def observe(self) -> Layout:
+        return self.observer.layout(all_projects=True)
 
-    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
-        return Plan()
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
+        return MovePlan()
 
     def _refresh(self) -> None:
         known = self.observer.hosts()

@@ -8,19 +8,26 @@ from __future__ import annotations
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 from ..._cloud.lookup import is_uuid, pick
-from ..._core.errors import Refused
+from ..._core.errors import Code, Refused
 from ..journal import Journal
-from ..model import Blocked, Flavor, Move, Plan, Server, Snapshot, Terms
+from ..model import Blocked, Flavor, Layout, Move, MovePlan, PlacedServer, Terms
 from ..observe import Observer
-from ..planners.audit import Verdict
+from ..planners.audit import Compliance
 from ..planners.routes import left_in_error
 from ..results import violation
 from ..rules import Breach
 
 
+def fingerprint(kind: str, project: str, request: Iterable[str]) -> str:
+    """A mark's `job`. It is stored on servers: a release that changed it would disown the moves of the one before."""
+    return hashlib.sha256("\0".join([kind, project, *sorted(request)]).encode()).hexdigest()[:8]
+
+
 class Job(ABC):
+    KIND: ClassVar[str]  # part of the fingerprint, so it never changes
     closed: frozenset[str] = frozenset()  # hosts that no server may be sent to
     drained: frozenset[str] = frozenset()  # hosts that this job disables
     destination = ""  # the one host that will do
@@ -30,43 +37,45 @@ class Job(ABC):
     def __init__(self, observer: Observer, terms: Terms, request: Iterable[str]) -> None:
         self.observer = observer
         self.terms = terms
-        words = [type(self).__name__, observer.cloud.project_id, *sorted(request)]
-        self.fingerprint = hashlib.sha256("\0".join(words).encode()).hexdigest()[:8]
+        self.fingerprint = fingerprint(self.KIND, observer.cloud.project_id, request)
 
     @abstractmethod
-    def observe(self) -> Snapshot: ...
+    def observe(self) -> Layout: ...
 
     @abstractmethod
-    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan: ...
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan: ...
 
-    def owns(self, server: Server) -> bool:
+    def owns(self, server: PlacedServer) -> bool:
         """Whether the move that this server is marked with is this job's to finish, wherever the server is now."""
-        return server.intent is not None and server.intent.job == self.fingerprint
+        return server.mark is not None and server.mark.job == self.fingerprint
 
-    def prepare(self, cloud: Snapshot, journal: Journal, *, check_mode: bool) -> bool:
+    def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
         """Called before moves start, unless the plan is refused. True if it changed the cloud."""
         return False
 
-    def advice(self, cloud: Snapshot, move: Move) -> str:
+    def advice(self, layout: Layout, move: Move) -> str:
         """What to add to Nova's reason for refusing the move."""
         return ""
 
-    def casualties(self, cloud: Snapshot, reported: set[str]) -> list[Blocked]:
+    def failed_earlier(self, layout: Layout, reported: set[str]) -> list[Blocked]:
         """Servers that an earlier run's move left in ERROR. A planner is content with them once they have arrived."""
         return [
-            Blocked(server, left_in_error(server, server.intent.method))
-            for server in cloud.servers.values()
-            if server.status == "ERROR" and server.intent and self.owns(server) and server.id not in reported
+            Blocked(server, left_in_error(server, server.mark.method), Code.MOVE_FAILED)
+            for server in layout.servers.values()
+            if server.status == "ERROR" and server.mark and self.owns(server) and server.id not in reported
         ]
 
-    def review(self, cloud: Snapshot, made: Sequence[tuple[Verdict, Breach]], journal: Journal) -> None:
+    def review(self, layout: Layout, made: Sequence[tuple[Compliance, Breach]], journal: Journal) -> None:
         """Look at the end state. `made` are the breaches that this run's moves have a part in."""
-        journal.report.values["violations"] = [violation(verdict, breach) for verdict, breach in made]
-        said = "; ".join(f"group '{verdict.group.name}': {verdict.describe(breach)}" for verdict, breach in made)
+        journal.report.values["violations"] = [violation(compliance, breach) for compliance, breach in made]
+        said = "; ".join(
+            f"group '{compliance.group.name}': {compliance.describe(breach)}" for compliance, breach in made
+        )
         if made and not self.terms.force:
             raise Refused(
                 f"Another client moved or booted a server at the same time, and a policy is broken: {said}. "
-                "Mend it with server_group_compliance."
+                "Mend it with server_group_compliance.",
+                code=Code.CONFLICT,
             )
         if made:
             journal.report.warn(f"force breaks the policy of {said}. Mend it with server_group_compliance.")
@@ -91,13 +100,13 @@ class NamedServers:
         found = (self._observer.server(name, "") for name in self._wanted if is_uuid(name))
         return any(server and server.project != self._observer.cloud.project_id for server in found)
 
-    def of(self, cloud: Snapshot) -> list[Server]:
+    def of(self, layout: Layout) -> list[PlacedServer]:
         """Names are resolved once: a server that is deleted during the run simply drops out."""
         if self._ids is None:
             project = self._observer.cloud.project_id
-            known = [{"id": s.id, "name": s.name if s.project == project else None} for s in cloud.servers.values()]
+            known = [{"id": s.id, "name": s.name if s.project == project else None} for s in layout.servers.values()]
             self._ids = list(dict.fromkeys(pick("server", name, known)["id"] for name in self._wanted))
-        return [cloud.servers[key] for key in self._ids if key in cloud.servers]
+        return [layout.servers[key] for key in self._ids if key in layout.servers]
 
-    def include(self, server: Server) -> bool:
+    def include(self, server: PlacedServer) -> bool:
         return server.id in (self._ids or ())

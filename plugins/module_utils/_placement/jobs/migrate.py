@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..journal import Journal
-from ..model import Move, Plan, Role, Server, Snapshot, Terms, host_id, is_host_id
+from ..model import Access, Layout, Move, MovePlan, PlacedServer, Terms, host_id, is_host_id
 from ..observe import Observer
 from ..planners.move import plan_move
 from . import hosts
@@ -17,46 +17,48 @@ from .job import Job, NamedServers
 
 
 class Migrate(Job):
+    KIND = "Migrate"
+
     def __init__(
         self, observer: Observer, terms: Terms, servers: Sequence[str], host: str, away_from: Sequence[str]
     ) -> None:
         super().__init__(observer, terms, [*servers, host, *away_from])
         self._servers = NamedServers(observer, servers)
         self._host, self._away_from = host, away_from
-        admin = observer.role is Role.ADMIN
+        admin = observer.access is Access.ADMIN
         self.terms = replace(terms, make_room=terms.make_room and admin and not terms.force)
         self._all_projects = admin and (self.terms.make_room or self._servers.any_elsewhere())
 
-    def observe(self) -> Snapshot:
-        cloud = self.observer.snapshot(all_projects=self._all_projects)
-        servers = self._servers.of(cloud)
-        self.destination = self._key(cloud, self._host, servers) if self._host else ""
-        self.closed = frozenset(self._key(cloud, name, servers) for name in self._away_from)
+    def observe(self) -> Layout:
+        layout = self.observer.layout(all_projects=self._all_projects)
+        servers = self._servers.of(layout)
+        self.destination = self._key(layout, self._host, servers) if self._host else ""
+        self.closed = frozenset(self._key(layout, name, servers) for name in self._away_from)
         if self.destination and any(server.host != self.destination for server in servers):
             self.observer.require_admin("Naming the destination `host` (unlike `away_from`)")
-        return cloud
+        return layout
 
-    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
-        return plan_move(cloud, self._servers.of(cloud), terms, host=self.destination, away_from=self.closed)
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
+        return plan_move(layout, self._servers.of(layout), terms, host=self.destination, away_from=self.closed)
 
-    def owns(self, server: Server) -> bool:
+    def owns(self, server: PlacedServer) -> bool:
         return super().owns(server) or self._servers.include(server)
 
-    def prepare(self, cloud: Snapshot, journal: Journal, *, check_mode: bool) -> bool:
-        if self.terms.force and any(server.host != self.destination for server in self._servers.of(cloud)):
+    def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
+        if self.terms.force and any(server.host != self.destination for server in self._servers.of(layout)):
             journal.report.warn(
                 "force bypasses the scheduler: its filters and the server group's policy are not checked."
             )
-        if cloud.role < Role.ADMIN and not journal.moved:
+        if layout.access < Access.ADMIN and not journal.moved:
             for name in self._away_from:
-                if not is_host_id(name) and self._key(cloud, name, ()) not in cloud.hosts:
+                if not is_host_id(name) and self._key(layout, name, ()) not in layout.hosts:
                     journal.report.warn(
                         f"No server of this project is on a host called '{name}'. "
                         "Without the admin role, that name cannot be checked."
                     )
         return False
 
-    def advice(self, cloud: Snapshot, move: Move) -> str:
+    def advice(self, layout: Layout, move: Move) -> str:
         if not self.terms.force:
             return ""
         return (
@@ -64,9 +66,9 @@ class Migrate(Job):
             "move its peers away first, or drop force and set allow_downtime to move an affinity group as one"
         )
 
-    def _key(self, cloud: Snapshot, wanted: str, servers: Sequence[Server]) -> str:
-        """What the snapshot calls a host. Without the admin role that is its hostId, which follows from its name."""
+    def _key(self, layout: Layout, wanted: str, servers: Sequence[PlacedServer]) -> str:
+        """What the layout calls a host. Without the admin role that is its hostId, which follows from its name."""
         project = self.observer.cloud.project_id
-        if cloud.role is Role.ADMIN:
-            return hosts.resolve(cloud.hosts, wanted, {project, *(server.project for server in servers)})
+        if layout.access is Access.ADMIN:
+            return hosts.resolve(layout.hosts, wanted, {project, *(server.project for server in servers)})
         return wanted if is_host_id(wanted) else host_id(project, wanted)

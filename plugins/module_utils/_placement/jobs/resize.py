@@ -9,31 +9,33 @@ from collections.abc import Sequence
 
 from ..._cloud import lookup
 from .. import rules
-from ..model import Move, Plan, Role, Server, Snapshot, Terms
+from ..model import Access, Layout, Move, MovePlan, PlacedServer, Terms
 from ..observe import Observer, flavor_from
 from ..planners.resize import plan_resize
 from .job import Job, NamedServers
 
 
 class Resize(Job):
+    KIND = "Resize"
+
     def __init__(self, observer: Observer, servers: Sequence[str], flavor: str, *, confirm: bool) -> None:
         super().__init__(observer, Terms(), [*servers, flavor])
         self._servers = NamedServers(observer, servers)
-        self._all_projects = observer.role is Role.ADMIN and self._servers.any_elsewhere()
+        self._all_projects = observer.access is Access.ADMIN and self._servers.any_elsewhere()
         self.flavor = self._wanted = flavor_from(lookup.flavor(observer.cloud, flavor))
         self.confirm = confirm
 
-    def observe(self) -> Snapshot:
-        return self.observer.snapshot(all_projects=self._all_projects)
+    def observe(self) -> Layout:
+        return self.observer.layout(all_projects=self._all_projects)
 
-    def plan(self, cloud: Snapshot, terms: Terms, moves_made: int) -> Plan:
-        return plan_resize(cloud, self._servers.of(cloud), self._wanted, terms, confirm=self.confirm)
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
+        return plan_resize(layout, self._servers.of(layout), self._wanted, terms, confirm=self.confirm)
 
-    def owns(self, server: Server) -> bool:
+    def owns(self, server: PlacedServer) -> bool:
         return self._servers.include(server)
 
-    def advice(self, cloud: Snapshot, move: Move) -> str:
-        group = cloud.hard_group(move.servers[0])
+    def advice(self, layout: Layout, move: Move) -> str:
+        group = layout.hard_group(move.servers[0])
         if group is None:
             return ""
         if group.policy == rules.AFFINITY:

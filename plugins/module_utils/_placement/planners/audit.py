@@ -9,18 +9,18 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from .. import rules
-from ..model import UNKNOWN, Group, Server, Snapshot
+from ..model import UNKNOWN, Layout, PlacedServer, PolicyGroup
 from .explain import names
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    group: Group
-    members: tuple[Server, ...]
+class Compliance:
+    group: PolicyGroup
+    members: tuple[PlacedServer, ...]
     breaches: tuple[rules.Breach, ...]
 
     @property
-    def unreadable(self) -> list[Server]:
+    def unreadable(self) -> list[PlacedServer]:
         return [server for server in self.members if server.status == UNKNOWN]
 
     def describe(self, breach: rules.Breach) -> str:
@@ -30,28 +30,28 @@ class Verdict:
         return f"{who} share a host, where {self.group.policy} asks for at most {self.group.max_per_host} on each"
 
 
-def audit(cloud: Snapshot, groups: Iterable[Group]) -> list[Verdict]:
-    verdicts = []
+def audit(layout: Layout, groups: Iterable[PolicyGroup]) -> list[Compliance]:
+    audited = []
     for group in sorted(groups, key=lambda group: (group.name, group.id)):
-        members = sorted(cloud.members(group), key=lambda server: (server.name, server.id))
+        members = sorted(layout.members(group), key=lambda server: (server.name, server.id))
         found = rules.breaches(group.policy, group.max_per_host, {server.id: server.host for server in members})
-        verdicts.append(Verdict(group, tuple(members), tuple(found)))
-    return verdicts
+        audited.append(Compliance(group, tuple(members), tuple(found)))
+    return audited
 
 
-def new_breaches(before: Snapshot, after: Snapshot, moved: Collection[str]) -> list[tuple[Verdict, rules.Breach]]:
+def new_breaches(before: Layout, after: Layout, moved: Collection[str]) -> list[tuple[Compliance, rules.Breach]]:
     """The hard breaches that a moved server made or worsened."""
     groups = {
         group.id: group for key in moved if key in after.servers and (group := after.hard_group(after.servers[key]))
     }
     found = []
-    for verdict in audit(after, groups.values()):
-        was = {server.id: server.host for server in before.members(verdict.group)}
-        for breach in verdict.breaches:
-            if rules.gathers(verdict.group.policy):
+    for compliance in audit(after, groups.values()):
+        was = {server.id: server.host for server in before.members(compliance.group)}
+        for breach in compliance.breaches:
+            if rules.gathers(compliance.group.policy):
                 worse = len(breach.hosts) > len(set(was.values()) - {""})
             else:
                 worse = any(server in moved and was.get(server) != breach.hosts[0] for server in breach.servers)
             if worse:
-                found.append((verdict, breach))
+                found.append((compliance, breach))
     return found

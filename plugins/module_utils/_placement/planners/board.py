@@ -13,11 +13,10 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from .. import rules
-from ..model import MEMORY, UNKNOWN, Method, Move, Resources, Server, Snapshot, Terms
+from ..model import MEMORY, UNKNOWN, Layout, Method, Move, NoRoute, PlacedServer, Resources, Terms
 from . import routes
-from .routes import NoRoute
 
-Unit = tuple[Server, ...]  # what moves in one step: a server, or a whole affinity group
+Unit = tuple[PlacedServer, ...]  # what moves in one step: a server, or a whole affinity group
 _Pool = tuple[str, frozenset[int]]  # hosts that the scheduler's filters treat alike: one zone, the same aggregates
 
 
@@ -32,7 +31,7 @@ class Obstacle(Enum):
     ROOM = auto()
 
 
-def size_of(unit: Sequence[Server]) -> Resources:
+def size_of(unit: Sequence[PlacedServer]) -> Resources:
     if len(unit) == 1:
         return unit[0].size
     return tuple(map(sum, zip(*(server.size for server in unit), strict=True)))
@@ -51,32 +50,34 @@ class Board:
 
     def __init__(
         self,
-        cloud: Snapshot,
+        layout: Layout,
         terms: Terms,
         subjects: Iterable[str],
         closed: Iterable[str] = (),
         soft_limits: Mapping[str, int] | None = None,
     ) -> None:
-        self.cloud = cloud
+        self.layout = layout
         self.subjects = frozenset(subjects)
         self.closed = frozenset(closed)
         self.terms = replace(terms, allow_downtime=terms.allow_downtime or terms.method in (Method.COLD, Method.SHELVE))
         self.moves: list[Move] = []
         self.limits = dict(soft_limits or {})
-        self.limits.update((g.id, g.max_per_host) for g in cloud.groups.values() if g.policy == rules.ANTI_AFFINITY)
-        self.tied = {group.id for group in cloud.groups.values() if group.policy == rules.AFFINITY}
+        self.limits.update((g.id, g.max_per_host) for g in layout.groups.values() if g.policy == rules.ANTI_AFFINITY)
+        self.tied = {group.id for group in layout.groups.values() if group.policy == rules.AFFINITY}
         if terms.force:
             self.limits, self.tied = {}, set()
-        self.host_of = {server.id: server.host for server in cloud.servers.values()}
-        self.free = {name: host.free for name, host in cloud.hosts.items()}
-        self.residents: defaultdict[str, dict[str, Server]] = defaultdict(dict)
+        self.host_of = {server.id: server.host for server in layout.servers.values()}
+        self.free = {name: host.free for name, host in layout.hosts.items()}
+        self.residents: defaultdict[str, dict[str, PlacedServer]] = defaultdict(dict)
         self.counts: defaultdict[str, dict[str, int]] = defaultdict(dict)  # group -> host -> members
         self.held: defaultdict[str, dict[str, int]] = defaultdict(dict)  # the same for the other end of their moves
-        self._unreadable: dict[str, Server] = {}
+        self._unreadable: dict[str, PlacedServer] = {}
         self._routes: dict[tuple[str, bool, bool], Method | NoRoute] = {}
-        for server in cloud.servers.values():
+        for server in layout.servers.values():
             self._seat(server)
-        self.open = [name for name, host in cloud.hosts.items() if host.enabled and host.up and name not in self.closed]
+        self.open = [
+            name for name, host in layout.hosts.items() if host.enabled and host.up and name not in self.closed
+        ]
         self._pools: dict[_Pool, list[tuple[int, str]]] = {}
         self._ranking_of = {name: self._pools.setdefault(self._pool(name), []) for name in self.open}
         for name, ranking in self._ranking_of.items():
@@ -91,10 +92,10 @@ class Board:
         for server in unit:
             route = self._route(server, as_one=True)
             if isinstance(route, NoRoute):
-                return NoRoute(self._as_one(unit, server, route.reason))
+                return NoRoute(self._as_one(unit, server, route.reason), route.code)
         return Method.SHELVE
 
-    def disruption(self, server: Server) -> int:
+    def disruption(self, server: PlacedServer) -> int:
         """How much its owner would notice a move, from 0 up. A server that cannot move ranks last."""
         route = self.route((server,))
         if isinstance(route, NoRoute):
@@ -105,11 +106,11 @@ class Board:
         return host in self._ranking_of
 
     def whole(self, group: str) -> Unit:
-        return tuple(server for server in self.cloud.members(self.cloud.groups[group]) if server.host)
+        return tuple(server for server in self.layout.members(self.layout.groups[group]) if server.host)
 
     def barrier(self, unit: Unit, host: str) -> Obstacle | None:
         """What keeps the unit off a host however the other servers move."""
-        record = self.cloud.hosts[host]
+        record = self.layout.hosts[host]
         if host not in self._ranking_of:
             return Obstacle.CLOSED if host in self.closed else Obstacle.DISABLED if record.up else Obstacle.DOWN
         for server in unit:
@@ -139,7 +140,7 @@ class Board:
         """Open hosts, best first: by soft policy, then likeness to the present host, then free memory."""
         sources = {self.host_of[server.id] for server in unit}
         ranked = (host for host in self._ranked(self.host_of[unit[0].id], tightest) if host not in sources)
-        group = self.cloud.groups.get(unit[0].group)
+        group = self.layout.groups.get(unit[0].group)
         if group is None or group.policy == rules.ANTI_AFFINITY:
             yield from ranked
             return
@@ -174,7 +175,7 @@ class Board:
         for move in moves[shared:]:
             self.apply(move.servers, move.destination, move.method, move.reason)
 
-    def _seat(self, server: Server) -> None:
+    def _seat(self, server: PlacedServer) -> None:
         if server.host:
             self.residents[server.host][server.id] = server
         if not server.group:
@@ -185,7 +186,7 @@ class Board:
             if host:
                 table[host] = table.get(host, 0) + 1
 
-    def _shift(self, server: Server, host: str) -> None:
+    def _shift(self, server: PlacedServer, host: str) -> None:
         source = self.host_of[server.id]
         self.host_of[server.id] = host
         self.residents[host][server.id] = self.residents[source].pop(server.id)
@@ -203,7 +204,7 @@ class Board:
                 del counts[source]
 
     def _pool(self, host: str) -> _Pool:
-        return self.cloud.hosts[host].zone, self.cloud.hosts[host].aggregates
+        return self.layout.hosts[host].zone, self.layout.hosts[host].aggregates
 
     def _ranked(self, source: str, tightest: bool) -> Iterator[str]:
         home = self._pool(source)
@@ -213,25 +214,25 @@ class Board:
             if pool != home:
                 yield from (entry[1] for entry in self._pools[pool][:: -1 if tightest else 1])
 
-    def _alone_in_affinity_group(self, server: Server) -> bool:
+    def _alone_in_affinity_group(self, server: PlacedServer) -> bool:
         # The scheduler counts the moving server itself, so even the only member is tied to its host.
         return server.group in self.tied and sum(self.counts[server.group].values()) == 1
 
-    def _route(self, server: Server, *, as_one: bool) -> Method | NoRoute:
+    def _route(self, server: PlacedServer, *, as_one: bool) -> Method | NoRoute:
         key = (server.id, self.host_of[server.id] == server.host, as_one)
         if key not in self._routes:
             self._routes[key] = self._find_route(server, as_one)
         return self._routes[key]
 
-    def _find_route(self, server: Server, as_one: bool) -> Method | NoRoute:
-        source = self.cloud.hosts[self.host_of[server.id]]
+    def _find_route(self, server: PlacedServer, as_one: bool) -> Method | NoRoute:
+        source = self.layout.hosts[self.host_of[server.id]]
         terms = self.terms
-        if (peer := self._unreadable.get(server.group)) and self.cloud.hard_group(server):
+        if (peer := self._unreadable.get(server.group)) and self.layout.hard_group(server):
             return NoRoute(f"Nova cannot locate its peer {peer.name}, as when a cell is down; run again later")
         if server.id not in self.subjects:
             if not terms.make_room:
                 return NoRoute("make_room is off")
-            route = routes.choose(self.cloud, server, source, Terms(ruled_out=terms.ruled_out))
+            route = routes.choose(self.layout, server, source, Terms(ruled_out=terms.ruled_out))
             return route if route in (Method.LIVE, Method.COLD) else NoRoute("moving it would harm it")
         if as_one:
             if source.forced_down:
@@ -242,10 +243,10 @@ class Board:
             if terms.method not in (None, Method.SHELVE):
                 return NoRoute(f"method is {terms.method}; use auto or shelve")
             terms = replace(terms, method=Method.SHELVE)
-        return routes.choose(self.cloud, server, source, terms)
+        return routes.choose(self.layout, server, source, terms)
 
-    def _as_one(self, unit: Unit, culprit: Server, reason: str) -> str:
-        name = self.cloud.groups[culprit.group].name
+    def _as_one(self, unit: Unit, culprit: PlacedServer, reason: str) -> str:
+        name = self.layout.groups[culprit.group].name
         if len(unit) == 1:
             return (
                 f"Nova lets even the only member of affinity group '{name}' change hosts only by shelving, or with "

@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 
-from ..model import AWAITING_CONFIRMATION, Blocked, Plan, Snapshot, Terms
+from ..model import AWAITING_CONFIRMATION, Blocked, Layout, MovePlan, Terms
 from .move import plan_move
 
 
-def plan_drain(cloud: Snapshot, hosts: Collection[str], terms: Terms) -> Plan:
+def plan_drain(layout: Layout, hosts: Collection[str], terms: Terms) -> MovePlan:
     """A host is empty once no server is on it, on its way to it, or able to revert to it."""
     closed = frozenset(hosts)
-    plan = plan_move(cloud, [s for s in cloud.servers.values() if s.host in closed], terms, away_from=closed)
+    plan = plan_move(layout, [s for s in layout.servers.values() if s.host in closed], terms, away_from=closed)
     tethered = [
         Blocked(
             server,
@@ -23,7 +23,7 @@ def plan_drain(cloud: Snapshot, hosts: Collection[str], terms: Terms) -> Plan:
             if server.status == AWAITING_CONFIRMATION
             else f"a move in flight still holds {server.also_on}; run again once that has ended",
         )
-        for server in cloud.servers.values()
+        for server in layout.servers.values()
         if server.also_on in closed and server.host not in closed
     ]
     return replace(plan, blocked=(*plan.blocked, *tethered))

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from .. import rules
-from ..model import Method, Move
+from ..model import Method, Move, NoRoute
 from .board import Board, Unit
 from .needs import Need, by_server
-from .routes import NoRoute
 
 BOUND = 100_000  # moves considered
 _FEWEST_STATES = 20  # a search that could not visit this many placements within its bound is not begun
@@ -22,17 +21,17 @@ _Placement = frozenset[tuple[str, str]]  # the servers that are not where they s
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class SearchResult:
     moves: tuple[Move, ...] | None  # None when nothing shorter than asked for was found
     finished: bool
 
 
-def search(board: Board, needs: list[Need], shorter_than: int | None, bound: int) -> Outcome:
+def search(board: Board, needs: list[Need], shorter_than: int | None, bound: int) -> SearchResult:
     """Search from the start of the board for a plan that meets every need."""
     board.rewind(0)
-    movers = len(board.cloud.servers) if board.terms.make_room else len(board.subjects)
+    movers = len(board.layout.servers) if board.terms.make_room else len(board.subjects)
     if movers * len(board.open) * _FEWEST_STATES > bound:
-        return Outcome(None, finished=False)
+        return SearchResult(None, finished=False)
     need_of = by_server(needs)
     distance = sum(need.distance(board) for need in needs)
     start: _Placement = frozenset()
@@ -44,11 +43,11 @@ def search(board: Board, needs: list[Need], shorter_than: int | None, bound: int
         estimate, distance, strain, _order, placement, moves = heapq.heappop(frontier)
         cost = estimate - distance
         if not distance:
-            return Outcome(moves, finished=True)
+            return SearchResult(moves, finished=True)
         if cost > cheapest[placement]:
             continue
         if considered > bound:
-            return Outcome(None, finished=False)
+            return SearchResult(None, finished=False)
         board.replay(moves)
         for unit, method in _units(board):
             ids = {server.id for server in unit}
@@ -69,11 +68,11 @@ def search(board: Board, needs: list[Need], shorter_than: int | None, bound: int
                     heapq.heappush(
                         frontier, (spent + left, left, strain + strained, considered, reached, (*moves, move))
                     )
-    return Outcome(None, finished=True)
+    return SearchResult(None, finished=True)
 
 
 def _units(board: Board) -> Iterator[tuple[Unit, Method]]:
-    units: list[Unit] = [(server,) for server in board.cloud.servers.values() if server.host]
+    units: list[Unit] = [(server,) for server in board.layout.servers.values() if server.host]
     units += [whole for group in sorted(board.tied) if len(whole := board.whole(group)) > 1]
     for unit in units:
         if not isinstance(method := board.route(unit), NoRoute):
@@ -91,5 +90,5 @@ def _try(board: Board, unit: Unit, host: str, method: Method, need: Need | None)
 
 
 def _strain(board: Board, unit: Unit) -> int:
-    group = board.cloud.groups.get(unit[0].group)
+    group = board.layout.groups.get(unit[0].group)
     return rules.excess(group.policy, 1, board.counts[group.id].values()) if group and not group.hard else 0

@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..model import RESOURCE_CLASSES, Blocked, Server
+from ..model import RESOURCE_CLASSES, Blocked, NoRoute, PlacedServer
 from .board import Board, Obstacle, Unit, size_of
 from .needs import Need, Wish
-from .routes import NoRoute
 
 _LISTED = 4
 
@@ -20,7 +19,7 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(names[:_LISTED]) + more
 
 
-def names(servers: Iterable[Server]) -> str:
+def names(servers: Iterable[PlacedServer]) -> str:
     return listing([server.name for server in servers])
 
 
@@ -32,7 +31,8 @@ def explain(board: Board, need: Need, caveat: str = "") -> list[Blocked]:
         if server.group in board.tied and not _could_join(board, wish):
             wish = Wish(board.whole(server.group), "" if wish.host in board.counts[server.group] else wish.host)
         route = board.route(wish.unit)
-        blocked.append(Blocked(server, route.reason if isinstance(route, NoRoute) else _no_host(board, wish) + caveat))
+        why = route if isinstance(route, NoRoute) else NoRoute(_no_host(board, wish) + caveat)
+        blocked.append(Blocked(server, why.reason, why.code))
     return blocked
 
 
@@ -47,12 +47,12 @@ def _no_host(board: Board, wish: Wish) -> str:
     unit = wish.unit
     sources = {board.host_of[server.id] for server in unit}
     found: dict[Obstacle | None, list[str]] = {}
-    for host in [wish.host] if wish.host else board.cloud.hosts:
+    for host in [wish.host] if wish.host else board.layout.hosts:
         if host not in sources:
             found.setdefault(board.obstacle(unit, host), []).append(host)
     if None in found:
         return "it could move, but only together with the rest of its group, and they cannot"
-    subject = "it" if len(unit) == 1 else f"affinity group '{board.cloud.groups[unit[0].group].name}' as a whole"
+    subject = "it" if len(unit) == 1 else f"affinity group '{board.layout.groups[unit[0].group].name}' as a whole"
     opening = f"{wish.host} cannot take {subject}" if wish.host else f"no host can take {subject}"
     if not found:
         return f"{opening}: there is no other. What would help: add a host"
@@ -68,7 +68,7 @@ def _no_host(board: Board, wish: Wish) -> str:
 def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> tuple[str, str]:
     """The rule, and its remedy."""
     listed = listing(hosts)
-    group = board.cloud.groups.get(unit[0].group)
+    group = board.layout.groups.get(unit[0].group)
     if obstacle is Obstacle.ROOM:
         size = size_of(unit)
         lacking = [
@@ -80,7 +80,7 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
     if obstacle is Obstacle.PEERS and group:
         peers = [
             f"{peer.name} on {host}" + ("" if host == peer.host and not peer.also_on else " (moving)")
-            for peer in board.cloud.members(group)
+            for peer in board.layout.members(group)
             for host in (board.host_of[peer.id], peer.also_on)
             if host in hosts
         ]
@@ -96,8 +96,9 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
     if obstacle is Obstacle.ZONE:
         zones = " and ".join(sorted({server.pinned_zone for server in unit} - {""}))
         return f"the pin to zone {zones} rules out {listed}", "lift the pin"
+    verb = "is" if len(hosts) == 1 else "are"
     if obstacle is Obstacle.DISABLED:
-        return f"disabled: {listed}", f"enable {hosts[0]}"
+        return f"{listed} {verb} disabled", f"enable {hosts[0]}"
     if obstacle is Obstacle.DOWN:
-        return f"down: {listed}", f"bring {hosts[0]} back"
-    return f"to be left as well: {listed}", "empty fewer hosts at a time"
+        return f"{listed} {verb} down", f"bring {hosts[0]} back"
+    return f"{listed} {verb} being drained too", "drain fewer hosts at a time"

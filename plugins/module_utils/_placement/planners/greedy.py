@@ -8,10 +8,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
-from ..model import MEMORY, Method, Server
+from ..model import MEMORY, Method, NoRoute, PlacedServer
 from .board import Board, Obstacle, Unit, fits, size_of
 from .needs import Need, Wish, by_server
-from .routes import NoRoute
 
 # Tried in turn: how many others may give way to one server, and how many moves that gain nothing a need may take.
 _DETOURS = ((1, 1), (2, 2), (3, 3), (0, math.inf), (16, math.inf))
@@ -122,12 +121,12 @@ class Greedy:
             self._rewind(start)
         return False
 
-    def _in_the_way(self, unit: Unit, host: str, obstacle: Obstacle, evictions: int) -> list[Server]:
+    def _in_the_way(self, unit: Unit, host: str, obstacle: Obstacle, evictions: int) -> list[PlacedServer]:
         """Residents worth moving: the smallest whose leaving is enough, then the largest."""
         board, size = self._board, size_of(unit)
         self._effort -= len(board.residents[host])
-        enough: dict[object, Server] = {}
-        partial: dict[object, Server] = {}
+        enough: dict[object, PlacedServer] = {}
+        partial: dict[object, PlacedServer] = {}
         for other in board.residents[host].values():
             if obstacle is Obstacle.PEERS and other.group != unit[0].group:
                 continue
@@ -149,7 +148,7 @@ class Greedy:
             self._homeless.clear()
 
 
-def _memory(server: Server) -> int:
+def _memory(server: PlacedServer) -> int:
     return server.size[MEMORY]
 
 

@@ -9,22 +9,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from ..model import Server, Snapshot, Terms
+from ..model import Layout, PlacedServer, Terms
 from .board import Board, Obstacle
 
 _ALTERNATIVES = 5
 
 
 def landings(
-    cloud: Snapshot, servers: Sequence[Server], source: str, planned: str, closed: Collection[str], *, only: bool
+    layout: Layout, servers: Sequence[PlacedServer], source: str, planned: str, closed: Collection[str], *, only: bool
 ) -> list[str]:
     """Hosts to try in turn, the planned one first. An empty name leaves the choice to the scheduler."""
-    if not cloud.unshelves_to_host or source not in cloud.hosts:
+    if not layout.unshelves_to_host or source not in layout.hosts:
         return [""]
     # Judged as if nothing had happened yet, whichever of them are shelved or back by now.
     unit = tuple(replace(server, host=source, also_on="") for server in servers)
-    board = Board(cloud.with_servers(unit), Terms(), (), closed)
+    board = Board(layout.with_servers(unit), Terms(), (), closed)
     # Room on the planned host may be taken by these very servers, or be freed by an earlier move.
-    first = [planned] if planned in cloud.hosts and board.obstacle(unit, planned) in (None, Obstacle.ROOM) else []
+    first = [planned] if planned in layout.hosts and board.obstacle(unit, planned) in (None, Obstacle.ROOM) else []
     others = (host for host in board.destinations(unit) if host != planned and not board.obstacle(unit, host))
     return first + list(islice(others, 0 if only else _ALTERNATIVES))

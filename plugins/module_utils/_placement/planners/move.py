@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from .. import rules
-from ..model import UNKNOWN, Blocked, Method, Plan, Server, Snapshot, Terms
+from ..model import UNKNOWN, Blocked, Layout, Method, MovePlan, PlacedServer, Terms
 from . import routes
 from .board import Board
 from .needs import Need, Relocate
@@ -17,10 +17,10 @@ from .solve import solve
 
 
 def plan_move(
-    cloud: Snapshot, servers: Sequence[Server], terms: Terms, *, host: str = "", away_from: Collection[str] = ()
-) -> Plan:
+    layout: Layout, servers: Sequence[PlacedServer], terms: Terms, *, host: str = "", away_from: Collection[str] = ()
+) -> MovePlan:
     """Naming one member of an affinity group names them all."""
-    units: dict[str, dict[str, Server]] = {}
+    units: dict[str, dict[str, PlacedServer]] = {}
     subjects: set[str] = set()
     blocked = []
     for server in servers:
@@ -28,9 +28,9 @@ def plan_move(
             if host or server.busy or server.status == UNKNOWN:
                 blocked.append(Blocked(server, routes.hindrance(server) or routes.wrong_state(server, Method.LIVE)))
             continue
-        group = cloud.hard_group(server)
+        group = layout.hard_group(server)
         tied = group is not None and group.policy == rules.AFFINITY and not terms.force
-        peers = [peer for peer in cloud.peers(server) if peer.host] if tied else []
+        peers = [peer for peer in layout.peers(server) if peer.host] if tied else []
         subjects.update(member.id for member in (server, *peers))
         bound = peers if all(peer.host == server.host for peer in peers) else []
         units.setdefault(server.group if tied else server.id, {}).update((s.id, s) for s in (server, *bound))
@@ -38,8 +38,8 @@ def plan_move(
         Relocate(tuple(unit.values()), f"is wanted on {host}" if host else "has to leave its host", host)
         for unit in units.values()
     ]
-    plan = solve(Board(cloud, terms, subjects, away_from), needs)
-    if host and not cloud.unshelves_to_host:
+    plan = solve(Board(layout, terms, subjects, away_from), needs)
+    if host and not layout.unshelves_to_host:
         reason = "unshelving onto a named host needs compute microversion 2.91 (Zed), which this cloud lacks"
         blocked += [Blocked(s, reason) for move in plan.moves if move.method is Method.SHELVE for s in move.servers]
         plan = replace(plan, moves=tuple(move for move in plan.moves if move.method is not Method.SHELVE))

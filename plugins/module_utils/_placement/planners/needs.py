@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Protocol
 
 from .. import rules
-from ..model import Group, Server
+from ..model import PlacedServer, PolicyGroup
 from .board import Board, Unit
 
 _FRESH_HOSTS = 8  # how many hosts without a member a soft-affinity group tries to gather on
@@ -67,7 +67,7 @@ class Relocate:
 class Spread:
     """No host may hold more than `limit` members."""
 
-    group: Group
+    group: PolicyGroup
     servers: Unit
     reason: str
     limit: int
@@ -81,7 +81,7 @@ class Spread:
     def unmet(self, board: Board) -> list[Wish]:
         return [Wish((server,)) for server in self._crowded(board)]
 
-    def _crowded(self, board: Board) -> list[Server]:
+    def _crowded(self, board: Board) -> list[PlacedServer]:
         """Members of overfull hosts, those first whose move would be noticed least."""
         counts = board.counts[self.group.id]
         crowded = [server for server in self.servers if counts[board.host_of[server.id]] > self.limit]
@@ -92,7 +92,7 @@ class Spread:
 class Gather:
     """All members have to share a host."""
 
-    group: Group
+    group: PolicyGroup
     servers: Unit
     reason: str
 

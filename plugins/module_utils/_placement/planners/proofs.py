@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ..model import Server
+from ..model import NoRoute, PlacedServer
 from .board import Board, Obstacle, Unit, fits, size_of
 from .needs import Need, Relocate, Wish
-from .routes import NoRoute
 
 
 class Proofs:
@@ -34,7 +33,7 @@ class Proofs:
         board = self._board
         leaving = [s for need in self._needs for s in need.servers if s.host in board.closed]
         for zone in {"", *(server.pinned_zone for server in leaving)}:
-            hosts = [host for host in board.open if not zone or board.cloud.hosts[host].zone in ("", zone)]
+            hosts = [host for host in board.open if not zone or board.layout.hosts[host].zone in ("", zone)]
             room = [[max(amount, 0) for amount in board.free[host]] for host in hosts]
             if zone:
                 room += [
@@ -49,7 +48,7 @@ class Proofs:
         """Each need that is left belongs to an anti-affinity group that outnumbers its hosts."""
         return all(map(self._outnumbers_hosts, {need.servers[0].group for need in unmet}))
 
-    def _movable(self, server: Server) -> bool:
+    def _movable(self, server: PlacedServer) -> bool:
         board = self._board
         singly = server.group not in board.tied or len(board.counts[server.group]) > 1
         if singly and not isinstance(board.route((server,)), NoRoute):
@@ -92,7 +91,7 @@ class Proofs:
                 options[server.id] = [host for host in hosts if sent[server.id] in ("", host)]
         # A drain may leave a breach as it found it; a repair may not.
         found = board.counts[group] if sent else {}
-        places = {host: max(board.limits[group], found.get(host, 0)) for host in board.cloud.hosts}
+        places = {host: max(board.limits[group], found.get(host, 0)) for host in board.layout.hosts}
         return not _all_matched(options, places)
 
 

@@ -9,18 +9,18 @@ import math
 from collections.abc import Sequence
 
 from .. import rules
-from ..model import Group, Plan, Server, Snapshot, Terms
+from ..model import Layout, MovePlan, PlacedServer, PolicyGroup, Terms
 from .board import Board
 from .needs import Gather, Need, Spread
 from .solve import solve
 
 
-def plan_repair(cloud: Snapshot, groups: Sequence[Group], terms: Terms) -> Plan:
+def plan_repair(layout: Layout, groups: Sequence[PolicyGroup], terms: Terms) -> MovePlan:
     """A soft anti-affinity group that outnumbers its hosts is spread as evenly as they allow."""
     needs: list[Need] = []
     soft_limits = {}
     for group in groups:
-        members = tuple(server for server in cloud.members(group) if server.host)
+        members = tuple(server for server in layout.members(group) if server.host)
         reason = f"mends {group.policy} group '{group.name}'"
         if len(members) < 2:
             continue
@@ -29,19 +29,19 @@ def plan_repair(cloud: Snapshot, groups: Sequence[Group], terms: Terms) -> Plan:
         elif group.hard:
             needs.append(Spread(group, members, reason, group.max_per_host))
         else:
-            soft_limits[group.id] = _even_share(cloud, members)
+            soft_limits[group.id] = _even_share(layout, members)
             needs.append(Spread(group, members, reason, soft_limits[group.id]))
     # Consent to downtime covers the groups in breach, not those that merely stand in their way.
     subjects = [
         server.id
         for group in groups
-        if rules.breaches(group.policy, group.max_per_host, {s.id: s.host for s in cloud.members(group)})
-        for server in cloud.members(group)
+        if rules.breaches(group.policy, group.max_per_host, {s.id: s.host for s in layout.members(group)})
+        for server in layout.members(group)
     ]
-    return solve(Board(cloud, terms, subjects, soft_limits=soft_limits), needs)
+    return solve(Board(layout, terms, subjects, soft_limits=soft_limits), needs)
 
 
-def _even_share(cloud: Snapshot, members: Sequence[Server]) -> int:
+def _even_share(layout: Layout, members: Sequence[PlacedServer]) -> int:
     occupied = {server.host for server in members}
     if len(occupied) == len(members):
         return 1
@@ -50,7 +50,7 @@ def _even_share(cloud: Snapshot, members: Sequence[Server]) -> int:
         confined = sum(zone in ("", server.pinned_zone) for server in members)
         usable = sum(
             ((host.enabled and host.up) or host.name in occupied) and (not zone or host.zone in ("", zone))
-            for host in cloud.hosts.values()
+            for host in layout.hosts.values()
         )
         shares.append(math.ceil(confined / max(usable, 1)))
     return max(shares)

@@ -9,16 +9,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import rules
-from ..model import AWAITING_CONFIRMATION, Blocked, Flavor, Method, Move, Plan, Role, Server, Snapshot, Terms
+from ..model import AWAITING_CONFIRMATION, Access, Blocked, Flavor, Layout, Method, Move, MovePlan, PlacedServer, Terms
 from . import routes
 from .board import Board, fits
 
 
-def plan_resize(cloud: Snapshot, servers: Sequence[Server], flavor: Flavor, terms: Terms, *, confirm: bool) -> Plan:
+def plan_resize(
+    layout: Layout, servers: Sequence[PlacedServer], flavor: Flavor, terms: Terms, *, confirm: bool
+) -> MovePlan:
     """A server that awaits confirmation with the wanted flavor gets a move that only confirms."""
-    board = Board(cloud, terms, ())
+    board = Board(layout, terms, ())
     moves, blocked = [], []
-    unconfirmed = {s.group: s for s in cloud.servers.values() if s.status == AWAITING_CONFIRMATION}
+    unconfirmed = {s.group: s for s in layout.servers.values() if s.status == AWAITING_CONFIRMATION}
     # Confirmations go first: each frees a host that a peer may need.
     for server in sorted(servers, key=lambda server: not flavor.is_on(server)):
         pending = flavor.is_on(server) and server.status == AWAITING_CONFIRMATION
@@ -26,7 +28,10 @@ def plan_resize(cloud: Snapshot, servers: Sequence[Server], flavor: Flavor, term
         unsettled = server.task.startswith("resize") or server.status == "ERROR"
         if flavor.is_on(server) and not unsettled and not (pending and confirm):
             continue
-        reason = terms.ruled_out.get(server.id, {}).get(Method.RESIZE) or routes.hindrance(server)
+        if failure := terms.ruled_out.get(server.id, {}).get(Method.RESIZE):
+            blocked.append(Blocked(server, failure.reason, failure.code))
+            continue
+        reason = routes.hindrance(server)
         if not reason and not pending:
             reason = _objection(board, server, flavor, unconfirmed.get(server.group))
         if reason:
@@ -38,26 +43,26 @@ def plan_resize(cloud: Snapshot, servers: Sequence[Server], flavor: Flavor, term
             unconfirmed[server.group] = server
         elif unconfirmed.get(server.group) is server:
             del unconfirmed[server.group]
-    return Plan(tuple(moves), tuple(blocked))
+    return MovePlan(tuple(moves), tuple(blocked))
 
 
-def _objection(board: Board, server: Server, flavor: Flavor, unconfirmed_peer: Server | None) -> str:
-    cloud, size = board.cloud, flavor.size_for(volume_backed=server.volume_backed)
+def _objection(board: Board, server: PlacedServer, flavor: Flavor, unconfirmed_peer: PlacedServer | None) -> str:
+    layout, size = board.layout, flavor.size_for(volume_backed=server.volume_backed)
     if reason := routes.wrong_state(server, Method.RESIZE):
         return reason
-    if not cloud.hosts[server.host].up:
+    if not layout.hosts[server.host].up:
         return f"its host {server.host} is down; bring it back or evacuate it first"
     if not server.volume_backed and flavor.root_gb < server.root_gb:
         return (
             f"{flavor.name} has a smaller disk than {server.flavor}, and Nova cannot shrink one; choose another flavor"
         )
-    group = cloud.hard_group(server)
+    group = layout.hard_group(server)
     if group and group.policy == rules.ANTI_AFFINITY and unconfirmed_peer:
         return (
             f"its peer {unconfirmed_peer.name} in anti-affinity group '{group.name}' holds two hosts until its resize "
             "is confirmed or reverted; confirm each member's resize before the next"
         )
-    if cloud.role < Role.ADMIN:
+    if layout.access < Access.ADMIN:
         return ""
     # Placement holds the old size beside the new one until the resize is confirmed, even on one host.
     if not board.barrier((server,), server.host) and fits(size, board.free[server.host]):

@@ -5,9 +5,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from ..model import AWAITING_CONFIRMATION, OFFLOADED, UNKNOWN, Host, Method, Role, Server, Snapshot, Terms
+from ..._core.errors import Code
+from ..codes import code_of_methods
+from ..model import (
+    AWAITING_CONFIRMATION,
+    OFFLOADED,
+    UNKNOWN,
+    Access,
+    Host,
+    Layout,
+    Method,
+    NoRoute,
+    PlacedServer,
+    Terms,
+)
 
 ACCEPTED_STATES = {
     Method.LIVE: ("ACTIVE", "PAUSED"),
@@ -23,7 +34,7 @@ NOUNS = {
     Method.SHELVE: "shelving",
     Method.EVACUATE: "evacuation",
 }
-_ROLES = {Method.LIVE: Role.MANAGER, Method.COLD: Role.MANAGER, Method.EVACUATE: Role.ADMIN}
+_ACCESS = {Method.LIVE: Access.MANAGER, Method.COLD: Access.MANAGER, Method.EVACUATE: Access.ADMIN}
 _WAYS_OUT = {
     AWAITING_CONFIRMATION: "confirm or revert its resize",
     "ERROR": "recover it (a hard reboot often does) or delete it",
@@ -33,16 +44,11 @@ _WAYS_OUT = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class NoRoute:
-    reason: str
-
-
-def left_in_error(server: Server, method: Method) -> str:
+def left_in_error(server: PlacedServer, method: Method) -> str:
     return f"{NOUNS[method]} left it in ERROR on {server.host or 'no host'}; {_WAYS_OUT['ERROR']}"
 
 
-def hindrance(server: Server) -> str:
+def hindrance(server: PlacedServer) -> str:
     """What rules out every kind of move, or nothing."""
     if server.status == UNKNOWN:
         return "Nova cannot read it, as when its cell is down; run again once it can"
@@ -53,7 +59,7 @@ def hindrance(server: Server) -> str:
     return ""
 
 
-def choose(cloud: Snapshot, server: Server, source: Host, terms: Terms) -> Method | NoRoute:
+def choose(layout: Layout, server: PlacedServer, source: Host, terms: Terms) -> Method | NoRoute:
     """The first method that nothing speaks against."""
     if reason := hindrance(server):
         return NoRoute(reason)
@@ -63,22 +69,25 @@ def choose(cloud: Snapshot, server: Server, source: Host, terms: Terms) -> Metho
             f"`openstack compute service set --down {source.name} nova-compute` so that it can be evacuated"
         )
     objections = []
-    for method in _candidates(cloud, server, source, terms):
-        objection = _objection(cloud, server, source, method, terms)
+    for method in _candidates(layout, server, source, terms):
+        objection = _objection(layout, server, source, method, terms)
         if not objection:
             return method
         objections.append(objection)
-    return NoRoute(". Otherwise, ".join(dict.fromkeys(objections)))
+    return NoRoute(
+        ". Otherwise, ".join(dict.fromkeys(each.reason for each in objections)),
+        code_of_methods([each.code for each in objections]),
+    )
 
 
-def wrong_state(server: Server, method: Method) -> str:
+def wrong_state(server: PlacedServer, method: Method) -> str:
     if server.status in ACCEPTED_STATES[method]:
         return ""
     way_out = _WAYS_OUT.get(server.status, f"it must be {' or '.join(ACCEPTED_STATES[method])}")
     return f"it is {server.status}, which rules out {NOUNS[method]}; {way_out}"
 
 
-def _candidates(cloud: Snapshot, server: Server, source: Host, terms: Terms) -> list[Method]:
+def _candidates(layout: Layout, server: PlacedServer, source: Host, terms: Terms) -> list[Method]:
     if terms.method:
         return [terms.method]
     if source.forced_down:
@@ -86,19 +95,27 @@ def _candidates(cloud: Snapshot, server: Server, source: Host, terms: Terms) -> 
     if terms.force:
         return [Method.LIVE]
     migrations = [method for method in (Method.LIVE, Method.COLD) if server.status in ACCEPTED_STATES[method]]
-    if migrations and cloud.role < Role.MANAGER:
+    if migrations and layout.access < Access.MANAGER:
         return [migrations[0], Method.SHELVE]
     if Method.COLD not in migrations and server.status in ACCEPTED_STATES[Method.SHELVE]:
         return [*migrations, Method.SHELVE]
     return migrations or [Method.LIVE]
 
 
-def _objection(cloud: Snapshot, server: Server, source: Host, method: Method, terms: Terms) -> str:
-    noun = NOUNS[method]
+def _objection(layout: Layout, server: PlacedServer, source: Host, method: Method, terms: Terms) -> NoRoute | None:
     if failure := terms.ruled_out.get(server.id, {}).get(method):
         return failure
-    if cloud.role < _ROLES.get(method, Role.MEMBER):
-        return f"{noun} needs the {_ROLES[method].name.lower()} role"
+    if layout.access < _ACCESS.get(method, Access.MEMBER):
+        if reason := wrong_state(server, method):  # no role would help
+            return NoRoute(reason)
+        return NoRoute(f"{NOUNS[method]} needs the {_ACCESS[method].name.lower()} role", Code.FORBIDDEN)
+    reason = _unsafe(server, source, method, terms)
+    return NoRoute(reason) if reason else None
+
+
+def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) -> str:
+    """Why the method cannot work or would do harm that the user has not accepted, or nothing."""
+    noun = NOUNS[method]
     if method is Method.EVACUATE and not source.forced_down:
         return f"evacuation is only safe from a host that is fenced and forced down, and {source.name} is not"
     if method is not Method.EVACUATE and source.forced_down:

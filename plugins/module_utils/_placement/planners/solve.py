@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model import Move, Plan, Role
+from ..model import Access, Move, MovePlan
 from . import exact
 from .board import Board
 from .explain import explain
@@ -20,7 +20,7 @@ _STRATEGIES = ((True, False), (False, True), (True, True))  # (pack tightly, tak
 _BOUND_HIT = ". The search for a way to make room stopped at its bound, so one may exist: try less at a time"
 
 
-def solve(board: Board, needs: list[Need], bound: int = exact.BOUND) -> Plan:
+def solve(board: Board, needs: list[Need], bound: int = exact.BOUND) -> MovePlan:
     """Plan greedily, and search exactly where that is not provably as good as any plan."""
     Greedy(board, needs, tightest=False).place_directly()
     direct, stuck = tuple(board.moves), _unmet(board, needs)
@@ -32,9 +32,9 @@ def solve(board: Board, needs: list[Need], bound: int = exact.BOUND) -> Plan:
     board.replay(moves)
     blocked = [entry for need in _unmet(board, hopeless) for entry in explain(board, need)]
     blocked += [entry for need in _unmet(board, needs) for entry in explain(board, need, "" if settled else _BOUND_HIT)]
-    if board.cloud.role < Role.ADMIN:  # only an admin may name a host
+    if board.layout.access < Access.ADMIN:  # only an admin may name a host
         moves = tuple(replace(move, destination="") for move in moves)
-    return Plan(moves, tuple(sorted(blocked, key=lambda entry: (entry.server.name, entry.server.id))), settled)
+    return MovePlan(moves, tuple(sorted(blocked, key=lambda entry: (entry.server.name, entry.server.id))), settled)
 
 
 def _best(board: Board, needs: list[Need], direct: tuple[Move, ...], bound: int) -> tuple[tuple[Move, ...], bool]:

@@ -8,10 +8,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from ..model import Method, Move, Server
+from ..._core.errors import CloudError, Code, FlotillaError
+from ..model import Method, Move, PlacedServer
 
 
-class Status(StrEnum):
+class MoveStatus(StrEnum):
     PLANNED = "planned"
     STARTED = "started"
     UNCONFIRMED = "unconfirmed"
@@ -21,21 +22,27 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Moved:
-    server: Server
+    server: PlacedServer
     method: Method
     source: str
     destination: str
-    status: Status
+    status: MoveStatus
     reason: str
 
 
-def outcomes(move: Move, status: Status) -> list[Moved]:
+def moved_as(move: Move, status: MoveStatus) -> list[Moved]:
     pairs = zip(move.servers, move.sources, strict=True)
     return [Moved(server, move.method, source, move.destination, status, move.reason) for server, source in pairs]
 
 
 class Setback(Exception):
-    """The move did not happen, and the server is as it was."""
+    """The move did not happen, and the server is as it was. `code` is the task's, should nothing else work."""
+
+    code = Code.BLOCKED
+
+    def __init__(self, message: str, code: Code | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
 
 
 class Raced(Setback):
@@ -52,3 +59,18 @@ class Disturbed(Declined):
 
 class Failed(Setback):
     """This method does not work for this server."""
+
+    code = Code.MOVE_FAILED
+
+
+class MoveFailed(FlotillaError):
+    """The move left its server in ERROR, down, or otherwise not as it was."""
+
+    code = Code.MOVE_FAILED
+
+
+def refusal_code(error: CloudError) -> Code:
+    """Nova answers 403 for its policy, for quota, and for some requests that no role may make."""
+    if "policy doesn't allow" in error.detail.lower():
+        return Code.FORBIDDEN
+    return Code.QUOTA if error.code is Code.QUOTA else Code.BLOCKED

@@ -1,0 +1,4 @@
+---
+minor_changes:
+  - server_migrate, server_resize, host_drain, server_group_compliance - return ``summary``, and a ``code`` on failure,
+    which is ``forbidden`` only if the credentials' role is all that stands in the way.
