@@ -15,7 +15,7 @@ import yaml
 
 from tests.sandbox import control, faults, seed
 from tests.sandbox.client import Client, Json
-from tests.sandbox.command import client_environment
+from tests.sandbox.command import client_environment, ssh_args
 from tests.sandbox.settings import GUEST_PORT, REGION
 
 from .claims import Claim, claim
@@ -80,6 +80,7 @@ class Project(ProjectView, Runner):
             "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS_PATH),
             "ANSIBLE_PYTHON_INTERPRETER": sys.executable,
             "ANSIBLE_PIPELINING": "true",
+            "ANSIBLE_SSH_ARGS": ssh_args(self._sandbox.layout),
             "ANSIBLE_NOCOLOR": "true",
             "ANSIBLE_LOCALHOST_WARNING": "false",
             "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
@@ -192,6 +193,10 @@ class Project(ProjectView, Runner):
             except (ConnectionError, HTTPException):
                 return None
             return dict(json.load(response)) if response.status == 200 else None
+
+    def home(self, server_id: str) -> Path:
+        """The folder in which a login to that server starts. It outlives the server."""
+        return self._sandbox.layout.home(server_id)
 
     def close(self) -> None:
         self.kill_processes()

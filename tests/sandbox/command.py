@@ -2,6 +2,7 @@
 """Running a user's command against the sandbox."""
 
 import os
+import shlex
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -20,10 +21,16 @@ def client_environment(clouds: Path) -> dict[str, str]:
     return {**kept, "OS_CLIENT_CONFIG_FILE": str(clouds), "no_proxy": bypass, "NO_PROXY": bypass}
 
 
+def ssh_args(layout: Layout) -> str:
+    """For ANSIBLE_SSH_ARGS: the sandbox's port, key and known hosts, in place of the user's own SSH settings."""
+    return f"-F {shlex.quote(str(layout.ssh_config))} -o ControlMaster=auto -o ControlPersist=60s"
+
+
 def run(layout: Layout, command: Sequence[str]) -> int:
     """Run it as the cloud `demo`, and return its exit status as a shell would."""
+    environment = {**client_environment(layout.clouds), "OS_CLOUD": "demo", "ANSIBLE_SSH_ARGS": ssh_args(layout)}
     try:
-        process = subprocess.Popen(command, env={**client_environment(layout.clouds), "OS_CLOUD": "demo"})
+        process = subprocess.Popen(command, env=environment)
     except OSError as error:
         raise SandboxError(f"Cannot run {command[0]}: {error.strerror}.") from error
     try:

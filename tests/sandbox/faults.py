@@ -56,6 +56,7 @@ class Faults:
     sick: str | None = None
     sick_image: str | None = None
     dead: str | None = None
+    unreachable: str | None = None
     agent: str = "(?i)flotilla"
     latency: float = 0
     page_size: int | None = None
@@ -114,7 +115,7 @@ _FLAG = ("true or false", lambda value: isinstance(value, bool))
 _SERVICES = [*CATALOG, *(kind for kind, _path in CATALOG.values())]
 _KINDS = {
     **dict.fromkeys(("fail_boot", "fail_boot_image", "fail_migrate", "fail_snapshot"), _PATTERN),
-    **dict.fromkeys(("sick", "sick_image", "dead", "agent", "match", "body_match"), _PATTERN),
+    **dict.fromkeys(("sick", "sick_image", "dead", "unreachable", "agent", "match", "body_match"), _PATTERN),
     **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     "page_size": ("1 or more", lambda value: type(value) is int and value >= 1),

@@ -5,7 +5,7 @@ import ipaddress
 import socket
 
 from .errors import SandboxError
-from .settings import GUEST_PORT, PUBLIC_CIDR, Settings
+from .settings import GUEST_PORT, PUBLIC_CIDR, SSH_PORT, Settings
 
 
 def is_listening(port: int) -> bool:
@@ -19,11 +19,12 @@ def require_free(settings: Settings) -> None:
         if not _can_bind("127.0.0.1", port):
             raise SandboxError(f"Port {port}, for {service}, is taken. Free it, or move the sandbox with --port.")
     address = str(ipaddress.ip_network(PUBLIC_CIDR)[1])
-    if not _can_bind(address, GUEST_PORT):
-        raise SandboxError(
-            f"The guests cannot listen on {address}:{GUEST_PORT}. Stop the program that holds port {GUEST_PORT} on "
-            "every address, or bind it to 127.0.0.1. All of 127.0.0.0/8 must be local, as it is on Linux."
-        )
+    for port in (GUEST_PORT, SSH_PORT):
+        if not _can_bind(address, port):
+            raise SandboxError(
+                f"The guests cannot listen on {address}:{port}. Stop the program that holds port {port} on "
+                "every address, or bind it to 127.0.0.1. All of 127.0.0.0/8 must be local, as it is on Linux."
+            )
 
 
 def _can_bind(address: str, port: int) -> bool:

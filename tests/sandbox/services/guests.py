@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The guests: one process that answers HTTP for every running server, on its fixed and floating addresses."""
+"""The guests: one process that answers HTTP and SSH for every running server, on its fixed and floating addresses."""
 
 import gc
 import json
 import logging
+import resource
 import selectors
 import socket
 import threading
@@ -14,30 +15,35 @@ from http import HTTPStatus
 from ..faults import hits
 from ..layout import Layout
 from ..ports import is_listening
-from ..settings import GUEST_PORT, Settings
+from ..settings import GUEST_PORT, SSH_PORT, Settings
 from . import live_faults
 from .databases import Databases, Directory, Server
+from .logins import Endpoint, Logins
 
 _POLL_SECONDS = 0.05
 
 
 def run(layout: Layout, settings: Settings) -> None:
     gc.enable()
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)  # a server with a floating IP takes four sockets
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    logins = Logins(layout)
     while not is_listening(settings.port_of("neutron")):  # it makes its own database
         time.sleep(0.1)
-    Guests(layout).serve(socket.create_server(("127.0.0.1", settings.port_of("guests")), backlog=128))
+    Guests(layout, logins).serve(socket.create_server(("127.0.0.1", settings.port_of("guests")), backlog=128))
 
 
 class Guests:
     """A socket for each address: one on 0.0.0.0 would be open to the network, and could refuse no connection."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, logins: Logins) -> None:
         self._layout = layout
+        self._logins = logins
         self._databases = Databases(layout)
         self._directory = Directory(self._databases)
         self._selector = selectors.DefaultSelector()
-        self._listeners: dict[str, socket.socket] = {}
-        self._unavailable: set[str] = set()
+        self._listeners: dict[Endpoint, socket.socket] = {}
+        self._unavailable: set[Endpoint] = set()
 
     def serve(self, control: socket.socket) -> None:
         """A connection to `control` is closed once the listeners are up to date."""
@@ -47,42 +53,49 @@ class Guests:
             waiter = control.accept()[0] if None in ready else None
             servers = self._reachable()
             self._listen_on(set(servers))
+            self._logins.follow({endpoint: servers[endpoint] for endpoint in self._listeners})
             if waiter:
                 waiter.close()
-            for address in self._listeners.keys() & ready:
+            for endpoint in self._listeners.keys() & ready:
                 with suppress(OSError):
-                    self._answer(self._listeners[address].accept()[0], servers[address])
+                    connection, server = self._listeners[endpoint].accept()[0], servers[endpoint]
+                    if not server.is_running:
+                        connection.close()
+                    elif endpoint[1] == SSH_PORT:
+                        self._logins.answer(connection, server)
+                    else:
+                        self._answer(connection, server)
 
-    def _reachable(self) -> dict[str, Server]:
+    def _reachable(self) -> dict[Endpoint, Server]:
         """Servers that are about to run are included, so that none is ever ACTIVE before its socket is open."""
-        return {
-            address: server
-            for address, server in self._directory.servers_by_address().items()
-            if address.startswith("127.")
-            and (server.is_running or server.may_run_soon)
-            and not hits(live_faults.current(self._layout, server.project).dead, server.name, server.id)
-        }
+        found = {}
+        for address, server in self._directory.servers_by_address().items():
+            if not address.startswith("127.") or not (server.is_running or server.may_run_soon):
+                continue
+            faults = live_faults.current(self._layout, server.project)
+            if not hits(faults.dead, server.name, server.id):
+                found[address, GUEST_PORT] = server
+                if not hits(faults.unreachable, server.name, server.id):
+                    found[address, SSH_PORT] = server
+        return found
 
-    def _listen_on(self, addresses: set[str]) -> None:
-        for address in self._listeners.keys() - addresses:
-            self._selector.unregister(self._listeners[address])
-            self._listeners.pop(address).close()
-        for address in addresses - self._listeners.keys():
+    def _listen_on(self, endpoints: set[Endpoint]) -> None:
+        for endpoint in self._listeners.keys() - endpoints:
+            self._selector.unregister(self._listeners[endpoint])
+            self._listeners.pop(endpoint).close()
+        for endpoint in endpoints - self._listeners.keys():
             try:
-                listener = socket.create_server((address, GUEST_PORT))
+                listener = socket.create_server(endpoint)
             except OSError as error:
-                if address not in self._unavailable:
-                    logging.getLogger(__name__).warning("Cannot listen on %s: %s", address, error)
-                self._unavailable.add(address)
+                if endpoint not in self._unavailable:
+                    logging.getLogger(__name__).warning("Cannot listen on %s:%s: %s", *endpoint, error)
+                self._unavailable.add(endpoint)
                 continue
             listener.setblocking(False)
-            self._selector.register(listener, selectors.EVENT_READ, address)
-            self._listeners[address] = listener
+            self._selector.register(listener, selectors.EVENT_READ, endpoint)
+            self._listeners[endpoint] = listener
 
     def _answer(self, connection: socket.socket, server: Server) -> None:
-        if not server.is_running:
-            connection.close()
-            return
         faults = live_faults.current(self._layout, server.project)
         image = self._databases.image_of(server.id) if faults.sick_image else ()
         sick = hits(faults.sick, server.name, server.id) or hits(faults.sick_image, *image)
