@@ -57,6 +57,13 @@ class Hypervisor(fake.FakeDriver):
         state = instance.power_state or power_state.RUNNING
         self.instances[instance.uuid] = fake.FakeInstance(instance.name, state, instance.uuid)
 
+    # The stock driver knows an interface only on the host that first plugged it, and not after a move.
+    def attach_interface(self, *args: Any) -> None:
+        pass
+
+    def detach_interface(self, *args: Any) -> None:
+        pass
+
     def _node_id(self) -> str:
         return str(uuid.uuid5(uuid.NAMESPACE_DNS, self._host))
 
