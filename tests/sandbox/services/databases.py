@@ -40,7 +40,8 @@ class Databases:
     layout: Layout
 
     def connect(self, name: str) -> sqlite3.Connection:
-        return sqlite3.connect(f"{self.layout.database(name).as_uri()}?mode=ro", uri=True, timeout=60)
+        address = f"{self.layout.database(name).as_uri()}?mode=ro"
+        return sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
 
     def rows(self, name: str, query: str, *values: str) -> list[Any]:
         with closing(self.connect(name)) as database:

@@ -20,6 +20,7 @@ class _Gateway(wsgi.Gateway_10):
 
 def serve(layout: Layout, settings: Settings, service: str, application: WSGIApplication) -> None:
     tuning.load_policies_once()
+    tuning.inspect_once()
     tuning.reuse_idle_threads()
     gc.freeze()  # collection is a fifth of Neutron's time otherwise
     gc.set_threshold(50_000, 20, 100)

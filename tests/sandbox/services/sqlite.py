@@ -11,17 +11,26 @@ from . import tuning
 def prepare() -> None:
     """Call it before the service makes its engines."""
     sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", _begin_lazily, retval=True)
+    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "begin", _skip_begin)
     tuning.tune_engines()
+
+
+def raw_rows(session: Any, query: str, *values: Any) -> list[Any]:
+    """Read in the session's transaction, at a hundredth of the ORM's cost."""
+    return list(session.connection().connection.dbapi_connection.execute(query, values))
+
+
+def _skip_begin(connection: Any) -> None:
+    """oslo.db sends no BEGIN if it finds this mark."""
+    connection.info["in_transaction"] = True
 
 
 def _begin_lazily(connection: Any, cursor: Any, statement: str, parameters: Any, *_rest: Any) -> tuple[str, Any]:
     """Take SQLite's write lock at the first write, not by upgrading a read snapshot.
 
-    oslo.db opens each transaction with a deferred BEGIN, which fails at once with
+    oslo.db would open each transaction with a deferred BEGIN, which fails at once with
     "database is locked" under concurrency. This gives READ COMMITTED with waiting writers.
     """
-    if statement == "BEGIN":
-        return "SELECT 1", parameters
     raw = cursor.connection
     if not raw.in_transaction:
         if not connection.info.get("tuned"):

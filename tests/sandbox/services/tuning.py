@@ -1,33 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Savings of CPU that change no answer of any API."""
+"""Savings of CPU that change no answer of any API, for every service."""
 
+import inspect
+from functools import cache
+from types import SimpleNamespace
 from typing import Any
-
-# Tables of Neutron's plugins, extension drivers and agents that the sandbox does not run: nothing can fill them.
-_EMPTY_NEUTRON_TABLES = frozenset(
-    """
-    agents conntrack_helpers evpn_l3_instances floatingipdnses networkdnsdomains networkpvlan portdataplanestatuses
-    portdeviceprofiles portdnses portforwardings porthardwareoffloadtype porthints portnumaaffinitypolicies portpvlan
-    porttrusted portuplinkstatuspropagation qos_fip_policy_bindings qos_network_policy_bindings qos_port_policy_bindings
-    qos_router_gw_policy_bindings router_ndp_proxy_state segmenthostmappings subnet_bgp_leak_routes
-    subnet_dns_publish_fixed_ips subports trunks
-    """.split()  # noqa: SIM905
-)
-
-
-def skip_empty_neutron_tables() -> None:
-    """Neutron joins or queries each of them whenever it loads a port, network or router."""
-    from sqlalchemy.orm import RelationshipProperty, interfaces
-
-    choose_strategy = interfaces.StrategizedProperty.do_init
-
-    def choose_no_load(attribute: Any) -> None:
-        is_eager = isinstance(attribute, RelationshipProperty) and attribute.lazy in ("joined", "selectin", "subquery")
-        if is_eager and attribute.target.name in _EMPTY_NEUTRON_TABLES:
-            attribute.lazy, attribute.strategy_key = "noload", (("lazy", "noload"),)
-        choose_strategy(attribute)
-
-    interfaces.StrategizedProperty.do_init = choose_no_load
 
 
 def load_policies_once() -> None:
@@ -67,11 +44,14 @@ def tune_engines() -> None:
     sqlalchemy.create_engine = lambda *args, **kwargs: create(*args, **{**kwargs, **tuned})
 
 
-def skip_physical_network_lookups() -> None:
-    """A third of Nova's calls to Neutron ask for a network's physical segment. Here every network is `local`."""
-    from nova.network.neutron import API
+def inspect_once() -> None:
+    """oslo.policy reads a signature at every check, and jsonschema checks the schema itself before every document."""
+    import jsonschema
+    from oslo_policy import _checks
 
-    API._get_physnet_tunneled_info = lambda api, context, neutron, net_id: (None, False)
+    signature = cache(inspect.getfullargspec)
+    _checks.inspect = SimpleNamespace(getfullargspec=lambda method: signature(getattr(method, "__func__", method)))
+    jsonschema.Draft202012Validator.check_schema = lambda schema: None
 
 
 def reuse_idle_threads() -> None:
