@@ -13,6 +13,7 @@ import yaml
 
 from tests.sandbox.layout import REPOSITORY
 
+from . import warm
 from .process import Process
 from .results import (
     ModuleProcess,
@@ -37,7 +38,7 @@ class Runner(ABC):
     """In every method, `env` adds to the environment of the role."""
 
     forks = True
-    """Whether a bare module starts with its imports done, which would flatter a benchmark."""
+    """Whether a module starts with its imports done, which would flatter a benchmark."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -45,6 +46,10 @@ class Runner(ABC):
 
     @abstractmethod
     def env(self, role: str = "member") -> dict[str, str]: ...
+
+    def warm_env(self, role: str = "member") -> dict[str, str]:
+        """As `env`, but Ansible's tasks start with the SDK imported."""
+        return {**self.env(role), **(warm.environment() if self.forks else {})}
 
     def run(self, module: str, /, **options: Any) -> Result:
         """One task, which must succeed. Takes `role`, `check`, `diff` and `env` too.
@@ -107,7 +112,7 @@ class Runner(ABC):
         flags = ["--check"] * check + ["--diff"] * diff + ["-v"] * verbosity
         extra = _write_yaml(folder / "vars.yml", dict(vars or {}))
         environment = {
-            **self.env(role),
+            **self.warm_env(role),
             "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callback_plugins")),
             "HARNESS_RESULTS": str(folder / "results"),
             **(env or {}),
@@ -151,7 +156,7 @@ class Runner(ABC):
         __tracebackhide__ = True
         folder = self._new_folder()
         environment = {
-            **self.env(role),
+            **self.warm_env(role),
             "MOLECULE_GLOB": "extensions/molecule/*/molecule.yml",
             "MOLECULE_EPHEMERAL_DIRECTORY": str(folder / "ephemeral"),
             "ANSIBLE_HOME": str(folder / "home"),

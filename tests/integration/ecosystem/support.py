@@ -18,7 +18,7 @@ class Workstation:
     def __init__(self, project, tools=BIN):
         self.folder, self.tools = project.folder, tools
         self.env = {
-            **project.env(),
+            **project.warm_env(),
             **install(self.folder, build(self.folder), tools=tools),
             "PATH": f"{tools}{os.pathsep}{os.environ['PATH']}",
         }

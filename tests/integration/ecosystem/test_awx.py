@@ -40,7 +40,7 @@ class Controller:
         path = self.project.folder / f"credential-{role}"
         cloud = {"auth": {**auth, "domain_name": "Default"}, "verify": True, "private": True}
         path.write_text(yaml.safe_dump({"clouds": {"devstack": cloud}}))
-        env = {**self.project.env(role), **self.collections, "OS_CLIENT_CONFIG_FILE": str(path)}
+        env = {**self.project.warm_env(role), **self.collections, "OS_CLIENT_CONFIG_FILE": str(path)}
         del env["ANSIBLE_PYTHON_INTERPRETER"]
         return env
 
