@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
@@ -45,27 +46,40 @@ _QUOTAS = {
 }
 
 
+@dataclass(frozen=True)
+class Fittings:
+    """What a project has before a test begins, and the id of each of its users by name."""
+
+    subnet: Json
+    users: dict[str, str] = field(default_factory=dict)
+
+
+def fit_out(sandbox: Sandbox, claimed: Claim, *, router: bool) -> Fittings:
+    seed.lift_quotas(sandbox.api, claimed.id)
+    subnet = seed.add_network(sandbox.api, claimed.id, claimed.cidr)
+    if router:
+        seed.add_router(sandbox.api, claimed.id, subnet["id"])
+    return Fittings(subnet)
+
+
 class Project(ProjectView, Runner):
     """A role is "member", "manager", "admin" or "reader". Each has a user of its own, made at its first use."""
 
-    def __init__(self, sandbox: Sandbox, claimed: Claim, folder: Path) -> None:
+    def __init__(self, sandbox: Sandbox, claimed: Claim, fittings: Fittings, folder: Path) -> None:
         ProjectView.__init__(self, sandbox.api, claimed.id)
         Runner.__init__(self, folder)
         self.name, self.cidr = claimed.name, claimed.cidr
         self._sandbox = sandbox
-        self._users: set[str] = set()
+        self._users = fittings.users
         self._clients: dict[str, Client] = {}
         self._opened = ExitStack()
-        seed.lift_quotas(self.api, self.id)
-        subnet = seed.add_network(self.api, self.id, self.cidr)
-        self.network_id: str = subnet["network_id"]
-        self.subnet_id: str = subnet["id"]
+        self.network_id: str = fittings.subnet["network_id"]
+        self.subnet_id: str = fittings.subnet["id"]
 
     def auth(self, role: str = "member") -> dict[str, str]:
         user = f"{self.name}-{role}"
         if user not in self._users:
-            seed.add_user(self.api, self.id, user, role)
-            self._users.add(user)
+            self._users[user] = seed.add_user(self.api, self.id, user, role)
         return self._sandbox.settings.auth(user, self.name)
 
     def env(self, role: str = "member") -> dict[str, str]:
@@ -218,7 +232,7 @@ class Project(ProjectView, Runner):
 
 @contextmanager
 def temporary_project(sandbox: Sandbox, folder: Path, *, router: bool = True) -> Iterator[Project]:
-    with claim(sandbox) as claimed, closing(Project(sandbox, claimed, folder)) as project:
-        if router:
-            project.add_router()
-        yield project
+    with claim(sandbox) as claimed:
+        fittings = fit_out(sandbox, claimed, router=router)
+        with closing(Project(sandbox, claimed, fittings, folder)) as project:
+            yield project

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Deleting a project and all that is in it."""
+"""Deleting all that is in a project, and the project."""
 
-from contextlib import suppress
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing, suppress
 
 from tests.sandbox.client import ApiError, Client
 
@@ -11,6 +13,21 @@ from .waiting import wait_until
 
 
 def purge(sandbox: Sandbox, project: str) -> None:
+    api = sandbox.api
+    users = [user["id"] for user in api.find("keystone", "/users") if user.get("default_project_id") == project]
+    empty(sandbox, project, users)
+    try:
+        _delete_networks(api, project)
+    except ApiError:  # the boot of a server that was deleted while building can still add or remove a port
+        _delete_ports(api, project)
+        _delete_networks(api, project)
+    for user in users:
+        api.delete("keystone", f"/users/{user}")
+    api.delete("keystone", f"/projects/{project}")
+
+
+def empty(sandbox: Sandbox, project: str, users: Iterable[str]) -> None:
+    """Leaves its users, networks, routers and default security group, and what Neutron will not yet let go."""
     api, view = sandbox.api, ProjectView(sandbox.api, project)
     sandbox.layout.faults(project).unlink(missing_ok=True)
     sandbox.layout.fault_counts(project).unlink(missing_ok=True)
@@ -21,13 +38,16 @@ def purge(sandbox: Sandbox, project: str) -> None:
     for group in view.server_groups():
         api.delete("nova", f"/os-server-groups/{group['id']}")
     wait_until(lambda: _delete_volumes(api, view), what="the project's volumes to go")
-    for image in (*view.images(), *view.records()):
+    for image in view.images():
         api.delete("glance", f"/images/{image['id']}")
-    try:
-        _delete_networking(api, project)
-    except ApiError:  # the boot of a server that was deleted while building can still add or remove a port
-        _delete_networking(api, project)
-    _delete_identity(api, project)
+    _erase_images(sandbox, project)
+    _delete_ports(api, project)
+    for group in view.security_groups():
+        with suppress(ApiError):
+            api.delete("neutron", f"/security-groups/{group['id']}")
+    for user in users:
+        for key in api.find("nova", "/os-keypairs", user_id=user):
+            api.delete("nova", f"/os-keypairs/{key['keypair']['name']}", user_id=user)
 
 
 def _delete_servers(api: Client, project: str) -> bool:
@@ -53,21 +73,24 @@ def _delete_volumes(api: Client, view: ProjectView) -> bool:
     return not volumes
 
 
-def _delete_networking(api: Client, project: str) -> None:
-    for port in api.find("neutron", "/ports", project_id=project, fields=["id", "device_id", "device_owner"]):
-        if port["device_owner"] == "network:router_interface":
-            api.call("PUT", "neutron", f"/routers/{port['device_id']}/remove_router_interface", {"port_id": port["id"]})
-        elif not port["device_owner"].startswith("network:"):
+def _erase_images(sandbox: Sandbox, project: str) -> None:
+    """As `glance-manage db purge_images_table` does. Until then Glance refuses the id of a deleted image."""
+    owned = "SELECT id FROM images WHERE owner = ?"
+    with closing(sqlite3.connect(sandbox.layout.database("glance"), timeout=60)) as database, database:
+        for table in ("image_properties", "image_tags", "image_members", "image_locations"):
+            database.execute(f"DELETE FROM {table} WHERE image_id IN ({owned})", [project])
+        database.execute("DELETE FROM images WHERE owner = ?", [project])
+
+
+def _delete_ports(api: Client, project: str) -> None:
+    for port in ProjectView(api, project).ports():
+        with suppress(ApiError):
             api.delete("neutron", f"/ports/{port['id']}")
+
+
+def _delete_networks(api: Client, project: str) -> None:
+    for port in api.find("neutron", "/ports", project_id=project, device_owner="network:router_interface"):
+        api.call("PUT", "neutron", f"/routers/{port['device_id']}/remove_router_interface", {"port_id": port["id"]})
     for path in ("/routers", "/networks", "/security-groups"):
         for item in api.find("neutron", path, project_id=project, fields="id"):
             api.delete("neutron", f"{path}/{item['id']}")
-
-
-def _delete_identity(api: Client, project: str) -> None:
-    for user in api.find("keystone", "/users"):
-        if user.get("default_project_id") == project:
-            for key in api.find("nova", "/os-keypairs", user_id=user["id"]):
-                api.delete("nova", f"/os-keypairs/{key['keypair']['name']}", user_id=user["id"])
-            api.delete("keystone", f"/users/{user['id']}")
-    api.delete("keystone", f"/projects/{project}")

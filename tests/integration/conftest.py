@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The fixtures of the integration tests. docs/sandbox.md describes them."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.harness import sharing
 from tests.harness import wait_until as wait
-from tests.harness.project import temporary_project
+from tests.harness.spares import Spares
 from tests.sandbox.errors import SandboxError
 from tests.sandbox.layout import Layout
 
@@ -28,13 +28,19 @@ def sandbox(request):
         yield running
 
 
+@pytest.fixture(scope="session")
+def spares():
+    with closing(Spares()) as kept:
+        yield kept
+
+
 @pytest.fixture
-def new_project(sandbox, tmp_path_factory):
-    """Makes projects, each with a network `private`, and purges them after the test."""
+def new_project(sandbox, spares, tmp_path_factory):
+    """Gives empty projects, each with a network `private`, and empties them after the test."""
     with ExitStack() as projects:
 
         def make(router=True):
-            return projects.enter_context(temporary_project(sandbox, tmp_path_factory.mktemp("project"), router=router))
+            return projects.enter_context(spares.project(sandbox, tmp_path_factory.mktemp("project"), router=router))
 
         yield make
         if sandbox.exclusive:
@@ -43,7 +49,7 @@ def new_project(sandbox, tmp_path_factory):
 
 @pytest.fixture
 def project(new_project):
-    """A new project whose network `private` is routed to `public`."""
+    """An empty project whose network `private` is routed to `public`."""
     return new_project()
 
 

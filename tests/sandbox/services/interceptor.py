@@ -9,25 +9,15 @@ import socket
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from http.client import responses
-from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from .. import request_log
 from ..faults import HttpRule
 from ..layout import Layout
 from . import live_faults, paging, tokens
+from .replies import Reply, reply_of
 
 SOCKET = "sandbox.socket"
-
-
-@dataclass
-class Reply:
-    status: int = 500
-    headers: list[tuple[str, str]] = field(default_factory=list)
-    chunks: list[bytes] = field(default_factory=list)
-
 
 Log = Callable[[int | None], None]
 
@@ -50,7 +40,7 @@ class Interceptor:
 
         reply: Reply | None
         if firing is None:
-            reply = self._forward(environ)
+            reply = reply_of(self._application, environ)
             log(reply.status)
         else:
             reply = self._disturb(environ, firing, log)
@@ -58,8 +48,7 @@ class Interceptor:
             with suppress(OSError):
                 environ[SOCKET].shutdown(socket.SHUT_RDWR)
             reply = Reply()  # the server insists on one, and fails quietly to send it
-        start_response(f"{reply.status} {responses.get(reply.status, 'Unknown')}", reply.headers)
-        return reply.chunks
+        return reply.send(start_response)
 
     def _apply_faults(self, environ: WSGIEnvironment, project: str | None) -> live_faults.Firing | None:
         faults = live_faults.current(self._layout, project)
@@ -80,13 +69,13 @@ class Interceptor:
     def _disturb(self, environ: WSGIEnvironment, firing: live_faults.Firing, log: Log) -> Reply | None:
         """The reply under a rule; None to close the connection without one."""
         rule = firing.rule
-        reply = self._forward(environ) if rule.after else None
+        reply = reply_of(self._application, environ) if rule.after else None
         if rule.status:
             reply = _injected(rule)
         log(None if reply is None or rule.drop else reply.status)
         if not self._hang(environ[SOCKET], firing) or rule.drop:
             return None
-        return reply or self._forward(environ)
+        return reply or reply_of(self._application, environ)
 
     def _hang(self, client: socket.socket, firing: live_faults.Firing) -> bool:
         """Wait for the time to pass or the faults to be replaced. False if the client left first."""
@@ -97,21 +86,6 @@ class Interceptor:
             if hangup.poll(50):
                 return False
         return not (firing.rule.hang and hangup.poll(0))
-
-    def _forward(self, environ: WSGIEnvironment) -> Reply:
-        reply = Reply()
-
-        def capture(status: str, headers: list[tuple[str, str]], _error: Any = None, /) -> Callable[[bytes], None]:
-            reply.status, reply.headers = int(status.split()[0]), headers
-            return reply.chunks.append
-
-        chunks = self._application(environ, capture)
-        try:
-            reply.chunks.extend(chunks)
-        finally:
-            if hasattr(chunks, "close"):
-                chunks.close()
-        return reply
 
 
 def _injected(rule: HttpRule) -> Reply:

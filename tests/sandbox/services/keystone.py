@@ -10,7 +10,9 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from ..layout import Layout
 from ..settings import Settings
-from . import sqlite
+from . import live_faults, sqlite, tokens
+from .repeats import Repeats
+from .replies import Reply
 from .server import serve
 
 
@@ -20,7 +22,18 @@ def run(layout: Layout, settings: Settings) -> None:
     os.environ["OS_KEYSTONE_CONFIG_FILES"] = str(layout.config("keystone"))
     from keystone.wsgi.api import application
 
-    serve(layout, settings, "keystone", _one_at_a_time(application))
+    serve(layout, settings, "keystone", _with_tokens_repeated(layout, _one_at_a_time(application)))
+
+
+def _with_tokens_repeated(layout: Layout, application: WSGIApplication) -> WSGIApplication:
+    """A login gets the token of the last one like it, which the other services have validated already."""
+
+    def is_safe_from_faults(reply: Reply) -> bool:
+        project = tokens.project_of(dict(reply.headers).get("X-Subject-Token", ""), layout.data / "fernet")
+        return all(rule.status != 401 for rule in live_faults.current(layout, project).http)
+
+    reads, writes = "(GET|POST) /v3/auth/tokens$|GET /v3/roles$", "(?!GET|POST /v3/(users|projects)$)"
+    return Repeats(application, reads=reads, writes=writes, may_repeat=is_safe_from_faults)
 
 
 def _one_at_a_time(application: WSGIApplication) -> WSGIApplication:

@@ -81,6 +81,7 @@ def _skip_routed_segments() -> None:
     from neutron.services.segments.plugin import NovaSegmentNotifier
 
     NovaSegmentNotifier._does_port_require_nova_inventory_update = lambda notifier, port: False
+    NovaSegmentNotifier._send_notifications = lambda notifier, events: None
 
 
 def _read_default_group_directly() -> None:
