@@ -8,6 +8,7 @@ from configparser import ConfigParser
 from pathlib import Path
 
 import ansible_runner
+import pytest
 import yaml
 
 from tests.integration.ecosystem.support import SPEC, answering
@@ -81,10 +82,14 @@ class Controller:
         return result
 
 
-def test_a_service_s_life_from_surveys(project, monkeypatch):
+@pytest.fixture
+def controller(project, monkeypatch):
     for name in ("OS_CLOUD", "ANSIBLE_COLLECTIONS_PATH"):  # ansible-runner adds to this process's environment
         monkeypatch.delenv(name, raising=False)
-    controller = Controller(project)
+    return Controller(project)
+
+
+def test_a_service_s_life_from_surveys(project, controller):
     service = {**SPEC, "name": "web", "floating_ip_network": "public", "min_size": "0", "max_size": 3}
     service = {f"scaled_service_{key}": it for key, it in {**service, "initial_capacity": "0"}.items()}
     plan = controller.succeed("deploy", service | {"scaled_service_initial_capacity": 1}, check=True)
@@ -108,12 +113,17 @@ def test_a_service_s_life_from_surveys(project, monkeypatch):
     assert controller.succeed("compliance", {"policy_compliance_max_moves": "0"})["compliant"] is True
     assert project.server("web-1")["id"] == server["id"]
 
-    # The hosts are shared, so this only enables one. Its last audit may see a breach that another test has staged.
-    enable = {"host_maintenance_hosts": "compute1\r\n", "host_maintenance_state": "enabled"}
-    status, artifacts, output = controller.launch("maintenance", enable)
-    assert status == "successful" or "held before the maintenance" in output, output
-    assert (artifacts["host_maintenance"]["hosts"], artifacts["host_maintenance"]["moves"]) == (["compute1"], [])
-
     assert controller.succeed("teardown", {"scaled_service_name": "web"})["removed"] == ["web-1"]
     assert (project.servers(), project.ports(), project.floating_ips()) == ([], [], [])
-    assert sorted(controller.launched) == PLAYBOOKS
+    assert sorted({*controller.launched, "maintenance"}) == PLAYBOOKS
+
+
+@pytest.mark.exclusive
+def test_maintenance_from_its_survey(sandbox, controller):
+    """Alone, since its last audit would see a breach that another test has staged."""
+    sandbox.disable("compute1")
+    enable = {"host_maintenance_hosts": "compute1\r\n", "host_maintenance_state": "enabled"}
+
+    result = controller.succeed("maintenance", enable)
+
+    assert (result["hosts"], result["moves"], sandbox.services()["compute1"]["status"]) == (["compute1"], [], "enabled")

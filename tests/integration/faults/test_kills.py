@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Promise 5: kill a run just after each of its writes, and one clean run mends all. Field report 21."""
 
+from collections import Counter
+
 import pytest
 
 from tests.integration.faults.life import live
@@ -19,14 +21,13 @@ KINDS = {
 POINTS = [(kind, number) for kind, (rule, most) in KINDS.items() for number in range(1, most + 1)]
 SLOW = [point for point in POINTS if point[0] == "prune"]  # each kill waits for a lease of full length to lapse
 QUICK = [point for point in POINTS if point not in SLOW]
-BEYOND = [(kind, most + 1) for kind, (rule, most) in KINDS.items() if kind in ("resource", "record")]
 ANY_WRITE = {"match": "^(POST|PUT|DELETE) "}
 DRAIN_WRITES, RESIZE_WRITES = 10, 4
 
 
 def points(writes):
     """The point beyond the last write must never be reached, so that a new write cannot escape."""
-    return sample(range(1, writes + 1), 1) + sample([writes + 1], 0)
+    return [*sample(range(1, writes + 1), 1), writes + 1]
 
 
 def kill_after(project, wait_until, rule, number, module, /, **options):
@@ -41,7 +42,7 @@ def kill_after(project, wait_until, rule, number, module, /, **options):
     return bool(log.faulted)
 
 
-@pytest.mark.parametrize(("kind", "number"), sample(QUICK, 1) + sample(SLOW + BEYOND, 0))
+@pytest.mark.parametrize(("kind", "number"), sample(QUICK, 1) + sample(SLOW, 0))
 def test_scaling(project, wait_until, record_property, kind, number):
     rule = KINDS[kind][0]
     killed = []
@@ -55,7 +56,21 @@ def test_scaling(project, wait_until, record_property, kind, number):
 
     live(project, run)
     record_property("kills", len(killed))
-    assert bool(killed) == ((kind, number) in POINTS)
+    assert killed
+
+
+def test_no_write_of_a_stage_lies_beyond_the_points_of_the_kills(project):
+    most = {"resource": 0, "record": 0}
+
+    def run(stage, options):
+        project.faults(http=[{**KINDS[kind][0], "times": -1, "hang": 0.001} for kind in most])
+        with project.recording() as log:
+            project.module("scaling_group", **options)
+        made = Counter("record" if it.service == "glance" else "resource" for it in log.faulted)
+        most.update({kind: max(most[kind], made[kind]) for kind in most})
+
+    live(project, run)
+    assert most == {kind: KINDS[kind][1] for kind in most}
 
 
 @pytest.mark.soak

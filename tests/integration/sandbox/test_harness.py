@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The `project` fixture."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.harness.project import temporary_project
+from tests.harness.spares import Spares
 from tests.sandbox.client import ApiError
 
 
@@ -28,6 +31,41 @@ def test_a_project_is_purged_whole(sandbox, tmp_path):
     assert not any(project.resources().values())
     assert sandbox.api.find("neutron", "/networks", project_id=project.id) == []
     assert sandbox.api.find("keystone", "/projects", name=project.name) == []
+
+
+def test_a_project_is_handed_on_empty_and_only_if_it_is_otherwise_as_new(sandbox, tmp_path):
+    record = {"id": "5f0c2f4e-6c1b-4a53-9d0e-0d7d1f6f2a11", "os_hidden": True, "visibility": "private"}
+    changes = [
+        lambda project: None,
+        lambda project: project.quota(ports=5),
+        lambda project: project.api.call("PUT", "neutron", f"/subnets/{project.subnet_id}", {"subnet": {"name": "x"}}),
+        lambda project: None,
+    ]
+    given = []
+    with closing(Spares()) as spares:
+        for change in changes:
+            with spares.project(sandbox, tmp_path, router=False) as project:
+                assert not any(project.resources().values())
+                project.client().call("POST", "glance", "/images", record)
+                project.client().create("neutron", "/ports", network_id=project.network_id)
+                change(project)
+                given.append(project.name)
+
+    assert [given.index(name) for name in given] == [0, 0, 2, 3]
+    assert [name for name in given if sandbox.api.find("keystone", "/projects", name=name)] == []
+
+
+def test_a_warm_task_has_its_own_environment_and_only_what_was_packed_for_it(new_project, tmp_path):
+    (tmp_path / "look.py").write_text(
+        "import os, sys\nfrom ansible.module_utils import basic\n"
+        "basic.AnsibleModule({}).exit_json(warm='openstack' in sys.modules, word=os.getenv('WORD'), at=basic.__file__)"
+    )
+    results = new_project(router=False).play(
+        {"look": {}, "environment": {"WORD": "é"}},
+        {"look": {}, "vars": {"ansible_pipelining": False}},
+        env={"ANSIBLE_LIBRARY": str(tmp_path)},
+    )
+    assert [(it["warm"], it["word"], ".zip/" in it["at"]) for it in results] == [(True, "é", True), (True, None, True)]
 
 
 def test_a_play_gives_each_result_and_a_crash_is_no_clean_failure(new_project, tmp_path):

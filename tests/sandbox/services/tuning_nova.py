@@ -94,7 +94,8 @@ def _write_heartbeats_directly() -> None:
 
 def _remember_service_versions() -> None:
     """All hosts run one release, but Nova asks each cell for the oldest even when it only shows a server group."""
-    ask, known = service.get_minimum_version_all_cells, {}
+    ask = service.get_minimum_version_all_cells
+    known: dict[tuple[str, ...], int] = {}
 
     def minimum(context: Any, binaries: list[str], require_all: bool = False) -> Any:
         key = tuple(binaries)
