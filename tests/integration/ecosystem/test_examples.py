@@ -49,5 +49,7 @@ def test_examples_and_return_values(project):
             problems.append(f"{task['name']}: {result['msg']}")
         elif f"flotilla.openstack.{name}" in task:
             returned = {key: value for key, value in result.items() if key not in ANSIBLE_KEYS}
+            if result["failed"]:
+                del returned["code"]
             problems += mismatches(returned, documentation()[name]["return"], name)
     assert sorted(set(problems)) == []

@@ -7,26 +7,32 @@ from types import SimpleNamespace
 from typing import Any
 
 
+class _Listener(threading.local):
+    def __init__(self) -> None:
+        self.bell = threading.Event()
+
+
 def deliver_at_once() -> None:
     """The stock listeners look for messages every 50 ms, which delays each of the many calls in a boot."""
     from oslo_messaging._drivers import impl_fake
 
-    arrival = threading.Condition()
-    seen = threading.local()
-    delivered = 0
-    deliver = impl_fake.FakeExchange.deliver_message
+    exchange, own = impl_fake.FakeExchange, _Listener()
+    deliver, poll = exchange.deliver_message, exchange.poll
+    bells: dict[tuple[str, str | None], set[threading.Event]] = {}
 
-    def deliver_and_wake(*args: Any, **kwargs: Any) -> None:
-        nonlocal delivered
-        deliver(*args, **kwargs)
-        with arrival:
-            delivered += 1
-            arrival.notify_all()
+    def subscribe_and_poll(queues: Any, target: Any, pool: Any) -> Any:
+        for server in (target.server, None):
+            bells.setdefault((target.topic, server), set()).add(own.bell)
+        return poll(queues, target, pool)
+
+    def deliver_and_wake(queues: Any, topic: str, *message: Any, server: str | None = None, **options: Any) -> None:
+        deliver(queues, topic, *message, server=server, **options)
+        for bell in list(bells.get((topic, server), ())):
+            bell.set()
 
     def sleep_until_delivery(_seconds: float) -> None:
-        with arrival:
-            arrival.wait_for(lambda: getattr(seen, "count", None) != delivered, timeout=1)
-            seen.count = delivered
+        own.bell.wait(1)
+        own.bell.clear()
 
-    impl_fake.FakeExchange.deliver_message = deliver_and_wake
+    exchange.deliver_message, exchange.poll = deliver_and_wake, subscribe_and_poll
     impl_fake.time = SimpleNamespace(time=time.time, sleep=sleep_until_delivery)

@@ -13,6 +13,7 @@ from nova.db.main import models
 from nova.network import neutron, security_group_api
 from nova.objects import service
 from nova.servicegroup.drivers.db import DbDriver
+from oslo_versionedobjects.base import VersionedObject
 from sqlalchemy import orm
 
 from ..layout import Layout
@@ -35,6 +36,7 @@ def apply(layout: Layout) -> None:
     _write_heartbeats_directly()
     _remember_service_versions()
     _build_validators_once()
+    _find_changes_directly()
 
 
 def _skip_physical_network_lookups() -> None:
@@ -118,3 +120,15 @@ def _build_validators_once() -> None:
         validator.validator = classes[relax_additional_properties](schema, format_checker=validators._FORMAT_CHECKER)
 
     validators._SchemaValidator.__init__ = reuse
+
+
+def _find_changes_directly() -> None:
+    """Each save asks all nested objects what has changed, and each lists its fields anew for every one of them."""
+
+    def changed(item: Any) -> set[str]:
+        held = vars(item).copy().items()
+        nested = [(key.removeprefix("_obj_"), value) for key, value in held if isinstance(value, VersionedObject)]
+        found = {name for name, value in nested if name in item.fields and value.obj_what_changed()}
+        return found.union(name for name in item._changed_fields if name in item.fields)
+
+    VersionedObject.obj_what_changed = changed
