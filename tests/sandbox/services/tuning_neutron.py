@@ -27,7 +27,6 @@ def apply() -> None:
     _skip_empty_collections()
     _skip_routed_segments()
     _read_default_group_directly()
-    _read_owners_directly()
 
 
 def _skip_empty_tables() -> None:
@@ -97,21 +96,3 @@ def _read_default_group_directly() -> None:
             return next((str(group) for (group,) in raw_rows(session, query, project_id)), None)
 
     SecurityGroupDbMixin._get_default_sg_id = default_group
-
-
-def _read_owners_directly() -> None:
-    """The policy for a port or a subnet loads its whole network, only for the project that owns it."""
-    from neutron import policy
-    from neutron_lib import context
-    from neutron_lib.db.api import CONTEXT_READER
-
-    extract = policy.OwnerCheck._extract
-
-    def owner(check: Any, kind: str, key: str, field: str, **options: Any) -> Any:
-        if kind == "network" and field in ("project_id", "tenant_id"):
-            with CONTEXT_READER.using(context.get_admin_context()) as session:
-                for (project,) in raw_rows(session, "SELECT project_id FROM networks WHERE id = ?", key):
-                    return project
-        return extract(check, kind, key, field, **options)
-
-    policy.OwnerCheck._extract = owner
