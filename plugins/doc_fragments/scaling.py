@@ -18,7 +18,7 @@ flavor:
   description: The name or id of the flavor. Either this or C(flavor_ram) is required.
   type: str
 flavor_ram:
-  description: Take the smallest flavor with at least this many MiB of RAM.
+  description: Take the smallest flavor that the project can boot with at least this many MiB of RAM.
   type: int
 flavor_include:
   description: With C(flavor_ram), text that the flavor's name must contain.
@@ -26,7 +26,8 @@ flavor_include:
 network:
   description:
     - The name or id of the network for the server's one NIC.
-    - Either this or C(nics) is needed unless the project sees exactly one network that is not external.
+    - Either this or C(nics) is needed unless clouds.yaml names a C(default_interface), or the project sees exactly one
+      network that is not external.
   type: str
 nics:
   description:
@@ -48,7 +49,9 @@ userdata:
   description:
     - Data for cloud-init or the like, of at most 49,149 bytes in UTF-8.
     - It is stored in the cloud, where every reader of the project can read it. Modules return only its hash.
+    - A dict or a list, such as an Ignition configuration, reaches the guest as JSON.
   type: str
+  aliases: [user_data]
 metadata:
   description: Server metadata, as a dict or as a string such as C(a=1,b=2).
   type: raw
@@ -94,7 +97,7 @@ data_volumes:
       type: str
       required: true
     size:
-      description: In GiB. A volume that exists is never resized.
+      description: In GiB. A volume that exists is extended while it is in use. It never shrinks.
       type: int
       required: true
     volume_type:
@@ -165,6 +168,16 @@ options:
         description: Return after one batch of a rollout.
         type: bool
         default: false
+      required:
+        description:
+          - The group remembers this. While it is true, a run that holds nothing for hooks fails before it removes or
+            replaces a member.
+          - A group that has had hooks without it goes on, and warns.
+        type: bool
+  skip_hooks:
+    description: Remove and replace members although the group has had, or requires, roles or hooks that this run lacks.
+    type: bool
+    default: false
 """
 
     RECIPE = "options:" + indent(_RECIPE, "  ")

@@ -88,11 +88,11 @@ from ..module_utils._core.errors import FlotillaError, InvalidInput
 from ..module_utils._core.report import Report
 from ..module_utils._scaling.operations.info import describe
 from ..module_utils._scaling.options.names import group_name
-from ..module_utils._scaling.views import View
+from ..module_utils._scaling.results.views import View
 
 _CONNECTION = ("cloud", "region_name", "interface")
 _SWITCHES = ("active_only", "use_fixed_ip", "cache", "strict")
-_NOT_SETTINGS = ("members", "history", "retained", "cooldown_remaining")
+_NOT_SETTINGS = ("members", "history", "retained", "cooldown_remaining", "owed")
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: ignore[misc,unused-ignore]

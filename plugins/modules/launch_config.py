@@ -74,6 +74,12 @@ launch_config:
   returned: success
   type: dict
   sample: {name: web, version: 2, image: cirros, flavor: m1.tiny}
+summary:
+  description: What changed and why or, in check mode, would, in a few lines for a person. Empty if nothing does.
+  returned: always
+  type: list
+  elements: str
+  sample: ["publish web version 2: image cirros -> cirros-next"]
 plan:
   description: The steps that were done or, in check mode, would be. Each has C(action), C(target) and C(reason).
   returned: always

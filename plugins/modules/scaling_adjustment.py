@@ -109,9 +109,16 @@ retained:
 pending:
   description:
     - What is left for the caller under O(lifecycle).
-    - C(added) and C(removing) list members, each with a C(handle). C(batches) counts those of a rollout not yet begun.
+    - C(added) and C(removing) list members, each with a C(handle).
+    - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always
   type: dict
+summary:
+  description: What changed and why or, in check mode, would, in a few lines for a person. Empty if nothing does.
+  returned: always
+  type: list
+  elements: str
+  sample: ["replace web-1, web-2: image cirros -> cirros-next"]
 plan:
   description: The steps that were done or, in check mode, would be. Each has C(action), C(target) and C(reason).
   returned: always

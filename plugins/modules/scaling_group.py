@@ -313,6 +313,9 @@ scaling_group:
     server_group_id:
       description: The Nova server group, if any.
       type: str
+    hooks_required:
+      description: Whether the group remembers O(lifecycle.required).
+      type: bool
     vacant:
       description: The names of the slots that have no server.
       type: list
@@ -333,6 +336,17 @@ scaling_group:
         host_id: {description: Nova's C(hostId). It is equal for servers on one host., type: str}
         launch_config_version: {description: The version that the server runs., type: int}
         outdated: {description: Whether a rollout would replace it., type: bool}
+        image: {description: The id of the server's image. Null if it boots from a volume., type: str}
+        image_name: {description: The name of the image that it was made from. Null if no recipe has it., type: str}
+        flavor: {description: The name of the server's flavor., type: str}
+        created: {description: When the server was created., type: str}
+        drift:
+          description:
+            - How it differs from its own recipe. This warns, and does not make it outdated.
+            - The words are V(flavor), V(image), V(metadata), V(networks), V(security_groups), V(server_group), V(tags)
+              and V(volumes).
+          type: list
+          elements: str
         protected: {description: Whether it is protected., type: bool}
 added:
   description: The names of the members that got their first server.
@@ -357,9 +371,16 @@ retained:
 pending:
   description:
     - What is left for the caller under O(lifecycle).
-    - C(added) and C(removing) list members, each with a C(handle). C(batches) counts those of a rollout not yet begun.
+    - C(added) and C(removing) list members, each with a C(handle).
+    - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always
   type: dict
+summary:
+  description: What changed and why or, in check mode, would, in a few lines for a person. Empty if nothing does.
+  returned: always
+  type: list
+  elements: str
+  sample: ["replace web-1, web-2: image cirros -> cirros-next"]
 plan:
   description: The steps that were done or, in check mode, would be. Each has C(action), C(target) and C(reason).
   returned: always

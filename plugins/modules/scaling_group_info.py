@@ -57,11 +57,15 @@ scaling_groups:
     cooldown_remaining:
       description: Seconds until the group takes adjustments again.
       type: int
+    owed:
+      description: What is unfinished, in plain lines.
+      type: list
+      elements: str
     history:
       description:
-        - The last 20 activities, the newest first, with C(time), C(action), C(detail), C(reason), C(outcome) and
-          C(message).
-        - The outcome is V(succeeded), V(failed), V(interrupted), V(running), or V(waiting) for a hook.
+        - The last 20 activities, the newest first, with C(time), C(action), C(detail), C(reason), C(outcome),
+          C(message), the C(user) who acted, the C(members) concerned, and the C(count) of a repeated failure.
+        - The outcome is V(succeeded), V(failed), V(refused), V(interrupted), V(running), or V(waiting) for a hook.
       type: list
       elements: dict
 """

@@ -65,6 +65,7 @@ def run_module(
     report = call.report
     result = {"changed": bool(report.steps), **report.values}
     if changes:
+        result["summary"] = report.summary
         result["plan"] = [asdict(step) for step in report.steps]
         if module._diff and report.steps:
             result["diff"] = {"before": report.before, "after": report.after}

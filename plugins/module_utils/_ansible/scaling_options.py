@@ -17,7 +17,7 @@ RECIPE: dict[str, Any] = {
     "nics": {"type": "list", "elements": "raw"},
     "key_name": {"type": "str", "no_log": False},
     "security_groups": {"type": "list", "elements": "str"},
-    "userdata": {"type": "str", "no_log": True},
+    "userdata": {"type": "str", "no_log": True, "aliases": ["user_data"]},
     "metadata": {"type": "raw", "aliases": ["meta"]},
     "tags": {"type": "list", "elements": "str"},
     "config_drive": {"type": "bool", "default": False},
@@ -57,8 +57,10 @@ LIFECYCLE: dict[str, Any] = {
             "configured": {"type": "list", "elements": "str", "default": []},
             "released": {"type": "list", "elements": "str", "default": []},
             "one_batch": {"type": "bool", "default": False},
+            "required": {"type": "bool"},
         },
-    }
+    },
+    "skip_hooks": {"type": "bool", "default": False},
 }
 
 ROLLOUT: dict[str, Any] = {

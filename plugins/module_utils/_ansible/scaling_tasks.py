@@ -5,19 +5,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from .._core.errors import InvalidInput
-from .._scaling.loop import Limits
+from .._scaling.engine.run import Limits, Request, Run
+from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
-from .._scaling.model.plan import Intent
-from .._scaling.model.resources import Snapshot
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
 from .._scaling.operations import adjust, declare, existence, info, launch_configs, members
 from .._scaling.options.names import config_name, group_name
 from .._scaling.options.settings import parse_amount
-from .._scaling.run import Request, converge
+from .._scaling.resources.registry import KINDS
+from .._scaling.results import report
 from .runner import Call
 
 
@@ -34,15 +35,15 @@ def launch_config(call: Call) -> None:
 
 
 def launch_config_info(call: Call) -> None:
-    call.report.values["launch_configs"] = launch_configs.describe(call.cloud, call.params["name"])
+    call.report.values["launch_configs"] = launch_configs.describe(call.cloud, call.params["name"], call.report)
 
 
 def scaling_group(call: Call) -> None:
     name, purge = group_name(call.params["name"]), call.params["purge"]
     if call.params["state"] == "absent":
 
-        def decide(stored: Group | None, snapshot: Snapshot) -> Group | None:
-            return declare.decide_absence(name, stored, snapshot, purge=purge)
+        def decide(stored: Group | None, before: World) -> Group | None:
+            return declare.decide_absence(stored, before, purge=purge)
 
         _converge(call, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
         return
@@ -54,7 +55,7 @@ def scaling_group(call: Call) -> None:
 
     declaration = declare.Declaration(call.cloud, call.params, call.report)
     intent = replace(_intent(call), roll=True, one_off_rollout=declaration.one_off_rollout)
-    _converge(call, Request(name, "scaling_group", declaration.decide, intent, heal))
+    _converge(call, Request(name, "scaling_group", declaration.decide, intent, heal), declaration.resolver.names)
 
 
 def scaling_group_info(call: Call) -> None:
@@ -75,8 +76,8 @@ def scaling_adjustment(call: Call) -> None:
         params["request_id"] or None,
     )
 
-    def decide(stored: Group | None, snapshot: Snapshot) -> Group:
-        ruling = adjust.rule_on(existence.require(name, stored, snapshot), request, call.cloud.image.now())
+    def decide(stored: Group | None, before: World) -> Group:
+        ruling = adjust.rule_on(existence.require(stored, before), request, call.cloud.image.now())
         call.report.values |= {
             "applied": ruling.applied,
             "reason": ruling.reason,
@@ -95,9 +96,9 @@ def scaling_group_member(call: Call) -> None:
     params, name = call.params, group_name(call.params["group"])
     wanted = [member.strip() for member in params["members"]]
 
-    def decide(stored: Group | None, snapshot: Snapshot) -> Group:
-        world = World(existence.require(name, stored, snapshot), snapshot)
-        return members.decide(world, wanted, params["state"], params["protected"], call.report)
+    def decide(stored: Group | None, before: World) -> Group:
+        existence.require(stored, before)
+        return members.decide(before, wanted, params["state"], params["protected"], call.report)
 
     _converge(call, Request(name, "scaling_group_member", decide, _intent(call)))
 
@@ -114,24 +115,34 @@ def scaling_group_heal(call: Call) -> None:
         volumes = stored.with_volumes if params["with_volumes"] is None else params["with_volumes"]
         return Heal(True, limit or stored.max_unhealthy, volumes)
 
-    def decide(stored: Group | None, snapshot: Snapshot) -> Group:
-        return existence.require(name, stored, snapshot)
+    def decide(stored: Group | None, before: World) -> Group:
+        return existence.require(stored, before)
 
     _converge(call, Request(name, "scaling_group_heal", decide, _intent(call), heal))
 
 
 def _intent(call: Call) -> Intent:
-    given = call.params["lifecycle"]
+    given, skip = call.params["lifecycle"], call.params["skip_hooks"]
     if not given:
-        return Intent()
+        return Intent(skip_hooks=skip)
     return Intent(
         hold_added=given["hold_added"],
         hold_removals=given["hold_removals"],
         configured=frozenset(given["configured"]),
         released=frozenset(given["released"]),
         one_batch=given["one_batch"],
+        require_hooks=given["required"],
+        skip_hooks=skip,
     )
 
 
-def _converge(call: Call, request: Request) -> None:
-    converge(call.cloud, request, Limits(call.wait, call.timeout), call.report, check_mode=call.check_mode)
+def _converge(call: Call, request: Request, names: Mapping[str, str] | None = None) -> None:
+    """`names` are those of networks, by id."""
+    run = Run(call.cloud, KINDS, request, Limits(call.wait, call.timeout))
+    try:
+        if call.check_mode:
+            run.forecast()
+        else:
+            run.execute()
+    finally:
+        report.fill(call.report, run.outcome, names or {})

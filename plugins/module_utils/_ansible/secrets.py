@@ -5,13 +5,16 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.validation import check_type_dict
+
+from .._core.errors import Code
 
 try:  # from ansible-core 2.22, which no longer masks no_log_values
     from ansible.module_utils.secrets import register_secrets  # type: ignore[import-not-found,unused-ignore]
@@ -36,8 +39,20 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
             with suppress(TypeError):
                 value = check_type_dict(self.params.get(name))  # type: ignore[no-untyped-call,unused-ignore]
                 self.no_log_values.update(_secrets(value))
+        for recipe in (self.params, self.params.get("launch_spec")):
+            for name in ("userdata", "user_data") if isinstance(recipe, dict) else ():
+                if isinstance(recipe.get(name), dict | list):  # Ansible would make text of it as Python prints it
+                    recipe[name] = json.dumps(recipe[name], ensure_ascii=False)
+                self.no_log_values.update([str(recipe[name])] if recipe.get(name) else [])
         if register_secrets is not None:
             register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
+
+    def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[override,unused-ignore]
+        """A failure without a `code` is the constructor's, which has found the options wrong."""
+        if "code" not in result:
+            msg = next(_misplaced_words(self.argument_spec, self.params), msg)
+        super().fail_json(msg, **{"code": Code.INVALID_INPUT.value, **result})  # type: ignore[no-untyped-call,unused-ignore]
+        raise SystemExit(1)
 
     def _log_invocation(self) -> None:
         params, self.params = self.params, _masked(self.params, self.no_log_values)
@@ -50,6 +65,20 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
         self.params = _masked(params, self.no_log_values)
         self.no_log_values = {secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE}
         return params
+
+
+def _misplaced_words(spec: Mapping[str, Any], params: Any) -> Iterator[str]:
+    """Ansible's own message for a word in place of a dict names no option."""
+    for name, option in spec.items() if isinstance(params, Mapping) else ():
+        given = params.get(name)
+        for value in (
+            (given if isinstance(given, list) else [given]) if given is not None and "options" in option else ()
+        ):
+            try:
+                yield from _misplaced_words(option["options"], check_type_dict(value))  # type: ignore[no-untyped-call,unused-ignore]
+            except TypeError:
+                shape = "a list of dicts" if option["type"] == "list" else "a dict"
+                yield f"`{name}` must be {shape}, with keys such as {', '.join(list(option['options'])[:4])}."
 
 
 def _masked(value: Any, secrets: set[Any]) -> Any:

@@ -47,6 +47,7 @@ class Cloud:
         self._discovering = threading.Lock()
         self.project_id: str = access.project_id
         self.user_id: str = access.user_id
+        self.user_name: str = access.username or access.user_id
         self.roles: frozenset[str] = frozenset(name.lower() for name in access.role_names or ())
         self.write_guard: Callable[[], None] | None = None
         """Called before each write. It raises to forbid it."""
@@ -76,6 +77,11 @@ class Cloud:
         """The region of the Nova in use, whether or not the user named it."""
         endpoints = self._endpoints("compute")
         return str((endpoints[0].region_name if endpoints else self._connection.config.get_region_name()) or "")
+
+    def configured_network(self, purpose: str) -> str | None:
+        """The network that clouds.yaml marks as `default_interface`, `nat_destination` or `nat_source`."""
+        networks = self._connection.config.config.get("networks") or ()
+        return next((str(network["name"]) for network in networks if network.get(purpose)), None)
 
     def offers(self, service_type: str) -> bool:
         return bool(self._connection.config.get_endpoint(service_type) or self._endpoints(service_type))

@@ -13,6 +13,14 @@ from .._core.errors import InvalidInput
 from .connection import Cloud
 from .replies import Json
 
+_IMAGE_SCOPES: tuple[Json, ...] = (
+    {},
+    {"os_hidden": "true"},
+    {"visibility": "shared", "member_status": "all"},
+    {"visibility": "community"},
+)
+"""Glance lists the later ones only on request, although Nova boots from them. The first that has the name wins."""
+
 
 def is_uuid(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text) is not None
@@ -35,13 +43,33 @@ def image(cloud: Cloud, wanted: str) -> Json:
     if is_uuid(wanted) and (found := cloud.image.find(f"/images/{wanted}")):
         return found
     # Glance reads "word:" at the start of a name filter as an operator.
-    named = cloud.image.list("/images", "images", params={"name": f"eq:{wanted}"})
-    return pick("image", wanted, usable(cloud, named))
+    for scope in _IMAGE_SCOPES:
+        named = cloud.image.list("/images", "images", params={"name": f"eq:{wanted}", **scope})
+        # An admin sees every project's images. A community image is anybody's to use.
+        if offered := named if scope.get("visibility") == "community" else usable(cloud, named):
+            return pick("image", wanted, offered)
+        if shared := [it for it in named if it["visibility"] == "shared" and _is_shared_with_project(cloud, it)]:
+            return pick("image", wanted, shared)
+    return pick("image", wanted, ())
+
+
+def _is_shared_with_project(cloud: Cloud, found: Json) -> bool:
+    return cloud.image.find(f"/images/{found['id']}/members/{cloud.project_id}") is not None
 
 
 def flavors(cloud: Cloud) -> list[Json]:
     """Public flavors, and the private ones that the caller may see."""
     return cloud.compute.list("/flavors/detail", "flavors", params={"is_public": "None"})
+
+
+def is_offered(cloud: Cloud, found: Json) -> bool:
+    """An admin also sees disabled flavors, and other projects' private ones."""
+    if found.get("OS-FLV-DISABLED:disabled"):
+        return False
+    if found.get("os-flavor-access:is_public", True) or "admin" not in cloud.roles:
+        return True
+    access = cloud.compute.get(f"/flavors/{found['id']}/os-flavor-access")["flavor_access"]
+    return any(it["tenant_id"] == cloud.project_id for it in access)
 
 
 def flavor(cloud: Cloud, wanted: str) -> Json:

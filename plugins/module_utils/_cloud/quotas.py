@@ -5,8 +5,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from .._core.errors import CloudError
 from .connection import Cloud
 from .replies import Json
@@ -28,19 +26,23 @@ _NEUTRON = {
 _CINDER = ("volumes", "gigabytes")
 
 
-def read(cloud: Cloud, names: Collection[str]) -> dict[str, tuple[int, int]]:
-    """(limit, used) for those of the named quotas that are limited and that the cloud shows."""
+def service_of(name: str) -> str:
+    return "Nova" if name in _NOVA else "Neutron" if name in _NEUTRON else "Cinder"
+
+
+def read(cloud: Cloud, service: str) -> dict[str, tuple[int, int]]:
+    """(limit, used) for those of a service's quotas that are limited and that the cloud shows."""
     found: dict[str, tuple[int, int]] = {}
-    if not _NOVA.keys().isdisjoint(names):
+    if service == "Nova":
         shown = _shown(cloud.compute, "/limits").get("limits", {}).get("absolute", {})
         found |= {name: (shown.get(limit, -1), shown.get(used, 0)) for name, (limit, used) in _NOVA.items()}
-    if not _NEUTRON.keys().isdisjoint(names):
+    elif service == "Neutron":
         shown = _shown(cloud.network, f"/quotas/{cloud.project_id}/details").get("quota", {})
         found |= {name: (shown[key]["limit"], shown[key]["used"]) for name, key in _NEUTRON.items() if key in shown}
-    if not set(_CINDER).isdisjoint(names):
+    else:
         shown = _shown(cloud.volume, f"/os-quota-sets/{cloud.project_id}?usage=true").get("quota_set", {})
         found |= {name: (shown[name]["limit"], shown[name]["in_use"]) for name in _CINDER if name in shown}
-    return {name: quota for name, quota in found.items() if name in names and quota[0] >= 0}
+    return {name: quota for name, quota in found.items() if quota[0] >= 0}
 
 
 def _shown(service: Service, path: str) -> Json:

@@ -14,16 +14,17 @@ from __future__ import annotations
 import hashlib
 import json
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._core.errors import CloudError, FlotillaError, Refused
+from .._core.errors import CloudError, Code, FlotillaError, Refused
 from .._core.times import parse_time
 from .connection import Cloud
 from .replies import Json
 
-FORMAT = 1
+FORMAT = 2
+"""The newest. A record is written in format 1 unless it uses something that only a later one can hold."""
 LARGEST = 900_000
 """Characters of JSON in one record. A proxy in front of Glance commonly stops at 1 MiB."""
 
@@ -37,6 +38,8 @@ _LEASE = "_lease"
 class Conflict(FlotillaError):
     """Someone else wrote the next generation first."""
 
+    code = Code.CONFLICT
+
 
 @dataclass(frozen=True)
 class Record:
@@ -49,31 +52,46 @@ class Record:
 
     def check_format(self) -> None:
         found = str(self.image.get("flotilla_format", ""))
-        if found.isdecimal() and int(found) > FORMAT:
+        if found.isdecimal() and (int(found) > FORMAT or (int(found) > 1 and not self.uses)):
             raise Refused(
-                f"{self.title} has format {found}, but this release of flotilla.openstack reads only up to {FORMAT}. "
-                "Upgrade the collection."
+                f"{self.title} has format {found}, in a form that this release of flotilla.openstack cannot read. "
+                "Upgrade the collection.",
+                code=Code.BAD_RECORD,
             )
+
+    @property
+    def uses(self) -> list[str]:
+        """The fields for the sake of which it is not of format 1."""
+        return str(self.image.get("flotilla_uses", "")).split()
 
     def data(self) -> Json:
         """The document, or a refusal if this release cannot read it whole."""
         self.check_format()
-        chunks: list[str] = []
-        while (chunk := self.image.get(f"flotilla_data_{len(chunks)}")) is not None:
-            chunks.append(chunk)
-        text = "".join(chunks)
+        text = self._joined("data")
         intact = self.generation and _sha256(text) == self.image.get("flotilla_sha256")
-        if not intact or self.image.get("flotilla_format") != str(FORMAT):
+        if not intact or self.image.get("flotilla_format") not in ("1", "2"):
             raise self.corrupt("its properties were changed")
         try:
             return dict(json.loads(text))
         except (TypeError, ValueError):
             raise self.corrupt("it holds no JSON object") from None
 
+    def notes(self) -> Json:
+        """What was stored beside the document. Nothing depends on it, so damaged notes count as none."""
+        text = self._joined("notes")
+        return dict(json.loads(text)) if _sha256(text) == self.image.get("flotilla_notes_sha256") else {}
+
+    def _joined(self, part: str) -> str:
+        chunks: list[str] = []
+        while (chunk := self.image.get(f"flotilla_{part}_{len(chunks)}")) is not None:
+            chunks.append(chunk)
+        return "".join(chunks)
+
     def corrupt(self, cause: str) -> Refused:
         return Refused(
             f"{self.title} is corrupt: {cause}. Restore the image's properties, or delete that image; "
-            "what the record described can then be removed with `state: absent`."
+            "what the record described can then be removed with `state: absent`.",
+            code=Code.BAD_RECORD,
         )
 
     @property
@@ -112,10 +130,22 @@ class Ledger:
         found = _own(self.cloud, self.cloud.image.get("/images", params=query)["images"])
         return found[0] if found else None
 
-    def append(self, data: Json, *, after: Record | None) -> Record:
-        """Write the generation that follows `after`, or raise Conflict."""
+    def append(
+        self,
+        data: Json,
+        *,
+        after: Record | None,
+        uses: Collection[str] = (),
+        notes: Json | None = None,
+        generation: int = 0,
+    ) -> Record:
+        """Write the generation that follows `after`, or raise Conflict. `uses` are the fields of format 2 in it."""
         nonce = uuid.uuid4().hex
-        body = self._body(data, after.generation + 1 if after else 1, nonce)
+        body = self._body(data, generation or (after.generation + 1 if after else 1), nonce)
+        if uses:
+            body |= {"flotilla_format": "2", "flotilla_uses": " ".join(sorted(uses))}
+        if notes and len(text := _compact(notes)) + len(self.text(data)) <= LARGEST:
+            body |= {"flotilla_notes_sha256": _sha256(text), **_chunks("notes", text)}
         seed = after.id if after else f"{self.cloud.project_id}/{self._key}/{self.kind}/{self._tick()}"
         for attempt in range(_TRIES):
             image = self._create({**body, "id": str(uuid.uuid5(_NAMESPACE, f"{seed}/{attempt}"))})
@@ -144,19 +174,18 @@ class Ledger:
 
     def text(self, data: Json) -> str:
         """The data as it is stored. Refuses what is too large."""
-        text = json.dumps(data, separators=(",", ":"), sort_keys=True)  # ASCII: Glance refuses 4-byte characters
+        text = _compact(data)
         if len(text) > LARGEST:
             raise Refused(f"The record of {self.kind} '{self.name}' would exceed {LARGEST:,} characters.")
         return text
 
     def _body(self, data: Json, generation: int, nonce: str) -> Json:
         text = self.text(data)
-        chunks = (text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK))
         return {
             "name": f"flotilla/{self.kind}/{self.name}/{generation:010}",
             "visibility": "private",
             "os_hidden": True,
-            "flotilla_format": str(FORMAT),
+            "flotilla_format": "1",
             "flotilla_region": _sha256(self.cloud.region),
             "flotilla_key": self._key,
             "flotilla_kind": self.kind,
@@ -164,7 +193,7 @@ class Ledger:
             "flotilla_generation": str(generation),
             "flotilla_nonce": nonce,
             "flotilla_sha256": _sha256(text),
-            **{f"flotilla_data_{index}": chunk for index, chunk in enumerate(chunks)},
+            **_chunks("data", text),
         }
 
     def _create(self, body: Json) -> Json | None:
@@ -177,7 +206,8 @@ class Ledger:
             raise Refused(
                 f"This cloud does not let these credentials create images, and flotilla.openstack keeps its records "
                 f"as hidden Glance images without data. {error} It needs the `member` role, Glance's `add_image` and "
-                "`delete_image` policies, and room in the image quota."
+                "`delete_image` policies, and room in the image quota.",
+                code=error.code,
             ) from None
         return None if reply.status == 409 else reply.body
 
@@ -213,6 +243,15 @@ def _record(image: Json) -> Record:
         created=parse_time(image["created_at"]),
         image={"flotilla_nonce": "", **image},
     )
+
+
+def _compact(data: Json) -> str:
+    return json.dumps(data, separators=(",", ":"), sort_keys=True)  # ASCII: Glance refuses 4-byte characters
+
+
+def _chunks(part: str, text: str) -> dict[str, str]:
+    starts = enumerate(range(0, len(text), _CHUNK))
+    return {f"flotilla_{part}_{index}": text[start : start + _CHUNK] for index, start in starts}
 
 
 def _sha256(text: str) -> str:

@@ -24,6 +24,8 @@ class Report:
     """The steps done or, in check mode, the steps that would be. Any step makes the task `changed`."""
     values: dict[str, Any] = field(default_factory=dict)
     """The module's return values, as plain JSON types."""
+    summary: list[str] = field(default_factory=list)
+    """A few plain lines for a person."""
     before: dict[str, Any] = field(default_factory=dict)
     after: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

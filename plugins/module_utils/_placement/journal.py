@@ -32,7 +32,7 @@ class Journal:
     def step(self, action: str, target: str, reason: str, *, in_short: str = "") -> None:
         self.report.steps.append(Step(action, target, reason))
         self._summary.add(action, target, in_short or reason)
-        self.report.values["summary"] = self._summary.lines()
+        self.report.summary = self._summary.lines()
 
     def change(self, key: str, before: Any, after: Any) -> None:
         self.report.before.setdefault(key, before)

@@ -6,11 +6,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
+from functools import cached_property
+from typing import Any, Generic, TypeVar, cast
 
-from .settings import FloatingIps, Heal, HealthCheck, Placement, RollingUpdate, Rule
-from .spec import LaunchSpec
+from .codec import FORMAT_2, NOTED
+from .settings import Heal, HealthCheck, RollingUpdate
+from .spec import LaunchSpec, Recipe
+
+T = TypeVar("T")
 
 MOST_MEMBERS = 1000
 
@@ -19,7 +24,7 @@ class State(StrEnum):
     PRESENT = "present"
     DELETING = "deleting"
     DELETED = "deleted"
-    """Only retained volumes or addresses are left. The record stays so that they can return, or be purged."""
+    """Only what was retained or left alone remains. The record stays so that it can return, or be purged."""
 
 
 class Cause(StrEnum):
@@ -36,6 +41,9 @@ class Replacement:
     cause: Cause
     reason: str
     surge: bool = False
+    former: str | None = field(default=None, metadata=FORMAT_2)
+    """The digest of the recipe to put back if the successor cannot be made. None if there is no other to try."""
+    former_zone: str | None = field(default=None, metadata=FORMAT_2)
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,17 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Refusal:
+    """The cloud refused a server of the group's recipe, and the member had to be put back."""
+
+    reason: str
+    rehearsed: bool = False
+    """A trial server has booted from the recipe since."""
+    final: bool = False
+    """It was refused again after that."""
+
+
+@dataclass(frozen=True)
 class Activity:
     time: str
     action: str
@@ -75,6 +94,10 @@ class Activity:
     reason: str
     outcome: str
     message: str = ""
+    user: str | None = field(default=None, metadata=NOTED)
+    members: tuple[str, ...] = field(default=(), metadata=NOTED)
+    count: int = field(default=1, metadata=NOTED)
+    """How many times in a row it failed in the same way."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +110,6 @@ class Group:
     desired_capacity: int = 0
     min_size: int = 0
     max_size: int | None = None
-    floating_ip: FloatingIps | None = None
-    security_group_rules: tuple[Rule, ...] = ()
-    placement: Placement | None = None
     availability_zones: tuple[str, ...] = ()
     termination_policy: str = "newest"
     rolling_update: RollingUpdate | None = None
@@ -97,10 +117,16 @@ class Group:
     heal: Heal | None = None
     slots: tuple[Slot, ...] = ()
     """In the order in which they were added."""
-    had_volumes: bool = False
     cooldown_until: int = 0
     request_ids: tuple[str, ...] = ()
     history: tuple[Activity, ...] = ()
+    former_recipes: tuple[Recipe, ...] = field(default=(), metadata=FORMAT_2)
+    """Those that members still run, or may be put back on. The oldest first."""
+    refusal: Refusal | None = field(default=None, metadata=FORMAT_2)
+    retained: tuple[str, ...] = field(default=(), metadata=FORMAT_2)
+    """The ids of what was reported as retained and that today's settings would not retain."""
+    settings: dict[str, Any] = field(default_factory=dict, metadata=NOTED)
+    """Those of the kinds of resource, where not the default. Each is read and written through its `Setting`."""
 
     def member_name(self, slot: int) -> str:
         return f"{self.name}-{slot}"
@@ -116,7 +142,44 @@ class Group:
     def staying(self) -> list[Slot]:
         return [slot for slot in self.slots if not slot.leaving]
 
-    @property
+    @cached_property
     def check(self) -> HealthCheck:
         """Without a health check, Nova's status is the check."""
         return self.health_check or HealthCheck()
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return Recipe(self.spec, self.source.version)
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        """By digest: the group's recipe and its former ones."""
+        return {recipe.spec.digest: recipe for recipe in (*self.former_recipes, self.recipe)}
+
+
+class Stored(StrEnum):
+    """Where in the record a setting is kept."""
+
+    FORMAT_1 = auto()
+    FORMAT_2 = auto()
+    """Written only where it is not the default, and then the record is of format 2."""
+    NOTES = auto()
+
+
+@dataclass(frozen=True)
+class Setting(Generic[T]):
+    """One field of the record that belongs to a kind of resource."""
+
+    name: str
+    shape: Any
+    default: T
+    stored: Stored = Stored.FORMAT_2
+    option: bool = True
+    """It is the module's option of that name, and results show it. If not, it is the kind's own bookkeeping."""
+
+    def of(self, group: Group) -> T:
+        return cast(T, group.settings.get(self.name, self.default))
+
+    def set(self, group: Group, value: T) -> Group:
+        others = {name: it for name, it in group.settings.items() if name != self.name}
+        return replace(group, settings=others if value == self.default else {**others, self.name: value})

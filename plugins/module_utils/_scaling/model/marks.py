@@ -1,38 +1,26 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The marks that say whose a resource is. They are users' stored data; docs/state.md has the format."""
+"""The marks that say whose a resource claims to be. They are users' stored data; docs/state.md has the format."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 METADATA_KEY = "flotilla"
-VOLUME_INDEX_KEY = "flotilla_group"
-"""Cinder filters on whole metadata values only, so a volume also carries the group's bare name."""
-MEMBER_TAG = "flotilla"
+SHARED = "shared"
+"""The role of what belongs to the whole group. Each kind of resource names its other roles itself."""
 
 _PREFIX = "flotilla/1"
-
-
-class Role(StrEnum):
-    SHARED = "shared"
-    SERVER = "server"
-    PORT = "port"
-    ADDRESS = "address"
-    TRIAL_ADDRESS = "trial"
-    """Lets a surge's new server be configured and checked before it gets the slot's own address."""
-    BOOT = "boot"
-    RETIRED_BOOT = "retired"
-    DATA = "data"
+_WORDS = ("group", "id", "role", "slot", "turn", "key", "version", "retain", "passed")
+_LONGEST_DESCRIPTION = 255
 
 
 @dataclass(frozen=True)
 class Mark:
     group: str
     uid: str
-    role: Role
+    role: str
     slot: int = 0
     turn: int = 0
     """Counts the slot's surges. It tells the new server and its ports from the old."""
@@ -44,32 +32,41 @@ class Mark:
     """On a trial address: the server that has passed its check."""
 
     def __str__(self) -> str:
-        words = {"group": self.group, "id": self.uid, "role": self.role, "slot": self.slot, "turn": self.turn}
-        words |= {"key": self.key, "version": self.version, "retain": int(self.retain), "passed": self.passed}
-        return " ".join([_PREFIX, *(f"{name}={value}" for name, value in words.items() if value)])
+        values = (self.group, self.uid, self.role, self.slot, self.turn, self.key, self.version, int(self.retain))
+        words = zip(_WORDS, (*values, self.passed), strict=True)
+        return " ".join([_PREFIX, *(f"{name}={value}" for name, value in words if value)])
+
+    def beside(self, remark: str) -> str:
+        """As a description that keeps what a person wrote there, as far as it fits."""
+        return f"{self} {remark}".strip()[:_LONGEST_DESCRIPTION]
 
     @classmethod
     def parse(cls, text: str | None) -> Mark | None:
-        """None unless the text is a mark."""
-        prefix, *rest = (text or "").split() or [""]
-        if prefix != _PREFIX:
-            return None
-        words = dict(word.split("=", 1) for word in rest if "=" in word)
-        try:
-            return cls(
-                group=words["group"],
-                uid=words["id"],
-                role=Role(words["role"]),
-                slot=int(words.get("slot", 0)),
-                turn=int(words.get("turn", 0)),
-                key=words.get("key", ""),
-                version=int(words.get("version", 0)),
-                retain=words.get("retain") == "1",
-                passed=words.get("passed", ""),
-            )
-        except (KeyError, ValueError):
-            return None
+        """None unless the text begins with a mark."""
+        return read_description(text)[0]
 
 
-def group_tag(name: str) -> str:
-    return f"{MEMBER_TAG}:{name}"
+def read_description(text: str | None) -> tuple[Mark | None, str]:
+    """The mark in a description, and what a person wrote beside it or in its place."""
+    whole = (text or "").strip()
+    prefix, *rest = whole.split() or [""]
+    words: dict[str, str] = {}
+    for name, equals, value in (word.partition("=") for word in rest) if prefix == _PREFIX else ():
+        if not equals or name not in _WORDS or name in words:
+            break
+        words[name] = value
+    try:
+        mark = Mark(
+            group=words["group"],
+            uid=words["id"],
+            role=words["role"],
+            slot=int(words.get("slot", 0)),
+            turn=int(words.get("turn", 0)),
+            key=words.get("key", ""),
+            version=int(words.get("version", 0)),
+            retain=words.get("retain") == "1",
+            passed=words.get("passed", ""),
+        )
+    except (KeyError, ValueError):
+        return None, whole
+    return mark, " ".join(rest[len(words) :])

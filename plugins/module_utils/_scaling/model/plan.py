@@ -1,74 +1,109 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A plan as data, and what a planner may know beyond the cloud."""
+"""A plan as data: for each slot, what is left to do, in order."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
+from ..._core.errors import Code
 from ..._core.report import Step
 from .group import Group
+from .snapshot import Effect
 
-SHARED_TRACKS = SECURITY_GROUP, SERVER_GROUP, ROLLOUT = (-1, -2, -3)
+if TYPE_CHECKING:
+    from ..._cloud.connection import Cloud
+
+T = TypeVar("T")
+
+ROLLOUT = 0
+"""The rollout's track. A slot's track has the slot's number, and those of what all slots share are negative."""
 
 
-class Action(StrEnum):
-    CREATE_SECURITY_GROUP = auto()
-    CREATE_SECURITY_GROUP_RULES = auto()
-    DELETE_SECURITY_GROUP_RULE = auto()
-    DELETE_SECURITY_GROUP = auto()
-    CREATE_SERVER_GROUP = auto()
-    DELETE_SERVER_GROUP = auto()
-    CREATE_PORT = auto()
-    UPDATE_PORT = auto()
-    ATTACH_PORT = auto()
-    UNBIND_PORT = auto()
-    DELETE_PORT = auto()
-    CREATE_FLOATING_IP = auto()
-    ATTACH_FLOATING_IP = auto()
-    DETACH_FLOATING_IP = auto()
-    MARK_FLOATING_IP = auto()
-    DELETE_FLOATING_IP = auto()
-    CREATE_TRIAL_FLOATING_IP = auto()
-    DETACH_TRIAL_FLOATING_IP = auto()
-    DELETE_TRIAL_FLOATING_IP = auto()
-    CREATE_BOOT_VOLUME = auto()
-    CREATE_VOLUME = auto()
-    MARK_VOLUME = auto()
-    RETIRE_VOLUME = auto()
-    DELETE_VOLUME = auto()
-    CREATE_SERVER = auto()
-    MARK_SERVER = auto()
-    DELETE_SERVER = auto()
+class Label(NamedTuple):
+    """Where a write stands in the plan, and why."""
+
+    track: int
+    target: str
+    reason: str
+    turn: int = 0
 
 
 @dataclass(frozen=True)
-class Task:
-    """One write. Tasks are equal if they do the same, whatever their words."""
+class Write:
+    """One request, with all that it sends. Each kind of write is a subclass, in the home of its resource.
 
-    action: Action
-    target: str = field(compare=False)
-    reason: str = field(compare=False)
-    slot: int = 0
-    turn: int = 0
-    ref: str = ""
-    """The id of what is acted on; for a create, the NIC number or the volume's name."""
-    tidying: bool = field(default=False, compare=False)
+    Only the first item of a track is ever sent. A later one may name something that is yet to be made.
+    """
+
+    action: ClassVar[str]
+    """Its name in a result's `plan`."""
+    optional: ClassVar[bool] = False
     """If the cloud refuses it, that is worth a warning and no more."""
+    independent: ClassVar[bool] = False
+    """If the cloud refuses it the run fails, but the rest of its track is still done."""
+    founds: ClassVar[bool] = False
+    """It makes something that all slots share, so they wait for it."""
+    boots: ClassVar[bool] = False
+    together: ClassVar[int] = 1
+    """How many of its type `send_together` takes."""
+    ways_out: ClassVar[Mapping[str, str]] = {}
+    """By the kind of an error: what the user can do about it."""
+
+    label: Label
+
+    @property
+    def subject(self) -> str:
+        """What tells it from other writes of its type in the same turn: an id, or a name for what is to be made."""
+        return ""
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for writes that do the same, whatever their words."""
+        return self.action, self.label.track, self.label.turn, self.subject
+
+    @property
+    def new_id(self) -> str:
+        """In a forecast, it stands for the id of what this write makes."""
+        return f"new {self.key}"
 
     @property
     def step(self) -> Step:
-        return Step(self.action.value, self.target, self.reason)
+        return Step(self.action, self.label.target, self.label.reason)
+
+    @property
+    def what(self) -> str:
+        """Completes "could not ..."."""
+        return self.action.replace("_", " ")
+
+    @property
+    def takes_down(self) -> bool:
+        """It ends the service of a server that has run."""
+        return False
+
+    def quota(self) -> Mapping[str, int]:
+        """What it takes of each quota, or below 0 what it frees."""
+        return {}
+
+    def expected(self) -> Effect:
+        """What it will have done, as far as later steps depend on that."""
+        return Effect()
+
+    def send(self, cloud: Cloud) -> Effect:
+        raise NotImplementedError
+
+    @classmethod
+    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
+        return writes[0].send(cloud)
 
 
 class On(StrEnum):
-    BOOT = auto()
-    DELETION = auto()
-    VOLUME = auto()
+    CLOUD = auto()
+    """A resource, which is looked at again until the plan no longer waits for it."""
     HEALTH = auto()
     TIME = auto()
     OTHERS = auto()
@@ -85,6 +120,17 @@ class Wait:
     what: str = field(default="", compare=False)
     """Completes "waiting for ..."."""
     seconds: float = 0
+    until: str = ""
+    """Tells apart the waits for one resource, each of which has the whole `timeout`."""
+    always: bool = field(default=False, compare=False)
+    """It is waited for even with `wait: false`."""
+    repeat: Write | None = field(default=None, compare=False)
+    """A request that the cloud may have dropped. It is sent again from time to time."""
+
+    @property
+    def takes_down(self) -> bool:
+        """A removal hook drains its server."""
+        return self.on is On.REMOVAL_HOOK
 
 
 @dataclass(frozen=True)
@@ -92,92 +138,83 @@ class Problem:
     """Why a track cannot go on."""
 
     message: str
+    code: Code = Code.BLOCKED
+    refuses: bool = False
+    """If it is known before the first write, the whole run is refused."""
+    doubt: bool = False
+    """It is a reason to leave a running server alone, but not to leave a slot empty."""
     reject: str = ""
     """A new server that is to be deleted because of it."""
-    placement: bool = False
-    """The server found no lawful host, which another try may."""
+    retry: float | None = None
+    """Seconds after which another boot is worth a try."""
 
 
-Item = Task | Wait | Problem
+@dataclass(frozen=True)
+class Notice:
+    """A warning. The track goes on."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class Question(Generic[T]):
+    """Something that a planner has to know and that a snapshot does not hold. See `Context.ask`."""
+
+    def answer(self, cloud: Cloud) -> T:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Amend:
+    """A decision to write into the record before the plan goes on."""
+
+    group: Group
+    needs_fresh_look: bool = False
+
+
+Item = Write | Wait | Problem | Notice | Question[Any] | Amend
 Items = Iterator[Item]
 
 
 @dataclass(frozen=True)
 class Track:
-    """What is left to do for one slot, or for what all share, in order. Only its first item can be acted on."""
+    """What is left to do for one slot, or for something that all share. Only its first item can be acted on."""
 
-    slot: int
-    """The slot's number, or one of SHARED_TRACKS."""
+    number: int
     items: tuple[Item, ...]
     batch: int = 0
     """Above 0 for a batch of the rollout that has not begun."""
 
     @property
-    def tasks(self) -> list[Task]:
-        return [item for item in self.items if isinstance(item, Task)]
+    def writes(self) -> list[Write]:
+        return [item for item in self.items if isinstance(item, Write)]
 
 
 @dataclass(frozen=True)
 class Plan:
     tracks: tuple[Track, ...] = ()
-    revised: Group | None = None
-    """The record to write first: it begins the rollout's next batch."""
+    batches: tuple[tuple[int, ...], ...] = ()
+    """The slots of each batch that has not begun."""
+    notices: tuple[str, ...] = ()
 
     @property
-    def tasks(self) -> list[Task]:
-        return [task for track in self.tracks for task in track.tasks]
+    def writes(self) -> list[Write]:
+        return [write for track in self.tracks for write in track.writes]
 
     @property
     def heads(self) -> list[tuple[int, Item]]:
-        return [(track.slot, track.items[0]) for track in self.tracks]
+        return [(track.number, track.items[0]) for track in self.tracks]
 
+    @property
+    def questions(self) -> list[Question[Any]]:
+        ends = (track.items[-1] for track in self.tracks)
+        return list(dict.fromkeys(item for item in ends if isinstance(item, Question)))
 
-@dataclass(frozen=True)
-class Intent:
-    """What the caller lets this run do."""
+    @property
+    def problems(self) -> list[tuple[Track, Problem]]:
+        return [(track, end) for track in self.tracks if isinstance(end := track.items[-1], Problem)]
 
-    roll: bool = False
-    one_off_rollout: Mapping[str, Any] | None = None
-    purge: bool = False
-    hold_added: bool = False
-    hold_removals: bool = False
-    configured: frozenset[str] = frozenset()
-    released: frozenset[str] = frozenset()
-    one_batch: bool = False
-
-
-@dataclass(frozen=True)
-class Probe:
-    failures: int
-    """In a row. 0 means that the last probe passed."""
-    detail: str = ""
-    answered: bool = True
-    """Something came back, if only a refusal, so the way to the member is open."""
-
-
-@dataclass
-class Memory:
-    """What this run has learned. The loop writes it; planners only read it."""
-
-    now: float = 0
-    started: float = 0
-    before: frozenset[str] = frozenset()
-    """The ids that existed before the run's first write."""
-    problems: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    failed: set[int] = field(default_factory=set)
-    """The tracks that met a problem. A failed slot is only cleaned up."""
-    refused: set[Task] = field(default_factory=set)
-    abandoned: set[Wait] = field(default_factory=set)
-    elapsed: set[Wait] = field(default_factory=set)
-    rejected: dict[str, str] = field(default_factory=dict)
-    """New servers that must go, and why."""
-    delays: dict[int, Wait] = field(default_factory=dict)
-    """By slot: the pause before its boot is tried again."""
-    in_flight: Mapping[int, Task] = field(default_factory=dict)
-    probes: dict[str, Probe] = field(default_factory=dict)
-
-    def fail(self, track: int, message: str) -> None:
-        self.failed.add(track)
-        if message not in self.problems:
-            self.problems.append(message)
+    @property
+    def hooks(self) -> list[tuple[int, Wait]]:
+        """The hooks that the caller has to run before a track can go on."""
+        return [(n, it) for n, it in self.heads if isinstance(it, Wait) and it.on in (On.ADDED_HOOK, On.REMOVAL_HOOK)]

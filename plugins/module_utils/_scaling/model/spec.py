@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -57,7 +57,7 @@ class LaunchSpec:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for recipes that make the same server.
+        """Equal for equal recipes.
 
         Servers carry it, so it must not change between releases. Empty fields are left out for that reason.
         """
@@ -65,6 +65,20 @@ class LaunchSpec:
         recipe["default_security_group"] = self.security_group_ids is None
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
 
+    @cached_property
+    def server_digest(self) -> str:
+        """Equal for recipes that differ only in what changes without a new server."""
+        disks = tuple(replace(disk, size=0, retain=True, volume_type=None) for disk in self.data_volumes)
+        return replace(self, data_volumes=disks).digest
+
     @property
     def has_volumes(self) -> bool:
         return bool(self.boot_volume or self.data_volumes)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A spec, with the number that the group knows it by."""
+
+    spec: LaunchSpec
+    version: int

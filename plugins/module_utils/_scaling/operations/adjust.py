@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from ..._core.errors import InvalidInput
 from ..model.group import Group
-from ..planners import capacity
+from ..policy import capacity
 
 REQUESTS_REMEMBERED = 200
 

@@ -7,24 +7,26 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from ..._cloud.connection import Cloud
 from ..._core.errors import InvalidInput, Refused
+from ..._core.progress import say
 from ..._core.report import Report
 from ..model.group import Group, Slot, Source, State
-from ..model.marks import Role
-from ..model.resources import Snapshot
+from ..model.kind import Declared
 from ..model.settings import rolling_for
-from ..model.spec import LaunchSpec
+from ..model.spec import LaunchSpec, Recipe
 from ..model.world import World
 from ..options import settings
 from ..options.names import config_name
-from ..options.recipe import parse_recipe
+from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
-from ..planners.capacity import check_bounds
+from ..policy import retention
+from ..policy.capacity import check_bounds
 from . import existence, launch_configs
 
 NO_MAXIMUM = -1
@@ -32,36 +34,42 @@ NO_MAXIMUM = -1
 
 class Declaration:
     def __init__(self, cloud: Cloud, options: Mapping[str, Any], report: Report) -> None:
+        self.resolver = Resolver(cloud)
+        self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
         self._cloud = cloud
         self._options = options
         self._report = report
         self._name: str = options["name"]
-        self._resolver = Resolver(cloud)
         self._uid = uuid.uuid4().hex
-        self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
 
-    def decide(self, stored: Group | None, snapshot: Snapshot) -> Group:
+    def decide(self, stored: Group | None, before: World) -> Group:
         if self.one_off_rollout is not None:
-            existence.require(self._name, stored, snapshot)
-        new = stored is None or stored.state is not State.PRESENT
+            existence.require(stored, before)
         if stored is None:
-            existence.refuse_orphans(self._name, snapshot)
-            stored = Group(self._name, self._uid)
-        base = stored
+            existence.refuse_orphans(before)
+        new = stored is None or stored.state is not State.PRESENT
+        group = stored or Group(self._name, self._uid)
         if new:  # what a deleted namesake retained is found again by its id
-            base = Group(
-                self._name, stored.uid, slots=stored.slots, had_volumes=stored.had_volumes, history=stored.history
+            kept = {
+                it.name: it.of(group) for it in before.kinds.settings if not it.option and it.name in group.settings
+            }
+            group = Group(self._name, group.uid, slots=group.slots, history=group.history, settings=kept)
+        group = self._with_settings(self._with_recipe(self._with_size(group, new=new), new=new))
+        task = Declared(self._options, self.one_off_rollout, before, self.resolver, self._report.warn)
+        for kind in before.kinds.having("declare"):
+            group = kind.declare(task, group)
+        if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
+            settings.checked(rolling)
+            group = self._with_former_recipes(before.with_group(group))
+        if group.spec.nics != before.group.spec.nics:
+            self.resolver.learn_names([nic.network_id for nic in (*group.spec.nics, *before.group.spec.nics)])
+        if group.availability_zones and group.spec.availability_zone and task.gives_recipe(group):
+            self._report.warn(
+                f"The configuration's `availability_zone` has no effect in group '{self._name}', which has "
+                "`availability_zones`."
             )
-        group = self._with_settings(self._with_recipe(self._with_size(base, new=new), new=new), snapshot)
-        settings.check_together(replace(group, rolling_update=rolling_for(group.rolling_update, self.one_off_rollout)))
-        if group.placement != stored.placement and any(
-            held.server for held in World(stored, snapshot).holdings.values()
-        ):
-            raise Refused(
-                f"The `placement` of group '{self._name}' cannot change while it has members, because a server can "
-                "join a server group only when it boots. Scale it to 0 first, or create another group."
-            )
-        return group
+        asked_again = self.one_off_rollout is not None or group.availability_zones != before.group.availability_zones
+        return replace(group, refusal=None) if asked_again else group
 
     def _with_size(self, group: Group, *, new: bool) -> Group:
         options = self._options
@@ -78,9 +86,12 @@ class Declaration:
         options, source = self._options, group.source
         if options["launch_spec"] is not None:
             spec = self._inline_recipe
+            if is_same_but_for_json(group.spec, spec):
+                spec = group.spec
+                self._report.warn(f"Group '{self._name}' {NOT_JSON}")
             same = spec.digest == group.spec.digest
             if not same:
-                self._resolver.check_new_recipe(spec)
+                self.resolver.check_new_recipe(spec)
             source = Source(None, source.version + (not same))
         elif name := options["launch_config"] or source.name:
             source, spec = self._named_recipe(group, config_name(name))
@@ -90,7 +101,7 @@ class Declaration:
             )
         elif _parse_version(options["launch_config_version"]):
             raise InvalidInput(
-                f"Group '{self._name}' has an inline `launch_spec`, whose earlier versions are not kept. "
+                f"Group '{self._name}' has an inline `launch_spec`, whose versions have no names. "
                 "To roll back, give the earlier `launch_spec`."
             )
         else:
@@ -98,39 +109,61 @@ class Declaration:
         if spec.digest == group.spec.digest:
             return replace(group, source=replace(source, since=group.source.since))
         source = replace(source, since=int(self._cloud.compute.now()))
-        return replace(group, spec=spec, source=source, had_volumes=group.had_volumes or spec.has_volumes)
+        former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and not new)
+        return replace(group, spec=spec, source=source, former_recipes=former, refusal=None)
 
     def _named_recipe(self, group: Group, name: str) -> tuple[Source, LaunchSpec]:
-        asked = self._options["launch_config_version"]
-        version = _parse_version(asked)
-        stays_pinned = asked in (None, "") and group.source.pinned and group.source.name == name
+        asked, own = self._options["launch_config_version"], (group.source, group.spec)
+        version, same_name = _parse_version(asked), group.source.name == name
+        if same_name and version == group.source.version:  # the group's own copy will do, should that version be gone
+            with suppress(InvalidInput):
+                if found := launch_configs.fetch(self._cloud, name, version):
+                    return Source(name, found[0], pinned=True), found[1]
+            return replace(group.source, pinned=True), group.spec
         found = launch_configs.fetch(self._cloud, name, version)
         if found is None and self._options["launch_config"] is None and version is None:
             self._report.warn(f"Launch configuration '{name}' is gone. Group '{self._name}' goes on with its own copy.")
-            return group.source, group.spec
+            return own
         if found is None:
             raise InvalidInput(
                 f"There is no launch configuration '{name}' in this project and region. Publish it with launch_config, "
                 "in a run that is not in check mode."
             )
-        if stays_pinned:
-            if found[0] > group.source.version:
-                self._report.warn(
-                    f"Group '{self._name}' stays pinned to version {group.source.version} of '{name}'. "
-                    f"`launch_config_version: latest` takes version {found[0]}."
-                )
-            return group.source, group.spec
+        if same_name and asked in (None, "") and group.source.pinned:
+            line = f"{self._name} stays pinned to version {group.source.version} of {name}; the latest is {found[0]}"
+            if found[0] > group.source.version and line not in self._report.summary:
+                self._report.summary.append(line)
+                say(line)
+            return own
+        if same_name and version is None and found[0] < group.source.version:
+            self._report.warn(
+                f"Launch configuration '{name}' has lost version {group.source.version}. Group '{self._name}' goes on "
+                f"with its own copy of it. Publish it again, or go back with `launch_config_version: {found[0]}`."
+            )
+            return replace(group.source, pinned=False), group.spec
         return Source(name, found[0], pinned=version is not None), found[1]
 
     @cached_property
     def _inline_recipe(self) -> LaunchSpec:
-        return self._resolver.recipe(parse_recipe(self._options["launch_spec"]), self._options["launch_spec"])
+        options = self._options["launch_spec"]
+        for warning in without_effect(options):
+            self._report.warn(warning)
+        return self.resolver.recipe(parse_recipe(options), options)
 
-    def _with_settings(self, group: Group, snapshot: Snapshot) -> Group:
+    def _with_former_recipes(self, world: World) -> Group:
+        """A record of format 1 does not hold what its outdated members run, but their launch configuration may."""
+        group = world.group
+        marks = (it.server.mark for it in world.staying if it.server and not world.recipe_of(it.server))
+        wanted = {(mark.version, mark.key) for mark in marks if mark and mark.version}
+        for version, digest in sorted(wanted) if group.source.name else ():
+            with suppress(InvalidInput):
+                found = launch_configs.fetch(self._cloud, group.source.name or "", version)
+                if found and found[1].digest == digest:
+                    group = replace(group, former_recipes=(Recipe(found[1], version), *group.former_recipes))
+        return group
+
+    def _with_settings(self, group: Group) -> Group:
         parsers: dict[str, Any] = {
-            "floating_ip": lambda given: settings.floating_ip(given, group, snapshot, self._resolver),
-            "security_group_rules": lambda given: settings.rules(given, self._resolver),
-            "placement": lambda given: settings.placement(given, self._resolver),
             "availability_zones": lambda given: self._zones(given, group),
             "termination_policy": str,
             "rolling_update": settings.rolling_update,
@@ -142,29 +175,26 @@ class Declaration:
 
     def _zones(self, given: list[str], group: Group) -> tuple[str, ...]:
         zones = tuple(dict.fromkeys(zone.strip() for zone in given if zone.strip()))
-        self._resolver.check_zones([zone for zone in zones if zone not in group.availability_zones])
+        self.resolver.check_zones([zone for zone in zones if zone not in group.availability_zones])
         return zones
 
 
-def decide_absence(name: str, stored: Group | None, snapshot: Snapshot, *, purge: bool) -> Group | None:
+def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group | None:
+    world = before if stored else existence.orphans(before)
+    if world is None:
+        return None
     if stored is None:
-        marks = existence.orphans(name, snapshot)
-        if not marks:
-            return None
-        had_volumes = any(mark.role in (Role.BOOT, Role.RETIRED_BOOT, Role.DATA) for mark in marks)
-        stored = Group(name, min(mark.uid for mark in marks), had_volumes=had_volumes)
-        stored = replace(stored, slots=tuple(Slot(number) for number in World(stored, snapshot).holdings))
-    if stored.state is State.DELETED and not purge:
+        stored = replace(world.group, slots=tuple(Slot(number) for number in world.members))
+    elif stored.state is State.DELETED and retention.needs_record(world) and not (purge and world.owned):
         return stored
-    members = World(stored, snapshot).holdings.values()
-    if protected := [held.name for held in members if held.slot and held.slot.protected]:
+    if protected := [it.name for it in world.members.values() if it.slot and it.slot.protected]:
         raise Refused(
-            f"Group '{name}' was not deleted, because it has protected members: {', '.join(protected)}. "
+            f"Group '{stored.name}' was not deleted, because it has protected members: {', '.join(protected)}. "
             "Lift that with scaling_group_member and `protected: false`."
         )
-    if locked := [held.name for held in members if held.server and held.server.locked]:
+    if locked := [it.name for it in world.members.values() if it.server and it.server.locked]:
         raise Refused(
-            f"Group '{name}' was not deleted, because it has locked members: {', '.join(locked)}. Unlock them."
+            f"Group '{stored.name}' was not deleted, because it has locked members: {', '.join(locked)}. Unlock them."
         )
     slots = tuple(replace(slot, leaving=True, hook_owed=False, replacement=None) for slot in stored.slots)
     return replace(stored, state=State.DELETING, desired_capacity=0, slots=slots)

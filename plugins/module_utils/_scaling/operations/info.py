@@ -11,54 +11,66 @@ from dataclasses import asdict
 from ..._cloud.connection import Cloud
 from ..._core.errors import Refused
 from ..._core.report import Report
-from .. import results, store, views
+from .. import store
+from ..engine.observe import observe, opened
+from ..engine.probing import survey
+from ..model.context import Context, Intent, Memory
 from ..model.group import Group, State
-from ..model.plan import Intent, Memory
+from ..model.kind import Records
+from ..model.snapshot import Notes
 from ..model.world import World
-from ..observe import observe_all
-from ..planners.context import Context
-from ..planners.health import judge
-from ..probing import survey
+from ..policy import retention
+from ..policy.health import judge
+from ..resources.registry import KINDS
+from ..results import summary, views
 from . import existence
 
 
 def describe(
     cloud: Cloud, name: str | None, report: Report, *, health: bool = False, deleted: bool = False
 ) -> list[views.View]:
-    groups = {name: store.GroupStore(cloud, name).load()} if name else _readable_groups(cloud, report)
+    records = _one(cloud, name) if name else _readable(cloud, report)
     described = []
-    for key, snapshot in (observe_all(cloud, groups) if groups else {}).items():
-        group = groups[key]
+    for key, snapshot in (observe(cloud, KINDS, records) if records else {}).items():
+        group = records[key][0]
+        world = opened(key, group, snapshot, KINDS)
         if group is None:
-            existence.refuse_orphans(key, snapshot)
+            existence.refuse_orphans(world)
         elif deleted or group.state is not State.DELETED:
-            described.append(_view(cloud, World(group, snapshot), health=health))
+            described.append(_view(cloud, world, health=health))
     return described
 
 
-def _readable_groups(cloud: Cloud, report: Report) -> dict[str, Group | None]:
+def _one(cloud: Cloud, name: str) -> Records:
+    found = store.GroupStore(cloud, name, KINDS)
+    found.load()
+    return {name: (found.group, found.notes)}
+
+
+def _readable(cloud: Cloud, report: Report) -> Records:
     """One bad record must not hide the other groups."""
-    groups: dict[str, Group | None] = {}
+    records: dict[str, tuple[Group | None, Notes]] = {}
     for record in store.all_records(cloud):
         try:
-            groups[record.name] = store.unpack(Group, record)
+            records[record.name] = store.unpack_group(record, KINDS)
         except Refused as error:
             report.warn(str(error))
-    return groups
+    return records
 
 
 def _view(cloud: Cloud, world: World, *, health: bool) -> views.View:
     view = {
         **views.scaling_group(world),
-        "retained": results.retained(world),
+        "retained": [shown for resource, shown in retention.retained(world)],
         "cooldown_remaining": max(math.ceil(world.group.cooldown_until - cloud.image.now()), 0),
-        "history": [asdict(activity) for activity in reversed(world.group.history)],
+        "history": [{**asdict(it), "members": list(it.members)} for it in reversed(world.group.history)],
+        "owed": list(summary.owed(world)),
     }
     if health:
         context = Context(world, Intent(), Memory(now=cloud.compute.now()))
         survey(context)
-        for member in view["members"]:
-            held = world.holdings[member["slot"]]
-            verdict = judge(context, held, held.serving)
-            member |= {"health": verdict.health.value, "health_detail": verdict.detail}
+        for shown in view["members"]:
+            member = world.members[shown["slot"]]
+            verdict = judge(context, member, member.serving)
+            shown |= {"health": verdict.health.value, "health_detail": verdict.detail}
     return view

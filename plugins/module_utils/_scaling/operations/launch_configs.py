@@ -15,12 +15,13 @@ from ..._cloud.records import Ledger, Record, read_all
 from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report, Step
 from ..._core.times import format_time
-from .. import store, views
-from ..model.codec import encode
+from .. import store
+from ..model.codec import encode, unknown_fields
 from ..model.group import Group, State
 from ..model.spec import LaunchSpec
-from ..options.recipe import parse_recipe
+from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
+from ..results import diff, views
 
 KIND = "launch_config"
 MOST_VERSIONS = 500
@@ -31,6 +32,8 @@ class _Change:
     present: list[Record]
     publish: LaunchSpec | None = None
     delete: tuple[Record, ...] = ()
+    version: int = 0
+    """The number of the version to publish."""
 
 
 def publish(
@@ -38,32 +41,47 @@ def publish(
 ) -> None:
     resolver, keep = Resolver(cloud), options["keep_versions"]
     spec = resolver.recipe(parse_recipe(options), options)
+    for warning in without_effect(options):
+        report.warn(warning)
 
     def decide(present: list[Record]) -> _Change:
-        new = not present or store.unpack(LaunchSpec, present[-1]).digest != spec.digest
+        newest = store.unpack(LaunchSpec, present[-1]) if present else None
+        new = newest is None or newest.digest != spec.digest
+        if newest and is_same_but_for_json(newest, spec):
+            new = False
+            report.warn(f"Launch configuration '{name}' {NOT_JSON}")
         if new:
             resolver.check_new_recipe(spec)
         old = present[: max(len(present) + new - keep, 0)] if keep else []
-        used = {group.source.version for group in _users(cloud, name)} if old else set()
+        users = _users(cloud, name, report) if new or old else []
+        used = {recipe.version for group in users for recipe in group.recipes.values()}
         surplus = tuple(record for record in old if record.generation not in used)
         if new and len(present) - len(surplus) >= MOST_VERSIONS:
             raise Refused(
                 f"Launch configuration '{name}' has {MOST_VERSIONS} versions, the most that it may. "
                 "Set `keep_versions` to delete old ones."
             )
-        return _Change(present, spec if new else None, surplus)
+        # A number that a group still goes by is not given out again, even if its record was deleted.
+        version = max([*used, *(record.generation for record in present)], default=0) + 1
+        return _Change(present, spec if new else None, surplus, version)
 
     change = _carry_out(Ledger(cloud, KIND, name), decide, report, check_mode=check_mode, timeout=timeout)
     latest = change.present[-1] if change.present else None
-    report.before = _view(latest) if latest else {}
-    version = (latest.generation if latest else 0) + bool(change.publish)
-    report.after = {"name": name, "version": version, **views.recipe(spec)} if change.publish else report.before
-    report.values["launch_config"] = {**report.after, "stored": not (check_mode and change.publish)}
+    before = _view(latest) if latest else {}
+    after = {"name": name, "version": change.version, **views.recipe(spec)} if change.publish else before
+    report.values["launch_config"] = {**after, "stored": not (check_mode and change.publish)}
+    if change.publish:
+        former = store.unpack(LaunchSpec, latest) if latest else None
+        resolver.learn_names([nic.network_id for nic in former.nics] if former else [])
+        report.before, report.after = diff.differences(before, after, resolver.names)
+        how = diff.between_recipes(former, spec, resolver.names) if former else diff.in_brief(spec)
+        report.summary.append(f"publish {name} version {change.version}: {how}")
+    _sum_up(name, change, report)
 
 
 def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout: float) -> None:
     def decide(present: list[Record]) -> _Change:
-        if present and (users := _users(cloud, name)):
+        if present and (users := _users(cloud, name, report)):
             raise Refused(
                 f"Launch configuration '{name}' is in use by {', '.join(group.name for group in users)}. "
                 "Delete those groups first, or give them another configuration."
@@ -75,11 +93,12 @@ def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout
     change = _carry_out(Ledger(cloud, KIND, name), decide, report, check_mode=check_mode, timeout=timeout)
     report.before = {"name": name, "versions": [record.generation for record in change.present]}
     report.values["launch_config"] = None
+    _sum_up(name, change, report)
 
 
-def describe(cloud: Cloud, name: str | None) -> list[views.View]:
+def describe(cloud: Cloud, name: str | None, report: Report) -> list[views.View]:
     found = {name: Ledger(cloud, KIND, name).read()} if name else read_all(cloud, KIND)
-    groups = _groups(cloud)
+    groups = _groups(cloud, report)
     return [
         {
             **_view(records[-1]),
@@ -96,6 +115,7 @@ def fetch(cloud: Cloud, name: str, version: int | None) -> tuple[int, LaunchSpec
     ledger = Ledger(cloud, KIND, name)
     record = ledger.generation(version) if version else ledger.latest()
     if record:
+        store.refuse_unknown(record, unknown_fields(LaunchSpec, record.data()))
         return record.generation, store.unpack(LaunchSpec, record)
     if version and (present := [str(it.generation) for it in ledger.read()]):
         raise InvalidInput(
@@ -123,24 +143,34 @@ def _apply(ledger: Ledger, change: _Change, report: Report, *, write: bool) -> N
     latest = change.present[-1] if change.present else None
     if change.publish:
         if write:
-            ledger.append(encode(change.publish), after=latest)
-        version = latest.generation + 1 if latest else 1
+            ledger.append(encode(change.publish), after=latest, generation=change.version)
         reason = "the definition changed" if latest else "it does not exist"
-        report.steps.append(Step("publish_version", ledger.name, f"{reason}; version {version}"))
+        report.steps.append(Step("publish_version", ledger.name, f"{reason}; version {change.version}"))
     for record in change.delete:
         if write:
             ledger.delete([record])
         report.steps.append(Step("delete_version", ledger.name, f"version {record.generation} is not wanted"))
 
 
+def _sum_up(name: str, change: _Change, report: Report) -> None:
+    if change.delete:
+        report.summary.append(f"delete {name} version {', '.join(str(it.generation) for it in change.delete)}")
+
+
 def _view(record: Record) -> views.View:
     return {"name": record.name, "version": record.generation, **views.recipe(store.unpack(LaunchSpec, record))}
 
 
-def _groups(cloud: Cloud) -> list[Group]:
-    groups = (store.unpack(Group, record) for record in store.all_records(cloud))
+def _groups(cloud: Cloud, report: Report) -> list[Group]:
+    """One bad record must not stop the others. Its group has its own copy of the recipe."""
+    groups = []
+    for record in store.all_records(cloud):
+        try:
+            groups.append(store.unpack(Group, record))
+        except Refused as error:
+            report.warn(f"Group '{record.name}' may use a launch configuration too, but cannot be read. {error}")
     return [group for group in groups if group.state is State.PRESENT]
 
 
-def _users(cloud: Cloud, name: str) -> list[Group]:
-    return [group for group in _groups(cloud) if group.source.name == name]
+def _users(cloud: Cloud, name: str, report: Report) -> list[Group]:
+    return [group for group in _groups(cloud, report) if group.source.name == name]

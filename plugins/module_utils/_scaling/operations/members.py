@@ -12,9 +12,10 @@ from dataclasses import replace
 from ..._cloud.lookup import is_uuid
 from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report
-from ..model.group import Cause, Group, Replacement, Slot
-from ..model.resources import STOPPED
-from ..model.world import Holdings, World
+from ..model.group import Cause, Group, Slot
+from ..model.snapshot import STOPPED
+from ..model.world import Member, World
+from ..policy import put_back
 
 
 def decide(world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report) -> Group:
@@ -25,54 +26,54 @@ def decide(world: World, wanted: Sequence[str], state: str, protected: bool | No
         )
     chosen = _find(world, wanted, state, report)
     slots = [
-        (held, held.slot if protected is None else replace(held.slot, protected=protected))
-        for held in chosen
-        if held.slot
+        (member, member.slot if protected is None else replace(member.slot, protected=protected))
+        for member in chosen
+        if member.slot
     ]
     if state == "present":
-        return world.group.with_slots(slot for held, slot in slots)
-    for held, slot in slots:
-        _check_expendable(world, held, slot, state)
+        return world.group.with_slots(slot for member, slot in slots)
+    for member, slot in slots:
+        _check_expendable(world, member, slot, state)
     if state == "replaced":
         return world.group.with_slots(
-            replace(slot, replacement=Replacement(held.handle, Cause.REQUEST, "replaced on request"))
-            for held, slot in slots
+            replace(slot, replacement=put_back.replacement(world, member, Cause.REQUEST, "replaced on request"))
+            for member, slot in slots
         )
     # Members that protection has kept above the size are removed without lowering it.
     size = min(world.group.desired_capacity, len(world.staying) - len(slots))
     if size < world.group.min_size:
         raise Refused(
-            f"Removing {', '.join(held.name for held in chosen)} would take group '{world.group.name}' below its "
+            f"Removing {', '.join(member.name for member in chosen)} would take group '{world.group.name}' below its "
             f"`min_size` ({world.group.min_size}). Lower that, or use `state: replaced`."
         )
-    group = world.group.with_slots(replace(slot, leaving=True, replacement=None) for held, slot in slots)
+    group = world.group.with_slots(replace(slot, leaving=True, replacement=None) for member, slot in slots)
     return replace(group, desired_capacity=size)
 
 
-def _find(world: World, wanted: Sequence[str], state: str, report: Report) -> list[Holdings]:
-    by_key = {key: held for held in world.staying for key in (held.name, held.handle)}
+def _find(world: World, wanted: Sequence[str], state: str, report: Report) -> list[Member]:
+    by_key = {key: member for member in world.staying for key in (member.name, member.handle)}
     for key in wanted:
         if key in by_key:
             continue
         # Something that could once have been a member is taken for one that an earlier run dealt with.
         if state == "present" or not (is_uuid(key) or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)):
-            members = ", ".join(held.name for held in world.staying[:20]) or "none"
+            members = ", ".join(member.name for member in world.staying[:20]) or "none"
             raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
-        if is_uuid(key) and key not in world.snapshot.resources:
+        if is_uuid(key) and key not in world.owned:
             report.warn(f"Server {key} is not a member of group '{world.group.name}', or no longer; it was left alone.")
     return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
 
 
-def _check_expendable(world: World, held: Holdings, slot: Slot, state: str) -> None:
-    server = held.server
+def _check_expendable(world: World, member: Member, slot: Slot, state: str) -> None:
+    server = member.server
     if slot.protected:
-        raise Refused(f"{held.name} is protected. Add `protected: false` to the task if it really is to go.")
+        raise Refused(f"{member.name} is protected. Add `protected: false` to the task if it really is to go.")
     if server and server.locked:
-        raise Refused(f"{held.name} is locked. Unlock it first.")
+        raise Refused(f"{member.name} is locked. Unlock it first.")
     if server and server.busy and state == "replaced":
-        raise Refused(f"{held.name} is busy ({server.task or server.status}). Run again once that has ended.")
+        raise Refused(f"{member.name} is busy ({server.task or server.status}). Run again once that has ended.")
     if server and server.status in STOPPED and state == "replaced" and not world.group.check.stopped_is_unhealthy:
         raise Refused(
-            f"{held.name} is {server.status}, and a stopped member is not replaced. Start it, remove it, "
+            f"{member.name} is {server.status}, and a stopped member is not replaced. Start it, remove it, "
             "or set the group's `health_check.stopped_is_unhealthy`."
         )

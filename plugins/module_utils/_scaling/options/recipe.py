@@ -8,9 +8,13 @@ The ids in the result are still the user's names; see `resolving`.
 
 from __future__ import annotations
 
+import ast
 import base64
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ..._core.errors import InvalidInput
@@ -19,6 +23,8 @@ from .names import label
 
 LARGEST_USERDATA = 49_149
 """Nova takes 65,535 characters of base64."""
+
+NOT_JSON = "has `userdata` that is a dict as Python prints it, not JSON. It becomes JSON with the recipe's next change."
 
 _ONE_SERVER_ONLY = {
     "auto_ip": "Give the scaling_group `floating_ip: {network: NAME}`: each member then gets its own address.",
@@ -75,6 +81,27 @@ def _refuse_what_cannot_be_shared(options: Mapping[str, Any]) -> None:
         raise InvalidInput(
             "An `availability_zone` that names a host bypasses the placement policy. Name the zone alone."
         )
+
+
+def is_same_but_for_json(stored: LaunchSpec, given: LaunchSpec) -> bool:
+    """Whether a stored recipe has the same dict as its userdata, but written as Python prints it.
+
+    Release 0.1.0 stored that. Taking the JSON for a new version would replace servers because of an upgrade alone.
+    """
+    if stored.userdata and given.userdata and stored.userdata != given.userdata:
+        with suppress(ValueError, SyntaxError, TypeError):
+            printed = base64.b64decode(stored.userdata).decode()
+            data = json.loads(base64.b64decode(given.userdata))
+            same = printed == str(ast.literal_eval(printed)) and ast.literal_eval(printed) == data
+            return same and replace(given, userdata=stored.userdata).digest == stored.digest
+    return False
+
+
+def without_effect(options: Mapping[str, Any]) -> Iterator[str]:
+    needs = {"volume_size": "boot_from_volume", "volume_type": "boot_from_volume", "flavor_include": "flavor_ram"}
+    for name, needed in needs.items():
+        if options[name] and not options[needed]:
+            yield f"`{name}` has no effect without `{needed}`."
 
 
 def _words(items: Iterable[Any]) -> list[str]:

@@ -22,6 +22,8 @@ class Resolver:
 
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
+        self.names: dict[str, str] = {}
+        """By id: the networks that it has come across."""
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
         image, flavor = self._image(named.image_id, options["image_exclude"]), self._flavor(named.flavor_id, options)
@@ -73,6 +75,11 @@ class Resolver:
             raise InvalidInput(f"The network '{wanted}' is not external, so it has no floating IPs to give.")
         return network
 
+    def learn_names(self, network_ids: Collection[str]) -> None:
+        if unknown := sorted(set(network_ids) - self.names.keys()):
+            found = self.cloud.network.list("/networks", "networks", params={"id": unknown, "fields": ["id", "name"]})
+            self.names |= {network["id"]: network["name"] for network in found}
+
     def _image(self, wanted: str, exclude: str | None) -> Json:
         image = lookup.image(self.cloud, wanted)
         if exclude and exclude in (image["name"] or ""):
@@ -86,11 +93,20 @@ class Resolver:
             return lookup.flavor(self.cloud, wanted)
         ram, include = options["flavor_ram"], options["flavor_include"] or ""
         fitting = [it for it in lookup.flavors(self.cloud) if it["ram"] >= ram and include in it["name"]]
-        if not fitting:
+
+        def preference(flavor: Json) -> tuple[Any, ...]:
+            """Without a boot volume, Nova by default refuses a flavor that has no disk."""
+            diskless = not flavor["disk"] and not options["boot_from_volume"]
+            return diskless, flavor["ram"], flavor["vcpus"], flavor["disk"], flavor["id"]
+
+        found = next((it for it in sorted(fitting, key=preference) if lookup.is_offered(self.cloud, it)), None)
+        if found is None:
             raise InvalidInput(f"No flavor has {ram} MiB of RAM{f' and {include!r} in its name' if include else ''}.")
-        return min(fitting, key=lambda it: (it["ram"], it["vcpus"], it["disk"], it["id"]))
+        return found
 
     def _nics(self, named: tuple[Nic, ...]) -> tuple[Nic, ...]:
+        if not named and (default := self.cloud.configured_network("default_interface")):
+            named = (Nic(default),)
         if named:
             found = lookup.networks(self.cloud, [nic.network_id for nic in named])
         else:
@@ -99,6 +115,7 @@ class Resolver:
         for network in found:
             if not network["subnets"]:
                 raise InvalidInput(f"The network '{network['name']}' has no subnet, so a server would get no address.")
+            self.names[network["id"]] = network["name"]
         return tuple(
             Nic(it["id"], nic.tag, it.get("port_security_enabled", True)) for nic, it in zip(named, found, strict=True)
         )

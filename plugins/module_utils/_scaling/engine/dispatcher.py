@@ -1,0 +1,68 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Sends writes and questions, several at a time. It decides nothing."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any
+
+from ..._cloud.connection import Cloud
+from ..._cloud.lease import LeaseLost
+from ..._core.errors import FlotillaError
+from ..model.plan import Question, Write
+from ..model.snapshot import Effect
+
+WORKERS = 8
+
+
+class Dispatcher:
+    def __init__(self, cloud: Cloud, pool: ThreadPoolExecutor) -> None:
+        self._cloud = cloud
+        self._pool = pool
+        self._flights: dict[Future[Effect], Sequence[Write]] = {}
+
+    def start(self, writes: Sequence[Write]) -> list[Write]:
+        """Returns those that there was room for."""
+        started: list[Write] = []
+        for request in _requests(writes):
+            if len(self._flights) >= WORKERS:
+                break
+            self._flights[self._pool.submit(type(request[0]).send_together, self._cloud, request)] = request
+            started += request
+        return started
+
+    def land(self, within: float | None) -> Iterator[tuple[Sequence[Write], Effect | FlotillaError]]:
+        """Wait for that many seconds, or until a write has ended. Yields all that have."""
+        if not self._flights:
+            time.sleep(within or 0)
+            return
+        ended = wait(self._flights, within, FIRST_COMPLETED).done
+        for future in [future for future in self._flights if future in ended]:
+            writes = self._flights.pop(future)
+            try:
+                yield writes, future.result()
+            except LeaseLost:
+                raise
+            except FlotillaError as error:
+                yield writes, error
+
+
+def answer(cloud: Cloud, questions: Sequence[Question[Any]]) -> dict[Question[Any], Any]:
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return dict(zip(questions, pool.map(lambda it: it.answer(cloud), questions), strict=True))
+
+
+def _requests(writes: Sequence[Write]) -> Iterator[Sequence[Write]]:
+    """Boots go first, since they take longest."""
+    alike: dict[type[Write], list[Write]] = {}
+    for write in sorted(writes, key=lambda it: not it.boots):
+        if write.together == 1:
+            yield [write]
+        else:
+            alike.setdefault(type(write), []).append(write)
+    for shape, found in alike.items():
+        yield from (found[start : start + shape.together] for start in range(0, len(found), shape.together))

@@ -1,0 +1,62 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Nothing is taken down on a hope (promise 9). No planner has to remember it: every track passes through here.
+
+A step that takes a server down starts only if the rest of its track holds no problem and no open question. If a
+successor is to boot afterwards, the quotas must hold too, and the loop lets it start only on a fresh look.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ..model.context import Context
+from ..model.plan import Item, Problem, Question, Track, Wait, Write
+from .demand import shortfall
+
+
+def guard(context: Context, tracks: list[Track]) -> list[Track]:
+    """The tracks, with each that must not begin replaced by the reason."""
+    tracks = [_closed(context, track, track.items[-1]) if _takes_down(track.items) else track for track in tracks]
+    if any(map(is_wager, tracks)) and (obstacle := quota_obstacle(context, tracks)):
+        return [_closed(context, track, obstacle) if is_wager(track) else track for track in tracks]
+    return tracks
+
+
+def is_wager(track: Track) -> bool:
+    """Whether the track takes a server down before its successor exists."""
+    down = False
+    for item in track.items:
+        down = down or _takes_down([item])
+        if down and isinstance(item, Write) and item.boots:
+            return True
+    return False
+
+
+def bites(problem: Problem, before: Iterable[Item]) -> bool:
+    """Whether a problem stops a track that has these items before it."""
+    return not problem.doubt or _takes_down(before)
+
+
+def quota_obstacle(context: Context, tracks: list[Track]) -> Item | None:
+    """The problem, or the question that has to be answered first."""
+    try:
+        return next(shortfall(context, tracks))
+    except StopIteration as ended:
+        problem: Problem | None = ended.value
+        return problem
+
+
+def _takes_down(items: Iterable[Item]) -> bool:
+    return any(isinstance(item, Write | Wait) and item.takes_down for item in items)
+
+
+def _closed(context: Context, track: Track, end: Item) -> Track:
+    if isinstance(end, Question):
+        return replace(track, items=(end,))
+    if isinstance(end, Problem):
+        stays = context.world.members[track.number].stays
+        return replace(track, items=(replace(end, refuses=end.refuses or stays),))
+    return track

@@ -1,0 +1,221 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The loop's decisions: given what is known, what happens next. It sends nothing and waits for nothing.
+
+`Loop.step` returns an order. The run carries it out, tells the loop how that went, and asks again.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..._core.errors import CloudError, Code, FlotillaError, OutcomeUnknown
+from ..model.context import Context
+from ..model.group import Group
+from ..model.plan import Amend, On, Plan, Problem, Question, Track, Wait, Write
+from ..model.snapshot import Effect, Server, Snapshot
+from ..policy import put_back
+from . import gate
+from .planning import plan_group
+from .wording import explain, is_explained
+
+FRESH_FOR = 5
+"""Seconds for which a snapshot is good enough to take servers down on."""
+TRIES = 5
+
+
+@dataclass(frozen=True)
+class Look:
+    """List the cloud afresh."""
+
+
+@dataclass(frozen=True)
+class Ask:
+    questions: Sequence[Question[Any]]
+
+
+@dataclass(frozen=True)
+class Save:
+    group: Group
+    changes = True
+
+
+@dataclass(frozen=True)
+class Work:
+    """Start as many of the writes as there is room for, and wait until anything has happened."""
+
+    writes: Sequence[Write]
+    waits: Sequence[tuple[int, Wait]]
+
+    @property
+    def changes(self) -> bool:
+        return bool(self.writes)
+
+
+@dataclass(frozen=True)
+class Done:
+    left: Plan
+    """Tracks that wait for the caller's hooks, or for the wait that was not wanted."""
+
+
+Order = Look | Ask | Save | Work | Done
+
+
+class Loop:
+    def __init__(self, context: Context, *, wait: bool, looked: float) -> None:
+        """`looked` is when the snapshot was taken, on the clock that `step` is given."""
+        self.context = context
+        self.plan = Plan()
+        self.done: list[Write] = []
+        self._memory = context.memory
+        self._wait = wait
+        self._looked = looked
+        self._patched = False
+        """The snapshot has followed writes and waits since it was listed whole."""
+        self._must_look = False
+        self._in_flight: dict[int, Write] = {}
+        self._tries: Counter[Hashable] = Counter()
+        self._uncertain: set[Hashable] = set()
+
+    def step(self, now: float) -> Order:
+        while True:
+            if self._must_look:
+                return Look()
+            self._memory.in_flight = dict(self._in_flight)
+            self.plan = plan_group(self.context)
+            self._memory.warnings += [it for it in dict.fromkeys(self.plan.notices) if it not in self._memory.warnings]
+            if order := self._order([it for it in self.plan.tracks if it.number not in self._in_flight], now):
+                return order
+
+    def _order(self, tracks: list[Track], now: float) -> Order | None:
+        """None if the loop has learned something, and plans again."""
+        heads = [(track.number, track.items[0]) for track in tracks]
+        if questions := self.plan.questions:
+            return Ask(questions)
+        if problems := [(number, item) for number, item in heads if isinstance(item, Problem)]:
+            # A refusal may stem from a quota or a resource that this run has freed since it looked.
+            if self._patched and any(problem.refuses for number, problem in problems):
+                return Work((), ()) if self._in_flight else Look()
+            for number, problem in problems:
+                self._meet(number, problem)
+            return None
+        stale = now - self._looked > FRESH_FOR
+        if amend := next((item for number, item in heads if isinstance(item, Amend)), None):
+            if self._in_flight:
+                return Work((), ())
+            return Look() if amend.needs_fresh_look and (stale or self._patched) else Save(amend.group)
+        wagers = {it.number for it in tracks if isinstance(it.items[0], Write) and gate.is_wager(it)} if stale else ()
+        if wagers and not self._in_flight:
+            return Look()
+        writes = [item for number, item in heads if isinstance(item, Write) and number not in wagers]
+        if futile := [write for write in writes if self._tries[write.key] >= TRIES]:
+            self._refuse(futile, FlotillaError("It was accepted several times but did not take effect."))
+            return None
+        waits = [(number, item) for number, item in heads if isinstance(item, Wait) and self._awaits(item)]
+        if writes or waits or self._in_flight:
+            return Work(writes, waits)
+        return Look() if self._patched else Done(self.plan)
+
+    def _awaits(self, wait: Wait) -> bool:
+        if wait.on in (On.OTHERS, On.ADDED_HOOK, On.REMOVAL_HOOK):
+            return False
+        return bool(self._wait or wait.always or self.plan.batches or any(it.writes for it in self.plan.tracks))
+
+    def looked(self, snapshot: Snapshot, now: float) -> None:
+        self._show(snapshot)
+        self.context = replace(self.context, world=self.context.world.remembered())
+        self._memory.answers.clear()
+        self._looked, self._patched, self._must_look = now, bool(self._in_flight), False
+
+    def answered(self, answers: dict[Question[Any], Any], took: float) -> None:
+        """The answers are part of the look, or on a slow cloud no look would ever be fresh."""
+        self._memory.answers |= answers
+        self._looked += took
+
+    def saved(self, group: Group) -> None:
+        self.context = self.context.with_group(group)
+
+    def started(self, writes: Sequence[Write]) -> None:
+        self._tries.update(write.key for write in writes)
+        self._in_flight |= {write.label.track: write for write in writes}
+
+    def landed(self, writes: Sequence[Write], outcome: Effect | FlotillaError) -> None:
+        self._patched = True
+        for write in writes:
+            del self._in_flight[write.label.track]
+        keys = {write.key for write in writes}
+        if isinstance(outcome, Effect | OutcomeUnknown):
+            self.done += [write for write in writes if write.key not in self._uncertain]
+        if isinstance(outcome, Effect):
+            self._uncertain -= keys
+            self.changed(outcome)
+            return
+        tries, status = self._tries[writes[0].key], outcome.status if isinstance(outcome, CloudError) else 0
+        if isinstance(outcome, OutcomeUnknown):
+            self._uncertain |= keys
+            if tries >= TRIES:
+                message = f"{outcome} Tried {tries} times; run again once it has recovered."
+                self._refuse(writes, FlotillaError(message, code=outcome.code))
+        elif status not in (404, 409) or is_explained(writes[0], outcome) or tries > 1:  # else the snapshot was stale
+            self._refuse(writes, outcome)
+        if status is None or status in (404, 409) or status >= 500 or writes[0].founds:
+            # It may have taken effect, in whole or in part.
+            lost = self.context.world.snapshot.notes.reply_lost or isinstance(outcome, OutcomeUnknown)
+            self._show(self.context.world.snapshot.noting(complete=False, reply_lost=lost))
+            self._must_look = True
+
+    def changed(self, effect: Effect) -> None:
+        if effect != Effect():
+            self._patched = True
+            self._show(self.context.world.snapshot.after(effect))
+
+    def gave_up(self, track: int, wait: Wait, message: str) -> None:
+        self._memory.abandoned.add(wait)
+        self._memory.failed.add(track)
+        self._memory.report(Problem(message, Code.TIMEOUT))
+
+    def _show(self, snapshot: Snapshot) -> None:
+        if any(it.launched and it.id not in snapshot.resources for it in self.context.world.snapshot.all(Server)):
+            self._memory.vacated = self._memory.now
+        self.context = replace(self.context, world=self.context.world.with_snapshot(snapshot))
+
+    def _refuse(self, writes: Sequence[Write], error: FlotillaError) -> None:
+        for write in writes:
+            self._memory.refused.add(write.key)
+            if write.optional:
+                self._memory.warnings.append(explain(write, error))
+            else:
+                self._fail(write.label.track, Problem(explain(write, error), error.code))
+
+    def _meet(self, track: int, problem: Problem) -> None:
+        memory, member = self._memory, self.context.world.members.get(track)
+        memory.rejected |= {problem.reject} - {""}
+        if problem.retry is not None:
+            memory.retries[track] += 1
+            memory.delays[track] = Wait(On.TIME, problem.reject, "another try at a host", problem.retry)
+            self._start_over(track)
+            return
+        if problem.code is Code.NO_HOST and member and not member.trial:
+            memory.full_zones.add(self.context.site(member, member.serving).zone)
+        self._fail(track, problem)
+
+    def _fail(self, track: int, problem: Problem) -> None:
+        memory = self._memory
+        if put_back.is_possible(self.context, track):
+            memory.put_back[track] = problem.message
+            memory.retries.pop(track, None)
+            self._start_over(track)
+        else:
+            memory.failed.add(track)
+        memory.report(problem)
+
+    def _start_over(self, track: int) -> None:
+        """The slot's writes are about to be sent again, and this time they may work."""
+        keys = {key for key in self._tries if isinstance(key, tuple) and key[1] == track}
+        self._memory.refused -= keys
+        for key in keys:
+            del self._tries[key]

@@ -1,0 +1,61 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Snapshots of groups, from a number of requests that does not grow with their members."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from ..._cloud.connection import Cloud
+from ..model.group import Group, State
+from ..model.kind import Kinds, Records
+from ..model.snapshot import Notes, Resource, Snapshot
+from ..model.world import World
+from ..policy import retention
+
+
+def observe(cloud: Cloud, kinds: Kinds, records: Records) -> dict[str, Snapshot]:
+    with ThreadPoolExecutor(6) as pool:
+        listings = pool.map(lambda kind: kind.read(cloud, records), kinds.having("read"))
+        seen = {resource.id: resource for listed in listings for resource in listed}
+        # What has lost its mark, or is in a cell that is down, is missing from a listing by marks.
+        recorded = {key: mark for group, notes in records.values() for key, mark in notes.held.items()}
+        missing = Notes({key: mark for key, mark in recorded.items() if key not in seen})
+        related = {key for name in records for key in _related(kinds, name, records, seen)} - seen.keys()
+        if missing.held or related:
+            found = pool.map(lambda kind: kind.read_missing(cloud, missing, related), kinds.having("read_missing"))
+            seen |= {resource.id: resource for listed in found for resource in listed}
+    return {name: Snapshot(_of_group(kinds, name, records, seen), notes) for name, (group, notes) in records.items()}
+
+
+def opened(name: str, stored: Group | None, snapshot: Snapshot, kinds: Kinds) -> World:
+    """The stored group as a run finds it, with what it holds and retains settled before any setting changes."""
+    world = World(stored or Group(name, "", State.DELETED), snapshot, kinds)
+    if stored is None:
+        return world
+    hooks = kinds.having("given_away")
+    gone = {it.id for member in world.members.values() for kind in hooks for it in kind.given_away(world, member)}
+    held = {key: it.mark for key, it in world.owned.items() if it.mark and key not in gone}
+    notes = replace(snapshot.notes, held=held, copies=frozenset(it.id for it in world.copies))
+    return retention.remembering(world.with_snapshot(Snapshot(snapshot.resources, notes)))
+
+
+def _concerned(name: str, notes: Notes, seen: Mapping[str, Resource]) -> list[Resource]:
+    return [it for key, it in seen.items() if key in notes.held or (it.mark and it.mark.group == name)]
+
+
+def _related(kinds: Kinds, name: str, records: Records, seen: Mapping[str, Resource]) -> set[str]:
+    group, notes = records[name]
+    concerned = _concerned(name, notes, seen)
+    return {key for kind in kinds.having("related") for key in kind.related(group, concerned, seen)}
+
+
+def _of_group(kinds: Kinds, name: str, records: Records, seen: Mapping[str, Resource]) -> dict[str, Resource]:
+    concerned = {it.id for it in _concerned(name, records[name][1], seen)}
+    wanted = concerned | _related(kinds, name, records, seen)
+    return {
+        key: it for key, it in seen.items() if key in wanted or it.always_seen or not concerned.isdisjoint(it.links)
+    }

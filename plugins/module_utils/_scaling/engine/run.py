@@ -1,0 +1,280 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One run on one group, the same for every module: decide, check, take the lease, and converge."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..._cloud.connection import Cloud
+from ..._cloud.lease import Lease
+from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
+from ..._core.progress import say
+from ..model.context import Context, Intent, Memory
+from ..model.group import Group, State
+from ..model.kind import Kinds
+from ..model.outcome import Outcome
+from ..model.plan import Plan, Problem, Question
+from ..model.settings import Heal
+from ..model.snapshot import Snapshot
+from ..model.world import World
+from ..policy import history, put_back, retention, roster
+from ..policy.health import plan_healing
+from ..policy.rollout import Rollout
+from ..store import GroupStore
+from . import dispatcher, preflight
+from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
+from .observe import observe, opened
+from .probing import survey
+from .progress import Progress
+from .watch import Watch
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one module wants of one group."""
+
+    name: str
+    reason: str
+    """For the group's history."""
+    decide: Callable[[Group | None, World], Group | None]
+    """The wanted record, given the stored one; None if there is and should be none. It may be asked twice."""
+    intent: Intent
+    heal: Callable[[Group], Heal | None] = lambda group: None
+
+
+@dataclass(frozen=True)
+class Limits:
+    wait: bool
+    timeout: float
+
+
+@dataclass
+class _Sight:
+    """A look at the cloud from before the first write."""
+
+    stored: Group | None
+    snapshot: Snapshot
+    taken: float
+    answers: dict[Question[Any], Any]
+
+
+class Run:
+    def __init__(self, cloud: Cloud, kinds: Kinds, request: Request, limits: Limits) -> None:
+        self._cloud = cloud
+        self._kinds = kinds
+        self._request = request
+        self._limits = limits
+        self._store = GroupStore(cloud, request.name, kinds)
+        self._leased = False
+        self._begun = False
+        self._memory = Memory()
+        self._sight: _Sight | None = None
+        self._outcome = Outcome()
+        self._loop: Loop | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        """How far it has come, also after a failure."""
+        if self._loop is None:
+            return self._outcome
+        return replace(self._outcome, context=self._loop.context, writes=self._loop.done)
+
+    def forecast(self) -> None:
+        self._store.load()
+        if decided := self._decide():
+            context, plan = decided
+            self._memory.warnings += plan.notices
+            step = history.record_step(self._store.group, context.group, self._kinds)
+            self._outcome = Outcome(self._outcome.before, context, step, plan.writes, plan, forecast=True)
+            if problems := [*self._memory.problems, *(problem for track, problem in plan.problems)]:
+                raise preflight.failure(problems)
+
+    def execute(self) -> None:
+        """A run that has nothing to write takes no lease."""
+        try:
+            self._store.load()
+            if not self._store.unsettled and self._attempt():
+                return
+        except (Refused, InvalidInput):
+            # A refusal stands, unless it may stem from the half-done work of a run that has begun since.
+            if not self._outcome.before or not self._store.has_moved():
+                raise
+            self._sight = None
+        with Lease(self._store.ledger, timeout=self._limits.timeout):
+            self._leased = True
+            self._store.load()
+            self._store.prune()
+            self._attempt()
+
+    def _attempt(self) -> bool:
+        """False if there is something to write and the run has no lease."""
+        self._loop = None
+        decided = self._decide()
+        if decided is None or self._sight is None:
+            return True
+        context, plan = decided
+        self._loop = loop = Loop(context, wait=self._limits.wait, looked=self._sight.taken)
+        try:
+            if history.record_step(self._store.group, context.group, self._kinds) and not self._begin(loop, plan):
+                return False
+            left = self._converge(loop, plan)
+        except (FlotillaError, KeyboardInterrupt) as error:
+            with suppress(FlotillaError):
+                if self._begun:
+                    outcome = history.FAILED if isinstance(error, FlotillaError) else history.INTERRUPTED
+                    self._save(loop, history.end(loop.context.group, outcome, str(error), _touched(loop)))
+            raise
+        if left is None or not self._finish(loop, left):
+            return False
+        if self._memory.problems:
+            raise preflight.failure(self._memory.problems)
+        return True
+
+    def _decide(self) -> tuple[Context, Plan] | None:
+        """Observe, work out the record that the request calls for, and check that its plan can work."""
+        request, stored = self._request, self._store.group
+        self._store.require_whole()
+        sight = self._observe(stored)
+        before = opened(request.name, stored, sight.snapshot, self._kinds)
+        self._outcome = Outcome(before)
+        group = request.decide(stored, before)
+        if group is None:
+            return None
+        now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
+        self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
+        context = Context(before.with_group(group), request.intent, self._memory)
+        for kind in self._kinds.having("note"):
+            context = context.with_group(kind.note(context))
+        context = self._with_members_chosen(context)
+        self._store.check_size(context.group)
+
+        def ask(questions: Sequence[Question[Any]]) -> None:
+            began = time.monotonic()
+            sight.answers.update(dispatcher.answer(self._cloud, questions))
+            sight.taken += time.monotonic() - began
+
+        return preflight.check(context, stored, ask)
+
+    def _with_members_chosen(self, context: Context) -> Context:
+        group, heal = context.group, self._request.heal(context.group)
+        if any(kind.blinds_probes(context.world) for kind in self._kinds.having("blinds_probes")):
+            heal = None
+        if heal or len(group.staying) > group.desired_capacity or Rollout.of(context):
+            survey(context)
+        context = context.with_group(roster.reconcile(context))
+        if heal:
+            healing = plan_healing(context, heal)
+            # A call that goes on after hooks chooses nobody new, or one member could be replaced for ever.
+            if not context.intent.resumes:
+                context = context.with_group(healing.group)
+            self._memory.problems += [Problem(healing.refusal, Code.UNHEALTHY, refuses=True)] if healing.refusal else []
+            self._memory.warnings += healing.passed_over
+        return context
+
+    def _observe(self, stored: Group | None) -> _Sight:
+        """Every run writes the record before anything else, so if that is unchanged a recent look still stands."""
+        if not self._sight or self._sight.stored != stored or time.monotonic() - self._sight.taken > FRESH_FOR:
+            name = self._request.name
+            snapshot = observe(self._cloud, self._kinds, {name: (stored, self._store.notes)})[name]
+            self._sight = _Sight(stored, snapshot, time.monotonic(), {})
+        return self._sight
+
+    def _converge(self, loop: Loop, plan: Plan) -> Plan | None:
+        """Carry out the loop's orders. Returns what is left, or None if that needs the lease."""
+        watch, progress = Watch(self._cloud, self._limits.timeout), Progress(loop.context, plan)
+        with ThreadPoolExecutor(dispatcher.WORKERS) as pool:
+            sender = dispatcher.Dispatcher(self._cloud, pool)
+            while True:
+                self._memory.now = self._cloud.compute.now()
+                order, began = loop.step(time.monotonic()), time.monotonic()
+                for line in progress.news(loop.context, loop.plan) if self._begun else ():
+                    say(line)
+                match order:
+                    case Done(left):
+                        return left
+                    case Look():
+                        group, notes = loop.context.group, loop.context.world.snapshot.notes
+                        seen = observe(self._cloud, self._kinds, {group.name: (group, notes)})[group.name]
+                        loop.looked(seen, time.monotonic())
+                    case Ask(questions):
+                        loop.answered(dispatcher.answer(self._cloud, questions), time.monotonic() - began)
+                    case Save() | Work() if order.changes and not self._begun:
+                        if not self._begin(loop, plan):
+                            return None
+                    case Save(group):
+                        self._save(loop, group)
+                        self._memory.probes.clear()  # the next batch needs verdicts of its own
+                    case Work(writes, waits):
+                        loop.started(started := sender.start(writes))
+                        waits = waits if len(started) == len(writes) else ()
+                        for landed, outcome in sender.land(watch.until_due(loop.context, waits)):
+                            loop.landed(landed, outcome)
+                        watch.look(loop, waits)
+
+    def _begin(self, loop: Loop, plan: Plan) -> bool:
+        """Write the decision down before acting on it. False if that needs the lease."""
+        if not self._leased:
+            return False
+        stored, group, intent = self._store.group, loop.context.group, self._request.intent
+        step = history.record_step(stored, group, self._kinds)
+        begun = history.activity(stored, group, plan, step, reason=self._request.reason, now=self._memory.now)
+        begun = replace(begun, user=self._cloud.user_name)
+        self._save(loop, history.begin(group, begun, resumes=intent.resumes or intent.one_batch))
+        self._begun = True
+        self._outcome = replace(self._outcome, step=step)
+        return True
+
+    def _save(self, loop: Loop, group: Group, *, final: bool = False) -> None:
+        """Until the last save the notes say that they may be incomplete, since the run may be killed."""
+        world = loop.context.world.with_group(group).remembered()
+        if final:
+            copies = frozenset(it.id for it in world.copies)
+            world = retention.remembering(world.with_snapshot(world.snapshot.noting(copies=copies)))
+        world = retention.safeguarded(world)
+        group, notes = put_back.with_recipes_in_use(world), world.snapshot.notes
+        self._store.save(group, replace(notes, complete=final and not notes.reply_lost, reply_lost=False))
+        loop.saved(group)
+
+    def _finish(self, loop: Loop, left: Plan) -> bool:
+        """False if that needs the lease."""
+        context, memory = loop.context, self._memory
+        self._outcome = replace(self._outcome, left=left)
+        for slot, reason in memory.put_back.items():
+            memory.problems[:] = [
+                put_back.outcome(context, slot, it) if it.message == reason else it for it in memory.problems
+            ]
+        problems, unfinished = memory.problems, bool(left.writes or left.hooks)
+        group = roster.settle(context, waited=self._limits.wait)
+        if self._begun:
+            failed = history.REFUSED if all(it.refuses for it in problems) else history.FAILED
+            outcome = failed if problems else history.WAITING if unfinished else history.SUCCEEDED
+            message = " ".join(problem.message for problem in problems)
+            group = history.end(roster.note_service(context.world.with_group(group)), outcome, message, _touched(loop))
+        elif self._leased:
+            group = history.interrupted(group)
+        else:
+            return group == context.group and not self._has_news(group)
+        if group.state is State.PRESENT or problems or unfinished:
+            self._save(loop, group, final=True)
+        elif retention.needs_record(context.world):
+            self._save(loop, replace(group, state=State.DELETED), final=True)
+        else:
+            self._store.delete()
+        return True
+
+    def _has_news(self, group: Group) -> bool:
+        """Whether a kind has learned something that later runs must know, although nothing else changes."""
+        stored = self._store.group
+        return stored is not None and any(it.of(stored) != it.of(group) for it in self._kinds.settings)
+
+
+def _touched(loop: Loop) -> list[str]:
+    tracks = {write.label.track for write in loop.done} | loop.context.memory.failed
+    return [loop.context.group.member_name(number) for number in sorted(tracks) if number > 0]

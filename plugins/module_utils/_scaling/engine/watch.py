@@ -1,0 +1,88 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The loop's waits: when to look again, at what, and when to give up."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..._cloud.connection import Cloud
+from ..._core.errors import CloudError
+from ..._core.polling import gave_up, interval
+from ..model.context import Context
+from ..model.plan import On, Wait
+from .loop import Loop
+from .probing import probe
+
+Waits = Sequence[tuple[int, Wait]]
+
+_REPEAT_SECONDS = 15
+
+
+class Watch:
+    def __init__(self, cloud: Cloud, timeout: float) -> None:
+        self._cloud = cloud
+        self._timeout = timeout
+        self._since: dict[Wait, float] = {}
+        self._repeated: dict[Wait, float] = {}
+        self._polled = 0.0
+        self._poll_took = 0.0
+        self._probed = 0.0
+
+    def until_due(self, context: Context, waits: Waits) -> float | None:
+        """Seconds until `look` has something to do. None if nothing is awaited."""
+        now = time.monotonic()
+        if waits:
+            self._since = {item: self._since.get(item, now) for track, item in waits}
+        return min((max(self._due(context, item, now) - now, 0) for track, item in waits), default=None)
+
+    def look(self, loop: Loop, waits: Waits) -> None:
+        """Do what is due, and tell the loop."""
+        now, memory = time.monotonic(), loop.context.memory
+        due = [item for track, item in waits if self._due(loop.context, item, now) <= now]
+        for track, item in waits:
+            if item.on is not On.TIME and now - self._since[item] > self._timeout:
+                loop.gave_up(track, item, gave_up(item.what, self._timeout))
+        if pauses := [item for item in due if item.on is On.TIME]:
+            memory.elapsed.update(pauses)
+            memory.probes.clear()  # a pause is there to see whether the members stay healthy
+
+        awaited: set[str] = set()
+        if probed := {item.ref for item in due if item.on is On.HEALTH}:
+            probe(loop.context, probed)
+            self._probed = time.monotonic()
+            # A server that does not pass may have changed its status, or gone.
+            awaited = {key for key in probed if key not in memory.probes or memory.probes[key].failures}
+        asked = time.monotonic()
+        polling = any(item.on is On.CLOUD for item in due)
+        if polling:
+            awaited |= {item.ref for track, item in waits if item.on is On.CLOUD}
+        for kind in reversed(loop.context.world.kinds.having("refresh")) if awaited else ():  # the server comes first
+            loop.changed(kind.refresh(self._cloud, loop.context.world, awaited))
+        if polling:
+            self._polled, self._poll_took = asked, time.monotonic() - asked
+            self._repeat(loop, waits)
+
+    def _repeat(self, loop: Loop, waits: Waits) -> None:
+        for item in (item for track, item in waits if item.ref in loop.context.world.snapshot.resources):
+            now = time.monotonic()
+            if item.repeat and now - self._repeated.get(item, self._since[item]) > min(
+                _REPEAT_SECONDS, self._timeout / 2
+            ):
+                self._repeated[item] = now
+                with suppress(CloudError):  # the first was accepted, and the wait has its own end
+                    item.repeat.send(self._cloud)
+
+    def _due(self, context: Context, item: Wait, now: float) -> float:
+        since = self._since[item]
+        if item.on is On.TIME:
+            return since + item.seconds
+        if item.on is On.HEALTH:
+            first = item.ref not in context.memory.probes and self._probed < since
+            return since if first else self._probed + context.group.check.interval
+        # A cloud that answers slowly is busy, most likely with the very work that is awaited: leave it to that.
+        gap = max(interval(now - since), min(len(self._since) / 8, 1.0), min(3 * self._poll_took, 15))
+        return max(self._polled + gap, since + 0.4)

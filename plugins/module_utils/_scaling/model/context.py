@@ -1,0 +1,150 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What every planner starts from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Generator, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
+
+from .group import Group
+from .plan import Item, Label, Problem, Question, Wait
+from .settings import RollingUpdate, rolling_for
+from .snapshot import Resource
+from .spec import Recipe
+from .world import Member, Turn, World
+
+T = TypeVar("T")
+Asking = Generator[Item, None, T]
+"""A planner's helper that may ask questions, and then returns something."""
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What the caller lets this run do."""
+
+    roll: bool = False
+    one_off_rollout: Mapping[str, Any] | None = None
+    purge: bool = False
+    hold_added: bool = False
+    hold_removals: bool = False
+    configured: frozenset[str] = frozenset()
+    released: frozenset[str] = frozenset()
+    one_batch: bool = False
+    require_hooks: bool | None = None
+    skip_hooks: bool = False
+
+    @property
+    def resumes(self) -> bool:
+        """The call goes on where one stopped for the caller's hooks."""
+        return bool(self.configured or self.released)
+
+
+@dataclass(frozen=True)
+class Probe:
+    failures: int
+    """In a row. 0 means that the last probe passed."""
+    detail: str = ""
+    answered: bool = True
+    """Something came back, if only a refusal, so the way to the member is open."""
+
+
+@dataclass
+class Memory:
+    """What this run has learned. The engine writes it; planners only read it."""
+
+    now: float = 0
+    started: float = 0
+    before: frozenset[str] = frozenset()
+    """The ids that existed before the run's first write."""
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    failed: set[int] = field(default_factory=set)
+    """The tracks that met a problem. A failed slot is only cleaned up."""
+    put_back: dict[int, str] = field(default_factory=dict)
+    """The slots that are getting their former recipe back, and why."""
+    refused: set[Hashable] = field(default_factory=set)
+    """The keys of writes that failed."""
+    abandoned: set[Wait] = field(default_factory=set)
+    elapsed: set[Wait] = field(default_factory=set)
+    rejected: set[str] = field(default_factory=set)
+    """New servers that must go."""
+    retries: Counter[int] = field(default_factory=Counter)
+    delays: dict[int, Wait] = field(default_factory=dict)
+    """By slot: the pause before its boot is tried again."""
+    full_zones: set[str | None] = field(default_factory=set)
+    """Where a boot found no host."""
+    vacated: float = 0
+    """When a server that had a host last went."""
+    in_flight: Mapping[int, Item] = field(default_factory=dict)
+    probes: dict[str, Probe] = field(default_factory=dict)
+    answers: dict[Question[Any], Any] = field(default_factory=dict)
+    """They are as old as the snapshot, and are dropped with it."""
+
+    def report(self, problem: Problem) -> None:
+        if not self.has_met(problem):
+            self.problems.append(problem)
+
+    def has_met(self, problem: Problem) -> bool:
+        return any(it.message == problem.message for it in self.problems)
+
+
+class Site(NamedTuple):
+    """Where a phase takes place: one turn of one slot."""
+
+    member: Member
+    turn: Turn
+    recipe: Recipe
+    """What the turn's next server is to be made from."""
+    zone: str | None
+    reason: str
+    trial: bool = False
+    """The server stands beside the one that serves."""
+    rehearsal: bool = False
+    """It is a trial that will never serve, and gets only what it needs to boot."""
+
+    def label(self, reason: str | None = None) -> Label:
+        return Label(self.member.number, self.member.name, reason or self.reason, self.turn.number)
+
+
+@dataclass(frozen=True)
+class Context:
+    world: World
+    intent: Intent
+    memory: Memory
+
+    @property
+    def group(self) -> Group:
+        return self.world.group
+
+    @property
+    def rolling(self) -> RollingUpdate | None:
+        """None unless this run is to replace outdated members."""
+        return rolling_for(self.group.rolling_update, self.intent.one_off_rollout) if self.intent.roll else None
+
+    def with_group(self, group: Group) -> Context:
+        return replace(self, world=self.world.with_group(group))
+
+    def is_new(self, resource: Resource) -> bool:
+        """Whether this run made it."""
+        return resource.id not in self.memory.before
+
+    def ask(self, question: Question[T]) -> Asking[T]:
+        """For `answer = yield from context.ask(question)`.
+
+        If the answer is not known, the track ends at the question. The run then gets it, and plans again.
+        """
+        if question not in self.memory.answers:
+            yield question
+        answer: T = self.memory.answers[question]
+        return answer
+
+    def site(self, member: Member, turn: Turn, reason: str = "", *, trial: bool = False) -> Site:
+        slot, recipe = member.slot, self.group.recipe
+        zone = slot.zone if slot else None
+        if slot and slot.replacement and slot.replacement.former and member.number in self.memory.put_back:
+            recipe, zone = self.group.recipes[slot.replacement.former], slot.replacement.former_zone or zone
+        return Site(member, turn, recipe, zone or recipe.spec.availability_zone, reason, trial)

@@ -1,0 +1,194 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What was seen in the cloud, and what the record remembers of it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self, TypeVar
+
+from .marks import Mark
+
+STOPPED = frozenset({"SHUTOFF", "PAUSED", "SUSPENDED"})
+TWIN_SECONDS = 300
+"""Things made this close together, with the same mark and name, may come from one create that was sent twice."""
+REHEARSAL = "rehearsal"
+"""In place of a digest, in the mark of a server that only shows whether a recipe boots. It never serves."""
+
+
+@dataclass(frozen=True)
+class Resource:
+    """What the engine knows of every kind. Each home adds its own fields."""
+
+    noun: ClassVar[str] = "resource"
+    per_turn: ClassVar[bool] = False
+    """It belongs to one server of a slot, not to the slot for life."""
+    always_seen: ClassVar[bool] = False
+    """A snapshot has all of the project's, not only those that concern the group."""
+
+    id: str
+    mark: Mark | None
+    name: str = ""
+    created: float = 0
+    zone: str | None = None
+    remark: str = ""
+    """What a person wrote beside the mark, or in its place."""
+
+    @property
+    def going(self) -> bool:
+        return False
+
+    @property
+    def links(self) -> Collection[str]:
+        """The ids of what it is plugged into."""
+        return ()
+
+    @property
+    def place(self) -> Hashable:
+        """Of resources with the same place a group has one, so they are rivals."""
+        return self.mark and (self.noun, self.mark.role, self.mark.slot, self.mark.turn, self.mark.key)
+
+    def without(self, gone: Collection[str]) -> Self:
+        """What the cloud makes of it when something that it links to goes, so that it need not be listed again."""
+        return self
+
+    def could_be_made_by(self, member_name: str, *, linked: bool, surely_unrecorded: bool) -> bool:
+        """Whether, with the group's mark and no rival, it counts as the group's although the record lacks it."""
+        return linked or not surely_unrecorded
+
+    def repeats(self, rival: Resource, *, reply_lost: bool) -> bool:
+        """Whether it comes from a second copy of the request that made its rival, and can go without loss."""
+        return self.name == rival.name and abs(self.created - rival.created) < TWIN_SECONDS and not self.links
+
+
+@dataclass(frozen=True)
+class Server(Resource):
+    """The one kind that the engine knows, since a member is a server."""
+
+    noun = "server"
+    per_turn = True
+
+    status: str = "BUILD"
+    task: str | None = None
+    launched: float | None = None
+    """None if it never ran."""
+    updated: float = 0
+    """A start or a reboot shows here, and not in `launched`."""
+    host_id: str = ""
+    locked: bool = False
+    fault: str = ""
+    image_id: str | None = None
+    """None if it boots from a volume."""
+    flavor_name: str = ""
+    vcpus: int = 0
+    ram: int = 0
+    tags: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    attachments: Mapping[str, bool] = field(default_factory=dict)
+    """By the id of what is attached: whether Nova deletes it with the server."""
+    moving: bool = False
+    """It carries the note of a move that has not been finished."""
+
+    @property
+    def going(self) -> bool:
+        return self.task in ("deleting", "soft-deleting") or self.status in ("SOFT_DELETED", "DELETED")
+
+    @property
+    def stillborn(self) -> bool:
+        return self.status == "ERROR" and self.launched is None
+
+    @property
+    def busy(self) -> bool:
+        """A move that ended in ERROR is over, whatever its note says."""
+        return bool(self.task) or (self.status != "ERROR" and (self.moving or self.status not in {"ACTIVE", *STOPPED}))
+
+    @property
+    def serves(self) -> bool:
+        return self.status not in {"ERROR", "SHELVED", "SHELVED_OFFLOADED", "RESCUE", *STOPPED}
+
+    @property
+    def rehearsal(self) -> bool:
+        return self.mark is not None and self.mark.key == REHEARSAL
+
+    @property
+    def place(self) -> Hashable:
+        return self.mark and (self.noun, self.mark.slot, self.mark.turn)
+
+    def could_be_made_by(self, member_name: str, *, linked: bool, surely_unrecorded: bool) -> bool:
+        named = self.name == member_name
+        return (linked and named) if surely_unrecorded else (linked or named)
+
+    def repeats(self, rival: Resource, *, reply_lost: bool) -> bool:
+        return self.launched is None and super().repeats(rival, reply_lost=reply_lost)
+
+
+R = TypeVar("R", bound=Resource)
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What the record remembers beyond its document. A release that knows no notes drops them."""
+
+    held: Mapping[str, Mark] = field(default_factory=dict)
+    """By id: what is the group's, with the mark that it should carry."""
+    copies: frozenset[str] = frozenset()
+    """What carries the group's mark and is known not to be the group's."""
+    retained: frozenset[str] = frozenset()
+    """What was once reported as retained."""
+    complete: bool = False
+    """The group has made nothing that `held` lacks. It is false after a run was killed."""
+    reply_lost: bool = False
+    """This run does not know what one of its own requests did. It is not stored."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a write did, or what a look at a few resources found."""
+
+    put: tuple[Resource, ...] = ()
+    patch: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By id: the fields that changed."""
+    drop: tuple[str, ...] = ()
+    made: tuple[Resource, ...] = ()
+    """As `put`, for what the group has just created."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that concerns one group, with the marks as the cloud has them."""
+
+    resources: Mapping[str, Resource] = field(default_factory=dict)
+    notes: Notes = field(default_factory=Notes)
+
+    def all(self, kind: type[R]) -> list[R]:
+        return list(self._by_type.get(kind, ()))
+
+    def find(self, kind: type[R], resource_id: str | None) -> R | None:
+        resource = self.resources.get(resource_id or "")
+        return resource if isinstance(resource, kind) else None
+
+    def noting(self, **changes: Any) -> Snapshot:
+        return Snapshot(self.resources, replace(self.notes, **changes))
+
+    def after(self, *effects: Effect) -> Snapshot:
+        resources = dict(self.resources)
+        made: dict[str, Mark] = {}
+        gone: set[str] = set()
+        for effect in effects:
+            resources |= {it.id: it for it in (*effect.put, *effect.made)}
+            resources |= {key: replace(resources[key], **it) for key, it in effect.patch.items() if key in resources}
+            made |= {it.id: it.mark for it in effect.made if it.mark}
+            gone |= {key for key in effect.drop if resources.pop(key, None)}
+        if gone:
+            resources |= {key: it.without(gone) for key, it in resources.items() if not gone.isdisjoint(it.links)}
+        return Snapshot(resources, replace(self.notes, held={**self.notes.held, **made}) if made else self.notes)
+
+    @cached_property
+    def _by_type(self) -> dict[type, list[Any]]:
+        found: dict[type, list[Any]] = {}
+        for resource in self.resources.values():
+            found.setdefault(type(resource), []).append(resource)
+        return found

@@ -1,0 +1,30 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The way out of a failure that is open to this user, in this group."""
+
+from __future__ import annotations
+
+from ..model.context import Context
+from ..model.group import Cause
+from ..model.world import Member
+
+
+def roll_back(context: Context) -> str | None:
+    """How to return to the recipe from before the rollout. None if there is none to return to."""
+    group, world = context.group, context.world
+    versions = {recipe.version for recipe in group.former_recipes}
+    versions |= {world.version_of(it.server) or 0 for it in world.staying if it.server}
+    earlier = max(versions - {0, group.source.version}, default=None)
+    if earlier is None or not context.rolling:
+        return None
+    if group.source.name:
+        return f"pin `launch_config_version: {earlier}` to roll back"
+    return "give the earlier `launch_spec` to roll back"
+
+
+def mend_or_roll_back(context: Context, member: Member) -> str:
+    replacement = member.slot.replacement if member.slot else None
+    healing = replacement and replacement.cause is not Cause.ROLLOUT and not replacement.former
+    way_back = None if healing else roll_back(context)
+    return f"Mend the cause and run again{f', or {way_back}' if way_back else ''}."

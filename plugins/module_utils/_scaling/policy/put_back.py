@@ -1,0 +1,86 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What follows when a member's server is gone and the cloud refuses its successor.
+
+The slot gets its former recipe back, and the rollout stops. A rerun must not cost that member again, so it first boots
+a trial server beside it: a rehearsal. If the successor is refused even after that, the rollout waits for the user.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..model.context import Context
+from ..model.group import Cause, Group, Refusal, Replacement
+from ..model.plan import Problem
+from ..model.world import Member, World
+
+MOST_FORMER_RECIPES = 8
+"""Each may hold 64 KiB of userdata, and the record has to stay below its limit."""
+
+
+def replacement(world: World, member: Member, cause: Cause, reason: str, *, surge: bool = False) -> Replacement:
+    """The decision to replace a member, with what to put back if its successor differs and is refused."""
+    server = member.server
+    recipe = world.recipe_of(server) if server and world.outdated(server) and not surge else None
+    if server is None or recipe is None:
+        return Replacement(member.handle, cause, reason, surge)
+    moves = member.slot is not None and member.slot.zone not in (None, server.zone)
+    return Replacement(server.id, cause, reason, former=recipe.spec.digest, former_zone=server.zone if moves else None)
+
+
+def is_possible(context: Context, number: int) -> bool:
+    """Whether the slot is without a server that has run, and has another recipe to try."""
+    member, memory = context.world.members.get(number), context.memory
+    if not member or not member.slot or not member.stays or number in memory.put_back or number in memory.failed:
+        return False
+    former = member.slot.replacement.former if member.slot.replacement else None
+    server = member.server
+    return former in context.group.recipes and (
+        server is None or server.stillborn or server.id in context.memory.rejected
+    )
+
+
+def has_happened(world: World, member: Member) -> bool:
+    replaced, server = member.slot.replacement if member.slot else None, member.server
+    if not replaced or not server or not server.mark or server.id == replaced.server_id or server.stillborn:
+        return False
+    return server.mark.key == replaced.former and world.outdated(server)
+
+
+def settle(context: Context) -> Group:
+    """The record with the replacements closed that ended in a put-back, and the refusal noted."""
+    group, world = context.group, context.world
+    members = [member for member in world.staying if member.slot and has_happened(world, member)]
+    if not members:
+        return group
+    reason = context.memory.put_back.get(members[0].number, "The run was killed before it could record why.")
+    refusal = Refusal(reason[:500], final=bool(group.refusal and (group.refusal.rehearsed or group.refusal.final)))
+    closed = (replace(member.slot, replacement=None) for member in members if member.slot)
+    return replace(group.with_slots(closed), refusal=refusal)
+
+
+def rehearsed(group: Group) -> Group:
+    return replace(group, refusal=group.refusal and replace(group.refusal, rehearsed=True))
+
+
+def outcome(context: Context, number: int, problem: Problem) -> Problem:
+    """The failure, with what became of the member."""
+    member = context.world.members[number]
+    if member.server and not member.server.stillborn and context.world.outdated(member.server):
+        version = context.world.version_of(member.server)
+        return replace(problem, message=f"{problem.message} {member.name} was put back on version {version}.")
+    return replace(problem, message=f"{problem.message} {member.name} could not be put back either.")
+
+
+def with_recipes_in_use(world: World) -> Group:
+    """The record without the former recipes that nothing needs any more, or a refusal that has no subject."""
+    group = world.group
+    servers = [it for member in world.members.values() for turn in member.turns for it in turn.servers]
+    needed = {it.mark.key for it in servers if it.mark and not it.going}
+    needed |= {slot.replacement.former for slot in group.slots if slot.replacement and slot.replacement.former}
+    kept = [it for it in group.former_recipes if it.spec.digest in needed - {group.spec.digest}]
+    behind = any(member.server and world.outdated(member.server) for member in world.staying)
+    behind = behind or any(slot.replacement and slot.replacement.former for slot in group.slots)
+    return replace(group, former_recipes=tuple(kept[-MOST_FORMER_RECIPES:]), refusal=group.refusal if behind else None)

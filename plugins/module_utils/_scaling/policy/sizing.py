@@ -1,0 +1,64 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which slots to add, where, and which to remove."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+
+
+@dataclass(frozen=True)
+class Candidate:
+    slot: int
+    zone: str | None = None
+    broken: bool = False
+    outdated: bool = False
+    removable: bool = True
+
+
+def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -> list[int]:
+    """Members that do not serve first, then outdated ones, keeping the zones level, then by policy.
+
+    `members` come in the order in which their slots were added. Fewer are returned if no more are removable.
+    """
+    sizes = Counter(member.zone for member in members)
+    # The last of each queue is the one that the policy takes first.
+    ordered = members if policy == "newest" else members[::-1]
+    queues: dict[tuple[int, str | None], list[tuple[int, int]]] = {}
+    for eagerness, member in enumerate(ordered):
+        if member.removable:
+            tier = 2 if member.broken else 1 if member.outdated else 0
+            queues.setdefault((tier, member.zone), []).append((eagerness, member.slot))
+    picked: list[int] = []
+    while queues and len(picked) < how_many:
+        best = max(queues, key=lambda key: (key[0], sizes[key[1]], queues[key][-1]))
+        picked.append(queues[best].pop()[1])
+        sizes[best[1]] -= 1
+        if not queues[best]:
+            del queues[best]
+    return picked
+
+
+def pick_numbers(taken: Collection[int], how_many: int, preferred: Iterable[int] = ()) -> list[int]:
+    """The preferred numbers, then the lowest free ones."""
+    first = [number for number in dict.fromkeys(preferred) if number not in taken][:how_many]
+    unavailable = {*taken, *first}
+    return first + list(islice((number for number in count(1) if number not in unavailable), how_many - len(first)))
+
+
+def spread(zones: Sequence[str], placed: Sequence[str | None]) -> list[str | None]:
+    """Keep each zone that is one of `zones`, and send the others to the emptiest."""
+    if not zones:
+        return [None] * len(placed)
+    sizes = Counter(zone for zone in placed if zone in zones)
+    result: list[str | None] = []
+    for zone in placed:
+        if zone not in zones:
+            zone = min(zones, key=lambda name: sizes[name])
+            sizes[zone] += 1
+        result.append(zone)
+    return result

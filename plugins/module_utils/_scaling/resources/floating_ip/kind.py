@@ -1,0 +1,231 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is done with floating IPs in each phase."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...._cloud.connection import Cloud
+from ...model.context import Asking, Context, Site
+from ...model.group import Group, Slot
+from ...model.kind import Declared, Kind, Records, View
+from ...model.plan import Items, Notice, Problem
+from ...model.snapshot import Resource, Server
+from ...model.world import Member, Turn, World
+from ..port.kind import planned_port
+from ..port.model import Port, ports_for
+from ..replies import in_project
+from . import model, options, reach, writes
+from .model import FLOATING_IP, OWN, TRIAL, Address, address_of, retains, trial_address
+
+
+class FloatingIpAddresses(Kind):
+    settings = (FLOATING_IP,)
+
+    def declare(self, task: Declared, group: Group) -> Group:
+        return options.declare(task, group)
+
+    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
+        return options.assign(context.world, slots)
+
+    def read(self, cloud: Cloud, records: Records) -> list[Address]:
+        fields = "floating_ip_address floating_network_id port_id"
+        return [Address.of(item) for item in in_project(cloud, "floatingips", fields)]
+
+    def given_away(self, world: World, member: Member) -> Iterator[Resource]:
+        for address in member.all(Address):
+            cleared = not world.marked_as(address) and not address.remark
+            in_use = any(address.is_on(turn) for turn in member.turns) or (member.stays and FLOATING_IP.of(world.group))
+            if cleared and not in_use:
+                yield address
+
+    def serving_turn(self, world: World, member: Member, turns: Sequence[Turn]) -> Turn | None:
+        address = address_of(world, member)
+        return next((turn for turn in turns if address and address.is_on(turn)), None)
+
+    def retained(self, world: World, member: Member) -> Iterator[tuple[Resource, View]]:
+        for address in member.all(Address) if not (member.stays and FLOATING_IP.of(world.group)) else ():
+            if retains(world, address):
+                yield address, {"type": "floating_ip", "id": address.id, "name": address.name, "slot": member.number}
+
+    def would_release(self, world: World, member: Member) -> list[Address]:
+        return [it for it in member.all(Address) if not model.settings_retain(world, it)]
+
+    def tend(self, context: Context, site: Site) -> Items:
+        """The mark decides once the setting, or the record, is gone."""
+        world = context.world
+        for address in site.member.all(Address) if not context.intent.purge else ():
+            mark = address.mark and replace(address.mark, retain=retains(world, address))
+            if mark and mark != world.marked_as(address) and (site.member.stays or mark.retain):
+                why = "its mark was edited" if mark == address.mark else "`retain` has changed"
+                yield writes.MarkAddress(site.label(why), address, mark)
+
+    def port_subnets(self, context: Context, site: Site, nic: int) -> Asking[tuple[str, ...]]:
+        spec = site.recipe.spec
+        if not FLOATING_IP.of(context.group) or nic != model.front_nic(context.world, spec):
+            return ()
+        external = _external_id(context, site.member)
+        return (yield from reach.subnets_for(context, spec.nics[nic].network_id, external, site.member.number))
+
+    def check(self, context: Context, site: Site) -> Items:
+        port, address = _next_front_port(context, site), address_of(context.world, site.member)
+        if FLOATING_IP.of(context.group) and not (address and address.port_id == port.id):
+            yield from _check_supplied(context, site.member)
+            yield from reach.check(context, port, _external_id(context, site.member))
+
+    def prepare(self, context: Context, site: Site) -> Items:
+        if not site.rehearsal:
+            yield from _secure(context, site, _next_front_port(context, site))
+
+    def keep(self, context: Context, site: Site, server: Server) -> Items:
+        world = context.world
+        port = model.front_port(world, site.member, site.turn)
+        if port is None and not (server.busy or server.locked or server.status == "ERROR"):  # it is being made
+            spec = (world.recipe_of(server) or site.recipe).spec
+            port = planned_port(world, site, spec, model.front_nic(world, spec))
+        if port:
+            yield from _secure(context, site._replace(reason=site.reason or "the member has no address"), port)
+
+    def publish(self, context: Context, site: Site) -> Items:
+        """The handover of a surge."""
+        if not site.trial or not FLOATING_IP.of(context.group):
+            return
+        world, member, label = context.world, site.member, site.label("the new server passed its check")
+        port, address = _next_front_port(context, site), address_of(world, member)
+        if not self.has_passed(world, member):
+            server_id = site.turn.server.id if site.turn.server else ""
+            mark = world.mark(TRIAL, member.number, turn=site.turn.number, passed=server_id)
+            yield writes.DetachTrialAddress(label, trial_address(member, site.turn) or Address("", None), mark)
+        if address:
+            yield writes.AttachAddress(label, address, port)
+        else:
+            yield writes.CreateAddress(label, _planned(context, site._replace(trial=False)), port)
+
+    def has_passed(self, world: World, member: Member) -> bool:
+        server = member.trial.server if member.trial else None
+        address = trial_address(member, member.trial) if member.trial else None
+        passed = address.mark.passed if address and address.mark and not address.port_id else None
+        return server is not None and server.status == "ACTIVE" and server.id == passed
+
+    def probe_address(self, world: World, member: Member, turn: Turn, so_far: str | None) -> str | None:
+        if not FLOATING_IP.of(world.group):
+            return so_far
+        port, address = model.front_port(world, member, turn), model.attached(world, member, turn)
+        if port is None or turn.server is None or port.device_id != turn.server.id:
+            return None
+        return port.address if world.group.check.use_fixed_ip else address.name if address else None
+
+    def end_surge(self, context: Context, site: Site, *, planned: bool) -> Items:
+        trials = [it for it in site.member.all(Address) if it.is_trial]
+        if planned and not trials and FLOATING_IP.of(context.group):
+            trials = [_planned(context, site)]
+        for address in trials:
+            yield writes.DeleteTrialAddress(site.label(), address)
+
+    def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:
+        for address in site.member.all(Address) if not servers_gone else ():
+            if context.intent.purge or not retains(context.world, address):
+                yield from _delete(context, site._replace(reason=f"{site.reason}; releasing {address.name}"), address)
+
+    def undo(self, context: Context, site: Site) -> Items:
+        for address in filter(context.is_new, site.member.all(Address)):
+            if not address.is_trial:
+                yield writes.DeleteAddress(site.label(), address)
+
+    def warnings(self, context: Context) -> Iterator[str]:
+        return options.without_effect(context.world)
+
+    def member_view(self, world: World, member: Member, turn: Turn) -> View:
+        address, reached = address_of(world, member), model.attached(world, member, turn)
+        port = model.front_port(world, member, turn)
+        return {
+            **(dict.fromkeys(("fixed_ip", "address"), port.address) if port else {}),
+            **({"address": reached.name} if reached else {}),
+            "floating_ip": address.name if address and (FLOATING_IP.of(world.group) or reached) else None,
+        }
+
+
+def _next_front_port(context: Context, site: Site) -> Port:
+    """Of the turn's next server."""
+    spec = site.recipe.spec
+    nic = model.front_nic(context.world, spec)
+    return ports_for(site.turn, spec)[nic] or planned_port(context.world, site, spec, nic)
+
+
+def _external_id(context: Context, member: Member) -> str:
+    """A trial address comes from where the slot's own does, since that one has to reach the new port too."""
+    address, settings = address_of(context.world, member), FLOATING_IP.of(context.group)
+    return address.network_id if address else (settings and settings.network_id) or ""
+
+
+def _planned(context: Context, site: Site) -> Address:
+    number, settings = site.member.number, FLOATING_IP.of(context.group)
+    if site.trial:
+        mark = context.world.mark(TRIAL, number, turn=site.turn.number)
+    else:
+        mark = context.world.mark(OWN, number, retain=bool(settings and settings.retain))
+    return Address(f"new {mark}", mark, network_id=_external_id(context, site.member))
+
+
+def _secure(context: Context, site: Site, port: Port) -> Items:
+    """Have the slot's address, or a trial address, on a port."""
+    world, member = context.world, site.member
+    address = trial_address(member, site.turn) if site.trial else address_of(world, member)
+    if not FLOATING_IP.of(context.group):
+        if address and not site.trial:
+            yield from _give_up(context, site._replace(reason="`floating_ip` is turned off"), address)
+        return
+    occupant = model.by_port(world).get(port.id)
+    if occupant and address and occupant.id == address.id:
+        return
+    if occupant:
+        yield Problem(
+            f"{member.name}: its port holds the floating IP {occupant.name}, which is not this slot's. "
+            "Detach that address."
+        )
+    yield from _check_supplied(context, member)
+    yield from reach.check(context, port, _external_id(context, member))
+    if address is None:
+        create = writes.CreateTrialAddress if site.trial else writes.CreateAddress
+        yield create(site.label(), _planned(context, site), port)
+    else:
+        why = f"{address.name} is the slot's address and is {'on another port' if address.port_id else 'not attached'}"
+        yield writes.AttachAddress(site.label(why), address, port)
+
+
+def _check_supplied(context: Context, member: Member) -> Items:
+    supplied, address = member.slot.address if member.slot else None, address_of(context.world, member)
+    if supplied and not address:
+        yield Problem(
+            f"{member.name}: its address {supplied} is no longer allocated to the project. "
+            "Allocate it again, or take it out of `floating_ip.addresses`."
+        )
+    elif supplied and address and _is_used_by_another(context.world, address):
+        yield Problem(
+            f"{member.name}: its address {supplied} is attached to port {address.port_id}, which is not the group's. "
+            "Detach it, or take it out of `floating_ip.addresses`."
+        )
+
+
+def _is_used_by_another(world: World, address: Address) -> bool:
+    return address.port_id is not None and address.port_id not in world.owned
+
+
+def _give_up(context: Context, site: Site, address: Address) -> Items:
+    if not retains(context.world, address):
+        yield from _delete(context, site, address)
+    elif address.is_on(site.turn):
+        yield writes.DetachAddress(site.label(), address)
+
+
+def _delete(context: Context, site: Site, address: Address) -> Items:
+    if _is_used_by_another(context.world, address):
+        yield Notice(
+            f"The floating IP {address.name} of {site.member.name} was not released, because port {address.port_id} "
+            "uses it. Detach it and run again, or clear its description to keep it."
+        )
+    else:
+        yield writes.DeleteAddress(site.label(), address)

@@ -1,0 +1,139 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The requests that change a floating IP."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ...._cloud.connection import Cloud
+from ...._cloud.replies import Json
+from ...model.marks import Mark
+from ...model.plan import Write
+from ...model.snapshot import Effect
+from ..port.model import Port
+from ..port.writes import NO_FREE_ADDRESS
+from .model import Address
+
+NO_ROUTER = "Add a router that has its gateway on the external network and an interface on the members' subnet."
+
+
+@dataclass(frozen=True)
+class OnAddress(Write):
+    ways_out = {  # noqa: RUF012 - a ClassVar of Write
+        "ExternalGatewayForFloatingIPNotFound": NO_ROUTER,
+        "IpAddressGenerationFailure": NO_FREE_ADDRESS,
+        "ExternalIpAddressExhausted": NO_FREE_ADDRESS,
+    }
+
+    address: Address
+
+    @property
+    def subject(self) -> str:
+        return self.address.id
+
+    @property
+    def what(self) -> str:
+        return f"{super().what.replace('floating ip', 'floating IP')} {self.address.name}".strip()
+
+    def _put(self, cloud: Cloud, body: Json) -> Effect:
+        reply = cloud.network.put(f"/floatingips/{self.address.id}", {"floatingip": body})
+        return Effect((Address.of(reply.body["floatingip"]),))
+
+
+@dataclass(frozen=True)
+class AttachAddress(OnAddress):
+    action = "attach_floating_ip"
+
+    port: Port
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.address.id: {"port_id": self.port.id}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"port_id": self.port.id, "fixed_ip_address": self.port.ipv4})
+
+
+@dataclass(frozen=True)
+class CreateAddress(OnAddress):
+    """`address` is as it should be."""
+
+    action = "create_floating_ip"
+
+    port: Port
+
+    def quota(self) -> dict[str, int]:
+        return {"floating_ips": 1}
+
+    def expected(self) -> Effect:
+        return Effect(made=(replace(self.address, port_id=self.port.id),))
+
+    def send(self, cloud: Cloud) -> Effect:
+        body = {
+            "floating_network_id": self.address.network_id,
+            "description": str(self.address.mark),
+            "port_id": self.port.id,
+            "fixed_ip_address": self.port.ipv4,
+        }
+        return Effect(made=(Address.of(cloud.network.post("/floatingips", {"floatingip": body}).body["floatingip"]),))
+
+
+class CreateTrialAddress(CreateAddress):
+    action = "create_trial_floating_ip"
+
+
+class DetachAddress(OnAddress):
+    action = "detach_floating_ip"
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.address.id: {"port_id": None}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"port_id": None})
+
+
+@dataclass(frozen=True)
+class DetachTrialAddress(OnAddress):
+    """Its new mark says that the check was passed, so that a run killed in the handover resumes there."""
+
+    action = "detach_trial_floating_ip"
+
+    mark: Mark
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"port_id": None, "description": str(self.mark)})
+
+
+@dataclass(frozen=True)
+class MarkAddress(OnAddress):
+    action = "mark_floating_ip"
+    independent = True
+
+    mark: Mark
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.address.id: {"mark": self.mark}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        # Neutron takes an update without `port_id` for a request to detach.
+        return self._put(cloud, {"description": self.mark.beside(self.address.remark), "port_id": self.address.port_id})
+
+
+class DeleteAddress(OnAddress):
+    action = "delete_floating_ip"
+    independent = True
+
+    def quota(self) -> dict[str, int]:
+        return {"floating_ips": -1}
+
+    def expected(self) -> Effect:
+        return Effect(drop=(self.address.id,))
+
+    def send(self, cloud: Cloud) -> Effect:
+        cloud.network.delete(f"/floatingips/{self.address.id}")
+        return self.expected()
+
+
+class DeleteTrialAddress(DeleteAddress):
+    action = "delete_trial_floating_ip"

@@ -1,0 +1,96 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A slot's ports. They are made before its server and outlive it, so that its fixed addresses stay."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...._cloud.connection import Cloud
+from ...._cloud.replies import Json
+from ...model.snapshot import Resource
+from ...model.spec import LaunchSpec
+from ...model.world import Turn, World
+from ..replies import described, in_project
+
+ROLE = "port"
+
+
+@dataclass(frozen=True)
+class Port(Resource):
+    noun = "port"
+    per_turn = True
+
+    network_id: str = ""
+    fixed_ips: tuple[str, ...] = ()
+    subnet_ids: tuple[str, ...] = ()
+    """One for each of `fixed_ips`."""
+    device_id: str = ""
+    security_group_ids: frozenset[str] = frozenset()
+    port_security: bool = True
+
+    @classmethod
+    def of(cls, item: Json) -> Port:
+        return cls(
+            **described(item),
+            network_id=item["network_id"],
+            fixed_ips=tuple(entry["ip_address"] for entry in item["fixed_ips"]),
+            subnet_ids=tuple(entry["subnet_id"] for entry in item["fixed_ips"]),
+            device_id=item["device_id"],
+            security_group_ids=frozenset(item.get("security_groups", ())),
+            port_security=item.get("port_security_enabled", True),
+        )
+
+    @property
+    def nic(self) -> int:
+        return int(self.mark.key) if self.mark and self.mark.key.isdecimal() else 0
+
+    @property
+    def ipv4(self) -> str | None:
+        return next((address for address in self.fixed_ips if ":" not in address), None)
+
+    @property
+    def address(self) -> str | None:
+        return self.ipv4 or next(iter(self.fixed_ips), None)
+
+    @property
+    def links(self) -> Collection[str]:
+        return (self.device_id,) if self.device_id else ()
+
+    @property
+    def place(self) -> Hashable:
+        return super().place, self.network_id
+
+    def without(self, gone: Collection[str]) -> Self:
+        return replace(self, device_id="")
+
+
+def read_ports(cloud: Cloud) -> list[Port]:
+    fields = "network_id fixed_ips device_id security_groups port_security_enabled"
+    return [Port.of(item) for item in in_project(cloud, "ports", fields)]
+
+
+def port_name(member_name: str, nic: int) -> str:
+    return f"{member_name}-nic{nic}" if nic else member_name
+
+
+def ports_for(turn: Turn, spec: LaunchSpec) -> list[Port | None]:
+    """For each NIC of a recipe: the turn's port that fits it."""
+    ports = turn.all(Port)
+    if len(ports) > len(spec.nics):
+        ports.sort(key=lambda it: (not it.device_id, it.created, it.id))
+    return [
+        next((it for it in ports if it.nic == index and it.network_id == nic.network_id), None)
+        for index, nic in enumerate(spec.nics)
+    ]
+
+
+def ports_in_service(world: World, turn: Turn) -> list[Port]:
+    """Those that the turn's server has or should have, in the order of its NICs."""
+    if recipe := world.recipe_of(turn.server) if turn.server else world.group.recipe:
+        return [port for port in ports_for(turn, recipe.spec) if port]
+    by_nic = {it.nic: it for it in sorted(turn.all(Port), key=lambda it: (bool(it.device_id), -it.created))}
+    return [by_nic[nic] for nic in sorted(by_nic)]

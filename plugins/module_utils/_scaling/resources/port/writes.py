@@ -1,0 +1,131 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The requests that change a port."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...._cloud.connection import Cloud
+from ...._cloud.replies import Json
+from ...model.marks import Mark
+from ...model.plan import Write
+from ...model.snapshot import Effect
+from .model import Port
+
+NO_FREE_ADDRESS = "The network has no free address. Release some, or ask for a larger subnet."
+
+
+@dataclass(frozen=True)
+class OnPort(Write):
+    port: Port
+
+    @property
+    def subject(self) -> str:
+        return self.port.id
+
+    def _put(self, cloud: Cloud, body: Json) -> Effect:
+        return Effect((Port.of(cloud.network.put(f"/ports/{self.port.id}", {"port": body}).body["port"]),))
+
+
+@dataclass(frozen=True)
+class CreatePort(OnPort):
+    """`port` is as it should be. Without `subnet_ids`, Neutron chooses."""
+
+    action = "create_port"
+    together = 25
+    ways_out = {"IpAddressGenerationFailure": NO_FREE_ADDRESS}  # noqa: RUF012 - a ClassVar of Write
+
+    def quota(self) -> dict[str, int]:
+        return {"ports": 1}
+
+    def expected(self) -> Effect:
+        return Effect(made=(replace(self.port, subnet_ids=()),))
+
+    @classmethod
+    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
+        def body(port: Port) -> Json:
+            optional = {
+                "security_groups": sorted(port.security_group_ids),
+                "fixed_ips": [{"subnet_id": key} for key in port.subnet_ids],
+            }
+            required = {"name": port.name, "description": str(port.mark), "network_id": port.network_id}
+            return {**required, **{name: value for name, value in optional.items() if value}}
+
+        reply = cloud.network.post("/ports", {"ports": [body(write.port) for write in writes]})
+        return Effect(made=tuple(map(Port.of, reply.body["ports"])))
+
+
+@dataclass(frozen=True)
+class UpdatePort(OnPort):
+    action = "update_port"
+
+    security_group_ids: frozenset[str]
+    port_security: bool
+
+    def expected(self) -> Effect:
+        fields = {"security_group_ids": self.security_group_ids, "port_security": self.port_security}
+        return Effect(patch={self.port.id: fields})
+
+    def send(self, cloud: Cloud) -> Effect:
+        switch = {} if self.port_security == self.port.port_security else {"port_security_enabled": self.port_security}
+        return self._put(cloud, {"security_groups": sorted(self.security_group_ids), **switch})
+
+
+@dataclass(frozen=True)
+class MarkPort(OnPort):
+    action = "mark_port"
+    optional = True
+
+    mark: Mark
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.port.id: {"mark": self.mark}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"description": self.mark.beside(self.port.remark)})
+
+
+@dataclass(frozen=True)
+class UnbindPort(OnPort):
+    action = "unbind_port"
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.port.id: {"device_id": ""}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"device_id": "", "device_owner": ""})
+
+
+@dataclass(frozen=True)
+class AttachPort(OnPort):
+    action = "attach_port"
+
+    server_id: str
+    tag: str | None
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.port.id: {"device_id": self.server_id}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        attachment = {"port_id": self.port.id, **({"tag": self.tag} if self.tag else {})}
+        cloud.compute.post(f"/servers/{self.server_id}/os-interface", {"interfaceAttachment": attachment})
+        return self.expected()
+
+
+@dataclass(frozen=True)
+class DeletePort(OnPort):
+    action = "delete_port"
+
+    def quota(self) -> dict[str, int]:
+        return {"ports": -1}
+
+    def expected(self) -> Effect:
+        return Effect(drop=(self.port.id,))
+
+    def send(self, cloud: Cloud) -> Effect:
+        cloud.network.delete(f"/ports/{self.port.id}")
+        return self.expected()

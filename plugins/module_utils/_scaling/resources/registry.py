@@ -1,0 +1,18 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every kind of resource. The engine is given this list, and imports none of them."""
+
+from __future__ import annotations
+
+from ..model.kind import Kinds
+from .floating_ip.kind import FloatingIpAddresses
+from .hooks import Hooks
+from .port.kind import Ports
+from .security_group.kind import SecurityGroups
+from .server.kind import Servers
+from .server_group.kind import ServerGroups
+from .volume.kind import Volumes
+
+# In this order an exhausted pool or quota shows before anything boots.
+KINDS = Kinds(SecurityGroups(), ServerGroups(), Ports(), FloatingIpAddresses(), Volumes(), Servers(), Hooks())

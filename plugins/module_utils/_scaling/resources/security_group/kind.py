@@ -1,0 +1,149 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The security group that a scaling group makes for its `security_group_rules`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...._cloud import lookup
+from ...._cloud.connection import Cloud
+from ...._core.errors import InvalidInput
+from ...model.context import Asking, Context, Site
+from ...model.group import Group, State
+from ...model.kind import Declared, Kind, Records, View
+from ...model.marks import SHARED
+from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait
+from ...model.world import World
+from . import writes
+from .model import OPEN_EGRESS, OWN_GROUP, RULES, Rule, SecurityGroup, for_rules, in_use, own_group, wanted_rules
+from .options import parse_rules
+
+
+@dataclass(frozen=True)
+class Exists(Question[bool]):
+    """For a security group that another project shares."""
+
+    group_id: str
+
+    def answer(self, cloud: Cloud) -> bool:
+        return cloud.network.find(f"/security-groups/{self.group_id}") is not None
+
+
+class SecurityGroups(Kind):
+    settings = (RULES,)
+
+    def declare(self, task: Declared, group: Group) -> Group:
+        if (given := task.options[RULES.name]) is not None:
+            rules = parse_rules(given, lambda wanted: _remote_id(task, group, wanted))
+            if rules != tuple(dict.fromkeys(rule.respelled for rule in RULES.of(group))):
+                group = RULES.set(group, rules)
+        if RULES.of(group) and not any(nic.port_security for nic in group.spec.nics):
+            raise InvalidInput(
+                "`security_group_rules` would have no effect: the members' networks have port security off."
+            )
+        if task.gives_recipe(group) and group.spec.security_group_ids == () and not RULES.of(group):
+            task.warn(
+                f"Group '{group.name}' has `security_groups: []` and no `security_group_rules`, so its members get "
+                "the project's `default` security group. That goes once the group has rules."
+            )
+        if (
+            task.gives_recipe(group)
+            and group.spec.security_group_ids
+            and not any(n.port_security for n in group.spec.nics)
+        ):
+            task.warn(f"`security_groups` has no effect in group '{group.name}': its networks have port security off.")
+        return group
+
+    def read(self, cloud: Cloud, records: Records) -> list[SecurityGroup]:
+        return [SecurityGroup.of(item) for item in lookup.security_groups(cloud)]
+
+    def shared(self, context: Context, track: int) -> Items:
+        world = context.world
+
+        def label(reason: str) -> Label:
+            return Label(track, world.group.name, reason)
+
+        wanted = world.group.state is State.PRESENT and bool(RULES.of(world.group))
+        kept = own_group(world) if wanted else None
+        if wanted:
+            rules = yield from _possible_rules(context)
+            if kept is None:
+                yield writes.CreateSecurityGroup(
+                    label("the group has `security_group_rules`"), world.mark(SHARED), frozenset(rules)
+                )
+            elif kept.mark and world.marked_as(kept) != kept.mark:
+                yield writes.MarkSecurityGroup(label("its mark was edited"), kept, kept.mark)
+            present = set(kept.rules.values() if kept else OPEN_EGRESS)
+            if missing := tuple(rule for rule in rules if rule not in present):
+                subject = kept or SecurityGroup(OWN_GROUP, None)
+                yield writes.CreateRules(label("; ".join(map(str, missing))), subject, missing)
+            for rule_id, rule in kept.rules.items() if kept else ():
+                if kept and rule not in rules:
+                    yield writes.DeleteRule(label(f"{rule} is not listed"), kept, rule_id)
+        for surplus in world.own(SecurityGroup):
+            if surplus != kept:
+                if surplus.id in in_use(world):
+                    yield Wait(On.OTHERS)
+                yield writes.DeleteSecurityGroup(label("it is no longer needed"), surplus)
+
+    def check(self, context: Context, site: Site) -> Items:
+        spec = site.recipe.spec
+        for key in spec.security_group_ids or () if any(nic.port_security for nic in spec.nics) else ():
+            if not (yield from _exists(context, key)):
+                yield Problem(
+                    f"Group '{context.group.name}' cannot boot a server: its security group {key} is gone. "
+                    "Give it a configuration whose `security_groups` exist.",
+                    refuses=True,
+                )
+
+    def blinds_probes(self, world: World) -> bool:
+        found = own_group(world)
+        if not RULES.of(world.group):
+            return found is not None
+        remotes = (None, *for_rules(world))  # a rule for a group that is gone will never be there
+        needed = (it for it in wanted_rules(world) if it.remote_group_id in (*remotes, *world.snapshot.resources))
+        return found is None or not set(needed) <= set(found.rules.values())
+
+    def group_view(self, world: World) -> View:
+        found = own_group(world)
+        return {"security_group_id": found.id if found else None}
+
+
+def _exists(context: Context, key: str) -> Asking[bool]:
+    return key in context.world.snapshot.resources or (yield from context.ask(Exists(key)))
+
+
+def _possible_rules(context: Context) -> Asking[list[Rule]]:
+    """Neutron deletes a rule with its remote group, and would refuse to make it again."""
+    found, rules = own_group(context.world), []
+    present = set(found.rules.values() if found else ())
+    for rule in wanted_rules(context.world):
+        remote = rule.remote_group_id
+        if remote in (None, OWN_GROUP) or rule in present or (yield from _exists(context, remote or "")):
+            rules.append(rule)
+        else:
+            yield Notice(
+                f"Group '{context.group.name}' goes without its rule for the security group {remote}, which is gone. "
+                "Give `security_group_rules` again."
+            )
+    return rules
+
+
+def _remote_id(task: Declared, group: Group, wanted: str) -> str:
+    """A security group's name wins over a scaling group's."""
+    seen = task.before.snapshot.all(SecurityGroup)
+    if wanted == OWN_GROUP:
+        return OWN_GROUP
+    if all(wanted not in (it.id, it.name) for it in seen):
+        if wanted == group.name:
+            return OWN_GROUP
+        if theirs := [it for it in seen if it.mark and it.mark.group == wanted]:
+            return min(theirs, key=lambda it: it.created).id
+    try:
+        return task.resolver.security_group(wanted)
+    except InvalidInput as error:
+        raise InvalidInput(
+            f"{error} `remote_group` takes a security group, or a scaling group that has `security_group_rules`."
+        ) from None

@@ -1,0 +1,163 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is done with the server itself in each phase."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ...._cloud.connection import Cloud
+from ...._core.times import format_time
+from ...model.context import Context, Site
+from ...model.group import Group
+from ...model.kind import BootOptions, Kind, Records, View
+from ...model.marks import METADATA_KEY
+from ...model.plan import Items, On, Problem, Wait
+from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
+from ...model.world import Member, Turn, World
+from . import boots, checks, reading, writes
+from .reading import MEMBER_TAG, ROLE, group_tag
+
+
+class Servers(Kind):
+    def read(self, cloud: Cloud, records: Records) -> list[Server]:
+        return reading.listed(cloud, tags=group_tag(next(iter(records))) if len(records) == 1 else MEMBER_TAG)
+
+    def read_missing(self, cloud: Cloud, recorded: Notes, related: Collection[str]) -> list[Server]:
+        return reading.missing(cloud, {key for key, mark in recorded.held.items() if mark.role == ROLE}, set(related))
+
+    def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
+        known = [it for it in world.snapshot.all(Server) if it.id in awaited]
+        return reading.refreshed(cloud, world.group.name, known) if known else Effect()
+
+    def recognise(self, group: Group, snapshot: Snapshot, owned: Mapping[str, Resource]) -> Iterator[Server]:
+        """A server without a mark on a slot's port, if it has the member's name or tag. Any other is somebody's own."""
+        holders = (
+            (it, snapshot.find(Server, key))
+            for it in owned.values()
+            if it.per_turn
+            for key in it.links
+            if key not in owned
+        )
+        for port, server in holders:
+            if server is None or server.mark or port.mark is None:
+                continue
+            named = server.name == group.member_name(port.mark.slot) or group_tag(group.name) in server.tags
+            # A server is always made from the recipe of its day, so its age tells what the mark no longer does.
+            current = server.created >= group.source.since - 1
+            key, version = (group.spec.digest, group.source.version) if current else ("unknown", 0)
+            found = replace(server, mark=replace(port.mark, role=ROLE, key=key, version=version))
+            if (named or server.status == "UNKNOWN") and all(
+                it.going or it.place != found.place for it in owned.values()
+            ):
+                yield found
+
+    def check(self, context: Context, site: Site) -> Items:
+        return checks.check(context, site)
+
+    def prepare(self, context: Context, site: Site) -> Items:
+        world, member, spec = context.world, site.member, site.recipe.spec
+        if delay := context.memory.delays.get(member.number):
+            yield delay
+        key = REHEARSAL if site.rehearsal else spec.digest
+        mark = world.mark(ROLE, member.number, turn=site.turn.number, key=key, version=site.recipe.version)
+        tags = _tags(world, spec.tags)
+        optional = {
+            "key_name": spec.key_name,
+            "user_data": None if site.rehearsal else spec.userdata,  # it must not join anything under the member's name
+            "config_drive": spec.config_drive,
+            "description": spec.description,
+            "availability_zone": site.zone,
+        }
+        request = {
+            "name": member.name,
+            "imageRef": spec.image_id,
+            "flavorRef": spec.flavor_id,
+            "metadata": {**spec.metadata, METADATA_KEY: str(mark)},
+            "tags": list(tags),
+            **{name: value for name, value in optional.items() if value},
+        }
+        own = BootOptions(request, spec.scheduler_hints, {"instances": 1, "cores": spec.vcpus, "ram": spec.ram})
+        parts = [own, *(kind.boot_options(context, site) for kind in world.kinds.having("boot_options"))]
+        server = Server(
+            f"new server {member.number}.{site.turn.number}",
+            mark,
+            member.name,
+            tags=tags,
+            vcpus=spec.vcpus,
+            ram=spec.ram,
+        )
+        yield writes.CreateServer(site.label(), server, parts)
+
+    def confirm(self, context: Context, site: Site, server: Server) -> Items:
+        return boots.confirm(context, site, server)
+
+    def keep(self, context: Context, site: Site, server: Server) -> Items:
+        world, mark, why = context.world, server.mark, "it has lost the group's marks"
+        if mark is None or server.busy or server.locked or server.status == "ERROR":
+            return
+        if mark.key != world.group.spec.digest and world.has_current_recipe(server):
+            mark = replace(mark, key=world.group.spec.digest, version=world.group.source.version)
+            why = f"version {mark.version} needs no new server"
+        tags, edited = _tags(world, server.tags), mark != world.marked_as(server)
+        if edited or tags != server.tags:
+            yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
+
+    def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
+        for server in servers:
+            if server.going and (server.status != "SOFT_DELETED" or server.task):
+                continue
+            if server.locked:  # Nova would let an admin through
+                yield Problem(
+                    f"{site.member.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again."
+                )
+            frees = Counter({"instances": 1, "cores": server.vcpus, "ram": server.ram})
+            for kind in context.world.kinds.having("freed_with"):
+                frees.update(kind.freed_with(context, site.member, server))
+            ran = bool(server.launched) and not server.going and server.id not in context.memory.rejected
+            serving = ran and not site.trial and not server.rehearsal
+            yield writes.DeleteServer(site.label(), server, serving, serving and site.member.stays, frees)
+
+    def await_deletion(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
+        for server in servers:
+            # A request that reaches a host in the minute after its death is lost, and Nova does not send it again.
+            again = writes.DeleteServer(site.label(), server) if server.task == "deleting" else None
+            yield Wait(
+                On.CLOUD, server.id, f"{site.member.name} ({server.id}) to be deleted", until="gone", repeat=again
+            )
+
+    def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
+        recipe = world.recipe_of(server)
+        if recipe is None:
+            return
+        spec = recipe.spec
+        differences = {
+            "flavor": spec.flavor_name not in ("", server.flavor_name),
+            "image": server.image_id not in (None, spec.image_id),
+            "metadata": any(server.metadata.get(key) != value for key, value in spec.metadata.items()),
+            "tags": not set(spec.tags) <= set(server.tags),
+        }
+        yield from (word for word, differs in differences.items() if differs)
+
+    def member_view(self, world: World, member: Member, turn: Turn) -> View:
+        server = turn.server
+        recipe = world.recipe_of(server) if server else None
+        image_id = (server.image_id if server else None) or (recipe.spec.image_id if recipe else None)
+        names = {it.spec.image_id: it.spec.image_name or None for it in world.group.recipes.values()}
+        return {
+            "id": server.id if server else None,
+            "status": server.status if server else None,
+            "availability_zone": server.zone if server else None,
+            "host_id": (server.host_id or None) if server else None,
+            "image": server.image_id if server else None,
+            "image_name": names.get(image_id or ""),
+            "flavor": (server.flavor_name or None) if server else None,
+            "created": format_time(server.created) if server and server.created else None,
+        }
+
+
+def _tags(world: World, others: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*others, MEMBER_TAG, group_tag(world.group.name))))

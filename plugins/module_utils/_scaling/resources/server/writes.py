@@ -1,0 +1,119 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The requests that change a server."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ...._cloud import compute
+from ...._cloud.connection import Cloud
+from ...._cloud.replies import Json
+from ...._core.errors import Refused
+from ...model.kind import BootOptions
+from ...model.marks import METADATA_KEY, Mark
+from ...model.plan import Write
+from ...model.snapshot import Effect, Server
+from .reading import server_of
+
+
+@dataclass(frozen=True)
+class OnServer(Write):
+    server: Server
+
+    @property
+    def subject(self) -> str:
+        return self.server.id
+
+
+@dataclass(frozen=True)
+class CreateServer(OnServer):
+    """`server` is as it should be. `parts` make up the request, and a later one overrides an earlier."""
+
+    action = "create_server"
+    boots = True
+
+    parts: Sequence[BootOptions] = field(repr=False)
+
+    def quota(self) -> Mapping[str, int]:
+        total: Counter[str] = Counter()
+        for part in self.parts:
+            total.update(part.quota)
+        return total
+
+    def expected(self) -> Effect:
+        return self._effect(replace(self.server, status="ACTIVE", launched=1))
+
+    def send(self, cloud: Cloud) -> Effect:
+        server: Json = {name: value for part in self.parts for name, value in (part.server or {}).items()}
+        hints: Json = {name: value for part in self.parts for name, value in (part.hints or {}).items()}
+        made = cloud.compute.post("/servers", {"server": server, "os:scheduler_hints": hints}).body["server"]
+        return self._effect(replace(self.server, id=made["id"], created=cloud.compute.now()))
+
+    def _effect(self, server: Server) -> Effect:
+        patches = (part.attaches(server.id) for part in self.parts if part.attaches)
+        return Effect(made=(server,), patch={key: fields for patch in patches for key, fields in patch.items()})
+
+
+@dataclass(frozen=True)
+class DeleteServer(OnServer):
+    action = "delete_server"
+
+    serving: bool = False
+    """It has run, as the member."""
+    replaced: bool = False
+    frees: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def takes_down(self) -> bool:
+        return self.serving
+
+    def quota(self) -> Mapping[str, int]:
+        return {name: -amount for name, amount in self.frees.items()}
+
+    def expected(self) -> Effect:
+        return Effect(drop=(self.server.id,))
+
+    def send(self, cloud: Cloud) -> Effect:
+        server = self.server
+        if self.replaced or (not server.going and "admin" in cloud.roles):
+            self._look_again(cloud)
+        if server.status == "SOFT_DELETED":  # it keeps its ports and volumes until it is reclaimed
+            cloud.compute.send("POST", f"/servers/{server.id}/action", body={"forceDelete": None}, tolerate=(404,))
+            return Effect(patch={server.id: {"task": "deleting", "status": "DELETED"}})
+        cloud.compute.delete(f"/servers/{server.id}")
+        return Effect(patch={server.id: {"task": "deleting"}})
+
+    def _look_again(self, cloud: Cloud) -> None:
+        """Nova deletes a busy server for anyone, and a locked one for an admin."""
+        found = compute.server(cloud, self.server.id)
+        now = server_of(found) if found else None
+        if now is None or now.going:
+            return
+        if now.locked or (self.replaced and now.busy):
+            raise Refused(f"It is {'locked' if now.locked else 'busy'}. Run again once that has ended.")
+        if self.serving and any(dies and not self.server.attachments.get(key) for key, dies in now.attachments.items()):
+            raise Refused("A volume has just been attached that would be deleted with it. Run again.")
+
+
+@dataclass(frozen=True)
+class MarkServer(OnServer):
+    action = "mark_server"
+
+    mark: Mark | None
+    """None if only the tags are to be set."""
+    tags: tuple[str, ...]
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.server.id: {"tags": self.tags, **({"mark": self.mark} if self.mark else {})}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        path = f"/servers/{self.server.id}"
+        if self.mark:
+            cloud.compute.post(f"{path}/metadata", {"metadata": {METADATA_KEY: str(self.mark)}}, repeatable=True)
+        if self.tags != self.server.tags:
+            cloud.compute.put(f"{path}/tags", {"tags": list(self.tags)})
+        return self.expected()

@@ -1,0 +1,140 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Giving a new server its volumes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...._cloud.replies import Json
+from ...model.context import Context, Site
+from ...model.kind import BootOptions
+from ...model.marks import Mark
+from ...model.plan import Items, On, Problem, Wait
+from ...model.spec import Disk
+from ..questions import Zones
+from . import writes
+from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find
+from .questions import VolumeTypes, VolumeZones
+
+
+def check(context: Context, site: Site) -> Items:
+    spec, name = site.recipe.spec, site.member.name
+    for disk in filter(None, (spec.boot_volume, *_data_disks(site))):
+        volume = None if disk is spec.boot_volume else find(site.member, DATA, disk.name)
+        if volume is None and disk.volume_type and disk.volume_type not in (yield from context.ask(VolumeTypes())):
+            yield Problem(
+                f"Group '{context.group.name}' cannot boot a server: the type {disk.volume_type} of its volume "
+                f"'{disk.name}' is gone. Give it a configuration with another.",
+                refuses=True,
+            )
+        if volume is None or not site.zone or volume.zone in (None, site.zone):
+            continue
+        zones = yield from context.ask(VolumeZones())
+        shared = volume.zone in zones and site.zone not in zones  # Cinder has no other place for that zone's volumes
+        if not shared and volume.zone in (yield from context.ask(Zones())):
+            yield Problem(
+                f"{name} is to boot in {site.zone}, but its volume {volume.title} is in {volume.zone} and cannot "
+                f"follow. List {volume.zone} in `availability_zones`, or clear the volume's metadata to go without it.",
+                refuses=True,
+            )
+
+
+def prepare(context: Context, site: Site) -> Items:
+    world, member, spec = context.world, site.member, site.recipe.spec
+    present: list[Volume] = []
+    missing: list[tuple[Disk, Mark]] = []
+    for disk in _data_disks(site):
+        volume = find(member, DATA, disk.name)
+        if volume and volume.going:
+            yield from await_volume(site, volume)
+        if volume and not volume.going:
+            present.append(volume)
+        else:
+            missing.append((disk, world.mark(DATA, member.number, key=disk.name, retain=disk.retain)))
+    if spec.boot_volume:
+        mark = world.mark(BOOT, member.number, turn=site.turn.number, key=spec.digest, retain=spec.boot_volume.retain)
+        boot = find(member, BOOT, spec.digest, site.turn.number)
+        if boot is None and (boot := _retired_for_put_back(context, site)):
+            yield writes.MarkVolume(site.label(), boot, mark)
+        if boot and boot.going:
+            yield from await_volume(site, boot)
+        elif boot and boot.status == "error" and boot.dies_with_server and not context.is_new(boot):
+            yield writes.DeleteVolume(site.label(f"{boot.name} is in error"), boot)
+        elif boot and not _is_spent(context, site, boot):
+            present.append(boot)
+        missing += [(spec.boot_volume, mark)] * (boot not in present)
+    for disk, mark in missing:
+        zone = site.zone if site.zone and site.zone in (yield from context.ask(VolumeZones())) else None
+        planned = Volume(f"new {mark}", mark, f"{member.name}-{disk.name}", zone=zone, size=disk.size)
+        if mark.role == BOOT:
+            yield writes.CreateBootVolume(site.label(), planned, disk.volume_type, spec.image_id)
+        else:
+            yield writes.CreateVolume(site.label(), planned, disk.volume_type)
+    yield from [Wait(On.CLOUD)] * bool(missing)
+    for volume in present:
+        yield from await_volume(site, volume)
+
+
+def await_volume(site: Site, volume: Volume) -> Items:
+    """Until it is available."""
+    servers = {server.id for turn in site.member.turns for server in turn.servers}
+    if strangers := [key for key in volume.server_ids if key not in servers]:
+        if volume.status != "detaching":
+            yield Problem(
+                f"{site.member.name}: its volume {volume.title} is attached to server {strangers[0]}, "
+                "which is not this member. Detach it."
+            )
+    elif volume.status not in (*IN_TRANSIT, "available") and not (volume.server_ids and volume.status == "in-use"):
+        yield Problem(
+            f"{site.member.name}: Cinder reports its volume {volume.title} as {volume.status}. "
+            "Check the volume type and the backend's capacity; if the volume is still there, repair or delete it."
+        )
+    if volume.status != "available":
+        yield Wait(On.CLOUD, volume.id, f"volume {volume.title}, which is {volume.status}", until="settled")
+
+
+def boot_options(site: Site) -> BootOptions:
+    spec, member = site.recipe.spec, site.member
+    data = [volume.id for disk in _data_disks(site) if (volume := find(member, DATA, disk.name))]
+    boot = find(member, BOOT, spec.digest, site.turn.number) if spec.boot_volume else None
+    disks = [_disk(key, "volume", "volume", boot_index=-1, temporary=False) for key in data]
+    if boot:
+        disks.insert(0, _disk(boot.id, "volume", "volume", boot_index=0, temporary=boot.dies_with_server))
+    elif data:
+        disks.insert(0, _disk(spec.image_id, "image", "local", boot_index=0, temporary=True))
+    used = [*data, *([boot.id] if boot else [])]
+    return BootOptions(
+        {**({"block_device_mapping_v2": disks} if disks else {}), **({"imageRef": ""} if spec.boot_volume else {})},
+        attaches=lambda server: {key: {"status": "in-use", "server_ids": (server,)} for key in used},
+    )
+
+
+def _data_disks(site: Site) -> tuple[Disk, ...]:
+    return () if site.rehearsal else site.recipe.spec.data_volumes
+
+
+def _is_spent(context: Context, site: Site, boot: Volume) -> bool:
+    """The boot volume of a server that is being replaced goes, or is retired, with that server."""
+    holders = [server for server in site.turn.servers if server.id in boot.server_ids]
+    return any(boot.dies_with_server or (it.launched and not it.going) for it in holders)
+
+
+def _retired_for_put_back(context: Context, site: Site) -> Volume | None:
+    """A member that is put back gets its own disk again, if that was retained."""
+    if site.member.number not in context.memory.put_back:
+        return None
+    wanted = context.world.mark(RETIRED, site.member.number, turn=site.turn.number, key=site.recipe.spec.digest)
+    retired = (it for it in site.member.all(Volume) if it.mark == replace(wanted, retain=True))
+    return max(retired, key=lambda it: it.created, default=None)
+
+
+def _disk(uuid: str, source: str, destination: str, *, boot_index: int, temporary: bool) -> Json:
+    return {
+        "uuid": uuid,
+        "source_type": source,
+        "destination_type": destination,
+        "boot_index": boot_index,
+        "delete_on_termination": temporary,
+    }

@@ -1,0 +1,188 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is done with volumes in each phase."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from ...._cloud.connection import Cloud
+from ...._core.errors import InvalidInput, Refused
+from ...model.context import Context, Site
+from ...model.group import Group, Slot
+from ...model.kind import BootOptions, Declared, Kind, Records, View
+from ...model.plan import Items, Notice, On, Wait
+from ...model.settings import Heal, rolling_for
+from ...model.snapshot import Effect, Notes, Resource, Server
+from ...model.world import Member, Turn, World
+from . import building, removal, writes
+from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains, settings_retain
+from .questions import VolumeTypes
+
+
+class Volumes(Kind):
+    settings = (HAD_VOLUMES,)
+
+    def declare(self, task: Declared, group: Group) -> Group:
+        rolling = rolling_for(group.rolling_update, task.one_off_rollout)
+        if rolling and rolling.max_surge != "0" and group.spec.data_volumes:
+            raise InvalidInput(
+                "`max_surge` cannot be used with `data_volumes`: the old and the new server cannot both hold the "
+                "slot's volumes. Use `max_unavailable`."
+            )
+        return group
+
+    def note(self, context: Context) -> Group:
+        had = context.group.spec.has_volumes or context.world.own(Volume)
+        return HAD_VOLUMES.set(context.group, True) if had else context.group
+
+    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
+        zones, staying = context.group.availability_zones, {slot.number for slot in slots if not slot.leaving}
+        for member in context.world.staying if zones else ():
+            server = member.server
+            if (
+                server
+                and member.slot
+                and member.number in staying
+                and {member.slot.zone, server.zone}.isdisjoint(zones)
+            ):
+                for volume in (it for it in member.all(Volume) if it.role == DATA and it.zone == server.zone):
+                    raise Refused(
+                        f"`availability_zones` does not list {volume.zone}, but the volume {volume.name} of "
+                        f"{member.name} is there and cannot follow it to another zone. "
+                        "List the zone, or remove that member first."
+                    )
+        return slots
+
+    def read(self, cloud: Cloud, records: Records) -> list[Volume]:
+        if not any(
+            HAD_VOLUMES.of(group) if group else cloud.offers("block-storage") for group, notes in records.values()
+        ):
+            return []
+        return _list(cloud, next(iter(records)) if len(records) == 1 else None)
+
+    def read_missing(self, cloud: Cloud, recorded: Notes, related: Collection[str]) -> list[Volume]:
+        wanted = {key for key, mark in recorded.held.items() if mark.role in (BOOT, RETIRED, DATA)}
+        return [volume for volume in _list(cloud, None) if volume.id in wanted] if wanted else []
+
+    def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
+        known = {it.id: it for it in world.snapshot.all(Volume) if it.id in awaited}
+        if not known:
+            return Effect()
+        listed = _list(cloud, world.group.name if all(it.indexed for it in known.values()) else None)
+        current = {volume.id: volume for volume in listed if volume.id in known}
+        return Effect(tuple(current.values()), drop=tuple(known.keys() - current.keys()))
+
+    def given_away(self, world: World, member: Member) -> Iterator[Resource]:
+        servers = {server.id for turn in member.turns for server in turn.servers}
+        for volume in member.all(Volume):
+            cleared = not world.marked_as(volume) and not volume.remark
+            wanted = (find(member, DATA, disk.name) for disk in world.group.spec.data_volumes if member.stays)
+            if cleared and servers.isdisjoint(volume.server_ids) and volume not in wanted:
+                yield volume
+
+    def serving_turn(self, world: World, member: Member, turns: Sequence[Turn]) -> Turn | None:
+        """A slot that returns goes on at the turn of its retained boot volume."""
+        numbers = [it.mark.turn for it in member.all(Volume) if it.mark and it.role == BOOT]
+        return Turn(max(numbers)) if numbers and not any(it.per_turn for it in member.resources) else None
+
+    def retained(self, world: World, member: Member) -> Iterator[tuple[Resource, View]]:
+        for volume in sorted(member.all(Volume), key=lambda it: (not it.server_ids, it.created)):
+            idle = not member.stays or (member.server and member.server.launched and volume.status == "available")
+            if idle and retains(world, volume):
+                yield volume, {"type": "volume", "id": volume.id, "name": volume.name, "slot": member.number}
+
+    def would_release(self, world: World, member: Member) -> list[Volume]:
+        return [it for it in member.all(Volume) if not settings_retain(world, it)]
+
+    def tend(self, context: Context, site: Site) -> Items:
+        """The mark decides once the recipe, or the record, is gone."""
+        world, spec = context.world, context.group.spec
+        for volume in site.member.all(Volume) if not context.intent.purge else ():
+            if volume.mark is None or volume.going:
+                continue
+            mark, recipe = replace(volume.mark, retain=retains(world, volume)), world.group.recipes.get(volume.mark.key)
+            if volume.role == BOOT and recipe and recipe.spec.server_digest == spec.server_digest:
+                mark = replace(mark, key=spec.digest)
+            if (mark != world.marked_as(volume) or not volume.indexed) and (site.member.stays or mark.retain):
+                why = "its mark was edited" if mark == volume.mark else "the recipe has changed"
+                yield writes.MarkVolume(site.label(why), volume, mark)
+
+    def check(self, context: Context, site: Site) -> Items:
+        return building.check(context, site)
+
+    def prepare(self, context: Context, site: Site) -> Items:
+        return building.prepare(context, site)
+
+    def boot_options(self, context: Context, site: Site) -> BootOptions:
+        return building.boot_options(site)
+
+    def keep(self, context: Context, site: Site, server: Server) -> Items:
+        for volume in site.member.all(Volume) if server.launched and not site.trial else ():
+            recipe = context.world.recipe_of(server) or site.recipe
+            if removal.is_spare(context, site._replace(recipe=recipe), volume):
+                yield from removal.delete(context, site._replace(reason="no server needs it"), volume, spare=True)
+
+    def tidy(self, context: Context, site: Site, *, planned: bool) -> Items:
+        """A data volume's size and type are compared by `scaling_group`, which is where they are set."""
+        for disk in context.group.spec.data_volumes if context.intent.roll and not site.trial else ():
+            volume = find(site.member, DATA, disk.name)
+            if volume is None:
+                continue
+            if volume.status == "extending":
+                yield Wait(On.CLOUD, volume.id, f"volume {volume.title} to be extended", until="extended")
+            elif volume.size < disk.size and (planned or volume.status in ("in-use", "available")):
+                yield writes.ExtendVolume(site.label(f"{volume.size} GiB to {disk.size}"), volume, disk.size)
+            elif volume.size != disk.size:
+                why = "a volume cannot shrink" if volume.size > disk.size else f"Cinder reports it as {volume.status}"
+                yield Notice(f"The volume {volume.name} keeps its {volume.size} GiB, not {disk.size}: {why}.")
+            if disk.volume_type and volume.type_name not in ("", disk.volume_type):
+                wanted = (yield from context.ask(VolumeTypes())).get(disk.volume_type, disk.volume_type)
+                if wanted != volume.type_name:
+                    yield Notice(
+                        f"The volume {volume.name} keeps its type {volume.type_name}. Only new volumes get {wanted}; "
+                        "`openstack volume set --type` changes this one."
+                    )
+            if not disk.retain and context.world.was_retained(volume):
+                yield Notice(f"`retain` is off, but {volume.name} was once retained, and so goes only by `purge`.")
+
+    def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
+        used = (member.server and member.server.attachments) or any(it.server_ids for it in member.all(Volume))
+        return "using volumes (see `with_volumes`)" if used and not heal.with_volumes else None
+
+    def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
+        for server in servers:
+            if not server.going:
+                yield from removal.save_from(context, site, server)
+
+    def freed_with(self, context: Context, member: Member, server: Server) -> dict[str, int]:
+        sizes = [it.size for it in member.all(Volume) if server.id in it.server_ids and it.dies_with_server]
+        return {"volumes": len(sizes), "gigabytes": sum(sizes)}
+
+    def clear(self, context: Context, site: Site) -> Items:
+        for volume in site.member.all(Volume) if site.trial else ():  # it never served, so nothing on it is to keep
+            if volume.mark and (volume.role, volume.mark.turn) == (BOOT, site.turn.number):
+                yield from removal.delete(context, site, volume)
+
+    def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:
+        for volume in site.member.all(Volume) if servers_gone else ():
+            if context.intent.purge or not retains(context.world, volume):
+                yield from removal.delete(context, site, volume)
+
+    def undo(self, context: Context, site: Site) -> Items:
+        for volume in filter(context.is_new, site.member.all(Volume)):
+            yield from removal.delete(context, site, volume)
+
+    def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
+        recipe = world.recipe_of(server)
+        wanted = [find(member, DATA, disk.name) for disk in recipe.spec.data_volumes] if recipe else []
+        if any(it is None or not (server.id in it.server_ids or it.id in server.attachments) for it in wanted):
+            yield "volumes"
+
+
+def _list(cloud: Cloud, name: str | None) -> list[Volume]:
+    params = {"metadata": json.dumps({INDEX_KEY: name})} if name else None
+    return [Volume.of(item) for item in cloud.volume.list("/volumes/detail", "volumes", params=params)]

@@ -1,0 +1,110 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A slot's volumes. Boot volumes are made here too, not by Nova, so that they carry a mark and cannot leak."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ...._cloud.replies import Json
+from ...model.group import Setting, Stored
+from ...model.marks import METADATA_KEY, read_description
+from ...model.snapshot import Resource
+from ...model.world import Member, World
+from ..replies import time_of
+
+BOOT, DATA = "boot", "data"
+RETIRED = "retired"
+"""The boot volume of a server that was replaced. Its successor must not boot from it."""
+INDEX_KEY = "flotilla_group"
+"""Cinder filters on whole metadata values only, so a volume also carries the group's bare name."""
+IN_TRANSIT = ("creating", "downloading", "reserved", "attaching", "detaching", "deleting", "backing-up", "extending")
+
+HAD_VOLUMES: Setting[bool] = Setting("had_volumes", bool, False, Stored.FORMAT_1, option=False)
+"""Cinder is asked only about a group that may have any."""
+
+
+@dataclass(frozen=True)
+class Volume(Resource):
+    noun = "volume"
+
+    status: str = "creating"
+    size: int = 0
+    type_name: str = ""
+    server_ids: tuple[str, ...] = ()
+    cloned: bool = False
+    """It was made from another volume, a snapshot or a backup, which a group never does."""
+    indexed: bool = True
+
+    @classmethod
+    def of(cls, item: Json) -> Volume:
+        metadata = item.get("metadata") or {}
+        mark, remark = read_description(metadata.get(METADATA_KEY))
+        return cls(
+            item["id"],
+            mark,
+            name=item.get("name") or "",
+            created=time_of(item),
+            zone=item.get("availability_zone"),
+            remark=remark,
+            status=item["status"],
+            size=item["size"],
+            type_name=item.get("volume_type") or "",
+            server_ids=tuple(it["server_id"] for it in item.get("attachments", ()) if it.get("server_id")),
+            cloned=bool(item.get("source_volid") or item.get("snapshot_id") or metadata.get("src_backup_id")),
+            indexed=mark is not None and metadata.get(INDEX_KEY) == mark.group,
+        )
+
+    @property
+    def role(self) -> str:
+        return self.mark.role if self.mark else ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.id})"
+
+    @property
+    def dies_with_server(self) -> bool:
+        return bool(self.mark and self.role in (BOOT, RETIRED) and not self.mark.retain)
+
+    @property
+    def going(self) -> bool:
+        return self.status == "deleting"
+
+    @property
+    def links(self) -> Collection[str]:
+        return self.server_ids
+
+    @property
+    def place(self) -> Hashable:
+        return self.id if self.role == RETIRED else super().place
+
+    def without(self, gone: Collection[str]) -> Self:
+        return replace(self, status="detaching", server_ids=())
+
+    def could_be_made_by(self, member_name: str, *, linked: bool, surely_unrecorded: bool) -> bool:
+        return linked or not (surely_unrecorded or self.cloned)
+
+    def repeats(self, rival: Resource, *, reply_lost: bool) -> bool:
+        """Only one that this very run sent twice is sure to hold no data."""
+        return reply_lost and not self.cloned and super().repeats(rival, reply_lost=reply_lost)
+
+
+def find(member: Member, role: str, key: str, turn: int = 0) -> Volume | None:
+    """A boot volume belongs to a turn, a data volume to the slot."""
+    found = (it for it in member.all(Volume) if it.mark and (it.role, it.mark.key, it.mark.turn) == (role, key, turn))
+    return min(found, key=lambda it: (it.going, not it.server_ids, it.created, it.id), default=None)
+
+
+def settings_retain(world: World, volume: Volume) -> bool:
+    """Today's recipe decides; where it is silent, the mark does."""
+    mark, disks = volume.mark, world.group.spec.data_volumes if volume.role == DATA else ()
+    return mark is None or next((disk.retain for disk in disks if disk.name == mark.key), mark.retain)
+
+
+def retains(world: World, volume: Volume) -> bool:
+    """Whether it outlives its slot."""
+    return world.was_retained(volume) or settings_retain(world, volume)

@@ -1,0 +1,57 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What has to be asked about volumes before one is made or deleted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...._cloud.connection import Cloud
+from ...model.plan import Question
+from .model import Volume
+
+KEEPS_VOLUMES = "2.85"
+"""From here on Nova can be told not to delete an attached volume with its server."""
+
+
+@dataclass(frozen=True)
+class VolumeZones(Question[frozenset[str]]):
+    """Cinder's zones need not be Nova's."""
+
+    def answer(self, cloud: Cloud) -> frozenset[str]:
+        return frozenset(zone["zoneName"] for zone in cloud.volume.get("/os-availability-zone")["availabilityZoneInfo"])
+
+
+@dataclass(frozen=True)
+class VolumeTypes(Question[Mapping[str, str]]):
+    """Their names by id."""
+
+    def answer(self, cloud: Cloud) -> Mapping[str, str]:
+        return {
+            it["id"]: it["name"] for it in cloud.volume.list("/types", "volume_types", params={"is_public": "None"})
+        }
+
+
+@dataclass(frozen=True)
+class Snapshotted(Question[frozenset[str]]):
+    """The volumes that have snapshots. Cinder does not delete those."""
+
+    def answer(self, cloud: Cloud) -> frozenset[str]:
+        return frozenset(it["volume_id"] for it in cloud.volume.list("/snapshots", "snapshots"))
+
+
+@dataclass(frozen=True)
+class OtherVolume(Question[Volume | None]):
+    volume_id: str
+
+    def answer(self, cloud: Cloud) -> Volume | None:
+        found = cloud.volume.find(f"/volumes/{self.volume_id}")
+        return Volume.of(found["volume"]) if found else None
+
+
+@dataclass(frozen=True)
+class CanKeepVolumes(Question[bool]):
+    def answer(self, cloud: Cloud) -> bool:
+        return cloud.compute.supports(KEEPS_VOLUMES)

@@ -1,0 +1,76 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Saving volumes from a server's deletion, and deleting those that are meant to go."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...model.context import Context, Site
+from ...model.plan import Items, Notice, On, Problem, Wait
+from ...model.snapshot import Server
+from . import writes
+from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find, retains
+from .questions import CanKeepVolumes, OtherVolume, Snapshotted
+
+
+def save_from(context: Context, site: Site, server: Server) -> Items:
+    booted = server.launched or context.memory.now
+    for key in (key for key, dies in server.attachments.items() if dies):
+        own = context.world.owned.get(key)
+        if isinstance(own, Volume) and not retains(context.world, own):
+            continue
+        volume = own if isinstance(own, Volume) else (yield from context.ask(OtherVolume(key)))
+        # An image can have Nova make volumes during the boot. Those are part of the server.
+        if volume is None or (not own and volume.cloned and server.created <= volume.created <= booted):
+            continue
+        if not (yield from context.ask(CanKeepVolumes())):
+            yield Problem(
+                f"{site.member.name} was not deleted, because the volume {volume.title} would be deleted with it. "
+                "Detach that volume."
+            )
+        yield writes.KeepVolume(
+            site.label(f"{volume.name or volume.id} would be deleted with the server"), volume, server
+        )
+    replaced = site.member.stays and not site.trial and server.launched and server.id not in context.memory.rejected
+    for volume in site.member.all(Volume) if replaced else ():
+        if volume.mark and volume.role == BOOT and server.id in volume.server_ids:
+            yield writes.RetireVolume(site.label("its server is replaced"), volume, replace(volume.mark, role=RETIRED))
+
+
+def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False) -> Items:
+    """What stands in the way is worth a warning. The volume stays the group's, and a later run deletes it."""
+    servers = {server.id for turn in site.member.turns for server in turn.servers}
+    attached = not servers.isdisjoint(volume.server_ids)
+    if volume.going or (attached and volume.dies_with_server):
+        yield Wait(On.CLOUD, volume.id, f"volume {volume.title} to be deleted", until="settled")
+        return
+    if volume.server_ids and not attached and volume.status != "detaching":
+        obstacle = f"it is attached to server {volume.server_ids[0]}"
+    elif volume.status not in (*IN_TRANSIT, "available", "error", "error_extending") and not attached:
+        obstacle = f"Cinder reports it as {volume.status}"
+    elif not context.is_new(volume) and volume.id in (yield from context.ask(Snapshotted())):
+        obstacle = "it has a snapshot"
+    else:
+        if attached or volume.status in IN_TRANSIT:
+            yield Wait(On.CLOUD, volume.id, f"volume {volume.title}, which is {volume.status}", until="settled")
+        write = writes.DeleteSpareVolume if spare else writes.DeleteVolume
+        yield write(site.label(f"{site.reason}; deleting {volume.name}"), volume)
+        yield Wait(On.CLOUD)
+        return
+    yield Notice(f"The volume {volume.title} was not deleted, because {obstacle}. It goes once that has changed.")
+
+
+def is_spare(context: Context, site: Site, volume: Volume) -> bool:
+    """Whether no server needs it, beside one that runs, and it holds nothing to keep."""
+    member, mark = site.member, volume.mark
+    if mark is None or volume.server_ids or (member.trial and volume.role == BOOT and mark.turn == member.trial.number):
+        return False
+    if volume.role == DATA:
+        unused = member.number in context.memory.put_back and all(
+            it.name != mark.key for it in site.recipe.spec.data_volumes
+        )
+        return context.is_new(volume) and (unused or volume != find(member, DATA, mark.key))
+    # Nova deletes a boot volume with its server, but only logs a failure to.
+    return not retains(context.world, volume) or (volume.role == BOOT and context.is_new(volume))

@@ -1,0 +1,41 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which members a run added, removed or replaced."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..model.outcome import Outcome
+from ..model.snapshot import Server
+from ..model.world import World
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    what: str
+    """`added`, `removed` or `replaced`."""
+    reason: str
+    old: Server | None
+
+
+def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
+    """By slot: what happened to its member, or would."""
+    boots = {it.label.track: it.label.reason for it in outcome.writes if it.boots}
+    deleted = {it.subject: it.label.reason for it in outcome.writes if it.action == "delete_server"}
+    found = {}
+    for number, member in before.with_group(after.group).members.items():
+        old, now = member.server, after.members.get(number)
+        if not (now and now.stays):
+            if old and old.id in deleted:
+                found[number] = Change(member.name, "removed", deleted[old.id], old)
+            continue
+        new, renewed = now.server, number in boots or bool(old and old.id in deleted)
+        if renewed if outcome.forecast else new and not new.stillborn and (not old or old.id != new.id):
+            was = before.members.get(number)
+            served = (was and was.slot and was.slot.served) or (old and old.launched)
+            reason = boots.get(number) or deleted.get(old.id if old else "", "")
+            found[number] = Change(member.name, "replaced" if served else "added", reason, old)
+    return found

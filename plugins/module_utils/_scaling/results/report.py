@@ -1,0 +1,115 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a run on a group reports, whether it ended well or not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ..._core.report import Report
+from ..model.context import Context
+from ..model.group import State
+from ..model.outcome import Outcome
+from ..model.plan import On
+from ..model.world import World
+from ..policy import retention
+from ..policy.health import held_back
+from . import diff, summary, views
+from .changes import Change, changes
+from .summary import listing
+from .views import View
+
+
+def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
+    before, context = outcome.before, outcome.context
+    world = context.world if context else before
+    report.steps += [*filter(None, [outcome.step]), *(write.step for write in outcome.writes)]
+    gone = world and world.group.state is not State.PRESENT and not any(it.server for it in world.members.values())
+    changed = changes(before, context.world, outcome) if before and context else {}
+    purged = outcome.forecast and context and context.intent.purge
+    report.values |= {
+        "scaling_group": views.scaling_group(world) if world and not gone else None,
+        **{what: [it.name for it in changed.values() if it.what == what] for what in ("added", "removed", "replaced")},
+        "retained": [shown for resource, shown in retention.retained(world)] if world and not purged else [],
+        "pending": _pending(context, outcome)
+        if context and not outcome.forecast
+        else {"added": [], "removing": [], "batches": 0, "schedule": []},
+    }
+    if before and context:
+        seen = (it for side in (before, context.world) for it in side.snapshot.resources.values() if it.always_seen)
+        names = {**{it.id: it.name for it in seen}, **names}
+        after = _picture(context.world, changed if outcome.forecast else {})
+        report.before, report.after = diff.differences(_picture(before, {}), after, names)
+        lines = summary.lines(before, context, outcome, changed, names)
+        report.summary = [*lines, *report.summary]
+        for warning in (*context.memory.warnings, *_warnings(context, changed if outcome.forecast else {}, outcome)):
+            report.warn(warning)
+
+
+def _pending(context: Context, outcome: Outcome) -> View:
+    world = context.world
+    added, removing = [], []
+    for number, wait in outcome.left.hooks:
+        member = world.members[number]
+        turn = next((it for it in member.turns if it.server and it.server.id == wait.ref), member.serving)
+        shown = {**views.member(world, member, turn), "handle": wait.ref}
+        if wait.on is On.ADDED_HOOK:
+            added.append(shown)
+        elif context.intent.hold_removals:
+            removing.append({**shown, "replaced": member.stays})
+    schedule = [[world.group.member_name(number) for number in batch] for batch in outcome.left.batches]
+    return {"added": added, "removing": removing, "batches": len(schedule), "schedule": schedule}
+
+
+def _picture(world: World, expected: Mapping[int, Change]) -> View:
+    """The state for a diff. `expected` are changes that have not happened yet."""
+    members = {}
+    for number, member in world.members.items():
+        change = expected[number].what if number in expected else None
+        if change == "removed" or not (member.server or change):
+            continue
+        seen = views.member(world, member, member.serving)
+        members[member.name] = {key: seen[key] for key in ("launch_config_version", "address", "protected")}
+        members[member.name]["server"] = f"created {seen['created']}"
+        if change:
+            new = {"server": "(new)", "launch_config_version": world.group.source.version}
+            members[member.name] |= {**new, "address": seen["address"] or "(new)"}
+    present = world.group.state is State.PRESENT
+    return {**(views.settings(world.group, world.kinds) if present else {}), "members": members}
+
+
+def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome) -> Iterator[str]:
+    group, world = context.group, context.world
+    if len(world.staying) > group.desired_capacity:
+        yield (
+            f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
+            "and locked members are not removed."
+        )
+    for member in world.members.values() if not context.intent.hold_removals else ():
+        if member.slot and member.slot.hook_owed:
+            yield (
+                f"{member.name} is not removed until its removal hook has run. Run the role with its hooks again, "
+                f"or go without by adding `lifecycle: {{released: [{member.name}]}}` to this task."
+            )
+    for member in world.staying if context.rolling else ():
+        obstacle = held_back(context, member)
+        if member.server and obstacle and world.outdated(member.server):
+            yield f"{member.name} is outdated, but the rollout passes over it because it is {obstacle}."
+    mended = {*expected, *(write.label.track for write in outcome.writes if outcome.forecast)}
+    drifted: dict[str, list[str]] = {}
+    for member in world.staying:
+        if member.number not in mended and (words := views.drift(world, member)):
+            drifted.setdefault(", ".join(words), []).append(member.name)
+    for words_shown, members in drifted.items():
+        yield (
+            f"{listing(members)} differs from its recipe in: {words_shown}. It is left as it is. Undo the change, or "
+            "replace it with scaling_group_member."
+        )
+    for copy in world.copies:
+        yield (
+            f"The {copy.noun} {copy.name} ({copy.id}) carries the mark of group '{group.name}' but is not the group's, "
+            "so it is left alone. To end this warning, remove the `flotilla` mark from its metadata or description."
+        )
+    for kind in world.kinds.having("warnings"):
+        yield from kind.warnings(context)

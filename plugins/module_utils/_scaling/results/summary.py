@@ -1,0 +1,115 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A few plain lines for a person: what changes and why, and what is owed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..model.context import Context
+from ..model.group import Group, State
+from ..model.outcome import Outcome
+from ..model.world import World
+from ..policy import advice, history
+from ..policy.rollout import Rollout
+from . import diff
+from .changes import Change
+
+_NAMED = 8
+_VERBS = {"added": "add", "removed": "remove", "replaced": "replace"}
+
+
+def listing(names: Iterable[str]) -> str:
+    found = list(dict.fromkeys(names))
+    return ", ".join(found[:_NAMED]) + f" and {len(found) - _NAMED} more" * (len(found) > _NAMED)
+
+
+def lines(
+    before: World, context: Context, outcome: Outcome, changes: Mapping[int, Change], names: diff.Names
+) -> list[str]:
+    found = [*(_of_record(before, context.group, names) if outcome.step else ())]
+    grouped: dict[tuple[str, str], list[str]] = {}
+    for number, change in changes.items():
+        grouped.setdefault((_VERBS[change.what], _why(before, context, number, change, names)), []).append(change.name)
+    # The steps for a member that comes, goes or waits for a hook are part of that.
+    told = {*changes, *(number for number, hook in outcome.left.hooks)}
+    for write in outcome.writes:
+        if write.label.track not in told or (write.boots and write.label.track not in changes):
+            verb = write.action.replace("_", " ").replace("floating ip", "floating IP")
+            grouped.setdefault((f"{verb} for", write.label.reason), []).append(write.label.target)
+    found += [f"{verb} {listing(targets)}{f': {why}' if why else ''}" for (verb, why), targets in grouped.items()]
+    return [*found, *_of_rollout(before, context, outcome, changes)]
+
+
+def owed(world: World) -> Iterator[str]:
+    """What the record and the cloud show to be unfinished."""
+    group, members = world.group, world.members.values()
+    behind = [it.name for it in world.staying if it.server and world.outdated(it.server)]
+    rolling = group.rolling_update
+    reasons = {
+        "needs a server": [it.name for it in world.staying if not it.server or it.server.stillborn],
+        "waits for its removal hook": [it.name for it in members if it.slot and it.slot.hook_owed],
+        "is to be removed": [it.name for it in members if it.slot is None and it.server],
+        "is being replaced": [it.name for it in world.staying if it.slot and it.slot.replacement],
+        "waits behind the canary"
+        if rolling and rolling.canary
+        else f"needs a rollout to version {group.source.version}": behind,
+    }
+    yield from (f"{listing(names)}: {words}" for words, names in reasons.items() if names)
+    for kind in world.kinds.having("owed"):
+        yield from (f"{listing(names)}: {words}" for words, names in kind.owed(world).items() if names)
+    if group.refusal:
+        yield f"the rollout has stopped: {group.refusal.reason}"
+    if group.state is State.DELETING:
+        yield "the deletion is unfinished"
+
+
+def _of_record(before: World, group: Group, names: diff.Names) -> Iterator[str]:
+    stored = before.group
+    if group.state is not State.PRESENT:
+        yield f"delete group {group.name}"
+        return
+    if stored.state is not State.PRESENT:
+        yield f"create group {group.name}: size {group.desired_capacity}, {diff.in_brief(group.spec)}"
+        return
+    parts = [f"size {stored.desired_capacity} -> {group.desired_capacity}"] * (
+        stored.desired_capacity != group.desired_capacity
+    )
+    if stored.spec.digest != group.spec.digest:
+        parts.append(f"version {group.source.version} ({diff.between_recipes(stored.spec, group.spec, names)})")
+    elif stored.source != group.source:
+        parts.append(f"{'pinned to' if group.source.pinned else 'takes'} version {group.source.version}")
+    parts += history.changed_settings(stored, group, before.kinds)
+    was = {slot.number: slot.protected for slot in stored.slots}
+    for protected, verb in ((True, "protect"), (False, "unprotect")):
+        slots = (it for it in group.slots if it.protected == protected != was.get(it.number, False))
+        parts += [f"{verb} {named}"] if (named := listing(group.member_name(it.number) for it in slots)) else []
+    if parts:
+        yield f"change group {group.name}: {'; '.join(parts)}"
+
+
+def _why(before: World, context: Context, number: int, change: Change, names: diff.Names) -> str:
+    if change.what == "added":
+        return ""
+    former = context.group.recipes.get(change.old.mark.key) if change.old and change.old.mark else None
+    former = former or (before.recipe_of(change.old) if change.old else None)
+    if change.what == "replaced" and change.reason.startswith("rolling out") and former:
+        return diff.between_recipes(former.spec, context.group.spec, names) or "its zone is no longer listed"
+    return change.reason
+
+
+def _of_rollout(before: World, context: Context, outcome: Outcome, changes: Mapping[int, Change]) -> Iterator[str]:
+    world, rolling = context.world, context.rolling
+    renewed = changes.keys() if outcome.forecast else ()
+    behind = [it.name for it in world.staying if it.server and world.outdated(it.server) and it.number not in renewed]
+    if not behind or outcome.left.hooks or context.memory.problems:
+        return
+    if rolling and rolling.canary is not None and (outcome.forecast or not Rollout.of(context)):
+        way_back = advice.roll_back(context)
+        yield (
+            f"hold the canary at {len(world.staying) - len(behind)} of {len(world.staying)} members, before "
+            f"{listing(behind)}. Run without `canary` to go on{f', or {way_back}' if way_back else ''}"
+        )
+    elif not rolling and before.group.spec.digest != world.group.spec.digest:
+        yield f"leave {listing(behind)} as they are: only `rolling_update` or `rollout` replaces running members"

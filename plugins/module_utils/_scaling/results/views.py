@@ -1,0 +1,100 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Groups, members and recipes as the modules return them."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from dataclasses import asdict, fields, is_dataclass
+from typing import Any
+
+from ..model.group import Group
+from ..model.kind import Kinds
+from ..model.spec import LaunchSpec
+from ..model.world import Member, Turn, World
+
+View = dict[str, Any]
+
+
+def recipe(spec: LaunchSpec) -> View:
+    boot = spec.boot_volume
+    userdata = hashlib.sha256(base64.b64decode(spec.userdata)).hexdigest() if spec.userdata else None
+    return {
+        "image": spec.image_name,
+        "image_id": spec.image_id,
+        "flavor": spec.flavor_name,
+        "flavor_id": spec.flavor_id,
+        "nics": [{"net-id": nic.network_id, **({"tag": nic.tag} if nic.tag else {})} for nic in spec.nics],
+        "security_groups": None if spec.security_group_ids is None else list(spec.security_group_ids),
+        "key_name": spec.key_name,
+        "userdata_sha256": userdata,
+        "metadata": spec.metadata,
+        "tags": list(spec.tags),
+        "config_drive": spec.config_drive,
+        "description": spec.description,
+        "scheduler_hints": spec.scheduler_hints,
+        "availability_zone": spec.availability_zone,
+        "boot_from_volume": boot is not None,
+        "volume_size": boot.size if boot else None,
+        "terminate_volume": not (boot and boot.retain),
+        "data_volumes": [asdict(disk) for disk in spec.data_volumes],
+    }
+
+
+def settings(group: Group, kinds: Kinds) -> View:
+    return {
+        "name": group.name,
+        "state": group.state.value,
+        "desired_capacity": group.desired_capacity,
+        "min_size": group.min_size,
+        "max_size": group.max_size,
+        "launch_config": group.source.name,
+        "launch_config_version": group.source.version,
+        "launch_config_pinned": group.source.pinned,
+        "launch_spec": recipe(group.spec),
+        **{setting.name: _shown(setting.of(group)) for setting in kinds.settings if setting.option},
+        "availability_zones": list(group.availability_zones),
+        "termination_policy": group.termination_policy,
+        "rolling_update": _shown(group.rolling_update),
+        "health_check": _shown(group.health_check),
+        "heal": _shown(group.heal),
+    }
+
+
+def scaling_group(world: World) -> View:
+    return {
+        **settings(world.group, world.kinds),
+        "id": world.group.uid,
+        **{key: value for kind in world.kinds.having("group_view") for key, value in kind.group_view(world).items()},
+        "members": [member(world, it, it.serving) for it in world.members.values() if it.server],
+        "vacant": [it.name for it in world.staying if not it.server],
+    }
+
+
+def member(world: World, shown: Member, turn: Turn) -> View:
+    server, view = turn.server, {"name": shown.name, "slot": shown.number}
+    for kind in world.kinds.having("member_view"):
+        view |= kind.member_view(world, shown, turn)
+    return {
+        **view,
+        "launch_config_version": world.version_of(server) if server else None,
+        "outdated": bool(server and world.outdated(server)),
+        "protected": bool(shown.slot and shown.slot.protected),
+        "drift": drift(world, shown) if turn is shown.serving else [],
+    }
+
+
+def drift(world: World, shown: Member) -> list[str]:
+    """How a member differs from its own recipe. A server that is booting, or cannot be seen, is not judged."""
+    server = shown.server
+    if server is None or not server.launched or server.status in ("BUILD", "UNKNOWN"):
+        return []
+    return sorted(word for kind in world.kinds.having("drift") for word in kind.drift(world, shown, server))
+
+
+def _shown(value: Any) -> Any:
+    if is_dataclass(value):
+        return {field.name: _shown(getattr(value, field.name)) for field in fields(value)}
+    return [_shown(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,253 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The life of a slot: the one place that puts the phases of every kind of resource in order.
+
+    a new server       check, prepare (which ends with the boot), confirm, tidy
+    one that stays     confirm, keep, tidy, configure, its health check, publish
+    one that goes      withdraw, take_down, and then clear for its turn, or release for its slot
+
+An in-place replacement is the third and then the first. A surge is the first, the second, and then the third.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._core.errors import Code
+from .model.context import Context, Site
+from .model.group import Cause, Replacement, Slot, State
+from .model.plan import Amend, Items, On, Problem, Wait, Write
+from .model.snapshot import TWIN_SECONDS, Server
+from .model.world import Member, Turn
+from .policy import advice, put_back
+from .policy.health import Health, held_back, judge
+
+
+def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: bool = False) -> Items:
+    """All that is left to do for one slot.
+
+    `due` says that the rollout is going to replace the member, so that configuring it would be wasted. `rehearse` says
+    that the rollout first wants to see the recipe boot beside it.
+    """
+    slot, site = member.slot, context.site(member, member.serving)
+    if member.number not in context.memory.failed:
+        yield from _each(context, "tend", site)
+    if slot is None or slot.leaving:
+        yield from _remove(context, site)
+        return
+    if member.number in context.memory.failed:
+        yield from _undo(context, site)
+        return
+    for turn in member.stale:
+        yield from _end_turn(context, context.site(member, turn, "its successor has taken over"))
+    server, replacement = member.server, slot.replacement
+    if not (server and replacement and replacement.server_id == server.id):
+        replacement = None
+    if not (rehearse or (replacement and replacement.surge and member.trial)):
+        yield from _drop_trial(context, site._replace(reason="the trial is over"))
+    if twins := list(_settle_twins(context, site)):
+        yield from twins
+    elif server is None or _is_rejected(context, server):
+        yield from _refill(context, site, slot)
+    elif replacement and (replacement.cause is not Cause.ROLLOUT or context.intent.roll or _has_passed(context, site)):
+        yield from replace_member(context, member, server, replacement)
+    else:
+        yield from _keep(context, site, slot, server, due=due or replacement is not None)
+        if rehearse:
+            yield from _rehearse(context, member)
+
+
+def replace_member(context: Context, member: Member, server: Server, replacement: Replacement) -> Items:
+    site = context.site(member, member.serving, replacement.reason)
+    if replacement.surge:
+        yield from _surge(context, site, server)
+        return
+    yield from _let_go(context, site, server, replacement.cause)
+    yield from _delete(context, site, [server])
+    yield from _build(context, site)
+
+
+def _each(context: Context, phase: str, *arguments: Any, backwards: bool = False, **options: Any) -> Items:
+    kinds = context.world.kinds.having(phase)
+    for kind in reversed(kinds) if backwards else kinds:
+        yield from getattr(kind, phase)(context, *arguments, **options)
+
+
+def _build(context: Context, site: Site) -> Items:
+    yield from _each(context, "check", site)
+    yield from _each(context, "prepare", site)
+    yield Wait(On.CLOUD)
+    yield from _each(context, "tidy", site, planned=True)
+
+
+def _refill(context: Context, site: Site, slot: Slot) -> Items:
+    if site.member.number in context.memory.put_back:
+        reason = f"putting version {site.recipe.version} back"
+    elif slot.replacement:
+        reason = slot.replacement.reason
+    elif site.turn.servers and not site.turn.servers[0].launched:
+        reason = "its server never booted"
+    else:
+        reason = "its server is gone" if slot.served else "the slot is empty"
+    site = site._replace(reason=reason)
+    yield from _delete(context, site, site.turn.servers)
+    yield from _build(context, site)
+
+
+def _is_rejected(context: Context, server: Server) -> bool:
+    """A boot that failed in this run is first reported, and then rejected. One from an earlier run just goes."""
+    return server.id in context.memory.rejected or (server.stillborn and not context.is_new(server))
+
+
+def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool) -> Items:
+    yield from _each(context, "confirm", site, server)
+    yield from _each(context, "keep", site, server)
+    if server.launched and (recipe := context.world.recipe_of(server)):
+        yield from _each(context, "tidy", site._replace(recipe=recipe), planned=False)
+    if due:
+        return
+    yield from _each(context, "configure", site, server)
+    publishing = list(_each(context, "publish", site))
+    succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
+    is_new = (succeeds or server.id in context.intent.configured) and not context.world.outdated(server)
+    if is_new or publishing:
+        yield from _await_health(context, site, server)
+    yield from publishing
+
+
+def _surge(context: Context, old_site: Site, old: Server) -> Items:
+    member, passed = old_site.member, _has_passed(context, old_site)
+    site = _trial_site(context, member, old_site.reason)
+    new = site.turn.server
+    if twins := list(_settle_twins(context, site)):
+        yield from twins
+        return
+    if new is None or _is_rejected(context, new) or context.world.outdated(new):
+        unfit = site._replace(reason="it is not the server that the rollout needs")
+        yield from _delete(context, unfit, site.turn.servers)
+        yield from _build(context, site)
+    elif not passed:
+        yield from _each(context, "confirm", site, new)
+        yield from _each(context, "keep", site, new)
+        if member.handle not in context.intent.released:
+            yield from _each(context, "configure", site, new)
+        yield from _await_health(context, site, new)
+    if not passed:
+        yield from _let_go(context, old_site, old, Cause.ROLLOUT)
+    yield from _each(context, "publish", site)
+    yield from _end_turn(context, old_site._replace(reason="its successor has taken over"))
+    yield from _each(context, "end_surge", site._replace(reason="the surge is over"), planned=True)
+
+
+def _rehearse(context: Context, member: Member) -> Items:
+    """Once the record says that it booted, the trial server is dropped like any other."""
+    site = _trial_site(context, member, "trying the recipe that was refused")._replace(rehearsal=True)
+    new = site.turn.server
+    if new is None or _is_rejected(context, new) or not new.rehearsal:
+        yield from _delete(context, site, site.turn.servers)
+        yield from _build(context, site)
+    else:
+        yield from _each(context, "confirm", site, new)
+    yield Amend(put_back.rehearsed(context.group))
+
+
+def _trial_site(context: Context, member: Member, reason: str) -> Site:
+    return context.site(member, member.trial or Turn(member.serving.number + 1), reason, trial=True)
+
+
+def _has_passed(context: Context, site: Site) -> bool:
+    world = context.world
+    return bool(site.member.trial) and any(it.has_passed(world, site.member) for it in world.kinds.having("has_passed"))
+
+
+def _await_health(context: Context, site: Site, server: Server) -> Items:
+    member = site.member
+    verdict = judge(context, member, site.turn)
+    if verdict.health in (Health.UNHEALTHY, Health.STOPPED):
+        outcome = "It was deleted, and the old server goes on." if site.trial else "It is left for you to inspect."
+        yield Problem(
+            f"The new server of {member.name} ({server.id}) failed its health check: {verdict.detail}. {outcome} "
+            f"{advice.mend_or_roll_back(context, member)}",
+            Code.UNHEALTHY,
+        )
+    elif verdict.health is not Health.HEALTHY:
+        yield Wait(On.HEALTH, server.id, f"{member.name} to pass its health check ({verdict.detail})")
+
+
+def _let_go(context: Context, site: Site, server: Server, cause: Cause) -> Items:
+    obstacle = held_back(context, site.member)
+    if obstacle and not (obstacle == "stopped" and server.id in context.intent.released):  # its hook may stop it
+        name = site.member.name
+        yield Problem(f"{name} is {obstacle}, so the {cause} did not replace it. Run again once that has ended.")
+    yield from _each(context, "withdraw", site, backwards=True)
+
+
+def _delete(context: Context, site: Site, servers: Sequence[Server]) -> Items:
+    if servers:
+        yield from _each(context, "take_down", site, servers)
+        yield from _each(context, "await_deletion", site, servers)
+
+
+def _end_turn(context: Context, site: Site) -> Items:
+    yield from _delete(context, site, site.turn.servers)
+    yield from _each(context, "clear", site)
+
+
+def _drop_trial(context: Context, site: Site) -> Items:
+    if site.member.trial:
+        yield from _end_turn(context, _trial_site(context, site.member, site.reason))
+    yield from _each(context, "end_surge", site, planned=False)
+
+
+def _remove(context: Context, site: Site) -> Items:
+    member = site.member
+    reason = "the group is smaller now" if context.group.state is State.PRESENT else "the group is deleted"
+    sites = [context.site(member, turn, reason) for turn in member.turns]
+    yield from _each(context, "withdraw", sites[0], backwards=True)
+    if member.slot and not context.intent.hold_removals:  # it owes another run's hook, which this one will not get past
+        return
+    for each in sites:
+        yield from _each(context, "take_down", each, each.turn.servers)
+    yield from _each(context, "release", sites[0], servers_gone=False)
+    for each in sites:
+        yield from _each(context, "await_deletion", each, each.turn.servers)
+        yield from _each(context, "clear", each)
+    yield from _each(context, "release", sites[0], servers_gone=True)
+
+
+def _undo(context: Context, site: Site) -> Items:
+    """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
+    site, memory = site._replace(reason="cleaning up after the failure"), context.memory
+    # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
+    deletions = _each(context, "take_down", site, site.turn.servers) if site.member.trial else ()
+    dismissed = any(isinstance(it, Write) and it.takes_down and it.key in memory.refused for it in deletions)
+    if not (dismissed or _has_passed(context, site)):
+        yield from _drop_trial(context, site)
+    doomed = [server for server in site.turn.servers if server.id in memory.rejected]
+    yield from _delete(context, site, doomed)
+    if len(doomed) == len(site.turn.servers):
+        yield from _each(context, "undo", site, backwards=True)
+
+
+def _settle_twins(context: Context, site: Site) -> Items:
+    """Nothing, unless the turn has a second server: one that is going, or one from a create that was sent twice.
+
+    The twin that fails unplugs the port from the one that runs, and only booting afresh mends that.
+    """
+    if len(site.turn.servers) < 2:
+        return
+    first, *others = site.turn.servers
+    twins = [it for it in others if it.going or it.launched is None or abs(it.created - first.created) < TWIN_SECONDS]
+    for server in (first, *twins) if twins else ():
+        if server.status == "BUILD" and not server.going:
+            yield Wait(On.CLOUD, server.id, f"{site.member.name} ({server.id}) to boot", until="booted")
+    site = site._replace(reason="a create was sent twice")
+    loose = any(first.id not in it.links for it in site.turn.resources if not isinstance(it, Server))
+    if loose and any(abs(it.created - first.created) < TWIN_SECONDS for it in twins):
+        # It goes first, because once its twin is gone nothing shows why its port is loose.
+        yield from _delete(context, site, [first, *twins])
+        yield from _build(context, site)
+    else:
+        yield from _delete(context, site, twins)
