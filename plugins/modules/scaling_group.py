@@ -109,7 +109,9 @@ options:
         description: The other side, as a network. By default anywhere.
         type: str
       remote_group:
-        description: The other side, as the name or id of a security group. V(self) means the group's members.
+        description:
+          - The other side, as the name or id of a security group. V(self) means the group's members.
+          - It may also name another scaling group that has rules, and then means that group's members.
         type: str
       description:
         description: A note for readers of the playbook. It is not stored.

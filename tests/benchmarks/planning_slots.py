@@ -7,9 +7,8 @@ from dataclasses import replace
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.runner import collect_rarely
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.converge import plan_group
 
-from tests.unit.scaling.scenes import NEW, context, group, members
+from tests.unit.scaling.scenes import NEW, context, group, members, planned
 
 from .rig import print_table
 
@@ -30,9 +29,9 @@ def main() -> None:
         times = []
         for _ in range(RUNS):
             started = time.process_time()
-            plan = plan_group(context(wanted, resources))
+            plan = planned(context(wanted, resources))
             times.append(time.process_time() - started)
-        rows.append([name, f"{statistics.median(times):.2f}", len(plan.tasks)])
+        rows.append([name, f"{statistics.median(times):.2f}", len(plan.writes)])
     print_table([f"{SLOTS:,} slots", "Seconds of CPU", "Steps"], rows)
 
 

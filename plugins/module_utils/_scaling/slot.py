@@ -18,7 +18,7 @@ from typing import Any
 from .._core.errors import Code
 from .model.context import Context, Site
 from .model.group import Cause, Replacement, Slot, State
-from .model.plan import Amend, Items, On, Problem, Wait, Write
+from .model.plan import Amend, Item, Items, On, Problem, Question, Wait, Write
 from .model.snapshot import TWIN_SECONDS, Server
 from .model.world import Member, Turn
 from .policy import advice, put_back
@@ -47,7 +47,7 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
         replacement = None
     if not (rehearse or (replacement and replacement.surge and member.trial)):
         yield from _drop_trial(context, site._replace(reason="the trial is over"))
-    if twins := list(_settle_twins(context, site)):
+    if twins := _listed(_settle_twins(context, site)):
         yield from twins
     elif server is None or _is_rejected(context, server):
         yield from _refill(context, site, slot)
@@ -73,6 +73,16 @@ def _each(context: Context, phase: str, *arguments: Any, backwards: bool = False
     kinds = context.world.kinds.having(phase)
     for kind in reversed(kinds) if backwards else kinds:
         yield from getattr(kind, phase)(context, *arguments, **options)
+
+
+def _listed(items: Items) -> list[Item]:
+    """A planner cannot go on past a question."""
+    found = []
+    for item in items:
+        found.append(item)
+        if isinstance(item, Question):
+            break
+    return found
 
 
 def _build(context: Context, site: Site) -> Items:
@@ -109,7 +119,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool
     if due:
         return
     yield from _each(context, "configure", site, server)
-    publishing = list(_each(context, "publish", site))
+    publishing = _listed(_each(context, "publish", site))
     succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
     is_new = (succeeds or server.id in context.intent.configured) and not context.world.outdated(server)
     if is_new or publishing:
@@ -121,7 +131,7 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
     member, passed = old_site.member, _has_passed(context, old_site)
     site = _trial_site(context, member, old_site.reason)
     new = site.turn.server
-    if twins := list(_settle_twins(context, site)):
+    if twins := _listed(_settle_twins(context, site)):
         yield from twins
         return
     if new is None or _is_rejected(context, new) or context.world.outdated(new):
@@ -221,7 +231,7 @@ def _undo(context: Context, site: Site) -> Items:
     """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
     site, memory = site._replace(reason="cleaning up after the failure"), context.memory
     # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
-    deletions = _each(context, "take_down", site, site.turn.servers) if site.member.trial else ()
+    deletions = _listed(_each(context, "take_down", site, site.turn.servers)) if site.member.trial else ()
     dismissed = any(isinstance(it, Write) and it.takes_down and it.key in memory.refused for it in deletions)
     if not (dismissed or _has_passed(context, site)):
         yield from _drop_trial(context, site)

@@ -8,12 +8,24 @@ from pathlib import Path
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.records import LARGEST, Record
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling import reading
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.codec import encode
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import MOST_MEMBERS, Group
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import MEMBER_TAG, Mark, group_tag
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import LaunchSpec
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.store import unpack
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import (
+    MOST_MEMBERS,
+    Group,
+    Refusal,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import Mark
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import LaunchSpec, Recipe
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.put_back import MOST_FORMER_RECIPES
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.registry import KINDS
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.reading import (
+    MEMBER_TAG,
+    group_tag,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server_group.model import (
+    ServerGroup,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.store import pack, unpack, unpack_group
 
 STORED = json.loads((Path(__file__).parents[2] / "fixtures/format-1.json").read_text())
 
@@ -23,16 +35,30 @@ def record(kind, **changes):
     return Record("id", kind, image["flotilla_name"], int(image["flotilla_generation"]), 0, {**image, **changes})
 
 
-def holds(whole, part):
-    """Later releases may add fields."""
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    return len(whole) == len(part) and all(map(holds, whole, part)) if isinstance(part, list) else whole == part
+def test_a_record_is_written_back_as_it_was():
+    assert encode(unpack(LaunchSpec, record("launch_config"))) == record("launch_config").data()
+    group, notes = unpack_group(record("scaling_group"), KINDS)
+    assert pack(group, KINDS) == (record("scaling_group").data(), set())
+    assert (notes.held, notes.complete) == ({}, False)
 
 
-@pytest.mark.parametrize(("kind", "model"), [("launch_config", LaunchSpec), ("scaling_group", Group)])
-def test_no_field_of_a_record_is_lost(kind, model):
-    assert holds(encode(unpack(model, record(kind))), record(kind).data())
+def test_only_what_format_1_cannot_hold_calls_for_format_2():
+    group = unpack_group(record("scaling_group"), KINDS)[0]
+    slot = replace(group.slots[1], replacement=replace(group.slots[1].replacement, former="digest"))
+    cases = {
+        "former_recipes": replace(group, former_recipes=(Recipe(group.spec, 1),)),
+        "refusal": replace(group, refusal=Refusal("why")),
+        "retained": replace(group, retained=("id",)),
+        "former": group.with_slots([slot]),
+        "hooks_required": replace(group, settings={**group.settings, "hooks_required": True}),
+    }
+    assert [pack(it, KINDS)[1] for it in cases.values()] == [{name} for name in cases]
+    noted = replace(
+        group,
+        settings={**group.settings, "had_hooks": ("added",)},
+        history=tuple(replace(it, user="demo", count=2) for it in group.history),
+    )
+    assert pack(noted, KINDS) == pack(group, KINDS)
 
 
 def test_a_recipe_keeps_its_digest():
@@ -42,7 +68,7 @@ def test_a_recipe_keeps_its_digest():
 
 def test_marks():
     assert [encode(Mark.parse(it["text"])) for it in STORED["marks"]] == [it["means"] for it in STORED["marks"]]
-    found = reading.server_group({"id": "id", "name": STORED["server_group_name"], "policy": "affinity", "members": []})
+    found = ServerGroup.of({"id": "id", "name": STORED["server_group_name"], "policy": "affinity", "members": []})
     assert found.mark == Mark.parse(STORED["marks"][0]["text"])
     assert [MEMBER_TAG, group_tag("web")] == STORED["server_tags"]
 
@@ -61,4 +87,7 @@ def test_the_largest_group_fits_a_record():
     group = unpack(Group, record("scaling_group"))
     slot = replace(group.slots[0], replacement=replace(group.slots[1].replacement, reason="x" * 300))
     largest = replace(group, slots=(slot,) * MOST_MEMBERS, spec=replace(group.spec, userdata="x" * 65_535))
+    assert len(json.dumps(encode(largest))) < LARGEST
+    former = (Recipe(largest.spec, 1),) * MOST_FORMER_RECIPES
+    largest = replace(largest, slots=(replace(slot, replacement=None),) * MOST_MEMBERS, former_recipes=former)
     assert len(json.dumps(encode(largest))) < LARGEST

@@ -5,11 +5,15 @@ import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.scaling_options import RECIPE, SETTINGS
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import InvalidInput
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate, Rule
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Nic
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options import settings
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options.names import group_name
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options.recipe import parse_recipe
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.security_group.model import Rule
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.security_group.options import (
+    parse_rules,
+)
 
 
 def validated(spec, options):
@@ -115,7 +119,7 @@ def test_rules_that_neutron_takes_for_equal_are_one():
         {"protocol": 6, "port_range_max": 22, "remote_ip_prefix": "0.0.0.0/0"},
     ]
     v6 = {"protocol": "icmp", "port_range_min": -1, "port_range_max": -1, "remote_ip_prefix": "fd00::1/8"}
-    assert settings.rules(setting("security_group_rules", [*same, v6]), None) == (
+    assert parse_rules(setting("security_group_rules", [*same, v6]), None) == (
         Rule("ingress", "IPv4", "tcp", 22, 22),
         Rule("ingress", "IPv6", "ipv6-icmp", remote_ip_prefix="fd00::/8"),
     )

@@ -5,34 +5,42 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.demand import peak_demand
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import Role
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import (
-    Action,
-    Intent,
-    On,
-    Probe,
-    Task,
-)
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.resources import (
-    Address,
-    Server,
-    ServerGroup,
-    Volume,
-)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import On, Write
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
-    FloatingIps,
     Heal,
     HealthCheck,
-    Placement,
     RollingUpdate,
 )
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Server
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Nic
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.converge import plan_group
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.demand import peak_demand
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.health import plan_healing
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.health import plan_healing
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.floating_ip.model import (
+    Address,
+    FloatingIps,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server_group.model import (
+    Placement,
+    ServerGroup,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
 
-from tests.unit.scaling.scenes import NEW, OLD, address, context, group, mark, member, members, port, server, words
+from tests.unit.scaling.scenes import (
+    NEW,
+    OLD,
+    address,
+    context,
+    group,
+    mark,
+    member,
+    members,
+    planned,
+    port,
+    server,
+    words,
+)
 
 BUILD = "create_port create_floating_ip create_server"
 REMOVE = "delete_server delete_floating_ip delete_port"
@@ -46,7 +54,7 @@ ROOT = replace(OLD, boot_volume=Disk("boot", 1, retain=False))
 
 
 def data(retain=True, **fields):
-    return Volume("volume", mark(Role.DATA, 1, key="data", retain=retain), **fields)
+    return Volume("volume", mark("data", 1, key="data", retain=retain), **{"size": 1, **fields})
 
 
 def root(role, status):
@@ -60,7 +68,7 @@ def with_slot(**fields):
 CASES = {
     "converged": (group(1), member(1), ""),
     "empty slot": (group(1), [], BUILD),
-    "a free address is not picked up": (group(1), [Address("free", None, ip="127.1.1.1")], BUILD),
+    "a free address is not picked up": (group(1), [Address("free", None, "127.1.1.1")], BUILD),
     "deleted server": (group(1), BEHIND, "create_server"),
     "failed boot": (group(1), member(1, **STILLBORN), "delete_server create_server"),
     "a server that ran and failed stays": (group(1), member(1, status="ERROR"), ""),
@@ -88,12 +96,12 @@ CASES = {
     "retain turned on with the scale-in": (group(0, DATA), [data(retain=False, status="available")], "mark_volume"),
     "boot volume in error": (
         group(1, ROOT),
-        [*BEHIND, root(Role.BOOT, "error")],
+        [*BEHIND, root("boot", "error")],
         "delete_volume create_boot_volume create_server",
     ),
     "the last server's disk is not reused": (
         group(1, ROOT),
-        [*BEHIND, root(Role.RETIRED_BOOT, "available")],
+        [*BEHIND, root("retired", "available")],
         "create_boot_volume create_server",
     ),
     "a verdict from an earlier run is void": (
@@ -119,7 +127,7 @@ CASES = {
     "twin that unbound the port": (
         group(1),
         [server(1), *BEHIND, server(1, id="twin", **STILLBORN)],
-        "delete_server delete_server",
+        "delete_server delete_server create_server",
     ),
     "a later copy of a member is not a twin": (group(1), [*member(1), server(1, id="copy", created=9999)], ""),
     "volume returns": (group(1, DATA), [*BEHIND, data(status="available")], "create_server"),
@@ -131,7 +139,7 @@ CASES = {
     "rollout to another network": (
         group(1, replace(OLD, nics=(Nic("other"),)), rolling_update=ROLL),
         member(1),
-        "delete_server delete_port create_port attach_floating_ip create_server",
+        "delete_server create_port attach_floating_ip create_server delete_port",
     ),
     "rollout with a surge": (
         group(1, NEW, rolling_update=RollingUpdate("0", "1")),
@@ -156,11 +164,15 @@ def test_an_adjustment_starts_no_rollout():
     assert words(context(group(2, NEW, rolling_update=ROLL), members(2), Intent())) == []
 
 
-@pytest.mark.parametrize(("policy", "at_once"), [("anti-affinity", 1), ("affinity", 1), ("soft-anti-affinity", 3)])
-def test_boots_take_turns_only_under_a_hard_policy(policy, at_once):
-    shared = ServerGroup("group", mark(Role.SHARED, 0), Placement(policy))
-    plan = plan_group(context(group(3, placement=Placement(policy), floating_ip=None), [shared, *map(port, (1, 2, 3))]))
-    assert sum(isinstance(item, Task) and item.action is Action.CREATE_SERVER for slot, item in plan.heads) == at_once
+@pytest.mark.parametrize(
+    ("policy", "at_once"), [("anti-affinity", 1), ("affinity", 1), ("soft-anti-affinity", 1), (None, 3)]
+)
+def test_boots_take_turns_only_under_a_policy(policy, at_once):
+    shared = ServerGroup("group", mark("shared", 0), placement=Placement(policy))
+    plan = planned(
+        context(group(3, placement=policy and Placement(policy), floating_ip=None), [shared, *map(port, (1, 2, 3))])
+    )
+    assert sum(isinstance(item, Write) and item.boots for slot, item in plan.heads) == at_once
 
 
 def test_protected_members_stay_above_the_size():
@@ -191,15 +203,15 @@ def test_a_member_on_its_way_out_is_called_back_and_announced_again():
 )
 def test_peak_demand(wanted, resources, instances, cores):
     found = context(wanted, resources)
-    demand = peak_demand(found.world, plan_group(found))
-    assert (demand.get("instances", 0), demand.get("cores", 0)) == (instances, cores)
+    demand = peak_demand(found.world, planned(found).tracks)
+    assert (max(demand["instances"], 0), max(demand["cores"], 0)) == (instances, cores)
 
 
 def test_a_removal_hook_that_is_owed_binds_a_run_without_hooks():
     wanted = replace(with_slot(leaving=True, hook_owed=True), desired_capacity=0)
-    [(slot, held)] = plan_group(context(wanted, member(1), Intent())).heads
-    [(slot, released)] = plan_group(context(wanted, member(1), Intent(released=frozenset({"web-1"})))).heads
-    assert (slot, held.on, released.action) == (1, On.REMOVAL_HOOK, Action.DELETE_SERVER)
+    [(slot, held)] = planned(context(wanted, member(1), Intent())).heads
+    [(slot, released)] = planned(context(wanted, member(1), Intent(released=frozenset({"web-1"})))).heads
+    assert (slot, held.on, released.action) == (1, On.REMOVAL_HOOK, "delete_server")
 
 
 def test_a_zone_that_holds_a_members_data_cannot_be_dropped():

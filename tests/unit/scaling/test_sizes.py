@@ -10,14 +10,14 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.operat
     Adjustment,
     rule_on,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.capacity import (
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.capacity import (
     CHANGE,
     EXACT,
     PERCENT,
     adjusted,
     check_bounds,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.planners.sizing import (
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.sizing import (
     Candidate,
     pick_for_removal,
     pick_numbers,
