@@ -32,14 +32,14 @@ def check(
         if plan.questions:
             ask(plan.questions)
             continue
+        singled_out = {slot.number: slot for slot in context.group.slots if _is_singled_out(context, slot)}
         refusing = {
             track.number: problem
             for track, problem in plan.problems
-            if (problem.refuses or track.batch) and not put_back.is_possible(context, track.number)
+            if problem.refuses or track.batch or track.number in singled_out
+            if not put_back.is_possible(context, track.number)
         }
-        if dropped := [
-            slot for slot in context.group.slots if slot.number in refusing and _may_wait(context, stored, slot)
-        ]:
+        if dropped := [slot for number, slot in singled_out.items() if number in refusing and _may_wait(stored, slot)]:
             for slot in dropped:
                 problem, name = refusing[slot.number], context.group.member_name(slot.number)
                 context.memory.report(replace(problem, message=f"{name} was not replaced. {problem.message}"))
@@ -61,9 +61,15 @@ def failure(problems: Sequence[Problem]) -> FlotillaError:
     return FlotillaError(text, code=problems[0].code)
 
 
-def _may_wait(context: Context, stored: Group | None, slot: Slot) -> bool:
-    """Whether the slot's server still runs, and its replacement is not what this task asked for."""
-    replacement, server = slot.replacement, context.world.members[slot.number].server
-    if not replacement or not server or server.id != replacement.server_id or replacement.cause is Cause.ROLLOUT:
-        return False
-    return replacement.cause is Cause.HEAL or any(it == slot for it in (stored.slots if stored else ()))
+def _is_singled_out(context: Context, slot: Slot) -> bool:
+    """Whether the slot's server still runs, and is to be healed or replaced on request."""
+    replacement = slot.replacement
+    server = context.world.members[slot.number].server if replacement else None
+    return bool(
+        replacement and server and server.id == replacement.server_id and replacement.cause is not Cause.ROLLOUT
+    )
+
+
+def _may_wait(stored: Group | None, slot: Slot) -> bool:
+    """Whether the replacement is not what this task asked for."""
+    return bool(slot.replacement and slot.replacement.cause is Cause.HEAL) or slot in (stored.slots if stored else ())

@@ -34,7 +34,8 @@ def lines(
         grouped.setdefault((_VERBS[change.what], _why(before, context, number, change, names)), []).append(change.name)
     # The steps for a member that comes, goes or waits for a hook are part of that.
     told = {*changes, *(number for number, hook in outcome.left.hooks)}
-    for write in outcome.writes:
+    whole = {before.group.state, context.group.state} != {State.PRESENT}  # the group itself comes or goes
+    for write in (it for it in outcome.writes if it.label.track > 0 or not whole):
         if write.label.track not in told or (write.boots and write.label.track not in changes):
             verb = write.action.replace("_", " ").replace("floating ip", "floating IP")
             grouped.setdefault((f"{verb} for", write.label.reason), []).append(write.label.target)
