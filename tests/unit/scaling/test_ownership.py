@@ -78,6 +78,12 @@ def test_a_volume_with_a_snapshot_is_left():
     assert actions(group(0, DATA), [replace(VOLUME, **LOOSE)], answers={Snapshotted: {"volume"}}) == []
 
 
+def test_the_boot_volume_of_a_shelved_member_is_not_spare():
+    spec = replace(OLD, boot_volume=Disk("boot", 1, retain=False))
+    root = Volume("root", mark("boot", 1, key=spec.digest), status="reserved")
+    assert actions(group(1, spec), [*member(1, spec=spec, status="SHELVED_OFFLOADED"), root]) == []
+
+
 def test_a_larger_data_volume_needs_no_new_server():
     larger = replace(DATA, data_volumes=(Disk("data", 2, retain=False),))
     found = context(group(1, larger, former_recipes=(Recipe(DATA, 0),)), WHOLE)

@@ -16,6 +16,7 @@ from ..._core.errors import Code
 from ..model.context import Asking, Context
 from ..model.plan import Problem, Question, Track
 from ..model.world import World
+from ..policy import advice
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def shortfall(context: Context, tracks: list[Track]) -> Asking[Problem | None]:
     trials = (write for track in tracks for write in track.writes if write.boots)
     beside = any(it.label.turn > world.members[it.label.track].serving.number for it in trials)
     surges = beside and context.rolling is not None and context.rolling.max_surge != "0"
-    way_out = "add `rollout: {}` to go without a trial server" if beside and not surges else "lower the size"
+    way_out = advice.WITHOUT_REHEARSAL if beside and not surges else "lower the size"
     return Problem(
         f"Group '{world.group.name}' does not fit the project's quota of {' and '.join(short)}. "
         f"Have the quota raised, or {'lower `max_surge` or the size' if surges else way_out}.",

@@ -16,7 +16,7 @@ from ..._cloud.connection import Cloud
 from ..._core.errors import InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Report
-from ..model.group import Group, Slot, Source, State
+from ..model.group import Group, Refusal, Slot, Source, State
 from ..model.kind import Declared
 from ..model.settings import rolling_for
 from ..model.spec import LaunchSpec, Recipe
@@ -68,8 +68,9 @@ class Declaration:
                 f"The configuration's `availability_zone` has no effect in group '{self._name}', which has "
                 "`availability_zones`."
             )
-        asked_again = self.one_off_rollout is not None or group.availability_zones != before.group.availability_zones
-        return replace(group, refusal=None) if asked_again else group
+        if group.refusal and group.refusal.final and self.one_off_rollout is not None:
+            group = replace(group, refusal=Refusal(group.refusal.reason))
+        return group if group.availability_zones == before.group.availability_zones else replace(group, refusal=None)
 
     def _with_size(self, group: Group, *, new: bool) -> Group:
         options = self._options

@@ -9,6 +9,8 @@ from ..model.context import Context
 from ..model.group import Cause
 from ..model.world import Member
 
+WITHOUT_REHEARSAL = "go without a trial server by replacing one member with scaling_group_member"
+
 
 def roll_back(context: Context) -> str | None:
     """How to return to the recipe from before the rollout. None if there is none to return to."""

@@ -54,11 +54,27 @@ def settle(context: Context) -> Group:
     group, world = context.group, context.world
     members = [member for member in world.staying if member.slot and has_happened(world, member)]
     if not members:
-        return group
+        return replace(group, refusal=None) if group.refusal and _was_disproved(world) else group
     reason = context.memory.put_back.get(members[0].number, "The run was killed before it could record why.")
     refusal = Refusal(reason[:500], final=bool(group.refusal and (group.refusal.rehearsed or group.refusal.final)))
     closed = (replace(member.slot, replacement=None) for member in members if member.slot)
     return replace(group.with_slots(closed), refusal=refusal)
+
+
+def _was_disproved(world: World) -> bool:
+    """Whether a member that the user asked to have replaced now runs the recipe."""
+    for member in world.staying:
+        asked, server = member.slot.replacement if member.slot else None, member.server
+        if (
+            asked
+            and asked.cause is Cause.REQUEST
+            and asked.former
+            and server
+            and server.launched
+            and not world.outdated(server)
+        ):
+            return True
+    return False
 
 
 def rehearsed(group: Group) -> Group:

@@ -77,7 +77,7 @@ def _no_host(context: Context, site: Site) -> str:
     else:
         cause = f"No host{where} has room for this flavor and image."
     if site.rehearsal:
-        return f"{cause} It was a trial beside the member; `rollout: {{}}` replaces the member without one."
+        return f"{cause} It was a trial beside the member. Make room, or {advice.WITHOUT_REHEARSAL}."
     if site.trial:
         return f"{cause} A surge needs room for one more server: set `max_surge: 0` and `max_unavailable: 1`."
     softer = ", or use a softer policy" if placement and placement.hard else ""

@@ -65,6 +65,10 @@ def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False)
 def is_spare(context: Context, site: Site, volume: Volume) -> bool:
     """Whether no server needs it, beside one that runs, and it holds nothing to keep."""
     member, mark = site.member, volume.mark
+    # Cinder shows the volumes of a shelved or moving server as reserved, and attached to nothing.
+    claimed = any(volume.id in server.attachments for turn in member.turns for server in turn.servers)
+    if claimed or volume.status not in ("available", "error", "creating", "downloading", "detaching", "deleting"):
+        return False
     if mark is None or volume.server_ids or (member.trial and volume.role == BOOT and mark.turn == member.trial.number):
         return False
     if volume.role == DATA:
