@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Promise 2: a copied mark proves nothing, and an edited one loses nothing."""
+
+import pytest
+
+from tests.integration.harm.scenes import (
+    add_volume,
+    assert_serving,
+    assert_warns,
+    copy_server,
+    holders,
+    public_id,
+    replacing,
+    update,
+    with_data,
+)
+from tests.integration.scaling.support import (
+    PUBLIC,
+    RULES,
+    addresses,
+    assert_idle,
+    counts,
+    delete_server,
+    ids,
+    plain,
+    web,
+    without_records,
+)
+
+
+def test_copies_that_carry_a_members_marks_are_never_touched(project):
+    """Field report 31, and the same for a port, an address and a volume."""
+    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False)))
+    [server], [port], [address], [volume] = (
+        project.servers(),
+        project.ports(),
+        project.floating_ips(),
+        project.volumes(),
+    )
+    own, create = addresses(project), project.client().create
+    copies = {
+        "servers": copy_server(project, server, "debug-copy", network=False),
+        "ports": create(
+            "neutron", "/ports", network_id=port["network_id"], name=port["name"], description=port["description"]
+        )["id"],
+        "floating_ips": create(
+            "neutron", "/floatingips", floating_network_id=public_id(project), description=address["description"]
+        )["id"],
+        "volumes": add_volume(project, volume["name"], metadata=volume["metadata"]),
+    }
+
+    with project.recording() as log:
+        result = assert_idle(project, "scaling_group", name="web")
+        for copy in copies.values():
+            assert_warns(result, copy)
+
+        project.module("scaling_group_member", **replacing(project, "web-1"))
+        new = ids(project)["web-1"]
+        assert new not in (server["id"], copies["servers"])
+        assert {it["id"]: it["device_id"] for it in project.ports()} == {port["id"]: new, copies["ports"]: ""}
+        assert {it["id"]: holders(it) for it in project.volumes()} == {volume["id"]: [new], copies["volumes"]: []}
+        assert_serving(project, own)
+
+        project.module("scaling_group", name="web", state="absent", purge=True)
+
+    assert {kind: found for kind, found in project.resources().items() if found} == {
+        kind: {copy} for kind, copy in copies.items()
+    }
+    assert [it for it in log.writes if any(copy in it.path for copy in copies.values())] == []
+
+
+@pytest.mark.more
+def test_a_copy_does_not_inherit_the_slot_of_a_deleted_member(project, wait_until):
+    """Field report 31, with a copy that has the member's name too and a port on its network."""
+    project.module("scaling_group", **web(1))
+    [server], [port], own = project.servers(), project.ports(), addresses(project)
+    delete_server(project, wait_until, "web-1")
+    copy = copy_server(project, server, "web-1")
+
+    result = project.module("scaling_group", name="web")
+
+    [new] = project.resources()["servers"] - {copy}
+    assert project.guest(own["web-1"])["id"] == new
+    assert [it["id"] for it in project.ports() if it["device_id"] == new] == [port["id"]]
+    assert_warns(result, copy)
+    project.module("scaling_group", name="web", desired_capacity=0)
+    assert project.resources()["servers"] == {copy}
+
+
+def test_what_has_lost_its_mark_is_still_the_slots(project):
+    """Field reports 32 and 33, and the same for a volume, the security group and a renamed server."""
+    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES))
+    before, own = without_records(project), addresses(project)
+    described = {"port": project.ports, "floatingip": project.floating_ips, "security_group": project.security_groups}
+
+    def edit():
+        for kind, listing in described.items():
+            update(project, kind, listing()[0]["id"], description="ticket 4711")
+        project.client().call("PUT", "cinder", f"/volumes/{project.volumes()[0]['id']}/metadata", {"metadata": {}})
+
+    edit()
+    [server] = before["servers"]
+    project.client().call("PUT", "nova", f"/servers/{server}", {"server": {"name": "do-not-touch"}})
+    project.client().call("PUT", "nova", f"/servers/{server}/metadata", {"metadata": {}})
+    project.client().call("PUT", "nova", f"/servers/{server}/tags", {"tags": []})
+    project.module("scaling_group", name="web")
+
+    assert without_records(project) == before
+    assert project.guest(own["web-1"])["id"] == server
+    for kind, listing in described.items():
+        assert all(words in listing()[0]["description"] for words in ("flotilla/1", "ticket 4711")), kind
+    assert all("flotilla" in it["metadata"] for it in (*project.volumes(), *project.servers()))
+    assert_idle(project, "scaling_group", name="web")
+
+    edit()
+    project.module("scaling_group_member", **replacing(project, server))
+    new = ids(project)["web-1"]
+    assert new != server
+    assert without_records(project) == {**before, "servers": {new}}
+    assert holders(project.volumes()[0]) == [new]
+    assert_serving(project, own)
+
+    edit()
+    project.module("scaling_group", name="web", state="absent")
+    assert counts(project) == {}
+
+
+@pytest.mark.more
+def test_a_retained_thing_whose_mark_was_cleared_has_left_the_group(project):
+    """docs/state.md gives this as the way to keep one from a purge."""
+    project.module("scaling_group", **plain(1, launch_spec=with_data(), floating_ip={**PUBLIC, "retain": True}))
+    project.module("scaling_group", name="web", desired_capacity=0)
+    [address], [volume] = project.floating_ips(), project.volumes()
+    update(project, "floatingip", address["id"], description="")
+    project.client().call("PUT", "cinder", f"/volumes/{volume['id']}/metadata", {"metadata": {}})
+
+    project.module("scaling_group", name="web", state="absent", purge=True)
+
+    assert counts(project) == {"floating_ips": 1, "volumes": 1}

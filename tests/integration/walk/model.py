@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the walk knows: what it asked for, and what it saw in the cloud. Nothing here comes from the collection."""
+
+import re
+from dataclasses import dataclass, field
+
+KINDS = ("servers", "ports", "floating_ips", "volumes", "security_groups")
+KEY = "deploy"
+BAD = "bad"
+"""No server boots from an image whose name starts with this."""
+
+
+@dataclass(frozen=True)
+class Wish:
+    """The settings that a group was last given."""
+
+    name: str
+    image: str
+    size: int
+    boots: bool = True
+    volume_size: int | None = None
+    retain_volume: bool = False
+    retain_address: bool = False
+    protected: frozenset = frozenset()
+
+    @property
+    def launch_spec(self):
+        spec = {"image": self.image, "flavor": "m1.tiny", "network": "private", "key_name": KEY}
+        if self.volume_size:
+            spec["data_volumes"] = [{"name": "data", "size": self.volume_size, "retain": self.retain_volume}]
+        return spec
+
+    @property
+    def floating_ip(self):
+        return {"network": "public", "retain": self.retain_address}
+
+
+@dataclass(frozen=True)
+class Task:
+    """One run of a module, with the group's settings after it and the members that it is asked to replace."""
+
+    module: str
+    options: dict
+    wish: Wish
+    replaces: frozenset = frozenset()
+
+    @property
+    def purges(self):
+        return self.options.get("purge", False)
+
+
+@dataclass(frozen=True)
+class Origin:
+    group: str
+    member: str | None
+
+
+@dataclass
+class World:
+    """A thing is a group's if it appeared during a run on that group. All else is someone's own, whatever it says."""
+
+    project: object
+    wishes: dict = field(default_factory=dict)
+    origins: dict = field(default_factory=dict)
+    retained: set = field(default_factory=set)
+    deleted: set = field(default_factory=set)
+    """The key pair and the images that were deleted by hand."""
+    cloud: dict = field(default_factory=dict)
+
+    def look(self):
+        self.cloud = {kind: {it["id"]: it for it in getattr(self.project, kind)()} for kind in KINDS}
+        return self.cloud
+
+    def credit(self, group, before):
+        """Note what a run has made. Its mark is read only now, before anyone can edit it, and only for the slot."""
+        for kind in KINDS:
+            for key in self.cloud[kind].keys() - before[kind].keys():
+                thing = self.cloud[kind][key]
+                slot = re.search(r"slot=(\d+)", thing.get("metadata", {}).get("flotilla") or thing["description"] or "")
+                self.origins[key] = Origin(group, f"{group}-{slot[1]}" if slot else None)
+
+    def held(self, group, kind, cloud=None):
+        """The group's things of one kind, by member. No member has two."""
+        found = [
+            (origin.member, thing)
+            for key, thing in (cloud or self.cloud)[kind].items()
+            if (origin := self.origins.get(key)) and origin.group == group
+        ]
+        assert len(dict(found)) == len(found), f"promise 5: a slot has two {kind}: {[name for name, it in found]}"
+        return dict(sorted(found))
+
+    def can_be_made(self, wish):
+        """Whether all that the recipe names is there."""
+        return not self.deleted & {KEY, wish.image}

@@ -1,0 +1,173 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs one task and judges it by the promises, from the cloud before and after and from the request log."""
+
+from dataclasses import dataclass
+
+from tests.integration.harm.scenes import holders
+from tests.integration.scaling.support import actions
+from tests.integration.walk.model import KINDS, Task, Wish, World
+
+# What would show that a thing was touched. A volume's attachments are left out: they end with a member.
+LOOKS = (
+    *("name", "description", "metadata", "tags", "size"),
+    *("OS-EXT-STS:vm_state", "device_id", "port_id", "security_groups", "security_group_rules"),
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    world: World
+    task: Task
+    wish: Wish
+    """The settings in force: the task's, unless it was refused before any write."""
+    before: dict
+    result: dict
+
+    def was(self, kind):
+        return self.world.held(self.wish.name, kind, self.before)
+
+    def now(self, kind):
+        return self.world.held(self.wish.name, kind)
+
+    def scaled_in(self, member):
+        """Whether this member has gone because the group has enough without it."""
+        staying = self.now("servers").keys() | self.wish.protected
+        return member not in staying and len(staying) >= self.wish.size
+
+
+def run_and_judge(world, task):
+    """Check mode, the real run and, if that succeeded, the same again. Returns the real run's result."""
+    project, group, before = world.project, task.wish.name, world.look()
+    with project.recording() as check_log:
+        forecast = project.spawn(task.module, check=True, **task.options).result()
+    with project.recording() as log:
+        result = project.spawn(task.module, **task.options).result()
+    world.look()
+    world.credit(group, before)
+    if log.writes or not result["failed"]:
+        world.wishes[group] = task.wish
+    run = Run(world, task, world.wishes.get(group, task.wish), before, result)
+
+    try:
+        others_are_untouched(run, log.writes)
+        nothing_goes_on_a_hope(run)
+        no_data_is_lost(run)
+        addresses_stay(run)
+        assert check_log.writes == [], "promise 7: check mode wrote"
+        check_mode_told_the_truth(forecast, result, log.writes)
+        if result["failed"]:
+            the_failure_has_a_cause(run)
+        else:
+            the_work_is_done(run)
+            a_second_run_is_idle(project, task)
+    except AssertionError as error:
+        told = {key: result.get(key) for key in ("code", "msg", "warnings")}
+        error.add_note(f"The run said {told}\nand did {list(actions(result))}")
+        raise
+    world.retained |= {thing["id"] for thing in result.get("retained", [])}
+    return result
+
+
+def others_are_untouched(run, writes):
+    for kind in KINDS:
+        for key, thing in run.before[kind].items():
+            origin = run.world.origins.get(key)
+            if origin and origin.group == run.wish.name:
+                continue
+            after = run.world.cloud[kind].get(key)
+            assert after, f"promise 2: {key} of {kind} is not the group's, and was deleted"
+            changed = [look for look in LOOKS if thing.get(look) != after.get(look)]
+            assert not changed, f"promise 2: {key} of {kind} is not the group's, and changed in {changed}"
+            # A member's attachment of someone's volume is written to, so that the volume outlives the member.
+            touching = [it for it in writes if key in it.path and "/os-volume_attachments/" not in it.path]
+            assert not touching, f"promise 2: {key} of {kind} is not the group's"
+            if kind == "volumes":
+                assert set(holders(after)) <= set(holders(thing)), f"promise 2: volume {key} was taken"
+
+
+def nothing_goes_on_a_hope(run):
+    now = run.now("servers")
+    for name, server in run.was("servers").items():
+        successor = now.get(name)
+        if successor and successor["id"] == server["id"]:
+            assert successor["status"] == server["status"], f"promise 9: {name} changed its status"
+        elif not run.scaled_in(name):
+            assert name in run.task.replaces, f"promise 4: nobody asked for {name} to be replaced"
+            assert run.world.can_be_made(run.wish), f"promise 9: {name} went although its recipe cannot be made"
+            if server["status"] == "ACTIVE":
+                assert successor and successor["status"] == "ACTIVE", f"promise 9: {name} ran, and now nothing does"
+
+
+def _assert_may_go(run, kind, retain):
+    for name, thing in run.was(kind).items():
+        if thing["id"] not in run.world.cloud[kind] and not run.task.purges:
+            assert run.scaled_in(name), f"promises 1 and 4: {name} stays, but one of its {kind} is gone"
+            assert not retain, f"promise 4: the {kind} of {name} were to be retained"
+            assert thing["id"] not in run.world.retained, f"promise 4: the {kind} of {name} were reported as retained"
+
+
+def no_data_is_lost(run):
+    _assert_may_go(run, "volumes", run.wish.retain_volume)
+    servers, old = run.now("servers"), run.before["servers"]
+    for name, volume in run.now("volumes").items():
+        own = [servers[name]["id"]] if name in servers else []
+        if own and own[0] not in old:
+            assert holders(volume) == own, f"promise 4: the new server of {name} lacks the slot's volume"
+        else:
+            had = holders(run.before["volumes"].get(volume["id"], {"attachments": []}))
+            assert set(had) & set(own) <= set(holders(volume)) <= set(own), f"promise 4: the volume of {name} moved"
+
+
+def addresses_stay(run):
+    _assert_may_go(run, "floating_ips", run.wish.retain_address)
+    servers, ports = run.now("servers"), run.now("ports")
+    for name, address in run.now("floating_ips").items():
+        if address["port_id"]:
+            assert address["port_id"] == ports.get(name, {}).get("id"), f"promise 1: the address of {name} left it"
+    for name, port in ports.items():
+        if port["device_id"]:
+            assert port["device_id"] == servers.get(name, {}).get("id"), f"promise 1: the port of {name} left it"
+
+
+def check_mode_told_the_truth(forecast, result, writes):
+    if result["failed"] and result["code"] == "boot_failed":
+        assert not forecast["failed"], f"promise 7: only check mode refused: {forecast['msg']}"
+    elif result["failed"]:
+        assert [forecast.get(key) for key in ("code", "msg")] == [result["code"], result["msg"]], "promise 7"
+    else:
+        assert not forecast["failed"], f"promise 7: only check mode refused: {forecast['msg']}"
+        assert actions(forecast) == actions(result), "promise 7: check mode planned other steps"
+        assert forecast["changed"] == result["changed"] == bool(writes), "promise 7: `changed` is not true"
+
+
+def the_failure_has_a_cause(run):
+    """Or a group that refused everything would keep every promise."""
+    wish, codes = run.task.wish, set()
+    if not run.world.can_be_made(wish):
+        codes |= {"blocked", "invalid_input"}
+    if not wish.boots:
+        codes |= {"boot_failed"}
+    if "rollout" in run.task.options and any(it["status"] != "ACTIVE" for it in run.was("servers").values()):
+        codes |= {"blocked"}
+    assert run.result["code"] in codes, "promise 8: the walk knows no cause for this failure"
+
+
+def the_work_is_done(run):
+    wish, servers, addresses = run.wish, run.now("servers"), run.now("floating_ips")
+    assert len(servers) == max(wish.size, len(wish.protected)), f"the size is {wish.size}"
+    for name, server in servers.items():
+        if server["status"] == "ACTIVE":
+            assert name in addresses, f"promise 1: {name} has no address"
+            guest = run.world.project.guest(addresses[name]["floating_ip_address"])
+            assert guest and guest["id"] == server["id"], f"promise 1: {name} does not answer on its address"
+        passed_over = "rollout" in run.task.options and server["status"] == "SHUTOFF"
+        if name in run.task.replaces and not passed_over:
+            assert server["id"] not in run.before["servers"], f"{name} was not replaced"
+            assert (server["status"], server["image"]["id"]) == ("ACTIVE", wish.image), name
+    assert run.now("ports").keys() == servers.keys(), "promise 5: a port is left over"
+
+
+def a_second_run_is_idle(project, task):
+    with project.recording() as log:
+        again = project.module(task.module, **task.options)
+    assert (again["changed"], again["plan"], log.writes) == (False, [], []), "promise 6"

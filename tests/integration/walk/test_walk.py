@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Promises 1, 2, 4, 6, 7 and 9 along a seeded random walk. A step is something done by hand, then an operation."""
+
+import random
+
+import pytest
+
+from tests.integration.faults.sampling import SEED, SOAK
+from tests.integration.harm.scenes import add_image, add_key
+from tests.integration.walk import operations
+from tests.integration.walk.by_hand import BY_HAND, running_members
+from tests.integration.walk.model import BAD, KEY, KINDS, Wish, World
+from tests.integration.walk.oracle import run_and_judge
+
+SEEDS, STEPS = ([f"{SEED}.{number}" for number in range(10)], 50) if SOAK else ([f"{SEED}.0"], 15)
+
+
+class Deck:
+    """Deals every card before it deals one again, so that even a short walk sees most of them."""
+
+    def __init__(self, cards, rng):
+        self._cards, self._rng, self._left = cards, rng, []
+
+    def deal(self):
+        self._left = self._left or self._rng.sample(self._cards, len(self._cards))
+        return self._left.pop()
+
+
+class Walk:
+    """Two groups share the project, since only one without volumes can surge."""
+
+    def __init__(self, project, seed):
+        self.world, self.rng, self.diary = World(project), random.Random(seed), []
+        self._operations, self._by_hand = Deck(operations.OPERATIONS, self.rng), Deck(BY_HAND, self.rng)
+
+    def start(self):
+        project = self.world.project
+        project.faults(fail_boot_image=f"^{BAD}")
+        add_key(project, KEY)
+        for name, volume_size in (("web", None), ("db", 1)):
+            wish = Wish(name, add_image(project, "good"), size=2, volume_size=volume_size)
+            self._run("create", operations.create(wish))
+
+    def step(self):
+        if KEY in self.world.deleted and self.rng.random() < 0.6:
+            self._restore_key()
+        group = self.rng.choice(sorted(self.world.wishes))
+        self._meddle(group)
+        wish = self.world.wishes[group]
+        # A recipe that cannot work makes most operations fail alike, so it is not left for long.
+        if (not wish.boots or wish.image in self.world.deleted) and self.rng.random() < 0.4:
+            self._run("roll_in_place", operations.roll_in_place(self.world, wish, self.rng))
+            return
+        task = None
+        while not task:
+            operation = self._operations.deal()
+            task = operation(self.world, wish, self.rng)
+        self._run(operation.__name__, task)
+
+    def finish(self):
+        """Whatever has happened, a purge leaves nothing of the groups."""
+        for wish in list(self.world.wishes.values()):
+            if wish.protected:
+                self._run("unprotect", operations.unprotect(wish))
+            assert not self._run("purge", operations.purge(self.world.wishes[wish.name]))["failed"]
+        assert [(kind, key) for kind in KINDS for key in self.world.cloud[kind] if key in self.world.origins] == []
+        assert self.world.project.records() == []
+
+    def _restore_key(self):
+        self.diary.append("by hand: make the key pair again")
+        add_key(self.world.project, KEY)
+        self.world.deleted.remove(KEY)
+
+    def _meddle(self, group):
+        members = running_members(self.world, group)
+        while members:
+            name, deed = self.rng.choice(sorted(members)), self._by_hand.deal()
+            self.diary.append(f"by hand, {name}: {deed.__name__}")
+            if deed(self.world, members[name], self.rng) is not False:
+                self.world.look()
+                return
+            self.diary.pop()
+
+    def _run(self, name, task):
+        self.diary.append(f"{name}: {task.module} {task.options}")
+        result = run_and_judge(self.world, task)
+        self.diary[-1] += f" -> {result.get('code') or ('changed' if result['changed'] else 'ok')}"
+        return result
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_walk(project, seed):
+    walk = Walk(project, seed)
+    try:
+        walk.start()
+        for _ in range(STEPS):
+            walk.step()
+        walk.finish()
+    finally:
+        again = (
+            f"{'SOAK=1 ' * SOAK}SEED={SEED} pytest 'tests/integration/walk/test_walk.py::test_a_random_walk[{seed}]'"
+        )
+        print(f"Seed {seed}. To repeat it: {again}", *walk.diary, sep="\n")  # pytest shows this on a failure
