@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Flavors, which belong to no project and so outlive its purge."""
+"""Flavors and volume types, which belong to no project and so outlive its purge."""
 
 import pytest
 
@@ -19,3 +19,18 @@ def add_flavor(sandbox):
     yield add
     for flavor_id in made:
         sandbox.api.delete("nova", f"/flavors/{flavor_id}")
+
+
+@pytest.fixture
+def add_volume_type(sandbox):
+    """Makes volume types whose names start with a project's. No volume may use one at the end."""
+    made = []
+
+    def add(project):
+        body = {"volume_type": {"name": f"{project.name}-type"}}
+        made.append(sandbox.api.call("POST", "cinder", "/types", body)["volume_type"])
+        return made[-1]
+
+    yield add
+    for volume_type in made:
+        sandbox.api.delete("cinder", f"/types/{volume_type['id']}")

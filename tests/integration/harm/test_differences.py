@@ -46,11 +46,8 @@ def test_a_member_that_was_changed_by_hand_shows_its_drift(new_project):
     result = assert_idle(project, "scaling_group", **options)
 
     assert sorted(members(result, "drift")["web-1"]) == ["flavor", "image", "volumes"]
-    assert [members(result, key)["web-1"] for key in ("flavor", "image", "outdated")] == [
-        "m1.small",
-        "cirros-next",
-        False,
-    ]
+    shown = [members(result, key)["web-1"] for key in ("flavor", "image", "created", "outdated")]
+    assert shown == ["m1.small", image_id(project, "cirros-next"), project.server(server)["created"], False]
     assert_warns(result, "web-1", "flavor", "image", "volumes")
 
     call("POST", "nova", f"/servers/{server}/metadata", {"metadata": {"team": "other"}})

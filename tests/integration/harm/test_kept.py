@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Promise 4: what was kept, and what serves, is not destroyed in passing."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.integration.harm.scenes import (
     IN_PLACE,
     SICK,
     add_volume,
+    assert_refused,
     assert_warns,
     attach,
     holders,
@@ -117,3 +121,21 @@ def test_a_group_keeps_its_recipe_when_that_version_is_deleted(new_project):
     assert images(project) == {"web-1": "cirros-next"}
     published = project.module("launch_config", name="app", **{**SPEC, "flavor": "m1.small"})
     assert published["launch_config"]["version"] == 3
+
+
+@pytest.mark.more
+def test_a_slot_does_not_return_in_another_zone_than_its_volume(sandbox, new_project):
+    """Field report 57. The sandbox's Cinder has one zone, and no request moves a volume to another."""
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(1, launch_spec=with_data(), availability_zones=["az1"]))
+    project.module("scaling_group", name="web", desired_capacity=0)
+    [volume] = project.resources()["volumes"]
+    with closing(sqlite3.connect(sandbox.layout.database("cinder"), timeout=60)) as database, database:
+        database.execute("UPDATE volumes SET availability_zone = 'az1' WHERE id = ?", [volume])
+    grow = {"name": "web", "desired_capacity": 1}
+
+    assert_refused(project, "scaling_group", "web-1-data", "az1", **grow, availability_zones=["az2"])
+
+    project.module("scaling_group", **grow, availability_zones=["az2", "az1"])
+    [server] = project.servers()
+    assert (server["OS-EXT-AZ:availability_zone"], holders(project.volumes()[0])) == ("az1", [server["id"]])

@@ -29,14 +29,10 @@ from tests.integration.scaling.support import (
 
 
 def test_copies_that_carry_a_members_marks_are_never_touched(project):
-    """Field report 31, and the same for a port, an address and a volume."""
-    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False)))
-    [server], [port], [address], [volume] = (
-        project.servers(),
-        project.ports(),
-        project.floating_ips(),
-        project.volumes(),
-    )
+    """Field report 31, and the same for a port, an address, a volume and the security group."""
+    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES))
+    [server], [port], [address] = project.servers(), project.ports(), project.floating_ips()
+    [volume], [firewall] = project.volumes(), project.security_groups()
     own, create = addresses(project), project.client().create
     copies = {
         "servers": copy_server(project, server, "debug-copy", network=False),
@@ -47,6 +43,9 @@ def test_copies_that_carry_a_members_marks_are_never_touched(project):
             "neutron", "/floatingips", floating_network_id=public_id(project), description=address["description"]
         )["id"],
         "volumes": add_volume(project, volume["name"], metadata=volume["metadata"]),
+        "security_groups": create("neutron", "/security-groups", name="copy", description=firewall["description"])[
+            "id"
+        ],
     }
 
     with project.recording() as log:

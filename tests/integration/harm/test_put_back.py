@@ -7,6 +7,7 @@ from tests.integration.harm.scenes import (
     IN_PLACE,
     add_network,
     add_subnet,
+    assert_refused,
     assert_says,
     assert_serving,
     failure,
@@ -25,6 +26,7 @@ from tests.integration.scaling.support import (
     counts,
     ids,
     images,
+    plain,
     web,
     without_records,
 )
@@ -70,11 +72,29 @@ def test_a_successor_that_nova_refuses_costs_the_member_once_and_no_more(project
     assert result["code"] == "boot_failed"
     assert_says(result["msg"], "injected boot failure")
 
+    assert_refused(project, "scaling_group", "web-1", "rollout", name="web")
+
     project.faults()
-    project.module("scaling_group", name="web")
+    project.module("scaling_group", name="web", rollout={})
     assert_whole(project, "cirros-next", kept, own)
     assert record_of(project)["flotilla_format"] == "1"
     assert_idle(project, "scaling_group", name="web")
+
+
+@pytest.mark.more
+def test_a_server_that_was_put_back_waits_for_its_hook_and_a_rerun_goes_on_once_the_cloud_can(new_project):
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(1, rolling_update=IN_PLACE))
+    project.faults(**NEVER_STARTS)
+
+    result = failure(project, "scaling_group", name="web", launch_spec=NEXT, lifecycle={"hold_added": True})
+
+    assert images(project) == {"web-1": "cirros"}
+    assert {it["name"]: it["id"] for it in result["pending"]["added"]} == ids(project)
+
+    project.faults()
+    project.module("scaling_group", name="web")
+    assert (images(project), counts(project)) == ({"web-1": "cirros-next"}, {"servers": 1, "ports": 1, "records": 1})
 
 
 @pytest.mark.more

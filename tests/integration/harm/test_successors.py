@@ -31,6 +31,7 @@ from tests.integration.scaling.support import (
     images,
     plain,
     web,
+    without_records,
 )
 
 
@@ -96,6 +97,33 @@ def test_all_that_a_recipe_names_is_looked_at_again(new_project, add_flavor):
     assert ids(project) == servers
 
 
+def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project, add_flavor, add_volume_type):
+    """Each version is sound when it is published."""
+    project = new_project(router=False)
+    project.module("launch_config", name="app", **SPEC)
+    project.module("scaling_group", name="web", launch_config="app", desired_capacity=1, rolling_update=IN_PLACE)
+    before = without_records(project)
+    image, flavor, kind = add_image(project, "golden"), add_flavor(project, "own"), add_volume_type(project)
+    extra = project.client().create("neutron", "/security-groups", name="extra")["id"]
+    network = add_network(project, "back")
+    add_key(project, "deploy")
+
+    def assert_no_roll(change, service, path, *words):
+        project.module("launch_config", name="app", **{**SPEC, **change})
+        (project.client() if "keypairs" in path else project.api).delete(service, path)
+        assert_refused(project, "scaling_group", *words, name="web")
+
+    assert_no_roll({"image": "golden"}, "glance", f"/images/{image}", "image", "golden")
+    assert_no_roll({"flavor": flavor["name"]}, "nova", f"/flavors/{flavor['id']}", "flavor", flavor["name"])
+    assert_no_roll({"key_name": "deploy"}, "nova", "/os-keypairs/deploy", "key pair", "deploy")
+    assert_no_roll({"security_groups": ["extra"]}, "neutron", f"/security-groups/{extra}", "security group", extra)
+    assert_no_roll({"network": "back"}, "neutron", f"/subnets/{add_subnet(project, network)}", "subnet", "back")
+    add_subnet(project, network)
+    assert_no_roll({"network": "back"}, "neutron", f"/networks/{network}", "network", network)
+    assert_no_roll(with_data(volume_type=kind["name"]), "cinder", f"/types/{kind['id']}", "volume type")
+    assert without_records(project) == before
+
+
 def test_a_member_stays_while_its_data_volume_cannot_pass_on(new_project):
     """Field report 27, and a volume in error."""
     project = new_project(router=False)
@@ -159,9 +187,8 @@ def test_port_security_that_was_turned_on_for_a_network(new_project):
 
     project.module("launch_config", name="app", **SPEC)
     project.module("scaling_group", name="web", desired_capacity=2)
-    assert [len(port["security_groups"]) for port in project.ports() if port["device_id"] == ids(project)["web-2"]] == [
-        1
-    ]
+    [port] = [it for it in project.ports() if it["device_id"] == ids(project)["web-2"]]
+    assert len(port["security_groups"]) == 1
 
 
 @pytest.mark.more
