@@ -43,6 +43,7 @@ def test_what_was_retained_goes_only_by_a_purge(project):
         assert {it["id"] for it in result["retained"]} == kept, change
 
     project.module("scaling_group", name="web", state="absent", purge=True)
+    project.module("launch_config", name="app", state="absent")
     assert counts(project) == {}
 
 

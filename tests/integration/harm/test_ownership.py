@@ -61,8 +61,9 @@ def test_copies_that_carry_a_members_marks_are_never_touched(project):
         assert_serving(project, own)
 
         project.module("scaling_group", name="web", state="absent", purge=True)
+        assert_idle(project, "scaling_group", name="web", state="absent", purge=True)
 
-    assert {kind: found for kind, found in project.resources().items() if found} == {
+    assert {kind: found for kind, found in without_records(project).items() if found} == {
         kind: {copy} for kind, copy in copies.items()
     }
     assert [it for it in log.writes if any(copy in it.path for copy in copies.values())] == []

@@ -10,6 +10,11 @@ BAD = "bad"
 """No server boots from an image whose name starts with this."""
 
 
+def mark(thing):
+    """The words of a resource's mark, as docs/state.md describes them."""
+    return dict(re.findall(r"(\w+)=(\S+)", thing.get("metadata", {}).get("flotilla") or thing["description"] or ""))
+
+
 @dataclass(frozen=True)
 class Wish:
     """The settings that a group was last given."""
@@ -75,9 +80,8 @@ class World:
         """Note what a run has made. Its mark is read only now, before anyone can edit it, and only for the slot."""
         for kind in KINDS:
             for key in self.cloud[kind].keys() - before[kind].keys():
-                thing = self.cloud[kind][key]
-                slot = re.search(r"slot=(\d+)", thing.get("metadata", {}).get("flotilla") or thing["description"] or "")
-                self.origins[key] = Origin(group, f"{group}-{slot[1]}" if slot else None)
+                slot = mark(self.cloud[kind][key]).get("slot")
+                self.origins[key] = Origin(group, f"{group}-{slot}" if slot else None)
 
     def held(self, group, kind, cloud=None):
         """The group's things of one kind, by member. No member has two."""

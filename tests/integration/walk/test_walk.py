@@ -9,7 +9,7 @@ from tests.integration.faults.sampling import SEED, SOAK
 from tests.integration.harm.scenes import add_image, add_key
 from tests.integration.walk import operations
 from tests.integration.walk.by_hand import BY_HAND, running_members
-from tests.integration.walk.model import BAD, KEY, KINDS, Wish, World
+from tests.integration.walk.model import BAD, KEY, KINDS, Wish, World, mark
 from tests.integration.walk.oracle import run_and_judge
 
 SEEDS, STEPS = ([f"{SEED}.{number}" for number in range(10)], 50) if SOAK else ([f"{SEED}.0"], 15)
@@ -64,7 +64,9 @@ class Walk:
                 self._run("unprotect", operations.unprotect(wish))
             assert not self._run("purge", operations.purge(self.world.wishes[wish.name]))["failed"]
         assert [(kind, key) for kind in KINDS for key in self.world.cloud[kind] if key in self.world.origins] == []
-        assert self.world.project.records() == []
+        # A record outlives its group only to tell later runs that the copies of its marks are not theirs.
+        copied = {mark(it).get("group") for kind in KINDS for it in self.world.cloud[kind].values()}
+        assert {record["flotilla_name"] for record in self.world.project.records()} <= copied
 
     def _restore_key(self):
         self.diary.append("by hand: make the key pair again")
