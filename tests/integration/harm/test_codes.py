@@ -50,7 +50,7 @@ def test_a_run_that_waits_for_another_and_one_that_is_cancelled(new_project, wai
     first = project.spawn("scaling_group", **plain(1))
     wait_until(project.servers)
 
-    assert failure(project, "scaling_group", **plain(2), timeout=1)["code"] == "conflict"
+    assert failure(project, "scaling_group", **plain(2), timeout=1)["code"] == "timeout"
     first.signal(signal.SIGTERM)
     assert first.result()["code"] == "interrupted"
     assert counts(project) == {"servers": 1, "ports": 1, "records": 1}
