@@ -12,7 +12,11 @@ from tests.sandbox.errors import SandboxError
 from tests.sandbox.layout import Layout
 
 pytest.register_assert_rewrite(
-    "tests.integration.faults.life", "tests.integration.moves.scenes", "tests.integration.scaling.support"
+    "tests.integration.harm.scenes",
+    "tests.integration.walk.oracle",
+    "tests.integration.faults.life",
+    "tests.integration.moves.scenes",
+    "tests.integration.scaling.support",
 )
 
 

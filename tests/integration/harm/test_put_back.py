@@ -72,28 +72,32 @@ def test_a_successor_that_nova_refuses_costs_the_member_once_and_no_more(project
     assert result["code"] == "boot_failed"
     assert_says(result["msg"], "injected boot failure")
 
-    assert_refused(project, "scaling_group", "web-1", "rollout", name="web")
-
     project.faults()
-    project.module("scaling_group", name="web", rollout={})
+    project.module("scaling_group", name="web")
     assert_whole(project, "cirros-next", kept, own)
     assert record_of(project)["flotilla_format"] == "1"
     assert_idle(project, "scaling_group", name="web")
 
 
 @pytest.mark.more
-def test_a_server_that_was_put_back_waits_for_its_hook_and_a_rerun_goes_on_once_the_cloud_can(new_project):
+def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
+    """A trial server has no userdata, so it does not show this refusal. What is put back gets its hook."""
     project = new_project(router=False)
     project.module("scaling_group", **plain(1, rolling_update=IN_PLACE))
-    project.faults(**NEVER_STARTS)
+    project.faults(http=[refusal(BOOT, "user_data")])
+    roll = {"name": "web", "launch_spec": {**NEXT, "userdata": "#!/bin/sh"}}
 
-    result = failure(project, "scaling_group", name="web", launch_spec=NEXT, lifecycle={"hold_added": True})
+    result = failure(project, "scaling_group", **roll, lifecycle={"hold_added": True})
+    first = ids(project)
+    assert {it["name"]: it["id"] for it in result["pending"]["added"]} == first
 
+    failure(project, "scaling_group", **roll)
+    assert ids(project) != first
     assert images(project) == {"web-1": "cirros"}
-    assert {it["name"]: it["id"] for it in result["pending"]["added"]} == ids(project)
+    assert_refused(project, "scaling_group", "not in this cloud", "`rollout", **roll)
 
     project.faults()
-    project.module("scaling_group", name="web")
+    project.module("scaling_group", **roll, rollout={})
     assert (images(project), counts(project)) == ({"web-1": "cirros-next"}, {"servers": 1, "ports": 1, "records": 1})
 
 
