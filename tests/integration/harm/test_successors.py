@@ -120,7 +120,7 @@ def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project,
     assert_no_roll({"network": "back"}, "neutron", f"/subnets/{add_subnet(project, network)}", "subnet", "back")
     add_subnet(project, network)
     assert_no_roll({"network": "back"}, "neutron", f"/networks/{network}", "network", network)
-    assert_no_roll(with_data(volume_type=kind["name"]), "cinder", f"/types/{kind['id']}", "volume type")
+    assert_no_roll(with_data(volume_type=kind["name"]), "cinder", f"/types/{kind['id']}", kind["id"], "data")
     assert without_records(project) == before
 
 
