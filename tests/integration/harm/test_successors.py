@@ -50,7 +50,7 @@ def test_a_recipe_that_cannot_work_costs_no_member(project, add_flavor):
     assert_no_roll({"flavor": diskless}, diskless, "boot_from_volume")
     assert_no_roll({"network": "public"}, "public")
     assert_no_roll({"network": "only-six"}, "only-six")
-    assert_no_roll({"network": "halves"}, "halves", "subnet")
+    assert_no_roll({"network": "halves"}, "halves", "subnet", code="invalid_input")
     subnets = {add_subnet(project, halves, number) for number in (0, 1)}
     assert_no_roll({"network": "halves"}, "halves", "router")
     project.quota(cores=1)

@@ -15,7 +15,7 @@ from ..model.world import World
 
 def retained(world: World) -> list[tuple[Resource, View]]:
     """What the group keeps although no member uses it."""
-    kinds = world.kinds.having("retained")
+    kinds = world.kinds.having("retained")[::-1]
     return [found for member in world.members.values() for kind in kinds for found in kind.retained(world, member)]
 
 
