@@ -149,6 +149,8 @@ def the_failure_has_a_cause(run):
         codes |= {"boot_failed"}
     if "rollout" in run.task.options and any(it["status"] != "ACTIVE" for it in run.was("servers").values()):
         codes |= {"blocked"}
+    if any(it["status"] == "SHUTOFF" for name, it in run.was("servers").items() if name in run.task.replaces):
+        codes |= {"blocked"}
     assert run.result["code"] in codes, "promise 8: the walk knows no cause for this failure"
 
 

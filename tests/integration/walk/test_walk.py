@@ -45,6 +45,8 @@ class Walk:
         if KEY in self.world.deleted and self.rng.random() < 0.6:
             self._restore_key()
         group = self.rng.choice(sorted(self.world.wishes))
+        if self.rng.random() < 0.5:
+            self._start_members(group)
         self._meddle(group)
         wish = self.world.wishes[group]
         # A recipe that cannot work makes most operations fail alike, so it is not left for long.
@@ -72,6 +74,13 @@ class Walk:
         self.diary.append("by hand: make the key pair again")
         add_key(self.world.project, KEY)
         self.world.deleted.remove(KEY)
+
+    def _start_members(self, group):
+        for name, server in self.world.held(group, "servers").items():
+            if server["status"] == "SHUTOFF":
+                self.diary.append(f"by hand, {name}: start")
+                self.world.project.act(server["id"], "os-start")
+                self.world.look()
 
     def _meddle(self, group):
         members = running_members(self.world, group)
