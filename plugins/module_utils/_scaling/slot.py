@@ -18,7 +18,7 @@ from typing import Any
 from .._core.errors import Code
 from .model.context import Context, Site
 from .model.group import Cause, Replacement, Slot, State
-from .model.plan import Amend, Item, Items, On, Problem, Question, Wait, Write
+from .model.plan import Amend, Item, Items, Notice, On, Problem, Question, Wait, Write
 from .model.snapshot import TWIN_SECONDS, Server
 from .model.world import Member, Turn
 from .policy import advice, put_back
@@ -67,6 +67,21 @@ def replace_member(context: Context, member: Member, server: Server, replacement
     yield from _let_go(context, site, server, replacement.cause)
     yield from _delete(context, site, [server])
     yield from _build(context, site)
+    if former := context.group.recipes.get(replacement.former or ""):
+        yield from _check_way_back(context, site._replace(recipe=former))
+
+
+def _check_way_back(context: Context, site: Site) -> Items:
+    """Only a warning: a recipe whose image was deleted is one that the group has to be able to leave."""
+    for item in _each(context, "check", site):
+        if isinstance(item, Question):
+            yield item
+        elif isinstance(item, Problem) and not item.doubt:
+            yield Notice(
+                f"A member of group '{context.group.name}' whose successor fails to boot cannot be put back on version "
+                f"{site.recipe.version}, because something that it needs is gone. A surge keeps the old server instead."
+            )
+            return
 
 
 def _each(context: Context, phase: str, *arguments: Any, backwards: bool = False, **options: Any) -> Items:

@@ -5,11 +5,13 @@ import pytest
 
 from tests.integration.harm.scenes import (
     IN_PLACE,
+    add_image,
     add_network,
     add_subnet,
     assert_refused,
     assert_says,
     assert_serving,
+    assert_warns,
     failure,
     holders,
     image_id,
@@ -99,6 +101,21 @@ def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
     project.faults()
     project.module("scaling_group", **roll, rollout={})
     assert (images(project), counts(project)) == ({"web-1": "cirros-next"}, {"servers": 1, "ports": 1, "records": 1})
+
+
+@pytest.mark.more
+def test_a_rollout_from_an_image_that_was_deleted_warns_that_there_is_no_way_back(new_project):
+    project = new_project(router=False)
+    image = add_image(project, "old")
+    project.module("scaling_group", **plain(1, launch_spec={**SPEC, "image": "old"}, rolling_update=IN_PLACE))
+    roll = {"name": "web", "launch_spec": NEXT}
+    assert not project.module("scaling_group", check=True, **roll).get("warnings")
+    project.client().delete("glance", f"/images/{image}")
+
+    for check in (True, False):
+        assert_warns(project.module("scaling_group", check=check, **roll), "cannot be put back", "version 1")
+
+    assert images(project) == {"web-1": "cirros-next"}
 
 
 @pytest.mark.more

@@ -21,6 +21,7 @@ class Run:
     wish: Wish
     """The settings in force: the task's, unless it was refused before any write."""
     before: dict
+    forecast: dict
     result: dict
 
     def was(self, kind):
@@ -46,7 +47,7 @@ def run_and_judge(world, task):
     world.credit(group, before)
     if log.writes or not result["failed"]:
         world.wishes[group] = task.wish
-    run = Run(world, task, world.wishes.get(group, task.wish), before, result)
+    run = Run(world, task, world.wishes.get(group, task.wish), before, forecast, result)
 
     try:
         others_are_untouched(run, log.writes)
@@ -94,8 +95,10 @@ def nothing_goes_on_a_hope(run):
         elif not run.scaled_in(name):
             assert name in run.task.replaces, f"promise 4: nobody asked for {name} to be replaced"
             assert run.world.can_be_made(run.wish), f"promise 9: {name} went although its recipe cannot be made"
-            if server["status"] == "ACTIVE":
-                assert successor and successor["status"] == "ACTIVE", f"promise 9: {name} ran, and now nothing does"
+            if server["status"] != "ACTIVE" or (successor and successor["status"] == "ACTIVE"):
+                continue
+            assert server["image"]["id"] in run.world.deleted, f"promise 9: {name} ran, and now nothing does"
+            assert "cannot be put back" in str(run.forecast.get("warnings")), "promise 7: no word of the risk"
 
 
 def _assert_may_go(run, kind, retain):
