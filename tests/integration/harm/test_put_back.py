@@ -104,6 +104,22 @@ def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
 
 
 @pytest.mark.more
+@pytest.mark.parametrize("retained", [True, False])
+def test_a_member_on_a_boot_volume_is_put_back_on_the_same_one_if_that_is_retained(new_project, retained):
+    project = new_project(router=False)
+    root = {"boot_from_volume": True, "volume_size": 1, "terminate_volume": not retained}
+    project.module("scaling_group", **plain(1, launch_spec={**SPEC, **root}, rolling_update=IN_PLACE))
+    [before] = project.volumes()
+    project.faults(http=[refusal(BOOT, '"release": ?"two"')])
+
+    failure(project, "scaling_group", name="web", launch_spec={**NEXT, **root, "metadata": {"release": "two"}})
+
+    [volume], [server] = project.volumes(), project.servers()
+    assert (volume["id"] == before["id"], holders(volume), server["status"]) == (retained, [server["id"]], "ACTIVE")
+    assert volume["volume_image_metadata"]["image_id"] == image_id(project, "cirros")
+
+
+@pytest.mark.more
 def test_a_rollout_from_an_image_that_was_deleted_warns_that_there_is_no_way_back(new_project):
     project = new_project(router=False)
     image = add_image(project, "old")

@@ -8,9 +8,11 @@ import pytest
 
 from tests.integration.harm.scenes import (
     IN_PLACE,
+    add_volume,
     assert_refused,
     assert_says,
     assert_serving,
+    copy_server,
     failure,
     holders,
     members,
@@ -32,6 +34,7 @@ from tests.integration.scaling.support import (
     images,
     plain,
     web,
+    without_records,
 )
 
 
@@ -113,6 +116,24 @@ def test_a_recipe_that_is_now_read_otherwise_makes_no_member_outdated(new_projec
     project.module("scaling_group", env=released, **options)
 
     assert members(assert_idle(project, "scaling_group", **options), "outdated") == {"web-1": False}
+
+
+@pytest.mark.more
+def test_copies_are_left_alone_although_the_release_recorded_no_ids(project, released):
+    project.module("scaling_group", env=released, **web(1, launch_spec=with_data(retain=False)))
+    [server], [address], [volume] = project.servers(), project.floating_ips(), project.volumes()
+    fields = {key: address[key] for key in ("floating_network_id", "description")}
+    copies = {
+        "servers": {copy_server(project, server, "web-1", network=False)},
+        "floating_ips": {project.client().create("neutron", "/floatingips", **fields)["id"]},
+        "volumes": {add_volume(project, volume["name"], metadata=volume["metadata"])},
+    }
+
+    assert members(assert_idle(project, "scaling_group", name="web"), "id") == {"web-1": server["id"]}
+    project.module("scaling_group", name="web", state="absent", purge=True)
+    assert_idle(project, "scaling_group", name="web", state="absent", purge=True)
+
+    assert {kind: found for kind, found in without_records(project).items() if found} == copies
 
 
 def test_the_two_take_turns_on_a_plain_group(project, released):
