@@ -29,3 +29,4 @@ bugfixes:
   - launch_config, scaling_group - ``userdata`` that is a dict reaches the guest as JSON, from the recipe's next change.
     ``flavor_ram`` takes a flavor that the project can boot.
   - launch_config, launch_config_info - one group's corrupt record no longer fails them.
+  - scaling_group_member - a task that lifts protection can be repeated after the member has gone because of it.

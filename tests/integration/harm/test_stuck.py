@@ -129,6 +129,22 @@ def test_a_deletion_that_does_not_end_is_asked_for_again(new_project, wait_until
     assert counts(project) == {}
 
 
+@pytest.mark.more
+def test_lifting_the_protection_that_alone_kept_a_member_can_be_repeated(new_project):
+    """Promise 6."""
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(1))
+    member = {"group": "web", "members": ["web-1"]}
+    project.module("scaling_group_member", **member, protected=True)
+    project.module("scaling_group", name="web", desired_capacity=0)
+
+    project.module("scaling_group_member", **member, protected=False)
+
+    assert project.servers() == []
+    assert_warns(assert_idle(project, "scaling_group_member", **member, protected=False), "web-1", "not a member")
+    assert_refused(project, "scaling_group_member", "web-1", code="invalid_input", **member, protected=True)
+
+
 def test_a_corrupt_record_fails_only_its_own_group(new_project):
     """Field report 51."""
     project = new_project(router=False)

@@ -62,7 +62,7 @@ def run_and_judge(world, task):
             the_work_is_done(run)
             a_second_run_is_idle(project, task)
     except AssertionError as error:
-        told = {key: result.get(key) for key in ("code", "msg", "warnings")}
+        told = {key: result.get(key) for key in ("code", "msg", "summary")}
         error.add_note(f"The run said {told}\nand did {list(actions(result))}")
         raise
     world.retained |= {thing["id"] for thing in result.get("retained", [])}

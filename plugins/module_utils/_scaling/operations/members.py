@@ -24,7 +24,7 @@ def decide(world: World, wanted: Sequence[str], state: str, protected: bool | No
             f"`state: replaced` takes server ids, not '{names[0]}': a name would match the new server too, "
             "and every rerun would replace it again. scaling_group_info shows the ids."
         )
-    chosen = _find(world, wanted, state, report)
+    chosen = _find(world, wanted, state, protected, report)
     slots = [
         (member, member.slot if protected is None else replace(member.slot, protected=protected))
         for member in chosen
@@ -50,16 +50,17 @@ def decide(world: World, wanted: Sequence[str], state: str, protected: bool | No
     return replace(group, desired_capacity=size)
 
 
-def _find(world: World, wanted: Sequence[str], state: str, report: Report) -> list[Member]:
+def _find(world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report) -> list[Member]:
     by_key = {key: member for member in world.staying for key in (member.name, member.handle)}
+    may_be_gone = state != "present" or protected is False  # protection may have been all that kept it
     for key in wanted:
         if key in by_key:
             continue
         # Something that could once have been a member is taken for one that an earlier run dealt with.
-        if state == "present" or not (is_uuid(key) or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)):
+        if not may_be_gone or not (is_uuid(key) or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)):
             members = ", ".join(member.name for member in world.staying[:20]) or "none"
             raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
-        if is_uuid(key) and key not in world.owned:
+        if (is_uuid(key) or state == "present") and key not in world.owned:
             report.warn(f"Server {key} is not a member of group '{world.group.name}', or no longer; it was left alone.")
     return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
 
