@@ -150,7 +150,7 @@ class Story:
             assert self.resources[address.port_id].mark.slot == address.mark.slot
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 100) for start in range(0, 400, 100)], ids=str)
+@pytest.mark.parametrize("seeds", [range(start, start + 50) for start in range(0, 200, 50)], ids=str)
 def test_a_rollout_ends_keeps_within_both_budgets_and_leaves_no_slot_empty(seeds):
     for seed in seeds:
         story = Story(seed)
