@@ -137,3 +137,43 @@ def test_a_retained_thing_whose_mark_was_cleared_has_left_the_group(project):
     project.module("scaling_group", name="web", state="absent", purge=True)
 
     assert counts(project) == {"floating_ips": 1, "volumes": 1}
+
+
+@pytest.mark.more
+def test_an_address_that_the_user_makes_their_own_stays_with_its_member_and_is_never_released(project):
+    project.module("scaling_group", **web(1))
+    own, [address] = addresses(project), project.floating_ips()
+    update(project, "floatingip", address["id"], description="")
+    options = web(1, floating_ip={"addresses": [own["web-1"]]})
+
+    project.module("scaling_group", **options)
+    assert_idle(project, "scaling_group", **options)
+    assert_serving(project, own)
+
+    project.module("scaling_group", name="web", state="absent", purge=True)
+    assert counts(project) == {"floating_ips": 1}
+
+
+@pytest.mark.more
+def test_an_address_that_was_given_away_stays_so_when_it_is_described_anew(project):
+    project.module("scaling_group", **web(1, floating_ip={**PUBLIC, "retain": True}))
+    project.module("scaling_group", name="web", desired_capacity=0)
+    [address] = project.floating_ips()
+    update(project, "floatingip", address["id"], description="")
+    project.module("scaling_group", name="web")
+    update(project, "floatingip", address["id"], description="for the gateway")
+
+    project.module("scaling_group", name="web", state="absent", purge=True)
+
+    assert [it["description"] for it in project.floating_ips()] == ["for the gateway"]
+
+
+@pytest.mark.more
+def test_a_teardown_without_the_record_leaves_a_copy(project):
+    project.module("scaling_group", **plain(1))
+    copy = copy_server(project, project.server("web-1"), "web-1", network=False)
+    project.client().delete("glance", f"/images/{project.records()[0]['id']}")
+
+    for _ in range(2):
+        project.module("scaling_group", name="web", state="absent")
+        assert project.resources()["servers"] == {copy}

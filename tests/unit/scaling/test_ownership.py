@@ -7,14 +7,32 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import read_description
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Notes
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Recipe
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import retention
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import put_back, retention
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.checks import Bootable
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.questions import Snapshotted
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.questions import (
+    OtherVolume,
+    Snapshotted,
+)
 
-from tests.unit.scaling.scenes import OLD, address, context, group, mark, member, port, recorded, server, words
+from tests.unit.scaling.scenes import (
+    FLAVOR,
+    IMAGE,
+    OLD,
+    address,
+    context,
+    group,
+    mark,
+    member,
+    port,
+    recorded,
+    server,
+    words,
+)
 
 DATA = replace(OLD, data_volumes=(Disk("data", 1, retain=False),))
 VOLUME = Volume("volume", mark("data", 1, key="data"), "web-1-data", status="in-use", size=1, server_ids=("server1.0",))
@@ -76,6 +94,38 @@ def test_what_was_retained_stays_whatever_the_settings_say_later():
 
 def test_a_volume_with_a_snapshot_is_left():
     assert actions(group(0, DATA), [replace(VOLUME, **LOOSE)], answers={Snapshotted: {"volume"}}) == []
+
+
+@pytest.mark.parametrize(
+    ("attached", "image", "kept"),
+    [
+        ("volume", {}, True),
+        ("other", {}, True),
+        ("other", {"block_device_mapping": '[{"snapshot_id": "snapshot"}]'}, False),
+    ],
+    ids=["the slot's", "restored by hand", "part of the image"],
+)
+def test_a_volume_that_would_die_with_a_replaced_server(attached, image, kept):
+    wanted = replace(group(1, DATA), slots=(Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, "")),))
+    resources = [*member(1, spec=DATA, attachments={attached: True}, launched=9000), VOLUME]
+    other = Volume("other", None, created=500, cloned=True, snapshot_id="snapshot")
+    found = actions(wanted, resources, answers={OtherVolume: other, Bootable: ({**IMAGE, **image}, FLAVOR)})
+    assert found == ["keep_volume"] * kept + ["delete_server", "create_server"]
+
+
+def test_a_restored_volume_is_not_taken_for_the_slots():
+    restored = replace(VOLUME, id="restored", cloned=True)
+    assert "delete_volume" not in actions(group(0, DATA), [*WHOLE[:3], restored], notes=NOTES["noted"])
+
+
+def test_a_retained_boot_volume_returns_after_a_data_volume_has_grown():
+    spec = replace(DATA, boot_volume=Disk("boot", 1, retain=True))
+    larger = replace(spec, data_volumes=(Disk("data", 2, retain=False),))
+    root = Volume("root", mark("boot", 1, key=spec.digest, retain=True), status="available")
+    found = context(group(1, larger, former_recipes=(Recipe(spec, 0),)), [root])
+
+    assert "create_boot_volume web-1" not in words(found)
+    assert put_back.with_recipes_in_use(found.world).former_recipes == (Recipe(spec, 0),)
 
 
 def test_the_boot_volume_of_a_shelved_member_is_not_spare():

@@ -132,7 +132,7 @@ class Loop:
         self._looked, self._patched, self._must_look = now, bool(self._in_flight), False
 
     def answered(self, answers: dict[Question[Any], Any], took: float) -> None:
-        """The answers are part of the look, or on a slow cloud no look would ever be fresh."""
+        """`took` counts from the step. That is part of the look, or with a slow cloud no look would ever be fresh."""
         self._memory.answers |= answers
         self._looked += took
 

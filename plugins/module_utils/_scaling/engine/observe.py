@@ -32,7 +32,7 @@ def observe(cloud: Cloud, kinds: Kinds, records: Records) -> dict[str, Snapshot]
 
 
 def opened(name: str, stored: Group | None, snapshot: Snapshot, kinds: Kinds) -> World:
-    """The stored group as a run finds it, with what it holds and retains settled before any setting changes."""
+    """The group as a run finds it, with what it holds and retains settled, so that no later step can unsettle that."""
     world = World(stored or Group(name, "", State.DELETED), snapshot, kinds)
     if stored is None:
         return world

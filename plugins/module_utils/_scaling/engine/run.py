@@ -149,7 +149,8 @@ class Run:
             return None
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
-        context = Context(before.with_group(group), request.intent, self._memory)
+        world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
+        context = Context(world, request.intent, self._memory)
         for kind in self._kinds.having("note"):
             context = context.with_group(kind.note(context))
         context = self._with_members_chosen(context)
@@ -193,7 +194,7 @@ class Run:
             sender = dispatcher.Dispatcher(self._cloud, pool)
             while True:
                 self._memory.now = self._cloud.compute.now()
-                order, began = loop.step(time.monotonic()), time.monotonic()
+                order = loop.step(began := time.monotonic())
                 for line in progress.news(loop.context, loop.plan) if self._begun else ():
                     say(line)
                 match order:
@@ -260,7 +261,7 @@ class Run:
         elif self._leased:
             group = history.interrupted(group)
         else:
-            return group == context.group and not self._has_news(group)
+            return group == context.group and not self._has_news(context.world)
         if group.state is State.PRESENT or problems or unfinished:
             self._save(loop, group, final=True)
         elif retention.needs_record(context.world):
@@ -269,10 +270,11 @@ class Run:
             self._store.delete()
         return True
 
-    def _has_news(self, group: Group) -> bool:
-        """Whether a kind has learned something that later runs must know, although nothing else changes."""
-        stored = self._store.group
-        return stored is not None and any(it.of(stored) != it.of(group) for it in self._kinds.settings)
+    def _has_news(self, world: World) -> bool:
+        """Whether the run has learned something that later runs must know, although nothing else changes."""
+        stored = self._store.group or world.group
+        given_away = any(key in world.snapshot.resources and key not in world.owned for key in self._store.notes.held)
+        return given_away or any(it.of(stored) != it.of(world.group) for it in self._kinds.settings)
 
 
 def _touched(loop: Loop) -> list[str]:

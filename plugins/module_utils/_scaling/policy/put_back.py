@@ -96,6 +96,9 @@ def with_recipes_in_use(world: World) -> Group:
     servers = [it for member in world.members.values() for turn in member.turns for it in turn.servers]
     needed = {it.mark.key for it in servers if it.mark and not it.going}
     needed |= {slot.replacement.former for slot in group.slots if slot.replacement and slot.replacement.former}
+    # What else has a digest in its mark needs the recipe only to be given the new one, where that is its equal.
+    alike = {it.spec.digest for it in group.former_recipes if it.spec.server_digest == group.spec.server_digest}
+    needed |= {it.mark.key for it in world.owned.values() if it.mark and it.mark.key in alike and not it.going}
     kept = [it for it in group.former_recipes if it.spec.digest in needed - {group.spec.digest}]
     behind = any(member.server and world.outdated(member.server) for member in world.staying)
     behind = behind or any(slot.replacement and slot.replacement.former for slot in group.slots)

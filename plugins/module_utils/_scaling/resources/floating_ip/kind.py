@@ -36,10 +36,10 @@ class FloatingIpAddresses(Kind):
         return [Address.of(item) for item in in_project(cloud, "floatingips", fields)]
 
     def given_away(self, world: World, member: Member) -> Iterator[Resource]:
-        for address in member.all(Address):
-            cleared = not world.marked_as(address) and not address.remark
-            in_use = any(address.is_on(turn) for turn in member.turns) or (member.stays and FLOATING_IP.of(world.group))
-            if cleared and not in_use:
+        settings = FLOATING_IP.of(world.group)
+        for address in (it for it in member.all(Address) if not world.marked_as(it)):
+            idle = not (any(address.is_on(turn) for turn in member.turns) or (member.stays and settings))
+            if (idle and (address.port_id or not address.remark)) or (settings and address.name in settings.addresses):
                 yield address
 
     def serving_turn(self, world: World, member: Member, turns: Sequence[Turn]) -> Turn | None:

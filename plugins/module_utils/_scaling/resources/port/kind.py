@@ -15,7 +15,7 @@ from ...model.kind import BootOptions, Kind, Records, View
 from ...model.plan import Items, Problem
 from ...model.snapshot import Effect, Resource, Server, Snapshot
 from ...model.spec import LaunchSpec
-from ...model.world import Member, Turn, World
+from ...model.world import Member, Turn, World, per_world
 from ..questions import Network, WhoAsks
 from ..security_group import model as security
 from . import writes
@@ -168,6 +168,11 @@ def planned_port(world: World, site: Site, spec: LaunchSpec, index: int) -> Port
     )
 
 
+@per_world
+def _networks_in_use(world: World) -> set[str]:
+    return {port.network_id for port in world.own(Port)}
+
+
 def _unusable(context: Context, network_id: str, port_security: bool) -> Asking[str | None]:
     """Why no port can be made on a network, if so."""
     network, caller = (yield from context.ask(Network(network_id))), (yield from context.ask(WhoAsks()))
@@ -176,7 +181,7 @@ def _unusable(context: Context, network_id: str, port_security: bool) -> Asking[
     name = network["name"]
     if not network["subnets"]:
         return f"its network '{name}' has no subnet. Add one, or give it a configuration with another network."
-    known = any(port.network_id == network_id for port in context.world.own(Port))
+    known = network_id in _networks_in_use(context.world)
     if not (network["project_id"] == caller.project_id or network.get("shared") or caller.admin or known):
         return (
             f"this project may not make ports on the network '{name}'. Give it a configuration with one of the "

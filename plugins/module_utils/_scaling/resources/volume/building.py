@@ -13,6 +13,7 @@ from ...model.kind import BootOptions
 from ...model.marks import Mark
 from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
+from ...model.world import World
 from ..questions import Zones
 from . import writes
 from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find
@@ -55,7 +56,7 @@ def prepare(context: Context, site: Site) -> Items:
             missing.append((disk, world.mark(DATA, member.number, key=disk.name, retain=disk.retain)))
     if spec.boot_volume:
         mark = world.mark(BOOT, member.number, turn=site.turn.number, key=spec.digest, retain=spec.boot_volume.retain)
-        boot = find(member, BOOT, spec.digest, site.turn.number)
+        boot = _boot_volume(world, site)
         if boot is None and (boot := _retired_for_put_back(context, site)):
             yield writes.MarkVolume(site.label(), boot, mark)
         if boot and boot.going:
@@ -95,10 +96,10 @@ def await_volume(site: Site, volume: Volume) -> Items:
         yield Wait(On.CLOUD, volume.id, f"volume {volume.title}, which is {volume.status}", until="settled")
 
 
-def boot_options(site: Site) -> BootOptions:
+def boot_options(world: World, site: Site) -> BootOptions:
     spec, member = site.recipe.spec, site.member
     data = [volume.id for disk in _data_disks(site) if (volume := find(member, DATA, disk.name))]
-    boot = find(member, BOOT, spec.digest, site.turn.number) if spec.boot_volume else None
+    boot = _boot_volume(world, site) if spec.boot_volume else None
     disks = [_disk(key, "volume", "volume", boot_index=-1, temporary=False) for key in data]
     if boot:
         disks.insert(0, _disk(boot.id, "volume", "volume", boot_index=0, temporary=boot.dies_with_server))
@@ -109,6 +110,13 @@ def boot_options(site: Site) -> BootOptions:
         {**({"block_device_mapping_v2": disks} if disks else {}), **({"imageRef": ""} if spec.boot_volume else {})},
         attaches=lambda server: {key: {"status": "in-use", "server_ids": (server,)} for key in used},
     )
+
+
+def _boot_volume(world: World, site: Site) -> Volume | None:
+    """One that was made for a recipe with other data volume sizes will do."""
+    spec = site.recipe.spec
+    alike = (key for key, it in world.group.recipes.items() if it.spec.server_digest == spec.server_digest)
+    return next(filter(None, (find(site.member, BOOT, key, site.turn.number) for key in (spec.digest, *alike))), None)
 
 
 def _data_disks(site: Site) -> tuple[Disk, ...]:

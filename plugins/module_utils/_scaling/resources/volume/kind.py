@@ -105,7 +105,7 @@ class Volumes(Kind):
             if volume.mark is None or volume.going:
                 continue
             mark, recipe = replace(volume.mark, retain=retains(world, volume)), world.group.recipes.get(volume.mark.key)
-            if volume.role == BOOT and recipe and recipe.spec.server_digest == spec.server_digest:
+            if volume.role != DATA and recipe and recipe.spec.server_digest == spec.server_digest:
                 mark = replace(mark, key=spec.digest)
             if (mark != world.marked_as(volume) or not volume.indexed) and (site.member.stays or mark.retain):
                 why = "its mark was edited" if mark == volume.mark else "the recipe has changed"
@@ -118,7 +118,7 @@ class Volumes(Kind):
         return building.prepare(context, site)
 
     def boot_options(self, context: Context, site: Site) -> BootOptions:
-        return building.boot_options(site)
+        return building.boot_options(context.world, site)
 
     def keep(self, context: Context, site: Site, server: Server) -> Items:
         for volume in site.member.all(Volume) if server.launched and not site.trial else ():

@@ -36,7 +36,8 @@ class Volume(Resource):
     type_name: str = ""
     server_ids: tuple[str, ...] = ()
     cloned: bool = False
-    """It was made from another volume, a snapshot or a backup, which a group never does."""
+    """It was made from another volume or a snapshot, which a group never does."""
+    snapshot_id: str | None = None
     indexed: bool = True
 
     @classmethod
@@ -54,7 +55,8 @@ class Volume(Resource):
             size=item["size"],
             type_name=item.get("volume_type") or "",
             server_ids=tuple(it["server_id"] for it in item.get("attachments", ()) if it.get("server_id")),
-            cloned=bool(item.get("source_volid") or item.get("snapshot_id") or metadata.get("src_backup_id")),
+            cloned=bool(item.get("source_volid") or item.get("snapshot_id")),
+            snapshot_id=item.get("snapshot_id"),
             indexed=mark is not None and metadata.get(INDEX_KEY) == mark.group,
         )
 
@@ -86,7 +88,7 @@ class Volume(Resource):
         return replace(self, status="detaching", server_ids=())
 
     def could_be_made_by(self, member_name: str, *, linked: bool, surely_unrecorded: bool) -> bool:
-        return linked or not (surely_unrecorded or self.cloned)
+        return (linked and not self.cloned) if surely_unrecorded else (linked or not self.cloned)
 
     def repeats(self, rival: Resource, *, reply_lost: bool) -> bool:
         """Only one that this very run sent twice is sure to hold no data."""

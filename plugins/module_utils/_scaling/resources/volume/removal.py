@@ -7,23 +7,22 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...model.context import Context, Site
+from ...model.context import Asking, Context, Site
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import Server
+from ..server.checks import Bootable
 from . import writes
 from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find, retains
 from .questions import CanKeepVolumes, OtherVolume, Snapshotted
 
 
 def save_from(context: Context, site: Site, server: Server) -> Items:
-    booted = server.launched or context.memory.now
     for key in (key for key, dies in server.attachments.items() if dies):
-        own = context.world.owned.get(key)
-        if isinstance(own, Volume) and not retains(context.world, own):
+        own = next((it for it in site.member.all(Volume) if it.id == key), None)
+        if own and (own.dies_with_server or not site.member.stays) and not retains(context.world, own):
             continue
-        volume = own if isinstance(own, Volume) else (yield from context.ask(OtherVolume(key)))
-        # An image can have Nova make volumes during the boot. Those are part of the server.
-        if volume is None or (not own and volume.cloned and server.created <= volume.created <= booted):
+        volume = own or (yield from context.ask(OtherVolume(key)))
+        if volume is None or (not own and (yield from _came_with_the_image(context, server, volume))):
             continue
         if not (yield from context.ask(CanKeepVolumes())):
             yield Problem(
@@ -37,6 +36,15 @@ def save_from(context: Context, site: Site, server: Server) -> Items:
     for volume in site.member.all(Volume) if replaced else ():
         if volume.mark and volume.role == BOOT and server.id in volume.server_ids:
             yield writes.RetireVolume(site.label("its server is replaced"), volume, replace(volume.mark, role=RETIRED))
+
+
+def _came_with_the_image(context: Context, server: Server, volume: Volume) -> Asking[bool]:
+    """The image of a server that had volumes has Nova make them at each boot. Those are part of the server."""
+    recipe = context.world.recipe_of(server)
+    if not recipe or not volume.snapshot_id or volume.created < server.created:
+        return False
+    image = (yield from context.ask(Bootable(recipe.spec.image_id, recipe.spec.flavor_id)))[0]
+    return image is not None and volume.snapshot_id in str(image.get("block_device_mapping"))
 
 
 def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False) -> Items:
