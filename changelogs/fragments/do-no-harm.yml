@@ -9,19 +9,19 @@ minor_changes:
   - scaling_group - a data volume is extended in use when its ``size`` grows. ``remote_group`` may name a scaling group.
   - launch_config, scaling_group - accept ``user_data``, find hidden, shared and community images by name, and follow
     the ``networks`` of clouds.yaml.
-  - A group's record is of format 2 while members run an earlier recipe, and in the other cases that docs/state.md lists.
+  - A group's record is of format 2 while members run an earlier recipe, and in other cases that docs/state.md lists.
     Release 0.1.0 refuses such a record.
 bugfixes:
   - scaling modules - a running server is deleted only once all that its successor needs has been checked. If the cloud
     refuses the successor all the same, the member is put back on its former recipe.
   - scaling modules - a copy of a member's server, port, address or volume is left alone, and one whose mark was edited
     stays the slot's.
-  - scaling modules - what was reported as retained goes only by ``purge``, and a volume that was attached by hand is not
-    deleted with the member.
+  - scaling modules - what was reported as retained goes only by ``purge``, and a volume that was attached by hand is
+    not deleted with the member.
   - scaling modules - scale-in takes stopped and shelved members before those that serve.
   - scaling modules - members boot in turn under a soft policy, so that it is met where there is room.
-  - scaling modules - a volume with a snapshot, or a failed move's note, no longer blocks later runs, and a deletion that
-    does not end is asked for again.
+  - scaling modules - a volume with a snapshot, or a failed move's note, no longer blocks later runs, and a deletion
+    that does not end is asked for again.
   - scaling_group - a change to a data volume's ``size``, ``retain`` or ``volume_type`` no longer replaces servers.
   - scaling_group - a group keeps its recipe when that version's record is deleted, and a pin no longer warns.
   - scaling_group - a protocol's number and name are the same rule, ``default`` leaves members with
