@@ -111,9 +111,11 @@ class Runner(ABC):
         target = f"{COLLECTION}.{playbook}" if isinstance(playbook, str) and playbook.isidentifier() else playbook
         flags = ["--check"] * check + ["--diff"] * diff + ["-v"] * verbosity
         extra = _write_yaml(folder / "vars.yml", dict(vars or {}))
+        inherited = self.warm_env(role)
+        callbacks = [str(Path(__file__).with_name("callback_plugins")), inherited.get("ANSIBLE_CALLBACK_PLUGINS")]
         environment = {
-            **self.warm_env(role),
-            "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callback_plugins")),
+            **inherited,
+            "ANSIBLE_CALLBACK_PLUGINS": ":".join(filter(None, callbacks)),
             "HARNESS_RESULTS": str(folder / "results"),
             **(env or {}),
         }

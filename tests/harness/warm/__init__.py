@@ -22,4 +22,9 @@ def environment() -> dict[str, str]:
         server = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()])
     atexit.register(folder.cleanup)
     atexit.register(server.communicate)
-    return {"PYTHONPATH": str(_HERE), "HARNESS_WARM_SOCKET": address, "HARNESS_WARM_PREFIX": sys.prefix}
+    return {
+        "PYTHONPATH": str(_HERE),
+        "ANSIBLE_CALLBACK_PLUGINS": str(_HERE / "callback_plugins"),
+        "HARNESS_WARM_SOCKET": address,
+        "HARNESS_WARM_PREFIX": sys.prefix,
+    }
