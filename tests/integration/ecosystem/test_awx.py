@@ -89,6 +89,7 @@ def controller(project, monkeypatch):
     return Controller(project)
 
 
+@pytest.mark.more
 def test_a_service_s_life_from_surveys(project, controller):
     service = {**SPEC, "name": "web", "floating_ip_network": "public", "min_size": "0", "max_size": 3}
     service = {f"scaled_service_{key}": it for key, it in {**service, "initial_capacity": "0"}.items()}
@@ -118,6 +119,7 @@ def test_a_service_s_life_from_surveys(project, controller):
     assert sorted({*controller.launched, "maintenance"}) == PLAYBOOKS
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_maintenance_from_its_survey(sandbox, controller):
     """Alone, since its last audit would see a breach that another test has staged."""

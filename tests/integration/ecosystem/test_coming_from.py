@@ -3,12 +3,15 @@
 
 import base64
 
+import pytest
+
 from tests.integration.ecosystem.support import answering
 from tests.unit.collection.support import EXAMPLES, load
 
 FOLDER = EXAMPLES / "coming-from"
 
 
+@pytest.mark.more
 def test_the_three_equivalents(project):
     imports = (f"- import_playbook: {FOLDER / name}/playbook.yml\n" for name in ("heat", "cloudify", "senlin"))
     (project.folder / "all.yml").write_text("".join(imports))

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Each module's EXAMPLES run in check mode, and return what its RETURN says."""
 
+import pytest
 import yaml
 
 from tests.integration.ecosystem.support import SPEC
@@ -29,6 +30,7 @@ def mismatches(returned, documented, path):
                     yield from mismatches(item, entry["contains"], f"{path}.{key}")
 
 
+@pytest.mark.more
 def test_examples_and_return_values(project):
     examples = [(name, task) for name in MODULES for task in yaml.safe_load(documentation()[name]["examples"])]
     project.module("launch_config", name="web", **SPEC)

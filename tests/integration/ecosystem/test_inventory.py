@@ -3,6 +3,8 @@
 
 import json
 
+import pytest
+
 from tests.integration.ecosystem.support import (
     SPEC,
     TEMPLATE,
@@ -23,6 +25,7 @@ def listing(station, *sources, **options):
     return {name: it["text"] if isinstance(it, dict) else it for name, it in addresses.items()}, groups, done.stderr
 
 
+@pytest.mark.more
 def test_an_installed_copy_deploys_and_lists_the_members(project):
     station = Workstation(project)
     texts = {"description": "Сервер 運用", "meta": {"owner": "運用 تشغيل"}}

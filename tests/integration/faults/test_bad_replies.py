@@ -45,6 +45,7 @@ OTHERS = {
 FAULTS = {**LOST, **dict(sample(OTHERS.items(), 0))}
 
 
+@pytest.mark.more
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
 def test_one_run_rides_out_a_fault_on_every_kind_of_request(project, record_property, fault):
     """Field report 20. In each stage, the first request of each kind meets the fault."""
@@ -113,6 +114,7 @@ def test_publishing_and_repairing_ride_out_a_fault(project, wait_until, record_p
     assert counts(project) == {"servers": 1, "ports": 1, "records": 2}
 
 
+@pytest.mark.more
 def test_retries_are_bounded_and_honour_retry_after(project):
     project.faults(http=[{"match": "GET /v2/images", "status": 503, "times": -1}])
     with project.recording() as log:
@@ -133,6 +135,7 @@ def test_retries_are_bounded_and_honour_retry_after(project):
     assert counts(project) == {"records": 1}
 
 
+@pytest.mark.more
 def test_a_request_that_hangs_is_given_up_on(project):
     project.faults(
         http=[
@@ -146,6 +149,7 @@ def test_a_request_that_hangs_is_given_up_on(project):
     assert counts(project) == {"servers": 1, "ports": 1, "records": 1}
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_login_and_discovery_are_retried(sandbox, new_project):
     project = new_project(router=False)
@@ -159,6 +163,7 @@ def test_login_and_discovery_are_retried(sandbox, new_project):
     assert counts(project) == {"records": 1}
 
 
+@pytest.mark.more
 def test_an_address_that_may_not_be_released_is_reported(project):
     """Field report 22."""
     project.module("scaling_group", **web(1))

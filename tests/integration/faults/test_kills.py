@@ -91,6 +91,7 @@ def test_a_rollout_killed_in_its_second_batch(project, wait_until, record_proper
     assert set(images(project).values()) == {"cirros-next"}
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 @pytest.mark.parametrize("number", points(DRAIN_WRITES))
 def test_a_drain_with_an_affinity_group(sandbox, new_project, wait_until, record_property, number):

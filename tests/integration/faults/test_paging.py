@@ -3,9 +3,12 @@
 
 from urllib.parse import parse_qs
 
+import pytest
+
 from tests.integration.scaling.support import SPEC, assert_idle, counts, ids, plain, task, web, without_records
 
 
+@pytest.mark.more
 def test_every_listing_is_paged(project):
     for name in ("a", "b"):
         project.server_group(name, "affinity")
@@ -26,6 +29,7 @@ def test_every_listing_is_paged(project):
     assert counts(project) == {"server_groups": 2, "records": 2}
 
 
+@pytest.mark.more
 def test_a_listing_goes_on_when_the_item_that_marks_a_page_is_deleted(new_project, wait_until):
     project = new_project(router=False)
 

@@ -3,6 +3,8 @@
 
 import signal
 
+import pytest
+
 from tests.integration.scaling.support import NEXT, SHORT_LEASE, SPEC, counts, ids, plain
 
 
@@ -12,6 +14,7 @@ def results(*processes):
     return found
 
 
+@pytest.mark.more
 def test_eight_adjustments_give_eight_members(new_project):
     project = new_project(router=False)
     project.module("scaling_group", **plain(0))
@@ -24,6 +27,7 @@ def test_eight_adjustments_give_eight_members(new_project):
     assert counts(project) == {"servers": 8, "ports": 8, "records": 1}
 
 
+@pytest.mark.more
 def test_first_creations_and_a_teardown_race(new_project):
     project = new_project(router=False)
     project.faults(latency=0.2)

@@ -18,6 +18,7 @@ def patch(project, image_id, **properties):
     project.conn.image.patch(f"/images/{image_id}", data=json.dumps(changes), headers=headers).raise_for_status()
 
 
+@pytest.mark.more
 def test_an_admin_leaves_another_projects_group_of_the_same_name_alone(project, new_project):
     other = new_project()
     options = web(1, placement={"policy": "affinity"}, security_group_rules=[{}])
@@ -102,6 +103,7 @@ def test_versions_are_limited(new_project):
     assert len(project.records()) == 2
 
 
+@pytest.mark.more
 def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
     """The secrets come from the environment, because Ansible itself quotes the lines of a task that fails."""
     project = new_project(router=False)

@@ -90,6 +90,7 @@ def test_a_soft_policy_is_met_where_there_is_room_and_else_reported(new_project)
     assert_warns(project.module("scaling_group", name="web", desired_capacity=4), "soft-anti-affinity")
 
 
+@pytest.mark.more
 def test_userdata_that_is_a_dict_reaches_the_guest_as_json(new_project):
     """Field report 44."""
     project = new_project(router=False)
@@ -103,6 +104,7 @@ def test_userdata_that_is_a_dict_reaches_the_guest_as_json(new_project):
     assert json.loads(base64.b64decode(project.server("web-1")["OS-EXT-SRV-ATTR:user_data"])) == ignition
 
 
+@pytest.mark.more
 def test_check_mode_forecasts_new_settings_together_with_a_rollout(new_project):
     """Field report 45."""
     project = new_project(router=False)
@@ -121,6 +123,7 @@ def test_check_mode_forecasts_new_settings_together_with_a_rollout(new_project):
     assert sorted(addresses(project)) == forecast["replaced"] == ["web-1", "web-2"]
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_a_run_with_no_change_makes_at_most_20_requests_with_volumes_addresses_and_rules(project):
     options = web(

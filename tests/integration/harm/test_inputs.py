@@ -67,6 +67,7 @@ def test_the_networks_of_clouds_yaml_are_honoured(project):
     assert [port["network_id"] for port in project.ports() if port["id"] == address["port_id"]] == [front]
 
 
+@pytest.mark.more
 def test_another_groups_name_novas_spelling_and_a_partial_rollout(new_project):
     """Field reports 54, 55 and 56."""
     project = new_project(router=False)

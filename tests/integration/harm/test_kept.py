@@ -84,6 +84,7 @@ def test_scale_in_takes_those_that_do_not_serve_first(new_project, wait_until):
     assert ids(project) == {"web-4": servers["web-4"]}
 
 
+@pytest.mark.more
 def test_a_volumes_size_and_retain_change_with_no_new_server(new_project):
     """Field report 37."""
     project = new_project(router=False)
@@ -107,6 +108,7 @@ def test_a_volumes_size_and_retain_change_with_no_new_server(new_project):
     assert [(it["id"], it["size"]) for it in project.volumes()] == [(volume["id"], 2)]
 
 
+@pytest.mark.more
 def test_a_group_keeps_its_recipe_when_that_version_is_deleted(new_project):
     """Field report 38."""
     project = new_project(router=False)

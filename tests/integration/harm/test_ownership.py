@@ -87,6 +87,7 @@ def test_a_copy_does_not_inherit_the_slot_of_a_deleted_member(project, wait_unti
     assert project.resources()["servers"] == {copy}
 
 
+@pytest.mark.more
 def test_what_has_lost_its_mark_is_still_the_slots(project):
     """Field reports 32 and 33, and the same for a volume, the security group and a renamed server."""
     project.module("scaling_group", **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES))

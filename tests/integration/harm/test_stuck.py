@@ -19,6 +19,7 @@ from tests.integration.harm.scenes import (
 from tests.integration.scaling.support import NEXT, SPEC, assert_idle, counts, ids, images, plain
 
 
+@pytest.mark.more
 def test_a_member_that_a_move_left_in_error_can_be_healed_and_replaced(new_project):
     """Field report 46."""
     project = new_project(router=False)
@@ -54,6 +55,7 @@ def test_a_member_that_a_move_left_in_error_can_be_healed_and_replaced(new_proje
     assert_mended(wrecked)
 
 
+@pytest.mark.more
 def test_a_volume_that_has_a_snapshot_holds_nothing_else_up(new_project, wait_until):
     """Field report 47."""
     project = new_project(router=False)
@@ -74,6 +76,7 @@ def test_a_volume_that_has_a_snapshot_holds_nothing_else_up(new_project, wait_un
     assert counts(project) == {}
 
 
+@pytest.mark.more
 def test_a_deleted_affinity_group_is_named_at_once_and_there_is_a_way_out(new_project):
     """Field report 48."""
     project = new_project(router=False)
@@ -87,6 +90,7 @@ def test_a_deleted_affinity_group_is_named_at_once_and_there_is_a_way_out(new_pr
     assert [it["members"] for it in project.server_groups()] == [[ids(project)["web-1"]]]
 
 
+@pytest.mark.more
 def test_a_protocol_is_the_same_by_name_and_by_number(new_project):
     """Field report 49, and the other things that Neutron takes for equal."""
     project = new_project(router=False)

@@ -97,6 +97,7 @@ def test_all_that_a_recipe_names_is_looked_at_again(new_project, add_flavor):
     assert ids(project) == servers
 
 
+@pytest.mark.more
 def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project, add_flavor, add_volume_type):
     """Each version is sound when it is published."""
     project = new_project(router=False)
@@ -124,6 +125,7 @@ def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project,
     assert without_records(project) == before
 
 
+@pytest.mark.more
 def test_a_member_stays_while_its_data_volume_cannot_pass_on(new_project):
     """Field report 27, and a volume in error."""
     project = new_project(router=False)
@@ -142,6 +144,7 @@ def test_a_member_stays_while_its_data_volume_cannot_pass_on(new_project):
     assert project.server(member)["status"] == "ACTIVE"
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_a_member_stays_while_its_zone_has_no_enabled_host(sandbox, new_project):
     """Field report 28."""
@@ -155,6 +158,7 @@ def test_a_member_stays_while_its_zone_has_no_enabled_host(sandbox, new_project)
     assert ids(project) == servers
 
 
+@pytest.mark.more
 def test_port_security_that_was_turned_off_on_a_port(new_project, wait_until):
     """Field report 29: the member stays, and a slot that is empty anyway is filled."""
     project = new_project(router=False)

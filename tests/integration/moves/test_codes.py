@@ -3,9 +3,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A failure's `code`, and the `summary`, as a playbook gets them."""
 
+import pytest
+
 from tests.integration.moves.scenes import ACTION, boot_group, failure, force_onto, hosts, statuses
 
 
+@pytest.mark.more
 def test_the_code_tells_a_missing_role_from_every_other_cause(project):
     web = boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
     force_onto(project, web[1], "compute1")

@@ -3,9 +3,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The audit and the repair, on breaches that Nova itself was made to commit."""
 
+import pytest
+
 from tests.integration.moves.scenes import boot_group, failure, force_onto, hosts, marked, migrations, statuses
 
 
+@pytest.mark.more
 def test_breaches_are_seen_by_every_role_and_mended_with_the_fewest_moves(project, new_project):
     web = boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
     db = boot_group(project, "db", "affinity", ["compute3"] * 3)

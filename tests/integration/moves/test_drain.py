@@ -56,6 +56,7 @@ def test_a_drain_empties_a_host_of_two_projects_or_leaves_it_as_it_was(sandbox, 
     assert sandbox.services()[HOST]["status"] == "enabled"
 
 
+@pytest.mark.more
 def test_a_drain_killed_while_its_servers_are_shelved_is_finished_by_the_next(project, wait_until):
     servers = boot_group(project, "db", "affinity", [HOST, HOST])
     project.act(servers[1]["id"], "os-stop")
@@ -70,6 +71,7 @@ def test_a_drain_killed_while_its_servers_are_shelved_is_finished_by_the_next(pr
     assert (statuses(project), marked(project)) == ({"db-1": "ACTIVE", "db-2": "SHUTOFF"}, [])
 
 
+@pytest.mark.more
 @late_check_on_and_off
 def test_of_two_peers_on_dead_hosts_one_takes_the_spare_and_the_other_is_never_sent(sandbox, project, late_check):
     """Field report 13."""
@@ -85,6 +87,7 @@ def test_of_two_peers_on_dead_hosts_one_takes_the_spare_and_the_other_is_never_s
     assert (set(statuses(project).values()), len(migrations(project))) == ({"ACTIVE"}, 1)
 
 
+@pytest.mark.more
 def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unasked(sandbox, project):
     project.boot("on-volume", HOST, volume_size=1, network=False)
     project.act(project.boot("on-image", HOST, network=False)["id"], "os-stop")
@@ -98,6 +101,7 @@ def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unaske
     assert (statuses(project), marked(project)) == ({"on-image": "SHUTOFF", "on-volume": "ACTIVE"}, [])
 
 
+@pytest.mark.more
 def test_two_drains_of_one_host_both_end_well(project):
     boot_group(project, "db", "affinity", [HOST, HOST])
     boot_group(project, "web", "anti-affinity", [HOST])
@@ -138,6 +142,7 @@ def test_a_cloud_at_2_64_is_drained_and_told_what_needs_more(sandbox, project):
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
 
 
+@pytest.mark.more
 def test_a_drain_waits_for_its_last_move_and_believes_no_short_listing(project):
     project.boot("app", HOST, network=False)
     project.faults(http=[{"match": "GET /v2.1/servers/detail", "times": -1, "status": 200, "body": {"servers": []}}])
@@ -149,6 +154,7 @@ def test_a_drain_waits_for_its_last_move_and_believes_no_short_listing(project):
     assert hosts(project)["app"] == result["moves"][0]["destination"] != HOST
 
 
+@pytest.mark.more
 def test_a_host_is_enabled_only_after_a_new_heartbeat(sandbox, project):
     sandbox.disable(HOST)
     frozen = {"services": list(sandbox.services().values())}

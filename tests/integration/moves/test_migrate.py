@@ -47,6 +47,7 @@ def test_a_peers_host_is_refused_before_any_write_and_force_tells_what_it_did(pr
         assert hosts(project)["web-1"] == "compute2"
 
 
+@pytest.mark.more
 @late_check_on_and_off
 def test_two_runs_never_move_peers_together(project, late_check):
     """Field report 12."""
@@ -64,6 +65,7 @@ def test_two_runs_never_move_peers_together(project, late_check):
     assert not marked(project)
 
 
+@pytest.mark.more
 @late_check_on_and_off
 def test_a_late_failure_carries_novas_reason_and_downtime_is_the_way_out(project, late_check):
     """Field report 14."""
@@ -110,6 +112,7 @@ def test_an_affinity_group_moves_as_one_with_its_power_states_and_address(projec
     assert not recording.writes
 
 
+@pytest.mark.more
 def test_a_group_that_its_destination_refuses_comes_back_up(project):
     boot_group(project, "db", "affinity", ["compute1", "compute1"])
     refusal = {"conflictingRequest": {"message": "not today"}}
@@ -121,6 +124,7 @@ def test_a_group_that_its_destination_refuses_comes_back_up(project):
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
 
 
+@pytest.mark.more
 def test_each_role_does_what_it_may_and_is_told_what_it_lacks(project):
     server = boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])[0]
     assert "needs the manager role" in failure(project, "server_migrate", server="web-1", away_from="compute1")["msg"]
@@ -134,6 +138,7 @@ def test_each_role_does_what_it_may_and_is_told_what_it_lacks(project):
     assert (result["moves"][0]["source"], result["moves"][0]["destination"]) == (server["hostId"], moved["hostId"])
 
 
+@pytest.mark.more
 def test_a_peer_follows_onto_a_host_that_the_scheduler_still_thinks_taken(project):
     boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
     project.faults(http=[{"match": ACTION, "after": True, "status": 504}])  # and the first reply is lost
@@ -165,6 +170,7 @@ def picky_flavor(project):
     set_trait(False)
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_the_next_host_is_tried_when_nova_refuses_for_a_reason_of_its_own(project, picky_flavor):
     project.boot("app", "compute1", flavor=picky_flavor, network=False)
@@ -173,6 +179,7 @@ def test_the_next_host_is_tried_when_nova_refuses_for_a_reason_of_its_own(projec
     assert (hosts(project), statuses(project)) == ({"app": "compute2"}, {"app": "ACTIVE"})
 
 
+@pytest.mark.more
 def test_the_scheduler_chooses_once_nova_has_refused_three_hosts(project):
     project.boot("app", "compute1", network=False)
     refusal = {"badRequest": {"message": "No valid host was found."}}
@@ -183,6 +190,7 @@ def test_the_scheduler_chooses_once_nova_has_refused_three_hosts(project):
     assert hosts(project)["app"] == result["moves"][0]["destination"] != "compute1"
 
 
+@pytest.mark.more
 def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
     boot_group(project, "db", "affinity", ["compute1", "compute1"])
     project.faults(http=[{"match": ACTION, "body_match": "unshelve", "times": -1, "status": 429, "retry_after": 0}])
@@ -193,6 +201,7 @@ def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
     assert (set(hosts(project).values()), set(statuses(project).values())) == ({"compute4"}, {"ACTIVE"})
 
 
+@pytest.mark.more
 def test_a_move_that_is_taken_up_and_ends_in_error_fails(project, wait_until):
     server = project.boot("app", "compute1", network=False)
     task = {"role": "admin", "server": "app", "away_from": "compute1", "method": "cold"}
@@ -214,6 +223,7 @@ def test_a_move_that_is_taken_up_and_ends_in_error_fails(project, wait_until):
     assert "app: cold migration left it in ERROR" in str(rehearsal["warnings"])
 
 
+@pytest.mark.more
 def test_a_killed_cold_migration_is_confirmed_by_the_next_run(project, wait_until):
     server = project.act(project.boot("app", "compute1", network=False)["id"], "os-stop")
     task = {"role": "admin", "server": "app", "away_from": "compute1"}
@@ -235,6 +245,7 @@ def test_a_mark_whose_move_never_began_holds_nothing_up(project, wait_until):
     assert (hosts(project), marked(project)) == ({"web-1": "compute1", "web-2": "compute3"}, [])
 
 
+@pytest.mark.more
 def test_without_wait_a_move_is_started_and_the_next_run_sees_it_through(project):
     project.boot("app", "compute1", network=False)
     project.faults(migrate_seconds=600)
@@ -247,6 +258,7 @@ def test_without_wait_a_move_is_started_and_the_next_run_sees_it_through(project
     assert len(migrations(project)) == 1
 
 
+@pytest.mark.more
 def test_groups_move_side_by_side_and_their_members_in_turn(project, wait_until):
     boot_group(project, "web", "soft-anti-affinity", ["compute1", "compute1"])
     project.boot("app", "compute1", network=False)
@@ -259,6 +271,7 @@ def test_groups_move_side_by_side_and_their_members_in_turn(project, wait_until)
     assert len({hosts(project)["web-1"], hosts(project)["web-2"]} - {"compute1"}) == 2
 
 
+@pytest.mark.more
 def test_bad_input_is_explained_and_changes_nothing(project):
     project.act(project.boot("locked", "compute1", network=False)["id"], "lock")
     project.boot("pinned", network=False, availability_zone="az1")

@@ -3,6 +3,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """server_resize, judged by the flavors and hosts afterwards."""
 
+import pytest
+
 from tests.integration.moves.scenes import (
     ACTION,
     boot_group,
@@ -20,6 +22,7 @@ def flavors(project):
     return {server["name"]: server["flavor"]["original_name"] for server in project.servers()}
 
 
+@pytest.mark.more
 @late_check_on_and_off
 def test_an_affinity_member_is_resized_in_place_or_not_at_all(project, late_check):
     """Field report 11."""
@@ -37,6 +40,7 @@ def test_an_affinity_member_is_resized_in_place_or_not_at_all(project, late_chec
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
 
 
+@pytest.mark.more
 @late_check_on_and_off
 def test_a_resize_that_the_cloud_confirms_by_itself_is_a_success(project, wait_until, late_check):
     """Field report 15. The module hears nothing until the confirmation, which is not its own, is over."""
@@ -76,6 +80,7 @@ def test_a_resize_can_be_left_unconfirmed_or_killed_and_is_then_finished(project
     assert not marked(project)
 
 
+@pytest.mark.more
 def test_a_flavor_that_was_made_again_under_its_name_is_another(project):
     api, name = project.api, f"edited-{project.id}"
 

@@ -8,6 +8,7 @@ import pytest
 from tests.integration.moves.scenes import boot_group, force_onto, hosts
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_the_host_maintenance_scenario(sandbox, project):
     boot_group(project, "web", "anti-affinity", ["compute6", "compute2"])
@@ -16,12 +17,14 @@ def test_the_host_maintenance_scenario(sandbox, project):
     assert sandbox.services()["compute6"]["status"] == "enabled"
 
 
+@pytest.mark.more
 def test_the_policy_compliance_scenario(project):
     force_onto(project, boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])[1], "compute1")
     project.molecule("policy_compliance", role="admin")
     assert len(set(hosts(project).values())) == 2
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_the_maintenance_playbook_stops_at_a_blocked_host_and_spares_one_that_was_disabled(sandbox, project):
     boot_group(project, "db", "affinity", ["compute6"])
@@ -36,6 +39,7 @@ def test_the_maintenance_playbook_stops_at_a_blocked_host_and_spares_one_that_wa
     assert (services["compute4"]["disabled_reason"], services["compute6"]["status"]) == ("bad memory", "enabled")
 
 
+@pytest.mark.more
 def test_the_compliance_playbook_reports_a_breach_and_fails(project, tmp_path):
     name = "<b>{{ 6 * 7 }}</b>"
     force_onto(project, boot_group(project, name, "anti-affinity", ["compute1", "compute2"])[1], "compute1")

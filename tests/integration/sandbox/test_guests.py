@@ -17,6 +17,7 @@ def status_at(address):
         return session.get(f"http://{address}:8080/health").status_code
 
 
+@pytest.mark.more
 def test_guests_follow_addresses_power_and_faults(project):
     building = [project.boot("one", wait=False), project.boot("two", image="cirros-next", volume_size=1, wait=False)]
     one, two = (project.settled(server["id"]) for server in building)

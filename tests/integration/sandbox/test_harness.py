@@ -10,6 +10,7 @@ from tests.harness.spares import Spares
 from tests.sandbox.client import ApiError
 
 
+@pytest.mark.more
 def test_a_project_is_purged_whole(sandbox, tmp_path):
     with temporary_project(sandbox, tmp_path) as project:
         member = project.client()
@@ -68,6 +69,7 @@ def test_a_warm_task_has_its_own_environment_and_only_what_was_packed_for_it(new
     assert [(it["warm"], it["word"], ".zip/" in it["at"]) for it in results] == [(True, "é", True), (True, None, True)]
 
 
+@pytest.mark.more
 def test_a_play_gives_each_result_and_a_crash_is_no_clean_failure(new_project, tmp_path):
     project = new_project(router=False)
     (tmp_path / "crash.py").write_text("from ansible.module_utils.basic import AnsibleModule\nAnsibleModule({})\n1 / 0")

@@ -6,6 +6,7 @@ import pytest
 HOST = "OS-EXT-SRV-ATTR:host"
 
 
+@pytest.mark.more
 def test_boot_and_migration_faults(new_project):
     project = new_project(router=False)
     project.faults(boot_seconds=600, fail_boot="^bad$", fail_boot_image="-next$")
@@ -25,6 +26,7 @@ def test_boot_and_migration_faults(new_project):
     assert project.act(good["id"], "os-migrateLive", move)[HOST] != good[HOST]
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_an_evacuated_host_can_be_restored(new_project, sandbox, wait_until):
     project = new_project(router=False)

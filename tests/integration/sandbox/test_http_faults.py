@@ -31,6 +31,7 @@ def project(new_project):
     return new_project(router=False)
 
 
+@pytest.mark.more
 def test_rules_hit_only_the_chosen_requests_of_the_chosen_client(project, sandbox):
     member = project.client()
     project.faults(
@@ -62,6 +63,7 @@ def test_rules_hit_only_the_chosen_requests_of_the_chosen_client(project, sandbo
     assert '"third"' not in logged
 
 
+@pytest.mark.more
 def test_lost_hung_and_expired_requests(project, sandbox, wait_until):
     member = project.client()
     project.faults(http=[{"drop": True}, {"drop": True, "after": True}])
@@ -86,6 +88,7 @@ def test_lost_hung_and_expired_requests(project, sandbox, wait_until):
     assert send(renewed, "GET", "glance", "/images").status_code == 200
 
 
+@pytest.mark.more
 def test_small_pages_have_the_services_own_next_links(project):
     member = project.client()
     project.faults(page_size=1)

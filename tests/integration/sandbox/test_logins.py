@@ -10,6 +10,7 @@ import pytest
 from tests.sandbox.settings import SSH_PORT
 
 
+@pytest.mark.more
 def test_logins(project, sandbox, tmp_path):
     def client(program, *arguments, config=sandbox.layout.ssh_config, stdin=""):
         options = ["BatchMode=yes", "StrictHostKeyChecking=accept-new", f"UserKnownHostsFile={tmp_path}/known"]

@@ -3,6 +3,8 @@
 
 import subprocess
 
+import pytest
+
 from tests.sandbox.layout import REPOSITORY, Layout
 
 POOL = """
@@ -24,6 +26,7 @@ print(pool.num_workers)
 """
 
 
+@pytest.mark.more
 def test_a_thread_pool_grows_only_when_all_its_threads_are_busy():
     output = subprocess.check_output([Layout().venv / "bin/python", "-c", POOL], cwd=REPOSITORY, text=True)
     assert output.split() == ["1", "20"]

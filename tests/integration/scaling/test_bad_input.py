@@ -4,6 +4,8 @@
 import socket
 import venv
 
+import pytest
+
 from tests.integration.scaling.support import SPEC, counts, plain, task, web
 
 
@@ -36,6 +38,7 @@ def test_names_and_bounds(project):
     assert log.writes == []
 
 
+@pytest.mark.more
 def test_clouds_that_cannot_be_used(project):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -55,6 +58,7 @@ def test_clouds_that_cannot_be_used(project):
     assert counts(project) == {}
 
 
+@pytest.mark.more
 def test_a_python_without_openstacksdk(project):
     venv.create(project.folder / "bare")
     results = project.play(

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Adjustments, chosen members, health and healing."""
 
+import pytest
+
 from tests.integration.scaling.support import (
     HTTP,
     NEXT,
@@ -99,6 +101,7 @@ def test_healing_is_opt_in_cautious_and_keeps_the_address(project):
     assert_idle(project, "scaling_group", name="web")
 
 
+@pytest.mark.more
 def test_healing_spares_stopped_members_and_those_with_volumes(project):
     """Promise 4."""
     project.module(

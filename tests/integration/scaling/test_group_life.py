@@ -75,6 +75,7 @@ def test_an_omitted_size_is_kept_and_zero_means_zero(project):
     assert counts(project) == {"records": 1}
 
 
+@pytest.mark.more
 def test_scale_in_takes_broken_then_outdated_members_and_keeps_zones_level(project):
     def zones():
         return Counter(server["OS-EXT-AZ:availability_zone"] for server in project.servers())
@@ -91,6 +92,7 @@ def test_scale_in_takes_broken_then_outdated_members_and_keeps_zones_level(proje
     assert zones() == {"az1": 2, "az2": 1}
 
 
+@pytest.mark.more
 def test_supplied_addresses_are_never_released(project):
     """Field report 3."""
     mine = [allocate_address(project) for _ in range(2)]
@@ -129,6 +131,7 @@ def test_retained_addresses_and_volumes_return_with_their_slot(project):
     assert counts(project) == {}
 
 
+@pytest.mark.more
 def test_settings_converge_on_running_members(project):
     project.module("scaling_group", **plain(1))
     servers, [default] = ids(project), project.ports()[0]["security_groups"]
@@ -159,6 +162,7 @@ def test_settings_converge_on_running_members(project):
     assert ids(project) == servers
 
 
+@pytest.mark.more
 def test_members_boot_in_parallel_and_wait_false_skips_only_the_boot(project, wait_until):
     project.faults(boot_seconds=600)
     result = project.run("scaling_group", **plain(3), wait=False)
@@ -174,6 +178,7 @@ def test_members_boot_in_parallel_and_wait_false_skips_only_the_boot(project, wa
     assert {(it["id"], it["status"]) for it in project.servers()} == {(key, "ACTIVE") for key in servers.values()}
 
 
+@pytest.mark.more
 @pytest.mark.exclusive
 def test_a_run_that_changes_nothing_makes_the_same_few_requests_at_any_size(project):
     spec = {**SPEC, "security_groups": ["default"], "userdata": "#!/bin/sh"}

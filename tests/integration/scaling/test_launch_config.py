@@ -5,6 +5,8 @@ import base64
 import hashlib
 import json
 
+import pytest
+
 from tests.integration.scaling.support import NEXT, SPEC, assert_idle, counts, images, refused, task
 
 
@@ -39,6 +41,7 @@ def test_two_groups_share_versions_and_only_one_rolls(project):
     assert "in use by a, b" in refused(project, "launch_config", name="app", state="absent")
 
 
+@pytest.mark.more
 def test_versions_are_pinned_pruned_and_the_name_is_reused(project):
     def publish(mark, **options):
         return task("launch_config", name="app", meta={"mark": mark}, **SPEC, **options)
@@ -66,6 +69,7 @@ def test_versions_are_pinned_pruned_and_the_name_is_reused(project):
     assert project.module("launch_config", name="app", **NEXT)["launch_config"]["version"] == 1
 
 
+@pytest.mark.more
 def test_pasted_server_options_reach_the_server(project):
     member = project.client()
     back = member.create("neutron", "/networks", name="back", port_security_enabled=False)["id"]

@@ -28,6 +28,7 @@ def hosts(project):
     return Counter(server[HOST] for server in project.servers())
 
 
+@pytest.mark.more
 def test_six_members_on_six_hosts(project):
     """Field reports 6 and 7, and rolling a group that has no spare host."""
     project.run("scaling_group", **web(6, placement=APART))
@@ -79,6 +80,7 @@ def test_an_existing_server_group_is_joined_and_never_deleted(project):
     assert counts(project) == {"servers": 1, "server_groups": 1}
 
 
+@pytest.mark.more
 def test_the_quota_of_server_group_members_is_named(project):
     """Field report 8, at Nova's default of 10."""
     project.quota(server_group_members=10)
@@ -88,6 +90,7 @@ def test_the_quota_of_server_group_members_is_named(project):
     )
 
 
+@pytest.mark.more
 def test_placement_is_verified_after_the_boot(project):
     """With its server group deleted, Nova no longer knows the old members, and places the new one among them."""
     project.module("scaling_group", **plain(3, placement=APART, availability_zones=["az1"]))

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A rerun mends what broke, and a failure leaves no debris."""
 
+import pytest
+
 from tests.integration.scaling.support import (
     SPEC,
     actions,
@@ -45,6 +47,7 @@ def test_a_rerun_repairs_servers_addresses_ports_and_marks(project, wait_until):
     assert_idle(project, "scaling_group", name="web")
 
 
+@pytest.mark.more
 def test_a_failing_boot_accumulates_nothing(project):
     """Field report 5, and promise 8."""
     spec = {**SPEC, "boot_from_volume": True, "volume_size": 1, "data_volumes": [{"name": "data", "size": 1}]}
@@ -66,6 +69,7 @@ def test_a_failing_boot_accumulates_nothing(project):
     assert [volume["name"] for volume in project.volumes()] == ["web-1-data", "web-2-data"]
 
 
+@pytest.mark.more
 def test_a_slot_keeps_its_address_through_a_failed_refill(project, wait_until):
     project.module("scaling_group", **web(1))
     before = addresses(project)

@@ -55,6 +55,7 @@ def test_a_surge_never_drops_below_the_size_and_keeps_each_address(project):
     assert_idle(project, "scaling_group", name="web")
 
 
+@pytest.mark.more
 def test_a_sick_surge_server_never_gets_the_address(project):
     project.module("scaling_group", **web(1, health_check=HTTP))
     before, own = without_records(project), addresses(project)
@@ -71,6 +72,7 @@ def test_a_sick_surge_server_never_gets_the_address(project):
     assert (without_records(project), addresses(project)) == (before, own)
 
 
+@pytest.mark.more
 def test_a_run_killed_inside_the_handover_resumes_there(project, wait_until):
     project.module("scaling_group", **web(1, health_check=HTTP))
     old, own = ids(project)["web-1"], addresses(project)
@@ -92,6 +94,7 @@ def test_a_run_killed_inside_the_handover_resumes_there(project, wait_until):
     ]
 
 
+@pytest.mark.more
 def test_in_place_the_slot_keeps_its_port_and_volumes(project):
     disks = {"data_volumes": [{"name": "data", "size": 1}], "boot_from_volume": True, "volume_size": 1}
     project.module("scaling_group", **web(1, launch_spec={**SPEC, **disks}))
@@ -124,6 +127,7 @@ def test_a_bad_image_stops_at_the_first_batch_and_pinning_rolls_back(project):
     assert [name for name, key in ids(project).items() if key != stopped[name]] == ["web-1"]
 
 
+@pytest.mark.more
 def test_a_failed_second_batch_stops_the_rollout_and_a_rerun_resumes(project):
     """Field report 17, and the canary."""
     project.module("scaling_group", **plain(3, min_size=3, max_size=3))

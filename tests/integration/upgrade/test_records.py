@@ -136,6 +136,7 @@ def test_copies_are_left_alone_although_the_release_recorded_no_ids(project, rel
     assert {kind: found for kind, found in without_records(project).items() if found} == copies
 
 
+@pytest.mark.more
 def test_the_two_take_turns_on_a_plain_group(project, released):
     """As when one execution environment is upgraded before another."""
     options = web(1, launch_spec=with_data(retain=False), security_group_rules=RULES, rolling_update=IN_PLACE)
@@ -159,6 +160,7 @@ def test_the_two_take_turns_on_a_plain_group(project, released):
     assert counts(project) == {}
 
 
+@pytest.mark.more
 @pytest.mark.parametrize(
     ("use", "end"),
     [
@@ -190,6 +192,7 @@ def test_the_release_refuses_a_record_of_format_2_while_there_is_one(new_project
     assert_idle(project, "scaling_group", env=released, name="web")
 
 
+@pytest.mark.more
 def test_a_record_with_an_unknown_field_is_read_but_never_rewritten(new_project):
     project = new_project(router=False)
     project.module("scaling_group", **plain(1))

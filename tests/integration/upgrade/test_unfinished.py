@@ -10,6 +10,7 @@ from tests.integration.scaling.support import HTTP, NEXT, addresses, assert_idle
 SURGE = {"max_surge": 1}
 
 
+@pytest.mark.more
 @pytest.mark.parametrize(
     ("budget", "request_"),
     [
@@ -35,6 +36,7 @@ def test_a_rollout(project, released, budget, request_):
     assert_idle(project, "scaling_group", **roll)
 
 
+@pytest.mark.more
 def test_a_move_that_left_its_servers_shelved(new_project, released, wait_until):
     project = new_project(router=False)
     stopped = boot_group(project, "db", "affinity", ["compute1"] * 2)[1]
