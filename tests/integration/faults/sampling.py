@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`make test` runs a seeded sample of the fault runs, and `make soak` all of them."""
+"""`make test test-more` runs a seeded sample of the fault runs, and `make soak` all of them."""
 
 import os
 import random
