@@ -5,64 +5,31 @@
 
 from __future__ import annotations
 
-import html
-
-from ._compliance_report import HARD, OK, SOFT, UNVERIFIED, Json, Row, natural, rows, short, summary
+from ._compliance_report import HARD, OK, SOFT, UNVERIFIED, Row, rows, short, summary
+from ._page import SIGNS, document, escape
+from ._wording import Json, natural
 
 _ALL_HOSTS_UP_TO = 40  # on a larger cloud, only hosts with a member get a column
 _CLASSES = {HARD: "hard", UNVERIFIED: "soft", SOFT: "soft", OK: "ok"}
-_SIGNS = {HARD: "&#10006; ", SOFT: "&#9650; "}  # so that colour is not the only mark
+_SIGNS = {HARD: SIGNS["hard"], SOFT: SIGNS["soft"]}
 _STYLE = """
-:root { color-scheme: light dark; --page: #fff; --ink: #1c2430; --dim: #5b6675; --line: #d8dde4; --head: #f3f5f8;
-  --hard: #a4161a; --hard-bg: #fde3e3; --soft: #7a4b00; --soft-bg: #fff1cf; --ok: #17603a; --ok-bg: #e4f4ea; }
-@media (prefers-color-scheme: dark) { :root { --page: #14181e; --ink: #e4e8ee; --dim: #9aa5b4; --line: #333c49;
-  --head: #1d232c; --hard: #ffb0b0; --hard-bg: #54191b; --soft: #ffd98a; --soft-bg: #4a3508; --ok: #9fe0b9;
-  --ok-bg: #16352a; } }
-body { margin: 2rem; font: 15px/1.45 system-ui, sans-serif; background: var(--page); color: var(--ink); }
-h1 { margin: 0; font-size: 1.5rem; } h2 { margin: 1.8rem 0 .6rem; font-size: 1.1rem; }
-p { margin: .4rem 0; } small, .dim { color: var(--dim); font-weight: normal; } small { display: block; }
-.verdict { display: inline-block; margin-top: .8rem; padding: .5rem .9rem; border-radius: 6px; font-weight: 600; }
-.scroll { overflow: auto; max-height: 85vh; }
-table { border-collapse: separate; border-spacing: 0; border: solid var(--line); border-width: 1px 0 0 1px; }
-th, td { padding: .4rem .7rem; border: solid var(--line); border-width: 0 1px 1px 0; text-align: left;
-  vertical-align: top; }
-th { background: var(--head); } thead th { position: sticky; top: 0; z-index: 1; white-space: nowrap; }
 tbody th { position: sticky; left: 0; } thead th:first-child { left: 0; z-index: 2; }
 td div, tbody th div { width: max-content; max-width: 16rem; overflow-wrap: anywhere; }
-.hard { background: var(--hard-bg); color: var(--hard); font-weight: 600; }
-.soft { background: var(--soft-bg); color: var(--soft); } .ok { background: var(--ok-bg); color: var(--ok); }
-@media print { .scroll { max-height: none; overflow: visible; } }
 """
 
 
 def page(audit: Json, note: str = "") -> str:
     made = rows(audit)
     tone = _CLASSES[made[0].verdict if made else OK]
-    return "\n".join(
-        [
-            '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-            """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>Server group compliance</title>\n<style>{_STYLE}</style>\n</head>\n<body>",
-            f'<h1>Server group compliance</h1>\n<p class="dim">{_text(note)}</p>',
-            f'<p class="verdict {tone}">{summary(made)}</p>',
-            *_breaches(made),
-            *(_matrix(audit, made) if made else ()),
-            "</body>\n</html>\n",
-        ]
-    )
-
-
-def _text(value: object) -> str:
-    """Braces too, so that nothing further on can take a name for a template."""
-    return html.escape(str(value)).replace("{", "&#123;").replace("}", "&#125;")
+    body = [f'<p class="verdict {tone}">{summary(made)}</p>', *_breaches(made), *(_matrix(audit, made) if made else ())]
+    return document("Server group compliance", note, _STYLE, body)
 
 
 def _breaches(made: list[Row]) -> list[str]:
     lines = [
-        f'<tr><td class="{_CLASSES[row.verdict]}">{_SIGNS[row.verdict]}{_text(violation["severity"])}</td>'
-        f"<td>{_text(row.label)}</td><td>{_text(', '.join(map(short, violation['hosts'])))}</td>"
-        f"<td>{_text(violation['message'])}</td></tr>"
+        f'<tr><td class="{_CLASSES[row.verdict]}">{_SIGNS[row.verdict]}{escape(violation["severity"])}</td>'
+        f"<td>{escape(row.label)}</td><td>{escape(', '.join(map(short, violation['hosts'])))}</td>"
+        f"<td>{escape(violation['message'])}</td></tr>"
         for row in made
         for violation in row.violations
     ]
@@ -95,7 +62,7 @@ def _matrix(audit: Json, made: list[Row]) -> list[str]:
 def _host_heading(name: str, host: Json | None) -> str:
     facts = [host["availability_zone"], host["status"], host["state"]] if host else []
     remark = ", ".join(fact for fact in facts if fact not in ("", "enabled", "up"))
-    return f'<th scope="col">{_text(short(name) or "On no host")}<small>{_text(remark)}</small></th>'
+    return f'<th scope="col">{escape(short(name) or "On no host")}<small>{escape(remark)}</small></th>'
 
 
 def _group_row(row: Row, columns: dict[str, int], *, with_project: bool) -> str:
@@ -103,12 +70,12 @@ def _group_row(row: Row, columns: dict[str, int], *, with_project: bool) -> str:
     for member in row.group["members"]:
         residents.setdefault(member["host"] or "", []).append(member["name"])
     breached = {host for violation in row.violations for host in violation["hosts"]}
-    project = f"<small>project {_text(row.group['project_id'][:8])}</small>" if with_project else ""
-    cells = [f'<tr><th scope="row"><div>{_text(row.label)}</div><small>{_text(row.policy)}</small>{project}</th>']
+    project = f"<small>project {escape(row.group['project_id'][:8])}</small>" if with_project else ""
+    cells = [f'<tr><th scope="row"><div>{escape(row.label)}</div><small>{escape(row.policy)}</small>{project}</th>']
     position = 0
     for host in sorted(residents, key=columns.__getitem__):
         tone, sign = (_CLASSES[row.verdict], _SIGNS[row.verdict]) if host in breached else ("ok" if host else "dim", "")
-        names = "".join(f"<div>{sign}{_text(name)}</div>" for name in sorted(residents[host], key=natural))
+        names = "".join(f"<div>{sign}{escape(name)}</div>" for name in sorted(residents[host], key=natural))
         cells += [_gap(columns[host] - position, len(columns)), f'<td class="{tone}">{names}</td>']
         position = columns[host] + 1
     return "".join([*cells, _gap(len(columns) - position, len(columns)), "</tr>"])

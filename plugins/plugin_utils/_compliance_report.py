@@ -5,15 +5,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from ..module_utils._placement.model import is_host_id
-
-Json = Mapping[str, Any]
+from ._wording import Json, aligned, counted, natural
 
 HARD, UNVERIFIED, SOFT, OK = VERDICTS = ("BREACH", "unverified", "soft breach", "ok")
 _SHOWN_HOSTS = 6
@@ -53,13 +49,8 @@ def rows(audit: Json) -> list[Row]:
 def summary(made: list[Row]) -> str:
     counts = Counter(row.verdict for row in made)
     unverified = f", {counts[UNVERIFIED]} unverified" if counts[UNVERIFIED] else ""
-    groups = "1 server group" if len(made) == 1 else f"{len(made)} server groups"
+    groups = counted(len(made), "server group")
     return f"{groups}: {counts[HARD]} in hard breach, {counts[SOFT]} in soft breach{unverified}"
-
-
-def natural(name: str) -> list[tuple[int, str]]:
-    """Sorts compute2 before compute10."""
-    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
 def short(host: str) -> str:
@@ -71,8 +62,7 @@ def table(audit: Json) -> list[str]:
     made = rows(audit)
     cells = [("GROUP", "POLICY", "MEMBERS", "RESULT", "HOSTS")]
     cells += [(row.label, row.policy, str(len(row.group["members"])), row.verdict, _hosts(row)) for row in made]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells] if made else []
+    lines = aligned(cells) if made else []
     lines += [f"{row.label}: {violation['message']}" for row in made for violation in row.violations]
     return [*lines, summary(made)]
 

@@ -174,6 +174,19 @@ awx_surveys:
       choices: [hard, any, never]
       default: hard
 
+  status:
+    - variable: status_group
+      question_name: Scaling group
+      question_description: Empty for all.
+      type: text
+      required: false
+    - variable: status_health
+      question_name: Run the health checks
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "true"
+
   maintenance:
     - variable: host_maintenance_hosts
       question_name: Compute hosts

@@ -7,8 +7,9 @@ awx_templates:
   - {name: Heal a group, playbook: heal}
   # Given a launch configuration, as by awx_job_vars, the teardown would delete it with all its versions.
   - {name: Tear a service down, playbook: teardown, vars: {scaled_service_launch_config: {}}}
-  # A job's files are discarded, so the page is not written. The audit is in the output and the artifacts.
+  # A job's files are discarded, so these two write no page. What it would show is in the output.
   - {name: Check the policies, playbook: compliance, vars: {policy_compliance_report: ""}}
+  - {name: Show the status, playbook: status, vars: {status_report: ""}}
   - {name: Maintain hosts, playbook: maintenance, admin: true}
 
 # Each runs its playbook in check mode, waits for approval, and then runs it for real.

@@ -112,6 +112,8 @@ def test_a_service_s_life_from_surveys(project, controller):
 
     assert not controller.succeed("heal", {"heal_group": "web", "heal_restore_placement": "false"})["changed"]
     assert controller.succeed("compliance", {"policy_compliance_max_moves": "0"})["compliant"] is True
+    status, _artifacts, output = controller.launch("status", {"status_health": "false"})
+    assert status == "successful" and addresses["web-1"] in output, output
     assert project.server("web-1")["id"] == server["id"]
 
     assert controller.succeed("teardown", {"scaled_service_name": "web"})["removed"] == ["web-1"]

@@ -4,13 +4,13 @@
 """The audit as a table and as a page."""
 
 from dataclasses import replace
-from html.parser import HTMLParser
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.audit import audit
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.results import audit_values
 from ansible_collections.flotilla.openstack.plugins.plugin_utils._compliance_page import page
 from ansible_collections.flotilla.openstack.plugins.plugin_utils._compliance_report import table
 
+from tests.unit.pages import Page
 from tests.unit.placement.layouts import layout_of
 
 GROUPS = {"web": ("anti-affinity", "w1 w2 w3"), "db": ("affinity", "d1 d2"), "cache": ("soft-anti-affinity", "c1 c2")}
@@ -19,19 +19,6 @@ LAYOUT = layout_of({"h2": "w1 w2", "h10": "w3 d1 d2 c1 c2"}, GROUPS)
 
 def result(layout):
     return audit_values(layout, audit(layout, layout.groups.values()))
-
-
-class Page(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.text = [], []
-        self.feed(text)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text.append(data)
 
 
 def test_the_table_puts_breaches_first():

@@ -1,0 +1,5 @@
+---
+status_group: ""
+status_health: true
+status_report: fleet-status.html
+status_cloud: ""
