@@ -28,5 +28,8 @@ bugfixes:
     ``security_groups`` empty once there are rules, and ``rollout`` is judged together with the stored terms.
   - launch_config, scaling_group - ``userdata`` that is a dict reaches the guest as JSON, from the recipe's next change.
     ``flavor_ram`` takes a flavor that the project can boot.
+  - scaling_group - ``terminate_volume`` set to false saves the boot volumes of running members too, and a surge that
+    was killed hands the address back if its new server has fallen sick since.
+  - All modules - a boolean in place of a number, such as ``max_size`` set to ``no``, is refused rather than read as 0.
   - launch_config, launch_config_info - one group's corrupt record no longer fails them.
   - scaling_group_member - a task that lifts protection can be repeated after the member has gone because of it.

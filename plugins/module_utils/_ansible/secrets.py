@@ -15,6 +15,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.validation import check_type_dict
 
 from .._core.errors import Code
+from .misfits import misfits
 
 try:  # from ansible-core 2.22, which no longer masks no_log_values
     from ansible.module_utils.secrets import register_secrets  # type: ignore[import-not-found,unused-ignore]
@@ -46,11 +47,12 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
                 self.no_log_values.update([str(recipe[name])] if recipe.get(name) else [])
         if register_secrets is not None:
             register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
+        if mistake := next(misfits(self.argument_spec, self.params), None):
+            self.params = {}  # nothing has yet been masked in them
+            self.fail_json(mistake)
 
     def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[override,unused-ignore]
         """A failure without a `code` is the constructor's, which has found the options wrong."""
-        if "code" not in result:
-            msg = next(_misplaced_words(self.argument_spec, self.params), msg)
         super().fail_json(msg, **{"code": Code.INVALID_INPUT.value, **result})  # type: ignore[no-untyped-call,unused-ignore]
         raise SystemExit(1)
 
@@ -65,20 +67,6 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
         self.params = _masked(params, self.no_log_values)
         self.no_log_values = {secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE}
         return params
-
-
-def _misplaced_words(spec: Mapping[str, Any], params: Any) -> Iterator[str]:
-    """Ansible's own message for a word in place of a dict names no option."""
-    for name, option in spec.items() if isinstance(params, Mapping) else ():
-        given = params.get(name)
-        for value in (
-            (given if isinstance(given, list) else [given]) if given is not None and "options" in option else ()
-        ):
-            try:
-                yield from _misplaced_words(option["options"], check_type_dict(value))  # type: ignore[no-untyped-call,unused-ignore]
-            except TypeError:
-                shape = "a list of dicts" if option["type"] == "list" else "a dict"
-                yield f"`{name}` must be {shape}, with keys such as {', '.join(list(option['options'])[:4])}."
 
 
 def _masked(value: Any, secrets: set[Any]) -> Any:

@@ -41,6 +41,9 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
         yield from _undo(context, site)
         return
     for turn in member.stale:
+        if doubts := _listed(_check_handover(context, site, turn)):
+            yield from doubts
+            return
         yield from _end_turn(context, context.site(member, turn, "its successor has taken over"))
     server, replacement = member.server, slot.replacement
     if not (server and replacement and replacement.server_id == server.id):
@@ -149,6 +152,8 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
     if twins := _listed(_settle_twins(context, site)):
         yield from twins
         return
+    if not passed:
+        yield from _each(context, "keep", old_site, old)
     if new is None or _is_rejected(context, new) or context.world.outdated(new):
         unfit = site._replace(reason="it is not the server that the rollout needs")
         yield from _delete(context, unfit, site.turn.servers)
@@ -164,6 +169,20 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
     yield from _each(context, "publish", site)
     yield from _end_turn(context, old_site._replace(reason="its successor has taken over"))
     yield from _each(context, "end_surge", site._replace(reason="the surge is over"), planned=True)
+
+
+def _check_handover(context: Context, site: Site, old: Turn) -> Items:
+    """Nothing, if the turn before may go. After a kill, the successor's check may be long past."""
+    member, new = site.member, site.turn.server
+    if not (new and old.server and old.server.status == "ACTIVE" and old.number < site.turn.number):
+        return
+    verdict = judge(context, member, site.turn)
+    if verdict.health in (Health.UNHEALTHY, Health.STOPPED):  # the old one serves again, and the new one is on trial
+        back = context.site(member, old, "the new server is no longer healthy")
+        yield from _each(context, "end_surge", back, planned=False)
+        yield from _each(context, "keep", back, old.server)
+    elif verdict.health is not Health.HEALTHY:
+        yield Wait(On.HEALTH, new.id, f"{member.name} to pass its health check ({verdict.detail})", always=True)
 
 
 def _rehearse(context: Context, member: Member) -> Items:

@@ -118,6 +118,15 @@ class FloatingIpAddresses(Kind):
             return None
         return port.address if world.group.check.use_fixed_ip else address.name if address else None
 
+    def clear(self, context: Context, site: Site) -> Items:
+        for port in site.turn.all(Port) if site.member.stays else ():
+            other = model.by_port(context.world).get(port.id)
+            if other and other.id not in context.world.owned and other != address_of(context.world, site.member):
+                yield Notice(
+                    f"The floating IP {other.name}, which was attached to {site.member.name} by hand, does not pass "
+                    "to its next server. Attach it again."
+                )
+
     def end_surge(self, context: Context, site: Site, *, planned: bool) -> Items:
         trials = [it for it in site.member.all(Address) if it.is_trial]
         if planned and not trials and FLOATING_IP.of(context.group):
@@ -181,7 +190,7 @@ def _secure(context: Context, site: Site, port: Port) -> Items:
     occupant = model.by_port(world).get(port.id)
     if occupant and address and occupant.id == address.id:
         return
-    if occupant:
+    if occupant and occupant != address_of(world, member):  # the slot's own is on its way back to the serving turn
         yield Problem(
             f"{member.name}: its port holds the floating IP {occupant.name}, which is not this slot's. "
             "Detach that address."

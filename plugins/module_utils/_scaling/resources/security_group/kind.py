@@ -36,6 +36,11 @@ class SecurityGroups(Kind):
 
     def declare(self, task: Declared, group: Group) -> Group:
         if (given := task.options[RULES.name]) is not None:
+            if any({it["remote_group"], it["remote_ip_prefix"]} - {None} == {""} for it in given):
+                task.warn(
+                    f"A rule of group '{group.name}' has an empty `remote_group` or `remote_ip_prefix`, so it applies "
+                    "to every address. If that is meant, leave the option out."
+                )
             rules = parse_rules(given, lambda wanted: _remote_id(task, group, wanted))
             if rules != tuple(dict.fromkeys(rule.respelled for rule in RULES.of(group))):
                 group = RULES.set(group, rules)

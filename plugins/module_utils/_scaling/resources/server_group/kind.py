@@ -18,7 +18,7 @@ from ...model.context import Context, Site
 from ...model.group import Group, State
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import SHARED
-from ...model.plan import Items, Label, On, Problem, Question, Wait, Write
+from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait, Write
 from ...model.snapshot import Resource, Server
 from ...model.world import Member, World, per_world
 from ..server.boots import retry_delay
@@ -54,10 +54,10 @@ class ServerGroups(Kind):
         return [ServerGroup.of(item) for item in compute.server_groups(cloud, until=is_the_one)]
 
     def related(self, group: Group | None, concerned: Sequence[Resource], seen: Mapping[str, Resource]) -> set[str]:
-        """The policy of a server group that the user supplied covers its other servers too."""
+        """The policy covers the other servers of the server group too."""
         placement = PLACEMENT.of(group) if group else None
         supplied = seen.get(placement.server_group_id or "") if placement else None
-        return set(supplied.members) if isinstance(supplied, ServerGroup) else set()
+        return {key for it in (supplied, *concerned) if isinstance(it, ServerGroup) for key in it.members}
 
     def shared(self, context: Context, track: int) -> Items:
         world = context.world
@@ -65,7 +65,13 @@ class ServerGroups(Kind):
         kept = server_group(world) if placement else None
         for surplus in world.own(ServerGroup):
             in_use = any(key in world.owned for key in surplus.members)
-            if surplus != kept and not (in_use and placement):
+            others = [key for key in surplus.members if key in world.snapshot.resources and key not in world.owned]
+            if surplus != kept and others:
+                yield Notice(
+                    f"The server group {surplus.id} was not deleted, because server {others[0]} is in it. "
+                    "It goes once that has changed."
+                )
+            elif surplus != kept and not (in_use and placement):
                 if in_use:
                     yield Wait(On.OTHERS)
                 yield writes.DeleteServerGroup(Label(track, world.group.name, "it is no longer needed"), surplus.id)

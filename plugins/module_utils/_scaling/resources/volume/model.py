@@ -103,6 +103,8 @@ def find(member: Member, role: str, key: str, turn: int = 0) -> Volume | None:
 
 def settings_retain(world: World, volume: Volume) -> bool:
     """Today's recipe decides; where it is silent, the mark does."""
+    if volume.role == BOOT and world.group.spec.boot_volume and world.group.spec.boot_volume.retain:
+        return True
     mark, disks = volume.mark, world.group.spec.data_volumes if volume.role == DATA else ()
     return mark is None or next((disk.retain for disk in disks if disk.name == mark.key), mark.retain)
 

@@ -19,7 +19,11 @@ from .questions import CanKeepVolumes, OtherVolume, Snapshotted
 def save_from(context: Context, site: Site, server: Server) -> Items:
     for key in (key for key, dies in server.attachments.items() if dies):
         own = next((it for it in site.member.all(Volume) if it.id == key), None)
-        if own and (own.dies_with_server or not site.member.stays) and not retains(context.world, own):
+        if (
+            own
+            and (own.dies_with_server or not site.member.stays)
+            and (context.intent.purge or not retains(context.world, own))
+        ):
             continue
         volume = own or (yield from context.ask(OtherVolume(key)))
         if volume is None or (not own and (yield from _came_with_the_image(context, server, volume))):
@@ -31,6 +35,11 @@ def save_from(context: Context, site: Site, server: Server) -> Items:
             )
         yield writes.KeepVolume(
             site.label(f"{volume.name or volume.id} would be deleted with the server"), volume, server
+        )
+    if site.member.stays and (others := [it for it in server.attachments if it not in context.world.owned]):
+        yield Notice(
+            f"The volumes that were attached to {site.member.name} by hand ({', '.join(others)}) do not pass to its "
+            "next server. Attach them again."
         )
     replaced = site.member.stays and not site.trial and server.launched and server.id not in context.memory.rejected
     for volume in site.member.all(Volume) if replaced else ():

@@ -1,0 +1,60 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Things that change between a decision and the deletion that follows from it."""
+
+import pytest
+
+from tests.integration.harm.scenes import IN_PLACE, assert_refused, assert_serving, assert_warns, failure, kill_after
+from tests.integration.scaling.support import HTTP, NEXT, SHORT_LEASE, SPEC, addresses, counts, ids, images, plain, web
+
+pytestmark = pytest.mark.more
+
+
+@pytest.mark.parametrize("fate", ["sick", "deleted"])
+def test_a_handover_that_was_killed_is_undone_if_the_new_server_is_no_good(project, wait_until, fate):
+    project.module("scaling_group", **web(1, health_check=HTTP))
+    old, own = ids(project), addresses(project)
+    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_surge": 1}}
+    kill_after(project, {"match": "PUT /v2.0/floatingips/", "skip": 1}, "scaling_group", **roll)
+    [new] = project.resources()["servers"] - {old["web-1"]}
+
+    if fate == "sick":
+        project.faults(sick=new)
+        assert failure(project, "scaling_group", env=SHORT_LEASE, **roll)["code"] == "unhealthy"
+        assert ids(project) == old
+    else:
+        project.client().delete("nova", f"/servers/{new}")
+        wait_until(lambda: new not in project.resources()["servers"])
+        project.module("scaling_group", env=SHORT_LEASE, **roll)
+        assert images(project) == {"web-1": "cirros-next"}
+
+    assert_serving(project, own)
+    assert counts(project) == {"servers": 1, "ports": 1, "floating_ips": 1, "records": 1}
+
+
+def test_a_boot_volume_is_saved_by_a_later_terminate_volume(new_project):
+    project = new_project(router=False)
+    root = {**SPEC, "boot_from_volume": True, "volume_size": 1}
+    project.module("scaling_group", **plain(1, launch_spec=root, rolling_update=IN_PLACE))
+    [volume] = project.volumes()
+
+    result = project.module("scaling_group", name="web", launch_spec={**root, "terminate_volume": False})
+
+    assert [it["id"] for it in result["retained"]] == [volume["id"]]
+    assert {it["id"] == volume["id"]: it["status"] for it in project.volumes()} == {True: "available", False: "in-use"}
+    project.module("scaling_group", name="web", state="absent", purge=True)
+    assert counts(project) == {}
+
+
+def test_booleans_are_refused_by_name_and_a_server_group_in_use_stays(new_project):
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(1, placement={"policy": "soft-affinity"}))
+    for name in ("max_size", "heal"):
+        assert_refused(project, "scaling_group", name, code="invalid_input", name="web", **{name: False})
+    [group] = project.server_groups()
+    project.boot("theirs", group=group, network=False)
+
+    assert_warns(project.module("scaling_group", name="web", state="absent"), group["id"])
+
+    assert (list(ids(project)), len(project.server_groups())) == (["theirs"], 1)
