@@ -153,8 +153,8 @@ def test_a_member_stays_while_its_zone_has_no_enabled_host(sandbox, new_project)
     servers = ids(project)
     sandbox.disable(*(host for host, zone in sandbox.zones.items() if zone == "az2"))
 
-    assert_refused(project, "scaling_group", "az2", name="web", launch_spec=NEXT)
-    assert_refused(project, "scaling_group_member", "az2", **replacing(project, "web-1"))
+    assert_refused(project, "scaling_group", "az2", code="no_host", name="web", launch_spec=NEXT)
+    assert_refused(project, "scaling_group_member", "az2", code="no_host", **replacing(project, "web-1"))
     assert ids(project) == servers
 
 
