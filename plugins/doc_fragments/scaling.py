@@ -170,10 +170,16 @@ options:
         default: false
       required:
         description:
-          - The group remembers this. While it is true, a run that holds nothing for hooks fails before it removes or
-            replaces a member.
-          - A group that has had hooks without it goes on, and warns.
+          - The group remembers this. While it is true, a run fails before it removes or replaces a member if it has
+            no hooks, or lacks one that the group has had. While it is false, such a run warns.
+          - V(false) together with O(skip_hooks) makes the group forget which hooks it has had.
         type: bool
+      roles:
+        description: The holds for which the caller runs roles. A later run with only a tasks file lacks them.
+        type: list
+        elements: str
+        choices: [added, removing]
+        default: []
   skip_hooks:
     description: Remove and replace members although the group has had, or requires, roles or hooks that this run lacks.
     type: bool

@@ -58,6 +58,7 @@ LIFECYCLE: dict[str, Any] = {
             "released": {"type": "list", "elements": "str", "default": []},
             "one_batch": {"type": "bool", "default": False},
             "required": {"type": "bool"},
+            "roles": {"type": "list", "elements": "str", "choices": ["added", "removing"], "default": []},
         },
     },
     "skip_hooks": {"type": "bool", "default": False},

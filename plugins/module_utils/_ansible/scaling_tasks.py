@@ -133,6 +133,7 @@ def _intent(call: Call) -> Intent:
         one_batch=given["one_batch"],
         require_hooks=given["required"],
         skip_hooks=skip,
+        roles=frozenset(given["roles"]),
     )
 
 

@@ -151,3 +151,29 @@ def test_a_server_is_taken_down_only_on_a_fresh_look(age, order):
 def test_after_a_put_back(refusal, first):
     steps = words(context(rolling(size=2, refusal=refusal), members(2)))
     assert [it.split()[0] for it in steps if not it.endswith("web-2")] == first.split()
+
+
+BOTH = {"hold_added": True, "hold_removals": True}
+
+
+@pytest.mark.parametrize(
+    ("given", "replaces", "removes"),
+    [
+        ({**BOTH, "roles": frozenset({"added", "removing"})}, True, True),
+        ({"skip_hooks": True}, True, True),
+        ({"hold_removals": True, "roles": frozenset({"removing"})}, False, True),
+        ({"hold_added": True, "roles": frozenset({"added"})}, False, False),
+        (BOTH, False, False),
+        ({}, False, False),
+    ],
+)
+def test_one_hook_does_not_stand_in_for_another(given, replaces, removes):
+    had = {"hooks_required": True, "had_hooks": ("added", "added roles", "removing", "removing roles")}
+
+    def allowed(wanted):
+        try:
+            return bool(checked(context(wanted, member(1), Intent(roll=True, **given))).writes)
+        except Refused:
+            return False
+
+    assert (allowed(rolling(**had)), allowed(group(1, desired_capacity=0, **had))) == (replaces, removes)

@@ -36,6 +36,8 @@ class Intent:
     one_batch: bool = False
     require_hooks: bool | None = None
     skip_hooks: bool = False
+    roles: frozenset[str] = frozenset()
+    """The holds for which the caller runs roles on the members, and not only a tasks file."""
 
     @property
     def resumes(self) -> bool:

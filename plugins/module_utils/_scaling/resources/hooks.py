@@ -11,7 +11,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code, Refused
-from ..model.context import Context, Site
+from ..model.context import Context, Intent, Site
 from ..model.group import Group, Setting, Slot, State, Stored
 from ..model.kind import Kind
 from ..model.plan import Items, Notice, On, Problem, Wait
@@ -20,7 +20,7 @@ from ..model.world import Member, World
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
 HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), Stored.NOTES, option=False)
-ADDED, REMOVAL = "added", "removal"
+ADDED, REMOVAL = "added", "removing"
 
 
 class Hooks(Kind):
@@ -33,38 +33,36 @@ class Hooks(Kind):
         if intent.require_hooks is not None:
             group = REQUIRED.set(group, intent.require_hooks)
         had = set() if intent.skip_hooks and intent.require_hooks is False else set(HAD.of(group))
-        had |= {word for word, held in ((ADDED, intent.hold_added), (REMOVAL, intent.hold_removals)) if held}
-        return HAD.set(group, tuple(sorted(had)))
+        return HAD.set(group, tuple(sorted(had | _present(intent))))
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         members = context.world.members
         return [_with_hooks(context, members[it.number], it) if it.number in members else it for it in slots]
 
     def check(self, context: Context, site: Site) -> Items:
-        if ADDED in HAD.of(context.group) and _goes_without(context):
+        if _lacks(context, ADDED):
             yield Notice(
-                f"Group '{context.group.name}' has had roles or a hook for new members, but this run has none, so its "
+                f"Group '{context.group.name}' has had roles or a hook for new members that this run lacks, so its "
                 "new servers are not configured. The next run that has them will do that."
             )
 
     def configure(self, context: Context, site: Site, server: Server) -> Items:
-        slot = site.member.slot
-        if context.intent.hold_added and slot and slot.configured != server.id and server.status == "ACTIVE":
+        slot, due = site.member.slot, context.intent.hold_added and not _lacks(context, ADDED)
+        if due and slot and slot.configured != server.id and server.status == "ACTIVE":
             yield Wait(On.ADDED_HOOK, server.id)
 
     def withdraw(self, context: Context, site: Site) -> Items:
         member, intent = site.member, context.intent
-        if member.slot.hook_owed if member.slot and member.slot.leaving else member.stays and intent.hold_removals:
-            if member.handle not in intent.released:
-                yield Wait(On.REMOVAL_HOOK, member.handle)
-        elif _is_unannounced(context, member):
-            if member.stays and REQUIRED.of(context.group):
-                yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
-            if REMOVAL in HAD.of(context.group):
-                yield Notice(
-                    f"Group '{context.group.name}' has had a removal hook, but this run has none, so its servers go "
-                    "undrained. `require_hooks` refuses such a run, and `skip_hooks: true` silences this warning."
-                )
+        if member.stays and _is_forbidden(context, member, replaced=True):
+            yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
+        owed = member.slot.hook_owed if member.slot and member.slot.leaving else False
+        if _lacks(context, REMOVAL) and _is_unannounced(context, member) and (intent.hold_removals or not owed):
+            yield Notice(
+                f"Group '{context.group.name}' has had removal roles or a removal hook that this run lacks, so its "
+                "servers go undrained. `require_hooks` refuses such a run, and `skip_hooks` silences this warning."
+            )
+        if (owed or (member.stays and intent.hold_removals)) and member.handle not in intent.released:
+            yield Wait(On.REMOVAL_HOOK, member.handle)
 
     def owed(self, world: World) -> dict[str, list[str]]:
         members = world.staying if ADDED in HAD.of(world.group) else ()
@@ -82,7 +80,7 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
         slot = replace(slot, configured=None)
     if not slot.leaving:
         return slot
-    if not slot.hook_owed and REQUIRED.of(context.group) and _is_unannounced(context, member):
+    if not slot.hook_owed and _is_forbidden(context, member, replaced=False):
         raise Refused(f"{_required(context, member)} Nothing was changed.", code=Code.HOOKS_REQUIRED)
     # A hook that one run owes binds the runs that have no hooks too: the member may be draining this minute.
     announced = bool(slot.configured or (member.server and member.server.launched))
@@ -90,19 +88,32 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     return replace(slot, hook_owed=owed and intent.released.isdisjoint((member.handle, member.name)))
 
 
-def _goes_without(context: Context) -> bool:
-    intent = context.intent
-    return not (intent.hold_added or intent.hold_removals or intent.skip_hooks)
+def _present(intent: Intent) -> set[str]:
+    """What this run has, in the words of `HAD`."""
+    held = {word for word, hold in ((ADDED, intent.hold_added), (REMOVAL, intent.hold_removals)) if hold}
+    return held | {f"{word} roles" for word in held & intent.roles}
+
+
+def _lacks(context: Context, word: str) -> bool:
+    """Whether the group has had something for that occasion that this run has not. A file is no stand-in for roles."""
+    missing = set(HAD.of(context.group)) - _present(context.intent)
+    return not context.intent.skip_hooks and not missing.isdisjoint((word, f"{word} roles"))
 
 
 def _is_unannounced(context: Context, member: Member) -> bool:
-    """Whether a server that has run is to go in a run that knows nothing of hooks."""
+    """Whether a server that has run is to go, and the caller has not named it."""
     named = not context.intent.released.isdisjoint((member.handle, member.name))
-    return bool(member.server and member.server.launched) and _goes_without(context) and not named
+    return bool(member.server and member.server.launched) and not named
+
+
+def _is_forbidden(context: Context, member: Member, *, replaced: bool) -> bool:
+    if not REQUIRED.of(context.group) or context.intent.skip_hooks or not _is_unannounced(context, member):
+        return False
+    return not _present(context.intent) or _lacks(context, REMOVAL) or (replaced and _lacks(context, ADDED))
 
 
 def _required(context: Context, member: Member) -> str:
     return (
-        f"Group '{context.group.name}' requires its roles or hooks, and this run has none, so {member.name} stays. "
-        "Run it with them, or add `skip_hooks: true` to go without."
+        f"Group '{context.group.name}' requires its roles and hooks, and this run lacks some or all of them, so "
+        f"{member.name} stays. Run it with them, or add `skip_hooks: true` to go without."
     )
