@@ -2,12 +2,35 @@
 - name: Adjust a scaling group
   hosts: localhost
   gather_facts: false
+  vars:
+    __lifecycle_in_playbook: true
   tasks:
-    - name: Run the role, and publish its result however it ends
+    - name: Begin, and publish the result so far however that ends
       block:
         - name: Adjust a scaling group
-          ansible.builtin.include_role:
+          ansible.builtin.import_role:
             name: flotilla.openstack.scale
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              scale: "{{ scale_result }}"
+            aggregate: false
+          when: scale_result is defined
+
+- name: Run the roles on the members
+  ansible.builtin.import_playbook: members/roles.yml
+
+- name: Finish
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Finish, and publish the result however that ends
+      block:
+        - name: Finish
+          ansible.builtin.import_role:
+            name: flotilla.openstack.scale
+            tasks_from: finish.yml
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

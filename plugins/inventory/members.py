@@ -51,6 +51,13 @@ options:
     description: Connect to the fixed address even if the member has a floating one.
     type: bool
     default: false
+  trust_new_servers:
+    description:
+      - Know each SSH host key by the server's id, as the roles do, so that a replaced member can be reached.
+      - A server's first key is accepted, and a different one refused. This sets each host's C(ansible_ssh_args).
+    type: bool
+    default: false
+    version_added: 0.2.0
   hostname_prefix:
     description: Goes before each host's name, to tell apart the members of equally named groups in several clouds.
     type: str
@@ -89,9 +96,10 @@ from ..module_utils._core.report import Report
 from ..module_utils._scaling.operations.info import describe
 from ..module_utils._scaling.options.names import group_name
 from ..module_utils._scaling.results.views import View
+from ..plugin_utils import _ssh
 
 _CONNECTION = ("cloud", "region_name", "interface")
-_SWITCHES = ("active_only", "use_fixed_ip", "cache", "strict")
+_SWITCHES = ("active_only", "use_fixed_ip", "trust_new_servers", "cache", "strict")
 _NOT_SETTINGS = ("members", "history", "retained", "cooldown_remaining", "owed")
 
 
@@ -170,7 +178,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
         for name in filter(None, [own_group, version and f"{own_group}_version_{version}", zone and f"zone_{zone}"]):
             self.inventory.add_host(host, group=self.inventory.add_group(re.sub(r"\W", "_", name)))
 
-        variables = _as_data({"ansible_host": address, "flotilla_member": member, "flotilla_group": settings})
+        login = _ssh.settings(member["id"], address, {}) if self.get_option("trust_new_servers") else {}
+        variables = _as_data({"ansible_host": address, "flotilla_member": member, "flotilla_group": settings, **login})
         for key, value in variables.items():
             self.inventory.set_variable(host, key, value)
         strict = self.get_option("strict")

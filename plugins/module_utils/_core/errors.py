@@ -21,6 +21,7 @@ class Code(StrEnum):
     MOVE_FAILED = auto()
     UNHEALTHY = auto()
     HOOKS_REQUIRED = auto()
+    HOOK_FAILED = auto()
     TIMEOUT = auto()
     CONFLICT = auto()
     BAD_RECORD = auto()

@@ -3,3 +3,4 @@ lifecycle_later_options: {}
 lifecycle_on_added: ""
 lifecycle_before_removal: ""
 lifecycle_inventory_group: ""
+lifecycle_result_name: lifecycle_result

@@ -27,3 +27,7 @@ argument_specs:
       lifecycle_inventory_group:
         description: The inventory group that the members join.
         type: str
+      lifecycle_result_name:
+        description: The fact that gets the result.
+        type: str
+        default: lifecycle_result

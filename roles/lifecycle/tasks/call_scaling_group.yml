@@ -7,4 +7,8 @@
   delegate_to: localhost
   become: false
   register: __lifecycle_call
-  failed_when: __lifecycle_fatal | bool
+  failed_when: false  # finish.yml fails, once the servers that came up have had their hooks
+  when: __lifecycle.state.calls == 0 or (__lifecycle_terms.configured + __lifecycle_terms.released) | length > 0
+
+- name: Note
+  ansible.builtin.import_tasks: note.yml

@@ -1,26 +1,19 @@
 ---
+# No `when` may stand on this block: the handlers of a role that the hook includes would inherit it.
 - name: Run one member's hook
   vars:
-    scaled_service_member: "{{ __lifecycle_item[0] }}"
+    scaled_service_member: "{{ __lifecycle_hook.member }}"
+    scaled_service_members: "{{ __lifecycle.members }}"
   block:
-    - name: Make the member reachable by its name
-      ansible.builtin.add_host:
-        name: "{{ scaled_service_member.name }}"
-        ansible_host: "{{ scaled_service_member.address }}"
-        flotilla_member: "{{ scaled_service_member }}"
-      changed_when: false
-
     - name: Run the hook for {{ scaled_service_member.name }}
-      ansible.builtin.include_tasks: "{{ __lifecycle_hooks[__lifecycle_item[1]] }}"
+      ansible.builtin.include_tasks: "{{ __lifecycle_hook.file }}"
 
-    - name: Note that the hook finished
+    - name: Run the handlers
+      ansible.builtin.meta: flush_handlers
+
+    - name: Record that the hook has finished
       ansible.builtin.set_fact:
-        __lifecycle_finished: >-
-          {{ __lifecycle_finished
-             | combine({__lifecycle_item[1]: [scaled_service_member.handle]}, list_merge='append') }}
+        __lifecycle_receipts: "{{ __lifecycle_receipts | default([]) + [__lifecycle_hook.receipt] }}"
   rescue:
-    - name: Note that the hook failed
-      ansible.builtin.set_fact:
-        __lifecycle_failures: >-
-          {{ __lifecycle_failures + ['The hook ' ~ __lifecycle_hooks[__lifecycle_item[1]] | basename ~ ' failed for '
-             ~ scaled_service_member.name ~ '.'] }}
+    - name: Leave this member to the next run
+      ansible.builtin.meta: noop

@@ -1,12 +1,12 @@
 ---
 # Ansible has no while loop. Including this file once a round would overflow its stack in a long rollout,
-# so it loops over the rounds that are known to remain, and includes itself only if those were not enough.
-- name: Run the rounds that remain
+# so it loops over the rounds that are sure to come, and includes itself only if those were not enough.
+- name: Attend to the members that wait
   ansible.builtin.include_tasks: round.yml
-  loop: "{{ range(__lifecycle_rounds | int) | list }}"
+  loop: "{{ __lifecycle_rounds }}"
   loop_control:
     loop_var: __lifecycle_round
 
-- name: Go on
+- name: Attend to the members that wait now
   ansible.builtin.include_tasks: rounds.yml
-  when: __lifecycle_rounds | int > 0
+  when: __lifecycle_rounds | length > 0

@@ -1,24 +1,26 @@
 ---
-- name: Roll the group, and note the result however it ends
+- name: Roll the group
+  vars:
+    lifecycle_module: scaling_group
+    lifecycle_options:
+      name: "{{ rollout_group }}"
+      launch_config: "{{ rollout_launch_config }}"
+      launch_config_version: "{{ rollout_launch_config_version }}"
+      rollout: >-
+        {{ {'max_unavailable': rollout_max_unavailable, 'max_surge': rollout_max_surge,
+            'pause': rollout_pause, 'canary': rollout_canary} | flotilla.openstack.given }}
+      cloud: "{{ rollout_cloud }}"
+      timeout: "{{ rollout_timeout }}"
+    lifecycle_on_added: "{{ rollout_on_added }}"
+    lifecycle_before_removal: "{{ rollout_before_removal }}"
+    lifecycle_inventory_group: "{{ rollout_inventory_group }}"
+    lifecycle_result_name: rollout_result
   block:
     - name: Roll the group
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: flotilla.openstack.lifecycle
-      vars:
-        lifecycle_module: scaling_group
-        lifecycle_options:
-          name: "{{ rollout_group }}"
-          launch_config: "{{ rollout_launch_config }}"
-          launch_config_version: "{{ rollout_launch_config_version }}"
-          rollout: >-
-            {{ {'max_unavailable': rollout_max_unavailable, 'max_surge': rollout_max_surge,
-                'pause': rollout_pause, 'canary': rollout_canary} | flotilla.openstack.given }}
-          cloud: "{{ rollout_cloud }}"
-          timeout: "{{ rollout_timeout }}"
-        lifecycle_on_added: "{{ rollout_on_added }}"
-        lifecycle_before_removal: "{{ rollout_before_removal }}"
-        lifecycle_inventory_group: "{{ rollout_inventory_group }}"
-  always:
-    - name: Note the result
-      ansible.builtin.set_fact:
-        rollout_result: "{{ lifecycle_result | default({}) }}"
+        rolespec_validate: false
+
+- name: Finish, unless the playbook does so after the members' plays
+  ansible.builtin.include_tasks: finish.yml
+  when: __lifecycle_in_playbook is undefined

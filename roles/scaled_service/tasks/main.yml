@@ -1,14 +1,15 @@
 ---
-- name: Converge the service, and note the result however it ends
+- name: Converge the service
   vars:
     lifecycle_module: scaling_group
     lifecycle_options: "{{ __scaled_service_options }}"
     lifecycle_on_added: "{{ scaled_service_on_added }}"
     lifecycle_before_removal: "{{ scaled_service_before_removal }}"
     lifecycle_inventory_group: "{{ scaled_service_inventory_group }}"
+    lifecycle_result_name: scaled_service_result
   block:
     - name: Check the hooks before anything is published
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: flotilla.openstack.lifecycle
         tasks_from: start.yml
 
@@ -23,20 +24,19 @@
       diff: false
       changed_when: false
       register: __scaled_service_published
-      when: __scaled_service_recipe | length > 0 and scaled_service_state in ['present', '']
+      when:
+        - __scaled_service_recipe | length > 0 and scaled_service_state in ['present', '']
+        - __lifecycle_run.result.msg is undefined
 
     - name: Publish the launch configuration
       ansible.builtin.include_tasks: publish.yml
       when: __scaled_service_published.plan | default([]) | length > 0
 
     - name: Converge the group
-      ansible.builtin.include_role:
+      ansible.builtin.import_role:
         name: flotilla.openstack.lifecycle
-  always:
-    - name: Note the result
-      ansible.builtin.set_fact:
-        scaled_service_result: "{{ lifecycle_result | default({}) }}"
+        tasks_from: converge.yml
 
-- name: Delete the launch configuration
-  ansible.builtin.include_tasks: withdraw.yml
-  when: __scaled_service_recipe | length > 0 and scaled_service_state == 'absent'
+- name: Finish, unless the playbook does so after the members' plays
+  ansible.builtin.include_tasks: finish.yml
+  when: __lifecycle_in_playbook is undefined

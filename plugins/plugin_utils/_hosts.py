@@ -1,0 +1,73 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `add_host` has to be told, so that the play's inventory shows the members as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ansible.errors import AnsibleError
+from jinja2 import UndefinedError
+
+from . import _ssh
+from ._lifecycle import REMOVING, Run, View, batches, members
+
+_KNOWN = ("ansible_host", "flotilla_member", "ansible_control_path", *_ssh.VARIABLES)
+
+
+def group(run: Run) -> str:
+    return run.inventory_group or (run.result.get("scaling_group") or {}).get("name", "").replace("-", "_")
+
+
+def joining(run: Run, groups: Mapping[str, list[str]]) -> list[str]:
+    """Ansible cannot take a host out again, so one that is leaving joins only if its roles need the variables."""
+    leaving = (it["member"] for it in run.due if it["kind"] == REMOVING and not it["roles"])
+    left_out = {*groups.get(group(run), []), *(member["name"] for member in leaving if not member["replaced"])}
+    names = [*(member["name"] for member in members(run)), *(name for batch in batches(run) for name in batch)]
+    return [name for name in dict.fromkeys(names) if name not in left_out]
+
+
+def changes(run: Run, hostvars: Mapping[str, Any]) -> Iterator[View]:
+    """Only what differs, since `meta: refresh_inventory` repeats every `add_host` over what it has read."""
+    present = members(run)
+    for member in present:
+        known = _known(hostvars, member["name"])
+        address = _address(member, known)
+        wanted = {"ansible_host": address, "flotilla_member": member}
+        if member["id"]:
+            wanted |= _ssh.settings(member["id"], address, known)
+        if different := {key: value for key, value in wanted.items() if known.get(key) != value}:
+            label = f"{member['name']} {address} {member['availability_zone']}"
+            yield {"label": label, "host": {"name": member["name"], **different}}
+    for name in run.result["removed"]:
+        if name in hostvars and name not in {member["name"] for member in present}:
+            host = {"name": name, "ansible_host": _nowhere(name), "flotilla_member": None}
+            if _known(hostvars, name).get("ansible_host") != host["ansible_host"]:
+                yield {"label": f"{name} is gone", "host": host}
+
+
+def _address(member: View, known: View) -> str:
+    """An inventory that prefers the fixed address keeps it."""
+    was = known.get("flotilla_member") or {}
+    fixed = was and known.get("ansible_host") == was["fixed_ip"] != was["address"]
+    return member["fixed_ip" if fixed else "address"] or _nowhere(member["name"])
+
+
+def _nowhere(name: str) -> str:
+    """A released address may be someone else's by now, and the bare name may be in DNS."""
+    return f"{name}.gone.invalid"
+
+
+def _known(hostvars: Mapping[str, Any], name: str) -> View:
+    """A variable may refer to a host that a later play adds, such as a bastion."""
+    found: View = {}
+    variables = hostvars[name] if name in hostvars else {}  # noqa: SIM401 (`get` gives an undefined value)
+    for key in _KNOWN:
+        with suppress(AnsibleError, UndefinedError):
+            if key in variables:
+                value = variables[key]
+                found[key] = value if key == "flotilla_member" else str(value)
+    return found

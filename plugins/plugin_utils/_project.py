@@ -1,0 +1,30 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where the user's own files are. To Ansible, an imported play's home is the collection's folder."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+from ansible import context
+
+_PLAYBOOKS = (Path(__file__).parents[2] / "playbooks").resolve()
+
+
+@cache
+def is_ours(folder: str) -> bool:
+    return Path(folder).resolve().is_relative_to(_PLAYBOOKS)
+
+
+@cache
+def playbook_folders() -> list[Path]:
+    """Of the user's playbooks on the command line."""
+    files = (Path(name).absolute() for name in context.CLIARGS.get("args", ()))
+    return [file.parent for file in files if file.is_file() and not is_ours(str(file.parent))]
+
+
+def folders() -> list[Path]:
+    """Those, and then the working directory, which in AWX is the project's root."""
+    return list(dict.fromkeys([*playbook_folders(), Path.cwd()]))

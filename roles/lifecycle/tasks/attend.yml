@@ -1,0 +1,15 @@
+---
+- name: Keep the options for the later calls
+  ansible.builtin.set_fact:
+    __lifecycle_later:
+      module: "{{ lifecycle_module }}"
+      options: "{{ lifecycle_options | combine(lifecycle_later_options) | flotilla.openstack.given }}"
+  no_log: true  # `cloud` may hold a password
+
+- name: Run the hook files
+  ansible.builtin.include_tasks: rounds.yml
+  when: not __lifecycle.state.roles
+
+- name: Prepare the members' play
+  ansible.builtin.include_tasks: inventory.yml
+  when: __lifecycle.state.roles | length > 0

@@ -1,0 +1,10 @@
+---
+- name: Bring the group in line
+  ansible.builtin.include_tasks: "call_{{ lifecycle_module }}.yml"
+  vars:
+    __lifecycle_options: "{{ lifecycle_options | flotilla.openstack.given }}"
+  when: not __lifecycle.state.error
+
+- name: Attend to the members that wait for roles or hooks
+  ansible.builtin.include_tasks: attend.yml
+  when: __lifecycle.due | length > 0

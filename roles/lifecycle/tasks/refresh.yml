@@ -1,0 +1,3 @@
+---
+- name: Read the inventory again
+  ansible.builtin.meta: refresh_inventory
