@@ -96,7 +96,7 @@ def batches(run: Run) -> list[list[str]]:
     seen: set[str] = set()
     found = []
     for names in [[hook["member"]["name"] for hook in run.due], *run.schedule] if run.roles else []:
-        found.append([name for name in names if name not in seen])
+        found.append(sorted(set(names) - seen, key=lambda name: (len(name), name)))
         seen.update(names)
     return [names for names in found if names]
 
@@ -122,8 +122,8 @@ def outcome(run: Run) -> View:
         problems.append(f"The roles did not finish on {missed}: unreachable, or left out by --limit.")
     if problems:
         problems.append("The next run tries again.")
-    if any(hook["kind"] == REMOVING for hook in run.failed + run.due):
-        problems.append("To remove a member without its hooks, run with `scaled_service_skip_hooks: true`.")
+    if run.error.get("code") == Code.HOOKS_REQUIRED or any(it["kind"] == REMOVING for it in run.failed + run.due):
+        problems.append("To go without roles and hooks, run with `-e scaled_service_skip_hooks=true`.")
     if not problems and not run.error:
         return run.result
     said = [run.error["msg"]] if run.error else []

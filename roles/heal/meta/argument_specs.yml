@@ -7,6 +7,7 @@ argument_specs:
       - >-
         Sets the fact C(heal_result) to what M(flotilla.openstack.scaling_group_heal) returns, with C(compliant) and
         C(moves).
+      - Its playbook also runs C(scaled_service_roles) and C(scaled_service_removal_roles) on the members.
       - Numbers and booleans may be given as text, and empty text means that the variable is not set.
     author: The flotilla.openstack contributors
     options:
@@ -31,6 +32,10 @@ argument_specs:
         description: >-
           A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
         type: str
+      heal_skip_hooks:
+        description: >-
+          Go without roles and hooks, even if the group requires them. By default C(scaled_service_skip_hooks).
+        type: raw
       heal_inventory_group:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
         type: str

@@ -10,6 +10,7 @@
       timeout: "{{ heal_timeout }}"
     lifecycle_on_added: "{{ heal_on_added }}"
     lifecycle_before_removal: "{{ heal_before_removal }}"
+    lifecycle_skip_hooks: "{{ heal_skip_hooks }}"
     lifecycle_inventory_group: "{{ heal_inventory_group }}"
     lifecycle_result_name: heal_result
   block:

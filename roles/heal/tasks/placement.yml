@@ -6,17 +6,20 @@
     - name: Audit the group's placement
       flotilla.openstack.server_group_compliance_info:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
-        cloud: "{{ heal_cloud | default(omit, true) }}"
+      module_defaults:
+        flotilla.openstack.server_group_compliance_info: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
       register: __heal_audit
 
     - name: Move the members that break the policy
       flotilla.openstack.server_group_compliance:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
-        cloud: "{{ heal_cloud | default(omit, true) }}"
-        timeout: "{{ heal_timeout | default(omit, true) }}"
+      module_defaults:
+        flotilla.openstack.server_group_compliance: >-
+          {{ {'cloud': heal_cloud,
+              'timeout': heal_timeout} | flotilla.openstack.given }}
       register: __heal_repair
       when: not __heal_audit.compliant and (heal_restore_placement in ['', none] or heal_restore_placement | bool)
-      failed_when: __heal_repair is failed and __heal_repair.msg is not search('(manager|admin) role')
+      failed_when: __heal_repair is failed and __heal_repair.code | default('') != 'forbidden'
 
 - name: Note the placement
   ansible.builtin.set_fact:

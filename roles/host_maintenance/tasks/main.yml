@@ -27,8 +27,10 @@
 
 - name: Audit the policies before
   flotilla.openstack.server_group_compliance_info:
-    cloud: "{{ host_maintenance_cloud | default(omit, true) }}"
     all_projects: true
+  module_defaults:
+    flotilla.openstack.server_group_compliance_info: >-
+      {{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}
   delegate_to: localhost
   become: false
   register: __host_maintenance_before
@@ -52,8 +54,10 @@
 
 - name: Audit the policies after
   flotilla.openstack.server_group_compliance_info:
-    cloud: "{{ host_maintenance_cloud | default(omit, true) }}"
     all_projects: true
+  module_defaults:
+    flotilla.openstack.server_group_compliance_info: >-
+      {{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}
   delegate_to: localhost
   become: false
   register: __host_maintenance_after

@@ -31,3 +31,6 @@ argument_specs:
         description: The fact that gets the result.
         type: str
         default: lifecycle_result
+      lifecycle_skip_hooks:
+        description: Whether to go without roles and hooks.
+        type: raw

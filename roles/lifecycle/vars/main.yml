@@ -12,7 +12,7 @@ __lifecycle_settings:
     added: "{{ scaled_service_roles | default('') }}"
     removing: "{{ scaled_service_removal_roles | default('') }}"
   require_hooks: "{{ scaled_service_require_hooks | default('') }}"
-  skip_hooks: "{{ scaled_service_skip_hooks | default(skip_hooks | default('')) }}"
+  skip_hooks: "{{ lifecycle_skip_hooks }}"
   connect_timeout: "{{ scaled_service_connect_timeout | default('') }}"
   remove_unreachable: "{{ scaled_service_remove_unreachable | default('') }}"
 

@@ -13,6 +13,7 @@
       timeout: "{{ rollout_timeout }}"
     lifecycle_on_added: "{{ rollout_on_added }}"
     lifecycle_before_removal: "{{ rollout_before_removal }}"
+    lifecycle_skip_hooks: "{{ rollout_skip_hooks }}"
     lifecycle_inventory_group: "{{ rollout_inventory_group }}"
     lifecycle_result_name: rollout_result
   block:

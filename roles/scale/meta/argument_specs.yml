@@ -4,6 +4,7 @@ argument_specs:
     short_description: Make one adjustment to a scaling group
     description:
       - Sets the fact C(scale_result) to what M(flotilla.openstack.scaling_adjustment) returns.
+      - Its playbook also runs C(scaled_service_roles) and C(scaled_service_removal_roles) on the members.
       - Numbers and booleans may be given as text, and empty text means that the variable is not set.
     author: The flotilla.openstack contributors
     options:
@@ -37,6 +38,10 @@ argument_specs:
         description: >-
           A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
         type: str
+      scale_skip_hooks:
+        description: >-
+          Go without roles and hooks, even if the group requires them. By default C(scaled_service_skip_hooks).
+        type: raw
       scale_inventory_group:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
         type: str

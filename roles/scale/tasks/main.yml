@@ -15,6 +15,7 @@
     lifecycle_later_options: {adjustment: 0, adjustment_type: "", min_adjustment_step: ""}
     lifecycle_on_added: "{{ scale_on_added }}"
     lifecycle_before_removal: "{{ scale_before_removal }}"
+    lifecycle_skip_hooks: "{{ scale_skip_hooks }}"
     lifecycle_inventory_group: "{{ scale_inventory_group }}"
     lifecycle_result_name: scale_result
   block:

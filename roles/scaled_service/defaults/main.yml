@@ -21,6 +21,12 @@ scaled_service_termination_policy: ""
 scaled_service_rolling_update: ""
 scaled_service_health_check: ""
 scaled_service_heal: ""
+scaled_service_roles: []
+scaled_service_removal_roles: []
+scaled_service_connect_timeout: ""
+scaled_service_remove_unreachable: ""
+scaled_service_require_hooks: ""
+scaled_service_skip_hooks: ""
 scaled_service_on_added: ""
 scaled_service_before_removal: ""
 scaled_service_inventory_group: ""

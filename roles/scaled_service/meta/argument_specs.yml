@@ -85,6 +85,32 @@ argument_specs:
       scaled_service_heal:
         description: As O(flotilla.openstack.scaling_group#module:heal).
         type: raw
+      scaled_service_roles:
+        description:
+          - The names of roles to run on each new server, before it takes traffic.
+          - They need a play of their own, so they work in the collection's playbooks and where those are imported.
+        type: raw
+        default: []
+      scaled_service_removal_roles:
+        description: The names of roles to run on each running server, before it is deleted.
+        type: raw
+        default: []
+      scaled_service_connect_timeout:
+        description: Seconds for which the roles wait for SSH. By default 300, and at most 60 for the removal roles.
+        type: raw
+      scaled_service_remove_unreachable:
+        description: >-
+          Whether a member that cannot be reached goes without its removal roles. By default only one that is
+          healed does.
+        type: raw
+      scaled_service_require_hooks:
+        description: >-
+          Whether later runs without roles or hooks are refused if they would remove or replace a member. Roles turn it
+          on, and V(false) off.
+        type: raw
+      scaled_service_skip_hooks:
+        description: Go without roles and hooks, even if the group requires them.
+        type: raw
       scaled_service_on_added:
         description: A tasks file to run for each new server. It gets C(scaled_service_member).
         type: str

@@ -5,6 +5,7 @@
     lifecycle_options: "{{ __scaled_service_options }}"
     lifecycle_on_added: "{{ scaled_service_on_added }}"
     lifecycle_before_removal: "{{ scaled_service_before_removal }}"
+    lifecycle_skip_hooks: "{{ scaled_service_skip_hooks }}"
     lifecycle_inventory_group: "{{ scaled_service_inventory_group }}"
     lifecycle_result_name: scaled_service_result
   block:

@@ -6,7 +6,8 @@
     - name: Find out whether the group would take the new version
       flotilla.openstack.scaling_group_info:
         name: "{{ scaled_service_name }}"
-        cloud: "{{ scaled_service_cloud | default(omit, true) }}"
+      module_defaults:
+        flotilla.openstack.scaling_group_info: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
       register: __scaled_service_stored
 
     # Other groups may follow this configuration. A failure with a plan is no refusal, and is left to the real run.

@@ -6,7 +6,8 @@
     - name: Find the groups that use the launch configuration
       flotilla.openstack.launch_config_info:
         name: "{{ __scaled_service_config_name }}"
-        cloud: "{{ scaled_service_cloud | default(omit, true) }}"
+      module_defaults:
+        flotilla.openstack.launch_config_info: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
       register: __scaled_service_found
 
     # In check mode the group itself is still among them, and the module would refuse.
@@ -14,5 +15,6 @@
       flotilla.openstack.launch_config:
         name: "{{ __scaled_service_config_name }}"
         state: absent
-        cloud: "{{ scaled_service_cloud | default(omit, true) }}"
+      module_defaults:
+        flotilla.openstack.launch_config: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
       when: __scaled_service_found.launch_configs | map(attribute='used_by') | flatten | length == 0
