@@ -1,84 +1,67 @@
 ---
-# `make demo` runs this on the sandbox.
-- name: A fleet on OpenStack
+# `make demo` runs this on the sandbox. group_vars/all.yml describes the service, and roles/site configures it.
+- name: 1. Deploy 2 servers on different hosts, and run the role `site` on them over SSH
   hosts: localhost
   gather_facts: false
-  module_defaults:
-    group/flotilla.openstack.openstack:
-      cloud: demo
+
+- name: Deploy
+  ansible.builtin.import_playbook: flotilla.openstack.deploy
+
+- name: 2. Add a third
+  hosts: localhost
+  gather_facts: false
+
+- name: Scale
+  ansible.builtin.import_playbook: flotilla.openstack.scale
+  vars: {scale_group: web, scale_adjustment: 1}
+
+- name: 3. Roll to a new image. Each new server is configured and checked before it takes over its member's address
+  hosts: localhost
+  gather_facts: false
+
+- name: Roll
+  ansible.builtin.import_playbook: flotilla.openstack.deploy
+  vars: {scaled_service_image: cirros-next}
+
+- name: 4. Make web-2 answer 503, and heal the group
+  hosts: localhost
+  gather_facts: false
   tasks:
-    - name: Publish a launch configuration
-      flotilla.openstack.launch_config:
-        name: web
-        image: cirros
-        flavor: m1.tiny
-        network: private
+    - name: Make web-2 sick
+      ansible.builtin.copy:
+        dest: "{{ faults_file }}"
+        content: "{{ {'sick': hostvars['web-2'].flotilla_member.id} | to_json }}"
+        mode: "0644"
 
-    - name: Deploy an anti-affinity group of 3
-      flotilla.openstack.scaling_group:
-        name: web
-        launch_config: web
-        desired_capacity: 3
-        max_size: 6
-        floating_ip: {network: public}
-        security_group_rules:
-          - {protocol: tcp, port_range_min: 8080, port_range_max: 8080}
-        placement: {policy: anti-affinity}
-        availability_zones: [az1, az2]
-        health_check: {type: http, port: 8080, grace_period: 0, interval: 1}
-      register: demo_first
+- name: Heal
+  ansible.builtin.import_playbook: flotilla.openstack.heal
+  vars: {heal_group: web}
 
-    - name: Show the members
-      ansible.builtin.import_tasks: show.yml
+- name: 5. Drain the host of web-1, without breaking the anti-affinity
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Clear the fault
+      ansible.builtin.copy:
+        dest: "{{ faults_file }}"
+        content: "{{ {} | to_json }}"
+        mode: "0644"
 
-    - name: Scale to 5
-      flotilla.openstack.scaling_group:
-        name: web
-        desired_capacity: 5
-
-    - name: Show the members
-      ansible.builtin.import_tasks: show.yml
-
-    - name: Scale back to 3
-      flotilla.openstack.scaling_group:
-        name: web
-        desired_capacity: 3
-
-    - name: Show the members
-      ansible.builtin.import_tasks: show.yml
-
-    - name: Publish a version with a new image
-      flotilla.openstack.launch_config:
-        name: web
-        image: cirros-next
-        flavor: m1.tiny
-        network: private
-
-    - name: Roll it out, one new server beside the old at a time
-      ansible.builtin.include_role:
-        name: flotilla.openstack.rollout
-      vars:
-        rollout_group: web
-        rollout_max_surge: 1
-
-    - name: Show the members
-      ansible.builtin.import_tasks: show.yml
-
-    - name: Make a member sick, and heal it
-      ansible.builtin.import_tasks: heal.yml
-
-    - name: Show the members
-      ansible.builtin.import_tasks: show.yml
-
-    - name: Drain a host
+    - name: Drain
       ansible.builtin.import_tasks: maintenance.yml
 
-    - name: Show the members
-      ansible.builtin.import_tasks: show.yml
+- name: 6. Look at each member, at the address that it has had since step 2
+  hosts: web
+  gather_facts: false
+  tasks:
+    - name: Read the page
+      ansible.builtin.slurp:
+        src: ~/public/index.html
+      register: page
 
-    - name: Check that every member still has its first address
-      ansible.builtin.assert:
-        that: >-
-          demo_now.scaling_groups[0].members | map(attribute='floating_ip') | list
-          == demo_first.scaling_group.members | map(attribute='floating_ip') | list
-        success_msg: Scaled, rolled, healed and moved, and every address stayed.
+    - name: Show it
+      ansible.builtin.debug:
+        msg: "{{ ansible_host }} {{ page.content | b64decode | trim }}"
+      failed_when: >-
+        ansible_host != (hostvars.localhost.scale_result.scaling_group.members
+                         | items2dict('name', 'floating_ip'))[inventory_hostname]

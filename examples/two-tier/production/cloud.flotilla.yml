@@ -1,0 +1,4 @@
+---
+plugin: flotilla.openstack.members
+cloud: production
+trust_new_servers: true

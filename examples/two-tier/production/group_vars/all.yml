@@ -1,0 +1,3 @@
+---
+stage: production
+sizes: {bastion: 1, app: 2, web: 2}

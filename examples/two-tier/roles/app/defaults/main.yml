@@ -1,0 +1,2 @@
+---
+app_workers: 1

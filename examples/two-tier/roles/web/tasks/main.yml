@@ -1,0 +1,7 @@
+---
+- name: Write the settings
+  ansible.builtin.template:
+    src: web.conf.j2
+    dest: ~/web.conf
+    mode: "0644"
+  notify: Load the web settings

@@ -1,0 +1,10 @@
+---
+- name: Scale one tier
+  ansible.builtin.import_playbook: flotilla.openstack.scale
+  vars:
+    scale_cloud: "{{ stage }}"
+    scale_group: "{{ tier }}"
+    scale_adjustment: "{{ by }}"
+
+- name: Tell the web tier
+  ansible.builtin.import_playbook: backends.yml

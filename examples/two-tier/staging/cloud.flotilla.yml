@@ -1,0 +1,4 @@
+---
+plugin: flotilla.openstack.members
+cloud: staging
+trust_new_servers: true

@@ -1,0 +1,3 @@
+---
+stage: staging
+sizes: {bastion: 1, app: 1, web: 1}
