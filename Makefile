@@ -28,8 +28,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: $(TOOLS) ## Deploy and scale a group on the sandbox
-	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/ansible-playbook examples/demo/demo.yml
+demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group on the sandbox
+	$(SANDBOX) run $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
+		$(BIN)/ansible-playbook examples/demo/demo.yml
 
 test: check ## Run every check, the unit tests and the main integration tests
 	@$(MAKE) --no-print-directory integration

@@ -1,0 +1,3 @@
+---
+plugin: flotilla.openstack.members
+trust_new_servers: true
