@@ -20,7 +20,7 @@ class Controller:
     """Its project is a copy of examples/awx/project, which installs the collection from a git URL."""
 
     def __init__(self, project):
-        self.project, self.launched = project, set()
+        self.project, self.launched, self.job_vars = project, set(), {}
         self.repository = project.folder / "repository"
         generated = shutil.ignore_patterns(".git", ".venv", ".sandbox", ".*cache", ".ansible", "__pycache__", "build")
         shutil.copytree(REPOSITORY, self.repository, symlinks=True, ignore=generated)
@@ -53,7 +53,7 @@ class Controller:
         assert set(answers) <= set(unanswered)
         folder = Path(tempfile.mkdtemp(dir=self.project.folder))
         (folder / "env").mkdir()
-        variables = template.get("vars", {}) | unanswered | answers
+        variables = self.job_vars | template.get("vars", {}) | unanswered | answers
         lines = (f"{name}: {'!unsafe' * isinstance(it, str)} {json.dumps(it)}\n" for name, it in variables.items())
         (folder / "env/extravars").write_text("".join(lines))
         env = self.environment("admin" if template.get("admin") else "member")
@@ -105,10 +105,12 @@ def test_a_service_s_life_from_surveys(project, controller):
     hosts = json.loads(execute(*inventory, env=controller.environment(), cwd=controller.checkout).stdout)
     assert hosts["web"]["hosts"] == list(addresses) == ["web-1"]
 
+    controller.job_vars = {"scaled_service_roles": "motd"}
     project.module("launch_config", name="web", **{**SPEC, "flavor": "m1.small"})
     assert controller.succeed("rollout", {"rollout_group": "web", "rollout_max_surge": "0"})["replaced"] == ["web-1"]
     server = project.server("web-1")
     assert (server["flavor"]["original_name"], answering(project)) == ("m1.small", addresses)
+    assert (project.home(server["id"]) / "motd.shown").read_text() == "Welcome to web-1 on Linux\n"
 
     assert not controller.succeed("heal", {"heal_group": "web", "heal_restore_placement": "false"})["changed"]
     assert controller.succeed("compliance", {"policy_compliance_max_moves": "0"})["compliant"] is True

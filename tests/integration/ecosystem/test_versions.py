@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The oldest and the newest Ansible and SDK, each with its openstack.cloud. Run by `make compat`."""
 
+import shutil
+
 import pytest
 import yaml
 
@@ -11,7 +13,7 @@ from tests.integration.ecosystem.support import (
     answering,
     check_that_cloud_text_stays_text,
 )
-from tests.unit.collection.support import ENVS
+from tests.unit.collection.support import ENVS, EXAMPLES
 
 pytestmark = pytest.mark.separate
 
@@ -35,8 +37,11 @@ def test_a_service_s_life(project, releases):
     (address,) = answering(project).values()
     assert (project.folder / project.server("web-1")["id"]).exists()
 
-    station.playbook("flotilla.openstack.scale", scale_group="web", scale_adjustment="1")
+    own = shutil.copytree(EXAMPLES / "awx/project", project.folder / "own")
+    roles = {"scaled_service_roles": [str(own / "roles/motd")], "scaled_service_require_hooks": False}
+    station.playbook(own / "playbooks/scale.yml", scale_group="web", scale_adjustment="1", **roles)
     assert sorted(answering(project)) == ["web-1", "web-2"]
+    assert (project.home(project.server("web-2")["id"]) / "motd.shown").read_text() == "Welcome to web-2 on Linux\n"
     project.module("launch_config", name="web", **SPEC, description=TEMPLATE)
     station.playbook("flotilla.openstack.rollout", rollout_group="web", rollout_canary="1", rollout_max_surge="0")
     assert [it["description"] for it in project.servers()].count(TEMPLATE) == 1

@@ -75,7 +75,7 @@ class Site:
 
 
 def test_roles_run_as_in_any_play_and_a_killed_run_resumes(project, wait_until):
-    """Promise 5, and field reports 58 and 59."""
+    """Promise 5, and field report 58."""
     site = Site(project)
     service = {"scaled_service_name": "web", "scaled_service_launch_config": SPEC, "scaled_service_initial_capacity": 3}
     project.faults(unreachable="^web-1$")
@@ -107,6 +107,43 @@ def test_roles_run_as_in_any_play_and_a_killed_run_resumes(project, wait_until):
     assert outcome.rc == 0, outcome
     assert site.take_log() == {one: ["base", "base", "restart"], two: ["base", "base", "restart"]}
     assert list(ids(project).values()) == [one, two, three]
+
+
+@pytest.mark.more
+def test_the_roles_in_a_play_of_the_user_s(project):
+    """Field reports 58, 60 and 61: a hook file with a handler, and the cloud named only in `module_defaults`."""
+    site = Site(project)
+    clouds = site.write("two.yaml", {"clouds": {"mine": {"auth": project.auth()}, "other": {"auth": {}}}})
+    site.write("roles/note/tasks/main.yml", [{"command": "true", "notify": "Note"}])
+    site.write(
+        "roles/note/handlers/main.yml", [{"name": "Note", "shell": "echo handler $SERVER_ID >> {{ folder }}/log"}]
+    )
+    login = {"delegate_to": "{{ scaled_service_member.name }}", "block": [{"import_role": {"name": "note"}}]}
+    site.write("hook.yml", [login])
+    service = {"name": "web", "launch_config": SPEC, "on_added": "hook.yml", "placement": {"policy": "anti-affinity"}}
+
+    def role(name, **variables):
+        variables = {f"{name}_{key}": it for key, it in variables.items()}
+        return {"include_role": {"name": f"flotilla.openstack.{name}"}, "vars": variables}
+
+    tasks = [
+        role("scaled_service", **service, initial_capacity=2),
+        role("heal", group="web"),
+        role("policy_compliance", report=""),
+        {"block": [role("scaled_service", name="web", roles=["app"])], "rescue": [{"meta": "noop"}]},
+        {"set_stats": {"data": {"refusal": "{{ scaled_service_result.msg }}"}}},
+        role("scale", group="web", adjustment=-1),
+        {"set_stats": {"data": {"gone": "{{ hostvars[scale_result.removed[0]].ansible_host }}"}}},
+    ]
+    defaults = {"group/flotilla.openstack.openstack": {"cloud": "mine"}}
+    play = {"hosts": "localhost", "gather_facts": False, "module_defaults": defaults, "tasks": tasks}
+    environment = {"OS_CLIENT_CONFIG_FILE": str(clouds)}
+    outcome = project.playbook(site.write("own.yml", [play]), {"folder": str(site.folder)}, env=environment)
+
+    assert outcome.rc == 0, outcome
+    log, (stays,) = site.take_log(), ids(project).values()
+    assert stays in log and list(log.values()) == [["handler"]] * 2
+    assert "import_playbook" in outcome.stats["refusal"] and outcome.stats["gone"].endswith(".invalid")
 
 
 @pytest.mark.more

@@ -35,7 +35,9 @@ class Hooks:
         return calls
 
 
-@pytest.mark.parametrize("scenario", ["scaled_service", "scale", "rollout", "heal"])
+@pytest.mark.parametrize(
+    "scenario", ["scaled_service", "scale", "rollout", "heal", pytest.param("member_roles", marks=pytest.mark.more)]
+)
 def test_molecule(project, scenario):
     project.faults(**({"sick_image": "cirros-next"} if scenario == "heal" else {}))
     with project.recording() as log:
@@ -91,6 +93,7 @@ def test_a_deployment_that_is_refused_publishes_no_version(new_project):
     service = {"scaled_service_name": "web", "scaled_service_launch_config": SPEC}
     cases = {
         "There is no hook file": {"scaled_service_on_added": "missing.yml"},
+        "There is no role 'missing'": {"scaled_service_roles": ["missing"]},
         "is above `max_size`": {"scaled_service_min_size": 2, "scaled_service_max_size": 1},
         "No image with the name": {"scaled_service_image": "missing"},
     }
@@ -127,18 +130,14 @@ def test_a_new_server_is_configured_before_it_takes_traffic(project):
     assert outcome.stats["rollout"]["scaling_group"]["rolling_update"] is None
 
 
-@pytest.mark.soak
-def test_a_rollout_shows_its_progress_batch_by_batch(project):
-    project.module("scaling_group", name="web", launch_spec=SPEC, desired_capacity=3)
+def test_a_rollout_of_three_prints_at_most_80_lines(project):
+    project.module("scaling_group", **web(3))
     project.module("launch_config", name="app", **NEXT)
 
-    outcome = project.playbook(
-        "rollout", {"rollout_group": "web", "rollout_launch_config": "app", "rollout_max_unavailable": "2"}
-    )
+    outcome = project.playbook("rollout", {"rollout_group": "web", "rollout_launch_config": "app"})
 
-    shown = [result["msg"] for name, result in outcome.tasks if name.endswith("Show the progress")]
-    assert shown == [{"replaced": ["web-1", "web-2"], "batches to come": 1}, {"replaced": ["web-3"]}]
-    assert set(images(project).values()) == {"cirros-next"}
+    assert outcome.rc == 0 and len(outcome.output.splitlines()) <= 80, outcome
+    assert list(images(project).values()) == ["cirros-next"] * 3
 
 
 @pytest.mark.soak
@@ -159,5 +158,9 @@ def test_heal_restores_the_placement_where_the_credentials_allow(project):
 
     outcome = project.playbook("heal", {"heal_group": "web"})
     assert (outcome.rc, outcome.stats["heal"]["compliant"], len(hosts())) == (0, False, 1)
+    project.faults(fail_migrate="web")  # field report 62
+    outcome = project.playbook("heal", {"heal_group": "web"}, role="manager")
+    assert (outcome.rc, len(hosts())) == (2, 1)
+    project.faults()
     outcome = project.playbook("heal", {"heal_group": "web"}, role="admin")
     assert (outcome.rc, outcome.stats["heal"]["compliant"], len(hosts())) == (0, True, 2)

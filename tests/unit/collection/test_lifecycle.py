@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the scaling roles do next, given what the module returned."""
+
+from dataclasses import replace
+
+import pytest
+from ansible_collections.flotilla.openstack.plugins.plugin_utils import _lifecycle as lifecycle
+from ansible_collections.flotilla.openstack.plugins.plugin_utils import _ssh
+
+RUN = lifecycle.Run("run", "result", roles={"added": ["app"], "removing": ["leave"]})
+
+
+def member(slot, server="old", **more):
+    return {"name": f"web-{slot}", "handle": f"{server}-{slot}", "status": "ACTIVE", "replaced": True, **more}
+
+
+def called(run, failure=None, **pending):
+    return lifecycle.after_call(run, {"pending": pending, **(failure or {})})
+
+
+def finish(run, *failing):
+    receipts = [hook["receipt"] for hook in run.due if hook["member"]["name"] not in failing]
+    return lifecycle.after_hooks(run, [hook["member"]["name"] for hook in run.due], receipts)
+
+
+def due(run):
+    return [(hook["kind"], hook["member"]["handle"]) for hook in run.due]
+
+
+def test_a_member_that_fails_is_left_and_its_batch_goes_on():
+    run = finish(called(RUN, removing=[member(1), member(2)]), "web-1")
+    run = called(run, removing=[member(1)], added=[member(2, "new")])
+    assert due(run) == [("added", "new-2")]
+    result = lifecycle.outcome(called(finish(run), removing=[member(1)]))
+    assert result["code"] == "hook_failed" and "web-1" in result["msg"] and "web-2" not in result["msg"]
+
+
+def test_after_a_failed_call_new_servers_are_configured_and_none_is_let_go():
+    run = called(RUN, {"msg": "No.", "code": "quota"}, added=[member(1, "back")], removing=[member(2)])
+    assert due(run) == [("added", "back-1")]
+    result = lifecycle.outcome(called(finish(run), removing=[member(2)]))
+    assert (result["msg"], result["code"]) == ("No.", "quota")
+
+
+def test_serial_gets_each_member_once():
+    run = called(RUN, added=[member(10), member(2)], schedule=[["web-2", "web-3"], ["web-10"], ["web-4"]])
+    assert lifecycle.batches(run) == [["web-2", "web-10"], ["web-3"], ["web-4"]]
+    assert [lifecycle.rounds(run, names) for names in (["web-2"], ["web-3"], None)] == [1, 0, 4]
+
+
+def test_a_member_whose_turn_never_came_fails_the_run():
+    run = lifecycle.after_hooks(called(RUN, added=[member(1)]), ["web-2"], [])
+    assert lifecycle.batches(run) == [["web-1"]] and "web-1" in lifecycle.outcome(run)["msg"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "leaving", "roles", "spared"),
+    [
+        ("none", member(1), ["leave"], False),
+        ("none", member(1, status="SHUTOFF"), [], False),
+        ("replaced", member(1), ["leave"], True),
+        ("replaced", member(1, replaced=False), ["leave"], False),
+        ("all", member(1, replaced=False), ["leave"], True),
+    ],
+)
+def test_who_goes_without_the_removal_roles(policy, leaving, roles, spared):
+    (hook,) = called(replace(RUN, remove_unreachable=policy), removing=[leaving]).due
+    assert (hook["roles"], hook["may_be_unreachable"]) == (roles, spared)
+
+
+@pytest.mark.parametrize(
+    ("variables", "arguments"),
+    [
+        ({}, "-J gate -o StrictHostKeyChecking=accept-new -o HostKeyAlias=new"),
+        (
+            {"ansible_ssh_args": "-C -o StrictHostKeyChecking=accept-new -o HostKeyAlias=old"},
+            "-C -o StrictHostKeyChecking=accept-new -o HostKeyAlias=new",
+        ),
+        ({"ansible_ssh_common_args": "-o StrictHostKeyChecking=yes"}, None),
+        ({"ansible_host_key_checking": "False"}, None),
+    ],
+)
+def test_the_user_s_ssh_settings_stay(variables, arguments):
+    given = {"ansible_ssh_args": "-J gate", "ansible_host_key_checking": "True", **variables}
+    assert _ssh.settings("new", "192.0.2.1", given).get("ansible_ssh_args") == arguments
