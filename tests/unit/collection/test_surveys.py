@@ -13,7 +13,9 @@ SURVEYS = awx("surveys")
 
 
 def role_options(playbook):
-    (role,) = re.findall(r"name: flotilla\.openstack\.(\w+)", (REPOSITORY / f"playbooks/{playbook}.yml").read_text())
+    (role,) = set(
+        re.findall(r"name: flotilla\.openstack\.(\w+)", (REPOSITORY / f"playbooks/{playbook}.yml").read_text())
+    )
     return load(f"roles/{role}/meta/argument_specs.yml")["argument_specs"]["main"]["options"]
 
 
