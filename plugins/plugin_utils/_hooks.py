@@ -27,8 +27,9 @@ def start(given: Mapping[str, Any], loader: Any) -> Run:
     """A mistake becomes the run's error, which the role reports as it does any other."""
     run = Run(uuid.uuid4().hex, given["result_name"], given["inventory_group"] or "")
     try:
+        required = _switch(given, "require_hooks")
         if _switch(given, "skip_hooks"):
-            return replace(run, skip_hooks=True)
+            return replace(run, skip_hooks=True, required=required)
         roles = {kind: names for kind in _ROLE_VARIABLES if (names := _role_names(kind, given["roles"][kind]))}
         if roles and not given["in_playbook"]:
             raise InvalidInput(
@@ -36,7 +37,6 @@ def start(given: Mapping[str, Any], loader: Any) -> Run:
                 "Use `import_playbook` with the collection's playbook, such as flotilla.openstack.deploy."
             )
         unreachable = {True: "all", False: "none", None: "replaced" if given["heals"] else "none"}
-        required = _switch(given, "require_hooks")
         return replace(
             run,
             files={kind: _file(path, loader) for kind, path in given["files"].items() if path and path.strip()},

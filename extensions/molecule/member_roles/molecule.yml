@@ -13,4 +13,4 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/members.flotilla.yml
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory/members.flotilla.yml

@@ -8,8 +8,8 @@
 
 - name: Run the hook files
   ansible.builtin.include_tasks: rounds.yml
-  when: not __lifecycle.state.roles
+  when: not __lifecycle_now.state.roles
 
 - name: Prepare the members' play
   ansible.builtin.include_tasks: inventory.yml
-  when: __lifecycle.state.roles | length > 0
+  when: __lifecycle_now.state.roles | length > 0

@@ -3,8 +3,11 @@
   ansible.builtin.include_tasks: "call_{{ lifecycle_module }}.yml"
   vars:
     __lifecycle_options: "{{ lifecycle_options | flotilla.openstack.given }}"
-  when: not __lifecycle.state.error
+  when: not __lifecycle_now.state.error
+
+- name: Note
+  ansible.builtin.import_tasks: note.yml
 
 - name: Attend to the members that wait for roles or hooks
   ansible.builtin.include_tasks: attend.yml
-  when: __lifecycle.due | length > 0
+  when: __lifecycle_now.due | length > 0

@@ -4,5 +4,5 @@
 
 - name: Report
   ansible.builtin.debug:
-    msg: "{{ __lifecycle.result.msg | default(__lifecycle.result.summary) }}"
-  failed_when: __lifecycle.result.msg is defined
+    msg: "{{ __lifecycle_now.result.msg | default(__lifecycle_now.result.summary or 'Nothing to change.') }}"
+  failed_when: __lifecycle_now.result.msg is defined

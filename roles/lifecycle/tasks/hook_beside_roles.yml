@@ -1,7 +1,7 @@
 ---
 - name: Run the hook file on the controller
   ansible.builtin.include_tasks:
-    file: "{{ __lifecycle_mine.file }}"
+    file: "{{ __lifecycle_file }}"
     apply:
       delegate_to: localhost
       throttle: 1

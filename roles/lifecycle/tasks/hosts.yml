@@ -3,8 +3,8 @@
 - name: Put the members into their inventory group
   ansible.builtin.add_host:
     name: "{{ __lifecycle_host }}"
-    groups: "{{ __lifecycle.group }}"
-  loop: "{{ lookup('flotilla.openstack.lifecycle', 'joining', run=__lifecycle) }}"
+    groups: "{{ __lifecycle_now.group }}"
+  loop: "{{ lookup('flotilla.openstack.lifecycle', 'joining', run=__lifecycle_now) }}"
   loop_control:
     loop_var: __lifecycle_host
   changed_when: false
@@ -13,7 +13,7 @@
   ansible.builtin.add_host:
   module_defaults:
     ansible.builtin.add_host: "{{ __lifecycle_host.host }}"
-  loop: "{{ lookup('flotilla.openstack.lifecycle', 'hosts', run=__lifecycle) }}"
+  loop: "{{ lookup('flotilla.openstack.lifecycle', 'hosts', run=__lifecycle_now) }}"
   loop_control:
     loop_var: __lifecycle_host
     label: "{{ __lifecycle_host.label }}"

@@ -29,7 +29,9 @@
 
     - name: Run the hook file
       ansible.builtin.include_tasks: hook_beside_roles.yml
-      when: __lifecycle_mine.file | length > 0
+      loop: "{{ [__lifecycle_mine.file] | select | list }}"
+      loop_control:
+        loop_var: __lifecycle_file
 
     - name: Record that the member is done
       ansible.builtin.set_fact:

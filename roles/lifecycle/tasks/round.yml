@@ -3,11 +3,16 @@
   ansible.builtin.import_tasks: hosts.yml
 
 - name: Run the members' roles or hooks
-  ansible.builtin.include_tasks: "{{ 'roles.yml' if __lifecycle_batch else 'hooks.yml' }}"
-  when: not __lifecycle_batch or inventory_hostname in __lifecycle.due
+  ansible.builtin.include_tasks: "{{ 'roles.yml' if __lifecycle_on_members is defined else 'hooks.yml' }}"
+  when: __lifecycle_on_members is undefined or inventory_hostname in __lifecycle_now.due
 
-- name: Tell the group which members are done
-  ansible.builtin.include_tasks: "call_{{ __lifecycle_request.module }}.yml"
-  vars:
-    __lifecycle_options: "{{ __lifecycle_request.options }}"
-  run_once: "{{ __lifecycle_batch | length > 0 }}"  # noqa: run-once[task]
+- name: Call the module again
+  run_once: "{{ __lifecycle_on_members is defined }}"  # noqa: run-once[task]
+  block:
+    - name: Tell the group which members are done
+      ansible.builtin.include_tasks: "call_{{ __lifecycle_request.module }}.yml"
+      vars:
+        __lifecycle_options: "{{ __lifecycle_request.options }}"
+
+    - name: Note
+      ansible.builtin.import_tasks: note.yml

@@ -17,11 +17,11 @@ __lifecycle_settings:
   remove_unreachable: "{{ scaled_service_remove_unreachable | default('') }}"
 
 # The run is a fact of the host that began it. In the members' plays, that is localhost.
-__lifecycle_home: "{{ 'localhost' if __lifecycle_on_members | default(false) else inventory_hostname }}"
-__lifecycle_batch: "{{ {'batch': ansible_play_batch} if __lifecycle_on_members | default(false) else {} }}"
-__lifecycle: "{{ hostvars[__lifecycle_home]['__lifecycle_run'] }}"
-__lifecycle_terms: "{{ lookup('flotilla.openstack.lifecycle', 'terms', run=__lifecycle, **__lifecycle_batch) }}"
-__lifecycle_rounds: "{{ lookup('flotilla.openstack.lifecycle', 'rounds', run=__lifecycle, **__lifecycle_batch) }}"
+__lifecycle_home: "{{ 'localhost' if __lifecycle_on_members is defined else inventory_hostname }}"
+__lifecycle_batch: "{{ {'batch': ansible_play_batch} if __lifecycle_on_members is defined else {} }}"
+__lifecycle_now: "{{ hostvars[__lifecycle_home]['__lifecycle_run'] }}"
+__lifecycle_terms: "{{ lookup('flotilla.openstack.lifecycle', 'terms', run=__lifecycle_now, **__lifecycle_batch) }}"
+__lifecycle_rounds: "{{ lookup('flotilla.openstack.lifecycle', 'rounds', run=__lifecycle_now, **__lifecycle_batch) }}"
 
 # After a failure, a call only records the hooks that finished. An empty adjustment does that, and rolls nothing.
 __lifecycle_asked: "{{ hostvars[__lifecycle_home]['__lifecycle_later'] }}"
@@ -31,6 +31,6 @@ __lifecycle_only_record:
     {{ {'group': __lifecycle_asked.options.name | default(__lifecycle_asked.options.group), 'adjustment': 0,
         'cloud': __lifecycle_asked.options.cloud | default(''),
         'timeout': __lifecycle_asked.options.timeout | default('')} | flotilla.openstack.given }}
-__lifecycle_request: "{{ __lifecycle_only_record if __lifecycle.state.error else __lifecycle_asked }}"
+__lifecycle_request: "{{ __lifecycle_only_record if __lifecycle_now.state.error else __lifecycle_asked }}"
 
-__lifecycle_mine: "{{ __lifecycle.due[inventory_hostname] }}"
+__lifecycle_mine: "{{ __lifecycle_now.due[inventory_hostname] }}"

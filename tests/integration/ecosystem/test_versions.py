@@ -17,12 +17,14 @@ from tests.unit.collection.support import ENVS, EXAMPLES
 
 pytestmark = pytest.mark.separate
 
-HOOK = [{"ansible.builtin.file": {"path": "{{ folder }}/{{ scaled_service_member.id }}", "state": "touch"}}]
+HOOK = [{"ansible.builtin.import_tasks": "touch.yml"}]
+TOUCH = [{"ansible.builtin.file": {"path": "{{ folder }}/{{ scaled_service_member.id }}", "state": "touch"}}]
 
 
 @pytest.mark.parametrize("releases", ["oldest", "newest"])
 def test_a_service_s_life(project, releases):
     station = Workstation(project, ENVS / releases / "bin")
+    station.write("touch.yml", TOUCH)
     service = {
         "folder": str(project.folder),
         "scaled_service_name": "web",

@@ -75,7 +75,7 @@ class Site:
 
 
 def test_roles_run_as_in_any_play_and_a_killed_run_resumes(project, wait_until):
-    """Promise 5, and field report 58."""
+    """Promise 5, and field reports 58 and 59."""
     site = Site(project)
     service = {"scaled_service_name": "web", "scaled_service_launch_config": SPEC, "scaled_service_initial_capacity": 3}
     project.faults(unreachable="^web-1$")
@@ -106,6 +106,9 @@ def test_roles_run_as_in_any_play_and_a_killed_run_resumes(project, wait_until):
     outcome = site.run("deploy", **service)
     assert outcome.rc == 0, outcome
     assert site.take_log() == {one: ["base", "base", "restart"], two: ["base", "base", "restart"]}
+
+    outcome = project.playbook("scale", {"scale_group": "web", "scale_adjustment": -1})
+    assert (outcome.rc, outcome.stats["scale"]["code"]) == (2, "hooks_required")
     assert list(ids(project).values()) == [one, two, three]
 
 
@@ -122,7 +125,7 @@ def test_the_roles_in_a_play_of_the_user_s(project):
     site.write("hook.yml", [login])
     service = {"name": "web", "launch_config": SPEC, "on_added": "hook.yml", "placement": {"policy": "anti-affinity"}}
 
-    def role(name, **variables):
+    def role(name, /, **variables):
         variables = {f"{name}_{key}": it for key, it in variables.items()}
         return {"include_role": {"name": f"flotilla.openstack.{name}"}, "vars": variables}
 

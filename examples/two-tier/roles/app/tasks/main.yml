@@ -2,6 +2,6 @@
 - name: Write the settings
   ansible.builtin.template:
     src: app.conf.j2
-    dest: ~/app.conf
+    dest: "{{ ansible_facts.env.HOME }}/app.conf"
     mode: "0644"
   notify: Load the app settings

@@ -2,5 +2,5 @@
 - name: Tell the service to take no more work
   ansible.builtin.copy:
     content: "{{ inventory_hostname }}\n"
-    dest: ~/draining
+    dest: "{{ ansible_facts.env.HOME }}/draining"
     mode: "0644"

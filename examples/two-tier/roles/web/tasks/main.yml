@@ -2,6 +2,6 @@
 - name: Write the settings
   ansible.builtin.template:
     src: web.conf.j2
-    dest: ~/web.conf
+    dest: "{{ ansible_facts.env.HOME }}/web.conf"
     mode: "0644"
   notify: Load the web settings
