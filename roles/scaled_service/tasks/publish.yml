@@ -14,6 +14,8 @@
     - name: Check the group's settings
       flotilla.openstack.scaling_group:
         name: "{{ scaled_service_name }}"
+        lifecycle: "{{ lookup('flotilla.openstack.lifecycle', 'terms', run=__lifecycle_run) }}"
+        skip_hooks: "{{ __lifecycle_run.state.skip_hooks }}"
       module_defaults:
         flotilla.openstack.scaling_group: "{{ __scaled_service_options | flotilla.openstack.given }}"
       check_mode: true
