@@ -18,6 +18,8 @@ ADDED, REMOVING = "added", "removing"
 
 _MOST_RUNS = 2
 """Of one hook on one server: before a surge's handover, and after it."""
+_OFF = (None, "BUILD", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
+"""No login can work. A server in ERROR may still be serving, so it is tried."""
 _RULING = ("applied", "reason", "cooldown_remaining")
 
 
@@ -136,7 +138,7 @@ def _key(kind: str, member: View) -> list[str]:
 
 
 def _hook(run: Run, kind: str, member: View) -> View:
-    roles = run.roles.get(kind, []) if member["status"] in ("ACTIVE", "MIGRATING") or kind == ADDED else []
+    roles = run.roles.get(kind, []) if kind == ADDED or member["status"] not in _OFF else []
     again = roles and any(done != kind and name == member["name"] for done, name, handle in run.finished)
     spared = run.remove_unreachable == "all" or (run.remove_unreachable == "replaced" and member.get("replaced"))
     return {
@@ -145,7 +147,7 @@ def _hook(run: Run, kind: str, member: View) -> View:
         "roles": run.shared_roles + roles if again else roles,
         "file": run.files.get(kind, ""),
         "connect_timeout": run.connect_timeout if kind == ADDED else min(run.connect_timeout, 60),
-        "may_be_unreachable": bool(kind == REMOVING and spared),
+        "may_be_unreachable": bool(kind == REMOVING and (spared or member["status"] == "ERROR")),
         "receipt": f"{run.id} {run.calls} {kind} {member['name']}",
     }
 

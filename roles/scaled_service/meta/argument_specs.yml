@@ -87,7 +87,7 @@ argument_specs:
         type: raw
       scaled_service_roles:
         description:
-          - The names of roles to run on each new server, before it takes traffic.
+          - The names of roles to run on each new server, before O(scaled_service_on_added) and a surge's handover.
           - They need a play of their own, so they work in the collection's playbooks and where those are imported.
         type: raw
         default: []

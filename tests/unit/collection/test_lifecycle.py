@@ -58,6 +58,8 @@ def test_a_member_whose_turn_never_came_fails_the_run():
     [
         ("none", member(1), ["leave"], False),
         ("none", member(1, status="SHUTOFF"), [], False),
+        ("none", member(1, status="VERIFY_RESIZE"), ["leave"], False),
+        ("none", member(1, status="ERROR"), ["leave"], True),
         ("replaced", member(1), ["leave"], True),
         ("replaced", member(1, replaced=False), ["leave"], False),
         ("all", member(1, replaced=False), ["leave"], True),
@@ -77,6 +79,11 @@ def test_who_goes_without_the_removal_roles(policy, leaving, roles, spared):
             "-C -o StrictHostKeyChecking=accept-new -o HostKeyAlias=new",
         ),
         ({"ansible_ssh_common_args": "-o StrictHostKeyChecking=yes"}, None),
+        (
+            {"ansible_ssh_common_args": '-o ProxyCommand="ssh -o StrictHostKeyChecking=no -W %h:%p gate"'},
+            "-J gate -o StrictHostKeyChecking=accept-new -o HostKeyAlias=new",
+        ),
+        ({"ansible_ssh_extra_args": "-oStrictHostKeyChecking=yes -o 'ProxyCommand ssh -o HostKeyAlias=a gate'"}, None),
         ({"ansible_host_key_checking": "False"}, None),
     ],
 )
