@@ -63,6 +63,7 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "hold_added": ADDED in run.files or ADDED in run.roles,
         "hold_removals": REMOVING in run.files or REMOVING in run.roles,
         "required": run.required,
+        "roles": sorted(run.roles),
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
     }
