@@ -36,7 +36,11 @@ class Hooks:
 
 
 @pytest.mark.parametrize(
-    "scenario", ["scaled_service", "scale", "rollout", "heal", pytest.param("member_roles", marks=pytest.mark.more)]
+    "scenario",
+    [
+        "scaled_service",
+        *(pytest.param(name, marks=pytest.mark.more) for name in ("scale", "rollout", "heal", "member_roles")),
+    ],
 )
 def test_molecule(project, scenario):
     project.faults(**({"sick_image": "cirros-next"} if scenario == "heal" else {}))
@@ -46,6 +50,7 @@ def test_molecule(project, scenario):
     assert counts(project) == {}
 
 
+@pytest.mark.more
 def test_a_failed_or_interrupted_hook_runs_again(project, wait_until):
     hooks = Hooks(project)
     service = {
@@ -88,6 +93,7 @@ def test_a_failed_or_interrupted_hook_runs_again(project, wait_until):
     assert (hooks.take(), counts(project)) == (["removing web-1"], {})
 
 
+@pytest.mark.more
 def test_a_deployment_that_is_refused_publishes_no_version(new_project):
     project = new_project(router=False)
     service = {"scaled_service_name": "web", "scaled_service_launch_config": SPEC}
@@ -105,6 +111,7 @@ def test_a_deployment_that_is_refused_publishes_no_version(new_project):
     assert log.writes == []
 
 
+@pytest.mark.more
 def test_a_new_server_is_configured_before_it_takes_traffic(project):
     hooks = Hooks(project)
     project.module("scaling_group", **web(1, health_check=HTTP))
@@ -130,6 +137,7 @@ def test_a_new_server_is_configured_before_it_takes_traffic(project):
     assert outcome.stats["rollout"]["scaling_group"]["rolling_update"] is None
 
 
+@pytest.mark.more
 def test_a_rollout_of_three_prints_at_most_80_lines(project):
     project.module("scaling_group", **web(3))
     project.module("launch_config", name="app", **NEXT)
