@@ -17,7 +17,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._placement.mode
 def summary(*entries, flavor=None):
     journal = Journal(Report())
     journal.record(entries, flavor)
-    return journal.report.values["summary"]
+    return journal.report.summary
 
 
 def moved(name, method, source, destination, status=MoveStatus.DONE):
