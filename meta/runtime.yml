@@ -18,3 +18,11 @@ action_groups:
     - server_group_compliance_info
     - server_migrate
     - server_resize
+  # For the collection's roles alone. Under this key they set `cloud` without hiding any of the user's module_defaults.
+  role_cloud:
+    - host_drain
+    - launch_config
+    - launch_config_info
+    - scaling_group_info
+    - server_group_compliance
+    - server_group_compliance_info

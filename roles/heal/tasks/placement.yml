@@ -7,16 +7,15 @@
       flotilla.openstack.server_group_compliance_info:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
       module_defaults:
-        flotilla.openstack.server_group_compliance_info: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
       register: __heal_audit
 
     - name: Move the members that break the policy
       flotilla.openstack.server_group_compliance:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
+        timeout: "{{ omit if heal_timeout in ['', none] else heal_timeout }}"
       module_defaults:
-        flotilla.openstack.server_group_compliance: >-
-          {{ {'cloud': heal_cloud,
-              'timeout': heal_timeout} | flotilla.openstack.given }}
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
       register: __heal_repair
       when: not __heal_audit.compliant and (heal_restore_placement in ['', none] or heal_restore_placement | bool)
       failed_when: __heal_repair is failed and __heal_repair.code | default('') != 'forbidden'

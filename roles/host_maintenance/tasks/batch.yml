@@ -6,14 +6,13 @@
       flotilla.openstack.host_drain:
         hosts: "{{ __host_maintenance_batch }}"
         reason: "{{ omit if __host_maintenance_spared else __host_maintenance_reason }}"
+        allow_downtime: "{{ host_maintenance_allow_downtime | default(omit, true) }}"
+        allow_data_loss: "{{ host_maintenance_allow_data_loss | default(omit, true) }}"
+        allow_partial: "{{ host_maintenance_allow_partial | default(omit, true) }}"
+        max_parallel: "{{ omit if host_maintenance_max_parallel in ['', none] else host_maintenance_max_parallel }}"
+        timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
       module_defaults:
-        flotilla.openstack.host_drain: >-
-          {{ {'cloud': host_maintenance_cloud,
-              'allow_downtime': host_maintenance_allow_downtime,
-              'allow_data_loss': host_maintenance_allow_data_loss,
-              'allow_partial': host_maintenance_allow_partial,
-              'max_parallel': host_maintenance_max_parallel,
-              'timeout': host_maintenance_timeout} | flotilla.openstack.given }}
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
       delegate_to: localhost
       become: false
       register: __host_maintenance_drain
@@ -38,10 +37,9 @@
     hosts: "{{ __host_maintenance_due }}"
     state: enabled
     wait: true  # whatever the module defaults say: the next batch must not start beside a dead host
+    timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
   module_defaults:
-    flotilla.openstack.host_drain: >-
-      {{ {'cloud': host_maintenance_cloud,
-          'timeout': host_maintenance_timeout} | flotilla.openstack.given }}
+    group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
   delegate_to: localhost
   become: false
   when: __host_maintenance_state != 'drained' and __host_maintenance_due | length > 0

@@ -29,8 +29,7 @@
   flotilla.openstack.server_group_compliance_info:
     all_projects: true
   module_defaults:
-    flotilla.openstack.server_group_compliance_info: >-
-      {{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}
+    group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
   delegate_to: localhost
   become: false
   register: __host_maintenance_before
@@ -56,8 +55,7 @@
   flotilla.openstack.server_group_compliance_info:
     all_projects: true
   module_defaults:
-    flotilla.openstack.server_group_compliance_info: >-
-      {{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}
+    group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
   delegate_to: localhost
   become: false
   register: __host_maintenance_after

@@ -10,15 +10,14 @@
     - name: Mend the breaches
       flotilla.openstack.server_group_compliance:
         server_groups: "{{ omit if __policy_compliance_every_group | bool else __policy_compliance_groups }}"
+        all_projects: "{{ policy_compliance_all_projects | default(omit, true) }}"
+        include_soft: "{{ policy_compliance_include_soft | default(omit, true) }}"
+        allow_downtime: "{{ policy_compliance_allow_downtime | default(omit, true) }}"
+        allow_partial: "{{ policy_compliance_allow_partial | default(omit, true) }}"
+        max_moves: "{{ omit if policy_compliance_max_moves in ['', none] else policy_compliance_max_moves }}"
+        timeout: "{{ omit if policy_compliance_timeout in ['', none] else policy_compliance_timeout }}"
       module_defaults:
-        flotilla.openstack.server_group_compliance: >-
-          {{ {'cloud': policy_compliance_cloud,
-              'all_projects': policy_compliance_all_projects,
-              'include_soft': policy_compliance_include_soft,
-              'allow_downtime': policy_compliance_allow_downtime,
-              'allow_partial': policy_compliance_allow_partial,
-              'max_moves': policy_compliance_max_moves,
-              'timeout': policy_compliance_timeout} | flotilla.openstack.given }}
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': policy_compliance_cloud} | flotilla.openstack.given }}"
       delegate_to: localhost
       become: false
       when: __policy_compliance_repair_answer | string in __policy_compliance_yes

@@ -2,10 +2,9 @@
 - name: Audit the policies
   flotilla.openstack.server_group_compliance_info:
     server_groups: "{{ omit if __policy_compliance_every_group | bool else __policy_compliance_groups }}"
+    all_projects: "{{ policy_compliance_all_projects | default(omit, true) }}"
   module_defaults:
-    flotilla.openstack.server_group_compliance_info: >-
-      {{ {'cloud': policy_compliance_cloud,
-          'all_projects': policy_compliance_all_projects} | flotilla.openstack.given }}
+    group/flotilla.openstack.role_cloud: "{{ {'cloud': policy_compliance_cloud} | flotilla.openstack.given }}"
   delegate_to: localhost
   become: false
   register: __policy_compliance_audit

@@ -7,7 +7,7 @@
       flotilla.openstack.scaling_group_info:
         name: "{{ scaled_service_name }}"
       module_defaults:
-        flotilla.openstack.scaling_group_info: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
       register: __scaled_service_stored
 
     # Other groups may follow this configuration. A failure with a plan is no refusal, and is left to the real run.

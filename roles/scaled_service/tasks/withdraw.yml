@@ -7,7 +7,7 @@
       flotilla.openstack.launch_config_info:
         name: "{{ __scaled_service_config_name }}"
       module_defaults:
-        flotilla.openstack.launch_config_info: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
       register: __scaled_service_found
 
     # In check mode the group itself is still among them, and the module would refuse.
@@ -16,5 +16,5 @@
         name: "{{ __scaled_service_config_name }}"
         state: absent
       module_defaults:
-        flotilla.openstack.launch_config: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ {'cloud': scaled_service_cloud} | flotilla.openstack.given }}"
       when: __scaled_service_found.launch_configs | map(attribute='used_by') | flatten | length == 0

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Each usual way of logging in reaches the same project."""
 
+import pytest
+
 from tests.integration.ecosystem.support import SPEC
 
 
@@ -36,3 +38,16 @@ def test_application_credentials_variables_and_clouds_yaml(project):
     assert [(it["failed"], it["changed"]) for it in results] == [(False, True)] + [(False, False)] * 3, results.output
     assert project.records()
     assert application["application_credential_secret"] not in str(results[0])
+
+
+@pytest.mark.more
+def test_a_roles_cloud_hides_none_of_the_users_module_defaults(new_project):
+    project = new_project(router=False)
+
+    def audit(defaults):
+        role = {"ansible.builtin.include_role": {"name": "flotilla.openstack.policy_compliance"}}
+        tasks = {"block": [role], "module_defaults": defaults}
+        return project.play(tasks, vars={"policy_compliance_cloud": "sandbox"}).output
+
+    assert "elsewhere" not in audit({"group/flotilla.openstack.openstack": {"cloud": "elsewhere"}})
+    assert "elsewhere" in audit({"flotilla.openstack.server_group_compliance_info": {"region_name": "elsewhere"}})
