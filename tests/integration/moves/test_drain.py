@@ -101,16 +101,20 @@ def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unaske
     assert (statuses(project), marked(project)) == ({"on-image": "SHUTOFF", "on-volume": "ACTIVE"}, [])
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_two_drains_of_one_host_both_end_well(project):
+    """It fails now and then, for the reason under "Marks on servers" in docs/maintenance.md."""
     boot_group(project, "db", "affinity", [HOST, HOST])
     boot_group(project, "web", "anti-affinity", [HOST])
     project.env("admin")
-    runs = [project.spawn("host_drain", role="admin", host=HOST, allow_downtime=True) for _run in range(2)]
+    runs = [project.spawn("host_drain", role="admin", host=HOST, allow_downtime=True, timeout=60) for _run in range(2)]
     assert [run.result().get("msg") for run in runs] == [None, None]
     assert HOST not in hosts(project).values()
     assert hosts(project)["db-1"] == hosts(project)["db-2"]
-    assert (set(statuses(project).values()), marked(project), len(migrations(project))) == ({"ACTIVE"}, [], 1)
+    assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
+    assert [(it["migration_type"], it["status"], it["source_compute"]) for it in migrations(project)] == [
+        ("live-migration", "completed", HOST)
+    ]
 
 
 @pytest.mark.soak

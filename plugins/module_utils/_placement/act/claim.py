@@ -47,15 +47,14 @@ class Claims:
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
             if (now.host, now.status) != (source, planned.status) or now.busy or now.locked or self._live(now):
                 raise Raced(f"{now.name} has changed")
-        started = time.monotonic()
         try:
             fresh = [self._mark(server, move) for server in fresh] if mark else fresh
             if group:
                 self._check_peers(move, group, force)
             elif len(fresh) > 1:
                 raise Raced("its group is gone")
-            if mark and time.monotonic() - started > CLAIM_SECONDS and not self._still_ours(fresh):
-                raise Raced("another run took its mark for stale")
+            if mark and not self._still_ours(fresh):
+                raise Raced("another run has taken it over")
         except (Raced, Failed):
             for server in fresh if mark else ():
                 self._servers.unmark(self._servers.read(server), self.run)
@@ -82,7 +81,9 @@ class Claims:
         return replace(server, mark=mark)
 
     def _still_ours(self, servers: list[PlacedServer]) -> bool:
-        return all(self._servers.read(server).mark == server.mark for server in servers)
+        """Another run may have marked them too, taken the mark for stale, or even moved them since the first look."""
+        looks = ((server, self._servers.read(server)) for server in servers)
+        return all((now.mark, now.host) == (then.mark, then.host) and not now.busy for then, now in looks)
 
     def _check_peers(self, move: Move, group: PolicyGroup, force: bool) -> None:
         movers = {server.id for server in move.servers}
