@@ -48,17 +48,17 @@ def forecast(context: Context) -> Plan:
     if rollout is None:
         return plan
     later, notices = _supposing(context, plan), list(plan.notices)
-    planned: list[tuple[int, int, Iterable[Item]]] = []
-    if rollout.rehearsal is not None:  # its trial server goes before the first batch
-        planned.append((1, rollout.rehearsal, plan_slot(later, later.world.members[rollout.rehearsal], due=True)))
-        later = _supposing(later, Plan((Track(rollout.rehearsal, items := _viable(later, planned[0][2], notices)),)))
-        planned[0] = (1, rollout.rehearsal, items)
-    for index, batch in enumerate(rollout.schedule.batches, start=len(planned) + 1):
+    ahead: list[Track] = []
+    if (number := rollout.rehearsal) is not None:  # its trial server goes before the first batch
+        dropping = _viable(later, plan_slot(later, later.world.members[number], due=True), notices)
+        ahead.append(Track(number, (Wait(On.OTHERS), *dropping), batch=1))
+        later = _supposing(later, Plan(tuple(ahead)))
+    for index, batch in enumerate(rollout.schedule.batches, start=len(ahead) + 1):
         for number, replacement in rollout.replacements(batch).items():
             member = later.world.members[number]
             if member.server:
-                planned.append((index, number, replace_member(later, member, member.server, replacement)))
-    ahead = [Track(n, (Wait(On.OTHERS), *_viable(later, items, notices)), batch) for batch, n, items in planned]
+                items = _viable(later, replace_member(later, member, member.server, replacement), notices)
+                ahead.append(Track(number, (Wait(On.OTHERS), *items), batch=index))
     return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices))
 
 
@@ -111,7 +111,7 @@ def _unmet(context: Context, tracks: list[Track]) -> list[Track]:
 
 def _take_turns(context: Context, tracks: list[Track]) -> list[Track]:
     world, memory = context.world, context.memory
-    founding = any(number < 0 for number in memory.failed & _founders(context)) or any(
+    founding = not memory.failed.isdisjoint(_founders(context)) or any(
         isinstance(item, Question) or (isinstance(item, Write) and item.founds)
         for track in tracks
         if track.number < 0
