@@ -103,7 +103,7 @@ def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unaske
 
 @pytest.mark.soak
 def test_two_drains_of_one_host_both_end_well(project):
-    """It fails now and then, for the reason under "Marks on servers" in docs/maintenance.md."""
+    """It fails now and then, for the reason under "Marks on servers" in docs/moves.md."""
     boot_group(project, "db", "affinity", [HOST, HOST])
     boot_group(project, "web", "anti-affinity", [HOST])
     project.env("admin")
