@@ -9,6 +9,7 @@ import selectors
 import socket
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -21,6 +22,9 @@ from .databases import Databases, Directory, Server
 from .logins import Endpoint, Logins
 
 _POLL_SECONDS = 0.05
+_served: Counter[str] = Counter()
+"""By server id: the requests that it has answered, other than for its metrics."""
+_counting = threading.Lock()
 
 
 def run(layout: Layout, settings: Settings) -> None:
@@ -104,14 +108,26 @@ class Guests:
 
 
 def _reply(connection: socket.socket, status: HTTPStatus, server: Server) -> None:
-    body = json.dumps({"name": server.name, "id": server.id})
-    head = (
-        f"HTTP/1.1 {status.value} {status.phrase}\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
-    )
     connection.settimeout(10)
     with suppress(OSError), connection, connection.makefile("rb") as request:
         first_line = request.readline()
         while request.readline().strip():
             pass
+        if not first_line:  # a TCP check
+            return
+        kind, body = _page(first_line, server)
+        head = (
+            f"HTTP/1.1 {status.value} {status.phrase}\r\n"
+            f"Content-Type: {kind}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
+        )
         connection.sendall((head if first_line.startswith(b"HEAD ") else head + body).encode())
+
+
+def _page(request_line: bytes, server: Server) -> tuple[str, str]:
+    """The content type and the body."""
+    if request_line.startswith(b"GET /metrics "):
+        text = f"# TYPE http_requests_total counter\nhttp_requests_total {_served[server.id]}\n"
+        return "text/plain; version=0.0.4", text
+    with _counting:
+        _served[server.id] += 1
+    return "application/json", json.dumps({"name": server.name, "id": server.id})
