@@ -32,7 +32,12 @@ network:
 nics:
   description:
     - One entry for each NIC, in order, with C(net-name) or C(net-id), and optionally C(tag).
-    - An entry may be a string, such as C(net-name=front,net-name=back). Fixed ports and addresses are refused.
+    - C(subnet) is the name or id of the subnet from which the NIC gets its address.
+    - C(allowed_address_pairs) lists further addresses that the NIC may use, each with C(ip_address) and optionally
+      C(mac_address).
+    - C(vnic_type) is Neutron's, such as V(direct). C(port_security) goes over the network's setting.
+    - An entry may be a string, such as C(net-name=front,net-name=back).
+    - Ports and addresses are refused. Use the scaling group's C(fixed_ips).
   type: list
   elements: raw
 key_name:
@@ -56,6 +61,13 @@ metadata:
   description: Server metadata, as a dict or as a string such as C(a=1,b=2).
   type: raw
   aliases: [meta]
+substitute:
+  description:
+    - Give each member its own C(userdata) and C(metadata) values, by filling in C(%name%), C(%slot%), C(%group%),
+      C(%zone%), C(%fixed_ip%) and C(%floating_ip%). All other text stays as it is.
+    - It is refused for compressed userdata.
+  type: bool
+  default: false
 tags:
   description: Server tags, at most 48.
   type: list

@@ -79,6 +79,18 @@ options:
       nat_destination:
         description: The network of the NIC that takes the address. By default the first NIC does.
         type: str
+  fixed_ips:
+    description:
+      - By the name or id of a network of the recipe, a list of addresses. Slot N takes the Nth.
+      - A member that has another address is outdated. Members are then replaced in place, never by a surge.
+      - An empty dict turns this off, and members keep the addresses that they have.
+    type: dict
+  power:
+    description:
+      - V(stopped) takes the members out of their pools and DNS, and stops their servers. No removal hook runs.
+      - Nothing is healed, replaced, added or removed until V(running) starts the same servers again.
+    type: str
+    choices: [running, stopped]
   security_group_rules:
     description:
       - The rules of a security group that the group owns and all members share. An empty list deletes it.

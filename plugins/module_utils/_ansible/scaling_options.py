@@ -19,6 +19,7 @@ RECIPE: dict[str, Any] = {
     "security_groups": {"type": "list", "elements": "str"},
     "userdata": {"type": "str", "no_log": True, "aliases": ["user_data"]},
     "metadata": {"type": "raw", "aliases": ["meta"]},
+    "substitute": {"type": "bool", "default": False},
     "tags": {"type": "list", "elements": "str"},
     "config_drive": {"type": "bool", "default": False},
     "description": {"type": "str"},
@@ -84,6 +85,8 @@ SETTINGS: dict[str, Any] = {
         retain={"type": "bool", "default": False},
         nat_destination={"type": "str"},
     ),
+    "fixed_ips": {"type": "dict"},
+    "power": {"type": "str", "choices": ["running", "stopped"]},
     "security_group_rules": {
         "type": "list",
         "elements": "dict",

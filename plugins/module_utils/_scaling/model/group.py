@@ -27,6 +27,11 @@ class State(StrEnum):
     """Only what was retained or left alone remains. The record stays so that it can return, or be purged."""
 
 
+class Power(StrEnum):
+    RUNNING = "running"
+    STOPPED = "stopped"
+
+
 class Cause(StrEnum):
     ROLLOUT = "rollout"
     HEAL = "heal"
@@ -61,6 +66,10 @@ class Slot:
     """It is to be removed, and stays listed only while `hook_owed`."""
     hook_owed: bool = False
     replacement: Replacement | None = None
+    standby: bool = field(default=False, metadata=FORMAT_2)
+    """It gets no traffic, and the group leaves it alone."""
+    asleep: bool = field(default=False, metadata=FORMAT_2)
+    """Its server is stopped with the group, and so is to be started with it."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +124,7 @@ class Group:
     rolling_update: RollingUpdate | None = None
     health_check: HealthCheck | None = None
     heal: Heal | None = None
+    power: Power = field(default=Power.RUNNING, metadata=FORMAT_2)
     slots: tuple[Slot, ...] = ()
     """In the order in which they were added."""
     cooldown_until: int = 0
@@ -137,6 +147,10 @@ class Group:
     def with_slots(self, changed: Iterable[Slot]) -> Group:
         by_number = {slot.number: slot for slot in changed}
         return replace(self, slots=tuple(by_number.get(slot.number, slot) for slot in self.slots))
+
+    @property
+    def stopped(self) -> bool:
+        return self.power is Power.STOPPED
 
     @property
     def staying(self) -> list[Slot]:

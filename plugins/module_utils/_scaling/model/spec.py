@@ -11,9 +11,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .codec import encode
+from .codec import FORMAT_2, encode
 
 _LABELS = ("image_name", "flavor_name", "vcpus", "ram")
+
+
+@dataclass(frozen=True)
+class AddressPair:
+    """An address that a port may send from, besides its own."""
+
+    ip_address: str
+    mac_address: str | None = None
+    """None stands for the port's own."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,11 @@ class Nic:
     tag: str | None = None
     port_security: bool = True
     """Neutron refuses security groups on a network without it."""
+    own_port_security: bool = field(default=False, metadata=FORMAT_2)
+    """`port_security` is the user's choice, and not what the network gives a port."""
+    subnet_id: str | None = field(default=None, metadata=FORMAT_2)
+    address_pairs: tuple[AddressPair, ...] = field(default=(), metadata=FORMAT_2)
+    vnic_type: str = field(default="normal", metadata=FORMAT_2)
 
 
 @dataclass(frozen=True)
@@ -54,6 +68,8 @@ class LaunchSpec:
     availability_zone: str | None = None
     boot_volume: Disk | None = None
     data_volumes: tuple[Disk, ...] = ()
+    substitute: bool = field(default=False, metadata=FORMAT_2)
+    """`userdata` and the values of `metadata` have placeholders, such as %name%."""
 
     @cached_property
     def digest(self) -> str:

@@ -61,6 +61,10 @@ class Member:
         return self.slot is not None and not self.slot.leaving
 
     @property
+    def standby(self) -> bool:
+        return self.slot is not None and self.slot.standby
+
+    @property
     def turns(self) -> tuple[Turn, ...]:
         return (self.serving, *self.stale, *((self.trial,) if self.trial else ()))
 
@@ -140,6 +144,10 @@ class World:
     @cached_property
     def staying(self) -> list[Member]:
         return [member for member in self.members.values() if member.stays]
+
+    def is_out(self, member: Member) -> bool:
+        """Whether a member is kept out of service on purpose."""
+        return member.stays and (member.standby or self.group.stopped)
 
     def recipe_of(self, server: Server) -> Recipe | None:
         """None if the group no longer has it."""
