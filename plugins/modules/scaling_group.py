@@ -180,6 +180,19 @@ options:
       canary:
         description: Stop once this many members, or this percentage, run the new version.
         type: raw
+      method:
+        description:
+          - V(replace), the default, gives each outdated member a new server.
+          - V(auto) takes the least disruptive route. Metadata, tags, the description, security groups, address pairs
+            and new data volumes are updated live. For a flavor the server is resized within
+            O(rolling_update.max_unavailable), and checked before that is confirmed. Anything else replaces it.
+        type: str
+        choices: [replace, auto]
+      drifted:
+        description:
+          - Also bring the members that have C(drift) back to their recipe, by O(rolling_update.method).
+            By default V(false).
+        type: bool
   rollout:
     description:
       - Replaces the outdated members of an existing group now, whether or not it has O(rolling_update).
@@ -198,6 +211,13 @@ options:
       canary:
         description: As O(rolling_update.canary).
         type: raw
+      method:
+        description: As O(rolling_update.method).
+        type: str
+        choices: [replace, auto]
+      drifted:
+        description: As O(rolling_update.drifted).
+        type: bool
   health_check:
     description:
       - What rollouts, healing and scale-in judge members by. Without it they judge by Nova's status.

@@ -113,6 +113,17 @@ awx_surveys:
       question_description: A count, or a percentage such as 25%.
       type: text
       required: false
+    - variable: rollout_method
+      question_name: Method
+      question_description: With "auto", a member is updated live or resized where that will do.
+      type: multiplechoice
+      choices: [replace, auto]
+      required: false
+    - variable: rollout_drifted
+      question_name: Also bring drifted members back to their recipe
+      type: multiplechoice
+      choices: ["false", "true"]
+      required: false
     - variable: rollout_pause
       question_name: Seconds between batches
       type: integer

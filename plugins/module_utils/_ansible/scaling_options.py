@@ -70,6 +70,8 @@ ROLLOUT: dict[str, Any] = {
     "max_surge": {"type": "raw"},
     "pause": {"type": "int"},
     "canary": {"type": "raw"},
+    "method": {"type": "str", "choices": ["replace", "auto"]},
+    "drifted": {"type": "bool"},
 }
 
 

@@ -124,7 +124,7 @@ def scaling_group_heal(call: Call) -> None:
 def _intent(call: Call) -> Intent:
     given, skip = call.params["lifecycle"], call.params["skip_hooks"]
     if not given:
-        return Intent(skip_hooks=skip)
+        return Intent(skip_hooks=skip, timeout=call.timeout)
     return Intent(
         hold_added=given["hold_added"],
         hold_removals=given["hold_removals"],
@@ -134,6 +134,7 @@ def _intent(call: Call) -> Intent:
         require_hooks=given["required"],
         skip_hooks=skip,
         roles=frozenset(given["roles"]),
+        timeout=call.timeout,
     )
 
 

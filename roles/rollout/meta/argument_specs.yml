@@ -31,6 +31,12 @@ argument_specs:
       rollout_canary:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.canary).
         type: raw
+      rollout_method:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.method).
+        type: str
+      rollout_drifted:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.drifted).
+        type: raw
       rollout_on_added:
         description: A tasks file to run for each new server. By default C(scaled_service_on_added).
         type: str

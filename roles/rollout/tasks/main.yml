@@ -8,6 +8,7 @@
       launch_config_version: "{{ rollout_launch_config_version }}"
       rollout: >-
         {{ {'max_unavailable': rollout_max_unavailable, 'max_surge': rollout_max_surge,
+            'method': rollout_method, 'drifted': rollout_drifted,
             'pause': rollout_pause, 'canary': rollout_canary} | flotilla.openstack.given }}
       cloud: "{{ rollout_cloud }}"
       timeout: "{{ rollout_timeout }}"

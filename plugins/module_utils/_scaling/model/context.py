@@ -38,6 +38,8 @@ class Intent:
     skip_hooks: bool = False
     roles: frozenset[str] = frozenset()
     """The holds for which the caller runs roles on the members, and not only a tasks file."""
+    timeout: float = 0
+    """For a write that waits by itself."""
 
     @property
     def resumes(self) -> bool:

@@ -14,6 +14,7 @@ from typing import Any, Generic, TypeVar, cast
 from .codec import FORMAT_2, NOTED
 from .settings import Heal, HealthCheck, RollingUpdate
 from .spec import LaunchSpec, Recipe
+from .update import Update
 
 T = TypeVar("T")
 
@@ -66,6 +67,7 @@ class Slot:
     """It is to be removed, and stays listed only while `hook_owed`."""
     hook_owed: bool = False
     replacement: Replacement | None = None
+    update: Update | None = field(default=None, metadata=FORMAT_2)
     standby: bool = field(default=False, metadata=FORMAT_2)
     """It gets no traffic, and the group leaves it alone."""
     asleep: bool = field(default=False, metadata=FORMAT_2)

@@ -14,6 +14,7 @@ from .group import Group, Setting, Slot
 from .plan import Item
 from .settings import Heal
 from .snapshot import Effect, Notes, Resource, Server, Snapshot
+from .update import Change
 from .world import Member, Turn, World
 
 if TYPE_CHECKING:
@@ -179,6 +180,28 @@ class Kind:
     def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
         """Why a sick member is not to be replaced, if so. Completes "it is ..."."""
         return None
+
+    # A server that is changed in place
+
+    def check_update(self, context: Context, site: Site, change: Change) -> Iterable[Item]:
+        """What must be true for `resize` and `update` to work, as problems. It writes nothing."""
+        return ()
+
+    def resizes_alone(self, world: World) -> bool:
+        """Whether each resize has to be confirmed before the next begins."""
+        return False
+
+    def resize(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
+        """Once it is withdrawn: give it the site's flavor, so that this can still be reverted."""
+        return ()
+
+    def end_resize(self, context: Context, site: Site, server: Server, *, keep: bool) -> Iterable[Item]:
+        """Confirm the resize, or revert it."""
+        return ()
+
+    def update(self, context: Context, site: Site, change: Change) -> Iterable[Item]:
+        """Bring what needs no restart to the site's recipe. The server's mark comes last, and says that all is done."""
+        return ()
 
     # A server that goes
 

@@ -49,6 +49,8 @@ class Write:
     founds: ClassVar[bool] = False
     """It makes something that all slots share, so they wait for it."""
     boots: ClassVar[bool] = False
+    restarts: ClassVar[bool] = False
+    """It takes a server down that is to come back."""
     together: ClassVar[int] = 1
     """How many of its type `send_together` takes."""
     ways_out: ClassVar[Mapping[str, str]] = {}
@@ -84,6 +86,11 @@ class Write:
     def takes_down(self) -> bool:
         """It ends the service of a server that has run."""
         return False
+
+    @property
+    def upsets(self) -> str:
+        """The server of which earlier probes say nothing once this is done, if any."""
+        return ""
 
     def quota(self) -> Mapping[str, int]:
         """What it takes of each quota, or below 0 what it frees."""

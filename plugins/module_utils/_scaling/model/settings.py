@@ -6,8 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from .codec import FORMAT_2
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,9 @@ class RollingUpdate:
     max_surge: str = "0"
     pause: int = 0
     canary: str | None = None
+    method: str = field(default="replace", metadata=FORMAT_2)
+    """Or `auto`, for the least disruptive route."""
+    drifted: bool = field(default=False, metadata=FORMAT_2)
 
 
 def rolling_for(stored: RollingUpdate | None, one_off: Mapping[str, Any] | None) -> RollingUpdate | None:

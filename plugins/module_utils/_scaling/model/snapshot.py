@@ -85,6 +85,8 @@ class Server(Resource):
     flavor_name: str = ""
     vcpus: int = 0
     ram: int = 0
+    root_gb: int = 0
+    description: str | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)
     attachments: Mapping[str, bool] = field(default_factory=dict)
@@ -104,6 +106,15 @@ class Server(Resource):
     def busy(self) -> bool:
         """A move that ended in ERROR is over, whatever its note says."""
         return bool(self.task) or (self.status != "ERROR" and (self.moving or self.status not in {"ACTIVE", *STOPPED}))
+
+    @property
+    def unconfirmed(self) -> bool:
+        """It runs with the flavor of a resize that can still be reverted."""
+        return self.status == "VERIFY_RESIZE" and not self.task
+
+    @property
+    def runs(self) -> bool:
+        return self.status == "ACTIVE" or self.unconfirmed
 
     @property
     def serves(self) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 from .codec import FORMAT_2, encode
 
-_LABELS = ("image_name", "flavor_name", "vcpus", "ram")
+LABELS = ("image_name", "flavor_name", "vcpus", "ram")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class LaunchSpec:
 
         Servers carry it, so it must not change between releases. Empty fields are left out for that reason.
         """
-        recipe = {key: value for key, value in encode(self).items() if value and key not in _LABELS}
+        recipe = {key: value for key, value in encode(self).items() if value and key not in LABELS}
         recipe["default_security_group"] = self.security_group_ids is None
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
 

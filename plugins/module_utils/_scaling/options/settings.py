@@ -30,6 +30,7 @@ def rollout_terms(options: Options) -> dict[str, Any]:
     """The fields of RollingUpdate that the options give or imply."""
     amounts = {name: parse_amount(name, options[name]) for name in ("max_unavailable", "max_surge", "canary")}
     terms = {name: value for name, value in {**amounts, "pause": options["pause"]}.items() if value is not None}
+    terms |= {name: options[name] for name in ("method", "drifted") if options.get(name) is not None}
     if terms.get("max_surge", "0") != "0":
         terms.setdefault("max_unavailable", "0")
     if "pause" in terms:

@@ -48,6 +48,8 @@ def server_of(item: Json) -> Server:
         flavor_name=flavor.get("original_name", ""),
         vcpus=flavor.get("vcpus", 0),
         ram=flavor.get("ram", 0),
+        root_gb=flavor.get("disk", 0),
+        description=item.get("description") or None,
         tags=tuple(item.get("tags", ())),
         metadata=metadata,
         attachments={it["id"]: bool(it.get("delete_on_termination")) for it in attached},

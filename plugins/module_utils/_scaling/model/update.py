@@ -1,0 +1,84 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Changing a member on the server that it has, and which differences allow that."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from enum import StrEnum, auto
+
+from .snapshot import Server
+from .spec import LABELS, LaunchSpec
+
+
+class Route(StrEnum):
+    """How a member gets to a recipe. The least disruptive first."""
+
+    LIVE = auto()
+    NETWORK = auto()
+    """Live too, but it may cut the member off, so it goes batch by batch and is checked."""
+    RESIZE = auto()
+    REPLACE = auto()
+
+
+ROUTES = {
+    **dict.fromkeys(("metadata", "tags", "description", "volumes"), Route.LIVE),
+    **dict.fromkeys(("security_groups", "address_pairs"), Route.NETWORK),
+    "flavor": Route.RESIZE,
+}
+"""By the word for a difference or a drift. Any other takes a new server."""
+
+_WORDS = {
+    "image_id": "image",
+    "flavor_id": "flavor",
+    "nics": "networks",
+    "security_group_ids": "security_groups",
+    "boot_volume": "the boot volume",
+}
+
+
+@dataclass(frozen=True)
+class Update:
+    """The decision to change one server in place. It stands until the server has passed its check."""
+
+    server_id: str
+    route: Route
+    to: str
+    """The digest of the recipe."""
+    reason: str
+    drifted: bool = False
+    """What was changed by hand is set right too."""
+    undone: bool = False
+    """It has failed, or is no longer wanted: the server goes back to the recipe in its mark."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """An update, as a kind of resource sees it. The recipe to reach is that of the site."""
+
+    server: Server
+    former: LaunchSpec
+    """What this has and the new recipe has not is taken away. What neither has is somebody else's, and stays."""
+    drifted: bool
+
+
+def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
+    """A word for each way in which a server of one recipe is not a server of another."""
+    names = (field.name for field in fields(LaunchSpec) if field.name not in LABELS)
+    found = {name: _WORDS.get(name, name) for name in names if getattr(old, name) != getattr(new, name)}
+    if [replace(it, address_pairs=()) for it in old.nics] == [replace(it, address_pairs=()) for it in new.nics]:
+        found |= {"nics": "address_pairs"} if "nics" in found else {}
+    if "substitute" in found:
+        found["substitute"] = "userdata" if new.userdata else "metadata"
+    had, has = ([disk.name for disk in it.data_volumes] for it in (old, new))
+    if had == has:  # sizes and `retain` follow the recipe without a rollout
+        found.pop("data_volumes", None)
+    else:
+        found["data_volumes"] = "volumes" if set(had) <= set(has) else "a data volume less"
+    return list(dict.fromkeys(found.values()))
+
+
+def has_flavor(server: Server, spec: LaunchSpec) -> bool:
+    """A server does not show its flavor's id."""
+    return (server.flavor_name, server.vcpus, server.ram) == (spec.flavor_name, spec.vcpus, spec.ram)
