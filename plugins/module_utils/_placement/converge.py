@@ -165,7 +165,7 @@ class MoveRun:
         def carry_out(index: int, last: bool) -> TaskEnd:
             move = plan.moves[index]
             any_host_will_do = move.sources[0] in self._job.closed and not self._job.destination
-            if any_host_will_do and self._attempts.setbacks.is_schedulers_turn(move):
+            if any_host_will_do and not self._job.terms.confined and self._attempts.setbacks.is_schedulers_turn(move):
                 move = replace(move, destination="")
             say(f"{title(move)}: started")
             wait = self._pace.wait or not last

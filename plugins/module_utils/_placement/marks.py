@@ -1,15 +1,18 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The mark that a move leaves in its server's metadata while it lasts. Every later release must read format 1."""
+"""What moves read and leave in a server's metadata. Every later release must read format 1."""
 
 from __future__ import annotations
 
 import json
 
-from .model import Method, MoveMark
+from .model import HomeMark, Method, MoveMark
 
 KEY = "flotilla:move"
+CONSENT_KEY = "flotilla:migration"  # its owner's to set
+STOPPED_KEY = "flotilla:stopped"
+HOME_KEY = "flotilla:home"
 FORMAT = 1
 _FIELDS = ("method", "from", "to", "power", "job", "run")
 
@@ -25,5 +28,19 @@ def decode(text: str) -> MoveMark | None:
         fields = json.loads(text)
         method, *values = (fields[name] for name in _FIELDS)
         return MoveMark(Method(method), *values) if all(isinstance(value, str) for value in values) else None
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def encode_home(mark: HomeMark) -> str:
+    return json.dumps({"format": FORMAT, "host": mark.host, "drained": mark.drained}, separators=(",", ":"))
+
+
+def decode_home(text: str | None) -> HomeMark | None:
+    if not text:
+        return None
+    try:
+        fields = json.loads(text)
+        return HomeMark(str(fields["host"]), str(fields["drained"]))
     except (ValueError, KeyError, TypeError):
         return None

@@ -79,6 +79,14 @@ class MoveMark:
 
 
 @dataclass(frozen=True, slots=True)
+class HomeMark:
+    """Where a server is to be put back after a maintenance. Both are hostIds."""
+
+    host: str
+    drained: str  # the host whose drain moved it: another, if it only gave way
+
+
+@dataclass(frozen=True, slots=True)
 class PlacedServer:
     id: str
     name: str
@@ -98,6 +106,9 @@ class PlacedServer:
     host_id: str = ""
     mark: MoveMark | None = None
     shape: tuple[int, ...] = ()  # its flavor's
+    consent: str = ""  # what its owner has written in `flotilla:migration`
+    stopped_on: str = ""  # the hostId of the host whose drain stopped it
+    home: HomeMark | None = None
 
     @property
     def busy(self) -> bool:
@@ -183,6 +194,16 @@ class Terms:
     force: bool = False
     refused: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # server -> host -> why
     ruled_out: Mapping[str, Mapping[Method, NoRoute]] = field(default_factory=dict)  # server -> method -> why
+    downtime_for: frozenset[str] = frozenset()  # servers that may be stopped even without `allow_downtime`
+    excluded: frozenset[str] = frozenset()  # servers that stay where they are
+    to_hosts: frozenset[str] = frozenset()  # the only destinations, or empty for any
+    prefer_hosts: frozenset[str] = frozenset()
+    same_zone: bool = False
+
+    @property
+    def confined(self) -> bool:
+        """The user has ruled out destinations, so the scheduler must not choose one."""
+        return bool(self.to_hosts) or self.same_zone
 
 
 @dataclass(frozen=True, slots=True)

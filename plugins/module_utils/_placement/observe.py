@@ -141,6 +141,9 @@ class Observer:
             volume_backed=volume_backed,
             ephemeral=bool(raw["flavor"].get("ephemeral")),
             host_id=raw["hostId"],
+            consent=raw["metadata"].get(marks.CONSENT_KEY, "").strip().lower(),
+            stopped_on=raw["metadata"].get(marks.STOPPED_KEY, ""),
+            home=marks.decode_home(raw["metadata"].get(marks.HOME_KEY)),
             mark=marks.decode(raw["metadata"].get(marks.KEY, "")),
             shape=flavor.shape,
         )

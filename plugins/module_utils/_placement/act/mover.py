@@ -120,12 +120,14 @@ class Mover:
         self, layout: Layout, members: Sequence[PlacedServer], sources: Sequence[str], planned: str, reason: str
     ) -> list[Moved]:
         job = self._job
-        destinations = landings(layout, members, sources[0], planned, job.closed, only=bool(job.destination))
+        destinations = landings(
+            layout, members, sources[0], planned, job.closed, only=bool(job.destination), terms=job.terms
+        )
         # The layout may speak against a host that an earlier move has cleared since, or that they all run on by now.
         certain = reason != RESUMED or all(server.host == planned for server in members)
         if certain and layout.unshelves_to_host and planned not in destinations:
             destinations.insert(0, planned)
-        if sources[0] in job.drained and "" not in destinations:
+        if sources[0] in job.drained and "" not in destinations and not job.terms.confined:
             destinations.append("")  # the scheduler may know a host that the planner ranks low, as in the same cell
         source_of = {server.id: source for server, source in zip(members, sources, strict=True)}
         landed = self._shelving(members, sources[0]).run(destinations)

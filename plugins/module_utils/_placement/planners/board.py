@@ -14,14 +14,16 @@ from enum import Enum, auto
 
 from .. import rules
 from ..model import MEMORY, UNKNOWN, Layout, Method, Move, NoRoute, PlacedServer, Resources, Terms
-from . import routes
+from . import consent, routes
 
 Unit = tuple[PlacedServer, ...]  # what moves in one step: a server, or a whole affinity group
-_Pool = tuple[str, frozenset[int]]  # hosts that the scheduler's filters treat alike: one zone, the same aggregates
+_Pool = tuple[str, frozenset[int], bool]  # hosts that rank alike: one zone, the same aggregates, preferred or not
 
 
 class Obstacle(Enum):
     CLOSED = auto()
+    UNLISTED = auto()
+    OTHER_ZONE = auto()
     DOWN = auto()
     DISABLED = auto()
     ZONE = auto()
@@ -78,10 +80,15 @@ class Board:
         self.open = [
             name for name, host in layout.hosts.items() if host.enabled and host.up and name not in self.closed
         ]
+        if terms.to_hosts:
+            self.open = [name for name in self.open if name in terms.to_hosts]
         self._pools: dict[_Pool, list[tuple[int, str]]] = {}
         self._ranking_of = {name: self._pools.setdefault(self._pool(name), []) for name in self.open}
         for name, ranking in self._ranking_of.items():
             insort(ranking, (-self.free[name][MEMORY], name))
+        self._prefers_other_zones = bool(terms.prefer_hosts) and self._zones(terms.prefer_hosts).isdisjoint(
+            self._zones(self.host_of.get(server, "") for server in self.subjects)
+        )
 
     def route(self, unit: Unit) -> Method | NoRoute:
         """How the unit would move from where it is now."""
@@ -112,10 +119,14 @@ class Board:
         """What keeps the unit off a host however the other servers move."""
         record = self.layout.hosts[host]
         if host not in self._ranking_of:
+            if self.terms.to_hosts and host not in self.terms.to_hosts:
+                return Obstacle.UNLISTED
             return Obstacle.CLOSED if host in self.closed else Obstacle.DISABLED if record.up else Obstacle.DOWN
         for server in unit:
             if server.pinned_zone and record.zone and server.pinned_zone != record.zone:
                 return Obstacle.ZONE
+            if self.terms.same_zone and record.zone != self.layout.hosts[server.host].zone:
+                return Obstacle.OTHER_ZONE
             if host in self.terms.refused.get(server.id, ()):
                 return Obstacle.REFUSED
         return None
@@ -137,7 +148,7 @@ class Board:
         return self.counts[group].get(host, 0) + self.held[group].get(host, 0)
 
     def destinations(self, unit: Unit, *, tightest: bool = False) -> Iterator[str]:
-        """Open hosts, best first: by soft policy, then likeness to the present host, then free memory."""
+        """Open hosts, best first: by soft policy, preference and likeness to the present host, then free memory."""
         sources = {self.host_of[server.id] for server in unit}
         ranked = (host for host in self._ranked(self.host_of[unit[0].id], tightest) if host not in sources)
         group = self.layout.groups.get(unit[0].group)
@@ -204,15 +215,21 @@ class Board:
                 del counts[source]
 
     def _pool(self, host: str) -> _Pool:
-        return self.layout.hosts[host].zone, self.layout.hosts[host].aggregates
+        return self.layout.hosts[host].zone, self.layout.hosts[host].aggregates, host in self.terms.prefer_hosts
+
+    def _zones(self, hosts: Iterable[str]) -> set[str]:
+        return {self.layout.hosts[name].zone for name in hosts if name in self.layout.hosts}
 
     def _ranked(self, source: str, tightest: bool) -> Iterator[str]:
-        home = self._pool(source)
-        if home in self._pools:
-            yield from (entry[1] for entry in self._pools[home][:: -1 if tightest else 1])
-        for pool in sorted(self._pools, key=lambda pool: (pool[0] != home[0], self._pools[pool][0])):
-            if pool != home:
-                yield from (entry[1] for entry in self._pools[pool][:: -1 if tightest else 1])
+        """No server leaves its zone for a preferred host, unless the user can have meant nothing else."""
+        zone, aggregates = self._pool(source)[:2]
+
+        def rank(pool: _Pool) -> tuple[bool, bool, bool, bool, tuple[int, str]]:
+            first = pool[2] and self._prefers_other_zones
+            return not first, pool[0] != zone, not pool[2], pool[:2] != (zone, aggregates), self._pools[pool][0]
+
+        for pool in sorted(self._pools, key=rank):
+            yield from (entry[1] for entry in self._pools[pool][:: -1 if tightest else 1])
 
     def _alone_in_affinity_group(self, server: PlacedServer) -> bool:
         # The scheduler counts the moving server itself, so even the only member is tied to its host.
@@ -232,6 +249,8 @@ class Board:
         if server.id not in self.subjects:
             if not terms.make_room:
                 return NoRoute("make_room is off")
+            if not consent.may_give_way(server, terms):
+                return NoRoute("it is not to be moved for others")
             route = routes.choose(self.layout, server, source, Terms(ruled_out=terms.ruled_out))
             return route if route in (Method.LIVE, Method.COLD) else NoRoute("moving it would harm it")
         if as_one:

@@ -96,6 +96,10 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
     if obstacle is Obstacle.ZONE:
         zones = " and ".join(sorted({server.pinned_zone for server in unit} - {""}))
         return f"the pin to zone {zones} rules out {listed}", "lift the pin"
+    if obstacle is Obstacle.OTHER_ZONE:
+        return f"same_zone rules out {listed}", "turn same_zone off"
+    if obstacle is Obstacle.UNLISTED:
+        return f"to_hosts leaves out {listed}", "name more hosts in to_hosts"
     verb = "is" if len(hosts) == 1 else "are"
     if obstacle is Obstacle.DISABLED:
         return f"{listed} {verb} disabled", f"enable {hosts[0]}"

@@ -16,14 +16,22 @@ _ALTERNATIVES = 5
 
 
 def landings(
-    layout: Layout, servers: Sequence[PlacedServer], source: str, planned: str, closed: Collection[str], *, only: bool
+    layout: Layout,
+    servers: Sequence[PlacedServer],
+    source: str,
+    planned: str,
+    closed: Collection[str],
+    *,
+    only: bool,
+    terms: Terms | None = None,
 ) -> list[str]:
     """Hosts to try in turn, the planned one first. An empty name leaves the choice to the scheduler."""
     if not layout.unshelves_to_host or source not in layout.hosts:
         return [""]
     # Judged as if nothing had happened yet, whichever of them are shelved or back by now.
     unit = tuple(replace(server, host=source, also_on="") for server in servers)
-    board = Board(layout.with_servers(unit), Terms(), (), closed)
+    wishes = replace(terms, force=False) if terms else Terms()
+    board = Board(layout.with_servers(unit), wishes, (server.id for server in unit), closed)
     # Room on the planned host may be taken by these very servers, or be freed by an earlier move.
     first = [planned] if planned in layout.hosts and board.obstacle(unit, planned) in (None, Obstacle.ROOM) else []
     others = (host for host in board.destinations(unit) if host != planned and not board.obstacle(unit, host))

@@ -19,6 +19,7 @@ from ..model import (
     PlacedServer,
     Terms,
 )
+from . import consent
 
 ACCEPTED_STATES = {
     Method.LIVE: ("ACTIVE", "PAUSED"),
@@ -34,6 +35,7 @@ NOUNS = {
     Method.SHELVE: "shelving",
     Method.EVACUATE: "evacuation",
 }
+IN_MEMORY = ("PAUSED", "SUSPENDED")  # states whose memory their owner expects to find again
 _ACCESS = {Method.LIVE: Access.MANAGER, Method.COLD: Access.MANAGER, Method.EVACUATE: Access.ADMIN}
 _WAYS_OUT = {
     AWAITING_CONFIRMATION: "confirm or revert its resize",
@@ -61,7 +63,7 @@ def hindrance(server: PlacedServer) -> str:
 
 def choose(layout: Layout, server: PlacedServer, source: Host, terms: Terms) -> Method | NoRoute:
     """The first method that nothing speaks against."""
-    if reason := hindrance(server):
+    if reason := consent.veto(server, terms) or hindrance(server):
         return NoRoute(reason)
     if not source.up and not source.forced_down:
         return NoRoute(
@@ -94,7 +96,8 @@ def _candidates(layout: Layout, server: PlacedServer, source: Host, terms: Terms
         return [Method.EVACUATE]
     if terms.force:
         return [Method.LIVE]
-    migrations = [method for method in (Method.LIVE, Method.COLD) if server.status in ACCEPTED_STATES[method]]
+    wanted = (Method.COLD,) if server.consent == consent.COLD else (Method.LIVE, Method.COLD)
+    migrations = [method for method in wanted if server.status in ACCEPTED_STATES[method]]
     if migrations and layout.access < Access.MANAGER:
         return [migrations[0], Method.SHELVE]
     if Method.COLD not in migrations and server.status in ACCEPTED_STATES[Method.SHELVE]:
@@ -122,10 +125,13 @@ def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) ->
         return f"{noun} needs a working host, and {source.name} is forced down; use method evacuate"
     if reason := wrong_state(server, method):
         return reason
+    if method is Method.LIVE and server.consent == consent.COLD:
+        return consent.NOT_LIVE
     consents = []
     stops_it = method in (Method.COLD, Method.SHELVE) and server.status != "SHUTOFF"
-    if stops_it and not terms.allow_downtime:
-        consents.append(("stop it", "allow_downtime"))
+    if stops_it and not consent.may_stop(server, terms):
+        lost = f" and lose the memory that it has while {server.status}" if server.status in IN_MEMORY else ""
+        consents.append((f"stop it{lost}", "allow_downtime"))
     if not terms.allow_data_loss:
         if method is Method.EVACUATE and not server.volume_backed:
             consents.append(("rebuild its root disk from the image", "allow_data_loss"))
