@@ -14,7 +14,7 @@ TOOLS := .venv/installed.stamp
 ENVS := .cache/envs
 # Hands the tests out one by one, so that those that need the sandbox alone really do come last.
 IN_ORDER := --dist load --maxschedchunk 1
-ON_SANDBOX = $(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration $(IN_ORDER)
+ON_SANDBOX = $(SANDBOX) run --traffic $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration $(IN_ORDER)
 IN_CI := not separate and not soak
 SANDBOX := $(BIN)/python -m tests.sandbox
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
@@ -29,7 +29,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group on the sandbox
-	$(SANDBOX) run $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
+	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
 		$(BIN)/ansible-playbook examples/demo/demo.yml
 
 test: check ## Run every check, the unit tests and the main integration tests
@@ -87,6 +87,7 @@ pins: $(TOOLS) ## Compile requirements/*.in
 	$(COMPILE) requirements/dev.in -o requirements/dev.txt
 	$(COMPILE) requirements/sandbox.in -o requirements/sandbox.txt
 	$(COMPILE) requirements/heat.in -o requirements/heat.txt
+	$(COMPILE) requirements/traffic.in -o requirements/traffic.txt
 	$(COMPILE) requirements/packaging.in -o requirements/packaging.txt
 	$(COMPILE) requirements/alerts.in -o requirements/alerts.txt
 	$(COMPILE) requirements/oldest.in -o requirements/oldest.txt

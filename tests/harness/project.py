@@ -4,6 +4,7 @@
 import json
 import os
 import sys
+import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -17,14 +18,16 @@ import yaml
 from tests.sandbox import control, faults, seed
 from tests.sandbox.client import Client, Json
 from tests.sandbox.command import client_environment, ssh_args
-from tests.sandbox.settings import GUEST_PORT, REGION
+from tests.sandbox.settings import GUEST_PORT, PROVIDERS, REGION
 
+from .balancers import Balancer
 from .claims import Claim, claim
 from .recording import Recording, record
 from .runner import BIN, COLLECTIONS_PATH, Runner
 from .sandbox import Sandbox
 from .view import ProjectView
 from .waiting import wait_until
+from .zones import Zone, reverse_records
 
 if TYPE_CHECKING:
     from openstack.connection import Connection
@@ -43,6 +46,8 @@ _QUOTAS = {
             "security_group_rules": "security_group_rule",
         },
     ),
+    "octavia": ("/quotas", "quota", {"pool_members": "member"}),
+    "designate": ("/quotas", "", {name: name for name in ("zone_recordsets", "zone_records")}),
 }
 
 
@@ -129,8 +134,28 @@ class Project(ProjectView, Runner):
             raise TypeError(f"Unknown quotas: {sorted(unknown)}")
         for service, (path, key, names) in _QUOTAS.items():
             if body := {names[name]: limit for name, limit in limits.items() if name in names}:
-                force = {} if service == "cinder" else {"force": True}  # allows a limit below the usage
-                self.api.call("PUT", service, f"{path}/{self.id}", {key: {**body, **force}})
+                force = {"force": True} if service in ("nova", "neutron") else {}  # allows a limit below the usage
+                method, content = ("PUT", {key: {**body, **force}}) if key else ("PATCH", body)
+                self.api.call(method, service, f"{path}/{self.id}", content)
+
+    def hide(self, *services: str) -> None:
+        """Leave services, such as "octavia", out of this project's catalog, with Keystone's endpoint filter."""
+        hidden = {self._sandbox.settings.endpoint(service) for service in services}
+        for endpoint in self.api.find("keystone", "/endpoints"):
+            if endpoint["url"] not in hidden:
+                self.api.call("PUT", "keystone", f"/OS-EP-FILTER/projects/{self.id}/endpoints/{endpoint['id']}")
+
+    def balancer(self, name: str = "web", *, provider: str = PROVIDERS[0], monitor: bool | Json = False) -> Balancer:
+        """An ACTIVE load balancer with a listener and an empty pool of that name. `monitor` may give its fields."""
+        return Balancer.create(self._sandbox, self.client(), name, self.subnet_id, provider, monitor)
+
+    def zone(self) -> Zone:
+        """An empty zone with a name of its own."""
+        return Zone(self.client(), f"zone-{uuid.uuid4().hex[:10]}.test.")
+
+    def ptrs(self) -> dict[str, str]:
+        """The reverse record of each address that has one, even if the project has released the address."""
+        return {record["address"]: record["name"] for record in reverse_records(self._sandbox, self.id)}
 
     def add_router(self) -> Json:
         return seed.add_router(self.api, self.id, self.subnet_id)

@@ -7,9 +7,11 @@ from contextlib import closing, suppress
 
 from tests.sandbox.client import ApiError, Client
 
+from .balancers import delete_balancers
 from .sandbox import Sandbox
 from .view import ProjectView
 from .waiting import wait_until
+from .zones import delete_dns
 
 
 def purge(sandbox: Sandbox, project: str) -> None:
@@ -31,7 +33,10 @@ def empty(sandbox: Sandbox, project: str, users: Iterable[str]) -> None:
     api, view = sandbox.api, ProjectView(sandbox.api, project)
     sandbox.layout.faults(project).unlink(missing_ok=True)
     sandbox.layout.fault_counts(project).unlink(missing_ok=True)
-    # First, since Neutron works through a router's addresses whenever one of its ports changes.
+    if sandbox.settings.traffic:
+        delete_dns(sandbox, project)
+        wait_until(lambda: delete_balancers(api, project), what="the project's load balancers to go")
+    # Before the servers, since Neutron works through a router's addresses whenever one of its ports changes.
     for address in view.floating_ips():
         api.delete("neutron", f"/floatingips/{address['id']}")
     wait_until(lambda: _delete_servers(api, project), what="the project's servers to go")

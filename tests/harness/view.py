@@ -22,9 +22,9 @@ class ProjectView:
         return _by_name([group for group in groups if group["project_id"] == self.id])
 
     def ports(self) -> list[Json]:
-        """Without those of routers."""
+        """Without those of routers and load balancers."""
         ports = self.api.find("neutron", "/ports", project_id=self.id)
-        return _by_name([port for port in ports if not port["device_owner"].startswith("network:")])
+        return _by_name([port for port in ports if not port["device_owner"].startswith(("network:", "Octavia"))])
 
     def floating_ips(self) -> list[Json]:
         return self.api.find("neutron", "/floatingips", project_id=self.id)

@@ -10,6 +10,8 @@ from tests.harness import wait_until as wait
 from tests.harness.spares import Spares
 from tests.sandbox.errors import SandboxError
 from tests.sandbox.layout import Layout
+from tests.sandbox.lifecycle import require_services
+from tests.sandbox.settings import Settings
 
 pytest.register_assert_rewrite(
     "tests.integration.harm.scenes",
@@ -27,6 +29,7 @@ def sandbox(request):
     with ExitStack() as held:
         try:
             running = held.enter_context(sharing.hold(Layout(), exclusive=exclusive))
+            require_services(running.settings, Settings(traffic=bool(request.node.get_closest_marker("traffic"))))
         except SandboxError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         yield running

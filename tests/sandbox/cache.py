@@ -10,9 +10,15 @@ from pathlib import Path
 
 from .environment import requirement_files
 from .layout import Layout
-from .settings import Settings
+from .settings import TRAFFIC, Settings
 
-_SHAPING_SOURCES = ("config.py", "schemas.py", "seed.py", "settings.py", "services/neutron.py")
+_SHAPING_SOURCES = (
+    "config.py",
+    "schemas.py",
+    "seed.py",
+    "settings.py",
+    *(f"services/{name}.py" for name in ("neutron", *TRAFFIC)),
+)
 _ENTRIES_KEPT = 4
 
 

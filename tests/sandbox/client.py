@@ -6,12 +6,12 @@ from typing import Any
 import requests
 
 from .errors import SandboxError
-from .settings import PASSWORD, Settings
+from .settings import PASSWORD, TRAFFIC, Settings
 
 Json = dict[str, Any]
 
 _MICROVERSIONS = {"nova": "compute 2.100", "cinder": "volume 3.70"}
-_VERSION_PATHS = {"neutron": "/v2.0", "glance": "/v2"}
+_VERSION_PATHS = {"neutron": "/v2.0", "glance": "/v2", "octavia": "/v2/lbaas", "designate": "/v2"}
 
 
 class ApiError(SandboxError):
@@ -59,8 +59,8 @@ class Client:
 
     def find(self, service: str, path: str, **query: Any) -> list[Json]:
         """The first page of a listing: up to 1000 items."""
-        key = path.split("/")[1].removeprefix("os-").replace("-", "_")
-        if service == "glance":
+        key = path.split("/")[-1 if service in TRAFFIC else 1].removeprefix("os-").replace("-", "_")
+        if service in ("glance", "designate"):
             query = {"limit": 1000, **query}
         return list(self.call("GET", service, path, **query)[key])
 
@@ -84,6 +84,8 @@ class Client:
         headers = {"X-Auth-Token": self.token, "Accept": "application/json"}
         if service in _MICROVERSIONS:
             headers["OpenStack-API-Version"] = _MICROVERSIONS[service]
+        if service == "designate" and self._user == "admin":
+            headers |= {"X-Auth-All-Projects": "true", "X-Designate-Edit-Managed-Records": "true"}
         content: Json = {"json": body}
         if isinstance(body, bytes):
             content, headers["Content-Type"] = {"data": body}, "application/octet-stream"

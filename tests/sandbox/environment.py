@@ -12,8 +12,8 @@ from .settings import Settings
 
 
 def requirement_files(settings: Settings) -> list[Path]:
-    names = ["sandbox.txt", "heat.txt"] if settings.heat else ["sandbox.txt"]
-    return [REPOSITORY / "requirements" / name for name in names]
+    wanted = {"sandbox.txt": True, "heat.txt": settings.heat, "traffic.txt": settings.traffic}
+    return [REPOSITORY / "requirements" / name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def install(layout: Layout, settings: Settings) -> None:

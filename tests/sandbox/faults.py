@@ -57,6 +57,11 @@ class Faults:
     sick_image: str | None = None
     dead: str | None = None
     unreachable: str | None = None
+    apply_seconds: float = 0.2
+    heartbeat_seconds: float = 0.5
+    request_seconds: float = 0
+    fail_member: str | None = None
+    fail_balancer: str | None = None
     agent: str = "(?i)flotilla"
     latency: float = 0
     page_size: int | None = None
@@ -118,6 +123,8 @@ _KINDS = {
     **dict.fromkeys(("sick", "sick_image", "dead", "unreachable", "agent", "match", "body_match"), _PATTERN),
     **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
+    **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
+    **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
     "page_size": ("1 or more", lambda value: type(value) is int and value >= 1),
     "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),
     "service": (f"one of {', '.join(CATALOG)}", lambda value: value in _SERVICES),

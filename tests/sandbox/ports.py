@@ -14,7 +14,7 @@ def is_listening(port: int) -> bool:
 
 
 def require_free(settings: Settings) -> None:
-    for service in settings.services:
+    for service in [*settings.services, *(["nameserver"] if settings.traffic else [])]:
         port = settings.port_of(service)
         if not _can_bind("127.0.0.1", port):
             raise SandboxError(f"Port {port}, for {service}, is taken. Free it, or move the sandbox with --port.")

@@ -62,6 +62,7 @@ def test_a_service_that_dies_is_named_with_its_log(tmp_path):
 
 def test_cached_databases_are_shared_only_by_sandboxes_of_one_shape():
     shapes = [Settings(), Settings(hosts=2), Settings(vcpus=4), Settings(port=16000), Settings(heat=True)]
+    shapes.append(Settings(traffic=True))
     assert len({cache.entry(Layout(), shape) for shape in shapes}) == len(shapes)
     assert cache.entry(Layout(), Settings(host_sync_seconds=120)) == cache.entry(Layout(), Settings())
 

@@ -10,6 +10,8 @@ _LISTINGS = {
     "neutron": r"/v2\.0/(networks|subnets|ports|routers|floatingips|security-groups|security-group-rules)(\.json)?",
     "glance": r"/v2/images",
     "cinder": r"/v3(/[0-9a-f]{32})?/((volumes|snapshots|attachments)(/detail)?|types)",
+    "octavia": r"/v2(\.0)?/lbaas/(loadbalancers|listeners|healthmonitors|pools|pools/[^/]+/members)",
+    "designate": r"/v2/(zones|recordsets|zones/[^/]+/recordsets)",
 }
 
 

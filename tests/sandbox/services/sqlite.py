@@ -15,9 +15,20 @@ def prepare() -> None:
     tuning.tune_engines()
 
 
+def honour_for_update() -> None:
+    """SQLite has no SELECT FOR UPDATE, on which Octavia's 409 rests: racing writers would all be accepted."""
+    sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", _lock_for_update)
+
+
 def raw_rows(session: Any, query: str, *values: Any) -> list[Any]:
     """Read in the session's transaction, at a hundredth of the ORM's cost."""
     return list(session.connection().connection.dbapi_connection.execute(query, values))
+
+
+def _lock_for_update(_connection: Any, cursor: Any, _sql: str, _values: Any, context: Any, _many: bool) -> None:
+    query = getattr(getattr(context, "compiled", None), "statement", None)
+    if getattr(query, "_for_update_arg", None) is not None and not cursor.connection.in_transaction:
+        cursor.connection.execute("BEGIN IMMEDIATE")
 
 
 def _skip_begin(connection: Any) -> None:
