@@ -55,6 +55,7 @@ class Faults:
     resize_to_same_host: bool = False
     sick: str | None = None
     sick_image: str | None = None
+    sick_flavor: str | None = None
     dead: str | None = None
     unreachable: str | None = None
     apply_seconds: float = 0.2
@@ -120,7 +121,9 @@ _FLAG = ("true or false", lambda value: isinstance(value, bool))
 _SERVICES = [*CATALOG, *(kind for kind, _path in CATALOG.values())]
 _KINDS = {
     **dict.fromkeys(("fail_boot", "fail_boot_image", "fail_migrate", "fail_snapshot"), _PATTERN),
-    **dict.fromkeys(("sick", "sick_image", "dead", "unreachable", "agent", "match", "body_match"), _PATTERN),
+    **dict.fromkeys(
+        ("sick", "sick_image", "sick_flavor", "dead", "unreachable", "agent", "match", "body_match"), _PATTERN
+    ),
     **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),

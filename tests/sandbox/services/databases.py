@@ -27,8 +27,8 @@ class Server:
 
     @property
     def is_running(self) -> bool:
-        """Whether the API shows it as ACTIVE, or as MIGRATING live."""
-        return self.state == "active" and not (self.task or "").startswith(("reboot", "rebuild", "resize"))
+        """Whether the API shows it as ACTIVE, as MIGRATING live, or as VERIFY_RESIZE."""
+        return self.state in ("active", "resized") and not (self.task or "").startswith(("reboot", "rebuild", "resize"))
 
     @property
     def may_run_soon(self) -> bool:
@@ -46,6 +46,10 @@ class Databases:
     def rows(self, name: str, query: str, *values: str) -> list[Any]:
         with closing(self.connect(name)) as database:
             return database.execute(query, values).fetchall()
+
+    def flavor_of(self, server: str) -> tuple[str, ...]:
+        named = """SELECT json_extract(flavor, '$.cur."nova_object.data".name') FROM instance_extra"""
+        return tuple(row[0] for row in self.rows("nova", f"{named} WHERE instance_uuid = ?", server))
 
     def image_of(self, server: str) -> tuple[str, ...]:
         """The id and name of the image that a server, or its root volume, was made from."""

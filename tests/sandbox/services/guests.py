@@ -103,6 +103,7 @@ class Guests:
         faults = live_faults.current(self._layout, server.project)
         image = self._databases.image_of(server.id) if faults.sick_image else ()
         sick = hits(faults.sick, server.name, server.id) or hits(faults.sick_image, *image)
+        sick = sick or bool(faults.sick_flavor and hits(faults.sick_flavor, *self._databases.flavor_of(server.id)))
         status = HTTPStatus.SERVICE_UNAVAILABLE if sick else HTTPStatus.OK
         threading.Thread(target=_reply, args=(connection, status, server), daemon=True).start()
 
