@@ -20,7 +20,7 @@ def capped(service: str, path: str, query: str, page_size: int) -> str:
     if service not in _LISTINGS or not re.fullmatch(_LISTINGS[service], path.rstrip("/")):
         return query
     pairs = parse_qsl(query, keep_blank_values=True)
-    asked = dict(pairs).get("limit", "0")
+    asked = dict(pairs).get("limit", "0").replace("max", "0")  # Designate takes that word
     if not asked.isdecimal() or 0 < int(asked) <= page_size:
         return query
     return urlencode([*(pair for pair in pairs if pair[0] != "limit"), ("limit", str(page_size))])
