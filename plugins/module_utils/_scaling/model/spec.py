@@ -5,8 +5,10 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +16,7 @@ from typing import Any
 from .codec import FORMAT_2, encode
 
 LABELS = ("image_name", "flavor_name", "vcpus", "ram")
+PLACEHOLDER = re.compile(r"%(name|slot|group|zone|fixed_ip|floating_ip)%")
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,17 @@ class LaunchSpec:
         """Equal for recipes that differ only in what changes without a new server."""
         disks = tuple(replace(disk, size=0, retain=True, volume_type=None) for disk in self.data_volumes)
         return replace(self, data_volumes=disks).digest
+
+    @cached_property
+    def placeholders(self) -> frozenset[str]:
+        """Those that `substitute` fills in."""
+        texts = (self.userdata_text, *self.metadata.values()) if self.substitute else ()
+        return frozenset(word for text in texts for word in PLACEHOLDER.findall(text))
+
+    @property
+    def userdata_text(self) -> str:
+        """One character for each byte, so that it can be turned back whatever its encoding."""
+        return base64.b64decode(self.userdata or "").decode("latin-1")
 
     @property
     def has_volumes(self) -> bool:

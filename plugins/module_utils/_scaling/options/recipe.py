@@ -20,6 +20,7 @@ from typing import Any
 from ..._core.errors import InvalidInput
 from ..model.spec import Disk, LaunchSpec, Nic
 from .names import label
+from .nics import pairs, parse_nics
 
 LARGEST_USERDATA = 49_149
 """Nova takes 65,535 characters of base64."""
@@ -34,7 +35,8 @@ _ONE_SERVER_ONLY = {
     "volumes": "Use `data_volumes`, which gives each member its own.",
     "boot_volume": "Use `image` with `boot_from_volume` and `volume_size`, which gives each member its own.",
 }
-_NIC_STARTS = ("net-id", "net-name", "port-id", "port-name")
+_GZIP = (b"\x1f", b"H4sI")
+"""How gzip begins, as it is and in base64. Its second byte is no UTF-8, and may not survive the way here."""
 
 
 def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
@@ -49,10 +51,10 @@ def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
     return LaunchSpec(
         image_id=options["image"],
         flavor_id=options["flavor"] or "",
-        nics=(Nic(options["network"]),) if options["network"] else _nics(options["nics"] or ()),
+        nics=(Nic(options["network"]),) if options["network"] else parse_nics(options["nics"] or ()),
         security_group_ids=None if groups is None else tuple(_words(groups)),
         key_name=options["key_name"] or None,
-        userdata=_userdata(options["userdata"]),
+        userdata=_userdata(options["userdata"], substitute=options["substitute"]),
         metadata=_metadata(options["metadata"]),
         tags=_tags(options["tags"] or ()),
         config_drive=options["config_drive"],
@@ -61,6 +63,7 @@ def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
         availability_zone=options["availability_zone"] or None,
         boot_volume=_boot_volume(options),
         data_volumes=_data_volumes(options["data_volumes"] or ()),
+        substitute=options["substitute"],
     )
 
 
@@ -102,6 +105,11 @@ def without_effect(options: Mapping[str, Any]) -> Iterator[str]:
     for name, needed in needs.items():
         if options[name] and not options[needed]:
             yield f"`{name}` has no effect without `{needed}`."
+    if options["substitute"] and not parse_recipe(options).placeholders:
+        yield (
+            "`substitute` has no effect, since neither `userdata` nor a value of `metadata` has a placeholder such as "
+            "%name%. Text that is encoded, as in base64, is not looked into."
+        )
 
 
 def _words(items: Iterable[Any]) -> list[str]:
@@ -109,38 +117,12 @@ def _words(items: Iterable[Any]) -> list[str]:
     return [word for word in dict.fromkeys(str(item).strip() for item in items if item is not None) if word]
 
 
-def _pairs(option: str, text: str) -> list[tuple[str, str]]:
-    parts = [part.partition("=") for part in text.split(",") if part.strip()]
-    if not all(equals for key, equals, value in parts):
-        raise InvalidInput(f"As a string, `{option}` must have the form key=value,key=value. Write it as YAML instead.")
-    return [(key.strip(), value.strip()) for key, equals, value in parts]
-
-
-def _nics(items: Iterable[Any]) -> tuple[Nic, ...]:
-    entries: list[dict[str, Any]] = []
-    for item in items:
-        if isinstance(item, Mapping):
-            entries.append(dict(item))
-            continue
-        for key, value in _pairs("nics", str(item)):  # one string may hold several NICs
-            if key in _NIC_STARTS or not entries:
-                entries.append({})
-            entries[-1][key] = value
-    for entry in entries:
-        if extra := sorted(set(entry) - {"net-id", "net-name", "tag"}):
-            raise InvalidInput(
-                f"`{extra[0]}` cannot be part of a launch configuration's `nics`: each member gets ports and fixed "
-                "addresses of its own. Use `net-name` or `net-id`, and `tag` if you like."
-            )
-        if not (entry.get("net-id") or entry.get("net-name")):
-            raise InvalidInput("Each of `nics` needs a `net-name` or a `net-id`.")
-    return tuple(
-        Nic(str(it.get("net-id") or it["net-name"]), str(it["tag"]) if it.get("tag") else None) for it in entries
-    )
-
-
-def _userdata(text: str | None) -> str | None:
+def _userdata(text: str | None, *, substitute: bool) -> str | None:
     data = (text or "").encode("utf-8", "surrogateescape")
+    if substitute and data.startswith(_GZIP):
+        raise InvalidInput(
+            "`substitute` cannot fill in `userdata` that is compressed with gzip. Give it as plain text."
+        )
     if len(data) > LARGEST_USERDATA:
         raise InvalidInput(
             f"`userdata` is {len(data):,} bytes in UTF-8, but Nova takes at most {LARGEST_USERDATA:,}. "
@@ -153,7 +135,7 @@ def _metadata(given: Any) -> dict[str, str]:
     if given and not isinstance(given, Mapping | str):
         raise InvalidInput("`metadata` must be a dict, or a string of the form key=value,key=value.")
     metadata = {}
-    for key, value in _pairs("metadata", given) if isinstance(given, str) else (given or {}).items():
+    for key, value in pairs("metadata", given) if isinstance(given, str) else (given or {}).items():
         if not re.fullmatch(r"[a-zA-Z0-9_:. -]{1,255}", str(key)):
             raise InvalidInput(
                 f"Nova allows only ASCII letters, digits, spaces and `-_:.` in a metadata key, not {key!r}."

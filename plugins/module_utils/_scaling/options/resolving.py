@@ -23,7 +23,7 @@ class Resolver:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
         self.names: dict[str, str] = {}
-        """By id: the networks that it has come across."""
+        """By id: the networks and subnets that it has come across."""
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
         image, flavor = self._image(named.image_id, options["image_exclude"]), self._flavor(named.flavor_id, options)
@@ -75,6 +75,11 @@ class Resolver:
             raise InvalidInput(f"The network '{wanted}' is not external, so it has no floating IPs to give.")
         return network
 
+    def subnets(self, network_id: str) -> list[Json]:
+        found = self.cloud.network.list("/subnets", "subnets", params={"network_id": network_id})
+        self.names |= {subnet["id"]: subnet["name"] for subnet in found}
+        return found
+
     def learn_names(self, network_ids: Collection[str]) -> None:
         if unknown := sorted(set(network_ids) - self.names.keys()):
             found = self.cloud.network.list("/networks", "networks", params={"id": unknown, "fields": ["id", "name"]})
@@ -116,9 +121,24 @@ class Resolver:
             if not network["subnets"]:
                 raise InvalidInput(f"The network '{network['name']}' has no subnet, so a server would get no address.")
             self.names[network["id"]] = network["name"]
-        return tuple(
-            Nic(it["id"], nic.tag, it.get("port_security_enabled", True)) for nic, it in zip(named, found, strict=True)
-        )
+        return tuple(self._nic(nic, network) for nic, network in zip(named, found, strict=True))
+
+    def _nic(self, named: Nic, network: Json) -> Nic:
+        usual = network.get("port_security_enabled", True)
+        secure = named.port_security if named.own_port_security else usual
+        if named.address_pairs and not secure:
+            raise InvalidInput(
+                f"The NIC on '{network['name']}' has no port security, so it may use any address, and Neutron refuses "
+                "`allowed_address_pairs`. Leave them out, or give the NIC `port_security: true`."
+            )
+        nic = replace(named, network_id=network["id"], port_security=secure, own_port_security=secure != usual)
+        if not nic.subnet_id:
+            return nic
+        subnets = self.subnets(network["id"])
+        if all(nic.subnet_id not in (it["id"], it["name"]) for it in subnets):
+            choices = ", ".join(f"{it['name'] or it['id']} ({it['cidr']})" for it in subnets[:10])
+            raise InvalidInput(f"The network '{network['name']}' has no subnet '{nic.subnet_id}'. It has: {choices}.")
+        return replace(nic, subnet_id=lookup.pick("subnet", nic.subnet_id, subnets)["id"])
 
     def _disk(self, disk: Disk) -> Disk:
         if not disk.volume_type:

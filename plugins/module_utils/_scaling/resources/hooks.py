@@ -53,6 +53,8 @@ class Hooks(Kind):
 
     def withdraw(self, context: Context, site: Site) -> Items:
         member, intent = site.member, context.intent
+        if context.world.is_out(member):  # its server stays, and a removal hook may wipe it or take it out of a cluster
+            return
         if member.stays and _is_forbidden(context, member, replaced=True):
             yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
         owed = member.slot.hook_owed if member.slot and member.slot.leaving else False

@@ -42,6 +42,8 @@ def between_recipes(before: LaunchSpec, after: LaunchSpec, names: Names) -> str:
     def words(key: str) -> str:
         was, now = (_plain(side.get(key)) for side in (old, new))
         name = _WORDS.get(key, key).removesuffix("_id")
+        if key == "nics" and was == now:
+            return "the NICs' options"
         return f"{name} {was} -> {now}" if was and now and key != "userdata_sha256" else name
 
     return ", ".join(map(words, {**old, **new}))

@@ -10,9 +10,10 @@ import hashlib
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
+from ..model.codec import encode
 from ..model.group import Group
 from ..model.kind import Kinds
-from ..model.spec import LaunchSpec
+from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
 
 View = dict[str, Any]
@@ -26,11 +27,12 @@ def recipe(spec: LaunchSpec) -> View:
         "image_id": spec.image_id,
         "flavor": spec.flavor_name,
         "flavor_id": spec.flavor_id,
-        "nics": [{"net-id": nic.network_id, **({"tag": nic.tag} if nic.tag else {})} for nic in spec.nics],
+        "nics": [_nic(nic) for nic in spec.nics],
         "security_groups": None if spec.security_group_ids is None else list(spec.security_group_ids),
         "key_name": spec.key_name,
         "userdata_sha256": userdata,
         "metadata": spec.metadata,
+        "substitute": spec.substitute,
         "tags": list(spec.tags),
         "config_drive": spec.config_drive,
         "description": spec.description,
@@ -41,6 +43,17 @@ def recipe(spec: LaunchSpec) -> View:
         "terminate_volume": not (boot and boot.retain),
         "data_volumes": [asdict(disk) for disk in spec.data_volumes],
     }
+
+
+def _nic(nic: Nic) -> View:
+    optional = {
+        "tag": nic.tag,
+        "subnet": nic.subnet_id,
+        "allowed_address_pairs": encode(nic.address_pairs) or None,
+        "vnic_type": None if nic.vnic_type == "normal" else nic.vnic_type,
+        "port_security": nic.port_security if nic.own_port_security else None,
+    }
+    return {"net-id": nic.network_id, **{name: value for name, value in optional.items() if value is not None}}
 
 
 def settings(group: Group, kinds: Kinds) -> View:
@@ -60,6 +73,7 @@ def settings(group: Group, kinds: Kinds) -> View:
         "rolling_update": _shown(group.rolling_update),
         "health_check": _shown(group.health_check),
         "heal": _shown(group.heal),
+        "power": group.power.value,
     }
 
 
@@ -82,6 +96,7 @@ def member(world: World, shown: Member, turn: Turn) -> View:
         "launch_config_version": world.version_of(server) if server else None,
         "outdated": bool(server and world.outdated(server)),
         "protected": bool(shown.slot and shown.slot.protected),
+        "standby": shown.standby,
         "drift": drift(world, shown) if turn is shown.serving else [],
     }
 

@@ -15,8 +15,8 @@ from ...model.kind import Declared, Kind, Records, View
 from ...model.plan import Items, Notice, Problem
 from ...model.snapshot import Resource, Server
 from ...model.world import Member, Turn, World
-from ..port.kind import planned_port
-from ..port.model import Port, ports_for
+from ..port.model import Port
+from ..port.wanted import next_ports, planned_port
 from ..replies import in_project
 from . import model, options, reach, writes
 from .model import FLOATING_IP, OWN, TRIAL, Address, address_of, retains, trial_address
@@ -161,7 +161,7 @@ def _next_front_port(context: Context, site: Site) -> Port:
     """Of the turn's next server."""
     spec = site.recipe.spec
     nic = model.front_nic(context.world, spec)
-    return ports_for(site.turn, spec)[nic] or planned_port(context.world, site, spec, nic)
+    return next_ports(context, site)[nic] or planned_port(context.world, site, spec, nic)
 
 
 def _external_id(context: Context, member: Member) -> str:

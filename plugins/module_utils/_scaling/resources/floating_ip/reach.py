@@ -19,9 +19,9 @@ def routed_subnets(context: Context, network_id: str, external_id: str) -> Askin
 
 
 def check(context: Context, port: Port, external_id: str) -> Items:
-    """`port` has no addresses if it is yet to be made."""
+    """`port` has no subnets if it is yet to be made and Neutron may choose."""
     routed = yield from routed_subnets(context, port.network_id, external_id)
-    if routed and (not port.fixed_ips or not set(routed).isdisjoint(port.subnet_ids)):
+    if routed and (not port.subnet_ids or not set(routed).isdisjoint(port.subnet_ids)):
         return
     network, caller = (yield from context.ask(Network(port.network_id))), (yield from context.ask(WhoAsks()))
     subnets = yield from context.ask(Subnets(port.network_id))

@@ -10,19 +10,26 @@ from dataclasses import replace
 
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
-from ...model.group import Group
-from ...model.kind import BootOptions, Kind, Records, View
-from ...model.plan import Items, Problem
+from ...model.group import Group, Slot
+from ...model.kind import BootOptions, Declared, Kind, Records, View
+from ...model.plan import Items, Problem, Write
 from ...model.snapshot import Effect, Resource, Server, Snapshot
-from ...model.spec import LaunchSpec
-from ...model.world import Member, Turn, World, per_world
-from ..questions import Network, WhoAsks
+from ...model.world import Member, Turn, World
 from ..security_group import model as security
-from . import writes
+from . import checks, fixed_ips, wanted, writes
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 
 class Ports(Kind):
+    settings = (fixed_ips.FIXED_IPS, wanted.FROM_RECIPES)
+
+    def declare(self, task: Declared, group: Group) -> Group:
+        return wanted.with_extras_noted(task.before, fixed_ips.declare(task, group))
+
+    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
+        fixed_ips.require_enough(context.group, slots)
+        return slots
+
     def read(self, cloud: Cloud, records: Records) -> list[Port]:
         return read_ports(cloud)
 
@@ -38,7 +45,10 @@ class Ports(Kind):
         return Effect(tuple(port for port in read_ports(cloud) if port.id in world.snapshot.resources))
 
     def recognise(self, group: Group, snapshot: Snapshot, owned: Mapping[str, Resource]) -> Iterator[Port]:
-        """For a record without notes: a port that is plugged into a member and still has the name that it was given."""
+        """For a record without notes: a port that is plugged into a member and still has the name that it was given.
+
+        After a kill: one that was made to take the place of the slot's port, and so has the same mark.
+        """
         for port in snapshot.all(Port) if not snapshot.notes.complete else ():
             if (
                 not port.mark
@@ -50,6 +60,13 @@ class Ports(Kind):
                 found = replace(port, mark=replace(mark, role=ROLE, key=names.get(port.name, ""), version=0))
                 if port.name in names and all(found.place != it.place for it in owned.values()):
                     yield found
+            elif (
+                port.mark
+                and port.mark.uid == group.uid
+                and port.id not in owned
+                and port.id not in snapshot.notes.copies
+            ):
+                yield from [port] * wanted.supersedes(group, port, owned.values())
 
     def tend(self, context: Context, site: Site) -> Items:
         for port in site.member.all(Port) if site.member.stays else ():
@@ -57,47 +74,27 @@ class Ports(Kind):
                 yield writes.MarkPort(site.label("its mark was edited"), port, port.mark)
 
     def check(self, context: Context, site: Site) -> Items:
-        spec, server = site.recipe.spec, site.member.server
-        for nic, port in zip(spec.nics, ports_for(site.turn, spec), strict=True):
-            if port is None and (obstacle := (yield from _unusable(context, nic.network_id, nic.port_security))):
-                yield Problem(f"Group '{context.group.name}' cannot boot a server: {obstacle}", refuses=True)
-        if server is None:
-            return
-        running = (context.world.recipe_of(server) or site.recipe).spec
-        for nic, port in zip(running.nics, ports_for(site.member.serving, running), strict=True):
-            if port and port.port_security != nic.port_security:
-                now, then = ("on", "off") if port.port_security else ("off", "on")
-                yield Problem(
-                    f"{site.member.name}: port security was turned {now} on its port {port.id}, and its next server "
-                    f"would have it {then}. Turn it {then} again, or delete the server to have it replaced as it is.",
-                    doubt=True,
-                )
+        return checks.check(context, site)
 
     def prepare(self, context: Context, site: Site) -> Items:
         """A port that the new server does not need stays until that runs, in case the old one has to be put back."""
-        spec = site.recipe.spec
-        for index, port in enumerate(ports_for(site.turn, spec)):
-            wanted = planned_port(context.world, site, spec, index)
+        for index, port in enumerate(wanted.next_ports(context, site)):
             if port is None:
-                for kind in context.world.kinds.having("port_subnets"):
-                    wanted = replace(wanted, subnet_ids=(yield from kind.port_subnets(context, site, index)))
-                yield writes.CreatePort(site.label(), wanted)
-                continue
-            yield from _free(context, site, port)
-            if (port.security_group_ids, port.port_security) != (wanted.security_group_ids, wanted.port_security):
-                label = site.label("its security groups differ")
-                yield writes.UpdatePort(label, port, wanted.security_group_ids, wanted.port_security)
+                yield (yield from _new_port(context, site, index))
+            else:
+                yield from _free(context, site, port)
+                yield from _adapt(context, site, index, port)
 
     def boot_options(self, context: Context, site: Site) -> BootOptions:
         spec = site.recipe.spec
-        ids = [port.id if port else "" for port in ports_for(site.turn, spec)]
+        ids = [port.id if port else "" for port in wanted.next_ports(context, site)]
         networks = [
             {"port": key, **({"tag": nic.tag} if nic.tag else {})} for key, nic in zip(ids, spec.nics, strict=True)
         ]
         return BootOptions({"networks": networks}, attaches=lambda server: {key: {"device_id": server} for key in ids})
 
     def tidy(self, context: Context, site: Site, *, planned: bool) -> Items:
-        needed = ports_for(site.turn, site.recipe.spec)
+        needed = wanted.next_ports(context, site) if planned else ports_for(site.turn, site.recipe.spec)
         for port in site.turn.all(Port):
             loose = not port.device_id or (planned and any(port.device_id == it.id for it in site.turn.servers))
             if loose and port not in needed:
@@ -112,19 +109,21 @@ class Ports(Kind):
             groups = security.in_service(world, port.security_group_ids, recipe.spec if recipe else None)
             if port.port_security and groups != port.security_group_ids:
                 yield writes.UpdatePort(site.label("the group's security group changed"), port, groups, True)
+            if site.trial and recipe:  # the member may have been given another since its surge began
+                nic = spec.nics[port.nic]
+                pairs = wanted.address_pairs(world, nic, port, wanted.predecessor(site.member, nic, port.nic))
+                if pairs != port.address_pairs:
+                    yield writes.SetAddressPairs(site.label("its address pairs differ"), port, pairs)
             if plug and port.device_id != server.id:
                 yield from _free(context, site, port)
                 tag = spec.nics[port.nic].tag if recipe else None
                 yield writes.AttachPort(site.label("it is not plugged in"), port, server.id, tag)
         # Without its recipe nobody knows how many NICs a server should have, but it needs one.
-        wanted = range(len(spec.nics)) if recipe or not ports else ()
-        for index in (it for it in wanted if plug and all(port.nic != it for port in ports)):
-            label, port = site.label("the member's port is missing"), planned_port(world, site, spec, index)
-            for kind in world.kinds.having("port_subnets"):
-                where = site._replace(recipe=recipe or site.recipe)
-                port = replace(port, subnet_ids=(yield from kind.port_subnets(context, where, index)))
-            yield writes.CreatePort(label, port)
-            yield writes.AttachPort(label, port, server.id, spec.nics[index].tag if recipe else None)
+        needed = range(len(spec.nics)) if recipe or not ports else ()
+        for index in (it for it in needed if plug and all(port.nic != it for port in ports)):
+            where = site._replace(recipe=recipe or site.recipe, reason="the member's port is missing")
+            yield (create := (yield from _new_port(context, where, index)))
+            yield writes.AttachPort(create.label, create.port, server.id, spec.nics[index].tag if recipe else None)
 
     def probe_address(self, world: World, member: Member, turn: Turn, so_far: str | None) -> str | None:
         port = next(iter(ports_in_service(world, turn)), None)
@@ -143,56 +142,50 @@ class Ports(Kind):
         if recipe is None or server.status != "ACTIVE":
             return
         ports = ports_for(member.serving, recipe.spec)
-        if {port and port.id for port in ports} != world.plugged_into(server.id, Port):
+        present = [(index, recipe.spec.nics[index], port) for index, port in enumerate(ports) if port]
+        if {port and port.id for port in ports} != world.plugged_into(server.id, Port) or any(
+            not wanted.fits(port, nic, index) or nic.vnic_type not in ("normal", port.vnic_type)
+            for index, nic, port in present
+        ):
             yield "networks"
+        if any(not port.address_pairs.issuperset(nic.address_pairs) for index, nic, port in present):
+            yield "address_pairs"
         groups = security.for_new_server(world, recipe.spec)
-        wanted = ((nic.port_security, groups if nic.port_security else frozenset()) for nic in recipe.spec.nics)
-        if any(it and (it.port_security, it.security_group_ids) != w for it, w in zip(ports, wanted, strict=True)):
+        secured = ((nic.port_security, groups if nic.port_security else frozenset()) for nic in recipe.spec.nics)
+        if any(it and (it.port_security, it.security_group_ids) != w for it, w in zip(ports, secured, strict=True)):
             yield "security_groups"
+
+    def group_view(self, world: World) -> View:
+        return {"fixed_ips": {it.network_name: list(it.addresses) for it in fixed_ips.FIXED_IPS.of(world.group)}}
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         port = next(iter(ports_in_service(world, turn) or turn.all(Port)), None)
         return dict.fromkeys(("fixed_ip", "address"), port.address if port else None)
 
 
-def planned_port(world: World, site: Site, spec: LaunchSpec, index: int) -> Port:
-    """The port for one NIC, as it should be made."""
-    nic, number = spec.nics[index], site.member.number
-    return Port(
-        f"new port {number}.{site.turn.number}.{index} on {nic.network_id}",
-        world.mark(ROLE, number, turn=site.turn.number, key=str(index)),
-        port_name(site.member.name, index),
-        network_id=nic.network_id,
-        security_group_ids=security.for_new_server(world, spec) if nic.port_security else frozenset(),
-        port_security=nic.port_security,
-    )
+def _new_port(context: Context, site: Site, index: int) -> Asking[writes.CreatePort]:
+    spec = site.recipe.spec
+    port = wanted.planned_port(context.world, site, spec, index)
+    for kind in context.world.kinds.having("port_subnets") if not port.subnet_ids else ():
+        port = replace(port, subnet_ids=(yield from kind.port_subnets(context, site, index)))
+    return writes.CreatePort(site.label(), port, spec.nics[index].own_port_security)
 
 
-@per_world
-def _networks_in_use(world: World) -> set[str]:
-    return {port.network_id for port in world.own(Port)}
-
-
-def _unusable(context: Context, network_id: str, port_security: bool) -> Asking[str | None]:
-    """Why no port can be made on a network, if so."""
-    network, caller = (yield from context.ask(Network(network_id))), (yield from context.ask(WhoAsks()))
-    if network is None:
-        return f"its network {network_id} is gone. Give it a configuration with another."
-    name = network["name"]
-    if not network["subnets"]:
-        return f"its network '{name}' has no subnet. Add one, or give it a configuration with another network."
-    known = network_id in _networks_in_use(context.world)
-    if not (network["project_id"] == caller.project_id or network.get("shared") or caller.admin or known):
-        return (
-            f"this project may not make ports on the network '{name}'. Give it a configuration with one of the "
-            "project's networks. To be reached from an external network, members need `floating_ip`."
-        )
-    if network.get("port_security_enabled", True) != port_security:
-        return (
-            f"port security was turned {'off' if port_security else 'on'} for its network '{name}' after the "
-            "configuration was made. Publish the configuration again, or give the `launch_spec` again."
-        )
-    return None
+def _adapt(context: Context, site: Site, index: int, port: Port) -> Items:
+    """Make a port that the slot has fit for its next server. Neutron allows address pairs only with port security."""
+    world, nic = context.world, site.recipe.spec.nics[index]
+    groups = security.for_new_server(world, site.recipe.spec) if nic.port_security else frozenset()
+    pairs = wanted.address_pairs(world, nic, port, wanted.predecessor(site.member, nic, index) if site.trial else None)
+    steps: list[Write] = []
+    if (port.security_group_ids, port.port_security) != (groups, nic.port_security):
+        steps.append(writes.UpdatePort(site.label("its security groups differ"), port, groups, nic.port_security))
+    if port.address_pairs != pairs:
+        steps.append(writes.SetAddressPairs(site.label("its address pairs differ"), port, pairs))
+    yield from steps if nic.port_security else reversed(steps)
+    if port.vnic_type != (vnic_type := wanted.vnic_type(world, nic, port)):
+        yield writes.SetVnicType(site.label("its vNIC type differs"), port, vnic_type)
+    if port.mark and port.nic != index:
+        yield writes.MarkPort(site.label("the NICs have another order"), port, replace(port.mark, key=str(index)))
 
 
 def _free(context: Context, site: Site, port: Port) -> Items:

@@ -12,7 +12,7 @@ from typing import Self
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...model.snapshot import Resource
-from ...model.spec import LaunchSpec
+from ...model.spec import AddressPair, LaunchSpec
 from ...model.world import Turn, World
 from ..replies import described, in_project
 
@@ -31,6 +31,8 @@ class Port(Resource):
     device_id: str = ""
     security_group_ids: frozenset[str] = frozenset()
     port_security: bool = True
+    address_pairs: frozenset[AddressPair] = frozenset()
+    vnic_type: str = "normal"
 
     @classmethod
     def of(cls, item: Json) -> Port:
@@ -42,6 +44,11 @@ class Port(Resource):
             device_id=item["device_id"],
             security_group_ids=frozenset(item.get("security_groups", ())),
             port_security=item.get("port_security_enabled", True),
+            address_pairs=frozenset(
+                AddressPair(it["ip_address"], None if it["mac_address"] == item["mac_address"] else it["mac_address"])
+                for it in item.get("allowed_address_pairs", ())
+            ),
+            vnic_type=item.get("binding:vnic_type", "normal"),
         )
 
     @property
@@ -69,7 +76,10 @@ class Port(Resource):
 
 
 def read_ports(cloud: Cloud) -> list[Port]:
-    fields = "network_id fixed_ips device_id security_groups port_security_enabled"
+    fields = (
+        "network_id fixed_ips device_id security_groups port_security_enabled "
+        "allowed_address_pairs mac_address binding:vnic_type"
+    )
     return [Port.of(item) for item in in_project(cloud, "ports", fields)]
 
 

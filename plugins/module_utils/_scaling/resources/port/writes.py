@@ -6,14 +6,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...model.codec import encode
 from ...model.marks import Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect
+from ...model.spec import AddressPair
 from .model import Port
 
 NO_FREE_ADDRESS = "The network has no free address. Release some, or ask for a larger subnet."
@@ -33,30 +35,38 @@ class OnPort(Write):
 
 @dataclass(frozen=True)
 class CreatePort(OnPort):
-    """`port` is as it should be. Without `subnet_ids`, Neutron chooses."""
+    """`port` is as it should be. Without `fixed_ips` or `subnet_ids`, Neutron chooses."""
 
     action = "create_port"
     together = 25
     ways_out = {"IpAddressGenerationFailure": NO_FREE_ADDRESS}  # noqa: RUF012 - a ClassVar of Write
 
+    own_port_security: bool = False
+    """Only a network's owner may send that field, even with the value that the port would get anyway."""
+
     def quota(self) -> dict[str, int]:
         return {"ports": 1}
 
     def expected(self) -> Effect:
-        return Effect(made=(replace(self.port, subnet_ids=()),))
+        return Effect(made=(self.port,))
 
     @classmethod
     def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
-        def body(port: Port) -> Json:
-            optional = {
-                "security_groups": sorted(port.security_group_ids),
-                "fixed_ips": [{"subnet_id": key} for key in port.subnet_ids],
-            }
-            required = {"name": port.name, "description": str(port.mark), "network_id": port.network_id}
-            return {**required, **{name: value for name, value in optional.items() if value}}
-
-        reply = cloud.network.post("/ports", {"ports": [body(write.port) for write in writes]})
+        reply = cloud.network.post("/ports", {"ports": [write.body for write in writes]})
         return Effect(made=tuple(map(Port.of, reply.body["ports"])))
+
+    @property
+    def body(self) -> Json:
+        port = self.port
+        optional = {
+            "security_groups": sorted(port.security_group_ids),
+            "fixed_ips": [{"ip_address": it} for it in port.fixed_ips] or [{"subnet_id": it} for it in port.subnet_ids],
+            "allowed_address_pairs": _listed(port.address_pairs),
+            "binding:vnic_type": port.vnic_type != "normal" and port.vnic_type,
+        }
+        required = {"name": port.name, "description": str(port.mark), "network_id": port.network_id}
+        switch = {"port_security_enabled": port.port_security} if self.own_port_security else {}
+        return {**required, **switch, **{name: value for name, value in optional.items() if value}}
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,34 @@ class UpdatePort(OnPort):
     def send(self, cloud: Cloud) -> Effect:
         switch = {} if self.port_security == self.port.port_security else {"port_security_enabled": self.port_security}
         return self._put(cloud, {"security_groups": sorted(self.security_group_ids), **switch})
+
+
+@dataclass(frozen=True)
+class SetAddressPairs(OnPort):
+    action = "set_address_pairs"
+
+    address_pairs: frozenset[AddressPair]
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.port.id: {"address_pairs": self.address_pairs}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"allowed_address_pairs": _listed(self.address_pairs)})
+
+
+@dataclass(frozen=True)
+class SetVnicType(OnPort):
+    """Neutron takes it only while the port is bound to no host."""
+
+    action = "set_vnic_type"
+
+    vnic_type: str
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.port.id: {"vnic_type": self.vnic_type}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        return self._put(cloud, {"binding:vnic_type": self.vnic_type})
 
 
 @dataclass(frozen=True)
@@ -129,3 +167,7 @@ class DeletePort(OnPort):
     def send(self, cloud: Cloud) -> Effect:
         cloud.network.delete(f"/ports/{self.port.id}")
         return self.expected()
+
+
+def _listed(address_pairs: frozenset[AddressPair]) -> list[Json]:
+    return [encode(pair) for pair in sorted(address_pairs, key=str)]

@@ -13,16 +13,20 @@ from ...._cloud.connection import Cloud
 from ...._core.times import format_time
 from ...model.context import Context, Site
 from ...model.group import Group
-from ...model.kind import BootOptions, Kind, Records, View
+from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
 from ...model.plan import Items, On, Problem, Wait
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
 from ...model.world import Member, Turn, World
-from . import boots, checks, reading, writes
+from . import boots, checks, identity, reading, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
 class Servers(Kind):
+    def declare(self, task: Declared, group: Group) -> Group:
+        identity.require_values(group)
+        return group
+
     def read(self, cloud: Cloud, records: Records) -> list[Server]:
         return reading.listed(cloud, tags=group_tag(next(iter(records))) if len(records) == 1 else MEMBER_TAG)
 
@@ -56,7 +60,8 @@ class Servers(Kind):
                 yield found
 
     def check(self, context: Context, site: Site) -> Items:
-        return checks.check(context, site)
+        yield from checks.check(context, site)
+        yield from identity.check(context, site)
 
     def prepare(self, context: Context, site: Site) -> Items:
         world, member, spec = context.world, site.member, site.recipe.spec
@@ -64,10 +69,11 @@ class Servers(Kind):
             yield delay
         key = REHEARSAL if site.rehearsal else spec.digest
         mark = world.mark(ROLE, member.number, turn=site.turn.number, key=key, version=site.recipe.version)
-        tags = _tags(world, spec.tags)
+        tags, values = _tags(world, spec.tags), identity.of_next_server(context, site)
         optional = {
             "key_name": spec.key_name,
-            "user_data": None if site.rehearsal else spec.userdata,  # it must not join anything under the member's name
+            # A rehearsal must not join anything under the member's name.
+            "user_data": None if site.rehearsal else identity.userdata(spec, values),
             "config_drive": spec.config_drive,
             "description": spec.description,
             "availability_zone": site.zone,
@@ -76,7 +82,7 @@ class Servers(Kind):
             "name": member.name,
             "imageRef": spec.image_id,
             "flavorRef": spec.flavor_id,
-            "metadata": {**spec.metadata, METADATA_KEY: str(mark)},
+            "metadata": {**identity.metadata(spec, values), METADATA_KEY: str(mark)},
             "tags": list(tags),
             **{name: value for name, value in optional.items() if value},
         }
@@ -137,7 +143,7 @@ class Servers(Kind):
         differences = {
             "flavor": spec.flavor_name not in ("", server.flavor_name),
             "image": server.image_id not in (None, spec.image_id),
-            "metadata": any(server.metadata.get(key) != value for key, value in spec.metadata.items()),
+            "metadata": not identity.metadata_for(world, member, spec).items() <= server.metadata.items(),
             "tags": not set(spec.tags) <= set(server.tags),
         }
         yield from (word for word, differs in differences.items() if differs)

@@ -1,0 +1,104 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The option `substitute`: a member's own userdata and metadata."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping
+
+from ...._core.errors import Code, InvalidInput
+from ...model.context import Context, Site
+from ...model.group import Group
+from ...model.plan import Items, Problem
+from ...model.spec import PLACEHOLDER, LaunchSpec
+from ...model.world import Member, World
+from ...options.recipe import LARGEST_USERDATA
+from ..floating_ip.model import FLOATING_IP, address_of, front_nic, front_port
+from ..port.model import Port
+from ..port.wanted import next_ports, planned_port
+
+Values = Mapping[str, str]
+
+_LONGEST_VALUE = 255
+_NOT_YET_KNOWN = "255.255.255.255"
+
+
+def require_values(group: Group) -> None:
+    used = group.spec.placeholders
+    if "floating_ip" in used and not FLOATING_IP.of(group):
+        raise InvalidInput(
+            f"The launch configuration uses %floating_ip%, but group '{group.name}' has no `floating_ip`. "
+            "Give it one, or use %fixed_ip%."
+        )
+    if "zone" in used and not (group.availability_zones or group.spec.availability_zone):
+        raise InvalidInput(
+            "The launch configuration uses %zone%, but Nova would choose the zone only after it has the userdata. "
+            f"Give group '{group.name}' `availability_zones`."
+        )
+
+
+def check(context: Context, site: Site) -> Items:
+    """Nova's limits hold for the text as it is filled in."""
+    spec = site.recipe.spec
+    if not spec.placeholders:
+        return
+    values = {**dict.fromkeys(("fixed_ip", "floating_ip"), _NOT_YET_KNOWN), **of_next_server(context, site)}
+    long = [f"the metadata value of '{key}'" for key, it in metadata(spec, values).items() if len(it) > _LONGEST_VALUE]
+    for what in long + ["`userdata`"] * (len(_userdata(spec, values)) > LARGEST_USERDATA):
+        yield Problem(
+            f"Once it is filled in for {site.member.name}, {what} is longer than Nova allows. Shorten it.",
+            Code.INVALID_INPUT,
+            refuses=True,
+        )
+
+
+def of_next_server(context: Context, site: Site) -> Values:
+    """A surge's server gets the slot's own floating IP, which it will have, and not the one that it is tried on."""
+    world, spec = context.world, site.recipe.spec
+    if not spec.placeholders:
+        return {}
+    nic = front_nic(world, spec)
+    return _values(
+        world, site.member, next_ports(context, site)[nic] or planned_port(world, site, spec, nic), site.zone
+    )
+
+
+def metadata_for(world: World, member: Member, spec: LaunchSpec) -> dict[str, str]:
+    """What a recipe's metadata is for the member that runs."""
+    if not spec.placeholders:
+        return spec.metadata
+    zone = member.server.zone if member.server else None
+    return metadata(spec, _values(world, member, front_port(world, member, member.serving), zone))
+
+
+def metadata(spec: LaunchSpec, values: Values) -> dict[str, str]:
+    return {key: _filled(text, values) if spec.substitute else text for key, text in spec.metadata.items()}
+
+
+def userdata(spec: LaunchSpec, values: Values) -> str | None:
+    """In base64."""
+    return base64.b64encode(_userdata(spec, values)).decode() if spec.placeholders else spec.userdata
+
+
+def _userdata(spec: LaunchSpec, values: Values) -> bytes:
+    as_bytes = {word: value.encode().decode("latin-1") for word, value in values.items()}
+    return _filled(spec.userdata_text, as_bytes).encode("latin-1")
+
+
+def _filled(text: str, values: Values) -> str:
+    return PLACEHOLDER.sub(lambda found: values.get(found[1], ""), text)
+
+
+def _values(world: World, member: Member, port: Port | None, zone: str | None) -> Values:
+    address = address_of(world, member)
+    values = {
+        "name": member.name,
+        "slot": str(member.number),
+        "group": world.group.name,
+        "zone": zone,
+        "fixed_ip": port.address if port else None,
+        "floating_ip": address.name if address else None,
+    }
+    return {word: value for word, value in values.items() if value}
