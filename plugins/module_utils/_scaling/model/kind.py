@@ -177,6 +177,10 @@ class Kind:
         """Whether something is yet to be mended without which a failed probe says nothing about a member."""
         return False
 
+    def misplaced(self, world: World, server: Server) -> str | None:
+        """Why this kind's settings call for another server, if so."""
+        return None
+
     def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
         """Why a sick member is not to be replaced, if so. Completes "it is ..."."""
         return None

@@ -163,9 +163,14 @@ class World:
         return recipe is not None and recipe.spec.server_digest == self.group.spec.server_digest
 
     def outdated(self, server: Server) -> bool:
+        return bool(self.misplaced(server)) or not self.has_current_recipe(server)
+
+    def misplaced(self, server: Server) -> str | None:
+        """Why the group's settings call for another server, whatever its recipe."""
         zones = self.group.availability_zones
-        misplaced = bool(zones and server.host_id and server.zone and server.zone not in zones)
-        return misplaced or not self.has_current_recipe(server)
+        if zones and server.host_id and server.zone and server.zone not in zones:
+            return "its zone is no longer listed"
+        return next(filter(None, (kind.misplaced(self, server) for kind in self.kinds.having("misplaced"))), None)
 
     def was_retained(self, resource: Resource) -> bool:
         return resource.id in self.snapshot.notes.retained

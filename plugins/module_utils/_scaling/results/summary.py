@@ -96,7 +96,8 @@ def _why(before: World, context: Context, number: int, change: Change, names: di
     former = context.group.recipes.get(change.old.mark.key) if change.old and change.old.mark else None
     former = former or (before.recipe_of(change.old) if change.old else None)
     if change.what == "replaced" and change.reason.startswith(("rolling out", "its successor")) and former:
-        return diff.between_recipes(former.spec, context.group.spec, names) or "its zone is no longer listed"
+        misplaced = before.with_group(context.group).misplaced(change.old) if change.old else None
+        return diff.between_recipes(former.spec, context.group.spec, names) or misplaced or change.reason
     return change.reason
 
 

@@ -17,7 +17,10 @@ from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group, Setting, Slot
 from ...model.kind import Declared
 from ...model.settings import rolling_for
+from ...model.snapshot import Server
 from ...model.spec import LaunchSpec
+from ...model.world import World
+from .model import Port
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,23 @@ def chosen(group: Group, spec: LaunchSpec, slot: int) -> dict[int, Chosen]:
         for it in lists
         if it.network_id in networks and 0 < slot <= len(it.addresses)
     }
+
+
+def are_held(world: World, server: Server) -> bool:
+    """Whether a server has its slot's addresses. A port that is missing is made with the right one."""
+    lists = FIXED_IPS.of(world.group)
+    member = world.members.get(server.mark.slot) if lists and server.mark else None
+    if member is None:
+        return True
+    ports = [port for turn in member.turns if server in turn.servers for port in turn.all(Port)]
+    for listed in lists:
+        there = [port for port in ports if port.network_id == listed.network_id]
+        # The port of a server that is booting may not be plugged in yet.
+        plugged = [port for port in there if port.device_id == server.id] or there
+        wanted = listed.addresses[member.number - 1 : member.number]
+        if plugged and not {address for port in plugged for address in port.fixed_ips}.issuperset(wanted):
+            return False
+    return True
 
 
 def declare(task: Declared, group: Group) -> Group:

@@ -125,6 +125,9 @@ class Ports(Kind):
             yield (create := (yield from _new_port(context, where, index)))
             yield writes.AttachPort(create.label, create.port, server.id, spec.nics[index].tag if recipe else None)
 
+    def misplaced(self, world: World, server: Server) -> str | None:
+        return None if fixed_ips.are_held(world, server) else "`fixed_ips` gives it another address"
+
     def probe_address(self, world: World, member: Member, turn: Turn, so_far: str | None) -> str | None:
         port = next(iter(ports_in_service(world, turn)), None)
         return port.address if port and turn.server and port.device_id == turn.server.id else None

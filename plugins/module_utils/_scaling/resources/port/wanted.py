@@ -103,7 +103,7 @@ def vnic_type(world: World, nic: Nic, port: Port | None) -> str:
 def with_extras_noted(before: World, group: Group) -> Group:
     if group.spec.nics == before.group.spec.nics:
         return group
-    present = {_word(port.network_id, it) for port in before.own(Port) for it in (*port.address_pairs, port.vnic_type)}
+    present = {word for port in before.own(Port) for word in _words(port)}
     return FROM_RECIPES.set(group, tuple(sorted(present & _of_recipes(before))))
 
 
@@ -113,8 +113,10 @@ def _of_recipes(world: World) -> set[str]:
     return {*FROM_RECIPES.of(world.group), *(word for nic in nics for word in _words(nic))}
 
 
-def _words(nic: Nic) -> Iterator[str]:
-    yield from (_word(nic.network_id, it) for it in (*nic.address_pairs, nic.vnic_type) if it != "normal")
+def _words(of: Nic | Port) -> Iterator[str]:
+    yield from (_word(of.network_id, pair) for pair in of.address_pairs)
+    if of.vnic_type != "normal":
+        yield _word(of.network_id, of.vnic_type)
 
 
 def _word(network_id: str, extra: AddressPair | str) -> str:
