@@ -50,6 +50,11 @@ class Faults:
     fail_boot: str | None = None
     fail_boot_image: str | None = None
     fail_migrate: str | None = None
+    fail_migrate_to: str | None = None
+    roll_back_to: str | None = None
+    never_converge: str | None = None
+    keep_old_host: str | None = None
+    concurrent_migrations: int = 1
     fail_snapshot: str | None = None
     late_policy_check: bool = True
     resize_to_same_host: bool = False
@@ -128,7 +133,8 @@ _KINDS = {
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
-    "page_size": ("1 or more", lambda value: type(value) is int and value >= 1),
+    **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host"), _PATTERN),
+    **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),
     "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),
     "service": (f"one of {', '.join(CATALOG)}", lambda value: value in _SERVICES),
     "skip": ("0 or more", lambda value: type(value) is int and value >= 0),

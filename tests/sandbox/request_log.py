@@ -18,6 +18,7 @@ class Request:
     agent: str
     project: str | None  # that of the token; None without one
     fault: bool  # whether an http rule acted on it
+    size: int = 0  # of the reply's body in bytes, unless a rule acted on it
 
     @property
     def call(self) -> str:

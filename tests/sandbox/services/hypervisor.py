@@ -14,6 +14,7 @@ from ..faults import Faults, hits
 from ..layout import Layout
 from . import live_faults
 from .databases import Databases
+from .migrations import CANCELLED, COMPLETED, Transfer
 
 
 class Hypervisor(fake.FakeDriver):
@@ -22,6 +23,7 @@ class Hypervisor(fake.FakeDriver):
     def __init__(self, virtapi: Any, layout: Layout, vcpus: int) -> None:
         self.vcpus, self.memory_mb = vcpus, vcpus * 2048
         self._layout = layout
+        self._transfers: dict[str, Transfer] = {}
         super().__init__(virtapi)
 
     def get_nodenames_by_uuid(self, refresh: bool = False) -> dict[str, str]:
@@ -38,8 +40,8 @@ class Hypervisor(fake.FakeDriver):
         super().spawn(context, instance, *args, **kwargs)
 
     def pre_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
-        faults = self._wait(instance, lambda faults: faults.migrate_seconds)
-        if hits(faults.fail_migrate, instance.display_name):
+        faults = live_faults.current(self._layout, instance.project_id)
+        if hits(faults.fail_migrate, instance.display_name) or hits(faults.fail_migrate_to, self._host):
             raise exception.MigrationError(reason="injected migration failure")
         return super().pre_live_migration(context, instance, *args, **kwargs)
 
@@ -48,10 +50,32 @@ class Hypervisor(fake.FakeDriver):
             raise exception.InternalError("injected snapshot failure")
         super().snapshot(context, instance, *args, **kwargs)
 
-    # The stock driver keeps a live-migrated guest on its source host.
-    def live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
-        super().live_migration(context, instance, *args, **kwargs)
-        self.instances.pop(instance.uuid, None)
+    def live_migration(
+        self, context: Any, instance: Any, dest: str, post: Any, recover: Any, block: bool, migrate_data: Any
+    ) -> None:
+        transfer = self._transfers[instance.uuid] = Transfer(self._layout, instance, migrate_data.migration)
+        try:
+            status = transfer.run()
+        finally:
+            del self._transfers[instance.uuid]
+        if status != COMPLETED or hits(
+            live_faults.current(self._layout, instance.project_id).keep_old_host, instance.display_name
+        ):
+            recover(context, instance, dest, migrate_data, migration_status=status)
+            return
+        self.instances.pop(instance.uuid, None)  # the stock driver keeps the guest on its source
+        post(context, instance, dest, block, migrate_data)
+
+    def live_migration_abort(self, instance: Any) -> None:
+        if transfer := self._transfers.get(instance.uuid):
+            transfer.end(CANCELLED)
+
+    def live_migration_force_complete(self, instance: Any) -> None:
+        if transfer := self._transfers.get(instance.uuid):
+            transfer.end(COMPLETED)
+
+    def rollback_live_migration_at_source(self, *args: Any) -> None:
+        pass
 
     def post_live_migration_at_destination(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
         state = instance.power_state or power_state.RUNNING

@@ -34,14 +34,14 @@ class Interceptor:
         project = tokens.project_of(environ.get("HTTP_X_AUTH_TOKEN", ""), self._layout.data / "fernet")
         firing = self._apply_faults(environ, project)
 
-        def log(status: int | None) -> None:
-            fields = (arrival, self._service, method, path, query, status, agent, project, firing is not None)
+        def log(status: int | None, size: int = 0) -> None:
+            fields = (arrival, self._service, method, path, query, status, agent, project, firing is not None, size)
             request_log.append(self._layout.requests, request_log.Request(*fields))
 
         reply: Reply | None
         if firing is None:
             reply = reply_of(self._application, environ)
-            log(reply.status)
+            log(reply.status, sum(map(len, reply.chunks)))
         else:
             reply = self._disturb(environ, firing, log)
         if reply is None:

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Live migrations as libvirt runs them: a queue on each host, and a copy of memory that can be watched and ended."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from nova import thread_pool_factory
+
+from ..faults import hits
+from ..layout import Layout
+from . import live_faults
+
+COMPLETED, CANCELLED, FAILED = "completed", "cancelled", "failed"
+_STATS_SECONDS = 1
+_NEVER_LESS = 0.4  # the share of its memory that a busy guest keeps dirty
+
+
+def queue_on_each_host(layout: Layout) -> None:
+    """Nova has one pool for a process, and here that is every host. Each project has its own, so no test waits for
+    another's migrations."""
+    spawn_on = thread_pool_factory.spawn_on
+    pools: dict[tuple[str, str, int], ThreadPoolExecutor] = {}
+
+    def spawn(kind: Any, work: Any, *args: Any, **kwargs: Any) -> Any:
+        if kind is not thread_pool_factory.ExecutorType.LIVE_MIGRATION:
+            return spawn_on(kind, work, *args, **kwargs)
+        instance = args[2]
+        size = live_faults.current(layout, instance.project_id).concurrent_migrations
+        pool = pools.setdefault((instance.host, instance.project_id, size), ThreadPoolExecutor(size))
+        return pool.submit(work, *args, **kwargs)
+
+    thread_pool_factory.spawn_on = spawn
+
+
+class Transfer:
+    """One guest's memory on its way."""
+
+    def __init__(self, layout: Layout, instance: Any, migration: Any) -> None:
+        self._layout, self._instance, self._migration = layout, instance, migration
+        self._ended = threading.Event()
+        self._status = COMPLETED
+
+    def end(self, status: str) -> None:
+        self._status = status
+        self._ended.set()
+
+    def run(self) -> str:
+        """Returns how it ended. The faults are read throughout, so lifting one ends the wait."""
+        start, saved = time.monotonic(), 0.0
+        while True:
+            faults = live_faults.current(self._layout, self._instance.project_id)
+            elapsed = time.monotonic() - start
+            left = max(0, 1 - elapsed / faults.migrate_seconds) if faults.migrate_seconds else 0
+            if hits(faults.never_converge, self._instance.display_name):
+                left = max(left, _NEVER_LESS)
+            if not left:
+                return FAILED if hits(faults.roll_back_to, self._migration.dest_compute) else COMPLETED
+            if time.monotonic() - saved >= _STATS_SECONDS:
+                self._save_stats(left)
+                saved = time.monotonic()
+            if self._ended.wait(0.1):
+                return self._status
+
+    def _save_stats(self, left: float) -> None:
+        total = self._instance.flavor.memory_mb << 20
+        self._migration.memory_total = total
+        self._migration.memory_remaining = int(total * left)
+        self._migration.memory_processed = total - int(total * left)
+        self._migration.save()
