@@ -176,6 +176,11 @@ options:
         type: list
         elements: str
         default: []
+      failed:
+        description: The C(handle) of each new member whose hook has failed. With C(rollback), the group then goes back.
+        type: list
+        elements: str
+        default: []
       one_batch:
         description: Return after one batch of a rollout.
         type: bool

@@ -52,11 +52,11 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
         if terms[0] == "start":
             return [_stored(_hooks.start(given["settings"], self._loader))]
         run, batch = Run(**given["run"]["state"]), given.get("batch")
+        tried = [hook["member"]["name"] for hook in run.due] if batch is None else batch
         match terms[0]:
             case "terms":
-                return [_lifecycle.terms(run, _receipts(run, batch, variables))]
+                return [_lifecycle.terms(run, tried, _receipts(run, batch, variables))]
             case "next":
-                tried = [hook["member"]["name"] for hook in run.due] if batch is None else batch
                 run = _lifecycle.after_hooks(run, tried, _receipts(run, batch, variables))
                 return [_stored(run if given["call"].get("skipped") else _lifecycle.after_call(run, given["call"]))]
             case "rounds":

@@ -150,6 +150,51 @@ options:
     description: Zones to spread the slots over evenly. A member in a zone that is no longer listed is outdated.
     type: list
     elements: str
+  fallback:
+    description: What a boot that finds no host tries next. A member that runs on a fallback is not outdated.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      zones:
+        description: Try the other O(availability_zones), except those that the slot's volumes cannot follow to.
+        type: bool
+        default: false
+      flavors:
+        description: Then try these flavors, in this order.
+        type: list
+        elements: str
+  load_balancers:
+    description:
+      - The Octavia pools that members serve through. An empty list takes them out of all.
+      - A server joins once it is configured and healthy. It is drained, and leaves, before it is deleted.
+    type: list
+    elements: dict
+    suboptions:
+      pool:
+        description: The name or id of an existing pool of the project. Its other members are never touched.
+        type: str
+        required: true
+      port:
+        description: The port on which the members serve.
+        type: int
+        required: true
+        aliases: [protocol_port]
+      drain_seconds:
+        description: How long open requests get to finish once a server is disabled in the pool. At most 3600.
+        type: int
+        default: 30
+      weight:
+        description: Each member's share of the traffic, from 0 to 256. The provider C(ovn) ignores it.
+        type: int
+        default: 1
+      subnet:
+        description:
+          - The name or id of the subnet whose fixed address joins.
+          - By default that of the NIC on the load balancer's network, or else of the first NIC.
+        type: str
   termination_policy:
     description:
       - Which slots scale-in takes, by when they were added. V(newest) for a new group.
@@ -178,8 +223,15 @@ options:
         description: Seconds to wait between batches. Health is checked again afterwards. By default 0.
         type: int
       canary:
-        description: Stop once this many members, or this percentage, run the new version.
+        description:
+          - Stop once this many members, or this percentage, run the new version. New members then get the stable one.
+          - A rollout without it promotes the new version. Naming the stable version aborts it.
         type: raw
+      rollback:
+        description:
+          - If the new version fails to boot or to pass its check, return to the stable one, and fail.
+          - Reruns then leave that version alone, until there is another or O(rollout) asks for it. By default V(false).
+        type: bool
       method:
         description:
           - V(replace), the default, gives each outdated member a new server.
@@ -211,6 +263,9 @@ options:
       canary:
         description: As O(rolling_update.canary).
         type: raw
+      rollback:
+        description: As O(rolling_update.rollback).
+        type: bool
       method:
         description: As O(rolling_update.method).
         type: str
@@ -229,17 +284,26 @@ options:
         type: bool
         default: true
       type:
-        description: V(status) wants ACTIVE. V(tcp) also wants a connection, and V(http) an answer of 2xx or 3xx.
+        description:
+          - V(status) wants ACTIVE. V(tcp) also wants a connection, and V(http) and V(https) an answer of 2xx or 3xx.
+          - V(load_balancer) sends no probe, and asks the monitors of the pools in O(load_balancers).
         type: str
-        choices: [status, tcp, http]
+        choices: [status, tcp, http, https, load_balancer]
         default: status
       port:
-        description: The port to probe. Required for V(tcp); 80 by default for V(http).
+        description: The port to probe. Required for V(tcp); by default 80 for V(http) and 443 for V(https).
         type: int
       path:
         description: The path to request.
         type: str
         default: /
+      server_name:
+        description: For V(https), the host name to ask for. By default the member's address.
+        type: str
+      validate_certs:
+        description: For V(https), also want a certificate for that name that this machine trusts.
+        type: bool
+        default: false
       use_fixed_ip:
         description: Probe the fixed address even though the member has a floating one.
         type: bool
@@ -336,11 +400,20 @@ scaling_group:
       description: V(present), or V(deleting) while a deletion is unfinished.
       type: str
     launch_config_version:
-      description: The version that new servers get.
+      description: The version that new servers get, unless a canary is held.
       type: int
     launch_config_pinned:
       description: Whether that version is pinned.
       type: bool
+    stable_version:
+      description: The version from before the rollout, while one with a canary or a rollback is not over. Else null.
+      type: int
+    rollback_armed:
+      description: Whether a failure of the new version would now be rolled back.
+      type: bool
+    rolled_back:
+      description: The C(version) that was rolled back and is being left alone, and the C(reason). Else null.
+      type: dict
     security_group_id:
       description: The group's own security group, if any.
       type: str
@@ -381,6 +454,13 @@ scaling_group:
               and V(volumes).
           type: list
           elements: str
+        fallback: {description: "What it has fallen back in: V(flavor) and V(zone).", type: list, elements: str}
+        pools:
+          description:
+            - Its entries in pools.
+            - Each has C(pool), C(pool_id), C(id), C(address), C(port), C(enabled) and C(operating_status).
+          type: list
+          elements: dict
         protected: {description: Whether it is protected., type: bool}
 added:
   description: The names of the members that got their first server.

@@ -56,9 +56,11 @@ class Run:
     """The `msg` and `code` of the first refusal or failed call."""
 
 
-def terms(run: Run, receipts: Collection[str]) -> View:
-    """The module's option `lifecycle`."""
+def terms(run: Run, tried: Collection[str], receipts: Collection[str]) -> View:
+    """The module's option `lifecycle`. It hears of a failed hook only if that makes it roll back."""
     done = [hook for hook in run.due if hook["receipt"] in receipts]
+    failed = [hook for hook in run.due if hook not in done and hook["member"]["name"] in tried]
+    armed = (run.result.get("scaling_group") or {}).get("rollback_armed")
     return {
         "hold_added": ADDED in run.files or ADDED in run.roles,
         "hold_removals": REMOVING in run.files or REMOVING in run.roles,
@@ -66,6 +68,7 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "roles": sorted(run.roles),
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
+        "failed": [hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed],
     }
 
 
@@ -86,6 +89,10 @@ def after_call(run: Run, call: Mapping[str, Any]) -> Run:
     failure = {"msg": call["msg"], "code": call.get("code", Code.INVALID_INPUT.value)} if "msg" in call else {}
     run = replace(run, calls=run.calls + 1, result=_total(run.result, call), error=run.error or failure)
     pending, failed = call.get("pending", {}), {hook["member"]["name"] for hook in run.failed}
+    if (call.get("scaling_group") or {}).get("rolled_back"):  # the way back leads through those very members
+        spent = [_key(hook["kind"], hook["member"]) for hook in run.failed]
+        waiting = ((kind, member) for kind in (REMOVING, ADDED) for member in pending.get(kind, []))
+        failed = {member["name"] for kind, member in waiting if _key(kind, member) in spent}
     due = [
         _hook(run, kind, member)
         for kind in ((ADDED,) if run.error else (REMOVING, ADDED))
@@ -124,7 +131,7 @@ def outcome(run: Run) -> View:
     problems = [_failure(run, hook) for hook in run.failed]
     if missed := ", ".join(hook["member"]["name"] for hook in run.due):
         problems.append(f"The roles did not finish on {missed}: unreachable, or left out by --limit.")
-    if problems:
+    if problems and not (run.result.get("scaling_group") or {}).get("rolled_back"):
         problems.append("The next run tries again.")
     if run.error.get("code") == Code.HOOKS_REQUIRED or any(it["kind"] == REMOVING for it in run.failed + run.due):
         problems.append("To go without roles and hooks, run with `-e scaled_service_skip_hooks=true`.")

@@ -113,6 +113,11 @@ awx_surveys:
       question_description: A count, or a percentage such as 25%.
       type: text
       required: false
+    - variable: rollout_rollback
+      question_name: Go back to the stable version if the new one fails
+      type: multiplechoice
+      choices: ["false", "true"]
+      required: false
     - variable: rollout_method
       question_name: Method
       question_description: With "auto", a member is updated live or resized where that will do.

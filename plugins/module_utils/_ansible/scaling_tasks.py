@@ -130,6 +130,7 @@ def _intent(call: Call) -> Intent:
         hold_removals=given["hold_removals"],
         configured=frozenset(given["configured"]),
         released=frozenset(given["released"]),
+        failed=frozenset(given["failed"]),
         one_batch=given["one_batch"],
         require_hooks=given["required"],
         skip_hooks=skip,

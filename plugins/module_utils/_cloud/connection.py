@@ -29,6 +29,7 @@ _SERVICES = {
     "image": ("Glance", "image"),
     "block-storage": ("Cinder", "block_storage"),
     "placement": ("Placement", "placement"),
+    "load-balancer": ("Octavia", "load_balancer"),
 }
 
 
@@ -73,6 +74,10 @@ class Cloud:
         return self._service("placement")
 
     @property
+    def load_balancer(self) -> Service:
+        return self._service("load-balancer")
+
+    @property
     def region(self) -> str:
         """The region of the Nova in use, whether or not the user named it."""
         endpoints = self._endpoints("compute")
@@ -112,7 +117,7 @@ class Cloud:
 
         name, attribute = _SERVICES[service_type]
         proxy = getattr(self._connection, attribute)
-        if service_type in ("network", "image"):  # no microversions
+        if service_type in ("network", "image", "load-balancer"):  # no microversions
             return Service(name, proxy, before_write=self._before_write)
         newest = tuple(proxy.get_endpoint_data().max_microversion or ())
         if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL

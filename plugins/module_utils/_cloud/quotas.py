@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from .._core.errors import CloudError
+from . import balancers
 from .connection import Cloud
 from .replies import Json
 from .service import Service
@@ -27,6 +28,8 @@ _CINDER = ("volumes", "gigabytes")
 
 
 def service_of(name: str) -> str:
+    if name == "pool_members":
+        return "Octavia"
     return "Nova" if name in _NOVA else "Neutron" if name in _NEUTRON else "Cinder"
 
 
@@ -39,10 +42,22 @@ def read(cloud: Cloud, service: str) -> dict[str, tuple[int, int]]:
     elif service == "Neutron":
         shown = _shown(cloud.network, f"/quotas/{cloud.project_id}/details").get("quota", {})
         found |= {name: (shown[key]["limit"], shown[key]["used"]) for name, key in _NEUTRON.items() if key in shown}
+    elif service == "Octavia":
+        found |= _of_pool_members(cloud)
     else:
         shown = _shown(cloud.volume, f"/os-quota-sets/{cloud.project_id}?usage=true").get("quota_set", {})
         found |= {name: (shown[name]["limit"], shown[name]["in_use"]) for name in _CINDER if name in shown}
     return {name: quota for name, quota in found.items() if quota[0] >= 0}
+
+
+def _of_pool_members(cloud: Cloud) -> dict[str, tuple[int, int]]:
+    """Octavia shows no usage, and no limit for a project that has the default one."""
+    limit = _shown(cloud.load_balancer, f"/lbaas/quotas/{cloud.project_id}").get("quota", {}).get("member")
+    if limit is None:
+        limit = _shown(cloud.load_balancer, f"/lbaas/quotas/{cloud.project_id}/default").get("quota", {}).get("member")
+    if limit is None or limit < 0:
+        return {}
+    return {"pool_members": (limit, sum(len(pool["members"]) for pool in balancers.pools(cloud)))}
 
 
 def _shown(service: Service, path: str) -> Json:

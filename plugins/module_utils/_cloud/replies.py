@@ -29,7 +29,7 @@ def explain(body: Json, text: str) -> tuple[str, str]:
             value = value[0]
         if isinstance(value, dict) and (said := value.get("message") or value.get("detail")):
             kind, message = str(value.get("type") or name), str(said)
-        elif name == "message":  # Glance
+        elif name in ("message", "faultstring"):  # Glance, and Octavia
             message = str(value)
     message = " ".join(re.sub(r"<[^>]+>", " ", message).split())
     # A schema error quotes the value that it rejects, which may be userdata.

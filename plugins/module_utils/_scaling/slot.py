@@ -3,9 +3,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The life of a slot: the one place that puts the phases of every kind of resource in order.
 
-    a new server       check, prepare (which ends with the boot), confirm, tidy
-    one that stays     confirm, keep, tidy, configure, its health check, publish
-    one that goes      withdraw, take_down, and then clear for its turn, or release for its slot
+    a new server       choose_site, check, prepare (which ends with the boot), confirm, tidy
+    one that stays     confirm, keep, tidy, configure, its health check, join, publish
+    one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
 
 An in-place replacement is the third and then the first. A surge is the first, the second, and then the third.
 """
@@ -13,6 +13,7 @@ An in-place replacement is the third and then the first. A surge is the first, t
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from .._core.errors import Code
@@ -23,6 +24,8 @@ from .model.snapshot import TWIN_SECONDS, Server
 from .model.world import Member, Turn
 from .policy import advice, put_back
 from .policy.health import Health, held_back, judge
+
+_UNFIT = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
 
 
 def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: bool = False) -> Items:
@@ -44,7 +47,9 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
         if doubts := _listed(_check_handover(context, site, turn)):
             yield from doubts
             return
-        yield from _end_turn(context, context.site(member, turn, "its successor has taken over"))
+        ended = context.site(member, turn, "its successor has taken over")
+        yield from _drain(context, ended)
+        yield from _end_turn(context, ended)
     server, replacement = member.server, slot.replacement
     if not (server and replacement and replacement.server_id == server.id):
         replacement = None
@@ -63,6 +68,7 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
 
 
 def replace_member(context: Context, member: Member, server: Server, replacement: Replacement) -> Items:
+    member = replace(member, slot=member.slot and replace(member.slot, replacement=replacement))  # for a forecast
     site = context.site(member, member.serving, replacement.reason)
     if replacement.surge:
         yield from _surge(context, site, server)
@@ -70,6 +76,7 @@ def replace_member(context: Context, member: Member, server: Server, replacement
     yield from _let_go(context, site, server, replacement.cause)
     yield from _delete(context, site, [server])
     yield from _build(context, site)
+    yield from _serve(context, site._replace(planned=True))
     if former := context.group.recipes.get(replacement.former or ""):
         yield from _check_way_back(context, site._replace(recipe=former))
 
@@ -104,6 +111,8 @@ def _listed(items: Items) -> list[Item]:
 
 
 def _build(context: Context, site: Site) -> Items:
+    for kind in context.world.kinds.having("choose_site"):
+        site = yield from kind.choose_site(context, site)
     yield from _each(context, "check", site)
     yield from _each(context, "prepare", site)
     yield Wait(On.CLOUD)
@@ -120,8 +129,10 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     else:
         reason = "its server is gone" if slot.served else "the slot is empty"
     site = site._replace(reason=reason)
+    yield from _drain(context, site)
     yield from _delete(context, site, site.turn.servers)
     yield from _build(context, site)
+    yield from _serve(context, site._replace(planned=True))
 
 
 def _is_rejected(context: Context, server: Server) -> bool:
@@ -137,12 +148,33 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool
     if due:
         return
     yield from _each(context, "configure", site, server)
-    publishing = _listed(_each(context, "publish", site))
     succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
-    is_new = (succeeds or server.id in context.intent.configured) and not context.world.outdated(server)
-    if is_new or publishing:
+    stays_stable = context.group.gets_stable(slot) and site.member.number not in context.memory.put_back
+    as_wanted = stays_stable or not context.world.outdated(server)
+    yield from _serve(context, site, binding=bool(succeeds or server.id in context.intent.configured) and as_wanted)
+
+
+def _serve(context: Context, site: Site, *, binding: bool = False) -> Items:
+    """The health check, and then the traffic. Unless the check is `binding`, it is made only for the traffic's sake."""
+    server, member = site.turn.server, site.member
+    joining, publishing = _listed(_each(context, "join", site)), _listed(_each(context, "publish", site))
+    if site.planned or server is None:
+        yield from (*joining, *publishing)
+        return
+    if context.group.check.by_pool and (server.runs or binding) and server.status != "BUILD":  # it is checked there
+        yield from joining
+        joining, binding = [], binding or context.is_new(server)
+    if binding or any(isinstance(it, Write) for it in (*joining, *publishing)):
+        verdict = judge(context, member, site.turn)
+        if not (binding or context.is_new(server)) and verdict.health in _UNFIT:
+            yield Notice(f"{member.name} is not given traffic for now: {verdict.detail}.")
+            return
         yield from _await_health(context, site, server)
-    yield from publishing
+    yield from (*joining, *publishing)
+
+
+def _drain(context: Context, site: Site) -> Items:
+    return _each(context, "drain", site)
 
 
 def _surge(context: Context, old_site: Site, old: Server) -> Items:
@@ -156,16 +188,20 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
         yield from _each(context, "keep", old_site, old)
     if new is None or _is_rejected(context, new) or context.world.outdated(new):
         unfit = site._replace(reason="it is not the server that the rollout needs")
+        yield from _drain(context, unfit)
         yield from _delete(context, unfit, site.turn.servers)
         yield from _build(context, site)
+        site = site._replace(planned=True)
+        yield from _each(context, "join", site)
     elif not passed:
         yield from _each(context, "confirm", site, new)
         yield from _each(context, "keep", site, new)
         if member.handle not in context.intent.released:
             yield from _each(context, "configure", site, new)
-        yield from _await_health(context, site, new)
-    if not passed:
-        yield from _let_go(context, old_site, old, Cause.ROLLOUT)
+        steps = [_await_health(context, site, new), _each(context, "join", site)]
+        for step in reversed(steps) if context.group.check.by_pool and new.runs else steps:
+            yield from step
+    yield from _drain(context, old_site) if passed else _let_go(context, old_site, old, Cause.ROLLOUT)
     yield from _each(context, "publish", site)
     yield from _end_turn(context, old_site._replace(reason="its successor has taken over"))
     yield from _each(context, "end_surge", site._replace(reason="the surge is over"), planned=True)
@@ -211,11 +247,9 @@ def _await_health(context: Context, site: Site, server: Server) -> Items:
     verdict = judge(context, member, site.turn)
     if verdict.health in (Health.UNHEALTHY, Health.STOPPED):
         outcome = "It was deleted, and the old server goes on." if site.trial else "It is left for you to inspect."
-        yield Problem(
-            f"The new server of {member.name} ({server.id}) failed its health check: {verdict.detail}. {outcome} "
-            f"{advice.mend_or_roll_back(context, member)}",
-            Code.UNHEALTHY,
-        )
+        failed = f"The new server of {member.name} ({server.id}) failed its health check: {verdict.detail}."
+        way_out = advice.mend_or_roll_back(context, member)
+        yield Problem(f"{failed} {outcome} {way_out}" if way_out else failed, Code.UNHEALTHY)
     elif verdict.health is not Health.HEALTHY:
         yield Wait(On.HEALTH, server.id, f"{member.name} to pass its health check ({verdict.detail})")
 
@@ -225,6 +259,7 @@ def _let_go(context: Context, site: Site, server: Server, cause: Cause) -> Items
     if obstacle and not (obstacle == "stopped" and server.id in context.intent.released):  # its hook may stop it
         name = site.member.name
         yield Problem(f"{name} is {obstacle}, so the {cause} did not replace it. Run again once that has ended.")
+    yield from _drain(context, site)
     yield from _each(context, "withdraw", site, backwards=True)
 
 
@@ -241,7 +276,9 @@ def _end_turn(context: Context, site: Site) -> Items:
 
 def _drop_trial(context: Context, site: Site) -> Items:
     if site.member.trial:
-        yield from _end_turn(context, _trial_site(context, site.member, site.reason))
+        trial = _trial_site(context, site.member, site.reason)
+        yield from _drain(context, trial)
+        yield from _end_turn(context, trial)
     yield from _each(context, "end_surge", site, planned=False)
 
 
@@ -249,6 +286,8 @@ def _remove(context: Context, site: Site) -> Items:
     member = site.member
     reason = "the group is smaller now" if context.group.state is State.PRESENT else "the group is deleted"
     sites = [context.site(member, turn, reason) for turn in member.turns]
+    for each in sites:
+        yield from _drain(context, each)
     yield from _each(context, "withdraw", sites[0], backwards=True)
     if member.slot and not context.intent.hold_removals:  # it owes another run's hook, which this one will not get past
         return
@@ -265,14 +304,26 @@ def _undo(context: Context, site: Site) -> Items:
     """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
     site, memory = site._replace(reason="cleaning up after the failure"), context.memory
     # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
-    deletions = _listed(_each(context, "take_down", site, site.turn.servers)) if site.member.trial else ()
+    deletions = _listed(_each(context, "take_down", site, site.turn.servers))
     dismissed = any(isinstance(it, Write) and it.takes_down and it.key in memory.refused for it in deletions)
     if not (dismissed or _has_passed(context, site)):
+        yield from _rejoin(context, site)
         yield from _drop_trial(context, site)
     doomed = [server for server in site.turn.servers if server.id in memory.rejected]
+    yield from _drain(context, site) if doomed else ()
     yield from _delete(context, site, doomed)
     if len(doomed) == len(site.turn.servers):
         yield from _each(context, "undo", site, backwards=True)
+
+
+def _rejoin(context: Context, site: Site) -> Items:
+    """A server that was drained for a replacement that has failed gets its traffic back, if it is fit for it."""
+    server, slot = site.turn.server, site.member.slot
+    if not (server and slot and slot.replacement and slot.replacement.server_id == server.id):
+        return
+    if server.id in context.intent.released or (context.intent.hold_added and not slot.configured):
+        return
+    yield from (it for it in _listed(_serve(context, site)) if not isinstance(it, Problem))
 
 
 def _settle_twins(context: Context, site: Site) -> Items:

@@ -31,6 +31,9 @@ argument_specs:
       rollout_canary:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.canary).
         type: raw
+      rollout_rollback:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.rollback).
+        type: raw
       rollout_method:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.method).
         type: str

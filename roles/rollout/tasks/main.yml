@@ -9,7 +9,8 @@
       rollout: >-
         {{ {'max_unavailable': rollout_max_unavailable, 'max_surge': rollout_max_surge,
             'method': rollout_method, 'drifted': rollout_drifted,
-            'pause': rollout_pause, 'canary': rollout_canary} | flotilla.openstack.given }}
+            'pause': rollout_pause, 'canary': rollout_canary,
+            'rollback': rollout_rollback} | flotilla.openstack.given }}
       cloud: "{{ rollout_cloud }}"
       timeout: "{{ rollout_timeout }}"
     lifecycle_on_added: "{{ rollout_on_added }}"

@@ -73,6 +73,12 @@ argument_specs:
       scaled_service_availability_zones:
         description: As O(flotilla.openstack.scaling_group#module:availability_zones).
         type: raw
+      scaled_service_fallback:
+        description: As O(flotilla.openstack.scaling_group#module:fallback).
+        type: raw
+      scaled_service_load_balancers:
+        description: As O(flotilla.openstack.scaling_group#module:load_balancers).
+        type: raw
       scaled_service_termination_policy:
         description: As O(flotilla.openstack.scaling_group#module:termination_policy).
         type: raw

@@ -39,6 +39,8 @@ __scaled_service_options:
   security_group_rules: "{{ scaled_service_security_group_rules }}"
   placement: "{{ scaled_service_placement }}"
   availability_zones: "{{ scaled_service_availability_zones }}"
+  fallback: "{{ scaled_service_fallback }}"
+  load_balancers: "{{ scaled_service_load_balancers }}"
   termination_policy: "{{ scaled_service_termination_policy }}"
   rolling_update: "{{ scaled_service_rolling_update }}"
   health_check: "{{ scaled_service_health_check }}"

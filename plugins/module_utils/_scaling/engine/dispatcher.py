@@ -58,11 +58,11 @@ def answer(cloud: Cloud, questions: Sequence[Question[Any]]) -> dict[Question[An
 
 def _requests(writes: Sequence[Write]) -> Iterator[Sequence[Write]]:
     """Boots go first, since they take longest."""
-    alike: dict[type[Write], list[Write]] = {}
+    alike: dict[str, list[Write]] = {}
     for write in sorted(writes, key=lambda it: not it.boots):
         if write.together == 1:
             yield [write]
         else:
-            alike.setdefault(type(write), []).append(write)
-    for shape, found in alike.items():
-        yield from (found[start : start + shape.together] for start in range(0, len(found), shape.together))
+            alike.setdefault(write.company, []).append(write)
+    for found in alike.values():
+        yield from (found[start : start + found[0].together] for start in range(0, len(found), found[0].together))

@@ -177,6 +177,8 @@ class Loop:
         self._memory.abandoned.add(wait)
         self._memory.failed.add(track)
         self._memory.report(Problem(message, Code.TIMEOUT))
+        never_came_up = track > 0 and (wait.on is On.HEALTH or wait.until == "booted")
+        self._memory.causes.setdefault(track, Problem(message, Code.UNHEALTHY if never_came_up else Code.TIMEOUT))
 
     def _show(self, snapshot: Snapshot) -> None:
         if any(it.launched and it.id not in snapshot.resources for it in self.context.world.snapshot.all(Server)):
@@ -196,6 +198,8 @@ class Loop:
         memory.rejected |= {problem.reject} - {""}
         if problem.retry is not None:
             memory.retries[track] += 1
+            if problem.full:
+                memory.no_room.setdefault(track, []).append(problem.full)
             memory.delays[track] = Wait(On.TIME, problem.reject, "another try at a host", problem.retry)
             self._start_over(track)
             return
@@ -205,6 +209,7 @@ class Loop:
 
     def _fail(self, track: int, problem: Problem) -> None:
         memory = self._memory
+        memory.causes.setdefault(track, problem)
         if put_back.is_possible(self.context, track):
             memory.put_back[track] = problem.message
             memory.retries.pop(track, None)

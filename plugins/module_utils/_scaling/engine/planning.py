@@ -14,6 +14,7 @@ from ..model.snapshot import Effect
 from ..policy.rollout import Rollout
 from ..slot import plan_slot, replace_member
 from . import gate
+from .waves import gather
 
 
 def plan_group(context: Context) -> Plan:
@@ -27,7 +28,7 @@ def plan_group(context: Context) -> Plan:
     planned |= {n: plan_slot(context, it, due=n in due, rehearse=n == rehearsal) for n, it in world.members.items()}
     notices: list[str] = []
     tracks = [Track(number, items) for number, it in planned.items() if (items := _viable(context, it, notices))]
-    tracks = _take_turns(context, _unmet(context, gate.guard(context, tracks)))
+    tracks = gather(context, _take_turns(context, _unmet(context, gate.guard(context, tracks))))
     plan = Plan(tuple(tracks), notices=tuple(notices))
     if rollout is None or any(not problem.refuses for track, problem in plan.problems):
         return plan

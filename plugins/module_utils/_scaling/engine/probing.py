@@ -27,7 +27,7 @@ def probe(context: Context, server_ids: Collection[str]) -> None:
         if turn.server and turn.server.id in server_ids and turn.server.status == "ACTIVE"
         if (address := probe_address(world, member, turn))
     }
-    if check.type == "status" or not targets:
+    if not check.probes or not targets:
         return
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         failures = list(pool.map(lambda address: _probe(check, address), targets.values()))
@@ -49,4 +49,7 @@ def survey(context: Context) -> None:
 def _probe(check: HealthCheck, address: str) -> probes.Failure | None:
     if check.type == "tcp":
         return probes.tcp(address, check.port or 0, timeout=check.timeout)
+    if check.tls:
+        name, verify = check.tls.server_name, check.tls.validate_certs
+        return probes.https_get(address, check.port or 443, check.path, timeout=check.timeout, name=name, verify=verify)
     return probes.http_get(address, check.port or 80, check.path, timeout=check.timeout)

@@ -24,7 +24,7 @@ class Progress:
             "created": boots,
             "ready": boots + len(context.intent.configured),
             "drained": len(context.intent.released),
-            "removed": sum(write.takes_down for write in forecast.writes),
+            "removed": sum(write.takes_down and write.action == "delete_server" for write in forecast.writes),
         }
 
     def news(self, context: Context, plan: Plan) -> Iterator[str]:

@@ -24,13 +24,14 @@ from ..model.plan import Plan, Problem, Question
 from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.world import World
-from ..policy import history, put_back, retention, roster
-from ..policy.health import plan_healing
+from ..policy import history, put_back, releases, retention, roster
+from ..policy.health import is_unserved, plan_healing
 from ..policy.rollout import Rollout
 from ..store import GroupStore
 from . import dispatcher, preflight
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
+from .planning import forecast
 from .probing import survey
 from .progress import Progress
 from .watch import Watch
@@ -93,7 +94,8 @@ class Run:
             self._memory.warnings += plan.notices
             step = history.record_step(self._store.group, context.group, self._kinds)
             self._outcome = Outcome(self._outcome.before, context, step, plan.writes, plan, forecast=True)
-            if problems := [*self._memory.problems, *(problem for track, problem in plan.problems)]:
+            rolled_back = filter(None, [releases.failure(context)])
+            if problems := [*rolled_back, *self._memory.problems, *(problem for track, problem in plan.problems)]:
                 raise preflight.failure(problems)
 
     def execute(self) -> None:
@@ -125,6 +127,11 @@ class Run:
             if history.record_step(self._store.group, context.group, self._kinds) and not self._begin(loop, plan):
                 return False
             left = self._converge(loop, plan)
+            if left is not None and (fault := releases.met_fault(loop.context)):
+                if not self._begun and not self._begin(loop, plan):
+                    return False
+                loop = self._turn_back(loop, fault)
+                left = self._converge(loop, forecast(loop.context))
         except (FlotillaError, KeyboardInterrupt) as error:
             with suppress(FlotillaError):
                 if self._begun:
@@ -136,6 +143,19 @@ class Run:
         if self._memory.problems:
             raise preflight.failure(self._memory.problems)
         return True
+
+    def _turn_back(self, failed: Loop, fault: Problem) -> Loop:
+        """Record the rollback, and return a loop that starts afresh towards the stable version."""
+        self._save(failed, releases.rolled_back(failed.context, fault))
+        say(f"{failed.context.group.name}: going back to version {failed.context.group.source.version}")
+        world, old = failed.context.world, self._memory
+        self._memory = Memory(old.now, old.started, frozenset(world.snapshot.resources), warnings=old.warnings)
+        context = Context(world, self._request.intent, self._memory)
+        survey(context)
+        self._loop = Loop(context.with_group(roster.reconcile(context)), wait=self._limits.wait, looked=-FRESH_FOR)
+        self._loop.done += failed.done
+        self._save(self._loop, self._loop.context.group)
+        return self._loop
 
     def _decide(self) -> tuple[Context, Plan] | None:
         """Observe, work out the record that the request calls for, and check that its plan can work."""
@@ -167,8 +187,12 @@ class Run:
         group, heal = context.group, self._request.heal(context.group)
         if any(kind.blinds_probes(context.world) for kind in self._kinds.having("blinds_probes")):
             heal = None
-        if heal or len(group.staying) > group.desired_capacity or Rollout.of(context):
+        world, shrinks = context.world, len(group.staying) > group.desired_capacity
+        joins = any(it.server and is_unserved(world, it) for it in world.staying)
+        if heal or shrinks or joins or releases.is_armed(context) or Rollout.of(context):
             survey(context)
+        if fault := releases.known_fault(context):
+            context = context.with_group(releases.rolled_back(context, fault))
         context = context.with_group(roster.reconcile(context))
         if heal:
             healing = plan_healing(context, heal)
@@ -253,6 +277,10 @@ class Run:
             ]
         problems, unfinished = memory.problems, bool(left.writes or left.hooks)
         group = roster.settle(context, waited=self._limits.wait)
+        # The caller's hooks may have to run on the way back, and after a failure it runs none.
+        if (failure := releases.failure(context)) and (problems or not (unfinished or left.batches)):
+            problems.insert(0, failure)
+            group = releases.reported(group)
         if self._begun:
             failed = history.REFUSED if all(it.refuses for it in problems) else history.FAILED
             outcome = failed if problems else history.WAITING if unfinished else history.SUCCEEDED
@@ -274,7 +302,8 @@ class Run:
         """Whether the run has learned something that later runs must know, although nothing else changes."""
         stored = self._store.group or world.group
         given_away = any(key in world.snapshot.resources and key not in world.owned for key in self._store.notes.held)
-        return given_away or any(it.of(stored) != it.of(world.group) for it in self._kinds.settings)
+        released = (stored.release, stored.rejection) != (world.group.release, world.group.rejection)
+        return given_away or released or any(it.of(stored) != it.of(world.group) for it in self._kinds.settings)
 
 
 def _touched(loop: Loop) -> list[str]:

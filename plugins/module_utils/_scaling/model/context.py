@@ -11,10 +11,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from .group import Group
-from .plan import Item, Label, Problem, Question, Wait
+from .plan import Item, Label, Problem, Question, Room, Wait
 from .settings import RollingUpdate, rolling_for
 from .snapshot import Resource
-from .spec import Recipe
+from .spec import Flavor, Recipe
 from .world import Member, Turn, World
 
 T = TypeVar("T")
@@ -33,6 +33,8 @@ class Intent:
     hold_removals: bool = False
     configured: frozenset[str] = frozenset()
     released: frozenset[str] = frozenset()
+    failed: frozenset[str] = frozenset()
+    """The new servers for which the caller's hook or roles have failed."""
     one_batch: bool = False
     require_hooks: bool | None = None
     skip_hooks: bool = False
@@ -44,7 +46,7 @@ class Intent:
     @property
     def resumes(self) -> bool:
         """The call goes on where one stopped for the caller's hooks."""
-        return bool(self.configured or self.released)
+        return bool(self.configured or self.released or self.failed)
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Memory:
     warnings: list[str] = field(default_factory=list)
     failed: set[int] = field(default_factory=set)
     """The tracks that met a problem. A failed slot is only cleaned up."""
+    causes: dict[int, Problem] = field(default_factory=dict)
+    """By track: the first problem that it met."""
     put_back: dict[int, str] = field(default_factory=dict)
     """The slots that are getting their former recipe back, and why."""
     refused: set[Hashable] = field(default_factory=set)
@@ -79,6 +83,8 @@ class Memory:
     retries: Counter[int] = field(default_factory=Counter)
     delays: dict[int, Wait] = field(default_factory=dict)
     """By slot: the pause before its boot is tried again."""
+    no_room: dict[int, list[Room]] = field(default_factory=dict)
+    """By slot: what it has tried in vain, and is to fall back from."""
     full_zones: set[str | None] = field(default_factory=set)
     """Where a boot found no host."""
     vacated: float = 0
@@ -109,6 +115,13 @@ class Site(NamedTuple):
     """The server stands beside the one that serves."""
     rehearsal: bool = False
     """It is a trial that will never serve, and gets only what it needs to boot."""
+    planned: bool = False
+    """The track has yet to boot the server that the phase is about."""
+    fallback: Flavor | None = None
+
+    @property
+    def flavor(self) -> Flavor:
+        return self.fallback or self.recipe.spec.flavor
 
     def label(self, reason: str | None = None) -> Label:
         return Label(self.member.number, self.member.name, reason or self.reason, self.turn.number)
@@ -127,7 +140,11 @@ class Context:
     @property
     def rolling(self) -> RollingUpdate | None:
         """None unless this run is to replace outdated members."""
-        return rolling_for(self.group.rolling_update, self.intent.one_off_rollout) if self.intent.roll else None
+        group = self.group
+        rolling = rolling_for(group.rolling_update, self.intent.one_off_rollout) if self.intent.roll else None
+        if self.intent.roll and group.release and group.returning:
+            return replace(rolling or group.release.terms, canary=None, pause=0)
+        return rolling
 
     def with_group(self, group: Group) -> Context:
         return replace(self, world=self.world.with_group(group))
@@ -149,6 +166,10 @@ class Context:
     def site(self, member: Member, turn: Turn, reason: str = "", *, trial: bool = False) -> Site:
         slot, recipe = member.slot, self.group.recipe
         zone = slot.zone if slot else None
+        if slot and self.group.stable and self.group.gets_stable(slot) and not trial:
+            recipe = self.group.stable
         if slot and slot.replacement and slot.replacement.former and member.number in self.memory.put_back:
-            recipe, zone = self.group.recipes[slot.replacement.former], slot.replacement.former_zone or zone
+            first_tried = [room.zone for room in self.memory.no_room.get(member.number, [])[:1]]
+            recipe = self.group.recipes[slot.replacement.former]
+            zone = slot.replacement.former_zone or next(iter(first_tried), zone)
         return Site(member, turn, recipe, zone or recipe.spec.availability_zone, reason, trial)

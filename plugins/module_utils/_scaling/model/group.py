@@ -50,6 +50,8 @@ class Replacement:
     former: str | None = field(default=None, metadata=FORMAT_2)
     """The digest of the recipe to put back if the successor cannot be made. None if there is no other to try."""
     former_zone: str | None = field(default=None, metadata=FORMAT_2)
+    canary: bool = field(default=False, metadata=FORMAT_2)
+    """The server is a held canary, and so is its successor."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Slot:
     zone: str | None = None
     address: str | None = None
     """The user's own address that the slot was given."""
+    meant_for: str | None = field(default=None, metadata=FORMAT_2)
+    """The zone that had no room for it, for as long as that zone is short of members."""
     protected: bool = False
     served: bool = False
     """It has had a running server, so filling it again is a replacement."""
@@ -98,6 +102,30 @@ class Refusal:
 
 
 @dataclass(frozen=True)
+class Release:
+    """A rollout with a canary or a rollback, from its first run until it is over."""
+
+    stable: str
+    """The digest of the recipe from before it."""
+    launch_config: str | None
+    """Where that recipe came from."""
+    terms: RollingUpdate
+    """Those of its latest run. They hold the canary, and serve for a way back that a task gives no terms for."""
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """The recipe that was rolled back. Reruns still ask for it, and do not get it."""
+
+    spec: LaunchSpec
+    source: Source
+    reason: str
+    code: str
+    reported: bool = False
+    """A run has failed for it."""
+
+
+@dataclass(frozen=True)
 class Activity:
     time: str
     action: str
@@ -135,6 +163,8 @@ class Group:
     former_recipes: tuple[Recipe, ...] = field(default=(), metadata=FORMAT_2)
     """Those that members still run, or may be put back on. The oldest first."""
     refusal: Refusal | None = field(default=None, metadata=FORMAT_2)
+    release: Release | None = field(default=None, metadata=FORMAT_2)
+    rejection: Rejection | None = field(default=None, metadata=FORMAT_2)
     retained: tuple[str, ...] = field(default=(), metadata=FORMAT_2)
     """The ids of what was reported as retained and that today's settings would not retain."""
     settings: dict[str, Any] = field(default_factory=dict, metadata=NOTED)
@@ -171,6 +201,27 @@ class Group:
     def recipes(self) -> dict[str, Recipe]:
         """By digest: the group's recipe and its former ones."""
         return {recipe.spec.digest: recipe for recipe in (*self.former_recipes, self.recipe)}
+
+    @cached_property
+    def stable(self) -> Recipe | None:
+        return self.recipes.get(self.release.stable) if self.release else None
+
+    @cached_property
+    def returning(self) -> bool:
+        """A release was rolled back or aborted: the group's recipe is the stable one again."""
+        return self.stable is not None and self.stable.spec.server_digest == self.spec.server_digest
+
+    @cached_property
+    def held(self) -> bool:
+        """Whether a canary is held."""
+        return bool(self.release and self.release.terms.canary is not None and self.stable and not self.returning)
+
+    def gets_stable(self, slot: Slot) -> bool:
+        """Whether the slot's next server is kept from the new version by a held canary."""
+        chosen = slot.update or (
+            slot.replacement and (slot.replacement.cause is Cause.ROLLOUT or slot.replacement.canary)
+        )
+        return self.held and not chosen
 
 
 class Stored(StrEnum):

@@ -119,6 +119,11 @@ class Kind:
 
     # A new server
 
+    def choose_site(self, context: Context, site: Site) -> Asking[Site]:
+        """The site with the zone and flavor to try, where those that it has are known to have no room."""
+        yield from ()
+        return site
+
     def check(self, context: Context, site: Site) -> Iterable[Item]:
         """What must be true for `prepare` and the boot to work, as problems. It writes nothing."""
         return ()
@@ -161,9 +166,21 @@ class Kind:
         """Before its health is checked."""
         return ()
 
-    def publish(self, context: Context, site: Site) -> Iterable[Item]:
-        """Once it is healthy: give it traffic."""
+    def join(self, context: Context, site: Site) -> Iterable[Item]:
+        """Once it is healthy: give it a share of the traffic. In a surge, the old server still has its own."""
         return ()
+
+    def publish(self, context: Context, site: Site) -> Iterable[Item]:
+        """Once it has joined, and in a surge once the old server is withdrawn: give it what is the slot's."""
+        return ()
+
+    def is_unserved(self, world: World, member: Member) -> bool:
+        """Whether a member's server gets none of the traffic that `join` would give it."""
+        return False
+
+    def monitor(self, world: World, member: Member, turn: Turn) -> Monitored | None:
+        """For the health check `load_balancer`. None if the server is not being watched."""
+        return None
 
     def has_passed(self, world: World, member: Member) -> bool:
         """Whether a killed run had begun to publish the slot's trial server."""
@@ -209,8 +226,12 @@ class Kind:
 
     # A server that goes
 
+    def drain(self, context: Context, site: Site) -> Iterable[Item]:
+        """Undo `join` for one turn, and let its open requests end. It comes first, whatever ends a service."""
+        return ()
+
     def withdraw(self, context: Context, site: Site) -> Iterable[Item]:
-        """Take its traffic away."""
+        """Undo `publish` and `configure`."""
         return ()
 
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Iterable[Item]:
@@ -259,6 +280,17 @@ class Kind:
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         return {}
+
+
+@dataclass(frozen=True)
+class Monitored:
+    """What something other than a probe says of a server."""
+
+    passes: bool | None
+    """None if it has not said."""
+    detail: str
+    since: float
+    """When it began to watch."""
 
 
 @dataclass(frozen=True)

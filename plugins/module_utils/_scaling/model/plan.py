@@ -53,6 +53,8 @@ class Write:
     """It takes a server down that is to come back."""
     together: ClassVar[int] = 1
     """How many of its type `send_together` takes."""
+    gathers: ClassVar[bool] = False
+    """It waits a while for the other tracks that are on their way to the same request."""
     ways_out: ClassVar[Mapping[str, str]] = {}
     """By the kind of an error: what the user can do about it."""
 
@@ -67,6 +69,11 @@ class Write:
     def key(self) -> Hashable:
         """Equal for writes that do the same, whatever their words."""
         return self.action, self.label.track, self.label.turn, self.subject
+
+    @property
+    def company(self) -> str:
+        """Equal for writes that can be sent together."""
+        return self.action
 
     @property
     def new_id(self) -> str:
@@ -140,6 +147,13 @@ class Wait:
         return self.on is On.REMOVAL_HOOK
 
 
+class Room(NamedTuple):
+    """What a boot asks the scheduler for."""
+
+    zone: str | None
+    flavor_name: str
+
+
 @dataclass(frozen=True)
 class Problem:
     """Why a track cannot go on."""
@@ -154,6 +168,8 @@ class Problem:
     """A new server that is to be deleted because of it."""
     retry: float | None = None
     """Seconds after which another boot is worth a try."""
+    full: Room | None = None
+    """That boot is to ask for something other than this."""
 
 
 @dataclass(frozen=True)

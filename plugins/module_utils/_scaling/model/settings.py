@@ -20,6 +20,7 @@ class RollingUpdate:
     max_surge: str = "0"
     pause: int = 0
     canary: str | None = None
+    rollback: bool = field(default=False, metadata=FORMAT_2)
     method: str = field(default="replace", metadata=FORMAT_2)
     """Or `auto`, for the least disruptive route."""
     drifted: bool = field(default=False, metadata=FORMAT_2)
@@ -28,6 +29,13 @@ class RollingUpdate:
 def rolling_for(stored: RollingUpdate | None, one_off: Mapping[str, Any] | None) -> RollingUpdate | None:
     """The terms of a run's rollout: the values given for this run alone, over the stored ones."""
     return stored if one_off is None else replace(stored or RollingUpdate(), **one_off)
+
+
+@dataclass(frozen=True)
+class Tls:
+    server_name: str | None = None
+    validate_certs: bool = False
+    """Members are reached by address, which few certificates name."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,15 @@ class HealthCheck:
     timeout: int = 3
     unhealthy_threshold: int = 3
     stopped_is_unhealthy: bool = False
+    tls: Tls | None = field(default=None, metadata=FORMAT_2)
+    """For the type `https`."""
+    by_pool: bool = field(default=False, metadata=FORMAT_2)
+    """For the type `load_balancer`. Like `tls`, it makes a release that does not know the type refuse the record."""
+
+    @property
+    def probes(self) -> bool:
+        """Whether the machine that runs the module asks the members itself."""
+        return self.type != "status" and not self.by_pool
 
 
 @dataclass(frozen=True)

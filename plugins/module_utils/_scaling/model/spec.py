@@ -50,6 +50,14 @@ class Disk:
 
 
 @dataclass(frozen=True)
+class Flavor:
+    id: str
+    name: str
+    vcpus: int
+    ram: int
+
+
+@dataclass(frozen=True)
 class LaunchSpec:
     image_id: str
     flavor_id: str
@@ -100,6 +108,10 @@ class LaunchSpec:
     def userdata_text(self) -> str:
         """One character for each byte, so that it can be turned back whatever its encoding."""
         return base64.b64decode(self.userdata or "").decode("latin-1")
+
+    @property
+    def flavor(self) -> Flavor:
+        return Flavor(self.flavor_id, self.flavor_name, self.vcpus, self.ram)
 
     @property
     def has_volumes(self) -> bool:

@@ -25,7 +25,7 @@ from ..options import settings
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
-from ..policy import retention
+from ..policy import releases, retention
 from ..policy.capacity import check_bounds
 from . import existence, launch_configs
 
@@ -61,6 +61,7 @@ class Declaration:
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
             settings.checked(rolling)
             group = self._with_former_recipes(before.with_group(group))
+        group = releases.declared(before.with_group(group), rolling, before.group.source)
         if group.spec.nics != before.group.spec.nics:
             self.resolver.learn_names([nic.network_id for nic in (*group.spec.nics, *before.group.spec.nics)])
         if group.availability_zones and group.spec.availability_zone and task.gives_recipe(group):
@@ -84,6 +85,25 @@ class Declaration:
         return replace(group, desired_capacity=group.clamp(size))
 
     def _with_recipe(self, group: Group, *, new: bool) -> Group:
+        rejection = group.rejection
+        asked = replace(group, spec=rejection.spec, source=rejection.source) if rejection else group
+        source, spec = self._wanted_recipe(asked, new=new)
+        again = rejection and rejection.reported and self.one_off_rollout is not None
+        if rejection and spec.digest == rejection.spec.digest and not again:
+            if rejection.reported:
+                self._report.warn(
+                    f"Group '{self._name}' stays on version {group.source.version}, because version {source.version} "
+                    f"was rolled back. {rejection.reason} Give it another version, or try that one again "
+                    "with `rollout`."
+                )
+            return replace(group, rejection=replace(rejection, source=replace(source, since=rejection.source.since)))
+        if spec.digest == group.spec.digest:
+            return replace(group, source=replace(source, since=group.source.since), rejection=None)
+        source = replace(source, since=int(self._cloud.compute.now()))
+        former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and not new)
+        return replace(group, spec=spec, source=source, former_recipes=former, refusal=None, rejection=None)
+
+    def _wanted_recipe(self, group: Group, *, new: bool) -> tuple[Source, LaunchSpec]:
         options, source = self._options, group.source
         if options["launch_spec"] is not None:
             spec = self._inline_recipe
@@ -106,12 +126,8 @@ class Declaration:
                 "To roll back, give the earlier `launch_spec`."
             )
         else:
-            return group
-        if spec.digest == group.spec.digest:
-            return replace(group, source=replace(source, since=group.source.since))
-        source = replace(source, since=int(self._cloud.compute.now()))
-        former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and not new)
-        return replace(group, spec=spec, source=source, former_recipes=former, refusal=None)
+            spec = group.spec
+        return source, spec
 
     def _named_recipe(self, group: Group, name: str) -> tuple[Source, LaunchSpec]:
         asked, own = self._options["launch_config_version"], (group.source, group.spec)

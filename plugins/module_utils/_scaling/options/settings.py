@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._core.errors import InvalidInput
-from ..model.settings import Heal, HealthCheck, RollingUpdate
+from ..model.settings import Heal, HealthCheck, RollingUpdate, Tls
 
 Options = Mapping[str, Any]
 
@@ -30,7 +30,7 @@ def rollout_terms(options: Options) -> dict[str, Any]:
     """The fields of RollingUpdate that the options give or imply."""
     amounts = {name: parse_amount(name, options[name]) for name in ("max_unavailable", "max_surge", "canary")}
     terms = {name: value for name, value in {**amounts, "pause": options["pause"]}.items() if value is not None}
-    terms |= {name: options[name] for name in ("method", "drifted") if options.get(name) is not None}
+    terms |= {name: options[name] for name in ("rollback", "method", "drifted") if options.get(name) is not None}
     if terms.get("max_surge", "0") != "0":
         terms.setdefault("max_unavailable", "0")
     if "pause" in terms:
@@ -42,17 +42,28 @@ def health_check(options: Options) -> HealthCheck | None:
     if not options["enabled"]:
         return None
     kind, port, path = options["type"], options["port"], options["path"]
-    if kind == "status" and port is not None:
-        raise InvalidInput("`health_check` has a `port`, so its `type` must be tcp or http.")
-    port = 80 if port is None and kind == "http" else port
-    if kind != "status" and not (port and 1 <= port <= 65535):
+    probes = kind not in ("status", "load_balancer")
+    if not probes and port is not None:
+        raise InvalidInput("`health_check` has a `port`, so its `type` must be tcp, http or https.")
+    port = {"http": 80, "https": 443}.get(kind) if port is None else port
+    if probes and not (port and 1 <= port <= 65535):
         raise InvalidInput(f"A `health_check` of type {kind} needs a `port` from 1 to 65535.")
     if not re.fullmatch(r"/[!-~]*", path):
         raise InvalidInput("The `path` of a `health_check` must begin with a slash, and be URL-encoded.")
     _at_least(0, options, "grace_period")
     _at_least(1, options, "interval", "timeout")
     _at_least(2, options, "unhealthy_threshold")
-    return HealthCheck(**{name: value for name, value in {**options, "port": port}.items() if name != "enabled"})
+    stored = {name: it for name, it in options.items() if name not in ("enabled", "server_name", "validate_certs")}
+    return HealthCheck(**{**stored, "port": port}, tls=_tls(options), by_pool=kind == "load_balancer")
+
+
+def _tls(options: Options) -> Tls | None:
+    tls = Tls((options.get("server_name") or "").strip().rstrip(".") or None, bool(options.get("validate_certs")))
+    if options["type"] != "https" and tls != Tls():
+        raise InvalidInput("`health_check` has `server_name` or `validate_certs`, so its `type` must be https.")
+    if tls.server_name and not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", tls.server_name, re.ASCII):
+        raise InvalidInput(f"The `server_name` of a `health_check` must be a host name, not '{tls.server_name}'.")
+    return tls if options["type"] == "https" else None
 
 
 def heal(options: Options) -> Heal:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from ..model.context import Context
 from ..model.group import Cause
 from ..model.world import Member
+from . import releases
 
 WITHOUT_REHEARSAL = "go without a trial server by replacing one member with scaling_group_member"
 
@@ -18,7 +19,8 @@ def roll_back(context: Context) -> str | None:
     versions = {recipe.version for recipe in group.former_recipes}
     versions |= {world.version_of(it.server) or 0 for it in world.staying if it.server}
     earlier = max(versions - {0, group.source.version}, default=None)
-    if earlier is None or not context.rolling:
+    earlier = group.stable.version if group.stable else earlier
+    if earlier is None or not context.rolling or group.returning:
         return None
     if group.source.name:
         return f"pin `launch_config_version: {earlier}` to roll back"
@@ -26,6 +28,9 @@ def roll_back(context: Context) -> str | None:
 
 
 def mend_or_roll_back(context: Context, member: Member) -> str:
+    """Nothing, if the run goes back by itself."""
+    if releases.is_armed(context) and member.slot and not context.group.gets_stable(member.slot):
+        return ""
     replacement = member.slot.replacement if member.slot else None
     healing = replacement and replacement.cause is not Cause.ROLLOUT and not replacement.former
     way_back = None if healing else roll_back(context)

@@ -18,6 +18,8 @@ class Standing:
     ready: bool
     outdated: bool
     replaceable: bool = True
+    stable: bool = False
+    """It runs the version that a canary keeps, so a canary of an earlier version goes before it."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ def budgets(rolling: RollingUpdate, size: int) -> tuple[int, int]:
 
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     """The members to replace, in order. An unready one comes first, since replacing it costs nothing."""
-    queue = sorted((it for it in members if it.outdated and it.replaceable), key=lambda it: (it.ready, it.slot))
+    queue = sorted(
+        (it for it in members if it.outdated and it.replaceable), key=lambda it: (it.ready, it.stable, it.slot)
+    )
     if rolling.canary is None:
         return queue
     allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)

@@ -47,7 +47,9 @@ def judge(context: Context, member: Member, turn: Turn) -> Verdict:
         return Verdict(stopped, f"its status is {server.status}")
     if server.busy:
         return Verdict(Health.UNKNOWN, f"it is busy ({server.task or server.status})")
-    if check.type == "status":
+    if check.by_pool:
+        return _by_monitor(context, member, turn, server)
+    if not check.probes:
         return Verdict(Health.HEALTHY)
     if probe_address(context.world, member, turn) is None:
         return Verdict(Health.UNKNOWN, "its port or its address is not attached")
@@ -63,17 +65,38 @@ def probe_address(world: World, member: Member, turn: Turn) -> str | None:
 
 
 def _by_probes(context: Context, server: Server) -> Verdict:
-    check, memory = context.group.check, context.memory
-    probe = memory.probes.get(server.id)
+    check = context.group.check
+    probe = context.memory.probes.get(server.id)
     if probe is None:
         return Verdict(Health.UNDECIDED)
     if not probe.failures:
         return Verdict(Health.HEALTHY)
-    # A service that a hook installs has only just been started.
-    began = memory.started if server.id in context.intent.configured else max(server.launched or 0, server.updated)
-    if check.grace_period and memory.now < began + check.grace_period:
+    if is_in_grace(context, server):
         return Verdict(Health.STARTING, probe.detail)
     return Verdict(Health.UNHEALTHY if probe.failures >= check.unhealthy_threshold else Health.UNDECIDED, probe.detail)
+
+
+def _by_monitor(context: Context, member: Member, turn: Turn, server: Server) -> Verdict:
+    world = context.world
+    seen = next(filter(None, (it.monitor(world, member, turn) for it in world.kinds.having("monitor"))), None)
+    if seen is None:
+        return Verdict(Health.UNKNOWN, "no monitor of a pool watches it")
+    if seen.passes:
+        return Verdict(Health.HEALTHY)
+    if is_in_grace(context, server, since=seen.since):
+        return Verdict(Health.STARTING, seen.detail)
+    return Verdict(Health.UNKNOWN if seen.passes is None else Health.UNHEALTHY, seen.detail)
+
+
+def is_unserved(world: World, member: Member) -> bool:
+    return any(kind.is_unserved(world, member) for kind in world.kinds.having("is_unserved"))
+
+
+def is_in_grace(context: Context, server: Server, *, since: float = 0) -> bool:
+    grace, memory = context.group.check.grace_period, context.memory
+    # A service that a hook installs has only just been started.
+    began = memory.started if server.id in context.intent.configured else max(server.launched or 0, server.updated)
+    return bool(grace) and memory.now < max(began, since) + grace
 
 
 def held_back(context: Context, member: Member) -> str | None:

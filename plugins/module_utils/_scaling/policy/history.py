@@ -20,6 +20,7 @@ RUNNING, WAITING, SUCCEEDED, FAILED, INTERRUPTED = "running", "waiting", "succee
 REFUSED = "refused"
 
 _BOOKKEEPING = ("slots", "history", "request_ids", "cooldown_until", "former_recipes", "refusal", "retained")
+_OF_RELEASES = ("release", "rejection")
 _TOLD_APART = ("spec", "source", "desired_capacity", "settings")
 
 
@@ -42,7 +43,7 @@ def record_step(stored: Group | None, group: Group, kinds: Kinds) -> Step | None
 
 
 def changed_settings(stored: Group, group: Group, kinds: Kinds) -> list[str]:
-    names = (field.name for field in fields(Group) if field.name not in (*_BOOKKEEPING, *_TOLD_APART))
+    names = (field.name for field in fields(Group) if field.name not in (*_BOOKKEEPING, *_OF_RELEASES, *_TOLD_APART))
     own = [name for name in names if getattr(stored, name) != getattr(group, name)]
     return [it.name for it in kinds.settings if it.option and it.of(stored) != it.of(group)] + own
 

@@ -24,6 +24,9 @@ def replacement(world: World, member: Member, cause: Cause, reason: str, *, surg
     """The decision to replace a member, with what to put back if its successor differs and is refused."""
     server = member.server
     recipe = world.recipe_of(server) if server and world.outdated(server) and not surge else None
+    held = world.group.held and cause is not Cause.ROLLOUT  # it keeps its side of the canary
+    if server and held and ((canary := world.has_current_recipe(server)) or recipe == world.group.stable):
+        return Replacement(server.id, cause, reason, canary=canary)
     if server is None or recipe is None:
         return Replacement(member.handle, cause, reason, surge)
     moves = member.slot is not None and member.slot.zone not in (None, server.zone)
@@ -96,10 +99,12 @@ def with_recipes_in_use(world: World) -> Group:
     servers = [it for member in world.members.values() for turn in member.turns for it in turn.servers]
     needed = {it.mark.key for it in servers if it.mark and not it.going}
     needed |= {slot.replacement.former for slot in group.slots if slot.replacement and slot.replacement.former}
+    needed |= {group.release.stable} if group.release else set()
     # What else has a digest in its mark needs the recipe only to be given the new one, where that is its equal.
     alike = {it.spec.digest for it in group.former_recipes if it.spec.server_digest == group.spec.server_digest}
     needed |= {it.mark.key for it in world.owned.values() if it.mark and it.mark.key in alike and not it.going}
     kept = [it for it in group.former_recipes if it.spec.digest in needed - {group.spec.digest}]
+    kept = sorted(kept, key=lambda it: it == group.stable)  # the last to be dropped
     behind = any(member.server and world.outdated(member.server) for member in world.staying)
     behind = behind or any(slot.replacement and slot.replacement.former for slot in group.slots)
     return replace(group, former_recipes=tuple(kept[-MOST_FORMER_RECIPES:]), refusal=group.refusal if behind else None)

@@ -15,7 +15,8 @@ from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
 from ..model.world import Member
 from . import advice, batches, put_back
-from .health import Health, Verdict, held_back, judge
+from .health import Health, Verdict, held_back, is_unserved, judge
+from .releases import is_armed
 
 _NOT_READY = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
 
@@ -84,17 +85,19 @@ class Rollout:
                 f"The rollout has stopped, because a member had to be put back twice. The last time: {refusal.reason} "
                 f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{otherwise}."
             )
-        for standing in self._standings:
+        for standing in self._standings if not self._context.group.returning else ():  # the way back is always open
             verdict = self._verdicts[standing.slot]
             if verdict.health is Health.UNHEALTHY and not standing.outdated and not self._renewing(standing.slot):
                 return Problem(
                     f"The rollout has stopped: {self._members[standing.slot].name} runs the new version and is "
-                    f"unhealthy ({verdict.detail}). Mend or replace it{otherwise}.",
+                    f"unhealthy ({verdict.detail})."
+                    + f" Mend or replace it{otherwise}."
+                    * (not is_armed(self._context)),
                     Code.UNHEALTHY,
                 )
         if self.schedule.stuck and not self.schedule.batches:
             unready = ", ".join(
-                f"{self._members[it.slot].name} ({self._verdicts[it.slot].detail})"
+                f"{self._members[it.slot].name} ({self._verdicts[it.slot].detail or 'it is not in its pools'})"
                 for it in self._standings
                 if not it.ready
             )
@@ -121,19 +124,28 @@ class Rollout:
         server, replacement = member.server, member.slot.replacement if member.slot else None
         return not server or server.stillborn or bool(replacement and replacement.server_id == server.id)
 
+    def _is_drained(self, member: Member) -> bool:
+        """A member that is due does not join its pools first, so replacing it costs nothing."""
+        world = self._context.world
+        return bool(member.server and world.outdated(member.server)) and is_unserved(world, member)
+
     @cached_property
     def _verdicts(self) -> dict[int, Verdict]:
         return {number: judge(self._context, member, member.serving) for number, member in self._members.items()}
 
     @cached_property
     def _standings(self) -> list[batches.Standing]:
+        world, group = self._context.world, self._context.group
+
         def standing(number: int, member: Member) -> batches.Standing:
             if self._renewing(number) or not member.server:
-                return batches.Standing(number, ready=True, outdated=False)
+                behind = member.slot is not None and group.gets_stable(member.slot)
+                return batches.Standing(number, ready=True, outdated=behind, replaceable=False)
             return batches.Standing(
                 number,
-                ready=self._verdicts[number].health not in _NOT_READY,
-                outdated=self._context.world.outdated(member.server),
+                ready=self._verdicts[number].health not in _NOT_READY and not self._is_drained(member),
+                outdated=world.outdated(member.server),
+                stable=group.held and world.recipe_of(member.server) == group.stable,
                 replaceable=member.server.status == "BUILD" or not held_back(self._context, member),
             )
 

@@ -14,7 +14,7 @@ from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.settings import amount
 from ..model.world import Member, World
-from . import put_back, sizing
+from . import put_back, releases, sizing
 from .health import Health, judge
 
 
@@ -47,7 +47,7 @@ def settle(context: Context, *, waited: bool) -> Group:
             binding = slot.replacement.cause is Cause.ROLLOUT and waited
             over = not binding or judge(context, member, member.serving).health is Health.HEALTHY
         closed += [replace(slot, replacement=None)] * over
-    return context.group.with_slots(closed)
+    return releases.settle(context.with_group(context.group.with_slots(closed)))
 
 
 def note_service(world: World) -> Group:
@@ -61,7 +61,11 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     surplus = len(staying) - group.desired_capacity
     if surplus > 0:
         candidates = [_candidate(context, members[slot.number], slot) for slot in staying]
-        leaving = set(sizing.pick_for_removal(candidates, surplus, group.termination_policy))
+        if group.held and group.release:
+            canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
+            leaving = set(sizing.pick_beside_canary(candidates, surplus, group.termination_policy, canaries))
+        else:
+            leaving = set(sizing.pick_for_removal(candidates, surplus, group.termination_policy))
         return [replace(slot, leaving=True, replacement=None) if slot.number in leaving else slot for slot in slots]
     # Members on their way out are called back first, as new slots: their removal hook may have undone things.
     running = [number for number, member in members.items() if member.server]

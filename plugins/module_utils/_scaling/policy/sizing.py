@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 
 
@@ -18,6 +18,8 @@ class Candidate:
     broken: bool = False
     outdated: bool = False
     removable: bool = True
+    spared: bool = False
+    """It goes last, unless it is broken."""
 
 
 def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -> list[int]:
@@ -31,7 +33,7 @@ def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -
     queues: dict[tuple[int, str | None], list[tuple[int, int]]] = {}
     for eagerness, member in enumerate(ordered):
         if member.removable:
-            tier = 2 if member.broken else 1 if member.outdated else 0
+            tier = 2 if member.broken else -1 if member.spared else int(member.outdated)
             queues.setdefault((tier, member.zone), []).append((eagerness, member.slot))
     picked: list[int] = []
     while queues and len(picked) < how_many:
@@ -40,6 +42,23 @@ def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -
         sizes[best[1]] -= 1
         if not queues[best]:
             del queues[best]
+    return picked
+
+
+def pick_beside_canary(members: Sequence[Candidate], how_many: int, policy: str, canaries: int) -> list[int]:
+    """While a canary is held, when the outdated members are the stable ones. `canaries` is how many may stay."""
+    size, new = len(members) - how_many, [it for it in members if not it.outdated]
+    surplus = pick_for_removal(new, len(new) - max(min(canaries, size - 1), 0), policy)
+    ranked = [
+        replace(it, outdated=it.slot in surplus, spared=not it.outdated and it.slot not in surplus) for it in members
+    ]
+    picked = pick_for_removal(ranked, how_many, policy)
+    stable = {it.slot for it in members if it.outdated and not it.broken}
+    if size and stable and stable <= set(picked):
+        last = [slot for slot in picked if slot in stable][-1]
+        return pick_for_removal(
+            [replace(it, removable=it.removable and it.slot != last) for it in ranked], how_many, policy
+        )
     return picked
 
 

@@ -72,6 +72,12 @@ class Hooks(Kind):
         return {"waits to be configured": names}
 
 
+def leaves_unconfigured(context: Context, site: Site) -> bool:
+    """Whether the server still needs roles or a hook, and this run does not have them."""
+    slot, server = site.member.slot, None if site.planned else site.turn.server
+    return _lacks(context, ADDED) and not (slot and server and slot.configured == server.id)
+
+
 def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     intent = context.intent
     for turn in member.turns if intent.configured else ():

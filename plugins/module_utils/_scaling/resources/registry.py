@@ -6,8 +6,10 @@
 from __future__ import annotations
 
 from ..model.kind import Kinds
+from .fallback import Fallbacks
 from .floating_ip.kind import FloatingIpAddresses
 from .hooks import Hooks
+from .pool_member.kind import PoolMembers
 from .port.kind import Ports
 from .security_group.kind import SecurityGroups
 from .server.kind import Servers
@@ -15,4 +17,14 @@ from .server_group.kind import ServerGroups
 from .volume.kind import Volumes
 
 # In this order an exhausted pool or quota shows before anything boots.
-KINDS = Kinds(SecurityGroups(), ServerGroups(), Ports(), FloatingIpAddresses(), Volumes(), Servers(), Hooks())
+KINDS = Kinds(
+    Fallbacks(),
+    SecurityGroups(),
+    ServerGroups(),
+    Ports(),
+    FloatingIpAddresses(),
+    Volumes(),
+    Servers(),
+    Hooks(),
+    PoolMembers(),
+)

@@ -54,7 +54,7 @@ def owed(world: World) -> Iterator[str]:
         "is to be removed": [it.name for it in members if it.slot is None and it.server],
         "is being replaced": [it.name for it in world.staying if it.slot and it.slot.replacement],
         "waits behind the canary"
-        if rolling and rolling.canary
+        if group.held or (rolling and rolling.canary and not group.returning)
         else f"needs a rollout to version {group.source.version}": behind,
     }
     yield from (f"{listing(names)}: {words}" for words, names in reasons.items() if names)
@@ -62,6 +62,8 @@ def owed(world: World) -> Iterator[str]:
         yield from (f"{listing(names)}: {words}" for words, names in kind.owed(world).items() if names)
     if group.refusal:
         yield f"the rollout has stopped: {group.refusal.reason}"
+    if group.rejection:
+        yield f"version {group.rejection.source.version} was rolled back: {group.rejection.reason}"
     if group.state is State.DELETING:
         yield "the deletion is unfinished"
 
@@ -77,7 +79,9 @@ def _of_record(before: World, group: Group, names: diff.Names) -> Iterator[str]:
     parts = [f"size {stored.desired_capacity} -> {group.desired_capacity}"] * (
         stored.desired_capacity != group.desired_capacity
     )
-    if stored.spec.digest != group.spec.digest:
+    if group.rejection and not (stored.rejection and stored.rejection.spec == group.rejection.spec):
+        parts.append(f"version {group.rejection.source.version} has failed, back to version {group.source.version}")
+    elif stored.spec.digest != group.spec.digest:
         parts.append(f"version {group.source.version} ({diff.between_recipes(stored.spec, group.spec, names)})")
     elif stored.source != group.source:
         parts.append(f"{'pinned to' if group.source.pinned else 'takes'} version {group.source.version}")

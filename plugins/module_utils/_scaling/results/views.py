@@ -13,6 +13,7 @@ from typing import Any
 from ..model.codec import encode
 from ..model.group import Group
 from ..model.kind import Kinds
+from ..model.settings import HealthCheck
 from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
 
@@ -71,16 +72,20 @@ def settings(group: Group, kinds: Kinds) -> View:
         "availability_zones": list(group.availability_zones),
         "termination_policy": group.termination_policy,
         "rolling_update": _shown(group.rolling_update),
-        "health_check": _shown(group.health_check),
+        "health_check": _health_check(group.health_check),
         "heal": _shown(group.heal),
         "power": group.power.value,
     }
 
 
 def scaling_group(world: World) -> View:
+    stable, release, rejection = world.group.stable, world.group.release, world.group.rejection
     return {
         **settings(world.group, world.kinds),
         "id": world.group.uid,
+        "stable_version": stable.version if stable else None,
+        "rollback_armed": bool(release and release.terms.rollback and not world.group.returning),
+        "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
         **{key: value for kind in world.kinds.having("group_view") for key, value in kind.group_view(world).items()},
         "members": [member(world, it, it.serving) for it in world.members.values() if it.server],
         "vacant": [it.name for it in world.staying if not it.server],
@@ -107,6 +112,13 @@ def drift(world: World, shown: Member) -> list[str]:
     if server is None or not server.launched or server.status in ("BUILD", "UNKNOWN"):
         return []
     return sorted(word for kind in world.kinds.having("drift") for word in kind.drift(world, shown, server))
+
+
+def _health_check(check: HealthCheck | None) -> View | None:
+    if check is None:
+        return None
+    shown = {name: value for name, value in asdict(check).items() if name not in ("tls", "by_pool")}
+    return {**shown, **(asdict(check.tls) if check.tls else {})}
 
 
 def _shown(value: Any) -> Any:

@@ -11,9 +11,10 @@ from ...._cloud.connection import Cloud
 from ...._core.errors import Code
 from ...._core.times import format_time, parse_time
 from ...model.context import Asking, Context, Site
-from ...model.plan import Items, On, Problem, Question, Wait
+from ...model.plan import Items, On, Problem, Question, Room, Wait
 from ...model.snapshot import Server
 from ...policy import advice
+from .. import fallback
 from ..server_group.model import PLACEMENT, hosts
 
 _RACES = 2
@@ -44,11 +45,13 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
         failed = f"{name} failed to boot: {server.fault.rstrip('. ') or 'Nova gives no reason'}."
         if any(words in server.fault.lower() for words in ("no valid host", "affinity", "exhausted all hosts")):
             retry = yield from retry_delay(context, site, server)
+            room = Room(site.zone, server.flavor_name or site.flavor.name)
+            if retry is None and (yield from fallback.next_site(context, site, besides=room)):
+                yield Problem(failed, Code.NO_HOST, reject=server.id, retry=0, full=room)
             yield Problem(f"{failed} {_no_host(context, site)}", Code.NO_HOST, reject=server.id, retry=retry)
         else:
-            yield Problem(
-                f"{failed} {advice.mend_or_roll_back(context, site.member)}", Code.BOOT_FAILED, reject=server.id
-            )
+            way_out = advice.mend_or_roll_back(context, site.member)
+            yield Problem(f"{failed} {way_out}".strip(), Code.BOOT_FAILED, reject=server.id)
 
 
 def retry_delay(context: Context, site: Site, server: Server) -> Asking[float | None]:
@@ -76,6 +79,9 @@ def _no_host(context: Context, site: Site) -> str:
         cause = "The affinity policy keeps the group on one host, which has no room."
     else:
         cause = f"No host{where} has room for this flavor and image."
+    if tried := context.memory.no_room.get(site.member.number):
+        rooms = ", ".join(f"{it.flavor_name} in {it.zone}" if it.zone else it.flavor_name for it in tried)
+        cause = f"{cause} Nor was there room for {rooms}, which were tried first."
     if site.rehearsal:
         return f"{cause} It was a trial beside the member. Make room, or {advice.WITHOUT_REHEARSAL}."
     if site.trial:

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...._cloud import compute, lookup
 from ...._cloud.connection import Cloud
@@ -47,7 +47,7 @@ class ServerExists(Question[bool]):
 
 
 def check(context: Context, site: Site) -> Items:
-    spec = site.recipe.spec
+    spec = replace(site.recipe.spec, flavor_id=site.flavor.id, flavor_name=site.flavor.name)
 
     def cannot(why: str, *, doubt: bool = False) -> Problem:
         return Problem(f"Group '{context.group.name}' cannot boot a server: {why}", refuses=True, doubt=doubt)

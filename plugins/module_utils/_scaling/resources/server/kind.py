@@ -18,6 +18,7 @@ from ...model.marks import METADATA_KEY
 from ...model.plan import Items, On, Problem, Wait
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
 from ...model.world import Member, Turn, World
+from ..fallback import has_fallback_flavor
 from . import boots, checks, identity, reading, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
@@ -81,20 +82,22 @@ class Servers(Kind):
         request = {
             "name": member.name,
             "imageRef": spec.image_id,
-            "flavorRef": spec.flavor_id,
+            "flavorRef": site.flavor.id,
             "metadata": {**identity.metadata(spec, values), METADATA_KEY: str(mark)},
             "tags": list(tags),
             **{name: value for name, value in optional.items() if value},
         }
-        own = BootOptions(request, spec.scheduler_hints, {"instances": 1, "cores": spec.vcpus, "ram": spec.ram})
+        own = BootOptions(
+            request, spec.scheduler_hints, {"instances": 1, "cores": site.flavor.vcpus, "ram": site.flavor.ram}
+        )
         parts = [own, *(kind.boot_options(context, site) for kind in world.kinds.having("boot_options"))]
         server = Server(
             f"new server {member.number}.{site.turn.number}",
             mark,
             member.name,
             tags=tags,
-            vcpus=spec.vcpus,
-            ram=spec.ram,
+            vcpus=site.flavor.vcpus,
+            ram=site.flavor.ram,
         )
         yield writes.CreateServer(site.label(), server, parts)
 
@@ -141,7 +144,7 @@ class Servers(Kind):
             return
         spec = recipe.spec
         differences = {
-            "flavor": spec.flavor_name not in ("", server.flavor_name),
+            "flavor": spec.flavor_name not in ("", server.flavor_name) and not has_fallback_flavor(world, server),
             "image": server.image_id not in (None, spec.image_id),
             "metadata": not identity.metadata_for(world, member, spec).items() <= server.metadata.items(),
             "tags": not set(spec.tags) <= set(server.tags),

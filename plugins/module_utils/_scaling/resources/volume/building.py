@@ -14,10 +14,10 @@ from ...model.marks import Mark
 from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
 from ...model.world import World
-from ..questions import Zones
 from . import writes
 from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find
 from .questions import VolumeTypes, VolumeZones
+from .zones import is_blank, is_stranded
 
 
 def check(context: Context, site: Site) -> Items:
@@ -30,11 +30,7 @@ def check(context: Context, site: Site) -> Items:
                 f"'{disk.name}' is gone. Give it a configuration with another.",
                 refuses=True,
             )
-        if volume is None or not site.zone or volume.zone in (None, site.zone):
-            continue
-        zones = yield from context.ask(VolumeZones())
-        shared = volume.zone in zones and site.zone not in zones  # Cinder has no other place for that zone's volumes
-        if not shared and volume.zone in (yield from context.ask(Zones())):
+        if volume and not is_blank(context, site, volume) and (yield from is_stranded(context, volume, site.zone)):
             yield Problem(
                 f"{name} is to boot in {site.zone}, but its volume {volume.title} is in {volume.zone} and cannot "
                 f"follow. List {volume.zone} in `availability_zones`, or clear the volume's metadata to go without it.",
@@ -46,6 +42,10 @@ def prepare(context: Context, site: Site) -> Items:
     world, member, spec = context.world, site.member, site.recipe.spec
     present: list[Volume] = []
     missing: list[tuple[Disk, Mark]] = []
+    for blank in member.all(Volume) if member.number in context.memory.no_room else ():
+        if not blank.going and is_blank(context, site, blank) and (yield from is_stranded(context, blank, site.zone)):
+            yield from await_volume(site, blank)
+            yield writes.DeleteVolume(site.label(f"it cannot follow to {site.zone}, and was never used"), blank)
     for disk in _data_disks(site):
         volume = find(member, DATA, disk.name)
         if volume and volume.going:

@@ -1,0 +1,134 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Safe releases: holding a canary, and returning to the stable version.
+
+A rollout's target is always the group's recipe. A rollback makes the stable recipe the group's again, and from there on
+it is a rollout like any other. Only what a held canary does to new servers is special, and `Context.site` has that.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+from ..._core.errors import Code
+from ..model.context import Context
+from ..model.group import Cause, Group, Rejection, Release, Slot, Source
+from ..model.plan import ROLLOUT, Problem
+from ..model.settings import RollingUpdate
+from ..model.world import Member, World
+from .health import Health, held_back, judge
+
+_VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
+"""A quota, a lock or a service that is down says nothing about a version, and would stop the way back too."""
+
+
+def declared(world: World, rolling: RollingUpdate | None, earlier: Source) -> Group:
+    """The record with the release that a task's terms begin, go on with or end. `earlier` is from before the task."""
+    group = world.group
+    if rolling is None or group.returning:
+        return group
+    if rolling.canary is None and not rolling.rollback:
+        return replace(group, release=None)
+    if group.release:
+        return replace(group, release=replace(group.release, terms=rolling))
+    stable = _most_run(world)
+    return replace(group, release=Release(stable, earlier.name, rolling) if stable else None)
+
+
+def _most_run(world: World) -> str | None:
+    """The digest of the recipe that most members run. None if that is the group's own, or is lost."""
+    counts: Counter[str | None] = Counter()
+    for server in (it.server for it in world.staying if it.server and it.server.launched):
+        recipe = world.recipe_of(server)
+        counts[recipe.spec.digest if recipe and not world.has_current_recipe(server) else None] += 1
+    return max(counts, key=lambda digest: (counts[digest], digest is not None), default=None)
+
+
+def runs_new_version(world: World, member: Member) -> bool:
+    return member.server is not None and not member.server.stillborn and world.has_current_recipe(member.server)
+
+
+def is_armed(context: Context) -> bool:
+    """Whether a failure of the new version makes this run go back."""
+    rolling, group = context.rolling, context.group
+    return bool(rolling and rolling.rollback and group.release and group.stable and not group.returning)
+
+
+def known_fault(context: Context) -> Problem | None:
+    """Why the new version has failed already, by the caller's word or by the members' health."""
+    world, intent = context.world, context.intent
+    for member in world.staying if is_armed(context) else ():
+        for turn in member.turns:
+            server = turn.server
+            if not server or not server.launched or not world.has_current_recipe(server) or world.is_out(member):
+                continue
+            if server.id in intent.failed:
+                return Problem(f"The roles or the hook for {member.name} failed.", Code.HOOK_FAILED)
+            unconfigured = intent.hold_added and member.slot is not None and member.slot.configured != server.id
+            verdict = judge(context, member, turn)
+            if verdict.health is Health.UNHEALTHY and not unconfigured:
+                return Problem(f"{member.name} runs it and is unhealthy ({verdict.detail}).", Code.UNHEALTHY)
+    return None
+
+
+def met_fault(context: Context) -> Problem | None:
+    """The first of this run's failures that is the new version's."""
+    memory, slots = context.memory, {slot.number: slot for slot in context.group.staying}
+    for track, problem in memory.causes.items() if is_armed(context) else ():
+        slot = slots.get(track)
+        if slot and _is_rolling(slot) and (problem.code is Code.NO_HOST or track in memory.put_back):
+            return problem
+        if problem.code in _VERSION_AT_FAULT and (track == ROLLOUT or (slot and not context.group.gets_stable(slot))):
+            return problem
+    return None
+
+
+def rolled_back(context: Context, fault: Problem) -> Group:
+    """The record with the stable recipe as the group's, and the failed one set aside."""
+    group, stable, release = context.group, context.group.stable, context.group.release
+    if stable is None or release is None:
+        return group
+    return replace(
+        group,
+        spec=stable.spec,
+        source=Source(release.launch_config, stable.version, since=int(context.memory.now)),
+        former_recipes=tuple(it for it in group.recipes.values() if it != stable),
+        rejection=Rejection(group.spec, group.source, fault.message[:500], fault.code.value),
+        refusal=None,
+        slots=tuple(replace(it, replacement=None) if _is_rolling(it) else it for it in group.slots),
+    )
+
+
+def failure(context: Context) -> Problem | None:
+    """What the run that ends a rollback fails with. Later runs only warn."""
+    group, rejection = context.group, context.group.rejection
+    if rejection is None or rejection.reported or not context.intent.roll:
+        return None
+    went = "could not go all the way back" if context.memory.problems else "went back"
+    return Problem(
+        f"Version {rejection.source.version} has failed, and group '{group.name}' {went} to version "
+        f"{group.source.version}. {rejection.reason} Give it another version, or try that one again with `rollout`.",
+        Code(rejection.code),
+    )
+
+
+def reported(group: Group) -> Group:
+    return replace(group, rejection=group.rejection and replace(group.rejection, reported=True))
+
+
+def settle(context: Context) -> Group:
+    """The record without a release that is over. Members that a rollout passes over do not keep it open."""
+    group, world = context.group, context.world
+    if group.release is None or context.rolling is None or any(map(_is_rolling, group.slots)):
+        return group
+    if group.held:
+        over = bool(world.staying) and all(runs_new_version(world, it) for it in world.staying)
+    else:
+        over = all(runs_new_version(world, it) or held_back(context, it) for it in world.staying)
+    return replace(group, release=None) if over else group
+
+
+def _is_rolling(slot: Slot) -> bool:
+    return bool(slot.update or (slot.replacement and slot.replacement.cause is Cause.ROLLOUT))

@@ -1,0 +1,153 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Putting a server into its pools."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...._cloud import balancers
+from ...._core.errors import Code
+from ...model.context import Asking, Context, Site
+from ...model.marks import Mark
+from ...model.plan import Items, Notice, On, Problem, Wait
+from ...model.snapshot import Server
+from ...policy import advice
+from ...policy.health import is_in_grace
+from .. import hooks
+from ..port.model import ports_in_service
+from ..port.wanted import next_ports
+from ..server.reading import MEMBER_TAG, group_tag
+from . import writes
+from .model import LOAD_BALANCERS, ROLE, Entry, Joining, Lookup, Pool, choose_address, entry_for, pool_of
+
+
+def join(context: Context, site: Site) -> Items:
+    world, member, server = context.world, site.member, site.turn.server
+    joined = LOAD_BALANCERS.of(context.group)
+    present = [None if site.planned else entry_for(world, member, site.turn, it) for it in joined]
+    if not all(it and it.enabled for it in present) and hooks.leaves_unconfigured(context, site):
+        yield from _without_hooks(context, site)
+        return
+    found: list[tuple[Pool, Entry]] = []
+    for joining, entry in zip(joined, present, strict=True):
+        if not (pool := (yield from pool_of(context, joining.pool_id))):
+            yield from _unusable(site, _is_gone(context, joining))
+        elif entry := (yield from _join_one(context, site, joining, pool, entry)):
+            found.append((pool, entry))
+    for pool, entry in found if server and not site.planned else ():
+        if server and pool.monitor_id and (site.trial or context.is_new(entry) or _is_successor(site)):
+            yield from _await_monitor(context, site, server, pool, entry)
+
+
+def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: Entry | None) -> Asking[Entry | None]:
+    """Returns the entry, if there is nothing to write."""
+    if entry and entry.enabled and not entry.failed:
+        if (wanted := _wanted(context, site, joining, entry)) != entry or context.world.marked_as(entry) != entry.mark:
+            if not (yield from obstacle(context, pool)):
+                label = site.label("`weight` has changed" if wanted.weight != entry.weight else "its mark was edited")
+                yield writes.UpdateInPool(label, pool, wanted, context.intent.timeout)
+            return None
+        return entry
+    if message := (yield from obstacle(context, pool)):
+        yield from _unusable(site, message)
+        return None
+    label, timeout = site.label(site.reason or f"it is not in pool {pool.name}"), context.intent.timeout
+    if entry is None and (entry := (yield from _new_entry(context, site, joining, pool))):
+        # HAProxy takes a new member for healthy until its first check, and one that is enabled later for sick.
+        checked_there = context.group.check.by_pool and bool(pool.monitor_id) and not entry.created
+        yield writes.JoinPool(
+            label, pool, replace(_wanted(context, site, joining, entry), enabled=not checked_there), timeout
+        )
+        entry = entry if checked_there else None
+    if entry:
+        yield writes.EnableInPool(label, pool, _wanted(context, site, joining, entry), timeout)
+    return None
+
+
+def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> Asking[Entry | None]:
+    world, member = context.world, site.member
+    planned = next_ports(context, site)
+    ports = list(filter(None, planned)) if site.planned else ports_in_service(world, site.turn)
+    balancer = yield from context.ask(Lookup("loadbalancer", pool.balancer_id))
+    address, subnet_id = choose_address(ports, joining, balancer) or ("", None)
+    if not address and not (site.planned and None in planned):
+        where = f"on the subnet {joining.subnet}" if joining.subnet else "on its first NIC"
+        yield from _unusable(site, f"{member.name} cannot join the pool {pool.name}: it has no address {where}.")
+        return None
+    holder = pool.entries.get((address, joining.port))
+    if holder and holder.id not in world.owned:
+        if group_tag(world.group.name) in holder.tags and not holder.mark:  # the user has handed it over
+            return holder
+        yield Problem(
+            f"{member.name} cannot join the pool {pool.name}: its member {holder.id} has that address and port "
+            f"({address}:{joining.port}), and is not the group's. Delete that member, or hand it to the group with "
+            f"`openstack loadbalancer member set --tag {group_tag(world.group.name)} {pool.id} {holder.id}`.",
+            refuses=site.planned,
+        )
+    name = f"new entry {pool.id} {joining.port} {member.number}.{site.turn.number}"
+    return Entry(name, None, pool_id=pool.id, address=address, port=joining.port, subnet_id=subnet_id)
+
+
+def _wanted(context: Context, site: Site, joining: Joining, entry: Entry) -> Entry:
+    """Tags that others have put on it stay."""
+    mark = context.world.mark(ROLE, site.member.number, turn=site.turn.number, key=joining.pool_id)
+    tags = {*(it for it in entry.tags if not Mark.parse(it)), MEMBER_TAG, group_tag(context.group.name), str(mark)}
+    ordered = entry.tags if tags == set(entry.tags) else tuple(sorted(tags))
+    return replace(entry, mark=mark, name=site.member.name, tags=ordered, weight=joining.weight, enabled=True)
+
+
+def obstacle(context: Context, pool: Pool) -> Asking[str | None]:
+    """Why Octavia would refuse every write, if so."""
+    balancer = yield from context.ask(Lookup("loadbalancer", pool.balancer_id))
+    if balancer and balancer["provisioning_status"] == "ERROR":
+        return balancers.in_error("load balancer", balancer["name"] or pool.balancer_id, pool.balancer_id)
+    return balancers.in_error("pool", pool.name, pool.balancer_id) if pool.in_error else None
+
+
+def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, entry: Entry) -> Items:
+    """Nothing else is taken down until the load balancer itself can reach the new server."""
+    name, status = site.member.name, entry.operating_status
+    if context.group.check.by_pool:  # its health check follows. ONLINE proves nothing until a failure could have shown
+        monitor = (
+            (yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))) if context.is_new(entry) else None
+        )
+        if monitor:
+            seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"]
+            yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds)
+    elif status == "ERROR" and not is_in_grace(context, server, since=entry.created):
+        yield Problem(
+            f"{name} has joined the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
+            f"let the load balancer reach port {entry.port}. {advice.mend_or_roll_back(context, site.member)}".strip(),
+            Code.UNHEALTHY,
+        )
+    elif status in ("ERROR", "OFFLINE"):
+        yield Wait(On.CLOUD, entry.id, f"the monitor of pool {pool.name} to pass {name} ({status})", until="online")
+
+
+def _is_successor(site: Site) -> bool:
+    slot = site.member.slot
+    return bool(slot and (slot.update or (slot.replacement and slot.replacement.server_id != site.member.handle)))
+
+
+def _is_gone(context: Context, joining: Joining) -> str:
+    return f"The pool {joining.pool} of group '{context.group.name}' is gone. Give the group other `load_balancers`."
+
+
+def _unusable(site: Site, message: str) -> Items:
+    """No server is made, or taken down, for a pool that it cannot join. One that runs already is only reported."""
+    yield Problem(message, refuses=True) if site.planned or site.trial else Notice(message)
+
+
+def _without_hooks(context: Context, site: Site) -> Items:
+    name, group = site.member.name, context.group.name
+    if site.planned or site.trial:
+        yield Problem(
+            f"{name} stays, because its successor could not join its pools: group '{group}' has roles or a hook for "
+            "new members that this run lacks. Run it with them, or add `skip_hooks: true` to go without.",
+            Code.HOOKS_REQUIRED,
+            refuses=True,
+            doubt=not site.trial,
+        )
+    yield Notice(f"The members of group '{group}' join their pools only once a run with its roles has configured them.")

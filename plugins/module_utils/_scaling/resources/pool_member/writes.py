@@ -1,0 +1,141 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The requests that change a pool. Each locks the load balancer, so members share one wherever Octavia allows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+from ...._cloud import balancers
+from ...._cloud.connection import Cloud
+from ...._cloud.replies import Json
+from ...._core.errors import CloudError, Refused
+from ...model.group import MOST_MEMBERS
+from ...model.plan import Write
+from ...model.snapshot import Effect
+from .model import Entry, Pool, read_entries
+
+
+@dataclass(frozen=True)
+class OnEntry(Write):
+    """`entry` is as it should be. It has the id of the one that it changes, if any."""
+
+    together = MOST_MEMBERS
+
+    pool: Pool
+    entry: Entry
+    timeout: float
+    serving: bool = False
+    """Its server runs, and gets no more requests after this."""
+
+    @property
+    def subject(self) -> str:
+        return f"{self.pool.id} {self.entry.address} {self.entry.port}"
+
+    @property
+    def company(self) -> str:
+        return f"{self.action} {self.pool.id}"
+
+    @property
+    def what(self) -> str:
+        return f"{super().what} {self.pool.name}"
+
+    @property
+    def takes_down(self) -> bool:
+        return self.serving
+
+    def _seen(self, cloud: Cloud) -> Pool:
+        return replace(self.pool, entries={it.endpoint: it for it in read_entries(cloud, self.pool.id)})
+
+
+class InBatch(OnEntry):
+    def expected(self) -> Effect:
+        return Effect(made=(self.entry,))
+
+    @classmethod
+    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
+        first = writes[0]
+        send = partial(cls._put, cloud, writes)
+        balancers.change(cloud, first.pool.balancer_id, first.pool.id, send, timeout=first.timeout)
+        pool = first._seen(cloud)
+        made = tuple(filter(None, (pool.entries.get(it.entry.endpoint) for it in writes)))
+        if any(it.failed for it in made):
+            raise CloudError(
+                "Octavia accepted the change and then put the pool's member in ERROR. Run again. If that does not "
+                f"help, an operator has to look at the load balancer {pool.balancer_id}.",
+                status=500,
+            )
+        return Effect((pool,), made=made)
+
+    @classmethod
+    def _put(cls, cloud: Cloud, writes: Sequence[Self]) -> None:
+        """A batch overwrites whoever has the address and port, so it looks first, after every wait for the lock."""
+        pool = writes[0]._seen(cloud)
+        for write in writes:
+            holder = pool.entries.get(write.entry.endpoint)
+            if holder and holder.id != write.entry.id and holder.mark != write.entry.mark:
+                raise Refused(f"Somebody else has just added {holder.address} to it, as {holder.id}. Run again.")
+        body = {"members": [_fields(it.entry) for it in writes]}
+        path = f"/lbaas/pools/{pool.id}/members"
+        balancers.octavia(cloud).send("PUT", path, params={"additive_only": "true"}, body=body)
+
+
+class JoinPool(InBatch):
+    action = "join_pool"
+    gathers = True
+
+    def quota(self) -> dict[str, int]:
+        return {} if self.entry.created else {"pool_members": 1}
+
+
+class EnableInPool(InBatch):
+    action = "enable_in_pool"
+
+
+class UpdateInPool(InBatch):
+    action = "update_in_pool"
+
+
+class DrainFromPool(InBatch):
+    """By disabling it. A weight of 0 still gets sticky clients, and OVN ignores it."""
+
+    action = "drain_from_pool"
+
+
+class LeavePool(OnEntry):
+    """One request each: the only batch that deletes would also delete what somebody else adds meanwhile."""
+
+    action = "leave_pool"
+
+    def quota(self) -> dict[str, int]:
+        return {"pool_members": -1}
+
+    def expected(self) -> Effect:
+        return Effect(drop=(self.entry.id,))
+
+    @classmethod
+    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
+        for write in writes:
+            send = partial(balancers.octavia(cloud).delete, f"/lbaas/pools/{write.pool.id}/members/{write.entry.id}")
+            balancers.change(cloud, write.pool.balancer_id, write.pool.id, send, timeout=write.timeout)
+        pool = writes[0]._seen(cloud)
+        left = {it.id for it in pool.entries.values()}
+        return Effect((pool,), drop=tuple(it.entry.id for it in writes if it.entry.id not in left))
+
+
+def _fields(entry: Entry) -> Json:
+    """What a batch omits is reset, so it says everything."""
+    return {
+        "name": entry.name,
+        "address": entry.address,
+        "protocol_port": entry.port,
+        "weight": entry.weight,
+        "admin_state_up": entry.enabled,
+        "tags": list(entry.tags),
+        **({"subnet_id": entry.subnet_id} if entry.subnet_id else {}),
+        **entry.extras,
+    }
