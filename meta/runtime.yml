@@ -11,6 +11,7 @@ action_groups:
     - launch_config_info
     - scaling_adjustment
     - scaling_group
+    - scaling_group_autoscale
     - scaling_group_heal
     - scaling_group_info
     - scaling_group_member

@@ -328,6 +328,81 @@ options:
         description: Let healing and rollouts replace stopped, paused and suspended members.
         type: bool
         default: false
+  autoscale:
+    description:
+      - Targets for the load, and schedules. They are only stored here. Each run of
+        M(flotilla.openstack.scaling_group_autoscale) evaluates them once.
+      - The largest size that a target asks for wins. Then the schedules in force apply, and last the group's bounds.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      targets:
+        description: The figures to hold steady.
+        type: list
+        elements: dict
+        suboptions:
+          name:
+            description: What results, and O(flotilla.openstack.scaling_group_autoscale#module:values), call it.
+            type: str
+            required: true
+          target:
+            description: The value to aim for, for each member. A number above 0.
+            type: raw
+            required: true
+          kind:
+            description:
+              - An V(average) over the members asks for size x value / target members, rounded up.
+              - A V(total) for the whole group asks for value / target, and can grow an empty group.
+            type: str
+            choices: [average, total]
+            default: average
+          query:
+            description: PromQL that gives one number. Without it, each evaluation has to be given the value.
+            type: str
+      tolerance:
+        description: By how many percent a value may miss its target without a change of size.
+        type: raw
+        default: 10
+      warmup:
+        description: Seconds after its boot in which a member counts as capacity on its way.
+        type: int
+        default: 120
+      scale_in_after:
+        description: Seconds for which the load must have stayed low before the group shrinks.
+        type: int
+        default: 300
+      schedules:
+        description: Narrower bounds for certain hours.
+        type: list
+        elements: dict
+        suboptions:
+          name:
+            description: What results call it.
+            type: str
+            required: true
+          days:
+            description: The days on which it begins, such as V(mon), V(Friday) or V(mon-fri). By default all.
+            type: list
+            elements: str
+          from:
+            description: When it begins, in quotes, such as V("08:00"). By default at midnight.
+            type: raw
+          to:
+            description: When it ends, which is on the next day unless it is later. By default at midnight.
+            type: raw
+          time_zone:
+            description: Such as V(Europe/Paris). Daylight saving is followed.
+            type: str
+            default: UTC
+          min_size:
+            description: The fewest members while it is in force.
+            type: int
+          max_size:
+            description: The most members while it is in force.
+            type: int
   heal:
     description: Replaces unhealthy members on every run of this module. The slot keeps its address.
     type: dict
@@ -372,6 +447,15 @@ EXAMPLES = r"""
     name: web
     rolling_update: {max_surge: 1}
     health_check: {type: http, port: 8080}
+
+- name: Keep the members' CPU near 60 percent, with at least 6 of them in office hours
+  flotilla.openstack.scaling_group:
+    name: web
+    autoscale:
+      targets:
+        - {name: cpu, target: 60, query: '100 * avg(1 - rate(node_cpu_seconds_total{job="web", mode="idle"}[1m]))'}
+      schedules:
+        - {name: day, days: [mon-fri], from: "08:00", to: "20:00", time_zone: Europe/Paris, min_size: 6}
 
 - name: Workers, with an inline configuration
   flotilla.openstack.scaling_group:
@@ -423,6 +507,9 @@ scaling_group:
     hooks_required:
       description: Whether the group remembers O(lifecycle.required).
       type: bool
+    load_low_since:
+      description: Since when O(autoscale) has found the load too low for the size. Null if it does not.
+      type: str
     vacant:
       description: The names of the slots that have no server.
       type: list

@@ -20,7 +20,7 @@ _MOST_RUNS = 2
 """Of one hook on one server: before a surge's handover, and after it."""
 _OFF = (None, "BUILD", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 """No login can work. A server in ERROR may still be serving, so it is tried."""
-_RULING = ("applied", "reason", "cooldown_remaining")
+_RULING = ("applied", "reason", "cooldown_remaining", "recommendation")
 
 
 def _empty_result() -> View:

@@ -123,6 +123,11 @@ def _facts(group: Json) -> Iterator[str]:
     if group["launch_config"]:
         pinned = " (pinned)" if group["launch_config_pinned"] else ""
         yield f"launch configuration {group['launch_config']} version {group['launch_config_version']}{pinned}"
+    if autoscale := group.get("autoscale"):
+        targets = [f"{it['name']} (target {it['target']:g})" for it in autoscale["targets"]]
+        yield "autoscaled by " + " and ".join([*targets, *(f"schedule {it['name']}" for it in autoscale["schedules"])])
+    if since := group.get("load_low_since"):
+        yield f"load low since {_minute(parse_time(since))}"
     if group["cooldown_remaining"]:
         yield f"in cooldown for {_duration(group['cooldown_remaining'])}"
 

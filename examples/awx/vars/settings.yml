@@ -8,6 +8,8 @@ awx_inventory_file: examples/awx/project/openstack.flotilla.yml
 awx_admin_credential: ""
 # The scaling group that the schedules heal and scale. Without it, no schedule is made.
 awx_scheduled_group: ""
+# Whether the schedule that evaluates that group's `autoscale` is enabled.
+awx_autoscale: false
 awx_time_zone: UTC
 # Variables for every job, such as hooks and the settings that a survey cannot hold.
 awx_job_vars: {}

@@ -88,6 +88,24 @@ awx_surveys:
       type: text
       required: false
 
+  # It does not ask for Prometheus's address: whoever may launch it could have the token sent anywhere.
+  autoscale:
+    - variable: autoscale_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: autoscale_values
+      question_name: Values in place of the queries
+      question_description: 'One for each line, such as "cpu: 85". Leave it empty to ask Prometheus.'
+      type: textarea
+      required: false
+    - variable: autoscale_require_values
+      question_name: Fail if a target has no good value
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "true"
+
   rollout:
     - variable: rollout_group
       question_name: Scaling group

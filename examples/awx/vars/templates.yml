@@ -3,6 +3,7 @@
 awx_templates:
   - {name: Deploy a service, playbook: deploy}
   - {name: Scale a group, playbook: scale}
+  - {name: Follow the load, playbook: autoscale}
   - {name: Roll out a version, playbook: rollout}
   - {name: Heal a group, playbook: heal}
   # Given a launch configuration, as by awx_job_vars, the teardown would delete it with all its versions.
@@ -24,6 +25,13 @@ awx_schedules:
     start: "0000"
     rule: FREQ=MINUTELY;INTERVAL=10
     answers: {heal_group: "{{ awx_scheduled_group }}"}
+  # For a group with `autoscale`, in place of the next two. Set autoscale_prometheus in awx_job_vars.
+  - name: Follow the load every two minutes
+    template: Follow the load
+    start: "0000"
+    rule: FREQ=MINUTELY;INTERVAL=2
+    enabled: "{{ awx_autoscale | bool }}"
+    answers: {autoscale_group: "{{ awx_scheduled_group }}", autoscale_require_values: "true"}
   # Put in your own sizes before you enable these two.
   - name: Grow for the working day
     template: Scale a group

@@ -138,5 +138,33 @@ SETTINGS: dict[str, Any] = {
         unhealthy_threshold={"type": "int", "default": 3},
         stopped_is_unhealthy={"type": "bool", "default": False},
     ),
+    "autoscale": _setting(
+        targets={
+            "type": "list",
+            "elements": "dict",
+            "options": {
+                "name": {"type": "str", "required": True},
+                "target": {"type": "raw", "required": True},
+                "kind": {"type": "str", "choices": ["average", "total"], "default": "average"},
+                "query": {"type": "str"},
+            },
+        },
+        tolerance={"type": "raw", "default": 10},
+        warmup={"type": "int", "default": 120},
+        scale_in_after={"type": "int", "default": 300},
+        schedules={
+            "type": "list",
+            "elements": "dict",
+            "options": {
+                "name": {"type": "str", "required": True},
+                "days": {"type": "list", "elements": "str"},
+                "from": {"type": "raw"},
+                "to": {"type": "raw"},
+                "time_zone": {"type": "str", "default": "UTC"},
+                "min_size": {"type": "int"},
+                "max_size": {"type": "int"},
+            },
+        },
+    ),
     "heal": _setting(max_unhealthy={"type": "raw"}, with_volumes={"type": "bool", "default": False}),
 }

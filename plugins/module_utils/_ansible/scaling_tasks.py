@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from .._cloud.prometheus import Prometheus
 from .._core.errors import InvalidInput
 from .._scaling.engine.run import Limits, Request, Run
 from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
-from .._scaling.operations import adjust, declare, existence, info, launch_configs, members
+from .._scaling.operations import adjust, autoscale, declare, existence, info, launch_configs, members
 from .._scaling.options.names import config_name, group_name
 from .._scaling.options.settings import parse_amount
 from .._scaling.resources.registry import KINDS
@@ -90,6 +91,16 @@ def scaling_adjustment(call: Call) -> None:
     finally:
         if call.report.values.get("applied") and not call.report.steps:  # it was refused after the ruling
             call.report.values |= {"applied": False, "reason": "The adjustment was refused.", "cooldown_remaining": 0}
+
+
+def scaling_group_autoscale(call: Call) -> None:
+    params, name, intent = call.params, group_name(call.params["group"]), _intent(call)
+    gauges = autoscale.Gauges(params["values"] or {}, params["prometheus"] and Prometheus(params["prometheus"]))
+    evaluation = autoscale.Evaluation(call.cloud, name, gauges, intent, call.report)
+    try:
+        _converge(call, Request(name, evaluation.reason, evaluation.decide, intent))
+    finally:
+        evaluation.tell()
 
 
 def scaling_group_member(call: Call) -> None:

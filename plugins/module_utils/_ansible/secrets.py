@@ -23,12 +23,13 @@ except ImportError:
     register_secrets = None  # type: ignore[assignment,unused-ignore]
 
 _SECRET_KEY = re.compile(r"password|passcode|secret|token$|^(client_)?key$")
+_PLAIN_KEYS = ("username", "ca_cert", "timeout")
 _DISTINCTIVE = 8
 """A secret this long is masked wherever it occurs. A shorter one would turn up inside names and ids by chance."""
 
 
 class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
-    """Masks the secrets inside `auth` and a dict `cloud`, and only those."""
+    """Masks the secrets inside `auth`, `prometheus` and a dict `cloud`, and only those."""
 
     params: Any
     no_log_values: set[Any]
@@ -40,6 +41,9 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
             with suppress(TypeError):
                 value = check_type_dict(self.params.get(name))  # type: ignore[no-untyped-call,unused-ignore]
                 self.no_log_values.update(_secrets(value))
+        with suppress(TypeError):  # whatever its key, which may be misspelt
+            server = check_type_dict(self.params.get("prometheus"))  # type: ignore[no-untyped-call,unused-ignore]
+            self.no_log_values.update(str(it) for key, it in server.items() if it and key not in _PLAIN_KEYS)
         for recipe in (self.params, self.params.get("launch_spec")):
             for name in ("userdata", "user_data") if isinstance(recipe, dict) else ():
                 if isinstance(recipe.get(name), dict | list):  # Ansible would make text of it as Python prints it

@@ -23,6 +23,7 @@ scaled_service_termination_policy: ""
 scaled_service_rolling_update: ""
 scaled_service_health_check: ""
 scaled_service_heal: ""
+scaled_service_autoscale: ""
 scaled_service_roles: []
 scaled_service_removal_roles: []
 scaled_service_connect_timeout: ""

@@ -88,6 +88,9 @@ argument_specs:
       scaled_service_health_check:
         description: As O(flotilla.openstack.scaling_group#module:health_check).
         type: raw
+      scaled_service_autoscale:
+        description: As O(flotilla.openstack.scaling_group#module:autoscale).
+        type: raw
       scaled_service_heal:
         description: As O(flotilla.openstack.scaling_group#module:heal).
         type: raw

@@ -44,6 +44,7 @@ __scaled_service_options:
   termination_policy: "{{ scaled_service_termination_policy }}"
   rolling_update: "{{ scaled_service_rolling_update }}"
   health_check: "{{ scaled_service_health_check }}"
+  autoscale: "{{ scaled_service_autoscale }}"
   heal: "{{ scaled_service_heal }}"
   cloud: "{{ scaled_service_cloud }}"
   timeout: "{{ scaled_service_timeout }}"

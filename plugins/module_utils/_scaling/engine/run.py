@@ -42,8 +42,8 @@ class Request:
     """What one module wants of one group."""
 
     name: str
-    reason: str
-    """For the group's history."""
+    reason: str | Callable[[], str]
+    """For the group's history. A function is asked once the decision is made."""
     decide: Callable[[Group | None, World], Group | None]
     """The wanted record, given the stored one; None if there is and should be none. It may be asked twice."""
     intent: Intent
@@ -249,7 +249,8 @@ class Run:
             return False
         stored, group, intent = self._store.group, loop.context.group, self._request.intent
         step = history.record_step(stored, group, self._kinds)
-        begun = history.activity(stored, group, plan, step, reason=self._request.reason, now=self._memory.now)
+        reason = self._request.reason if isinstance(self._request.reason, str) else self._request.reason()
+        begun = history.activity(stored, group, plan, step, reason=reason, now=self._memory.now)
         begun = replace(begun, user=self._cloud.user_name)
         self._save(loop, history.begin(group, begun, resumes=intent.resumes or intent.one_batch))
         self._begun = True

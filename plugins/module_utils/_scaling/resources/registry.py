@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from ..model.kind import Kinds
+from .autoscaling import Autoscaling
 from .fallback import Fallbacks
 from .floating_ip.kind import FloatingIpAddresses
 from .hooks import Hooks
@@ -27,4 +28,5 @@ KINDS = Kinds(
     Servers(),
     Hooks(),
     PoolMembers(),
+    Autoscaling(),
 )

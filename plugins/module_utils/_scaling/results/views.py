@@ -123,5 +123,5 @@ def _health_check(check: HealthCheck | None) -> View | None:
 
 def _shown(value: Any) -> Any:
     if is_dataclass(value):
-        return {field.name: _shown(getattr(value, field.name)) for field in fields(value)}
+        return {field.name.rstrip("_"): _shown(getattr(value, field.name)) for field in fields(value)}
     return [_shown(item) for item in value] if isinstance(value, tuple) else value

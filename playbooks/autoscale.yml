@@ -1,0 +1,40 @@
+---
+- name: Size a scaling group for its load and its schedules
+  hosts: localhost
+  gather_facts: false
+  vars:
+    __lifecycle_in_playbook: true
+  tasks:
+    - name: Begin, and publish the result so far however that ends
+      block:
+        - name: Size a scaling group for its load and its schedules
+          ansible.builtin.import_role:
+            name: flotilla.openstack.autoscale
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              autoscale: "{{ autoscale_result }}"
+            aggregate: false
+          when: autoscale_result is defined
+
+- name: Run the roles on the members
+  ansible.builtin.import_playbook: members/roles.yml
+
+- name: Finish
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Finish, and publish the result however that ends
+      block:
+        - name: Finish
+          ansible.builtin.import_role:
+            name: flotilla.openstack.autoscale
+            tasks_from: finish.yml
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              autoscale: "{{ autoscale_result }}"
+            aggregate: false
+          when: autoscale_result is defined

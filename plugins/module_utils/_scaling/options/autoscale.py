@@ -1,0 +1,92 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The option `autoscale` as a stored setting, and a value from anywhere as a reading."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..._core.errors import InvalidInput
+from ..model.autoscale import DAYS, Autoscale, Reading, Schedule, Target
+from ..policy.capacity import check_bounds
+from . import calendar
+
+Options = Mapping[str, Any]
+
+
+def autoscale(options: Options, warn: Callable[[str], None]) -> Autoscale | None:
+    if not options["enabled"]:
+        return None
+    targets = tuple(_target(it) for it in options["targets"] or ())
+    schedules = tuple(_schedule(it, warn) for it in options["schedules"] or ())
+    if not targets and not schedules:
+        raise InvalidInput(
+            "`autoscale` needs `targets` or `schedules`. It replaces the stored setting whole, so give them again."
+        )
+    for noun, names in (("targets", [it.name for it in targets]), ("schedules", [it.name for it in schedules])):
+        if not all(names):
+            raise InvalidInput(f"Each of the `{noun}` of `autoscale` needs a `name`.")
+        if twice := [name for name, count in Counter(names).items() if count > 1]:
+            raise InvalidInput(f"Two `{noun}` of `autoscale` are named '{twice[0]}'. Rename one.")
+    given = {name: options[name] for name in ("warmup", "scale_in_after") if options[name] is not None}
+    if negative := [name for name, seconds in given.items() if seconds < 0]:
+        raise InvalidInput(f"`{negative[0]}` is in seconds, and cannot be negative.")
+    return Autoscale(targets, _tolerance(options["tolerance"], warn), schedules=schedules, **given)
+
+
+def reading(given: Any, source: str) -> Reading:
+    """`source` begins a sentence."""
+    value = _number(given)
+    if value is None:
+        shown = "nothing" if given is None or given == "" else repr(given)[:40]
+        return Reading(problem=f"{source} gave {shown}, where a number belongs.")
+    if not math.isfinite(value):
+        return Reading(problem=f"{source} gave {'NaN' if math.isnan(value) else 'infinity'}, as after a division by 0.")
+    return Reading(value) if value >= 0 else Reading(problem=f"{source} gave {value:g}, but a load is never negative.")
+
+
+def _number(given: Any) -> float | None:
+    try:
+        return float(str(given).strip().removesuffix("%"))
+    except ValueError:
+        return None
+
+
+def _target(options: Options) -> Target:
+    name, target = (options["name"] or "").strip(), _number(options["target"])
+    if target is None or not 0 < target < math.inf:
+        raise InvalidInput(f"The `target` of '{name}' must be a number above 0, not {options['target']!r}.")
+    return Target(name, target, options["kind"] or Target.kind, (options["query"] or "").strip() or None)
+
+
+def _tolerance(given: Any, warn: Callable[[str], None]) -> float:
+    percent = Autoscale.tolerance if given is None else _number(given)
+    if percent is None or not 0 <= percent < 100:
+        raise InvalidInput(f"`tolerance` must be a percentage from 0 to below 100, not {given!r}.")
+    if 0 < percent < 1 and "%" not in str(given):
+        warn(f"`tolerance` is in percent, so {percent:g} is next to none. For {percent:.0%}, write {percent * 100:g}.")
+    return percent
+
+
+def _schedule(options: Options, warn: Callable[[str], None]) -> Schedule:
+    name, low, high = (options["name"] or "").strip(), options["min_size"], options["max_size"]
+    subject = f"Schedule '{name}'"
+    if low is None and high is None:
+        raise InvalidInput(f"{subject} needs a `min_size` or a `max_size`.")
+    try:
+        check_bounds(low or 0, high)
+    except InvalidInput as error:
+        raise InvalidInput(f"{subject}: {error}") from None
+    start, end = (
+        default if options[key] is None else calendar.time_of_day(options[key], f"`{key}` of schedule '{name}'", warn)
+        for key, default in (("from", Schedule.from_), ("to", Schedule.to))
+    )
+    if start == "24:00":
+        raise InvalidInput(f'{subject} cannot begin at 24:00. Use "00:00", on the next day.')
+    days = DAYS if options["days"] is None else calendar.days(options["days"], subject)
+    zone = calendar.time_zone(options["time_zone"] or "", subject)
+    return Schedule(name, days, start, "24:00" if end == "00:00" else end, zone, low, high)

@@ -1,0 +1,151 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The size that the load and the schedules call for. docs/autoscaling.md has the rules."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from ..model.autoscale import TOTAL, Autoscale, Lull, Reading, Schedule, Target, Trend
+from ..model.group import MOST_MEMBERS, Group
+from ..model.world import Member, World
+from .schedules import in_force
+
+
+@dataclass(frozen=True)
+class Census:
+    """The members, by what they do for the load. Any other slot is capacity on its way."""
+
+    warm: int = 0
+    warming: int = 0
+    """They run, but not for long enough to show in an average."""
+    idle: int = 0
+    """They take a place in the size and carry nothing: on standby, stopped or failed."""
+    leaving: int = 0
+    overtaken: bool = False
+    """Another run resized the group during this evaluation, so the values may be from before that."""
+
+
+@dataclass(frozen=True)
+class Need:
+    """What one target asks for. Without a usable value that is the present size."""
+
+    target: Target
+    reading: Reading
+    size: int
+    words: str
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    size: int
+    reason: str
+    trend: Trend
+    needs: Sequence[Need] = ()
+    schedules: Sequence[Schedule] = ()
+    """Those in force."""
+
+
+def census(world: World, warmup: int, now: float, *, needs_configuring: bool) -> Census:
+    def role(member: Member) -> str | None:
+        server, slot = member.server, member.slot
+        if not (slot and member.stays):
+            return "leaving" if server else None
+        if member.standby or (server and server.launched and not server.serves):
+            return "idle"
+        if not server or not server.launched or (needs_configuring and slot.configured != server.id):
+            return None
+        return "warming" if warmup and now - server.launched < warmup else "warm"
+
+    count = Counter(map(role, world.members.values()))
+    return Census(count["warm"], count["warming"], count["idle"], count["leaving"])
+
+
+def recommend(
+    group: Group, settings: Autoscale, trend: Trend, members: Census, readings: Mapping[str, Reading], now: float
+) -> Recommendation:
+    size, carrying = group.desired_capacity, _carrying(members, trend)
+    needs = [_need(it, readings[it.name], size, members.idle, carrying, settings.tolerance) for it in settings.targets]
+    schedules = [it for it in settings.schedules if in_force(it, now)]
+    largest = max(needs, key=lambda it: (it.size, not it.reading.problem), default=None)
+    wanted, bound = _bounded(largest.size if largest else size, group, schedules)
+    # A schedule's ceiling acts at once. Only what the load asks for beyond that has to wait.
+    allowed, ceiling = _bounded(size, group, schedules)
+    why = [largest.words] if largest else []
+    lull = None
+    if wanted < allowed:
+        lull = trend.lull if trend.lull and trend.lull.size == size else Lull(int(now), size)
+        if obstacle := _obstacle_to_shrinking(settings, trend, members, int(now) - lull.since):
+            wanted, bound, lull = allowed, ceiling, replace(lull, size=allowed)
+            why.append(obstacle)
+        else:
+            lull = None
+    grew_from = trend.grew_from if wanted == size else carrying if wanted > size else None
+    idle = "no schedule asks for another" if schedules else "no schedule is in force"
+    change = f"stays at {size}" if wanted == size else f"goes from {size} to {wanted}"
+    reason = f"The size {change}: {'; '.join(filter(None, [*why, bound])) or idle}."
+    return Recommendation(wanted, reason, Trend(lull, grew_from), needs, schedules)
+
+
+def _carrying(members: Census, trend: Trend) -> int:
+    """How many members an average stands for. To count new ones too would buy them a second time."""
+    if members.warm and not members.overtaken:
+        return members.warm
+    running = members.warm + members.warming
+    return running if trend.grew_from is None else min(running, trend.grew_from)
+
+
+def _need(target: Target, reading: Reading, size: int, idle: int, carrying: int, tolerance: float) -> Need:
+    if reading.value is None:
+        return Need(target, reading, size, f"{target.name} has no usable value")
+    # In fractions, since 3 x 0.1 / 0.1 is above 3 in floats.
+    share, capacity = _exact(reading.value) / _exact(target.target), max(size - idle, 0)
+    total = target.kind == TOTAL
+    load = share if total else share * capacity
+    words = f"{target.name} is {reading.value:g} against a target of {target.target:g}{' for each member' * total}"
+    if capacity and abs(load / capacity - 1) * 100 <= _exact(tolerance):
+        return Need(target, reading, size, f"{words}, which is within the tolerance")
+    if not total and share > 1:
+        load = max(share * carrying, Fraction(1))
+        if load <= capacity:
+            return Need(target, reading, size, f"{words}, and enough new members are on their way")
+    if reading.problem and load < capacity:
+        return Need(target, reading, size, f"{words}, but that value may be too low")
+    needed = math.ceil(load)
+    asked = size if needed == capacity else min(needed + idle, MOST_MEMBERS)
+    beside = f", beside {idle} out of service" * bool(idle)
+    return Need(target, reading, asked, f"{words}, which calls for {min(needed, MOST_MEMBERS)}{beside}")
+
+
+def _exact(number: float) -> Fraction:
+    return Fraction(str(number))
+
+
+def _bounded(size: int, group: Group, schedules: Sequence[Schedule]) -> tuple[int, str]:
+    """With the bound that decided, if any. A minimum goes over a maximum, and the group's bounds over both."""
+    words = ""
+    for schedule in schedules:
+        if schedule.max_size is not None and size > schedule.max_size:
+            size, words = schedule.max_size, f"schedule '{schedule.name}' allows at most {schedule.max_size}"
+    for schedule in schedules:
+        if schedule.min_size is not None and size < schedule.min_size:
+            size, words = schedule.min_size, f"schedule '{schedule.name}' wants at least {schedule.min_size}"
+    clamped = group.clamp(size)
+    return clamped, words if clamped == size else f"`{'min' if clamped > size else 'max'}_size` is {clamped}"
+
+
+def _obstacle_to_shrinking(settings: Autoscale, trend: Trend, members: Census, low_for: int) -> str | None:
+    if members.overtaken:
+        return "another run has just resized the group"
+    if settings.scale_in_after and low_for < settings.scale_in_after:
+        return f"the load has to stay low for another {settings.scale_in_after - low_for} s"
+    if members.leaving:
+        return "an earlier scale-in is unfinished"
+    if members.warming and trend.grew_from is not None:
+        return "new members are still warming up"
+    return None

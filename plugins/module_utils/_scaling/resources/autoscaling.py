@@ -1,0 +1,65 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The setting `autoscale`. It holds nothing in the cloud, and only `scaling_group_autoscale` acts on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.times import format_time
+from ..model.autoscale import AUTOSCALE, AVERAGE, TREND, Autoscale, Trend
+from ..model.group import Group, State
+from ..model.kind import Declared, Kind, View
+from ..model.world import World
+from ..options.autoscale import autoscale
+
+
+class Autoscaling(Kind):
+    settings = (AUTOSCALE, TREND)
+
+    def declare(self, task: Declared, group: Group) -> Group:
+        options, before = task.options, task.before.group
+        if options["autoscale"] is not None:
+            group = AUTOSCALE.set(group, autoscale(options["autoscale"], task.warn))
+        settings, former = AUTOSCALE.of(group), AUTOSCALE.of(before)
+        if settings and any(options[name] is not None for name in ("autoscale", "min_size", "max_size")):
+            for advice in _advice(group, settings):
+                task.warn(advice)
+        if settings and former and options["desired_capacity"] not in (None, before.desired_capacity):
+            task.warn(
+                f"`desired_capacity` overrules the autoscaling of group '{group.name}' until its next evaluation. In a "
+                "playbook that runs again and again, use `initial_capacity`."
+            )
+        if not (settings and former and before.state is State.PRESENT):
+            return TREND.set(group, Trend())
+        # The load was low by other targets, or before a stop.
+        void = settings.targets != former.targets or group.stopped
+        return TREND.set(group, Trend(None, TREND.of(group).grew_from)) if void else group
+
+    def group_view(self, world: World) -> View:
+        lull, size = TREND.of(world.group).lull, world.group.desired_capacity
+        return {"load_low_since": format_time(lull.since) if lull and lull.size == size else None}
+
+
+def _advice(group: Group, settings: Autoscale) -> Iterator[str]:
+    name = group.name
+    for schedule in settings.schedules:
+        if schedule.min_size is not None and group.clamp(schedule.min_size) < schedule.min_size:
+            yield (
+                f"Schedule '{schedule.name}' wants at least {schedule.min_size} members, but group '{name}' stops at "
+                f"its `max_size` ({group.max_size})."
+            )
+        if schedule.max_size is not None and schedule.max_size < group.min_size:
+            yield (
+                f"Schedule '{schedule.name}' allows at most {schedule.max_size} members, but group '{name}' keeps its "
+                f"`min_size` ({group.min_size})."
+            )
+    if not settings.targets:
+        if all(schedule.max_size is None for schedule in settings.schedules):
+            yield f"Nothing shrinks group '{name}' when a schedule ends. Add a target, or a schedule with `max_size`."
+        return
+    if group.max_size is None:
+        yield f"Group '{name}' has no `max_size`, so one wrong value could make it ask for any number of members."
+    if not group.min_size and all(target.kind == AVERAGE for target in settings.targets):
+        yield f"Group '{name}' has no `min_size`. If it ever shrinks to 0, there is no average to make it grow again."

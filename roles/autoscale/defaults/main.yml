@@ -1,0 +1,10 @@
+---
+autoscale_prometheus: ""
+autoscale_values: ""
+autoscale_require_values: ""
+autoscale_on_added: "{{ scaled_service_on_added | default('') }}"
+autoscale_before_removal: "{{ scaled_service_before_removal | default('') }}"
+autoscale_skip_hooks: "{{ scaled_service_skip_hooks | default('') }}"
+autoscale_inventory_group: ""
+autoscale_cloud: ""
+autoscale_timeout: ""
