@@ -17,9 +17,23 @@ options:
     type: bool
     default: false
   max_parallel:
-    description: How many moves run at once, from 1 to 64. Members of one server group always move one at a time.
+    description:
+      - How many moves run at once, from 1 to 64, spread over the hosts that they leave.
+      - Members of one server group always move one at a time.
     type: int
     default: 4
+  on_timeout:
+    description:
+      - What becomes of a live migration that outlasts O(timeout). Its time in the host's queue does not count.
+      - Nova cannot end any other kind of move early, so that is always left.
+    type: str
+    choices:
+      leave: It goes on and keeps its slot. The task fails with the move V(in_progress), and the next run takes it up.
+      abort: It is aborted, and the task fails with the server running where it was.
+      force_complete: Nova pauses the guest, or switches to post-copy, until the migration is complete.
+      cold: It is aborted, and the server is migrated cold. This is consent to that restart, but not for a server that
+        only makes room.
+    default: leave
 """
 
     DOWNTIME = r"""

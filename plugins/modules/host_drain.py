@@ -94,6 +94,9 @@ moves:
     name:
       description: The server's name.
       type: str
+    project_id:
+      description: The project that owns the server.
+      type: str
     method:
       description: V(live), V(cold), V(evacuate), V(shelve) or V(resize).
       type: str
@@ -104,7 +107,9 @@ moves:
       description: The host that it reached. It is null while the scheduler has yet to choose.
       type: str
     status:
-      description: V(done), V(planned) in check mode, V(started) without O(wait), V(unconfirmed) or V(failed).
+      description:
+        - V(done), V(planned) in check mode, V(started) without O(wait), V(unconfirmed) or V(failed).
+        - V(in_progress) for a move that has outlasted O(timeout) and goes on.
       type: str
     reason:
       description: Why it was moved, or why the move failed.
@@ -120,6 +125,9 @@ blocked:
       type: str
     name:
       description: The server's name.
+      type: str
+    project_id:
+      description: The project that owns the server.
       type: str
     reason:
       description: The rule that blocks it, and what would help.

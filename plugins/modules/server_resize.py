@@ -69,7 +69,7 @@ plan:
   elements: dict
   contains:
     action:
-      description: V(resize), V(clear_mark) or V(failed_move).
+      description: V(resize), V(abort_migration), V(clear_mark) or V(failed_move).
       type: str
     target:
       description: The name of the server or host.
@@ -89,6 +89,9 @@ moves:
     name:
       description: The server's name.
       type: str
+    project_id:
+      description: The project that owns the server.
+      type: str
     method:
       description: V(live), V(cold), V(evacuate), V(shelve) or V(resize).
       type: str
@@ -99,7 +102,9 @@ moves:
       description: The host that it reached. It is null while the scheduler has yet to choose.
       type: str
     status:
-      description: V(done), V(planned) in check mode, V(started) without O(wait), V(unconfirmed) or V(failed).
+      description:
+        - V(done), V(planned) in check mode, V(started) without O(wait), V(unconfirmed) or V(failed).
+        - V(in_progress) for a move that has outlasted O(timeout) and goes on.
       type: str
     reason:
       description: Why it was moved, or why the move failed.
@@ -115,6 +120,9 @@ blocked:
       type: str
     name:
       description: The server's name.
+      type: str
+    project_id:
+      description: The project that owns the server.
       type: str
     reason:
       description: The rule that blocks it, and what would help.

@@ -5,6 +5,9 @@
 
 from __future__ import annotations
 
+import fcntl
+import multiprocessing
+import os
 import tempfile
 import threading
 from typing import IO, Any
@@ -12,6 +15,7 @@ from typing import IO, Any
 from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
+from ..module_utils._core.controller import LOCK_VARIABLE
 from ..module_utils._core.progress import FILE_VARIABLE
 
 _POLL_SECONDS = 0.3
@@ -21,13 +25,15 @@ class ProgressAction(NormalAction):  # type: ignore[misc,unused-ignore]
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         task: Any = self._task
         local = getattr(self._connection, "transport", "") == "local"
-        if not local or task.async_val or task.check_mode or task.no_log:
+        if not local or task.async_val or task.check_mode:
             return self._run_module(tmp, task_vars)
         ended = threading.Event()
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace", prefix="flotilla-") as file:
             environment = task.environment
             given = environment if isinstance(environment, list) else [environment] if environment else []
-            task.environment = [*given, {FILE_VARIABLE: file.name}]
+            task.environment = [*given, {LOCK_VARIABLE: file.name, FILE_VARIABLE: "" if task.no_log else file.name}]
+            fcntl.flock(file, fcntl.LOCK_EX)
+            _unlock_if_orphaned(file)
             watcher = threading.Thread(target=_show, args=(file, ended), daemon=True)
             watcher.start()
             try:
@@ -41,10 +47,17 @@ class ProgressAction(NormalAction):  # type: ignore[misc,unused-ignore]
         return super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
 
 
+def _unlock_if_orphaned(file: IO[str]) -> None:
+    """This worker outlives an ansible-playbook that is killed, and so does the module, which the lock tells."""
+    if (parent := multiprocessing.parent_process()) and parent.pid != os.getppid():
+        fcntl.flock(file, fcntl.LOCK_UN)
+
+
 def _show(file: IO[str], ended: threading.Event) -> None:
     rest, last = "", False
     while not last:
         last = ended.wait(_POLL_SECONDS)
+        _unlock_if_orphaned(file)
         *lines, rest = (rest + file.read()).split("\n")
         for line in lines:
             Display().display(f"  {line}")

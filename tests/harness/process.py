@@ -42,6 +42,10 @@ class Process:
     def output(self) -> str:
         return self.stdout + (self.folder / "stderr").read_text(errors="replace")
 
+    def family(self) -> list[int]:
+        """Its id, then those of its descendants."""
+        return _family(self.pid)
+
     def signal(self, number: int) -> None:
         """Signal it and its descendants, some of which Ansible puts in sessions of their own."""
         if self.running:

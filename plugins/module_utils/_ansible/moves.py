@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._core.errors import InvalidInput
+from .._placement.act.watch import OnTimeout
 from .._placement.converge import MoveRun, Pace
 from .._placement.jobs.compliance import Audit, Repair
 from .._placement.jobs.drain import Drain, Enable
@@ -26,6 +27,7 @@ _LONGEST_REASON = 255
 PACE_OPTIONS: dict[str, Any] = {
     "allow_partial": {"type": "bool", "default": False},
     "max_parallel": {"type": "int", "default": 4},
+    "on_timeout": {"type": "str", "choices": [str(choice) for choice in OnTimeout], "default": "leave"},
 }
 
 
@@ -101,4 +103,7 @@ def _names(params: Mapping[str, Any], option: str) -> list[str]:
 def _pace(call: Call) -> Pace:
     if not 1 <= call.params["max_parallel"] <= _MOST_PARALLEL:
         raise InvalidInput(f"`max_parallel` must be from 1 to {_MOST_PARALLEL}.")
-    return Pace(call.check_mode, call.wait, call.timeout, call.params["max_parallel"], call.params["allow_partial"])
+    params, on_timeout = call.params, OnTimeout(call.params["on_timeout"])
+    if on_timeout is OnTimeout.COLD and (params.get("method") == Method.LIVE or params.get("force")):
+        raise InvalidInput("`on_timeout: cold` cannot go with `method: live` or `force`, which rule out a cold move.")
+    return Pace(call.check_mode, call.wait, call.timeout, params["max_parallel"], params["allow_partial"], on_timeout)

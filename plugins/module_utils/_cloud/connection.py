@@ -29,6 +29,7 @@ _SERVICES = {
     "image": ("Glance", "image"),
     "block-storage": ("Cinder", "block_storage"),
     "placement": ("Placement", "placement"),
+    "identity": ("Keystone", "identity"),
     "load-balancer": ("Octavia", "load_balancer"),
 }
 
@@ -78,6 +79,10 @@ class Cloud:
         return self._service("load-balancer")
 
     @property
+    def identity(self) -> Service:
+        return self._service("identity")
+
+    @property
     def region(self) -> str:
         """The region of the Nova in use, whether or not the user named it."""
         endpoints = self._endpoints("compute")
@@ -117,7 +122,7 @@ class Cloud:
 
         name, attribute = _SERVICES[service_type]
         proxy = getattr(self._connection, attribute)
-        if service_type in ("network", "image", "load-balancer"):  # no microversions
+        if service_type in ("identity", "network", "image", "load-balancer"):  # no microversions
             return Service(name, proxy, before_write=self._before_write)
         newest = tuple(proxy.get_endpoint_data().max_microversion or ())
         if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL

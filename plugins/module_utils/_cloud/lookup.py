@@ -100,6 +100,12 @@ def security_group(cloud: Cloud, wanted: str) -> Json:
     return pick("security group", wanted, found if by == "id" else usable(cloud, found))
 
 
+def project_name(cloud: Cloud, project_id: str) -> str:
+    """Its id, if it is gone or the caller may not see it."""
+    reply = cloud.identity.send("GET", f"/projects/{quote(project_id, safe='')}", tolerate=(403, 404))
+    return str(reply.body.get("project", {}).get("name") or project_id)
+
+
 def has_key_pair(cloud: Cloud, name: str) -> bool:
     return cloud.compute.find(f"/os-keypairs/{quote(name, safe='')}") is not None
 

@@ -14,6 +14,7 @@ from .replies import Json
 UNSHELVE_TO_HOST = "2.91"
 _OWN_MIGRATIONS = "2.80"
 _EVENT_DETAILS = "2.84"
+_ABORT_QUEUED = "2.65"
 
 
 def _newest(cloud: Cloud, *versions: str) -> str | None:
@@ -21,8 +22,8 @@ def _newest(cloud: Cloud, *versions: str) -> str | None:
 
 
 def _server_version(cloud: Cloud) -> str | None:
-    """2.96 shows zone pins, and 2.69 the servers of a cell that is down."""
-    return _newest(cloud, "2.96", "2.69")
+    """2.98 shows the image's properties, 2.96 zone pins, 2.73 a lock's reason, and 2.69 a down cell's servers."""
+    return _newest(cloud, "2.98", "2.96", "2.73", "2.71", "2.69")
 
 
 def servers(cloud: Cloud, *, all_projects: bool) -> list[Json]:
@@ -55,6 +56,21 @@ def migrations(cloud: Cloud, filters: Json, *, all_projects: bool) -> list[Json]
     scope, version = ({}, None) if all_projects else ({"project_id": cloud.project_id}, _OWN_MIGRATIONS)
     found = cloud.compute.list("/os-migrations", "migrations", params=scope | filters, version=version)
     return sorted(found, key=lambda migration: (migration["created_at"], migration["id"]), reverse=True)
+
+
+def live_migrations(cloud: Cloud, server_id: str) -> list[Json]:
+    """The one that is queued or under way, with its progress. None for a caller who may not see it."""
+    reply = cloud.compute.send("GET", f"/servers/{server_id}/migrations", tolerate=(403, 404))
+    return list(reply.body.get("migrations", ()))
+
+
+def abort(cloud: Cloud, server_id: str, migration_id: int) -> None:
+    cloud.compute.delete(f"/servers/{server_id}/migrations/{migration_id}", version=_newest(cloud, _ABORT_QUEUED))
+
+
+def force_complete(cloud: Cloud, server_id: str, migration_id: int) -> None:
+    path = f"/servers/{server_id}/migrations/{migration_id}/action"
+    cloud.compute.post(path, {"force_complete": None}, repeatable=True)
 
 
 def act(cloud: Cloud, server_id: str, action: str, arguments: Json | None = None) -> str:

@@ -14,11 +14,12 @@ from dataclasses import replace
 from .._core.errors import Code, FlotillaError
 from .._core.progress import say
 from .act.dispatch import TaskEnd
-from .act.endings import Declined, Disturbed, Failed, Moved, MoveStatus, Raced, moved_as
-from .act.mover import RESUMED, STALE_SECONDS, Mover
+from .act.endings import Aborted, Declined, Disturbed, Failed, Moved, MoveStatus, Raced, RolledBack, moved_as
+from .act.mover import JOINED, RESUMED, STALE_SECONDS, Mover
+from .act.watch import OnTimeout
 from .jobs.job import Job
 from .journal import Journal
-from .model import Access, Blocked, Layout, Method, Move
+from .model import Access, Blocked, Layout, Method, Move, NoRoute
 from .planners.explain import names
 from .setbacks import SetbackLog
 
@@ -34,6 +35,7 @@ class Attempts:
         self._job, self._mover, self._journal, self._allow_partial = job, mover, journal, allow_partial
         self.setbacks = SetbackLog()
         self.incidents: dict[str, Blocked] = {}  # servers that a move left in need of attention
+        self.under_way: list[Move] = []  # moves that have outlasted `timeout`. Each keeps its slot
         self.expected = 0  # how many moves the run will have made if all goes well
         self._lock = threading.Lock()
         self._first_refused: dict[tuple[str, str], float] = {}
@@ -48,12 +50,61 @@ class Attempts:
                 self.setbacks.raced(move.servers, str(raced))
             return TaskEnd.NOT_DONE
         except Declined as declined:
+            if isinstance(declined, RolledBack) and (
+                self._job.destination or not self.setbacks.may_try_again(move.servers[0])
+            ):
+                return self._failed(move, Failed(str(declined)))
             self._declined(layout, move, declined)
             return TaskEnd.NOT_DONE
+        except Aborted as aborted:
+            return self._aborted(move, str(aborted))
         except (Failed, FlotillaError) as failure:
-            self._failed(move, failure)
-            return TaskEnd.NOT_DONE if self._allow_partial else TaskEnd.HALT
+            return self._left(layout, move, failure) if failure.code is Code.TIMEOUT else self._failed(move, failure)
         return TaskEnd.DONE
+
+    def release(self, layout: Layout) -> None:
+        """Free the slots of the live migrations that have ended since they were left. Their marks do the rest."""
+        for move in [move for move in self.under_way if move.method is Method.LIVE]:
+            server = move.servers[0]
+            if server.id not in layout.servers or not layout.servers[server.id].moving:
+                self.under_way.remove(move)
+                del self.incidents[server.id]
+                self._journal.forget_progress(server)
+                for peer in layout.peers(server):
+                    self.setbacks.held.pop(peer.id, None)
+
+    def _left(self, layout: Layout, move: Move, timeout: Failed | FlotillaError) -> TaskEnd:
+        reason = str(timeout).rstrip(".")
+        if move.method is not Method.LIVE and self._mover.watch.on_timeout is not OnTimeout.LEAVE:
+            reason += ". `on_timeout` had no effect, since Nova can end only a live migration early"
+        say(f"{title(move)}: still in progress")
+        began_here = move.reason not in (RESUMED, JOINED)
+        with self._lock:
+            entries = moved_as(move, MoveStatus.IN_PROGRESS)
+            self._journal.record((replace(entry, changed=began_here) for entry in entries), self._job.flavor)
+            self.under_way.append(move)
+            for server in move.servers:
+                self.incidents[server.id] = Blocked(server, reason, Code.TIMEOUT)
+                why = NoRoute(f"its peer {server.name} is still moving; run again once that has ended", Code.TIMEOUT)
+                self.setbacks.held.update((peer.id, why) for peer in layout.peers(server))
+                if move.method is not Method.LIVE:
+                    self.setbacks.give_up(server, reason, Code.TIMEOUT)
+            if move.method is Method.SHELVE and not began_here:  # it may have been sent further meanwhile
+                self._journal.step("failed_move", names(move.servers), reason)
+        return TaskEnd.UNDER_WAY if self._allow_partial else TaskEnd.HALT
+
+    def _aborted(self, move: Move, reason: str) -> TaskEnd:
+        server, cold = move.servers[0], self._mover.watch.on_timeout is OnTimeout.COLD
+        say(f"{title(move)}: aborted")
+        with self._lock:
+            self._journal.record(moved_as(replace(move, reason=reason), MoveStatus.FAILED))
+            self._journal.step("abort_migration", server.name, "it did not end within `timeout`")
+            if cold:
+                self.setbacks.go_cold(server, reason)
+            else:
+                way_out = "raise `timeout`, or set `on_timeout` to force_complete or cold"
+                self.setbacks.give_up(server, f"{reason}; {way_out}", Code.TIMEOUT)
+        return TaskEnd.NOT_DONE if cold or self._allow_partial else TaskEnd.HALT
 
     def _succeeded(self, layout: Layout, move: Move, entries: list[Moved]) -> None:
         with self._lock:
@@ -64,7 +115,7 @@ class Attempts:
                 say(f"{title(move)}: {where} [{done}/{max(done, self.expected)}]")
             for entry in entries:
                 self._times_moved[entry.server.id] += 1
-                if layout.access < Access.ADMIN and move.reason != RESUMED:
+                if layout.access < Access.ADMIN and move.reason not in (RESUMED, JOINED):
                     self.setbacks.give_up(entry.server, _MOVED_IN_VAIN, Code.FORBIDDEN)
                 elif self._times_moved[entry.server.id] >= _MOST_MOVES:
                     self.setbacks.give_up(entry.server, _MOVED_TOO_OFTEN, Code.CONFLICT)
@@ -85,7 +136,7 @@ class Attempts:
             if not intact:
                 self._journal.step("failed_move", names(move.servers), reason)
 
-    def _failed(self, move: Move, failure: Failed | FlotillaError) -> None:
+    def _failed(self, move: Move, failure: Failed | FlotillaError) -> TaskEnd:
         reason, intact = str(failure).rstrip("."), isinstance(failure, Failed)
         # Once a server needs attention, no refusal is all that is wrong, whichever role its message names.
         code = Code.MOVE_FAILED if not intact and failure.code in (Code.FORBIDDEN, Code.BLOCKED) else failure.code
@@ -99,6 +150,7 @@ class Attempts:
             for server in () if intact else move.servers:
                 self.setbacks.give_up(server, reason, code)
                 self.incidents[server.id] = Blocked(server, reason, code)
+        return TaskEnd.NOT_DONE if self._allow_partial else TaskEnd.HALT
 
 
 def title(move: Move) -> str:

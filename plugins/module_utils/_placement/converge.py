@@ -10,25 +10,28 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from .._core import controller
 from .._core.errors import Code, Refused, TimedOut
 from .._core.polling import wait_for
 from .._core.progress import say
 from .act.dispatch import TaskEnd, dispatch
 from .act.endings import Moved, MoveStatus, moved_as
-from .act.mover import RESUMED, Mover, has_begun
+from .act.mover import JOINED, RESUMED, Mover, has_begun
 from .act.servers import MARKABLE
+from .act.watch import OnTimeout
 from .attempts import Attempts, title
+from .causes import causes
 from .codes import code_of_run
 from .jobs.job import Job
 from .journal import Journal
-from .model import Access, Blocked, Layout, Method, Move, MoveMark, MovePlan, PlacedServer
+from .model import MIGRATING, Access, Blocked, Layout, Method, Move, MoveMark, MovePlan, PlacedServer
 from .observe import host_named
 from .planners.audit import new_breaches
 from .planners.explain import names
 from .planners.order import prerequisites
 
 _RETRY_SECONDS = 5
-_SHOWN = 10  # blocked servers in a failure's message
+_MOST_WATCHED = 64
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,16 @@ class Pace:
     timeout: float
     max_parallel: int
     allow_partial: bool
+    on_timeout: OnTimeout = OnTimeout.LEAVE
 
 
 class MoveRun:
     def __init__(self, job: Job, pace: Pace, journal: Journal) -> None:
         self._job, self._pace, self._journal = job, pace, journal
-        self._mover = Mover(job, pace.timeout)
+        self._mover = Mover(job, pace.timeout, pace.on_timeout)
         self._attempts = Attempts(job, self._mover, journal, allow_partial=pace.allow_partial)
         self._outwaited: set[str] = set()
+        self._joined: set[str] = set()
 
     def converge(self) -> None:
         first = layout = self._job.observe()
@@ -53,12 +58,14 @@ class MoveRun:
             self._predict(layout)
             return
         while True:
+            self._attempts.release(layout)
             plan = self._plan(layout)
             if self._finish_earlier_moves(layout, plan) or self._wait_for_others(layout, plan):
                 layout = self._job.observe()
                 continue
-            if self._refuses(plan):
+            if self._refuses(plan) or not self._slots:
                 break
+            _stop_if_orphaned()
             prepared = self._job.prepare(layout, self._journal, check_mode=False)
             if not plan.moves and not prepared:
                 break
@@ -84,6 +91,10 @@ class MoveRun:
             if not setbacks.try_other_methods(plan.blocked):
                 return plan
 
+    @property
+    def _slots(self) -> int:
+        return max(self._pace.max_parallel - len(self._attempts.under_way), 0)
+
     def _refuses(self, plan: MovePlan) -> bool:
         return bool(plan.blocked or self._attempts.incidents) and not self._pace.allow_partial
 
@@ -105,22 +116,44 @@ class MoveRun:
 
     def _finish_earlier_moves(self, layout: Layout, plan: MovePlan) -> bool:
         unfinished = self._unfinished(layout, plan)
+        joined = self._joinable(layout, plan)
+        self._joined.update(server.id for server in joined)
 
         def finish(index: int, last: bool) -> TaskEnd:
-            servers, mark = unfinished[index]
+            if index < len(joined):
+                server = joined[index]
+                say(f"taking up the move of {server.name}")
+                return self._attempts.make(layout, _in_flight(server), lambda: self._mover.join(server))
+            servers, mark = unfinished[index - len(joined)]
             say(f"taking up the move of {names(servers)}")
-            move = Move(tuple(servers), tuple(server.host for server in servers), "", mark.method, RESUMED)
+            source = host_named(layout.hosts, servers[0].project, mark.source)
+            host = host_named(layout.hosts, servers[0].project, mark.destination)
+            move = Move(tuple(servers), tuple(source or s.host for s in servers), host, mark.method, RESUMED)
 
             def work() -> list[Moved]:
                 if not (entries := self._mover.finish(layout, servers, mark)):
                     self._cleared(servers)
                 return entries
 
-            self._attempts.make(layout, move, work)
+            return self._attempts.make(layout, move, work)
+
+        def whatever_the_others_do(index: int, last: bool) -> TaskEnd:
+            finish(index, last)
             return TaskEnd.DONE
 
-        dispatch([frozenset()] * len(unfinished), finish, self._pace.max_parallel)
-        return bool(unfinished)
+        # They are under way already, so watching them takes no slot.
+        if count := len(joined) + len(unfinished):
+            dispatch([frozenset()] * count, whatever_the_others_do, min(count, _MOST_WATCHED))
+        return bool(count)
+
+    def _joinable(self, layout: Layout, plan: MovePlan) -> list[PlacedServer]:
+        """Unmarked live migrations of the servers that this job has to move."""
+        return [
+            server
+            for server in ([] if self._job.flavor else self._awaited(layout, plan))
+            if server.task == MIGRATING and not server.mark and server.id not in self._joined
+            if self._job.owns(server) or server.host in self._job.drained
+        ]
 
     def _cleared(self, servers: Sequence[PlacedServer]) -> None:
         for server in servers:
@@ -133,6 +166,7 @@ class MoveRun:
             server
             for server in self._concerned(layout, plan)
             if (server.moving or (server.busy and server.id in blocked)) and server.id not in self._outwaited
+            if not any(server.id == left.id for move in self._attempts.under_way for left in move.servers)
         ]
         excused = {s.id for server in awaited for s in (server, *layout.peers(server))}
         firm = tuple(entry for entry in plan.blocked if entry.server.id not in excused)
@@ -163,6 +197,7 @@ class MoveRun:
         self._attempts.expected = len(self._journal.moved) + plan.length
 
         def carry_out(index: int, last: bool) -> TaskEnd:
+            _stop_if_orphaned()
             move = plan.moves[index]
             any_host_will_do = move.sources[0] in self._job.closed and not self._job.destination
             if any_host_will_do and not self._job.terms.confined and self._attempts.setbacks.is_schedulers_turn(move):
@@ -171,11 +206,15 @@ class MoveRun:
             wait = self._pace.wait or not last
             return self._attempts.make(layout, move, lambda: self._mover.carry_out(layout, move, wait=wait))
 
-        return dispatch(prerequisites(plan.moves), carry_out, self._pace.max_parallel)
+        return dispatch(prerequisites(plan.moves), carry_out, self._slots, [move.sources[0] for move in plan.moves])
 
     def _predict(self, layout: Layout) -> None:
         """Check mode: report what a run would do from here, supposing that what is under way ends well."""
         for servers, mark in self._unfinished(layout, self._plan(layout)):
+            if reason := self._mover.misplacement(servers[0]):
+                self._attempts.setbacks.give_up(servers[0], reason, Code.MOVE_FAILED)
+                self._attempts.incidents[servers[0].id] = Blocked(servers[0], reason, Code.MOVE_FAILED)
+                continue
             if not any(map(has_begun, servers)):
                 self._cleared(servers)
                 continue
@@ -183,7 +222,12 @@ class MoveRun:
             host = host_named(layout.hosts, servers[0].project, mark.destination)
             self._journal.record(Moved(s, mark.method, source, host, MoveStatus.PLANNED, RESUMED) for s in servers)
             layout = layout.with_servers(_at_rest(s, host or s.host or source, (s.mark or mark).power) for s in servers)
-        if awaited := self._awaited(layout, self._plan(layout)):
+        plan = self._plan(layout)
+        if awaited := self._awaited(layout, plan):
+            for server in self._joinable(layout, plan):
+                self._journal.record(
+                    replace(it, changed=False) for it in moved_as(_in_flight(server), MoveStatus.IN_PROGRESS)
+                )
             self._journal.report.warn(f"Nova is busy with {names(awaited)}. A real run waits, and then plans again.")
             layout = layout.with_servers(_at_rest(s, s.also_on or s.host, s.status) for s in awaited)
         plan = self._plan(layout)
@@ -202,10 +246,11 @@ class MoveRun:
         self._job.review(last, new_breaches(first, last, moved), self._journal)
         if not blocked:
             return
-        lines = [f"{entry.server.name}: {entry.reason}." for entry in blocked[:_SHOWN]]
-        if len(blocked) > _SHOWN:
-            lines.append(f"`blocked` lists {len(blocked) - _SHOWN} more.")
-        if plan.moves and not self._pace.allow_partial:
+        observer = self._job.observer
+        lines = causes(blocked, observer.cloud.project_id, observer.project_name)
+        if plan.moves and not self._slots:
+            lines.append(f"Moves held back: {plan.length}, since those under way take every slot of max_parallel.")
+        elif plan.moves and not self._pace.allow_partial:
             lines.append(f"Moves held back: {plan.length}; allow_partial makes them all the same.")
         count = "1 server is" if len(blocked) == 1 else f"{len(blocked)} servers are"
         message = " ".join([f"{count} blocked.", *lines, self._job.aftermath(self._journal)]).rstrip()
@@ -223,6 +268,16 @@ class MoveRun:
         terms = self._attempts.setbacks.terms(self._job.terms, provisional=False)
         as_manager = self._job.plan(replace(layout, access=Access.MANAGER), terms, len(self._journal.moved))
         return code_of_run(codes, {entry.code for entry in as_manager.blocked})
+
+
+def _in_flight(server: PlacedServer) -> Move:
+    return Move((server,), (server.host,), server.also_on, Method.LIVE, JOINED)
+
+
+def _stop_if_orphaned() -> None:
+    """Unwind as after Ctrl-C: the moves under way are seen through, and no other is begun."""
+    if controller.has_died():
+        raise KeyboardInterrupt
 
 
 def _at_rest(server: PlacedServer, host: str, status: str) -> PlacedServer:

@@ -42,6 +42,11 @@ class Journal:
         for entry in entries:
             self._record(entry, flavor)
 
+    def forget_progress(self, server: PlacedServer) -> None:
+        """Its move is no longer in progress."""
+        moves = self.report.values["moves"]
+        moves[:] = [move for move in moves if (move["server"], move["status"]) != (server.id, MoveStatus.IN_PROGRESS)]
+
     def refusal(self, move: Move, reason: str) -> None:
         entry = {**_identity(move.servers[0]), "method": str(move.method), "destination": move.destination or None}
         self.report.values["refusals"].append({**entry, "reason": reason})
@@ -61,9 +66,10 @@ class Journal:
                 "reason": entry.reason,
             }
         )
-        if entry.status is MoveStatus.FAILED:
+        if entry.status is MoveStatus.FAILED or not entry.changed:
             return
-        self.moved.append(entry)
+        if entry.status is not MoveStatus.IN_PROGRESS:
+            self.moved.append(entry)
         if entry.method is Method.SHELVE and (server.mark.power if server.mark else server.status) == "SHUTOFF":
             self.report.warn(f"{server.name} is stopped, but unshelving boots it for a moment.")
         destination = entry.destination or "the scheduler's choice"
@@ -72,10 +78,12 @@ class Journal:
         if flavor and entry.method is Method.RESIZE:
             before["flavor"], after["flavor"] = server.flavor, flavor.name
             in_short = f"confirm {flavor.name}" if flavor.is_on(server) else f"{server.flavor} -> {flavor.name}"
+        if entry.status is MoveStatus.IN_PROGRESS:
+            in_short += ", still in progress"
         reason = f"{entry.reason} ({entry.source} -> {destination})"
         self.step(_ACTIONS[entry.method], server.name, reason, in_short=in_short)
         self.change(f"{server.name} ({server.id})", before, after)
 
 
 def _identity(server: PlacedServer) -> dict[str, str]:
-    return {"server": server.id, "name": server.name}
+    return {"server": server.id, "name": server.name, "project_id": server.project}

@@ -23,6 +23,7 @@ NO_LIMITS: Resources = (UNLIMITED,) * len(RESOURCE_CLASSES)
 
 OFFLOADED = "SHELVED_OFFLOADED"
 AWAITING_CONFIRMATION = "VERIFY_RESIZE"
+MIGRATING = "migrating"  # the task of a live migration
 UNKNOWN = "UNKNOWN"  # Nova's status for what it cannot read because a cell is down
 _MOVING_TASKS = ("migrating", "resize_", "rebuild", "shelving", "unshelving", "spawning", "scheduling")
 
@@ -109,6 +110,7 @@ class PlacedServer:
     consent: str = ""  # what its owner has written in `flotilla:migration`
     stopped_on: str = ""  # the hostId of the host whose drain stopped it
     home: HomeMark | None = None
+    lock_reason: str = ""
 
     @property
     def busy(self) -> bool:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from .._cloud import compute, hosts, moves
+from .._cloud import compute, hosts, lookup, moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
-from .._core.errors import Code, Refused
+from .._core.errors import Code, FlotillaError, Refused
 from .._core.times import format_time
 from . import marks
 from .model import (
@@ -39,7 +39,7 @@ class Observer:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
         self._services = hosts.compute_services(cloud)
-        self._services_unread = True
+        self._services_unread = self._keystone_answers = True
         self._dead: frozenset[str] = frozenset()
 
     @cached_property
@@ -56,6 +56,14 @@ class Observer:
     def require_admin(self, feature: str) -> None:
         if self.access < Access.ADMIN:
             raise Refused(f"{feature} needs the admin role, and these credentials lack it.", code=Code.FORBIDDEN)
+
+    def project_name(self, project: str) -> str:
+        """Its id, where Keystone does not tell."""
+        try:
+            return lookup.project_name(self.cloud, project) if self._keystone_answers else project
+        except FlotillaError:
+            self._keystone_answers = False
+            return project
 
     def hosts(self) -> dict[str, Host]:
         """The compute hosts, without their capacity; none for a caller who may not see them."""
@@ -101,12 +109,12 @@ class Observer:
         return [self._with_other_end(peer, ()) for peer in peers] if self.access is Access.ADMIN else peers
 
     def last_migration(self, server: PlacedServer) -> Json | None:
-        return next(iter(self._migrations({"instance_uuid": server.id})), None)
+        return next(iter(self.migrations({"instance_uuid": server.id})), None)
 
     def recent_migrations(self, seconds: float) -> list[Json]:
-        return self._migrations({"changes-since": format_time(self.cloud.compute.now() - seconds)})
+        return self.migrations({"changes-since": format_time(self.cloud.compute.now() - seconds)})
 
-    def _migrations(self, filters: Json) -> list[Json]:
+    def migrations(self, filters: Json) -> list[Json]:
         if self.access < Access.MANAGER:
             return []
         return moves.migrations(self.cloud, filters, all_projects=self.access is Access.ADMIN)
@@ -134,6 +142,7 @@ class Observer:
             status=raw["status"] if task or host not in self._dead else _resting_status(raw),
             task=task or ("shelving_offloading" if raw["status"] == OFFLOADED and host else ""),
             locked=raw["locked"],
+            lock_reason=raw.get("locked_reason") or "",
             size=flavor.size_for(volume_backed=volume_backed),
             flavor=flavor.name,
             root_gb=flavor.root_gb,

@@ -15,6 +15,7 @@ from .planners.routes import NOUNS
 
 MOST_REFUSALS = 10  # destinations tried for one server by one method
 SCHEDULERS_TURN = 3  # refusals after which the scheduler may choose, once
+MOST_ROLLBACKS = 3
 MOST_RACES = 20
 
 
@@ -26,12 +27,25 @@ class SetbackLog:
         self._refused_method: dict[str, Method] = {}
         self._ruled_out: dict[str, dict[Method, NoRoute]] = {}
         self._races: Counter[str] = Counter()
+        self._rollbacks: Counter[str] = Counter()
+        self._may_stop: set[str] = set()
+        self.held: dict[str, NoRoute] = {}  # servers that must wait for a peer whose move goes on
 
     def terms(self, given: Terms, *, provisional: bool) -> Terms:
         refused = {server: dict(hosts) for server, hosts in self._refused.items()}
         for server, hosts in self.provisional.items() if provisional else ():
             refused.setdefault(server, {}).update(hosts)
-        return replace(given, refused=refused, ruled_out=self._ruled_out)
+        ruled_out = self._ruled_out | {server: dict.fromkeys(Method, why) for server, why in self.held.items()}
+        return replace(given, refused=refused, ruled_out=ruled_out, downtime_for=given.downtime_for | self._may_stop)
+
+    def may_try_again(self, server: PlacedServer) -> bool:
+        """Count a live migration that was rolled back. Each costs a copy of its memory, so few hosts are tried."""
+        self._rollbacks[server.id] += 1
+        return self._rollbacks[server.id] < MOST_ROLLBACKS
+
+    def go_cold(self, server: PlacedServer, reason: str) -> None:
+        self.failed([server], Method.LIVE, reason, Code.TIMEOUT)
+        self._may_stop.add(server.id)
 
     def declined(self, move: Move, reason: str, code: Code, *, may_pass: bool) -> None:
         server = move.servers[0].id

@@ -15,6 +15,7 @@ _VERBS = {
     "shelve_and_unshelve": "shelve and unshelve",
     "disable_host": "disable",
     "enable_host": "enable",
+    "abort_migration": "abort the live migration of",
     "clear_mark": "clear the move mark of",
     "failed_move": "failed to move",
 }

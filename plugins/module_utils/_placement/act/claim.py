@@ -11,6 +11,7 @@ from __future__ import annotations
 import random
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from ..._core.errors import CloudError, Code
@@ -61,6 +62,11 @@ class Claims:
             time.sleep(random.uniform(0, 2))  # or two runs that step back together would meet again
             raise
         return fresh
+
+    def leave_mark(self, server: PlacedServer, move: Move) -> None:
+        """For a move that needed no mark to begin, but is left for the next run to see to."""
+        with suppress(Raced, Failed):
+            self._mark(server, move)
 
     def _mark(self, server: PlacedServer, move: Move) -> PlacedServer:
         if server.status not in MARKABLE:  # in ERROR on a dead host, perhaps with the mark of an earlier try

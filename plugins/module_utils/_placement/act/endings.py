@@ -15,6 +15,7 @@ from ..model import Method, Move, PlacedServer
 class MoveStatus(StrEnum):
     PLANNED = "planned"
     STARTED = "started"
+    IN_PROGRESS = "in_progress"
     UNCONFIRMED = "unconfirmed"
     DONE = "done"
     FAILED = "failed"
@@ -28,6 +29,7 @@ class Moved:
     destination: str
     status: MoveStatus
     reason: str
+    changed: bool = True  # False where the run only watched
 
 
 def moved_as(move: Move, status: MoveStatus) -> list[Moved]:
@@ -55,6 +57,18 @@ class Declined(Setback):
 
 class Disturbed(Declined):
     """As `Declined`, but the attempt has left a trace, so the task has changed something."""
+
+
+class RolledBack(Declined):
+    """A live migration failed on its way, which may be the fault of that one destination."""
+
+    code = Code.MOVE_FAILED
+
+
+class Aborted(Setback):
+    """A live migration was too slow, and `on_timeout` ended it."""
+
+    code = Code.TIMEOUT
 
 
 class Failed(Setback):

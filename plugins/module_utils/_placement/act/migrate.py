@@ -13,8 +13,9 @@ from ..._core.errors import CloudError, Code
 from .. import rules
 from ..model import AWAITING_CONFIRMATION, Access, Flavor, Method, Move, MoveMark, PlacedServer, PolicyGroup
 from ..planners.routes import NOUNS
-from .endings import Declined, Disturbed, Failed, MoveFailed, Raced, refusal_code
+from .endings import Aborted, Declined, Disturbed, Failed, MoveFailed, Raced, RolledBack, refusal_code
 from .servers import Diagnosis, ServerActions, verify
+from .watch import OnTimeout
 
 _ROLES = {Method.RESIZE: "member", Method.LIVE: "manager", Method.COLD: "manager", Method.EVACUATE: "admin"}
 
@@ -46,9 +47,11 @@ class Migration:
                 raise Declined(reason) from None
             raise Failed(f"Nova refused {NOUNS[self.move.method]}: {reason}", code) from None
 
-    def follow(self, request_id: str) -> PlacedServer:
-        """Wait for the end, and return the server where it was meant to be."""
+    def follow(self, request_id: str, hurried: OnTimeout | None = None) -> PlacedServer:
+        """Wait for the end, and return the server where it was meant to be. `hurried` is what `on_timeout` did."""
         after = self.servers.migrated(self.before)
+        if self.move.method is Method.LIVE and after.host == self.before.host:
+            explain_stay(self.servers, after, hurried)
         flavor = self.flavor.name if self.flavor else self.before.flavor
         if after.status == AWAITING_CONFIRMATION and after.flavor == flavor:
             revert_if_breach(self.servers, after, self.group, self.move.sources[0], self.before.mark)
@@ -99,7 +102,13 @@ class Migration:
         self._unmark(after)
         if diagnosis.refusal:
             raise Declined(reason)
-        raise Failed(f"{noun}{' to ' + self.move.destination if self.move.destination else ''} failed: {reason}")
+        said = f"{noun}{' to ' + self.move.destination if self.move.destination else ''} failed: {reason}"
+        if self.move.method is Method.LIVE and (migration := self.servers.observer.last_migration(after)):
+            said += f" (the migration's status is {migration['status']})"
+            # One that was cancelled was too slow for Nova, or unwanted: another host would not help.
+            if self.move.destination and migration["status"] != "cancelled":
+                raise RolledBack(said)
+        raise Failed(said)
 
     def _reset(self, after: PlacedServer, reason: str) -> PlacedServer:
         """Take back the ERROR with which Nova answered this very request."""
@@ -116,6 +125,15 @@ class Migration:
     def _unmark(self, after: PlacedServer) -> None:
         if self.before.mark:
             self.servers.unmark(after, self.before.mark.run)
+
+
+def explain_stay(servers: ServerActions, server: PlacedServer, hurried: OnTimeout | None) -> None:
+    """Raises if a live migration has left the server on its source for a reason other than a failure."""
+    if reason := servers.misplacement(server):
+        raise MoveFailed(reason)
+    if hurried in (OnTimeout.ABORT, OnTimeout.COLD) and server.status != "ERROR":
+        servers.unmark(server, server.mark.run if server.mark else "")
+        raise Aborted(f"its live migration did not end within {servers.timeout:g} s, and was aborted")
 
 
 def revert_if_breach(

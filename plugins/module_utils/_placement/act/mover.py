@@ -15,25 +15,28 @@ from ..._core.errors import TimedOut
 from ..._core.polling import wait_for
 from .. import rules
 from ..jobs.job import Job
-from ..model import AWAITING_CONFIRMATION, Layout, Method, Move, MoveMark, PlacedServer
+from ..model import AWAITING_CONFIRMATION, MIGRATING, Layout, Method, Move, MoveMark, PlacedServer
 from ..observe import host_named
 from ..planners.landings import landings
 from ..planners.routes import NOUNS
 from .claim import CLAIM_SECONDS, Claims, is_open
 from .endings import Moved, MoveFailed, MoveStatus, Raced
-from .migrate import Migration, confirm, revert_if_breach
+from .migrate import Migration, confirm, explain_stay, revert_if_breach
 from .servers import ServerActions
 from .shelve import Shelving
+from .watch import OnTimeout, Watch
 
 STALE_SECONDS = 150
 """For this long after a live migration, the scheduler may believe that its server is on the other host."""
 _RELEASE_SECONDS = 15  # and for this long after any move, Placement may still count it on its source
 RESUMED = "finishes a move that an earlier run began"
+JOINED = "was migrating already"
 
 
 class Mover:
-    def __init__(self, job: Job, timeout: float) -> None:
+    def __init__(self, job: Job, timeout: float, on_timeout: OnTimeout) -> None:
         self.servers = ServerActions(job.observer, timeout)
+        self.watch = Watch(self.servers, on_timeout)
         self._job = job
         self._dealt_with: set[tuple[str, MoveMark | None]] = set()
         self._claims = Claims(self.servers, job.fingerprint, secrets.token_hex(4), self.is_unfinished)
@@ -56,12 +59,30 @@ class Mover:
         request_id = "" if pending else migration.start()
         if not (wait or mark or group or job.terms.force or (job.flavor and job.confirm)):
             return [Moved(server, move.method, before.host, move.destination, MoveStatus.STARTED, move.reason)]
-        after = migration.follow(request_id)
+        try:
+            hurried = self.watch.see_through(before) if move.method is Method.LIVE else None
+            after = migration.follow(request_id, hurried)
+        except (TimedOut, MoveFailed):
+            if move.method is Method.LIVE and not mark and self.servers.read(before).host == before.host:
+                self._claims.leave_mark(before, move)
+            raise
         status = MoveStatus.UNCONFIRMED if after.status == AWAITING_CONFIRMATION else MoveStatus.DONE
-        return [Moved(server, move.method, move.sources[0], after.host, status, move.reason)]
+        return [Moved(server, move.method, move.sources[0], after.host, status, _noting(move.reason, hurried))]
+
+    def join(self, server: PlacedServer) -> list[Moved]:
+        """See through a live migration that left no mark, whoever began it."""
+        hurried = self.watch.see_through(server)
+        after = self.servers.migrated(server)
+        if after.host == server.host:
+            explain_stay(self.servers, after, hurried)
+            return []
+        reason = _noting(JOINED, hurried)
+        return [Moved(server, Method.LIVE, server.host, after.host, MoveStatus.DONE, reason, changed=bool(hurried))]
 
     def finish(self, layout: Layout, marked: Sequence[PlacedServer], mark: MoveMark) -> list[Moved]:
         """`marked` share one move. If their run still lives, both take the same steps and neither minds."""
+        if reason := self.misplacement(marked[0]):
+            raise MoveFailed(reason)
         if not any(map(has_begun, marked)):
             self._outwait(marked)
         self._dealt_with.update((server.id, server.mark) for server in marked)
@@ -73,7 +94,11 @@ class Mover:
             landed = [s.host for s in marked if s.host and s.host_id != (s.mark or mark).source]
             planned = landed[0] if landed else host_named(layout.hosts, marked[0].project, mark.destination)
             return self._shelve(layout, marked, sources, planned, RESUMED)
+        live = mark.method is Method.LIVE and marked[0].task == MIGRATING
+        hurried = self.watch.see_through(marked[0]) if live else None
         server = self.servers.migrated(marked[0]) if has_begun(marked[0]) else self.servers.read(marked[0])
+        if live and server.host_id == mark.source:
+            explain_stay(self.servers, server, hurried)
         # Its owner may have begun a resize of their own since the mark was written.
         if server.status == AWAITING_CONFIRMATION and self.servers.last_action(server) in ("migrate", "confirmResize"):
             revert_if_breach(self.servers, server, layout.hard_group(server), sources[0], mark)
@@ -86,7 +111,12 @@ class Mover:
         self.servers.unmark(server, mark.run)
         if server.host_id == mark.source or server.status == AWAITING_CONFIRMATION:
             return []
-        return [Moved(server, mark.method, sources[0], server.host, MoveStatus.DONE, RESUMED)]
+        return [Moved(server, mark.method, sources[0], server.host, MoveStatus.DONE, _noting(RESUMED, hurried))]
+
+    def misplacement(self, server: PlacedServer) -> str:
+        """Why a marked server that seems never to have left must not be moved again, or nothing."""
+        stayed = server.mark and server.mark.method is Method.LIVE and not has_begun(server)
+        return self.servers.misplacement(server) if stayed else ""
 
     def may_pass(self, layout: Layout, move: Move) -> bool:
         """Whether a refusal of this move may come from the scheduler's memory of a server that has left."""
@@ -149,6 +179,10 @@ class Mover:
                 yield
             finally:
                 hosts.disable(self.servers.cloud, host.service_id, host.disabled_reason)
+
+
+def _noting(reason: str, hurried: OnTimeout | None) -> str:
+    return f"{reason}; too slow, so forced to complete" if hurried is OnTimeout.FORCE_COMPLETE else reason
 
 
 def has_begun(server: PlacedServer) -> bool:

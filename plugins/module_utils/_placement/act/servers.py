@@ -114,6 +114,22 @@ class ServerActions:
         events = moves.events(self.cloud, server.id, last["request_id"]) if last["action"] == action else ()
         return any(event["result"] == "Error" for event in events)
 
+    def misplacement(self, server: PlacedServer) -> str:
+        """What is wrong if Nova has completed the live migration of a server that still shows its source."""
+        migration = self.observer.last_migration(server)
+        if not migration or (migration["migration_type"], migration["status"]) != ("live-migration", "completed"):
+            return ""
+        last = moves.last_action(self.cloud, server.id)
+        if migration["dest_compute"] == server.host or not last["action"].startswith(("live-m", "live_m")):
+            return ""
+        if last["start_time"] > migration["updated_at"]:  # a later attempt, which left no record
+            return ""
+        there = migration["dest_compute"] or "another host"
+        return (
+            f"Nova says that its live migration to {there} is completed, but still shows it on {server.host}. Its "
+            f"guest may run on {there}, so do not move or reboot it: have an admin find the guest, and correct Nova"
+        )
+
     def restore_power(self, server: PlacedServer, power: str) -> PlacedServer:
         """Unshelving and a reset leave a server ACTIVE whatever it was before."""
         if server.status != "ACTIVE" or power not in _POWER_ACTIONS:
@@ -140,9 +156,12 @@ class ServerActions:
             said.append((moves.server(self.cloud, server.id) or {}).get("fault", {}).get("message"))
         reason = next((_first_sentence(text) for text in said if text), "")
         refusal = bool(errors) and all(event["event"].startswith(_CHECKS) for event in errors)
-        if not reason:
-            step = f"step {errors[0]['event']} failed" if errors else "it recorded no error"
-            cause = "no valid host was found, or a check of it failed" if refusal else step
+        if not reason and not errors:
+            reason = "Nova took it back and filed no reason, which only the compute service's log on its host has"
+        elif not reason:
+            cause = (
+                "no valid host was found, or a check of it failed" if refusal else f"step {errors[0]['event']} failed"
+            )
             command = f"openstack server event show {server.id} {request_id}"
             reason = f"{cause}; from microversion 2.84, `{command}` tells an admin more"
         return Diagnosis(reason, refusal or "affinity instance group policy was violated" in reason.lower())
