@@ -537,8 +537,8 @@ scaling_group:
         drift:
           description:
             - How it differs from its own recipe. This warns, and does not make it outdated.
-            - The words are V(flavor), V(image), V(metadata), V(networks), V(security_groups), V(server_group), V(tags)
-              and V(volumes).
+            - The words are V(address_pairs), V(flavor), V(image), V(metadata), V(networks), V(security_groups),
+              V(server_group), V(tags) and V(volumes).
           type: list
           elements: str
         fallback: {description: "What it has fallen back in: V(flavor) and V(zone).", type: list, elements: str}
@@ -549,6 +549,7 @@ scaling_group:
           type: list
           elements: dict
         protected: {description: Whether it is protected., type: bool}
+        standby: {description: Whether it is on standby., type: bool}
 added:
   description: The names of the members that got their first server.
   returned: always

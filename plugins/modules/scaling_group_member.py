@@ -31,6 +31,13 @@ options:
       - Protected members are skipped by scale-in, rollouts and healing, and block the deletion of the group.
       - Removing or replacing a protected member needs V(false) here.
     type: bool
+  standby:
+    description:
+      - V(true) drains the members and takes them out of their pools and DNS. Their servers keep running, no removal
+        hook runs, and the group leaves them wholly alone. They still count in its size.
+      - V(false) gives them their traffic back once they are healthy. Removing or replacing one needs it too.
+    type: bool
+    version_added: 0.2.0
   state:
     description:
       - V(absent) removes the members' slots and lowers the size, but not below C(min_size).
@@ -47,6 +54,12 @@ EXAMPLES = r"""
     group: web
     members: [web-1]
     protected: true
+
+- name: Take a member out of service, to debug it
+  flotilla.openstack.scaling_group_member:
+    group: web
+    members: [web-3]
+    standby: true
 
 - name: Remove a member for good
   flotilla.openstack.scaling_group_member:
@@ -113,6 +126,7 @@ OPTIONS = {
     "group": {"type": "str", "required": True},
     "members": {"type": "list", "elements": "str", "required": True},
     "protected": {"type": "bool"},
+    "standby": {"type": "bool"},
     "state": {"type": "str", "choices": ["present", "absent", "replaced"], "default": "present"},
     **scaling_options.LIFECYCLE,
 }

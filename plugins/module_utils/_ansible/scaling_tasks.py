@@ -109,7 +109,7 @@ def scaling_group_member(call: Call) -> None:
 
     def decide(stored: Group | None, before: World) -> Group:
         existence.require(stored, before)
-        return members.decide(before, wanted, params["state"], params["protected"], call.report)
+        return members.decide(before, wanted, params["state"], params["protected"], call.report, params["standby"])
 
     _converge(call, Request(name, "scaling_group_member", decide, _intent(call)))
 

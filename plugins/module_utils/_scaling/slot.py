@@ -5,6 +5,7 @@
 
     a new server       choose_site, check, prepare (which ends with the boot), confirm, tidy
     one that stays     confirm, keep, tidy, configure, its health check, join, publish
+    one that is out    drain, withdraw, and stop if its group is stopped. It comes back by start, as one that stays
     one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
 
 An in-place replacement is the third and then the first. A surge is the first, the second, and then the third.
@@ -35,7 +36,8 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
     that the rollout first wants to see the recipe boot beside it.
     """
     slot, site = member.slot, context.site(member, member.serving)
-    if member.number not in context.memory.failed:
+    is_out = context.world.is_out(member)
+    if member.number not in context.memory.failed and not is_out:
         yield from _each(context, "tend", site)
     if slot is None or slot.leaving:
         yield from _remove(context, site)
@@ -55,6 +57,11 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
         replacement = None
     if not (rehearse or (replacement and replacement.surge and member.trial)):
         yield from _drop_trial(context, site._replace(reason="the trial is over"))
+    if is_out:
+        yield from _take_out(context, site)
+        return
+    if slot.asleep and server:
+        yield from _each(context, "start", site._replace(reason="`power` is running"), server)
     if twins := _listed(_settle_twins(context, site)):
         yield from twins
     elif server is None or _is_rejected(context, server):
@@ -151,7 +158,17 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool
     succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
     stays_stable = context.group.gets_stable(slot) and site.member.number not in context.memory.put_back
     as_wanted = stays_stable or not context.world.outdated(server)
-    yield from _serve(context, site, binding=bool(succeeds or server.id in context.intent.configured) and as_wanted)
+    binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
+    yield from _serve(context, site, binding=binding or slot.asleep)
+
+
+def _take_out(context: Context, site: Site) -> Items:
+    member = site.member
+    site = site._replace(reason="it is on standby" if member.standby else "the group is stopped")
+    yield from _drain(context, site)
+    yield from _each(context, "withdraw", site, backwards=True)
+    if member.server and not member.standby:
+        yield from _each(context, "stop", site._replace(reason="`power` is stopped"), member.server)
 
 
 def _serve(context: Context, site: Site, *, binding: bool = False) -> Items:
@@ -245,7 +262,13 @@ def _has_passed(context: Context, site: Site) -> bool:
 def _await_health(context: Context, site: Site, server: Server) -> Items:
     member = site.member
     verdict = judge(context, member, site.turn)
-    if verdict.health in (Health.UNHEALTHY, Health.STOPPED):
+    if verdict.health is Health.UNHEALTHY and member.slot and member.slot.asleep and not context.is_new(server):
+        yield Problem(
+            f"{member.name} was started, and failed its health check: {verdict.detail}. Mend it and run again, or have "
+            "it healed.",
+            Code.UNHEALTHY,
+        )
+    elif verdict.health in (Health.UNHEALTHY, Health.STOPPED):
         outcome = "It was deleted, and the old server goes on." if site.trial else "It is left for you to inspect."
         failed = f"The new server of {member.name} ({server.id}) failed its health check: {verdict.detail}."
         way_out = advice.mend_or_roll_back(context, member)

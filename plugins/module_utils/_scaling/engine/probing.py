@@ -38,7 +38,11 @@ def probe(context: Context, server_ids: Collection[str]) -> None:
 
 def survey(context: Context) -> None:
     """Probe every member, and those that fail again, until there is a verdict on each."""
-    members = {member.server.id: member for member in context.world.staying if member.server}
+    members = {
+        member.server.id: member
+        for member in context.world.staying
+        if member.server and not context.world.is_out(member)
+    }
     while members:
         probe(context, members)
         members = {key: it for key, it in members.items() if judge(context, it, it.serving).health is Health.UNDECIDED}

@@ -202,6 +202,15 @@ class Kind:
         """Why a sick member is not to be replaced, if so. Completes "it is ..."."""
         return None
 
+    # A server whose group is stopped, and started again
+
+    def stop(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
+        """Once it is withdrawn."""
+        return ()
+
+    def start(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
+        return ()
+
     # A server that is changed in place
 
     def check_update(self, context: Context, site: Site, change: Change) -> Iterable[Item]:

@@ -54,6 +54,8 @@ def rule_on(group: Group, request: Adjustment, now: float) -> Ruling:
     size = group.desired_capacity
     if request.request_id and key in group.request_ids:
         return Ruling(group, f"Request '{request.request_id}' has already been applied.", cooldown_remaining=remaining)
+    if group.stopped:
+        return Ruling(group, "The group is stopped, and keeps its size.", cooldown_remaining=remaining)
     asked = capacity.adjusted(size, request.adjustment, request.kind, request.min_step)
     wanted = group.clamp(asked)
     bound = "" if wanted == asked else f", its {'minimum' if wanted > asked else 'maximum'}"

@@ -16,7 +16,7 @@ from ..._cloud.connection import Cloud
 from ..._core.errors import InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Report
-from ..model.group import Group, Refusal, Slot, Source, State
+from ..model.group import Group, Power, Refusal, Slot, Source, State
 from ..model.kind import Declared
 from ..model.settings import rolling_for
 from ..model.spec import LaunchSpec, Recipe
@@ -183,6 +183,7 @@ class Declaration:
         parsers: dict[str, Any] = {
             "availability_zones": lambda given: self._zones(given, group),
             "termination_policy": str,
+            "power": Power,
             "rolling_update": settings.rolling_update,
             "health_check": settings.health_check,
             "heal": settings.heal,
@@ -208,6 +209,11 @@ def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group
         raise Refused(
             f"Group '{stored.name}' was not deleted, because it has protected members: {', '.join(protected)}. "
             "Lift that with scaling_group_member and `protected: false`."
+        )
+    if aside := [it.name for it in world.staying if it.standby]:
+        raise Refused(
+            f"Group '{stored.name}' was not deleted, because it has members on standby: {', '.join(aside)}. "
+            "End that with scaling_group_member and `standby: false`."
         )
     if locked := [it.name for it in world.members.values() if it.server and it.server.locked]:
         raise Refused(

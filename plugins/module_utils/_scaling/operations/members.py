@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..._cloud.lookup import is_uuid
 from ..._core.errors import InvalidInput, Refused
@@ -18,18 +19,25 @@ from ..model.world import Member, World
 from ..policy import put_back
 
 
-def decide(world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report) -> Group:
+def decide(
+    world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report, standby: bool | None = None
+) -> Group:
     if state == "replaced" and (names := [it for it in wanted if not is_uuid(it)]):
         raise InvalidInput(
             f"`state: replaced` takes server ids, not '{names[0]}': a name would match the new server too, "
             "and every rerun would replace it again. scaling_group_info shows the ids."
         )
-    chosen = _find(world, wanted, state, protected, report)
-    slots = [
-        (member, member.slot if protected is None else replace(member.slot, protected=protected))
-        for member in chosen
-        if member.slot
-    ]
+    # Protection or standby may have been all that kept a member.
+    chosen = _find(world, wanted, state, report, may_be_gone=state != "present" or False in (protected, standby))
+    switches: dict[str, Any] = {
+        key: it for key, it in (("protected", protected), ("standby", standby)) if it is not None
+    }
+    slots = [(member, replace(member.slot, **switches)) for member in chosen if member.slot]
+    for member in chosen if standby else ():
+        if member.slot and member.slot.update and member.server and member.server.busy:
+            raise Refused(
+                f"{member.name} is being resized. Finish that with scaling_group, and then put it on standby."
+            )
     if state == "present":
         return world.group.with_slots(slot for member, slot in slots)
     for member, slot in slots:
@@ -50,9 +58,8 @@ def decide(world: World, wanted: Sequence[str], state: str, protected: bool | No
     return replace(group, desired_capacity=size)
 
 
-def _find(world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report) -> list[Member]:
+def _find(world: World, wanted: Sequence[str], state: str, report: Report, *, may_be_gone: bool) -> list[Member]:
     by_key = {key: member for member in world.staying for key in (member.name, member.handle)}
-    may_be_gone = state != "present" or protected is False  # protection may have been all that kept it
     for key in wanted:
         if key in by_key:
             continue
@@ -69,6 +76,12 @@ def _check_expendable(world: World, member: Member, slot: Slot, state: str) -> N
     server = member.server
     if slot.protected:
         raise Refused(f"{member.name} is protected. Add `protected: false` to the task if it really is to go.")
+    if slot.standby:
+        raise Refused(f"{member.name} is on standby. Add `standby: false` to the task if it really is to go.")
+    if world.group.stopped and state == "replaced":
+        raise Refused(
+            f"Group '{world.group.name}' is stopped, so no member is replaced. Give it `power: running` first."
+        )
     if server and server.locked:
         raise Refused(f"{member.name} is locked. Unlock it first.")
     if server and server.busy and state == "replaced":

@@ -38,8 +38,14 @@ def judge(context: Context, member: Member, turn: Turn) -> Verdict:
     server, check = turn.server, context.group.check
     if server is None:
         return Verdict(Health.UNKNOWN, "it has no server")
+    if context.world.is_out(member) and not member.stale:  # a handover that was begun is finished first
+        return Verdict(
+            *((Health.UNKNOWN, "it is on standby") if member.standby else (Health.STOPPED, "the group is stopped"))
+        )
     if server.status == "BUILD":
         return Verdict(Health.STARTING, "it is booting")
+    if is_waking(member):
+        return Verdict(Health.STARTING, "it is being started")
     if server.status == "ERROR":
         return Verdict(Health.UNHEALTHY, f"its status is ERROR ({server.fault or 'Nova gives no reason'})")
     if server.status in STOPPED:
@@ -88,6 +94,14 @@ def _by_monitor(context: Context, member: Member, turn: Turn, server: Server) ->
     return Verdict(Health.UNKNOWN if seen.passes is None else Health.UNHEALTHY, seen.detail)
 
 
+def is_waking(member: Member) -> bool:
+    """For a member that is not out: whether the group has stopped its server, and has yet to get it running again."""
+    server = member.server
+    return bool(
+        member.slot and member.slot.asleep and server and (server.status == "SHUTOFF" or server.task == "powering-off")
+    )
+
+
 def is_unserved(world: World, member: Member) -> bool:
     return any(kind.is_unserved(world, member) for kind in world.kinds.having("is_unserved"))
 
@@ -102,10 +116,14 @@ def is_in_grace(context: Context, server: Server, *, since: float = 0) -> bool:
 def held_back(context: Context, member: Member) -> str | None:
     """Why a member must not be replaced by a rollout or by healing, if so."""
     server = member.server
+    if context.world.is_out(member):
+        return "on standby" if member.standby else "stopped"
     if member.slot and member.slot.protected:
         return "protected"
     if server and server.locked:
         return "locked"
+    if is_waking(member):
+        return None
     if server and server.busy:
         return "busy"
     if server and server.status in STOPPED and not context.group.check.stopped_is_unhealthy:

@@ -86,6 +86,8 @@ def _action(stored: Group | None, group: Group, plan: Plan) -> str | None:
         return "delete"
     if stored is None or stored.state is not State.PRESENT:
         return "create"
+    if stored.power is not group.power:
+        return "stop" if group.stopped else "start"
     if stored.desired_capacity != group.desired_capacity:
         return "scale"
     causes = {slot.replacement.cause for slot in group.slots if slot.replacement}
@@ -104,6 +106,8 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
             what = "remove {}"
         elif old is None or old.leaving != new.leaving:
             what = "add {}"
+        elif old.standby != new.standby:
+            what = "put {} on standby" if new.standby else "end the standby of {}"
         elif old.protected != new.protected:
             what = "protect {}" if new.protected else "unprotect {}"
         elif new.replacement and new.replacement != old.replacement:

@@ -15,7 +15,7 @@ from ..model.group import Cause, Group, Slot
 from ..model.settings import amount
 from ..model.world import Member, World
 from . import put_back, releases, sizing
-from .health import Health, judge
+from .health import Health, is_waking, judge
 
 
 def reconcile(context: Context) -> Group:
@@ -47,7 +47,12 @@ def settle(context: Context, *, waited: bool) -> Group:
             binding = slot.replacement.cause is Cause.ROLLOUT and waited
             over = not binding or judge(context, member, member.serving).health is Health.HEALTHY
         closed += [replace(slot, replacement=None)] * over
-    return releases.settle(context.with_group(context.group.with_slots(closed)))
+    return releases.settle(context.with_group(_awake(context.world.with_group(context.group.with_slots(closed)))))
+
+
+def _awake(world: World) -> Group:
+    started = (it.slot for it in world.staying if not (world.is_out(it) or is_waking(it)))
+    return world.group.with_slots(replace(slot, asleep=False) for slot in started if slot and slot.asleep)
 
 
 def note_service(world: World) -> Group:
@@ -57,6 +62,8 @@ def note_service(world: World) -> Group:
 
 def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     group, members = context.group, context.world.members
+    if group.stopped:
+        return slots
     staying = [slot for slot in slots if not slot.leaving]
     surplus = len(staying) - group.desired_capacity
     if surplus > 0:
@@ -81,9 +88,10 @@ def _candidate(context: Context, member: Member, slot: Slot) -> sizing.Candidate
     return sizing.Candidate(
         slot.number,
         zone=slot.zone,
-        broken=not (server and server.serves) or judge(context, member, member.serving).health is Health.UNHEALTHY,
+        broken=not (server and (server.serves or is_waking(member)))
+        or judge(context, member, member.serving).health is Health.UNHEALTHY,
         outdated=server is not None and context.world.outdated(server),
-        removable=not slot.protected and not (server and server.locked),
+        removable=not (slot.protected or slot.standby or (server and server.locked)),
     )
 
 
@@ -110,7 +118,8 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     if not member or not replacement or not member.server or member.server.id != replacement.server_id:
         return slot
     # A verdict grows old. A run that heals reaches it again if it still holds.
-    void = slot.protected or (replacement.cause is Cause.HEAL and member.handle not in context.intent.released)
+    void = slot.protected or context.world.is_out(member)
+    void = void or (replacement.cause is Cause.HEAL and member.handle not in context.intent.released)
     if replacement.cause is Cause.ROLLOUT and context.intent.roll:
         rolling = context.rolling
         surging = bool(rolling and amount(rolling.max_surge, 1, round_up=True))

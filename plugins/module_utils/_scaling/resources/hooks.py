@@ -54,6 +54,11 @@ class Hooks(Kind):
     def withdraw(self, context: Context, site: Site) -> Items:
         member, intent = site.member, context.intent
         if context.world.is_out(member):  # its server stays, and a removal hook may wipe it or take it out of a cluster
+            if REMOVAL in HAD.of(context.group) and member.server and member.server.serves:
+                yield Notice(
+                    f"The removal roles and hook do not run for a member of group '{context.group.name}' that is on "
+                    "standby or is stopped. If they are what takes its traffic away, do that yourself."
+                )
             return
         if member.stays and _is_forbidden(context, member, replaced=True):
             yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)

@@ -15,7 +15,7 @@ from ..model.plan import On
 from ..model.world import World
 from ..policy import retention
 from ..policy.health import held_back
-from . import diff, summary, views
+from . import diff, standby, summary, views
 from .changes import Change, changes
 from .summary import listing
 from .views import View
@@ -43,7 +43,11 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
         report.before, report.after = diff.differences(_picture(before, {}), after, names)
         lines = summary.lines(before, context, outcome, changed, names)
         report.summary = [*lines, *report.summary]
-        for warning in (*context.memory.warnings, *_warnings(context, changed if outcome.forecast else {}, outcome)):
+        for warning in (
+            *context.memory.warnings,
+            *standby.warnings(before, context.world),
+            *_warnings(context, changed if outcome.forecast else {}, outcome),
+        ):
             report.warn(warning)
 
 
@@ -70,7 +74,7 @@ def _picture(world: World, expected: Mapping[int, Change]) -> View:
         if change == "removed" or not (member.server or change):
             continue
         seen = views.member(world, member, member.serving)
-        members[member.name] = {key: seen[key] for key in ("launch_config_version", "address", "protected")}
+        members[member.name] = {key: seen[key] for key in ("launch_config_version", "address", "protected", "standby")}
         members[member.name]["server"] = f"created {seen['created']}"
         if change:
             new = {"server": "(new)", "launch_config_version": world.group.source.version}
@@ -81,10 +85,10 @@ def _picture(world: World, expected: Mapping[int, Change]) -> View:
 
 def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome) -> Iterator[str]:
     group, world = context.group, context.world
-    if len(world.staying) > group.desired_capacity:
+    if len(world.staying) > group.desired_capacity and not group.stopped:
         yield (
             f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
-            "and locked members are not removed."
+            "and locked members are not removed, nor those on standby."
         )
     for member in world.members.values() if not context.intent.hold_removals else ():
         if member.slot and member.slot.hook_owed:
@@ -99,7 +103,7 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
     mended = {*expected, *(write.label.track for write in outcome.writes if outcome.forecast)}
     drifted: dict[str, list[str]] = {}
     for member in world.staying:
-        if member.number not in mended and (words := views.drift(world, member)):
+        if member.number not in mended and not member.standby and (words := views.drift(world, member)):
             drifted.setdefault(", ".join(words), []).append(member.name)
     for words_shown, members in drifted.items():
         yield (

@@ -17,6 +17,13 @@ from . import diff
 from .changes import Change
 
 _NAMED = 8
+_POWER = {"stop_server": "stop", "start_server": "start"}
+_SWITCHES = {
+    ("protected", True): "protect {}",
+    ("protected", False): "unprotect {}",
+    ("standby", True): "put {} on standby",
+    ("standby", False): "end the standby of {}",
+}
 _VERBS = {"added": "add", "removed": "remove", "replaced": "replace"}
 
 
@@ -35,8 +42,11 @@ def lines(
     # The steps for a member that comes, goes or waits for a hook are part of that.
     told = {*changes, *(number for number, hook in outcome.left.hooks)}
     whole = {before.group.state, context.group.state} != {State.PRESENT}  # the group itself comes or goes
-    for write in (it for it in outcome.writes if it.label.track > 0 or not whole):
-        if write.label.track not in told or (write.boots and write.label.track not in changes):
+    writes = (it for it in outcome.writes if it.label.track > 0 or not whole)
+    for write in sorted(writes, key=lambda it: it.label.track):
+        if write.action in _POWER:
+            grouped.setdefault((_POWER[write.action], ""), []).append(write.label.target)
+        elif write.label.track not in told or (write.boots and write.label.track not in changes):
             verb = write.action.replace("_", " ").replace("floating ip", "floating IP")
             grouped.setdefault((f"{verb} for", write.label.reason), []).append(write.label.target)
     found += [f"{verb} {listing(targets)}{f': {why}' if why else ''}" for (verb, why), targets in grouped.items()]
@@ -85,11 +95,12 @@ def _of_record(before: World, group: Group, names: diff.Names) -> Iterator[str]:
         parts.append(f"version {group.source.version} ({diff.between_recipes(stored.spec, group.spec, names)})")
     elif stored.source != group.source:
         parts.append(f"{'pinned to' if group.source.pinned else 'takes'} version {group.source.version}")
-    parts += history.changed_settings(stored, group, before.kinds)
-    was = {slot.number: slot.protected for slot in stored.slots}
-    for protected, verb in ((True, "protect"), (False, "unprotect")):
-        slots = (it for it in group.slots if it.protected == protected != was.get(it.number, False))
-        parts += [f"{verb} {named}"] if (named := listing(group.member_name(it.number) for it in slots)) else []
+    power = f"power {stored.power} -> {group.power}"
+    parts += [power if it == "power" else it for it in history.changed_settings(stored, group, before.kinds)]
+    for (switch, value), words in _SWITCHES.items():
+        was = {slot.number: getattr(slot, switch) for slot in stored.slots}
+        slots = (it for it in group.slots if getattr(it, switch) == value != was.get(it.number, False))
+        parts += [words.format(named)] if (named := listing(group.member_name(it.number) for it in slots)) else []
     if parts:
         yield f"change group {group.name}: {'; '.join(parts)}"
 

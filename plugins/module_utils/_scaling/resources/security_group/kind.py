@@ -88,7 +88,11 @@ class SecurityGroups(Kind):
                 if kept and rule not in rules:
                     yield writes.DeleteRule(label(f"{rule} is not listed"), kept, rule_id)
         for surplus in world.own(SecurityGroup):
-            if surplus != kept:
+            if surplus != kept and surplus.id in _held_by_members_that_are_out(world):
+                yield Notice(
+                    f"The security group {surplus.name} stays while a member that has it is stopped or on standby."
+                )
+            elif surplus != kept:
                 if surplus.id in in_use(world):
                     yield Wait(On.OTHERS)
                 yield writes.DeleteSecurityGroup(label("it is no longer needed"), surplus)
@@ -106,7 +110,7 @@ class SecurityGroups(Kind):
     def blinds_probes(self, world: World) -> bool:
         found = own_group(world)
         if not RULES.of(world.group):
-            return found is not None
+            return found is not None and found.id not in _held_by_members_that_are_out(world)
         remotes = (None, *for_rules(world))  # a rule for a group that is gone will never be there
         needed = (it for it in wanted_rules(world) if it.remote_group_id in (*remotes, *world.snapshot.resources))
         return found is None or not set(needed) <= set(found.rules.values())
@@ -114,6 +118,11 @@ class SecurityGroups(Kind):
     def group_view(self, world: World) -> View:
         found = own_group(world)
         return {"security_group_id": found.id if found else None}
+
+
+def _held_by_members_that_are_out(world: World) -> set[str]:
+    resources = (it for member in world.staying if world.is_out(member) for it in member.serving.resources)
+    return {key for it in resources for key in getattr(it, "security_group_ids", ())}
 
 
 def _exists(context: Context, key: str) -> Asking[bool]:

@@ -12,14 +12,14 @@ from dataclasses import replace
 from ...._cloud.connection import Cloud
 from ...._core.times import format_time
 from ...model.context import Context, Site
-from ...model.group import Group
+from ...model.group import Group, Slot
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
 from ...model.plan import Items, On, Problem, Wait
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
 from ...model.world import Member, Turn, World
 from ..fallback import has_fallback_flavor
-from . import boots, checks, identity, reading, writes
+from . import boots, checks, identity, power, reading, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
@@ -27,6 +27,9 @@ class Servers(Kind):
     def declare(self, task: Declared, group: Group) -> Group:
         identity.require_values(group)
         return group
+
+    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
+        return power.assign(context.world, slots)
 
     def read(self, cloud: Cloud, records: Records) -> list[Server]:
         return reading.listed(cloud, tags=group_tag(next(iter(records))) if len(records) == 1 else MEMBER_TAG)
@@ -115,6 +118,12 @@ class Servers(Kind):
         if edited or tags != server.tags:
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
 
+    def stop(self, context: Context, site: Site, server: Server) -> Items:
+        return power.stop(site, server)
+
+    def start(self, context: Context, site: Site, server: Server) -> Items:
+        return power.start(site, server)
+
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
         for server in servers:
             if server.going and (server.status != "SOFT_DELETED" or server.task):
@@ -150,6 +159,12 @@ class Servers(Kind):
             "tags": not set(spec.tags) <= set(server.tags),
         }
         yield from (word for word, differs in differences.items() if differs)
+
+    def warnings(self, context: Context) -> Iterator[str]:
+        return power.without_effect(context)
+
+    def owed(self, world: World) -> dict[str, list[str]]:
+        return power.owed(world)
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         server = turn.server
