@@ -120,6 +120,8 @@ def _facts(group: Json) -> Iterator[str]:
         yield "deleted; what it retains stays until a purge"
         return
     yield f"{len(group['members'])} of {counted(group['desired_capacity'], 'member')} ({_bounds(group)})"
+    if group.get("power") == "stopped":
+        yield "stopped"
     if group["launch_config"]:
         pinned = " (pinned)" if group["launch_config_pinned"] else ""
         yield f"launch configuration {group['launch_config']} version {group['launch_config_version']}{pinned}"
@@ -149,7 +151,7 @@ def _findings(group: Json) -> Iterator[Phrase]:
 
 
 def _member(member: Json, now: float) -> Cells:
-    notes = [member.get("health_detail")]
+    notes = [None if member.get("standby") else member.get("health_detail")]
     if member["outdated"]:
         version = member["launch_config_version"]
         notes.append(f"outdated (version {version})" if version else "outdated")
@@ -178,6 +180,8 @@ def _missing(name: str) -> Cells:
 
 def _health(member: Json) -> Phrase:
     """Nova's status, where no health check was run."""
+    if member.get("standby"):
+        return Phrase("on standby", Level.NOTICE)
     word = member.get("health") or member["status"] or "unknown"
     if word in ("healthy", "ACTIVE"):
         return Phrase(word)

@@ -171,6 +171,35 @@ awx_surveys:
       choices: ["false", "true"]
       default: "true"
 
+  standby:
+    - variable: standby_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: standby_members
+      question_name: Members
+      question_description: One on each line.
+      type: textarea
+      required: true
+    - variable: standby_enabled
+      question_name: On standby
+      question_description: With "false" they return to service.
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "true"
+
+  power:
+    - variable: power_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: power_state
+      question_name: The group is to be
+      type: multiplechoice
+      required: true
+      choices: [running, stopped]
+
   teardown:
     - variable: scaled_service_name
       question_name: Name of the service

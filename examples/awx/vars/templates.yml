@@ -6,6 +6,8 @@ awx_templates:
   - {name: Follow the load, playbook: autoscale}
   - {name: Roll out a version, playbook: rollout}
   - {name: Heal a group, playbook: heal}
+  - {name: Put members on standby, playbook: standby}
+  - {name: Stop or start a group, playbook: power}
   # Given a launch configuration, as by awx_job_vars, the teardown would delete it with all its versions.
   - {name: Tear a service down, playbook: teardown, vars: {scaled_service_launch_config: {}}}
   # A job's files are discarded, so these two write no page. What it would show is in the output.
@@ -53,6 +55,19 @@ awx_schedules:
       scale_adjustment: 2
       scale_adjustment_type: exact_capacity
       scale_ignore_cooldown: "true"
+  # For a group that nobody needs at night.
+  - name: Start for the working day
+    template: Stop or start a group
+    start: "0700"
+    rule: FREQ=WEEKLY;INTERVAL=1;BYDAY=MO,TU,WE,TH,FR
+    enabled: false
+    answers: {power_group: "{{ awx_scheduled_group }}", power_state: running}
+  - name: Stop for the night
+    template: Stop or start a group
+    start: "1900"
+    rule: FREQ=WEEKLY;INTERVAL=1;BYDAY=MO,TU,WE,TH,FR
+    enabled: false
+    answers: {power_group: "{{ awx_scheduled_group }}", power_state: stopped}
   - name: Audit every night
     template: Check the policies
     start: "0300"

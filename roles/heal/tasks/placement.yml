@@ -17,7 +17,11 @@
       module_defaults:
         group/flotilla.openstack.role_cloud: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
       register: __heal_repair
-      when: not __heal_audit.compliant and (heal_restore_placement in ['', none] or heal_restore_placement | bool)
+      when:
+        - not __heal_audit.compliant and (heal_restore_placement in ['', none] or heal_restore_placement | bool)
+        # Any member might be the one that moves.
+        - heal_result.scaling_group.power == 'running'
+        - heal_result.scaling_group.members | selectattr('standby') | list | length == 0
       failed_when: __heal_repair is failed and __heal_repair.code | default('') != 'forbidden'
 
 - name: Note the placement

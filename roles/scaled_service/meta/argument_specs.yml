@@ -52,6 +52,12 @@ argument_specs:
       scaled_service_floating_ip_network:
         description: Goes over C(network) in O(scaled_service_floating_ip), for surveys.
         type: str
+      scaled_service_fixed_ips:
+        description: As O(flotilla.openstack.scaling_group#module:fixed_ips).
+        type: raw
+      scaled_service_power:
+        description: As O(flotilla.openstack.scaling_group#module:power).
+        type: raw
       scaled_service_desired_capacity:
         description: As O(flotilla.openstack.scaling_group#module:desired_capacity).
         type: raw

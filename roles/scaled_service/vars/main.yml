@@ -32,6 +32,8 @@ __scaled_service_options:
   launch_config_version: "{{ '' if __scaled_service_unpublished else scaled_service_launch_config_version }}"
   launch_spec: "{{ __scaled_service_inline if __scaled_service_unpublished else '' }}"
   floating_ip: "{{ __scaled_service_floating_ip }}"
+  fixed_ips: "{{ scaled_service_fixed_ips }}"
+  power: "{{ scaled_service_power }}"
   desired_capacity: "{{ scaled_service_desired_capacity }}"
   initial_capacity: "{{ scaled_service_initial_capacity }}"
   min_size: "{{ scaled_service_min_size }}"

@@ -121,6 +121,12 @@ def test_a_service_s_life_from_surveys(project, controller):
     assert status == "successful" and addresses["web-1"] in output, output
     assert project.server("web-1")["id"] == server["id"]
 
+    assert controller.succeed("standby", {"standby_group": "web", "standby_members": "web-1\r\n"}, check=True)[
+        "changed"
+    ]
+    controller.succeed("power", {"power_group": "web", "power_state": "stopped"})
+    assert project.server("web-1")["status"] == "SHUTOFF"
+
     assert controller.succeed("teardown", {"scaled_service_name": "web"})["removed"] == ["web-1"]
     assert (project.servers(), project.ports(), project.floating_ips()) == ([], [], [])
     assert sorted({*controller.launched, "maintenance"}) == PLAYBOOKS

@@ -1,0 +1,3 @@
+---
+- name: Make or update the cluster
+  ansible.builtin.import_playbook: flotilla.openstack.deploy

@@ -1,0 +1,40 @@
+---
+- name: Stop or start a scaling group
+  hosts: localhost
+  gather_facts: false
+  vars:
+    __lifecycle_in_playbook: true
+  tasks:
+    - name: Begin, and publish the result so far however that ends
+      block:
+        - name: Stop or start a scaling group
+          ansible.builtin.import_role:
+            name: flotilla.openstack.power
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              power: "{{ power_result }}"
+            aggregate: false
+          when: power_result is defined
+
+- name: Run the roles on the members
+  ansible.builtin.import_playbook: members/roles.yml
+
+- name: Finish
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Finish, and publish the result however that ends
+      block:
+        - name: Finish
+          ansible.builtin.import_role:
+            name: flotilla.openstack.power
+            tasks_from: finish.yml
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              power: "{{ power_result }}"
+            aggregate: false
+          when: power_result is defined

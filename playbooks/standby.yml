@@ -1,0 +1,40 @@
+---
+- name: Take members out of service, or put them back
+  hosts: localhost
+  gather_facts: false
+  vars:
+    __lifecycle_in_playbook: true
+  tasks:
+    - name: Begin, and publish the result so far however that ends
+      block:
+        - name: Take members out of service, or put them back
+          ansible.builtin.import_role:
+            name: flotilla.openstack.standby
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              standby: "{{ standby_result }}"
+            aggregate: false
+          when: standby_result is defined
+
+- name: Run the roles on the members
+  ansible.builtin.import_playbook: members/roles.yml
+
+- name: Finish
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Finish, and publish the result however that ends
+      block:
+        - name: Finish
+          ansible.builtin.import_role:
+            name: flotilla.openstack.standby
+            tasks_from: finish.yml
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              standby: "{{ standby_result }}"
+            aggregate: false
+          when: standby_result is defined

@@ -1,0 +1,12 @@
+---
+- name: Change the members
+  flotilla.openstack.scaling_group_member:
+    lifecycle: "{{ __lifecycle_terms }}"
+    skip_hooks: "{{ __lifecycle_now.state.skip_hooks }}"
+  module_defaults:
+    flotilla.openstack.scaling_group_member: "{{ __lifecycle_options }}"
+  delegate_to: localhost
+  become: false
+  register: __lifecycle_call
+  failed_when: false  # finish.yml fails, once the servers that came up have had their hooks
+  when: __lifecycle_now.state.calls == 0 or (__lifecycle_terms.configured + __lifecycle_terms.released) | length > 0

@@ -1,0 +1,42 @@
+---
+argument_specs:
+  main:
+    short_description: Take members of a scaling group out of service, or put them back
+    description:
+      - Sets the fact C(standby_result) to what M(flotilla.openstack.scaling_group_member) returns.
+      - Roles and hooks run only for servers that are made or deleted on the way, such as one for an empty slot.
+      - Numbers and booleans may be given as text, and empty text means that the variable is not set.
+    author: The flotilla.openstack contributors
+    options:
+      standby_group:
+        description: The name of the scaling group.
+        type: str
+        required: true
+      standby_members:
+        description: Member names or server ids, as a list, or as text with commas or line breaks between them.
+        type: raw
+        required: true
+      standby_enabled:
+        description: V(true) takes the members out of service, and V(false) puts them back.
+        type: raw
+        default: true
+      standby_on_added:
+        description: A tasks file to run for each new server. By default C(scaled_service_on_added).
+        type: str
+      standby_before_removal:
+        description: >-
+          A tasks file to run before each server that has run is deleted. By default C(scaled_service_before_removal).
+        type: str
+      standby_skip_hooks:
+        description: >-
+          Go without roles and hooks, even if the group requires them. By default C(scaled_service_skip_hooks).
+        type: raw
+      standby_inventory_group:
+        description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
+        type: str
+      standby_cloud:
+        description: The cloud to use. Give other connection options through C(module_defaults).
+        type: raw
+      standby_timeout:
+        description: Seconds that each single wait may take.
+        type: raw
