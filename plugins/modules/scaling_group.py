@@ -565,6 +565,16 @@ replaced:
   returned: always
   type: list
   elements: str
+updated:
+  description: The names of the members that were changed without a restart, by O(rolling_update.method=auto).
+  returned: always
+  type: list
+  elements: str
+resized:
+  description: The names of the members whose resize was confirmed.
+  returned: always
+  type: list
+  elements: str
 retained:
   description: The volumes and addresses that are kept for no member. Each has C(type), C(id), C(name) and C(slot).
   returned: always

@@ -24,7 +24,16 @@ _RULING = ("applied", "reason", "cooldown_remaining", "recommendation")
 
 
 def _empty_result() -> View:
-    return {"changed": False, "added": [], "removed": [], "replaced": [], "plan": [], "summary": []}
+    return {
+        "changed": False,
+        "added": [],
+        "removed": [],
+        "replaced": [],
+        "updated": [],
+        "resized": [],
+        "plan": [],
+        "summary": [],
+    }
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,7 @@ def terms(run: Run, tried: Collection[str], receipts: Collection[str]) -> View:
         "hold_added": ADDED in run.files or ADDED in run.roles,
         "hold_removals": REMOVING in run.files or REMOVING in run.roles,
         "required": run.required,
+        "one_batch": bool(run.error),
         "roles": sorted(run.roles),
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
@@ -175,6 +185,6 @@ def _total(result: View, call: Mapping[str, Any]) -> View:
     total["scaling_group"] = call.get("scaling_group", result.get("scaling_group"))
     total["retained"] = call.get("retained", result.get("retained", []))
     total["plan"] = result["plan"] + call.get("plan", [])
-    for key in ("added", "removed", "replaced", "summary"):
+    for key in ("added", "removed", "replaced", "updated", "resized", "summary"):
         total[key] = list(dict.fromkeys(result[key] + call.get(key, [])))
     return total

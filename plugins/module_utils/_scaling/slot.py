@@ -9,6 +9,7 @@
     one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
 
 An in-place replacement is the third and then the first. A surge is the first, the second, and then the third.
+update.py has the life of a member that is changed in place.
 """
 
 from __future__ import annotations
@@ -38,7 +39,7 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
     slot, site = member.slot, context.site(member, member.serving)
     is_out = context.world.is_out(member)
     if member.number not in context.memory.failed and not is_out:
-        yield from _each(context, "tend", site)
+        yield from each_kind(context, "tend", site)
     if slot is None or slot.leaving:
         yield from _remove(context, site)
         return
@@ -61,7 +62,7 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
         yield from _take_out(context, site)
         return
     if slot.asleep and server:
-        yield from _each(context, "start", site._replace(reason="`power` is running"), server)
+        yield from each_kind(context, "start", site._replace(reason="`power` is running"), server)
     if twins := _listed(_settle_twins(context, site)):
         yield from twins
     elif server is None or _is_rejected(context, server):
@@ -83,14 +84,14 @@ def replace_member(context: Context, member: Member, server: Server, replacement
     yield from _let_go(context, site, server, replacement.cause)
     yield from _delete(context, site, [server])
     yield from _build(context, site)
-    yield from _serve(context, site._replace(planned=True))
+    yield from serve(context, site._replace(planned=True))
     if former := context.group.recipes.get(replacement.former or ""):
         yield from _check_way_back(context, site._replace(recipe=former))
 
 
 def _check_way_back(context: Context, site: Site) -> Items:
     """Only a warning: a recipe whose image was deleted is one that the group has to be able to leave."""
-    for item in _each(context, "check", site):
+    for item in each_kind(context, "check", site):
         if isinstance(item, Question):
             yield item
         elif isinstance(item, Problem) and not item.doubt:
@@ -101,7 +102,7 @@ def _check_way_back(context: Context, site: Site) -> Items:
             return
 
 
-def _each(context: Context, phase: str, *arguments: Any, backwards: bool = False, **options: Any) -> Items:
+def each_kind(context: Context, phase: str, *arguments: Any, backwards: bool = False, **options: Any) -> Items:
     kinds = context.world.kinds.having(phase)
     for kind in reversed(kinds) if backwards else kinds:
         yield from getattr(kind, phase)(context, *arguments, **options)
@@ -120,10 +121,10 @@ def _listed(items: Items) -> list[Item]:
 def _build(context: Context, site: Site) -> Items:
     for kind in context.world.kinds.having("choose_site"):
         site = yield from kind.choose_site(context, site)
-    yield from _each(context, "check", site)
-    yield from _each(context, "prepare", site)
+    yield from each_kind(context, "check", site)
+    yield from each_kind(context, "prepare", site)
     yield Wait(On.CLOUD)
-    yield from _each(context, "tidy", site, planned=True)
+    yield from each_kind(context, "tidy", site, planned=True)
 
 
 def _refill(context: Context, site: Site, slot: Slot) -> Items:
@@ -139,7 +140,7 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     yield from _drain(context, site)
     yield from _delete(context, site, site.turn.servers)
     yield from _build(context, site)
-    yield from _serve(context, site._replace(planned=True))
+    yield from serve(context, site._replace(planned=True))
 
 
 def _is_rejected(context: Context, server: Server) -> bool:
@@ -148,33 +149,33 @@ def _is_rejected(context: Context, server: Server) -> bool:
 
 
 def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool) -> Items:
-    yield from _each(context, "confirm", site, server)
-    yield from _each(context, "keep", site, server)
+    yield from each_kind(context, "confirm", site, server)
+    yield from each_kind(context, "keep", site, server)
     if server.launched and (recipe := context.world.recipe_of(server)):
-        yield from _each(context, "tidy", site._replace(recipe=recipe), planned=False)
+        yield from each_kind(context, "tidy", site._replace(recipe=recipe), planned=False)
     if due:
         return
-    yield from _each(context, "configure", site, server)
+    yield from each_kind(context, "configure", site, server)
     succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
     stays_stable = context.group.gets_stable(slot) and site.member.number not in context.memory.put_back
     as_wanted = stays_stable or not context.world.outdated(server)
     binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
-    yield from _serve(context, site, binding=binding or slot.asleep)
+    yield from serve(context, site, binding=binding or slot.asleep)
 
 
 def _take_out(context: Context, site: Site) -> Items:
     member = site.member
     site = site._replace(reason="it is on standby" if member.standby else "the group is stopped")
     yield from _drain(context, site)
-    yield from _each(context, "withdraw", site, backwards=True)
+    yield from each_kind(context, "withdraw", site, backwards=True)
     if member.server and not member.standby:
-        yield from _each(context, "stop", site._replace(reason="`power` is stopped"), member.server)
+        yield from each_kind(context, "stop", site._replace(reason="`power` is stopped"), member.server)
 
 
-def _serve(context: Context, site: Site, *, binding: bool = False) -> Items:
+def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
     """The health check, and then the traffic. Unless the check is `binding`, it is made only for the traffic's sake."""
     server, member = site.turn.server, site.member
-    joining, publishing = _listed(_each(context, "join", site)), _listed(_each(context, "publish", site))
+    joining, publishing = _listed(each_kind(context, "join", site)), _listed(each_kind(context, "publish", site))
     if site.planned or server is None:
         yield from (*joining, *publishing)
         return
@@ -191,7 +192,7 @@ def _serve(context: Context, site: Site, *, binding: bool = False) -> Items:
 
 
 def _drain(context: Context, site: Site) -> Items:
-    return _each(context, "drain", site)
+    return each_kind(context, "drain", site)
 
 
 def _surge(context: Context, old_site: Site, old: Server) -> Items:
@@ -202,26 +203,26 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
         yield from twins
         return
     if not passed:
-        yield from _each(context, "keep", old_site, old)
+        yield from each_kind(context, "keep", old_site, old)
     if new is None or _is_rejected(context, new) or context.world.outdated(new):
         unfit = site._replace(reason="it is not the server that the rollout needs")
         yield from _drain(context, unfit)
         yield from _delete(context, unfit, site.turn.servers)
         yield from _build(context, site)
         site = site._replace(planned=True)
-        yield from _each(context, "join", site)
+        yield from each_kind(context, "join", site)
     elif not passed:
-        yield from _each(context, "confirm", site, new)
-        yield from _each(context, "keep", site, new)
+        yield from each_kind(context, "confirm", site, new)
+        yield from each_kind(context, "keep", site, new)
         if member.handle not in context.intent.released:
-            yield from _each(context, "configure", site, new)
-        steps = [_await_health(context, site, new), _each(context, "join", site)]
+            yield from each_kind(context, "configure", site, new)
+        steps = [_await_health(context, site, new), each_kind(context, "join", site)]
         for step in reversed(steps) if context.group.check.by_pool and new.runs else steps:
             yield from step
     yield from _drain(context, old_site) if passed else _let_go(context, old_site, old, Cause.ROLLOUT)
-    yield from _each(context, "publish", site)
+    yield from each_kind(context, "publish", site)
     yield from _end_turn(context, old_site._replace(reason="its successor has taken over"))
-    yield from _each(context, "end_surge", site._replace(reason="the surge is over"), planned=True)
+    yield from each_kind(context, "end_surge", site._replace(reason="the surge is over"), planned=True)
 
 
 def _check_handover(context: Context, site: Site, old: Turn) -> Items:
@@ -232,8 +233,8 @@ def _check_handover(context: Context, site: Site, old: Turn) -> Items:
     verdict = judge(context, member, site.turn)
     if verdict.health in (Health.UNHEALTHY, Health.STOPPED):  # the old one serves again, and the new one is on trial
         back = context.site(member, old, "the new server is no longer healthy")
-        yield from _each(context, "end_surge", back, planned=False)
-        yield from _each(context, "keep", back, old.server)
+        yield from each_kind(context, "end_surge", back, planned=False)
+        yield from each_kind(context, "keep", back, old.server)
     elif verdict.health is not Health.HEALTHY:
         yield Wait(On.HEALTH, new.id, f"{member.name} to pass its health check ({verdict.detail})", always=True)
 
@@ -246,7 +247,7 @@ def _rehearse(context: Context, member: Member) -> Items:
         yield from _delete(context, site, site.turn.servers)
         yield from _build(context, site)
     else:
-        yield from _each(context, "confirm", site, new)
+        yield from each_kind(context, "confirm", site, new)
     yield Amend(put_back.rehearsed(context.group))
 
 
@@ -283,18 +284,18 @@ def _let_go(context: Context, site: Site, server: Server, cause: Cause) -> Items
         name = site.member.name
         yield Problem(f"{name} is {obstacle}, so the {cause} did not replace it. Run again once that has ended.")
     yield from _drain(context, site)
-    yield from _each(context, "withdraw", site, backwards=True)
+    yield from each_kind(context, "withdraw", site, backwards=True)
 
 
 def _delete(context: Context, site: Site, servers: Sequence[Server]) -> Items:
     if servers:
-        yield from _each(context, "take_down", site, servers)
-        yield from _each(context, "await_deletion", site, servers)
+        yield from each_kind(context, "take_down", site, servers)
+        yield from each_kind(context, "await_deletion", site, servers)
 
 
 def _end_turn(context: Context, site: Site) -> Items:
     yield from _delete(context, site, site.turn.servers)
-    yield from _each(context, "clear", site)
+    yield from each_kind(context, "clear", site)
 
 
 def _drop_trial(context: Context, site: Site) -> Items:
@@ -302,7 +303,7 @@ def _drop_trial(context: Context, site: Site) -> Items:
         trial = _trial_site(context, site.member, site.reason)
         yield from _drain(context, trial)
         yield from _end_turn(context, trial)
-    yield from _each(context, "end_surge", site, planned=False)
+    yield from each_kind(context, "end_surge", site, planned=False)
 
 
 def _remove(context: Context, site: Site) -> Items:
@@ -311,23 +312,23 @@ def _remove(context: Context, site: Site) -> Items:
     sites = [context.site(member, turn, reason) for turn in member.turns]
     for each in sites:
         yield from _drain(context, each)
-    yield from _each(context, "withdraw", sites[0], backwards=True)
+    yield from each_kind(context, "withdraw", sites[0], backwards=True)
     if member.slot and not context.intent.hold_removals:  # it owes another run's hook, which this one will not get past
         return
     for each in sites:
-        yield from _each(context, "take_down", each, each.turn.servers)
-    yield from _each(context, "release", sites[0], servers_gone=False)
+        yield from each_kind(context, "take_down", each, each.turn.servers)
+    yield from each_kind(context, "release", sites[0], servers_gone=False)
     for each in sites:
-        yield from _each(context, "await_deletion", each, each.turn.servers)
-        yield from _each(context, "clear", each)
-    yield from _each(context, "release", sites[0], servers_gone=True)
+        yield from each_kind(context, "await_deletion", each, each.turn.servers)
+        yield from each_kind(context, "clear", each)
+    yield from each_kind(context, "release", sites[0], servers_gone=True)
 
 
 def _undo(context: Context, site: Site) -> Items:
     """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
     site, memory = site._replace(reason="cleaning up after the failure"), context.memory
     # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
-    deletions = _listed(_each(context, "take_down", site, site.turn.servers))
+    deletions = _listed(each_kind(context, "take_down", site, site.turn.servers))
     dismissed = any(isinstance(it, Write) and it.takes_down and it.key in memory.refused for it in deletions)
     if not (dismissed or _has_passed(context, site)):
         yield from _rejoin(context, site)
@@ -336,7 +337,7 @@ def _undo(context: Context, site: Site) -> Items:
     yield from _drain(context, site) if doomed else ()
     yield from _delete(context, site, doomed)
     if len(doomed) == len(site.turn.servers):
-        yield from _each(context, "undo", site, backwards=True)
+        yield from each_kind(context, "undo", site, backwards=True)
 
 
 def _rejoin(context: Context, site: Site) -> Items:
@@ -346,7 +347,7 @@ def _rejoin(context: Context, site: Site) -> Items:
         return
     if server.id in context.intent.released or (context.intent.hold_added and not slot.configured):
         return
-    yield from (it for it in _listed(_serve(context, site)) if not isinstance(it, Problem))
+    yield from (it for it in _listed(serve(context, site)) if not isinstance(it, Problem))
 
 
 def _settle_twins(context: Context, site: Site) -> Items:

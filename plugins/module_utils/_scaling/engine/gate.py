@@ -26,11 +26,11 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
 
 
 def is_wager(track: Track) -> bool:
-    """Whether the track takes a server down before its successor exists."""
+    """Whether the track takes a server down before its successor exists, or in order to resize it."""
     down = False
     for item in track.items:
         down = down or _takes_down([item])
-        if down and isinstance(item, Write) and item.boots:
+        if down and isinstance(item, Write) and (item.boots or item.restarts):
             return True
     return False
 

@@ -147,6 +147,7 @@ class Loop:
         self._patched = True
         for write in writes:
             del self._in_flight[write.label.track]
+            self._memory.probes.pop(write.upsets, None)
         keys = {write.key for write in writes}
         if isinstance(outcome, Effect | OutcomeUnknown):
             self.done += [write for write in writes if write.key not in self._uncertain]

@@ -13,6 +13,7 @@ from ..model.plan import ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Questi
 from ..model.snapshot import Effect
 from ..policy.rollout import Rollout
 from ..slot import plan_slot, replace_member
+from ..update import plan_member, update_member
 from . import gate
 from .waves import gather
 
@@ -21,11 +22,11 @@ def plan_group(context: Context) -> Plan:
     """What can be done now. The rollout's later batches are only counted; `forecast` has their steps."""
     world, memory = context.world, context.memory
     rollout = None if memory.failed or memory.put_back else Rollout.of(context)
-    due, rehearsal = (rollout.due, rollout.rehearsal) if rollout else (frozenset(), None)
+    due, rehearsal = (rollout.going_down, rollout.rehearsal) if rollout else (frozenset(), None)
     if world.group.refusal:  # they may well stay as they are
         due = frozenset()
     planned = {-index: kind.shared(context, -index) for index, kind in enumerate(world.kinds.having("shared"), 1)}
-    planned |= {n: plan_slot(context, it, due=n in due, rehearse=n == rehearsal) for n, it in world.members.items()}
+    planned |= {n: plan_member(context, it, due=n in due, rehearse=n == rehearsal) for n, it in world.members.items()}
     notices: list[str] = []
     tracks = [Track(number, items) for number, it in planned.items() if (items := _viable(context, it, notices))]
     tracks = gather(context, _take_turns(context, _unmet(context, gate.guard(context, tracks))))
@@ -38,7 +39,7 @@ def plan_group(context: Context) -> Plan:
     else:
         ahead = [Track(ROLLOUT, (it,)) for it in rollout.obstacles() or [Amend(rollout.admit(), needs_fresh_look=True)]]
     stopped = any(isinstance(track.items[-1], Problem) for track in ahead)
-    batches = () if stopped else tuple((*batch.in_place, *batch.surge) for batch in rollout.schedule.batches)
+    batches = () if stopped else tuple(batch.slots for batch in rollout.schedule.batches)
     return replace(plan, tracks=(*tracks, *ahead), batches=batches)
 
 
@@ -54,7 +55,14 @@ def forecast(context: Context) -> Plan:
         dropping = _viable(later, plan_slot(later, later.world.members[number], due=True), notices)
         ahead.append(Track(number, (Wait(On.OTHERS), *dropping), batch=1))
         later = _supposing(later, Plan(tuple(ahead)))
+    if context.rolling and context.rolling.drifted:  # the repairs that come first may have mended some of it
+        rollout = Rollout(later, context.rolling)
     for index, batch in enumerate(rollout.schedule.batches, start=len(ahead) + 1):
+        for number, update in rollout.updates(batch).items():
+            member = later.world.members[number]
+            if member.server:
+                items = _viable(later, update_member(later, member, member.server, update), notices)
+                ahead.append(Track(number, (Wait(On.OTHERS), *items), batch=index))
         for number, replacement in rollout.replacements(batch).items():
             member = later.world.members[number]
             if member.server:

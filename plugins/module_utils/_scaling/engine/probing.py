@@ -24,7 +24,7 @@ def probe(context: Context, server_ids: Collection[str]) -> None:
         turn.server.id: address
         for member in world.members.values()
         for turn in member.turns
-        if turn.server and turn.server.id in server_ids and turn.server.status == "ACTIVE"
+        if turn.server and turn.server.id in server_ids and turn.server.runs
         if (address := probe_address(world, member, turn))
     }
     if not check.probes or not targets:

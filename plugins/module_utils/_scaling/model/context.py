@@ -15,6 +15,7 @@ from .plan import Item, Label, Problem, Question, Room, Wait
 from .settings import RollingUpdate, rolling_for
 from .snapshot import Resource
 from .spec import Flavor, Recipe
+from .update import Route
 from .world import Member, Turn, World
 
 T = TypeVar("T")
@@ -118,13 +119,15 @@ class Site(NamedTuple):
     planned: bool = False
     """The track has yet to boot the server that the phase is about."""
     fallback: Flavor | None = None
+    route: Route | None = None
+    """Set while the turn's server is changed in place."""
 
     @property
     def flavor(self) -> Flavor:
         return self.fallback or self.recipe.spec.flavor
 
     def label(self, reason: str | None = None) -> Label:
-        return Label(self.member.number, self.member.name, reason or self.reason, self.turn.number)
+        return Label(self.member.number, self.member.name, reason or self.reason, self.turn.number, self.route)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from ..._core.errors import Code
 from ..._core.report import Step
 from .group import Group
 from .snapshot import Effect
+from .update import Route
 
 if TYPE_CHECKING:
     from ..._cloud.connection import Cloud
@@ -31,6 +32,8 @@ class Label(NamedTuple):
     target: str
     reason: str
     turn: int = 0
+    route: Route | None = None
+    """Set for the steps of an update."""
 
 
 @dataclass(frozen=True)

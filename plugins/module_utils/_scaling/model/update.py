@@ -61,6 +61,7 @@ class Change:
     former: LaunchSpec
     """What this has and the new recipe has not is taken away. What neither has is somebody else's, and stays."""
     drifted: bool
+    resizes: bool = False
 
 
 def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
@@ -75,7 +76,7 @@ def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
     if had == has:  # sizes and `retain` follow the recipe without a rollout
         found.pop("data_volumes", None)
     else:
-        found["data_volumes"] = "volumes" if set(had) <= set(has) else "a data volume less"
+        found["data_volumes"] = "volumes" if set(had) <= set(has) else "the set of data volumes"
     return list(dict.fromkeys(found.values()))
 
 

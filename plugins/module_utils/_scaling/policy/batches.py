@@ -8,8 +8,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from ..model.settings import RollingUpdate, amount
+from ..model.update import Route
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,21 @@ class Standing:
     replaceable: bool = True
     stable: bool = False
     """It runs the version that a canary keeps, so a canary of an earlier version goes before it."""
+    drifted: bool = False
+    """It differs from its recipe, and the rollout is to mend that."""
+    route: Route = Route.REPLACE
 
 
 @dataclass(frozen=True)
 class Batch:
-    in_place: tuple[int, ...]
-    surge: tuple[int, ...]
+    in_place: tuple[int, ...] = ()
+    surge: tuple[int, ...] = ()
+    updated: tuple[int, ...] = ()
+    """These keep their servers."""
+
+    @property
+    def slots(self) -> tuple[int, ...]:
+        return (*self.in_place, *self.surge, *self.updated)
 
 
 @dataclass(frozen=True)
@@ -43,31 +54,43 @@ def budgets(rolling: RollingUpdate, size: int) -> tuple[int, int]:
 
 
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
-    """The members to replace, in order. An unready one comes first, since replacing it costs nothing."""
-    queue = sorted(
-        (it for it in members if it.outdated and it.replaceable), key=lambda it: (it.ready, it.stable, it.slot)
-    )
-    if rolling.canary is None:
-        return queue
-    allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)
-    return queue[: max(allowed, 0)]
+    """The members to change, in order. An unready one comes first, since replacing it costs nothing."""
+    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.ready, it.stable, it.slot))
+    queue = [it for it in free if it.outdated]
+    if rolling.canary is not None:
+        allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)
+        queue = queue[: max(allowed, 0)]
+    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
 
 
-def schedule(members: Sequence[Standing], rolling: RollingUpdate) -> Schedule:
-    """Every batch, supposing that each succeeds before the next begins."""
+def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alone: bool = False) -> Schedule:
+    """Every batch, supposing that each succeeds before the next begins. A batch's members all take one route."""
     max_unavailable, max_surge = budgets(rolling, len(members))
-    queue = deque(due(members, rolling))
-    unready = sum(not it.ready for it in members)
-    batches = []
-    while queue:
-        in_place: list[Standing] = []
+    queues: dict[Route, deque[Standing]] = {route: deque() for route in Route}
+    for member in due(members, rolling):
+        queues[member.route].append(member)
+    unready = {it.slot for it in members if not it.ready}
+
+    def next_batch(route: Route) -> Batch:
+        queue, room = queues[route], max_unavailable - len(unready)
+        if route is Route.LIVE:
+            return Batch(updated=_take(queue, len(queue)))
+        most = min(max_unavailable, 1) if route is Route.RESIZE and resizes_alone else max_unavailable
         # Even members that look down go only `max_unavailable` at a time: the check itself may be blind.
-        while queue and not queue[0].ready and len(in_place) < max_unavailable:
-            in_place.append(queue.popleft())
-        surge = [queue.popleft() for place in range(min(max_surge, len(queue)))]
-        in_place += [queue.popleft() for place in range(min(max_unavailable - unready, len(queue)))]
-        if not in_place and not surge:
-            break
-        unready -= sum(not it.ready for it in in_place + surge)
-        batches.append(Batch(tuple(it.slot for it in in_place), tuple(it.slot for it in surge)))
-    return Schedule(tuple(batches), tuple(it.slot for it in queue))
+        in_place = _take(queue, sum(not it.ready for it in islice(queue, most)))
+        surge = _take(queue, 0 if route is Route.RESIZE else max_surge)
+        in_place += _take(queue, min(room, most - len(in_place)))
+        return Batch(in_place, surge) if route is Route.REPLACE else Batch(updated=in_place + surge)
+
+    batches = []
+    while True:
+        routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].ready)
+        batch = next((it for it in map(next_batch, routes) if it.slots), None)
+        if batch is None:
+            return Schedule(tuple(batches), tuple(it.slot for queue in queues.values() for it in queue))
+        unready.difference_update(batch.slots)
+        batches.append(batch)
+
+
+def _take(queue: deque[Standing], most: int) -> tuple[int, ...]:
+    return tuple(queue.popleft().slot for place in range(min(most, len(queue))))

@@ -51,7 +51,7 @@ def judge(context: Context, member: Member, turn: Turn) -> Verdict:
     if server.status in STOPPED:
         stopped = Health.UNHEALTHY if check.stopped_is_unhealthy else Health.STOPPED
         return Verdict(stopped, f"its status is {server.status}")
-    if server.busy:
+    if server.busy and not (server.unconfirmed and member.slot and member.slot.update):
         return Verdict(Health.UNKNOWN, f"it is busy ({server.task or server.status})")
     if check.by_pool:
         return _by_monitor(context, member, turn, server)
@@ -174,6 +174,8 @@ def _prober_may_be_blind(context: Context) -> bool:
 def _sickness(context: Context, member: Member) -> Verdict | None:
     server, slot = member.server, member.slot
     if not server or not slot or server.stillborn:  # such a slot is refilled anyway
+        return None
+    if server.unconfirmed:
         return None
     if slot.replacement and slot.replacement.server_id == server.id and slot.replacement.cause is not Cause.ROLLOUT:
         return None

@@ -91,7 +91,7 @@ def _action(stored: Group | None, group: Group, plan: Plan) -> str | None:
     if stored.desired_capacity != group.desired_capacity:
         return "scale"
     causes = {slot.replacement.cause for slot in group.slots if slot.replacement}
-    if Cause.ROLLOUT in causes or plan.batches:
+    if Cause.ROLLOUT in causes or plan.batches or any(slot.update for slot in group.slots):
         return "rollout"
     return None if not causes else "heal" if Cause.HEAL in causes else "replace"
 

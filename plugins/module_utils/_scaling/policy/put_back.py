@@ -99,6 +99,7 @@ def with_recipes_in_use(world: World) -> Group:
     servers = [it for member in world.members.values() for turn in member.turns for it in turn.servers]
     needed = {it.mark.key for it in servers if it.mark and not it.going}
     needed |= {slot.replacement.former for slot in group.slots if slot.replacement and slot.replacement.former}
+    needed |= {slot.update.to for slot in group.slots if slot.update}
     needed |= {group.release.stable} if group.release else set()
     # What else has a digest in its mark needs the recipe only to be given the new one, where that is its equal.
     alike = {it.spec.digest for it in group.former_recipes if it.spec.server_digest == group.spec.server_digest}

@@ -62,6 +62,8 @@ def known_fault(context: Context) -> Problem | None:
     for member in world.staying if is_armed(context) else ():
         for turn in member.turns:
             server = turn.server
+            if server and server.unconfirmed and server.id in intent.failed:
+                return Problem(f"The roles or the hook for {member.name} failed after its resize.", Code.HOOK_FAILED)
             if not server or not server.launched or not world.has_current_recipe(server) or world.is_out(member):
                 continue
             if server.id in intent.failed:

@@ -13,9 +13,10 @@ from ..model.context import Context
 from ..model.group import Cause, Group, Replacement
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
+from ..model.update import Route, Update
 from ..model.world import Member
-from . import advice, batches, put_back
-from .health import Health, Verdict, held_back, is_unserved, judge
+from . import advice, batches, put_back, routes, updates
+from .health import Health, Verdict, is_unserved, judge
 from .releases import is_armed
 
 _NOT_READY = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
@@ -30,8 +31,7 @@ class Rollout:
     @classmethod
     def of(cls, context: Context) -> Rollout | None:
         """None unless this run has members to replace."""
-        world = context.world
-        if context.rolling is None or not any(it.server and world.outdated(it.server) for it in world.staying):
+        if context.rolling is None or not any(routes.is_behind(context, it) for it in context.world.staying):
             return None
         rollout = cls(context, context.rolling)
         return rollout if rollout.due else None
@@ -41,8 +41,15 @@ class Rollout:
         return frozenset(it.slot for it in batches.due(self._standings, self._rolling))
 
     @cached_property
+    def going_down(self) -> frozenset[int]:
+        """Those that are due and will restart, so that configuring them first would be wasted."""
+        return frozenset(number for number in self.due if self._choices[number].route in (Route.RESIZE, Route.REPLACE))
+
+    @cached_property
     def schedule(self) -> batches.Schedule:
-        return batches.schedule(self._standings, self._rolling)
+        world = self._context.world
+        alone = any(kind.resizes_alone(world) for kind in world.kinds.having("resizes_alone"))
+        return batches.schedule(self._standings, self._rolling, resizes_alone=alone)
 
     @property
     def rehearsal(self) -> int | None:
@@ -54,11 +61,16 @@ class Rollout:
 
     def replacements(self, batch: batches.Batch) -> dict[int, Replacement]:
         world, surge = self._context.world, set(batch.surge)
-        reason = f"rolling out version {world.group.source.version}"
         return {
-            number: put_back.replacement(world, self._members[number], Cause.ROLLOUT, reason, surge=number in surge)
+            number: put_back.replacement(
+                world, self._members[number], Cause.ROLLOUT, self._choices[number].reason, surge=number in surge
+            )
             for number in (*batch.in_place, *batch.surge)
         }
+
+    def updates(self, batch: batches.Batch) -> dict[int, Update]:
+        chosen, digest = ((number, self._choices[number]) for number in batch.updated), self._context.group.spec.digest
+        return {n: Update(self._members[n].handle, it.route, digest, it.reason, it.drifted) for n, it in chosen}
 
     def obstacles(self) -> list[Item]:
         """What stands before the next batch once all other work is done."""
@@ -80,14 +92,22 @@ class Rollout:
         way_back = advice.roll_back(self._context)
         otherwise = f", or {way_back}" if way_back else ""
         refusal = self._context.group.refusal
-        if refusal and refusal.final and any(batch.in_place for batch in self.schedule.batches):
+        if (
+            refusal
+            and refusal.final
+            and any(self.going_down.intersection(batch.in_place + batch.updated) for batch in self.schedule.batches)
+        ):
             return Problem(
                 f"The rollout has stopped, because a member had to be put back twice. The last time: {refusal.reason} "
                 f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{otherwise}."
             )
         for standing in self._standings if not self._context.group.returning else ():  # the way back is always open
             verdict = self._verdicts[standing.slot]
-            if verdict.health is Health.UNHEALTHY and not standing.outdated and not self._renewing(standing.slot):
+            if (
+                verdict.health is Health.UNHEALTHY
+                and not (standing.outdated or standing.drifted)
+                and not self._renewing(standing.slot)
+            ):
                 return Problem(
                     f"The rollout has stopped: {self._members[standing.slot].name} runs the new version and is "
                     f"unhealthy ({verdict.detail})."
@@ -109,18 +129,25 @@ class Rollout:
 
     def admit(self) -> Group:
         """The record with the finished batch closed and the next one open."""
-        opened, group = self.replacements(self.schedule.batches[0]), self._context.group
-        return group.with_slots(replace(slot, replacement=opened.get(slot.number)) for slot in group.staying)
+        batch, group = self.schedule.batches[0], self._context.group
+        opened, changed = self.replacements(batch), updates.unfinished(self._context.world) | self.updates(batch)
+        return group.with_slots(
+            replace(slot, replacement=opened.get(slot.number), update=changed.get(slot.number))
+            for slot in group.staying
+        )
 
     @property
     def _finished_batch(self) -> str:
-        """The servers that the last batch replaced, as a key for its pause."""
+        """The servers that the last batch replaced or updated, as a key for its pause."""
         replacements = (member.slot.replacement for member in self._members.values() if member.slot)
-        return " ".join(it.server_id for it in replacements if it and it.cause is Cause.ROLLOUT)
+        replaced = [it.server_id for it in replacements if it and it.cause is Cause.ROLLOUT]
+        return " ".join([*replaced, *(it.server_id for it in map(updates.of, self._members.values()) if it)])
 
     def _renewing(self, number: int) -> bool:
-        """The slot is about to get a new server anyway."""
+        """The slot is about to get a new server anyway, or is being updated."""
         member = self._members[number]
+        if updates.is_under_way(self._context, member):
+            return True
         server, replacement = member.server, member.slot.replacement if member.slot else None
         return not server or server.stillborn or bool(replacement and replacement.server_id == server.id)
 
@@ -128,6 +155,12 @@ class Rollout:
         """A member that is due does not join its pools first, so replacing it costs nothing."""
         world = self._context.world
         return bool(member.server and world.outdated(member.server)) and is_unserved(world, member)
+
+    @cached_property
+    def _choices(self) -> dict[int, routes.Choice]:
+        context = self._context
+        behind = (it for it in self._members.values() if routes.is_behind(context, it))
+        return {it.number: routes.choose(context, self._rolling, it, it.server) for it in behind if it.server}
 
     @cached_property
     def _verdicts(self) -> dict[int, Verdict]:
@@ -141,12 +174,15 @@ class Rollout:
             if self._renewing(number) or not member.server:
                 behind = member.slot is not None and group.gets_stable(member.slot)
                 return batches.Standing(number, ready=True, outdated=behind, replaceable=False)
+            route = self._choices[number].route if number in self._choices else Route.REPLACE
             return batches.Standing(
                 number,
                 ready=self._verdicts[number].health not in _NOT_READY and not self._is_drained(member),
                 outdated=world.outdated(member.server),
                 stable=group.held and world.recipe_of(member.server) == group.stable,
-                replaceable=member.server.status == "BUILD" or not held_back(self._context, member),
+                replaceable=member.server.status == "BUILD" or not routes.obstacle(self._context, member, route),
+                drifted=bool(routes.drift_to_mend(self._context, member)),
+                route=route,
             )
 
         return [standing(number, member) for number, member in self._members.items()]

@@ -14,7 +14,7 @@ from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.settings import amount
 from ..model.world import Member, World
-from . import put_back, releases, sizing
+from . import put_back, releases, routes, sizing, updates
 from .health import Health, is_waking, judge
 
 
@@ -23,12 +23,13 @@ def reconcile(context: Context) -> Group:
     slots = _with_zones(context.world, _resized(context, list(context.group.slots)))
     for kind in context.world.kinds.having("assign"):
         slots = kind.assign(context, slots)
-    slots = [slot for slot in slots if not slot.leaving or slot.hook_owed]
+    slots = [updates.reconsidered(context, slot) for slot in slots if not slot.leaving or slot.hook_owed]
     return replace(context.group, slots=tuple(_without_void_replacement(context, slot) for slot in slots))
 
 
 def settle(context: Context, *, waited: bool) -> Group:
     """Close the replacements that are over. One of a rollout stays open until it passes, so that reruns fail too."""
+    context = context.with_group(updates.settle(context, waited=waited))
     context, closed = context.with_group(put_back.settle(context)), []
     for member in context.world.staying:
         slot, server = member.slot, member.server
@@ -123,7 +124,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     if replacement.cause is Cause.ROLLOUT and context.intent.roll:
         rolling = context.rolling
         surging = bool(rolling and amount(rolling.max_surge, 1, round_up=True))
-        wanted = rolling and context.world.outdated(member.server) and (surging or not replacement.surge)
+        wanted = rolling and routes.is_behind(context, member) and (surging or not replacement.surge)
         # What an earlier run admitted but never began has to fit today's budget again.
         begun = member.trial or member.handle in context.intent.released
         void = void or not wanted or not begun

@@ -48,7 +48,7 @@ class Hooks(Kind):
 
     def configure(self, context: Context, site: Site, server: Server) -> Items:
         slot, due = site.member.slot, context.intent.hold_added and not _lacks(context, ADDED)
-        if due and slot and slot.configured != server.id and server.status == "ACTIVE":
+        if due and slot and slot.configured != server.id and server.runs:
             yield Wait(On.ADDED_HOOK, server.id)
 
     def withdraw(self, context: Context, site: Site) -> Items:

@@ -1,22 +1,27 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Which members a run added, removed or replaced."""
+"""Which members a run added, removed, replaced or changed in place."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
 from ..model.outcome import Outcome
+from ..model.plan import Label
 from ..model.snapshot import Server
+from ..model.update import Route
 from ..model.world import World
+
+IN_PLACE = ("updated", "resized")
+WAYS = ("added", "removed", "replaced", *IN_PLACE)
 
 
 @dataclass(frozen=True)
 class Change:
     name: str
     what: str
-    """`added`, `removed` or `replaced`."""
+    """One of `WAYS`."""
     reason: str
     old: Server | None
 
@@ -25,7 +30,7 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
     """By slot: what happened to its member, or would."""
     boots = {it.label.track: it.label.reason for it in outcome.writes if it.boots}
     deleted = {it.subject: it.label.reason for it in outcome.writes if it.action == "delete_server"}
-    found = {}
+    found, in_place = {}, _in_place(outcome)
     for number, member in before.with_group(after.group).members.items():
         old, now = member.server, after.members.get(number)
         if not (now and now.stays):
@@ -38,4 +43,20 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
             served = (was and was.slot and was.slot.served) or (old and old.launched)
             reason = boots.get(number) or deleted.get(old.id if old else "", "")
             found[number] = Change(member.name, "replaced" if served else "added", reason, old)
+        elif label := in_place.get(number):
+            found[number] = Change(
+                member.name, "resized" if label.route is Route.RESIZE else "updated", label.reason, old
+            )
     return found
+
+
+def _in_place(outcome: Outcome) -> dict[int, Label]:
+    """By slot: a step of its update. A resize counts once it is confirmed, and a live update unless it broke off."""
+    unfinished = outcome.context.memory.failed if outcome.context else set()
+    return {
+        it.label.track: it.label
+        for it in outcome.writes
+        if it.label.route
+        if it.action in ("confirm_resize", "update_server")
+        or not (it.label.route is Route.RESIZE or it.label.track in unfinished)
+    }

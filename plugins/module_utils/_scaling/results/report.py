@@ -13,10 +13,9 @@ from ..model.group import State
 from ..model.outcome import Outcome
 from ..model.plan import On
 from ..model.world import World
-from ..policy import retention
-from ..policy.health import held_back
+from ..policy import retention, routes, updates
 from . import diff, standby, summary, views
-from .changes import Change, changes
+from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
 from .views import View
 
@@ -30,7 +29,7 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
     purged = outcome.forecast and context and context.intent.purge
     report.values |= {
         "scaling_group": views.scaling_group(world) if world and not gone else None,
-        **{what: [it.name for it in changed.values() if it.what == what] for what in ("added", "removed", "replaced")},
+        **{what: [it.name for it in changed.values() if it.what == what] for what in WAYS},
         "retained": [shown for resource, shown in retention.retained(world)] if world and not purged else [],
         "pending": _pending(context, outcome)
         if context and not outcome.forecast
@@ -76,7 +75,9 @@ def _picture(world: World, expected: Mapping[int, Change]) -> View:
         seen = views.member(world, member, member.serving)
         members[member.name] = {key: seen[key] for key in ("launch_config_version", "address", "protected", "standby")}
         members[member.name]["server"] = f"created {seen['created']}"
-        if change:
+        if change in IN_PLACE:
+            members[member.name]["launch_config_version"] = world.group.source.version
+        elif change:
             new = {"server": "(new)", "launch_config_version": world.group.source.version}
             members[member.name] |= {**new, "address": seen["address"] or "(new)"}
     present = world.group.state is State.PRESENT
@@ -96,19 +97,29 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
                 f"{member.name} is not removed until its removal hook has run. Run the role with its hooks again, "
                 f"or go without by adding `lifecycle: {{released: [{member.name}]}}` to this task."
             )
-    for member in world.staying if context.rolling else ():
-        obstacle = held_back(context, member)
-        if member.server and obstacle and world.outdated(member.server):
-            yield f"{member.name} is outdated, but the rollout passes over it because it is {obstacle}."
+    rolling = context.rolling
+    for member in world.staying:
+        if (
+            rolling
+            and member.server
+            and routes.is_behind(context, member)
+            and not updates.is_under_way(context, member)
+        ):
+            state = "is outdated" if world.outdated(member.server) else "has drifted"
+            if obstacle := routes.obstacle(
+                context, member, routes.choose(context, rolling, member, member.server).route
+            ):
+                yield f"{member.name} {state}, but the rollout passes over it because it is {obstacle}."
     mended = {*expected, *(write.label.track for write in outcome.writes if outcome.forecast)}
     drifted: dict[str, list[str]] = {}
     for member in world.staying:
-        if member.number not in mended and not member.standby and (words := views.drift(world, member)):
+        as_it_is = member.number not in mended and not member.standby and not updates.is_under_way(context, member)
+        if as_it_is and (words := routes.drift(world, member)):
             drifted.setdefault(", ".join(words), []).append(member.name)
     for words_shown, members in drifted.items():
         yield (
-            f"{listing(members)} differs from its recipe in: {words_shown}. It is left as it is. Undo the change, or "
-            "replace it with scaling_group_member."
+            f"{listing(members)} differs from its recipe in: {words_shown}. It is left as it is. Undo the change, "
+            "replace it with scaling_group_member, or run with `rollout: {drifted: true}`."
         )
     for copy in world.copies:
         yield (

@@ -14,7 +14,7 @@ from ..model.world import World
 from ..policy import advice, history
 from ..policy.rollout import Rollout
 from . import diff
-from .changes import Change
+from .changes import IN_PLACE, Change
 
 _NAMED = 8
 _POWER = {"stop_server": "stop", "start_server": "start"}
@@ -24,7 +24,7 @@ _SWITCHES = {
     ("standby", True): "put {} on standby",
     ("standby", False): "end the standby of {}",
 }
-_VERBS = {"added": "add", "removed": "remove", "replaced": "replace"}
+_VERBS = {"added": "add", "removed": "remove", "replaced": "replace", "updated": "update", "resized": "resize"}
 
 
 def listing(names: Iterable[str]) -> str:
@@ -40,16 +40,24 @@ def lines(
     for number, change in changes.items():
         grouped.setdefault((_VERBS[change.what], _why(before, context, number, change, names)), []).append(change.name)
     # The steps for a member that comes, goes or waits for a hook are part of that.
-    told = {*changes, *(number for number, hook in outcome.left.hooks)}
+    told = {
+        *(number for number, it in changes.items() if it.what not in IN_PLACE),
+        *(number for number, hook in outcome.left.hooks),
+    }
     whole = {before.group.state, context.group.state} != {State.PRESENT}  # the group itself comes or goes
     writes = (it for it in outcome.writes if it.label.track > 0 or not whole)
+    in_place = {(number, it.reason) for number, it in changes.items() if it.what in IN_PLACE}
+    writes = (it for it in writes if (it.label.track, it.label.reason) not in in_place)
     for write in sorted(writes, key=lambda it: it.label.track):
         if write.action in _POWER:
             grouped.setdefault((_POWER[write.action], ""), []).append(write.label.target)
         elif write.label.track not in told or (write.boots and write.label.track not in changes):
             verb = write.action.replace("_", " ").replace("floating ip", "floating IP")
             grouped.setdefault((f"{verb} for", write.label.reason), []).append(write.label.target)
-    found += [f"{verb} {listing(targets)}{f': {why}' if why else ''}" for (verb, why), targets in grouped.items()]
+    found += [
+        f"{verb} {listing(targets)}{' live' * (verb == 'update')}{f': {why}' if why else ''}"
+        for (verb, why), targets in grouped.items()
+    ]
     return [*found, *_of_rollout(before, context, outcome, changes)]
 
 
@@ -62,6 +70,7 @@ def owed(world: World) -> Iterator[str]:
         "needs a server": [it.name for it in world.staying if not it.server or it.server.stillborn],
         "waits for its removal hook": [it.name for it in members if it.slot and it.slot.hook_owed],
         "is to be removed": [it.name for it in members if it.slot is None and it.server],
+        "is being updated": [it.name for it in world.staying if it.slot and it.slot.update],
         "is being replaced": [it.name for it in world.staying if it.slot and it.slot.replacement],
         "waits behind the canary"
         if group.held or (rolling and rolling.canary and not group.returning)
@@ -112,7 +121,8 @@ def _why(before: World, context: Context, number: int, change: Change, names: di
     former = former or (before.recipe_of(change.old) if change.old else None)
     if change.what == "replaced" and change.reason.startswith(("rolling out", "its successor")) and former:
         misplaced = before.with_group(context.group).misplaced(change.old) if change.old else None
-        return diff.between_recipes(former.spec, context.group.spec, names) or misplaced or change.reason
+        changed, route = diff.between_recipes(former.spec, context.group.spec, names), change.reason.partition("; ")[2]
+        return "; ".join(filter(None, (changed, route))) or misplaced or change.reason
     return change.reason
 
 

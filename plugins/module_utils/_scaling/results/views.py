@@ -16,6 +16,7 @@ from ..model.kind import Kinds
 from ..model.settings import HealthCheck
 from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
+from ..policy.routes import drift
 
 View = dict[str, Any]
 
@@ -104,14 +105,6 @@ def member(world: World, shown: Member, turn: Turn) -> View:
         "standby": shown.standby,
         "drift": drift(world, shown) if turn is shown.serving else [],
     }
-
-
-def drift(world: World, shown: Member) -> list[str]:
-    """How a member differs from its own recipe. A server that is booting, or cannot be seen, is not judged."""
-    server = shown.server
-    if server is None or not server.launched or server.status in ("BUILD", "UNKNOWN"):
-        return []
-    return sorted(word for kind in world.kinds.having("drift") for word in kind.drift(world, shown, server))
 
 
 def _health_check(check: HealthCheck | None) -> View | None:

@@ -14,9 +14,10 @@ from ...model.group import Group, Slot
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.plan import Items, Problem, Write
 from ...model.snapshot import Effect, Resource, Server, Snapshot
+from ...model.update import Change
 from ...model.world import Member, Turn, World
 from ..security_group import model as security
-from . import checks, fixed_ips, wanted, writes
+from . import checks, fixed_ips, updating, wanted, writes
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 
@@ -124,6 +125,9 @@ class Ports(Kind):
             where = site._replace(recipe=recipe or site.recipe, reason="the member's port is missing")
             yield (create := (yield from _new_port(context, where, index)))
             yield writes.AttachPort(create.label, create.port, server.id, spec.nics[index].tag if recipe else None)
+
+    def update(self, context: Context, site: Site, change: Change) -> Items:
+        return updating.update(context, site, change)
 
     def misplaced(self, world: World, server: Server) -> str | None:
         return None if fixed_ips.are_held(world, server) else "`fixed_ips` gives it another address"

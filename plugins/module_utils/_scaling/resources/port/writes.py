@@ -76,6 +76,10 @@ class UpdatePort(OnPort):
     security_group_ids: frozenset[str]
     port_security: bool
 
+    @property
+    def upsets(self) -> str:
+        return self.port.device_id
+
     def expected(self) -> Effect:
         fields = {"security_group_ids": self.security_group_ids, "port_security": self.port_security}
         return Effect(patch={self.port.id: fields})
@@ -90,6 +94,10 @@ class SetAddressPairs(OnPort):
     action = "set_address_pairs"
 
     address_pairs: frozenset[AddressPair]
+
+    @property
+    def upsets(self) -> str:
+        return self.port.device_id
 
     def expected(self) -> Effect:
         return Effect(patch={self.port.id: {"address_pairs": self.address_pairs}})

@@ -15,6 +15,7 @@ from ...model.group import Group, State
 from ...model.kind import Declared, Kind, Records, View
 from ...model.marks import SHARED
 from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait
+from ...model.update import Change
 from ...model.world import World
 from . import writes
 from .model import OPEN_EGRESS, OWN_GROUP, RULES, Rule, SecurityGroup, for_rules, in_use, own_group, wanted_rules
@@ -106,6 +107,10 @@ class SecurityGroups(Kind):
                     "Give it a configuration whose `security_groups` exist.",
                     refuses=True,
                 )
+
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        changes = change.drifted or change.former.security_group_ids != site.recipe.spec.security_group_ids
+        yield from self.check(context, site) if changes else ()
 
     def blinds_probes(self, world: World) -> bool:
         found = own_group(world)

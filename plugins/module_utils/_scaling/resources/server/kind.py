@@ -17,16 +17,20 @@ from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
 from ...model.plan import Items, On, Problem, Wait
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
+from ...model.update import Change
 from ...model.world import Member, Turn, World
+from ...policy.routes import ROOT_DISKS
 from ..fallback import has_fallback_flavor
-from . import boots, checks, identity, power, reading, writes
+from . import boots, checks, identity, power, reading, updating, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
 class Servers(Kind):
+    settings = (ROOT_DISKS,)
+
     def declare(self, task: Declared, group: Group) -> Group:
         identity.require_values(group)
-        return group
+        return updating.with_root_disks(task, group)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         return power.assign(context.world, slots)
@@ -123,6 +127,18 @@ class Servers(Kind):
 
     def start(self, context: Context, site: Site, server: Server) -> Items:
         return power.start(site, server)
+
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        yield from updating.check_resize(context, site, change.server) if change.resizes else ()
+
+    def resize(self, context: Context, site: Site, server: Server) -> Items:
+        return updating.resize(context, site, server)
+
+    def end_resize(self, context: Context, site: Site, server: Server, *, keep: bool) -> Items:
+        return updating.end_resize(context, site, server, keep=keep)
+
+    def update(self, context: Context, site: Site, change: Change) -> Items:
+        return updating.update(context, site, change)
 
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
         for server in servers:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from urllib.parse import quote
 
 from ...._cloud import compute
 from ...._cloud.connection import Cloud
@@ -116,4 +117,40 @@ class MarkServer(OnServer):
             cloud.compute.post(f"{path}/metadata", {"metadata": {METADATA_KEY: str(self.mark)}}, repeatable=True)
         if self.tags != self.server.tags:
             cloud.compute.put(f"{path}/tags", {"tags": list(self.tags)})
+        return self.expected()
+
+
+@dataclass(frozen=True)
+class UpdateServer(OnServer):
+    """It names each item that it sets or removes, so that those of others stay whenever they were added."""
+
+    action = "update_server"
+
+    mark: Mark | None
+    metadata: Mapping[str, str]
+    without_keys: tuple[str, ...]
+    tags: tuple[str, ...]
+    without_tags: tuple[str, ...]
+    description: str | None
+
+    def expected(self) -> Effect:
+        server = self.server
+        kept = {key: value for key, value in server.metadata.items() if key not in self.without_keys}
+        tags = (*(tag for tag in server.tags if tag not in self.without_tags), *self.tags)
+        fields = {"metadata": {**kept, **self.metadata}, "tags": tags, "description": self.description}
+        return Effect(patch={server.id: {**fields, "mark": self.mark}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        """What goes comes first, to make room within Nova's limits. The mark comes last."""
+        path = f"/servers/{self.server.id}"
+        for key in self.without_keys:
+            cloud.compute.delete(f"{path}/metadata/{quote(key, safe='')}")
+        for tag in self.without_tags:
+            cloud.compute.delete(f"{path}/tags/{quote(tag, safe='')}")
+        for tag in self.tags:
+            cloud.compute.put(f"{path}/tags/{quote(tag, safe='')}")
+        if self.description != self.server.description:
+            cloud.compute.put(path, {"server": {"description": self.description}})
+        items = {**self.metadata, METADATA_KEY: str(self.mark)}
+        cloud.compute.post(f"{path}/metadata", {"metadata": items}, repeatable=True)
         return self.expected()

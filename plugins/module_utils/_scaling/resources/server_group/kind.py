@@ -117,6 +117,11 @@ class ServerGroups(Kind):
         """Nova counts each user's servers, so only the group's own are certain."""
         return {"server_group_members": sum(key in world.owned for key in insiders(world))}
 
+    def resizes_alone(self, world: World) -> bool:
+        """Until it is confirmed, a resize counts on two hosts."""
+        placement = PLACEMENT.of(world.group)
+        return bool(placement and placement.hard)
+
     def boots_at_once(self, context: Context) -> int | None:
         """The scheduler cannot see a peer that has no host yet. For a soft policy it sees only those that run."""
         world, placement = context.world, PLACEMENT.of(context.group)

@@ -17,8 +17,9 @@ from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.plan import Items, Notice, On, Wait
 from ...model.settings import Heal, rolling_for
 from ...model.snapshot import Effect, Notes, Resource, Server
+from ...model.update import Change
 from ...model.world import Member, Turn, World
-from . import building, removal, writes
+from . import building, removal, updating, writes
 from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains, settings_retain
 from .questions import VolumeTypes
 
@@ -148,6 +149,12 @@ class Volumes(Kind):
                     )
             if not disk.retain and context.world.was_retained(volume):
                 yield Notice(f"`retain` is off, but {volume.name} was once retained, and so goes only by `purge`.")
+
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        return updating.check(context, site, change)
+
+    def update(self, context: Context, site: Site, change: Change) -> Items:
+        return updating.update(context, site, change)
 
     def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
         used = (member.server and member.server.attachments) or any(it.server_ids for it in member.all(Volume))

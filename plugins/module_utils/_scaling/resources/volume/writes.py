@@ -97,6 +97,21 @@ class ExtendVolume(OnVolume):
 
 
 @dataclass(frozen=True)
+class AttachVolume(OnVolume):
+    action = "attach_volume"
+
+    server_id: str
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.volume.id: {"status": "in-use", "server_ids": (self.server_id,)}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        body = {"volumeAttachment": {"volumeId": self.volume.id}}
+        cloud.compute.post(f"/servers/{self.server_id}/os-volume_attachments", body)
+        return Effect(patch={self.volume.id: {"status": "reserved"}})
+
+
+@dataclass(frozen=True)
 class KeepVolume(OnVolume):
     """Tells Nova not to delete it with its server."""
 

@@ -1,0 +1,89 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which route takes a member to its recipe, and why."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..._core.times import parse_time
+from ..model.context import Context
+from ..model.group import Setting, Stored
+from ..model.settings import RollingUpdate
+from ..model.snapshot import Server
+from ..model.update import ROUTES, Route, differences, has_flavor
+from ..model.world import Member, World
+from . import batches
+from .health import held_back
+
+ROOT_DISKS: Setting[dict[str, int]] = Setting("root_disks", dict[str, int], {}, Stored.NOTES, option=False)
+"""In GiB, by the id of a flavor. A recipe does not hold it."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    route: Route
+    reason: str
+    drifted: bool = False
+
+
+def drift(world: World, member: Member) -> list[str]:
+    """How a member differs from its own recipe. A server that is booting, or cannot be seen, is not judged."""
+    server = member.server
+    if server is None or not server.launched or server.status in ("BUILD", "UNKNOWN"):
+        return []
+    return sorted(word for kind in world.kinds.having("drift") for word in kind.drift(world, member, server))
+
+
+def drift_to_mend(context: Context, member: Member) -> list[str]:
+    """Not that of a server that this rollout has made: if a hook causes the drift, it would never end."""
+    rolling, server = context.rolling, member.server
+    if not (rolling and rolling.drifted and server) or context.is_new(server):
+        return []
+    history = context.group.history if context.intent.resumes else ()
+    return [] if history and server.created >= parse_time(history[-1].time) else drift(context.world, member)
+
+
+def is_behind(context: Context, member: Member) -> bool:
+    return member.server is not None and (context.world.outdated(member.server) or bool(drift_to_mend(context, member)))
+
+
+def obstacle(context: Context, member: Member, route: Route) -> str | None:
+    """Why the rollout passes over a member, if so. Completes "it is ..."."""
+    status = member.server.status if member.server else "ACTIVE"
+    down = f"in {status}" if route is not Route.REPLACE and status != "ACTIVE" else None
+    return held_back(context, member) or down
+
+
+def choose(context: Context, rolling: RollingUpdate, member: Member, server: Server) -> Choice:
+    target = context.group.recipe
+    world, own, drifted = context.world, context.world.recipe_of(server), drift_to_mend(context, member)
+    behind = world.outdated(server)
+    purpose = f"rolling out version {target.version}" if behind else f"it has drifted in {', '.join(drifted)}"
+    if rolling.method != "auto":
+        return Choice(Route.REPLACE, purpose)
+
+    def replaced(why: str) -> Choice:
+        return Choice(Route.REPLACE, f"{purpose}; {why}")
+
+    if own is None:
+        return replaced("what it was made from is not known")
+    if misplaced := world.misplaced(server):
+        return replaced(f"it takes a new server, since {misplaced}")
+    words = list(dict.fromkeys((*differences(own.spec, target.spec), *drifted)))
+    if others := [word for word in words if word not in ROUTES]:
+        return replaced(f"a change of {' or '.join(others)} takes a new server")
+    if "flavor" in words and has_flavor(server, target.spec):
+        if own.spec.flavor_name == target.spec.flavor_name:
+            return replaced("its flavor was made anew under the same name")
+        words.remove("flavor")  # it was resized by hand
+    if "flavor" in words:
+        if not batches.budgets(rolling, len(world.staying))[0]:
+            return replaced("`max_unavailable` allows no resize")
+        if server.image_id and ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb) < server.root_gb:
+            return replaced("a resize cannot shrink its disk")
+    route = max((ROUTES[word] for word in words), key=list(Route).index, default=Route.LIVE)
+    shown = (f"flavor {server.flavor_name} -> {target.spec.flavor_name}" if it == "flavor" else it for it in words)
+    what = ", ".join(shown) or "it has all that the recipe asks for"
+    return Choice(route, f"{what} ({f'version {target.version}' if behind else 'it has drifted'})", bool(drifted))

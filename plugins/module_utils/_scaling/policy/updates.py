@@ -1,0 +1,130 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How far a member's update has come, and what becomes of it when it fails or is no longer wanted."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..model.context import Context
+from ..model.group import Group, Refusal, Slot
+from ..model.snapshot import Server
+from ..model.update import ROUTES, Route, Update, has_flavor
+from ..model.world import Member, World
+from .health import Health, held_back, judge
+from .routes import drift
+
+
+def of(member: Member) -> Update | None:
+    update = member.slot.update if member.slot else None
+    return update if update and member.server and member.server.id == update.server_id else None
+
+
+def is_resizing(server: Server) -> bool:
+    return server.status in ("RESIZE", "REVERT_RESIZE") or (server.task or "").startswith("resize")
+
+
+def has_begun(world: World, server: Server, update: Update) -> bool:
+    """Whether Nova has been asked for the update's resize."""
+    resized = has_flavor(server, world.group.recipes[update.to].spec)
+    return update.route is Route.RESIZE and (resized or is_resizing(server))
+
+
+def is_applied(world: World, member: Member, update: Update) -> bool:
+    """Whether all that is left is to check the member and to give it its traffic."""
+    server = member.server
+    if server is None or _holds_two_hosts(world, server, update):
+        return False
+    if update.undone:
+        return update.route is Route.RESIZE
+    if server.mark is None or server.mark.key != update.to:
+        return False
+    return not (update.drifted and ROUTES.keys() & drift(world, member))
+
+
+def steering(context: Context, member: Member) -> Update | None:
+    """The update that this run is to go on with. Any run finishes a resize that has begun."""
+    world, update, server, slot = context.world, of(member), member.server, member.slot
+    if not (update and server and slot and member.stays) or server.status == "ERROR":
+        return None
+    if slot.replacement and slot.replacement.server_id == server.id:
+        return None
+    if _holds_two_hosts(world, server, update):
+        return update
+    if world.is_out(member):
+        return None
+    if is_applied(world, member, update):
+        return update if server.status == "ACTIVE" else None
+    resized = has_begun(world, server, update)
+    if update.route is Route.RESIZE and not resized:
+        return update if context.intent.roll else None
+    free = server.status == "ACTIVE" and not held_back(context, member)
+    return update if free and (context.intent.roll or resized) else None
+
+
+def is_under_way(context: Context, member: Member) -> bool:
+    update = steering(context, member)
+    return update is not None and not is_applied(context.world, member, update)
+
+
+def unfinished(world: World) -> dict[int, Update]:
+    """By slot. They outlast their batch if a member is stopped or locked midway."""
+    return {it.number: update for it in world.staying if (update := of(it)) and not is_applied(world, it, update)}
+
+
+def reconsidered(context: Context, slot: Slot) -> Slot:
+    """The slot with its update as today's wishes have it."""
+    world = context.world
+    member = world.members.get(slot.number)
+    if slot.update is None or member is None:
+        return slot
+    update, server = of(member), member.server
+    if not (update and server and world.recipe_of(server) and update.to in world.group.recipes) or slot.leaving:
+        return replace(slot, update=None)
+    if not context.intent.roll or update.undone:
+        return slot
+    stands = world.group.recipes[update.to].spec.server_digest == world.group.spec.server_digest
+    if is_applied(world, member, update):
+        return slot if stands else replace(slot, update=None)
+    if update.route is not Route.RESIZE or _holds_two_hosts(world, server, update):
+        return slot if stands else _undone(slot)
+    if has_begun(world, server, update):
+        return slot
+    # What an earlier run admitted but never began has to fit today's budget again.
+    drained = member.handle in context.intent.released and not slot.protected
+    return slot if stands and drained and context.rolling else replace(slot, update=None)
+
+
+def given_up(context: Context, slot: Slot) -> Group:
+    """The record once a resize has failed. As with a put-back, the second time stops the rollout for good."""
+    group, cause = context.group, context.memory.causes.get(slot.number)
+    if cause is None or cause.refuses:  # the member was not touched
+        return group.with_slots([_undone(slot)])
+    again = bool(group.refusal and (group.refusal.rehearsed or group.refusal.final))
+    return replace(group.with_slots([_undone(slot)]), refusal=Refusal(cause.message[:500], rehearsed=True, final=again))
+
+
+def settle(context: Context, *, waited: bool) -> Group:
+    """Close the updates that are over. One that has yet to pass its check stays open, so that reruns fail too."""
+    world, closed = context.world, []
+    for member in world.staying:
+        update, slot = of(member), member.slot
+        if not (slot and slot.update) or (update and not is_applied(world, member, update)):
+            continue
+        if update and update.route is Route.RESIZE and context.intent.hold_added and not slot.configured:
+            continue
+        checked = update and waited and not update.undone and update.route is not Route.LIVE
+        if not checked or judge(context, member, member.serving).health is Health.HEALTHY:
+            closed.append(replace(slot, update=None))
+    return context.group.with_slots(closed)
+
+
+def _holds_two_hosts(world: World, server: Server, update: Update) -> bool:
+    return (server.unconfirmed or is_resizing(server)) and has_begun(world, server, update)
+
+
+def _undone(slot: Slot) -> Slot:
+    """A revert also takes back what the hook for new servers did to the disk."""
+    update = slot.update and replace(slot.update, undone=True)
+    return replace(slot, update=update, configured=None if update and update.route is Route.RESIZE else slot.configured)

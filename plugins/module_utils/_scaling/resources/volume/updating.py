@@ -1,0 +1,59 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Giving a running server the data volumes that it lacks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...model.context import Context, Site
+from ...model.plan import Items, On, Problem, Wait
+from ...model.spec import Disk
+from ...model.update import Change
+from . import writes
+from .building import await_volume
+from .model import BOOT, DATA, Volume, find
+from .questions import VolumeTypes, VolumeZones
+
+
+def check(context: Context, site: Site, change: Change) -> Items:
+    for disk in _to_attach(site, change):
+        if volume := find(site.member, DATA, disk.name):
+            if change.server.id not in volume.server_ids:
+                yield from (it for it in await_volume(site, volume) if isinstance(it, Problem))
+        elif disk.volume_type and disk.volume_type not in (yield from context.ask(VolumeTypes())):
+            yield Problem(
+                f"{site.member.name} cannot get its volume '{disk.name}': the type {disk.volume_type} is gone. "
+                "Give it a configuration with another.",
+                refuses=True,
+            )
+
+
+def update(context: Context, site: Site, change: Change) -> Items:
+    """One volume after the other, so that the guest meets them in the recipe's order."""
+    member, server, digest = site.member, change.server, site.recipe.spec.digest
+    for disk in _to_attach(site, change):
+        volume = find(member, DATA, disk.name)
+        if volume is None:
+            zone = server.zone if server.zone in (yield from context.ask(VolumeZones())) else None
+            mark = context.world.mark(DATA, member.number, key=disk.name, retain=disk.retain)
+            volume = Volume(f"new {mark}", mark, f"{member.name}-{disk.name}", zone=zone, size=disk.size)
+            yield writes.CreateVolume(site.label(), volume, disk.volume_type)
+            yield Wait(On.CLOUD)
+        elif server.id in volume.server_ids and volume.status != "detaching":
+            continue
+        elif volume.status != "available":
+            yield from await_volume(site, volume)
+            if volume.status in ("reserved", "attaching"):
+                continue
+        yield writes.AttachVolume(site.label(), volume, server.id)
+        yield Wait(On.CLOUD)
+    for volume in member.all(Volume):  # or the slot's next boot would not know its retained disk
+        if volume.mark and volume.role == BOOT and server.id in volume.server_ids and volume.mark.key != digest:
+            yield writes.MarkVolume(site.label(), volume, replace(volume.mark, key=digest))
+
+
+def _to_attach(site: Site, change: Change) -> list[Disk]:
+    had = () if change.drifted else [disk.name for disk in change.former.data_volumes]
+    return [disk for disk in site.recipe.spec.data_volumes if disk.name not in had]

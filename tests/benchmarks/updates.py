@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A change of one metadata item on 20 members, live and by replacing them. docs/benchmarks.md has the method."""
+
+from tests.integration.scaling.support import SPEC, ids, web
+
+from .rig import alone, fresh_project, measured, print_table, require_size
+
+SIZE = 20
+WAYS = {
+    "`method: auto`": {"method": "auto"},
+    "Replaced, all at once": {"max_unavailable": "100%"},
+    "Replaced, one at a time": {},
+}
+
+
+def main() -> None:
+    found = {}
+    with alone() as sandbox, fresh_project(sandbox) as project:
+        project.module("scaling_group", **web(SIZE))
+        for way, terms in WAYS.items():
+            before = set(ids(project).values())
+            with measured(sandbox) as run:
+                spec = {**SPEC, "metadata": {"way": way}}
+                project.module("scaling_group", name="web", launch_spec=spec, rollout=terms)
+            require_size(project, SIZE)
+            if any(server["metadata"].get("way") != way for server in project.servers()):
+                raise SystemExit(f"{way} left members without the new metadata.")
+            found[way] = run, len(set(ids(project).values()) - before)
+    live = next(iter(found.values()))[0].seconds
+    rows = (
+        [way, f"{run.seconds:.1f}", f"{run.seconds / live:.1f} x", run.of("flotilla"), boots]
+        for way, (run, boots) in found.items()
+    )
+    print_table([f"New metadata on {SIZE} members", "Seconds", "Against live", "Requests", "Boots"], rows)
+
+
+if __name__ == "__main__":
+    main()
