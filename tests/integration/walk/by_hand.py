@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tests.harness import wait_until
 from tests.integration.harm import scenes
-from tests.integration.walk.model import KEY
+from tests.integration.walk.model import HAND_MADE_PAIR, KEY
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,13 @@ def delete_the_address(world, member, rng):
     return bool(member.address) and world.project.client().delete("neutron", f"/floatingips/{member.address['id']}")
 
 
+def add_an_address_pair(world, member, rng):
+    if not member.port or any(it["ip_address"] == HAND_MADE_PAIR for it in member.port["allowed_address_pairs"]):
+        return False
+    pairs = [*member.port["allowed_address_pairs"], {"ip_address": HAND_MADE_PAIR}]
+    return scenes.update(world.project, "port", member.port["id"], allowed_address_pairs=pairs)
+
+
 def edit_descriptions(world, member, rng):
     for kind, thing in (("port", member.port), ("floatingip", member.address)):
         if thing:
@@ -140,6 +147,7 @@ BY_HAND = [
     attach_a_volume_that_goes_with_the_server,
     delete_the_server,
     delete_the_address,
+    add_an_address_pair,
     edit_descriptions,
     clear_metadata,
     delete_the_key_pair,

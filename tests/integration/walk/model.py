@@ -8,6 +8,8 @@ KINDS = ("servers", "ports", "floating_ips", "volumes", "security_groups")
 KEY = "deploy"
 BAD = "bad"
 """No server boots from an image whose name starts with this."""
+HAND_MADE_PAIR = "127.9.0.2"
+USERDATA = "%name% %fixed_ip% %floating_ip% 100%"
 
 
 def mark(thing):
@@ -27,10 +29,23 @@ class Wish:
     retain_volume: bool = False
     retain_address: bool = False
     protected: frozenset = frozenset()
+    fixed_ips: tuple = ()
+    vip: str | None = None
+    standby: frozenset = frozenset()
+    stopped: bool = False
+
+    @property
+    def kept(self):
+        """The members that no scale-in, rollout or healing takes."""
+        return self.protected | self.standby
+
+    def is_out(self, member):
+        return self.stopped or member in self.standby
 
     @property
     def launch_spec(self):
-        spec = {"image": self.image, "flavor": "m1.tiny", "network": "private", "key_name": KEY}
+        spec = {"image": self.image, "flavor": "m1.tiny", "key_name": KEY, "substitute": True, "userdata": USERDATA}
+        spec["nics"] = [{"net-name": "private", "allowed_address_pairs": self.vip}]
         if self.volume_size:
             spec["data_volumes"] = [{"name": "data", "size": self.volume_size, "retain": self.retain_volume}]
         return spec
@@ -70,6 +85,8 @@ class World:
     retained: set = field(default_factory=set)
     deleted: set = field(default_factory=set)
     """The key pair and the images that were deleted by hand."""
+    asleep: set = field(default_factory=set)
+    """The servers that were stopped with their group."""
     cloud: dict = field(default_factory=dict)
 
     def look(self):

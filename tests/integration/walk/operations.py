@@ -16,6 +16,7 @@ def declare(wish, replaces=(), **options):
 
 def create(wish):
     settings = {"launch_spec": wish.launch_spec, "floating_ip": wish.floating_ip, "security_group_rules": RULES}
+    settings["fixed_ips"] = {"private": list(wish.fixed_ips)} if wish.fixed_ips else {}
     return declare(wish, desired_capacity=wish.size, **settings)
 
 
@@ -24,8 +25,19 @@ def unprotect(wish):
     return Task("scaling_group_member", options, replace(wish, protected=frozenset()))
 
 
+def end_standby(wish):
+    options = {"group": wish.name, "members": sorted(wish.standby), "standby": False}
+    return Task("scaling_group_member", options, replace(wish, standby=frozenset()))
+
+
 def purge(wish):
-    return declare(replace(wish, size=0), state="absent", purge=True)
+    return declare(replace(wish, size=0, stopped=False), state="absent", purge=True)
+
+
+def _replaceable(world, wish):
+    return {
+        name: it for name, it in world.held(wish.name, "servers").items() if not wish.stopped and name not in wish.kept
+    }
 
 
 def rerun(world, wish, rng):
@@ -36,7 +48,7 @@ def grow(world, wish, rng):
     if wish.size == LARGEST:
         return None
     options = {"group": wish.name, "adjustment": 1, "request_id": str(rng.random())}
-    return Task("scaling_adjustment", options, replace(wish, size=wish.size + 1))
+    return Task("scaling_adjustment", options, wish if wish.stopped else replace(wish, size=wish.size + 1))
 
 
 def shrink(world, wish, rng):
@@ -45,8 +57,8 @@ def shrink(world, wish, rng):
 
 def _roll(world, wish, budget, *, boots=True):
     wish = replace(wish, image=add_image(world.project, "good" if boots else BAD), boots=boots)
-    outdated = world.held(wish.name, "servers").keys() - wish.protected
-    return declare(wish, outdated, launch_spec=wish.launch_spec, rollout=budget)
+    wish = replace(wish, vip=None if wish.vip else "127.9.0.1")
+    return declare(wish, _replaceable(world, wish), launch_spec=wish.launch_spec, rollout=budget)
 
 
 def roll_in_place(world, wish, rng):
@@ -63,16 +75,15 @@ def roll_to_an_image_that_never_boots(world, wish, rng):
 
 
 def heal(world, wish, rng):
-    sick = {name for name, server in world.held(wish.name, "servers").items() if server["status"] == "ERROR"}
+    sick = {name for name, server in _replaceable(world, wish).items() if server["status"] == "ERROR"}
     options = {"group": wish.name, "max_unhealthy": LARGEST, "with_volumes": True}
-    return Task("scaling_group_heal", options, wish, frozenset(sick - wish.protected))
+    return Task("scaling_group_heal", options, wish, frozenset(sick))
 
 
 def replace_a_member(world, wish, rng):
-    servers = world.held(wish.name, "servers")
-    if not (free := sorted(servers.keys() - wish.protected)):
+    if not (servers := _replaceable(world, wish)):
         return None
-    name = rng.choice(free)
+    name = rng.choice(sorted(servers))
     options = {"group": wish.name, "members": [servers[name]["id"]], "state": "replaced"}
     return Task("scaling_group_member", options, wish, frozenset([name]))
 
@@ -85,6 +96,20 @@ def change_protection(world, wish, rng):
     name = rng.choice(names)
     options = {"group": wish.name, "members": [name], "protected": True}
     return Task("scaling_group_member", options, replace(wish, protected=frozenset([name])))
+
+
+def change_standby(world, wish, rng):
+    if wish.standby:
+        return end_standby(wish)
+    if not (names := list(world.held(wish.name, "servers"))):
+        return None
+    name = rng.choice(names)
+    options = {"group": wish.name, "members": [name], "standby": True}
+    return Task("scaling_group_member", options, replace(wish, standby=frozenset([name])))
+
+
+def change_power(world, wish, rng):
+    return declare(replace(wish, stopped=not wish.stopped), power="running" if wish.stopped else "stopped")
 
 
 def change_retain_of_addresses(world, wish, rng):
@@ -113,6 +138,8 @@ OPERATIONS = [
     heal,
     replace_a_member,
     change_protection,
+    change_standby,
+    change_power,
     change_retain_of_addresses,
     change_retain_of_volumes,
     change_size_of_volumes,

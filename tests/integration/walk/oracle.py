@@ -4,8 +4,9 @@
 from dataclasses import dataclass
 
 from tests.integration.harm.scenes import holders
+from tests.integration.identity.scenes import pairs, userdata
 from tests.integration.scaling.support import actions
-from tests.integration.walk.model import KINDS, Task, Wish, World
+from tests.integration.walk.model import HAND_MADE_PAIR, KINDS, Task, Wish, World
 
 # What would show that a thing was touched. A volume's attachments are left out: they end with a member.
 LOOKS = (
@@ -32,8 +33,8 @@ class Run:
 
     def scaled_in(self, member):
         """Whether this member has gone because the group has enough without it."""
-        staying = self.now("servers").keys() | self.wish.protected
-        return member not in staying and len(staying) >= self.wish.size
+        staying = self.now("servers").keys() | self.wish.kept
+        return member not in staying and not self.wish.stopped and len(staying) >= self.wish.size
 
 
 def run_and_judge(world, task):
@@ -54,6 +55,8 @@ def run_and_judge(world, task):
         nothing_goes_on_a_hope(run)
         no_data_is_lost(run)
         addresses_stay(run)
+        identities_stay(run)
+        members_that_are_out_are_left_alone(run, log.writes)
         assert check_log.writes == [], "promise 7: check mode wrote"
         check_mode_told_the_truth(forecast, result, log.writes)
         if result["failed"]:
@@ -66,6 +69,11 @@ def run_and_judge(world, task):
         error.add_note(f"The run said {told}\nand did {list(actions(result))}")
         raise
     world.retained |= {thing["id"] for thing in result.get("retained", [])}
+    for name, server in run.now("servers").items():
+        if server["status"] == "SHUTOFF" and run.was("servers").get(name, {}).get("status") == "ACTIVE":
+            world.asleep.add(server["id"])
+        elif server["status"] != "SHUTOFF" and not run.wish.is_out(name) and (log.writes or not result["failed"]):
+            world.asleep.discard(server["id"])
     return result
 
 
@@ -91,7 +99,8 @@ def nothing_goes_on_a_hope(run):
     for name, server in run.was("servers").items():
         successor = now.get(name)
         if successor and successor["id"] == server["id"]:
-            assert successor["status"] == server["status"], f"promise 9: {name} changed its status"
+            allowed = {_status_by_power(run, name, server), *[server["status"]] * run.result["failed"]}
+            assert successor["status"] in allowed, f"promise 9: {name} is {successor['status']}"
         elif not run.scaled_in(name):
             assert name in run.task.replaces, f"promise 4: nobody asked for {name} to be replaced"
             assert run.world.can_be_made(run.wish), f"promise 9: {name} went although its recipe cannot be made"
@@ -99,6 +108,42 @@ def nothing_goes_on_a_hope(run):
                 continue
             assert server["image"]["id"] in run.world.deleted, f"promise 9: {name} ran, and now nothing does"
             assert "cannot be put back" in str(run.forecast.get("warnings")), "promise 7: no word of the risk"
+
+
+def _status_by_power(run, name, server):
+    if name in run.wish.standby:
+        return server["status"]
+    if run.wish.stopped:
+        return "SHUTOFF" if server["status"] == "ACTIVE" else server["status"]
+    return "ACTIVE" if server["id"] in run.world.asleep else server["status"]
+
+
+def members_that_are_out_are_left_alone(run, writes):
+    for kind in ("servers", "ports", "floating_ips", "volumes"):
+        was, now = (
+            {name: it["id"] for name, it in side(kind).items() if run.wish.is_out(name)} for side in (run.was, run.now)
+        )
+        assert was == now, f"one of the {kind} of a member that is out came or went"
+        for name, key in was.items():
+            touching = [
+                it for it in writes if key in it.path and (name in run.wish.standby or "/action" not in it.path)
+            ]
+            assert not touching, f"{name} is out, and one of its {kind} was written to"
+
+
+def identities_stay(run):
+    wish, ports, addresses = run.wish, run.now("ports"), run.now("floating_ips")
+    for name, port in ports.items():
+        if wish.fixed_ips:
+            assert port["fixed_ips"][0]["ip_address"] == wish.fixed_ips[int(name.rpartition("-")[2]) - 1], name
+        if (old := run.was("ports").get(name)) and HAND_MADE_PAIR in pairs(old):
+            assert HAND_MADE_PAIR in pairs(port), f"promise 10: {name} has lost an address pair"
+    for name, server in run.now("servers").items():
+        if server["id"] not in run.before["servers"]:
+            inside, outside = ports[name]["fixed_ips"][0]["ip_address"], addresses[name]["floating_ip_address"]
+            assert userdata(server) == f"{name} {inside} {outside} 100%", f"the userdata of {name} is not its own"
+            if server["image"]["id"] == wish.image:
+                assert pairs(ports[name]) - {HAND_MADE_PAIR} == {wish.vip} - {None}, f"the address pairs of {name}"
 
 
 def _assert_may_go(run, kind, retain):
@@ -150,7 +195,8 @@ def the_failure_has_a_cause(run):
         codes |= {"blocked", "invalid_input"}
     if not wish.boots:
         codes |= {"boot_failed"}
-    if "rollout" in run.task.options and any(it["status"] != "ACTIVE" for it in run.was("servers").values()):
+    unready = wish.standby or any(it["status"] != "ACTIVE" for it in run.was("servers").values())
+    if "rollout" in run.task.options and unready:
         codes |= {"blocked"}
     if any(it["status"] == "SHUTOFF" for name, it in run.was("servers").items() if name in run.task.replaces):
         codes |= {"blocked"}
@@ -159,9 +205,11 @@ def the_failure_has_a_cause(run):
 
 def the_work_is_done(run):
     wish, servers, addresses = run.wish, run.now("servers"), run.now("floating_ips")
-    assert len(servers) == max(wish.size, len(wish.protected)), f"the size is {wish.size}"
+    if wish.stopped:
+        return
+    assert len(servers.keys() | wish.standby) == max(wish.size, len(wish.kept)), f"the size is {wish.size}"
     for name, server in servers.items():
-        if server["status"] == "ACTIVE":
+        if server["status"] == "ACTIVE" and name not in wish.standby:
             assert name in addresses, f"promise 1: {name} has no address"
             guest = run.world.project.guest(addresses[name]["floating_ip_address"])
             assert guest and guest["id"] == server["id"], f"promise 1: {name} does not answer on its address"
@@ -169,7 +217,7 @@ def the_work_is_done(run):
         if name in run.task.replaces and not passed_over:
             assert server["id"] not in run.before["servers"], f"{name} was not replaced"
             assert (server["status"], server["image"]["id"]) == ("ACTIVE", wish.image), name
-    assert run.now("ports").keys() == servers.keys(), "promise 5: a port is left over"
+    assert run.now("ports").keys() - wish.standby == servers.keys() - wish.standby, "promise 5: a port is left over"
 
 
 def a_second_run_is_idle(project, task):

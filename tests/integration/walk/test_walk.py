@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Promises 1, 2, 4, 6, 7 and 9 along a seeded random walk. A step is something done by hand, then an operation."""
 
+import ipaddress
 import random
 
 import pytest
 
 from tests.integration.faults.sampling import SEED, SOAK
-from tests.integration.harm.scenes import add_image, add_key
+from tests.integration.harm.scenes import add_image, add_key, update
+from tests.integration.identity.scenes import free_addresses
 from tests.integration.walk import operations
 from tests.integration.walk.by_hand import BY_HAND, running_members
 from tests.integration.walk.model import BAD, KEY, KINDS, Wish, World, mark
@@ -27,7 +29,7 @@ class Deck:
 
 
 class Walk:
-    """Two groups share the project, since only one without volumes can surge."""
+    """Two groups share the project, since only one without volumes and fixed addresses can surge."""
 
     def __init__(self, project, seed):
         self.world, self.rng, self.diary = World(project), random.Random(seed), []
@@ -37,8 +39,12 @@ class Walk:
         project = self.world.project
         project.faults(fail_boot_image=f"^{BAD}")
         add_key(project, KEY)
-        for name, volume_size in (("web", None), ("db", 1)):
-            wish = Wish(name, add_image(project, "good"), size=2, volume_size=volume_size)
+        # The addresses lie outside the pool, where Neutron gives them to nobody else.
+        *own, last = free_addresses(project.cidr, operations.LARGEST + 1)
+        pool = [{"start": str(ipaddress.ip_network(project.cidr)[2]), "end": last}]
+        update(project, "subnet", project.subnet_id, allocation_pools=pool)
+        for name, settings in (("web", {}), ("db", {"volume_size": 1, "fixed_ips": tuple(own)})):
+            wish = Wish(name, add_image(project, "good"), size=2, **settings)
             self._run("create", operations.create(wish))
 
     def step(self):
@@ -49,6 +55,10 @@ class Walk:
             self._start_members(group)
         self._meddle(group)
         wish = self.world.wishes[group]
+        # Most operations do nothing to a stopped group, so it is not left for long.
+        if wish.stopped and self.rng.random() < 0.5:
+            self._run("change_power", operations.change_power(self.world, wish, self.rng))
+            return
         # A recipe that cannot work makes most operations fail alike, so it is not left for long.
         if (not wish.boots or wish.image in self.world.deleted) and self.rng.random() < 0.4:
             self._run("roll_in_place", operations.roll_in_place(self.world, wish, self.rng))
@@ -61,10 +71,15 @@ class Walk:
 
     def finish(self):
         """Whatever has happened, a purge leaves nothing of the groups."""
-        for wish in list(self.world.wishes.values()):
-            if wish.protected:
-                self._run("unprotect", operations.unprotect(wish))
-            assert not self._run("purge", operations.purge(self.world.wishes[wish.name]))["failed"]
+        wishes = self.world.wishes
+        for name in list(wishes):
+            if wishes[name].kept and not wishes[name].stopped:  # or a recipe that cannot work could refuse what follows
+                self._run("change_power", operations.change_power(self.world, wishes[name], self.rng))
+            if wishes[name].protected:
+                self._run("unprotect", operations.unprotect(wishes[name]))
+            if wishes[name].standby:
+                self._run("end_standby", operations.end_standby(wishes[name]))
+            assert not self._run("purge", operations.purge(wishes[name]))["failed"]
         assert [(kind, key) for kind in KINDS for key in self.world.cloud[kind] if key in self.world.origins] == []
         # A record outlives its group only to tell later runs that the copies of its marks are not theirs.
         copied = {mark(it).get("group") for kind in KINDS for it in self.world.cloud[kind].values()}
