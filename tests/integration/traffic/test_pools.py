@@ -1,0 +1,237 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Serving through a load balancer."""
+
+import pytest
+
+from tests.integration.scaling.support import (
+    HTTP,
+    NEXT,
+    assert_idle,
+    counts,
+    delete_server,
+    ids,
+    images,
+    plain,
+    refused,
+    run_as_forecast,
+)
+from tests.integration.traffic.pools import POOL, assert_serves, behind, pool_writes, served
+from tests.sandbox.settings import PROVIDERS
+
+pytestmark = pytest.mark.traffic
+
+
+@pytest.mark.parametrize("provider", [PROVIDERS[0], pytest.param(PROVIDERS[1], marks=pytest.mark.soak)])
+def test_no_request_is_lost_through_growth_rollouts_a_rollback_and_scale_in(project, provider):
+    balancer = project.balancer(provider=provider)
+    project.module("scaling_group", **plain(1, health_check=HTTP, load_balancers=[{**POOL, "drain_seconds": 4}]))
+    project.faults(request_seconds=2)
+
+    with balancer.load(20) as load:
+        run_as_forecast(project, "scaling_group", name="web", desired_capacity=2)
+        project.module("scaling_group", name="web", launch_spec=NEXT, rollout={"canary": 1})
+        project.faults(request_seconds=2, fail_boot_image="cirros-next")
+        project.fail("scaling_group", name="web", rollout={"max_surge": 1, "rollback": True})
+        assert set(images(project).values()) == {"cirros"}
+        run_as_forecast(project, "scaling_group", name="web", desired_capacity=1)
+
+    assert load.lost == []
+    assert len(load.answered) == 4, "both first servers, the canary, and what took its place"
+    assert_serves(project, balancer)
+
+
+def test_a_wave_is_one_write_for_each_pool_and_only_the_groups_own_members_change(project):
+    first, second = project.balancer(), project.balancer("admin")
+    theirs = first.add_member("127.0.0.9", name="web-1", weight=7, tags=["flotilla"])
+    pools = [POOL, {**POOL, "pool": second.pool_id, "weight": 3}]
+
+    with project.recording() as log:
+        result = run_as_forecast(project, "scaling_group", **plain(3, load_balancers=pools))
+
+    assert pool_writes(log) == ["PUT", "PUT"]
+    assert_serves(project, first, besides=[theirs["id"]])
+    assert [it["weight"] for it in second.members()] == [3, 3, 3]
+    assert [it["pool"] for it in result["scaling_group"]["members"][0]["pools"]] == ["web", "admin"]
+    assert_idle(project, "scaling_group", **plain(3, load_balancers=pools))
+
+    ours = {it["name"]: it["id"] for it in first.members() if it["id"] != theirs["id"]}
+    first.remove_member(ours["web-1"])
+    first.write("PUT", f"/members/{ours['web-2']}", {"member": {"admin_state_up": False, "monitor_port": 81}})
+    first.write("PUT", f"/members/{ours['web-3']}", {"member": {"tags": ["mine"]}})
+    run_as_forecast(project, "scaling_group", name="web", load_balancers=[POOL])
+
+    assert_serves(project, first, besides=[theirs["id"]])
+    now = {it["id"]: it for it in first.members()}
+    assert (now[ours["web-2"]]["monitor_port"], "mine" in now[ours["web-3"]]["tags"]) == (81, True)
+    assert second.members() == []
+
+    run_as_forecast(project, "scaling_group", name="web", state="absent")
+    assert [(it["id"], it["weight"], it["tags"]) for it in first.members()] == [(theirs["id"], 7, ["flotilla"])]
+    assert counts(project) == {}
+
+
+@pytest.mark.more
+def test_a_sick_server_never_joins_and_a_healed_one_leaves_first(project, wait_until):
+    balancer = project.balancer()
+    project.faults(sick="^web-2$")
+    failed = project.fail("scaling_group", **behind(2, health_check=HTTP))
+    assert (failed["code"], served(balancer)) == ("unhealthy", ["web-1"])
+    assert "web-2 is not given traffic" in str(assert_idle(project, "scaling_group", name="web")["warnings"])
+
+    project.faults(sick=ids(project)["web-1"])
+    with project.recording() as log:
+        run_as_forecast(project, "scaling_group_heal", group="web")
+    writes = [(it.service, it.method) for it in log.writes if it.service in ("octavia", "nova")]
+    assert writes.index(("octavia", "DELETE")) < writes.index(("nova", "DELETE"))
+    assert_serves(project, balancer)
+
+    entry = balancer.members()[0]["id"]
+    delete_server(project, wait_until, "web-1")
+    run_as_forecast(project, "scaling_group", name="web")
+    assert_serves(project, balancer)
+    assert balancer.members()[0]["id"] != entry, "the new server was in the pool before its check"
+
+
+@pytest.mark.more
+def test_a_server_joins_only_once_it_is_configured_and_is_out_before_its_removal_hook(project):
+    balancer, hooks = project.balancer(), {"hold_added": True, "hold_removals": True}
+    waiting = project.module("scaling_group", **behind(1), lifecycle=hooks)["pending"]["added"][0]["handle"]
+    assert "only once a run with its roles" in str(project.module("scaling_group", name="web")["warnings"])
+    assert served(balancer) == []
+
+    project.module("scaling_group", name="web", lifecycle={**hooks, "configured": [waiting]})
+    assert served(balancer) == ["web-1"]
+    for terms in ({}, {"max_surge": 1}):
+        assert "could not join" in refused(project, "scaling_group", name="web", launch_spec=NEXT, rollout=terms)
+
+    leaving = project.module("scaling_group", name="web", desired_capacity=0, lifecycle=hooks)["pending"]["removing"]
+    assert ([it["handle"] for it in leaving], balancer.members(), list(ids(project))) == ([waiting], [], ["web-1"])
+
+
+@pytest.mark.more
+def test_the_pools_monitor_as_the_health_check(project):
+    balancer = project.balancer(monitor=True)
+    check = {"type": "load_balancer", "grace_period": 8, "interval": 1}
+    run_as_forecast(project, "scaling_group", **behind(1, health_check=check))
+    old = ids(project)
+    assert [it["operating_status"] for it in balancer.members()] == ["ONLINE"]
+    project.faults(sick_image="cirros-next")
+
+    with balancer.load(20) as load:
+        failed = project.fail("scaling_group", name="web", launch_spec=NEXT, rollout={"max_surge": 1})
+
+    assert "the monitor of pool web reports ERROR" in failed["msg"]
+    assert (load.lost, set(load.answered), ids(project)) == ([], set(old.values()), old)
+    assert_serves(project, balancer)
+
+
+@pytest.mark.soak
+def test_healing_by_the_pools_monitor(project, wait_until):
+    balancer = project.balancer(monitor=True)
+    project.module("scaling_group", **behind(2, health_check={"type": "load_balancer", "grace_period": 8}))
+    old = ids(project)
+    project.faults(sick=old["web-2"])
+
+    def health():
+        found = project.module("scaling_group_info", name="web", health=True)["scaling_groups"][0]
+        return [it["health"] for it in found["members"]]
+
+    wait_until(lambda: health() == ["healthy", "unhealthy"])
+    assert project.module("scaling_group_heal", group="web")["replaced"] == ["web-2"]
+    assert [it["operating_status"] for it in balancer.members()] == ["ONLINE", "ONLINE"]
+    assert ids(project)["web-1"] == old["web-1"] and ids(project)["web-2"] != old["web-2"]
+
+
+@pytest.mark.soak
+def test_a_server_that_only_the_load_balancer_finds_sick_stops_the_rollout(project):
+    balancer = project.balancer(monitor=True)
+    project.module("scaling_group", **behind(1, health_check={"grace_period": 5}))
+    old = ids(project)
+    project.faults(sick_image="cirros-next")
+
+    failed = project.fail("scaling_group", name="web", launch_spec=NEXT, rollout={"max_surge": 1})
+
+    assert "whose monitor finds it unhealthy" in failed["msg"]
+    assert ids(project) == old
+    assert_serves(project, balancer)
+
+
+@pytest.mark.more
+def test_a_locked_load_balancer_is_waited_for_and_one_in_error_is_explained(project, wait_until):
+    balancer = project.balancer()
+    project.faults(apply_seconds=600)
+    balancer.lock()
+    failed = project.fail("scaling_group", **behind(1), timeout=8)
+    assert (failed["code"], "is locked" in failed["msg"]) == ("timeout", True)
+
+    with project.recording() as log:
+        waiting = project.spawn("scaling_group", name="web")
+        wait_until(lambda: pool_writes(log))
+        project.faults()
+    assert not waiting.result()["failed"]
+    assert_serves(project, balancer)
+
+    balancer.set_status("ERROR")
+    for change in ({"desired_capacity": 0}, {"desired_capacity": 2}, {"launch_spec": NEXT, "rollout": {}}):
+        assert f"failover {balancer.id}" in refused(project, "scaling_group", name="web", **change)
+    project.module("scaling_group", name="web", load_balancers=[])
+    balancer.set_status("ACTIVE")
+    project.module("scaling_group", name="web")
+    assert balancer.members() == []
+
+
+@pytest.mark.more
+def test_what_cannot_work_is_refused_before_any_write(new_project):
+    project, without = new_project(router=False), new_project(router=False)
+    project.balancer()
+    without.hide("octavia")
+    assert "lists no Octavia" in refused(without, "scaling_group", **behind(1))
+
+    project.quota(pool_members=1)
+    assert "pool_members (limit 1, 0 used, 2 more needed)" in refused(project, "scaling_group", **behind(2))
+    for change, words in (
+        ({"load_balancers": [{**POOL, "pool": "wbe"}]}, "No pool with the name or id 'wbe'"),
+        ({"load_balancers": [{**POOL, "port": 80800}]}, "`port` must be from 1 to 65535"),
+        ({"load_balancers": [POOL, POOL]}, "twice"),
+        ({"load_balancers": [{**POOL, "subnet": "elsewhere"}]}, "no subnet 'elsewhere'"),
+        ({"health_check": {"type": "load_balancer"}}, "a health monitor"),
+    ):
+        assert words in project.fail("scaling_group", **{**behind(1), **change})["msg"]
+    project.faults(http=[{"service": "octavia", "match": "/lbaas/", "status": 403, "times": -1}])
+    assert "`load-balancer_member`" in refused(project, "scaling_group", **behind(1))
+    assert counts(project) == {}
+
+
+@pytest.mark.more
+def test_a_member_that_somebody_else_made_for_the_address_is_left_until_it_is_handed_over(project):
+    balancer = project.balancer()
+    member = project.module("scaling_group", **plain(1))["scaling_group"]["members"][0]
+    theirs = balancer.add_member(member["fixed_ip"], name="by hand", weight=5)
+
+    assert "is not the group's" in project.fail("scaling_group", name="web", load_balancers=[POOL])["msg"]
+    assert [(it["name"], it["weight"]) for it in balancer.members()] == [("by hand", 5)]
+
+    balancer.write("PUT", f"/members/{theirs['id']}", {"member": {"tags": ["flotilla:web"]}})
+    project.module("scaling_group", name="web", load_balancers=[POOL])
+    assert [(it["id"], it["name"]) for it in balancer.members()] == [(theirs["id"], "web-1")]
+    assert_idle(project, "scaling_group", name="web")
+
+
+@pytest.mark.soak
+def test_another_port_a_failed_member_and_a_pool_that_is_gone(project, wait_until):
+    balancer = project.balancer()
+    project.faults(fail_member="web-1")
+    assert "in ERROR" in project.fail("scaling_group", **behind(1))["msg"]
+    project.faults()
+    project.module("scaling_group", name="web")
+    assert_serves(project, balancer)
+
+    run_as_forecast(project, "scaling_group", name="web", load_balancers=[{**POOL, "port": 8081}])
+    assert [it["protocol_port"] for it in balancer.members()] == [8081]
+
+    project.api.delete("octavia", f"/loadbalancers/{balancer.id}", cascade=True)
+    wait_until(lambda: not project.api.find("octavia", "/pools", project_id=project.id))
+    assert "is gone" in str(project.module("scaling_group", name="web")["warnings"])
+    assert "is gone" in refused(project, "scaling_group", name="web", launch_spec=NEXT, rollout={})
+    project.module("scaling_group", name="web", state="absent")
+    assert counts(project) == {}
