@@ -69,7 +69,8 @@ def test_a_stored_canary_keeps_the_last_stable_member_until_it_is_promoted(new_p
 
 def test_a_failed_rollout_returns_by_itself_and_reruns_leave_the_version_alone(project):
     project.module("launch_config", name="web", **SPEC)
-    group = web(2, launch_spec=None, launch_config="web", health_check=HTTP, rolling_update={"rollback": True})
+    group = web(2, launch_config="web", health_check=HTTP, rolling_update={"rollback": True})
+    del group["launch_spec"]
     project.module("scaling_group", **group)
     old, own = ids(project), addresses(project)
     project.module("launch_config", name="web", **NEXT)
@@ -119,16 +120,17 @@ def test_a_role_that_fails_on_the_new_version_rolls_it_back(new_project):
     hook = project.folder / "added.yml"
     hook.write_text("- ansible.builtin.assert: {that: scaled_service_member.launch_config_version == 1}\n")
     service = {"scaled_service_name": "web", "scaled_service_on_added": str(hook), "scaled_service_desired_capacity": 2}
-    project.playbook("flotilla.openstack.deploy", scaled_service_launch_config=SPEC, **service)
+    assert project.playbook("flotilla.openstack.deploy", {**service, "scaled_service_launch_config": SPEC}).rc == 0
     old = ids(project)
     project.module("launch_config", name="web", **NEXT)
 
     rollout = {"rollout_group": "web", "rollout_rollback": "true", "rollout_on_added": str(hook)}
-    failed = project.playbook("flotilla.openstack.rollout", fails=True, **rollout)
+    failed = project.playbook("flotilla.openstack.rollout", rollout)
 
-    assert "went back to version 1" in failed.output
+    assert failed.rc != 0 and "went back to version 1" in failed.output, failed
     assert (set(images(project).values()), ids(project)["web-2"]) == ({OLD}, old["web-2"])
-    assert project.playbook("flotilla.openstack.deploy", scaled_service_launch_config=NEXT, **service).changed == []
+    again = project.playbook("flotilla.openstack.deploy", {**service, "scaled_service_launch_config": NEXT})
+    assert (again.rc, again.changed) == (0, []), again
 
 
 @pytest.mark.exclusive

@@ -45,7 +45,9 @@ def test_a_kill(project, wait_until, record_property, number):
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("fault", [{"status": 504, "after": True}, {"drop": True, "after": True}, {"status": 503}], ids=str)
+@pytest.mark.parametrize(
+    "fault", [{"status": 504, "after": True}, {"drop": True, "after": True}, {"status": 503}], ids=str
+)
 def test_a_lost_reply(project, record_property, fault):
     bodies = ['"admin_state_up": ?true', '"admin_state_up": ?false']
     kinds = [{"match": "^DELETE "}, *({"match": "^PUT ", "body_match": it} for it in bodies)]

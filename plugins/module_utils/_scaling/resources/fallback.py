@@ -119,5 +119,6 @@ def _where_it_is(world: World, slot: Slot) -> Slot:
     if member.server and member.server.launched:
         zone = member.server.zone if member.server.zone in world.group.availability_zones else slot.zone
     else:
-        zone = slot.zone if any(it.zone == slot.zone for it in member.resources) else slot.meant_for
+        bound = any(it.zone == slot.zone for it in member.resources if not (isinstance(it, Server) and it.stillborn))
+        zone = slot.zone if bound else slot.meant_for
     return replace(slot, zone=zone) if zone in world.group.availability_zones else slot

@@ -109,14 +109,15 @@ def obstacle(context: Context, pool: Pool) -> Asking[str | None]:
 def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, entry: Entry) -> Items:
     """Nothing else is taken down until the load balancer itself can reach the new server."""
     name, status = site.member.name, entry.operating_status
-    if context.group.check.by_pool:  # its health check follows. ONLINE proves nothing until a failure could have shown
-        monitor = (
-            (yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))) if context.is_new(entry) else None
-        )
-        if monitor:
-            seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"]
-            yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds)
-    elif status == "ERROR" and not is_in_grace(context, server, since=entry.created):
+    by_pool = context.group.check.by_pool
+    if context.is_new(entry) and (by_pool or site.trial or _is_successor(site)):
+        # ONLINE proves nothing until a failed check could have shown.
+        monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
+        seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
+        yield Wait(On.TIME, f"monitor {entry.id}", f"the monitor of pool {pool.name} to check {name}", seconds)
+    if by_pool:  # its health check follows
+        return
+    if status == "ERROR" and not is_in_grace(context, server, since=entry.created):
         yield Problem(
             f"{name} has joined the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
             f"let the load balancer reach port {entry.port}. {advice.mend_or_roll_back(context, site.member)}".strip(),

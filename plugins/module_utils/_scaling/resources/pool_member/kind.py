@@ -94,7 +94,8 @@ class PoolMembers(Kind):
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         shown = []
-        for entry in entries_of(member, turn):
+        order = [it.pool_id for it in (*LOAD_BALANCERS.of(world.group), *FORMER.of(world.group))]
+        for entry in (it for key in dict.fromkeys(order) for it in entries_of(member, turn) if it.pool_id == key):
             pool = world.snapshot.find(Pool, entry.pool_id)
             shown.append(
                 {
