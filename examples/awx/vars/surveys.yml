@@ -31,6 +31,17 @@ awx_surveys:
         addresses, which an answer replaces.
       type: text
       required: false
+    - variable: scaled_service_pool
+      question_name: Pool of a load balancer
+      question_description: Leave it empty to keep the stored pools, which an answer replaces.
+      type: text
+      required: false
+    - variable: scaled_service_pool_port
+      question_name: The members' port in that pool
+      type: integer
+      required: false
+      min: 1
+      max: 65535
     - variable: scaled_service_initial_capacity
       question_name: Size at creation
       question_description: Ignored once the group exists.

@@ -85,6 +85,12 @@ argument_specs:
       scaled_service_load_balancers:
         description: As O(flotilla.openstack.scaling_group#module:load_balancers).
         type: raw
+      scaled_service_pool:
+        description: One pool in place of O(scaled_service_load_balancers), for surveys.
+        type: str
+      scaled_service_pool_port:
+        description: The members' port in O(scaled_service_pool).
+        type: raw
       scaled_service_termination_policy:
         description: As O(flotilla.openstack.scaling_group#module:termination_policy).
         type: raw

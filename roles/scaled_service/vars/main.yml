@@ -12,6 +12,9 @@ __scaled_service_config: >-
 __scaled_service_floating_ip: >-
   {{ (scaled_service_floating_ip or {}) | combine({'network': scaled_service_floating_ip_network})
      if scaled_service_floating_ip_network else scaled_service_floating_ip }}
+__scaled_service_load_balancers: >-
+  {{ [{'pool': scaled_service_pool, 'port': scaled_service_pool_port} | flotilla.openstack.given]
+     if scaled_service_pool or scaled_service_pool_port else scaled_service_load_balancers }}
 
 # Until a version is published, as in check mode, the group is planned with its recipe inline, unless a pin holds it.
 __scaled_service_forecast: "{{ not __scaled_service_published.launch_config.stored | default(true) }}"
@@ -42,7 +45,7 @@ __scaled_service_options:
   placement: "{{ scaled_service_placement }}"
   availability_zones: "{{ scaled_service_availability_zones }}"
   fallback: "{{ scaled_service_fallback }}"
-  load_balancers: "{{ scaled_service_load_balancers }}"
+  load_balancers: "{{ __scaled_service_load_balancers }}"
   termination_policy: "{{ scaled_service_termination_policy }}"
   rolling_update: "{{ scaled_service_rolling_update }}"
   health_check: "{{ scaled_service_health_check }}"

@@ -62,6 +62,8 @@ class Declaration:
             settings.checked(rolling)
             group = self._with_former_recipes(before.with_group(group))
         group = releases.declared(before.with_group(group), rolling, before.group.source)
+        if warning := releases.without_effect(before.with_group(group), rolling):
+            self._report.warn(warning)
         if group.spec.nics != before.group.spec.nics:
             self.resolver.learn_names([nic.network_id for nic in (*group.spec.nics, *before.group.spec.nics)])
         if group.availability_zones and group.spec.availability_zone and task.gives_recipe(group):

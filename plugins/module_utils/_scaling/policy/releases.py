@@ -37,6 +37,19 @@ def declared(world: World, rolling: RollingUpdate | None, earlier: Source) -> Gr
     return replace(group, release=Release(stable, earlier.name, rolling) if stable else None)
 
 
+def without_effect(world: World, rolling: RollingUpdate | None) -> str | None:
+    if not rolling or world.group.release or not (rolling.rollback or rolling.canary is not None):
+        return None
+    if not any(
+        it.server and not it.server.stillborn and not world.has_current_recipe(it.server) for it in world.staying
+    ):
+        return None
+    return (
+        f"Group '{world.group.name}' has no stable version: most members run the new one already, or one whose recipe "
+        "it no longer has. So nothing is rolled back, and new members get the new version."
+    )
+
+
 def _most_run(world: World) -> str | None:
     """The digest of the recipe that most members run. None if that is the group's own, or is lost."""
     counts: Counter[str | None] = Counter()
