@@ -15,7 +15,8 @@ from .move import plan_move
 def plan_drain(layout: Layout, hosts: Collection[str], terms: Terms) -> MovePlan:
     """A host is empty once no server is on it, on its way to it, or able to revert to it."""
     closed = frozenset(hosts)
-    plan = plan_move(layout, [s for s in layout.servers.values() if s.host in closed], terms, away_from=closed)
+    leaving = [s for s in layout.servers.values() if s.host in closed and s.id not in terms.excluded]
+    plan = plan_move(layout, leaving, terms, away_from=closed)
     tethered = [
         Blocked(
             server,

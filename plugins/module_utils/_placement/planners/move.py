@@ -39,8 +39,15 @@ def plan_move(
         for unit in units.values()
     ]
     plan = solve(Board(layout, terms, subjects, away_from), needs)
-    if host and not layout.unshelves_to_host:
-        reason = "unshelving onto a named host needs compute microversion 2.91 (Zed), which this cloud lacks"
-        blocked += [Blocked(s, reason) for move in plan.moves if move.method is Method.SHELVE for s in move.servers]
-        plan = replace(plan, moves=tuple(move for move in plan.moves if move.method is not Method.SHELVE))
-    return replace(plan, blocked=(*plan.blocked, *blocked))
+    plan = replace(plan, blocked=(*plan.blocked, *blocked))
+    return without_unnamed_unshelves(layout, plan) if host or terms.confined else plan
+
+
+def without_unnamed_unshelves(layout: Layout, plan: MovePlan) -> MovePlan:
+    """For a plan whose destinations are not the scheduler's to choose."""
+    if layout.unshelves_to_host:
+        return plan
+    reason = "unshelving onto a named host needs compute microversion 2.91 (Zed), which this cloud lacks"
+    blocked = [Blocked(s, reason) for move in plan.moves if move.method is Method.SHELVE for s in move.servers]
+    moves = tuple(move for move in plan.moves if move.method is not Method.SHELVE)
+    return replace(plan, moves=moves, blocked=(*plan.blocked, *blocked))

@@ -1,0 +1,46 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Plan the return of servers to the hosts that a maintenance took them from."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from ..model import Blocked, Layout, MovePlan, Terms, host_id
+from .placements import plan_placements
+
+
+@dataclass(frozen=True, slots=True)
+class Restoring:
+    plan: MovePlan
+    away: tuple[Blocked, ...]  # they stay where they are for now, and that is no failure
+
+
+def homes(layout: Layout, drained: Collection[str]) -> dict[str, str]:
+    """The servers that drains of these hosts have marked, each with its host, or nothing if that is gone."""
+    names: dict[str, dict[str, str]] = {}  # project -> hostId -> name
+    found = {}
+    for server in layout.servers.values():
+        if server.home:
+            if server.project not in names:
+                names[server.project] = {host_id(server.project, name): name for name in layout.hosts}
+            if names[server.project].get(server.home.drained) in drained:
+                found[server.id] = names[server.project].get(server.home.host, "")
+    return found
+
+
+def plan_restore(layout: Layout, wanted: Mapping[str, str], drained: Collection[str], terms: Terms) -> Restoring:
+    """Servers that only gave way come back as they left: unharmed, or not at all."""
+    placements, away = {}, []
+    for key, name in wanted.items():
+        server, host = layout.servers[key], layout.hosts.get(name)
+        if host and (server.host == name or (host.enabled and host.up and server.host)):
+            placements[key] = name
+        elif host and not server.host:
+            away.append(Blocked(server, f"it is {server.status}"))
+        else:
+            away.append(Blocked(server, f"{name} is {'disabled' if host.up else 'down'}" if host else "its host is gone"))
+    subjects = [key for key, name in placements.items() if name in drained]
+    return Restoring(plan_placements(layout, placements, terms, subjects), tuple(away))

@@ -1,0 +1,83 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Plan a drain that may leave servers behind: those that are excluded or stopped, or all of a host that is skipped."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from ..._core.errors import Code
+from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
+from .drain import plan_drain
+
+EXCLUDED, STOPPED = "it is excluded", "a drain has stopped it"
+_SAFE_TO_LEAVE = ("ACTIVE", "SHUTOFF", "SUSPENDED")  # Nova can stop the first, and the others outlast a reboot
+_LASTING = (Code.BLOCKED, Code.MOVE_FAILED, Code.TIMEOUT, Code.QUOTA)  # the server is the trouble, and not the cloud
+
+
+@dataclass(frozen=True, slots=True)
+class WhenBlocked:
+    stop: bool = False  # the server
+    skip: bool = False  # its host
+
+
+@dataclass(frozen=True, slots=True)
+class Vacating:
+    hosts: tuple[str, ...]  # those that are drained
+    plan: MovePlan
+    left: tuple[Blocked, ...] = ()  # stay on these hosts as they are
+    to_stop: tuple[Blocked, ...] = ()
+    skipped_for: tuple[Blocked, ...] = ()  # why the other hosts are not drained
+
+
+def is_stopped_by_drain(server: PlacedServer) -> bool:
+    return server.status == "SHUTOFF" and bool(server.host) and server.stopped_on == server.host_id
+
+
+def plan_vacating(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: WhenBlocked) -> Vacating:
+    whole = _vacate(layout, hosts, terms, when_blocked)
+    if not when_blocked.skip or not _for_good(whole.plan.blocked, terms):
+        return whole
+    # Each host is taken if it can be emptied beside those before it, so that one lacking room does not cost them all.
+    taken, causes = Vacating((), MovePlan()), list[Blocked]()
+    for host in hosts:
+        trial = _vacate(layout, (*taken.hosts, host), terms, when_blocked)
+        if found := _for_good(trial.plan.blocked, terms):
+            causes += found
+        else:
+            taken = trial
+    return replace(taken, skipped_for=tuple(causes))
+
+
+def _vacate(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: WhenBlocked) -> Vacating:
+    residents = [server for server in layout.servers.values() if server.host in hosts]
+    # Being stopped would let many of them move, but then they would not be where `state: enabled` starts them.
+    left = [
+        Blocked(server, EXCLUDED if server.id in terms.excluded else STOPPED)
+        for server in residents
+        if server.id in terms.excluded or (is_stopped_by_drain(server) and not server.busy)
+    ]
+    staying = {entry.server.id for entry in left}
+    plan = plan_drain(layout, hosts, replace(terms, excluded=terms.excluded | staying))
+    blocked = [entry for entry in plan.blocked if entry.server.id not in staying]
+    spared = [e for e in _for_good(blocked, terms) if when_blocked.stop and _can_rest(layout, e.server, hosts)]
+    staying.update(entry.server.id for entry in spared)
+    return Vacating(
+        tuple(hosts),
+        replace(plan, blocked=tuple(entry for entry in blocked if entry.server.id not in staying)),
+        (*left, *(entry for entry in spared if entry.server.status != "ACTIVE")),
+        tuple(entry for entry in spared if entry.server.status == "ACTIVE"),
+    )
+
+
+def _for_good(blocked: Collection[Blocked], terms: Terms) -> list[Blocked]:
+    """Without those that the run will yet wait for, or try by another method."""
+    return [e for e in blocked if e.code in _LASTING and not e.server.busy and e.server.id not in terms.refused]
+
+
+def _can_rest(layout: Layout, server: PlacedServer, hosts: Collection[str]) -> bool:
+    if server.host not in hosts or server.status not in _SAFE_TO_LEAVE:
+        return False
+    return layout.hosts[server.host].up and not layout.hosts[server.host].forced_down
