@@ -6,7 +6,9 @@ action_groups:
     - metadata:
         extend_group:
           - openstack.cloud.openstack
+    - host_balance
     - host_drain
+    - host_maintenance_info
     - launch_config
     - launch_config_info
     - scaling_adjustment
@@ -21,9 +23,12 @@ action_groups:
     - server_resize
   # For the collection's roles alone. Under this key they set `cloud` without hiding any of the user's module_defaults.
   role_cloud:
+    - host_balance
     - host_drain
+    - host_maintenance_info
     - launch_config
     - launch_config_info
     - scaling_group_info
     - server_group_compliance
     - server_group_compliance_info
+    - server_migrate

@@ -66,3 +66,65 @@ options:
     type: bool
     default: true
 """
+
+    WISHES = r"""
+options:
+  to_hosts:
+    description: The only hosts that a server may be sent to, even one that only makes room. It needs the admin role.
+    type: list
+    elements: str
+  prefer_hosts:
+    description:
+      - Hosts to try before others, though after those that a soft policy asks for. It needs the admin role.
+      - If some of them are in the servers' own zone, no server leaves its zone for the sake of the rest.
+    type: list
+    elements: str
+  same_zone:
+    description:
+      - Keeps each server in its availability zone, even one that is not pinned to it. It needs the admin role.
+      - Without it the own zone is still tried first, and the task warns of each move that leaves it.
+    type: bool
+    default: false
+  allow_downtime_for:
+    description:
+      - As O(allow_downtime), for these servers only, each by its id or by a name that no other has.
+      - A hard affinity group needs it for each running member.
+    type: list
+    elements: str
+notes:
+  - A server's owner can set its metadata item C(flotilla:migration). With V(cold) it never moves live, and may be
+    restarted for a move. With V(never) it is blocked. Neither is ever moved to make room.
+"""
+
+    DRAIN = r"""
+options:
+  hosts:
+    description: Compute hosts, each by its name or the id of its compute service.
+    type: list
+    elements: str
+    required: true
+    aliases: [host]
+  reason:
+    description: Why the hosts are disabled, as Nova shows it. Without it, a host that is disabled keeps its reason.
+    type: str
+  exclude:
+    description:
+      - Servers that stay where and as they are, each by its id or by a name that no other in the cloud has.
+      - Their host is then not empty, and the result says so.
+    type: list
+    elements: str
+  stop_blocked:
+    description:
+      - Stops the running servers that cannot move, locked ones too, once all others have left.
+        Enabling their host with M(flotilla.openstack.host_drain) starts them again.
+      - Those that are stopped or suspended already stay so. One in any other state still blocks its host.
+    type: bool
+    default: false
+  on_blocked:
+    description: What a blocked server means for the hosts.
+    type: str
+    choices:
+      fail: The drain fails.
+      skip: Its host is not drained, and the others are.
+    default: fail
+"""

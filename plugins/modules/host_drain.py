@@ -13,27 +13,35 @@ author: The flotilla.openstack contributors (@flotilla)
 description:
   - Disables the hosts, then moves every project's servers off them, in parallel across server groups and one at a
     time within one. A host that is forced down is evacuated.
-  - The task succeeds only once the hosts are empty, whatever O(wait) says. A drain that is refused up front leaves
-    them as they were.
+  - The task succeeds only once the hosts are empty, whatever O(wait) says, but for what it lists in RV(left) and
+    RV(skipped_hosts). A drain that is refused up front leaves them as they were.
   - A drain that was cut short is finished by the next run, even if its servers are shelved and on no host.
   - It needs the admin role. On the controller, it shows each move as it happens.
 options:
-  hosts:
-    description: Compute hosts, each by its name or the id of its compute service.
-    type: list
-    elements: str
-    required: true
-    aliases: [host]
   state:
     description: What the hosts are to be.
     type: str
     choices:
       drained: Disabled and empty.
-      enabled: Enabled, once their compute service has reported afresh. Servers are not moved back.
+      enabled: Enabled, once their compute service has reported afresh. What O(stop_blocked) stopped is started.
+      prepared: Disabled, unless a drain would be refused. No move is begun, and RV(due) lists those that are needed.
+      restored: Holding again the servers that drains with O(remember) took from them, which move as one plan.
     default: drained
-  reason:
-    description: Why the hosts are disabled, as Nova shows it. Without it, a host that is disabled keeps its reason.
-    type: str
+  remember:
+    description: Notes on each server, before its first move, the host that O(state=restored) is to put it back on.
+    type: bool
+    default: false
+  keep_disabled:
+    description:
+      - A host that was disabled for something else keeps its reason in a drain, and O(state=enabled) leaves it
+        disabled and warns.
+      - Something else is any reason but O(reason). When enabling without one, it is any that no drain with this
+        option gave.
+    type: bool
+    default: false
+  max_moves:
+    description: The most moves that the task may make. A server that it would take more to move is blocked.
+    type: int
 extends_documentation_fragment:
   - flotilla.openstack.connection
   - flotilla.openstack.connection.changes
@@ -41,6 +49,8 @@ extends_documentation_fragment:
   - flotilla.openstack.moves.downtime
   - flotilla.openstack.moves.data_loss
   - flotilla.openstack.moves.make_room
+  - flotilla.openstack.moves.wishes
+  - flotilla.openstack.moves.drain
 seealso:
   - module: flotilla.openstack.server_migrate
   - module: flotilla.openstack.server_group_compliance_info
@@ -51,6 +61,13 @@ EXAMPLES = r"""
   flotilla.openstack.host_drain:
     host: compute1
     reason: Kernel upgrade
+
+- name: Empty it of all that can move, and stop the rest until it is enabled
+  flotilla.openstack.host_drain:
+    host: compute1
+    same_zone: true
+    allow_downtime_for: [db-1, db-2]
+    stop_blocked: true
 
 - name: Let it take servers again
   flotilla.openstack.host_drain:
@@ -74,7 +91,8 @@ plan:
   elements: dict
   contains:
     action:
-      description: V(disable_host), V(enable_host), or an action of M(flotilla.openstack.server_migrate).
+      description: V(disable_host), V(enable_host), V(stop), V(start), V(remember_host), V(forget_host),
+        or an action of M(flotilla.openstack.server_migrate).
       type: str
     target:
       description: The name of the server or host.
@@ -114,8 +132,11 @@ moves:
     reason:
       description: Why it was moved, or why the move failed.
       type: str
+    crosses_zones:
+      description: Whether it leaves its availability zone. Only an admin is told.
+      type: bool
 blocked:
-  description: The servers that cannot be moved. Any entry fails the task.
+  description: The servers that cannot be moved. Any entry fails the task, unless its host is skipped.
   returned: always
   type: list
   elements: dict
@@ -132,6 +153,26 @@ blocked:
     reason:
       description: The rule that blocks it, and what would help.
       type: str
+left:
+  description:
+    - The servers that are still on the hosts, as excluded or stopped. With O(state=restored), those that are not back.
+    - Each has C(server), C(name), C(project_id), C(host), C(status) and C(reason).
+  returned: always
+  type: list
+  elements: dict
+skipped_hosts:
+  description: The hosts that O(on_blocked=skip) has left. One that was blocked only midway is still disabled.
+  returned: always
+  type: list
+  elements: str
+due:
+  description:
+    - With O(state=prepared) or O(state=restored), the moves that are yet to be made, in their order.
+    - Each is a list of its servers, which are several for an affinity group. They are as in RV(moves), and have
+      C(gives_way), which is true for a server that moves only for the sake of others.
+  returned: always
+  type: list
+  elements: list
 refusals:
   description: The attempts that Nova refused, each with C(server), C(name), C(method), C(destination) and C(reason).
   returned: always
@@ -152,16 +193,16 @@ hosts:
   elements: dict
 """
 
-from ..module_utils._ansible.moves import PACE_OPTIONS, host_drain
+from ..module_utils._ansible.host_tasks import DRAIN_OPTIONS, host_drain
+from ..module_utils._ansible.moves import PACE_OPTIONS
 from ..module_utils._ansible.runner import run_module
 
 OPTIONS = {
-    "hosts": {"type": "list", "elements": "str", "required": True, "aliases": ["host"]},
-    "state": {"type": "str", "choices": ["drained", "enabled"], "default": "drained"},
-    "reason": {"type": "str"},
-    "allow_downtime": {"type": "bool", "default": False},
-    "allow_data_loss": {"type": "bool", "default": False},
-    "make_room": {"type": "bool", "default": True},
+    "state": {"type": "str", "choices": ["drained", "enabled", "prepared", "restored"], "default": "drained"},
+    "remember": {"type": "bool", "default": False},
+    "keep_disabled": {"type": "bool", "default": False},
+    "max_moves": {"type": "int"},
+    **DRAIN_OPTIONS,
     **PACE_OPTIONS,
 }
 

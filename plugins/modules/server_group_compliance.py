@@ -111,6 +111,9 @@ moves:
     reason:
       description: Why it was moved, or why the move failed.
       type: str
+    crosses_zones:
+      description: Whether it leaves its availability zone. Only an admin is told.
+      type: bool
 blocked:
   description: The servers that cannot be moved. Any entry fails the task.
   returned: always
@@ -155,6 +158,18 @@ hosts:
   returned: once the cloud has been read
   type: list
   elements: dict
+unfinished_moves:
+  description:
+    - The servers whose move was begun and has not ended well, because it is under way, its run was killed, or it left
+      them in ERROR. Running the task that began it again finishes a move. They do not count against RV(compliant).
+    - Each has C(server), C(name), C(project_id), C(status), C(host), C(method), C(source) and C(destination).
+  returned: once the cloud has been read
+  type: list
+  elements: dict
+scope:
+  description: What was audited, as C(cloud), C(region), C(project) and C(project_id). The last two are null for all.
+  returned: once the cloud has been read
+  type: dict
 """
 
 from ..module_utils._ansible.moves import PACE_OPTIONS, server_group_compliance

@@ -109,6 +109,18 @@ hosts:
   returned: success
   type: list
   elements: dict
+unfinished_moves:
+  description:
+    - The servers whose move was begun and has not ended well, because it is under way, its run was killed, or it left
+      them in ERROR. Running the task that began it again finishes a move. They do not count against RV(compliant).
+    - Each has C(server), C(name), C(project_id), C(status), C(host), C(method), C(source) and C(destination).
+  returned: success
+  type: list
+  elements: dict
+scope:
+  description: What was audited, as C(cloud), C(region), C(project) and C(project_id). The last two are null for all.
+  returned: success
+  type: dict
 """
 
 from ..module_utils._ansible.moves import server_group_compliance_info

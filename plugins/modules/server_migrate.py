@@ -22,10 +22,14 @@ options:
     description: Names or ids of servers. Names are looked up in the caller's project; an admin reaches others by id.
     type: list
     elements: str
-    required: true
     aliases: [server]
+  placements:
+    description:
+      - Servers, each with the host that it is to be on, instead of O(servers). It needs the admin role.
+      - They move as one plan. Where servers swap full hosts, one waits on a third host meanwhile.
+    type: dict
   host:
-    description: The host that the servers are to be on. Give either this or O(away_from).
+    description: The host that the servers are to be on. Give either this, or O(away_from) or O(to_hosts).
     type: str
   away_from:
     description:
@@ -47,7 +51,7 @@ options:
     description:
       - Lets other servers give way where no host has room otherwise. It needs the admin role.
       - They are only ever migrated live or, if they are stopped already, cold.
-      - It is on with O(away_from) and off with O(host), unless you set it.
+      - It is on with O(away_from) and off with O(host) and O(placements), unless you set it.
     type: bool
   force:
     description:
@@ -64,6 +68,7 @@ extends_documentation_fragment:
   - flotilla.openstack.moves
   - flotilla.openstack.moves.downtime
   - flotilla.openstack.moves.data_loss
+  - flotilla.openstack.moves.wishes
 seealso:
   - module: flotilla.openstack.host_drain
   - module: flotilla.openstack.server_resize
@@ -80,6 +85,10 @@ EXAMPLES = r"""
     server: db-1
     host: compute4
     allow_downtime: true
+
+- name: Let two servers change places
+  flotilla.openstack.server_migrate:
+    placements: {web-1: compute3, web-2: compute1}
 """
 
 RETURN = r"""
@@ -138,6 +147,9 @@ moves:
     reason:
       description: Why it was moved, or why the move failed.
       type: str
+    crosses_zones:
+      description: Whether it leaves its availability zone. Only an admin is told.
+      type: bool
 blocked:
   description: The servers that cannot be moved. Any entry fails the task.
   returned: always
@@ -168,11 +180,12 @@ violations:
   elements: dict
 """
 
-from ..module_utils._ansible.moves import PACE_OPTIONS, server_migrate
+from ..module_utils._ansible.moves import PACE_OPTIONS, WISH_OPTIONS, server_migrate
 from ..module_utils._ansible.runner import run_module
 
 OPTIONS = {
-    "servers": {"type": "list", "elements": "str", "required": True, "aliases": ["server"]},
+    "servers": {"type": "list", "elements": "str", "aliases": ["server"]},
+    "placements": {"type": "dict"},
     "host": {"type": "str"},
     "away_from": {"type": "list", "elements": "str"},
     "method": {"type": "str", "choices": ["auto", "live", "cold", "evacuate", "shelve"], "default": "auto"},
@@ -180,6 +193,7 @@ OPTIONS = {
     "allow_data_loss": {"type": "bool", "default": False},
     "make_room": {"type": "bool"},
     "force": {"type": "bool", "default": False},
+    **WISH_OPTIONS,
     **PACE_OPTIONS,
 }
 

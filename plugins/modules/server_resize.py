@@ -109,6 +109,9 @@ moves:
     reason:
       description: Why it was moved, or why the move failed.
       type: str
+    crosses_zones:
+      description: Whether it leaves its availability zone. Only an admin is told.
+      type: bool
 blocked:
   description: The servers that cannot be moved. Any entry fails the task.
   returned: always

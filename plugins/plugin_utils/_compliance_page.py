@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ._compliance_report import HARD, OK, SOFT, UNVERIFIED, Row, rows, short, summary
+from ._compliance_report import AILING, HARD, OK, SOFT, UNVERIFIED, Row, concerns, rows, short, unfinished, verdict
 from ._page import SIGNS, document, escape
 from ._wording import Json, natural
 
@@ -20,9 +20,25 @@ td div, tbody th div { width: max-content; max-width: 16rem; overflow-wrap: anyw
 
 def page(audit: Json, note: str = "") -> str:
     made = rows(audit)
+    notes = [f"{row.label}: {concern}" for row in made for concern in concerns(audit, row)]
+    notes += [f"{move['name']}: {unfinished(move)}" for move in audit.get("unfinished_moves", ())]
     tone = _CLASSES[made[0].verdict if made else OK]
-    body = [f'<p class="verdict {tone}">{summary(made)}</p>', *_breaches(made), *(_matrix(audit, made) if made else ())]
+    body = [
+        _scope(audit.get("scope")),
+        f'<p class="verdict {"soft" if notes and tone == "ok" else tone}">{verdict(audit, made)}</p>',
+        *_breaches(made),
+        *(["<h2>In need of attention</h2><ul>", *(f"<li>{escape(it)}</li>" for it in notes), "</ul>"] if notes else ()),
+        *(_matrix(audit, made) if made else ()),
+    ]
     return document("Server group compliance", note, _STYLE, body)
+
+
+def _scope(scope: Json | None) -> str:
+    if not scope:
+        return ""
+    facts = [f"{key} {scope[key]}" for key in ("cloud", "region") if scope[key]]
+    facts.append(f"project {scope['project']}" if scope["project"] else "all projects")
+    return f"<p>{escape(', '.join(facts))}</p>"
 
 
 def _breaches(made: list[Row]) -> list[str]:
@@ -66,19 +82,24 @@ def _host_heading(name: str, host: Json | None) -> str:
 
 
 def _group_row(row: Row, columns: dict[str, int], *, with_project: bool) -> str:
-    residents: dict[str, list[str]] = {}
+    residents: dict[str, list[Json]] = {}
     for member in row.group["members"]:
-        residents.setdefault(member["host"] or "", []).append(member["name"])
+        residents.setdefault(member["host"] or "", []).append(member)
     breached = {host for violation in row.violations for host in violation["hosts"]}
     project = f"<small>project {escape(row.group['project_id'][:8])}</small>" if with_project else ""
     cells = [f'<tr><th scope="row"><div>{escape(row.label)}</div><small>{escape(row.policy)}</small>{project}</th>']
     position = 0
     for host in sorted(residents, key=columns.__getitem__):
         tone, sign = (_CLASSES[row.verdict], _SIGNS[row.verdict]) if host in breached else ("ok" if host else "dim", "")
-        names = "".join(f"<div>{sign}{escape(name)}</div>" for name in sorted(residents[host], key=natural))
+        names = "".join(_member(it, sign) for it in sorted(residents[host], key=lambda it: natural(it["name"])))
         cells += [_gap(columns[host] - position, len(columns)), f'<td class="{tone}">{names}</td>']
         position = columns[host] + 1
     return "".join([*cells, _gap(len(columns) - position, len(columns)), "</tr>"])
+
+
+def _member(member: Json, sign: str) -> str:
+    tone = ' class="hard"' if member["status"] in AILING else ""
+    return f"<div>{sign}{escape(member['name'])}</div><small{tone}>{escape(member['status'])}</small>"
 
 
 def _gap(width: int, columns: int) -> str:

@@ -12,6 +12,7 @@ from ..module_utils._placement.model import is_host_id
 from ._wording import Json, aligned, counted, natural
 
 HARD, UNVERIFIED, SOFT, OK = VERDICTS = ("BREACH", "unverified", "soft breach", "ok")
+AILING = ("ERROR", "UNKNOWN")
 _SHOWN_HOSTS = 6
 
 
@@ -64,7 +65,34 @@ def table(audit: Json) -> list[str]:
     cells += [(row.label, row.policy, str(len(row.group["members"])), row.verdict, _hosts(row)) for row in made]
     lines = aligned(cells) if made else []
     lines += [f"{row.label}: {violation['message']}" for row in made for violation in row.violations]
-    return [*lines, summary(made)]
+    lines += [f"{row.label}: {concern}" for row in made for concern in concerns(audit, row)]
+    lines += [f"{move['name']}: {unfinished(move)}" for move in audit.get("unfinished_moves", ())]
+    return [*lines, verdict(audit, made)]
+
+
+def verdict(audit: Json, made: list[Row]) -> str:
+    ailing, moves = sum(len(concerns(audit, row)) for row in made), len(audit.get("unfinished_moves", ()))
+    parts = [
+        f"{counted(ailing, 'member')} in need of attention" if ailing else "",
+        counted(moves, "unfinished move") if moves else "",
+    ]
+    return "; ".join(filter(None, [summary(made), *parts]))
+
+
+def concerns(audit: Json, row: Row) -> list[str]:
+    """A policy can hold while its members do not run."""
+    dead = {host["name"] for host in audit["hosts"] if host["state"] == "down"}
+    return [
+        f"{member['name']} is {member['status']}"
+        + (f", and its host {member['host']} is down" * (member["host"] in dead))
+        for member in row.group["members"]
+        if member["status"] in AILING or member["host"] in dead
+    ]
+
+
+def unfinished(move: Json) -> str:
+    way = f"from {short(move['source'])}" + (f" to {short(move['destination'])}" if move["destination"] else "")
+    return f"its move ({move['method']}, {way}) has not ended, and it is {move['status']}"
 
 
 def _hosts(row: Row) -> str:

@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from .._core.errors import CloudError, FlotillaError, InvalidInput
 from .._core.version import VERSION
@@ -48,6 +49,7 @@ class Cloud:
         self._services: dict[str, Service] = {}
         self._discovering = threading.Lock()
         self.project_id: str = access.project_id
+        self.project_name: str = access.project_name or access.project_id
         self.user_id: str = access.user_id
         self.user_name: str = access.username or access.user_id
         self.roles: frozenset[str] = frozenset(name.lower() for name in access.role_names or ())
@@ -81,6 +83,13 @@ class Cloud:
     @property
     def identity(self) -> Service:
         return self._service("identity")
+
+    @property
+    def name(self) -> str:
+        """What clouds.yaml calls it, or else the host of its Keystone."""
+        config = self._connection.config
+        named = config.name not in (None, "", "defaults", "envvars")
+        return str(config.name if named else urlsplit(config.auth.get("auth_url") or "").hostname or "")
 
     @property
     def region(self) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from .._core.report import Report, Step
 from .act.endings import Moved, MoveStatus
 from .model import Blocked, Flavor, Method, Move, PlacedServer
+from .results import identity
 from .summary import Summary, route
 
 _ACTIONS = {
@@ -48,17 +49,17 @@ class Journal:
         moves[:] = [move for move in moves if (move["server"], move["status"]) != (server.id, MoveStatus.IN_PROGRESS)]
 
     def refusal(self, move: Move, reason: str) -> None:
-        entry = {**_identity(move.servers[0]), "method": str(move.method), "destination": move.destination or None}
+        entry = {**identity(move.servers[0]), "method": str(move.method), "destination": move.destination or None}
         self.report.values["refusals"].append({**entry, "reason": reason})
 
     def block(self, blocked: Iterable[Blocked]) -> None:
-        self.report.values["blocked"] = [{**_identity(entry.server), "reason": entry.reason} for entry in blocked]
+        self.report.values["blocked"] = [{**identity(entry.server), "reason": entry.reason} for entry in blocked]
 
     def _record(self, entry: Moved, flavor: Flavor | None) -> None:
         server = entry.server
         self.report.values["moves"].append(
             {
-                **_identity(server),
+                **identity(server),
                 "method": str(entry.method),
                 "source": entry.source,
                 "destination": entry.destination or None,
@@ -83,7 +84,3 @@ class Journal:
         reason = f"{entry.reason} ({entry.source} -> {destination})"
         self.step(_ACTIONS[entry.method], server.name, reason, in_short=in_short)
         self.change(f"{server.name} ({server.id})", before, after)
-
-
-def _identity(server: PlacedServer) -> dict[str, str]:
-    return {"server": server.id, "name": server.name, "project_id": server.project}

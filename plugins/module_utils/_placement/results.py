@@ -1,15 +1,17 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""An audit as the modules return it."""
+"""Audits, hosts and plans as the modules return them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import rules
-from .model import Host, Layout
+from .act.claim import is_open
+from .model import Blocked, Host, Layout, Move, MovePlan, PlacedServer
+from .observe import host_named
 from .planners.audit import Compliance
 
 
@@ -36,6 +38,45 @@ def host_state(host: Host) -> dict[str, Any]:
         "forced_down": host.forced_down,
         "disabled_reason": host.disabled_reason or None,
     }
+
+
+def identity(server: PlacedServer) -> dict[str, str]:
+    return {"server": server.id, "name": server.name, "project_id": server.project}
+
+
+def left_behind(entry: Blocked) -> dict[str, Any]:
+    return {
+        **identity(entry.server),
+        "host": entry.server.host or None,
+        "status": entry.server.status,
+        "reason": entry.reason,
+    }
+
+
+def planned(move: Move) -> list[dict[str, Any]]:
+    """An entry for each of its servers."""
+    shared = {"method": str(move.method), "destination": move.destination, "reason": move.reason}
+    return [{**identity(s), "source": source, **shared} for s, source in zip(move.servers, move.sources, strict=True)]
+
+
+def due_moves(plan: MovePlan, gives_way: Callable[[Move], bool]) -> list[list[dict[str, Any]]]:
+    return [[{**entry, "gives_way": gives_way(move)} for entry in planned(move)] for move in plan.moves]
+
+
+def unfinished_moves(layout: Layout, servers: Sequence[PlacedServer]) -> list[dict[str, Any]]:
+    """Moves that were begun and have not ended well, be their run alive or dead."""
+    return [
+        {
+            **identity(server),
+            "status": server.status,
+            "host": server.host or None,
+            "method": str(mark.method),
+            "source": host_named(layout.hosts, server.project, mark.source) or mark.source,
+            "destination": host_named(layout.hosts, server.project, mark.destination) or mark.destination or None,
+        }
+        for server in sorted(servers, key=lambda server: (server.name, server.id))
+        if (mark := server.mark) and (is_open(server) or server.status == "ERROR")
+    ]
 
 
 def audit_values(layout: Layout, audited: Sequence[Compliance]) -> dict[str, Any]:

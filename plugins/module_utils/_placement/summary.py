@@ -17,6 +17,8 @@ _VERBS = {
     "enable_host": "enable",
     "abort_migration": "abort the live migration of",
     "clear_mark": "clear the move mark of",
+    "remember_host": "remember the host of",
+    "forget_host": "forget the former host of",
     "failed_move": "failed to move",
 }
 

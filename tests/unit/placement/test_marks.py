@@ -6,7 +6,8 @@
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement import marks
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.compliance import Repair
-from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.drain import Drain, Enable
+from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.drain import Drain
+from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.enable import Enable
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.job import fingerprint
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.migrate import Migrate
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.jobs.resize import Resize

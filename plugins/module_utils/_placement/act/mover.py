@@ -151,7 +151,13 @@ class Mover:
     ) -> list[Moved]:
         job = self._job
         destinations = landings(
-            layout, members, sources[0], planned, job.closed, only=bool(job.destination), terms=job.terms
+            layout,
+            members,
+            sources[0],
+            planned,
+            job.closed,
+            only=bool(job.destination) or job.names_every_host,
+            terms=job.terms,
         )
         # The layout may speak against a host that an earlier move has cleared since, or that they all run on by now.
         certain = reason != RESUMED or all(server.host == planned for server in members)

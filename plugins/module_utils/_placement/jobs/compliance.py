@@ -11,12 +11,13 @@ from dataclasses import replace
 from ..._cloud.lookup import pick
 from ..._core.report import Report
 from ..journal import Journal
-from ..model import Access, Blocked, Layout, MovePlan, PlacedServer, PolicyGroup, Terms
+from ..model import Access, Layout, MovePlan, PlacedServer, PolicyGroup, Terms
 from ..observe import Observer
 from ..planners.audit import Compliance, audit
+from ..planners.cap import capped
 from ..planners.explain import listing
 from ..planners.repair import plan_repair
-from ..results import audit_values
+from ..results import audit_values, unfinished_moves
 from ..rules import Breach
 from .job import Job
 
@@ -43,6 +44,18 @@ class Audit:
     def report(self, layout: Layout, report: Report) -> None:
         audited = audit(layout, self.groups(layout))
         report.values.update(audit_values(layout, audited))
+        cloud = self.observer.cloud
+        members = [server for compliance in audited for server in compliance.members]
+        visible = [s for s in layout.servers.values() if self.all_projects or s.project == cloud.project_id]
+        report.values.update(
+            unfinished_moves=unfinished_moves(layout, visible if self.wanted is None else members),
+            scope={
+                "cloud": cloud.name,
+                "region": cloud.region,
+                "project": None if self.all_projects else cloud.project_name,
+                "project_id": None if self.all_projects else cloud.project_id,
+            },
+        )
         if unreadable := [server.id for compliance in audited for server in compliance.unreadable]:
             report.warn(f"Nova cannot say where these servers are, as when a cell is down: {listing(unreadable)}.")
 
@@ -63,7 +76,7 @@ class Repair(Job):
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
         groups = [group for group in layout.groups.values() if group.id in self._group_ids]
         plan = plan_repair(layout, groups, replace(terms, make_room=terms.make_room and layout.access is Access.ADMIN))
-        return plan if self._max_moves is None else _capped(plan, self._max_moves, moves_made)
+        return capped(plan, self._max_moves, moves_made, "the repair")
 
     def owns(self, server: PlacedServer) -> bool:
         return super().owns(server) or server.group in self._group_ids
@@ -73,14 +86,3 @@ class Repair(Job):
             super().review(layout, made, journal)
         finally:
             self._scope.report(layout, journal.report)
-
-
-def _capped(plan: MovePlan, max_moves: int, moves_made: int) -> MovePlan:
-    """Any beginning of a plan is legal, so the cap cuts off its end."""
-    kept, left = 0, max_moves - moves_made
-    while kept < len(plan.moves) and len(plan.moves[kept].servers) <= left:
-        left -= len(plan.moves[kept].servers)
-        kept += 1
-    reason = f"the repair takes {moves_made + plan.length} moves, and max_moves is {max_moves}; raise it"
-    cut = {server.id: Blocked(server, reason) for move in plan.moves[kept:] for server in move.servers}
-    return replace(plan, moves=plan.moves[:kept], blocked=(*plan.blocked, *cut.values()))

@@ -1,108 +1,125 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""host_drain: disable hosts and empty them, or enable them again."""
+"""host_drain: disable hosts and empty them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from ..._cloud import host_notes
 from ..._cloud import hosts as services
 from ..._core.errors import Refused
-from ..._core.polling import wait_for
-from ..._core.progress import say
+from .. import marks
+from ..act import power
+from ..act.servers import ServerActions
+from ..causes import causes
 from ..journal import Journal
-from ..model import Blocked, Host, Layout, MovePlan, PlacedServer, Terms, host_id
+from ..model import Blocked, HomeMark, Layout, MovePlan, PlacedServer, Terms, host_id
 from ..observe import Observer
-from ..planners.drain import plan_drain
-from ..planners.explain import listing
-from ..results import host_state
+from ..planners.explain import listing, names
+from ..planners.vacate import Vacating, WhenBlocked, plan_vacating
+from ..results import due_moves, left_behind
 from . import hosts
-from .job import Job
-
-DEFAULT_REASON = "Drained by flotilla.openstack"
+from .host_job import DEFAULT_REASON, STOCK_REASONS, HostJob, disabled_by_another
 
 
-class _HostJob(Job):
-    def __init__(self, observer: Observer, terms: Terms, wanted: Sequence[str], journal: Journal) -> None:
-        observer.require_admin("host_drain")
-        known = observer.hosts()
-        self._names = sorted({hosts.resolve(known, name, [observer.cloud.project_id]) for name in wanted})
-        super().__init__(observer, terms, self._names)
-        self._journal = journal
-        self._hosts: dict[str, Host] = {}
-        for name in self._names:
-            self._note(known[name])
-
-    def owns(self, server: PlacedServer) -> bool:
-        sources = (host_id(server.project, name) for name in self._names)
-        return super().owns(server) or (server.mark is not None and server.mark.source in sources)
-
-    def failed_earlier(self, layout: Layout, reported: set[str]) -> list[Blocked]:
-        """They have left, so the hosts' maintenance can go on."""
-        for entry in super().failed_earlier(layout, reported):
-            self._journal.report.warn(f"{entry.server.name}: {entry.reason}.")
-        return []
-
-    def _note(self, host: Host) -> None:
-        self._hosts[host.name] = host
-        self._journal.report.values["hosts"] = list(map(host_state, self._hosts.values()))
-
-    def _switch(self, wanted: Host, reason: str, *, check_mode: bool) -> bool:
-        host = self._hosts[wanted.name]
-        states = [{key: host_state(each)[key] for key in ("status", "disabled_reason")} for each in (host, wanted)]
-        if states[0] == states[1]:
-            return False
-        if not check_mode and wanted.enabled:
-            services.enable(self.observer.cloud, host.service_id)
-        elif not check_mode:
-            services.disable(self.observer.cloud, host.service_id, wanted.disabled_reason)
-        self._journal.step("enable_host" if wanted.enabled else "disable_host", host.name, reason)
-        self._journal.change(host.name, *states)
-        say(f"{host.name}: {states[1]['status']}")
-        self._note(wanted)
-        return True
+@dataclass(frozen=True)
+class DrainOptions:
+    reason: str
+    keep_disabled: bool
+    when_blocked: WhenBlocked
+    remember: bool  # where each server was
+    only_prepare: bool
 
 
-class Drain(_HostJob):
+class Drain(HostJob):
     KIND = "Drain"
 
-    def __init__(self, observer: Observer, terms: Terms, wanted: Sequence[str], reason: str, journal: Journal) -> None:
+    def __init__(
+        self, observer: Observer, terms: Terms, wanted: Sequence[str], options: DrainOptions, journal: Journal
+    ) -> None:
         super().__init__(observer, terms, wanted, journal)
         self.closed = self.drained = frozenset(self._names)
-        self._reason = reason
+        self._options = options
+        self._vacating = Vacating(tuple(self._names), MovePlan())  # the latest plan
+        self._skipped_for: list[Blocked] = []
+        self._taken = self._vacating.hosts  # a host that was skipped stays so
+        self._movers: dict[str, str] = {}  # the servers of any plan for the latest layout -> the host they move for
+        self._marked_stopped: list[PlacedServer] = []
         self._prepared = False
 
     def observe(self) -> Layout:
         layout = self.observer.layout(all_projects=True)
         for name in self._names:
             self._note(layout.hosts[hosts.resolve(layout.hosts, name, ())])
+        self._movers = {}
         return layout
 
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
-        return plan_drain(layout, self._names, terms)
+        when_blocked = replace(self._options.when_blocked, moves_made=moves_made)
+        self._vacating = found = plan_vacating(layout, self._taken, terms, when_blocked)
+        for server in (server for move in found.plan.moves for server in move.servers):
+            self._movers[server.id] = server.host if server.host in found.hosts else found.hosts[0]
+        self._marked_stopped = [s for s in layout.servers.values() if s.stopped_on and s.host in self._names]
+        if self._options.only_prepare:
+            self._journal.report.values["due"] = due_moves(found.plan, lambda move: move.sources[0] not in found.hosts)
+            return replace(found.plan, moves=())
+        return found.plan
 
     def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
-        changed = False
-        for host in list(self._hosts.values()):
-            # Why someone else disabled it is worth more than our default. And of two racing drains, neither insists.
-            keep = not host.enabled and (self._prepared or not self._reason)
-            reason = host.disabled_reason if keep else self._reason or DEFAULT_REASON
-            wanted = replace(host, enabled=False, disabled_reason=reason)
-            changed |= self._switch(wanted, "takes no new servers while it is drained", check_mode=check_mode)
+        self._taken = self._vacating.hosts
+        self.closed = self.drained = frozenset(self._taken)
+        self._skipped_for += self._vacating.skipped_for
+        journal.report.values["skipped_hosts"] = [name for name in self._names if name not in self._taken]
+        changed = [self._disable(name, check_mode=check_mode) for name in self._taken]
         self._prepared = True
-        return changed
+        if self._options.remember:
+            self._remember(layout, check_mode=check_mode)
+        return any(changed)
 
     def verify(self, journal: Journal) -> None:
         """Nova leaves a cell that is slow out of a listing without a word, so the hypervisors are asked as well."""
-        for host, residents in services.residents(self.observer.cloud, self._names).items():
+        if self._options.only_prepare:
+            return
+        staying = {entry.server.id for entry in (*self._vacating.left, *self._vacating.to_stop)}
+        for host, listed in services.residents(self.observer.cloud, list(self._taken)).items():
+            residents = {key: name for key, name in listed.items() if key not in staying}
             if left := [found.name for key in residents if (found := self.observer.server(key, ""))]:
                 raise Refused(
                     f"{host} still has {listing(left)}, which Nova's listing did not show. {self.aftermath(journal)}"
                 )
             if residents:
                 journal.report.warn(f"{host} still holds the soft-deleted {listing(list(residents.values()))}.")
+
+    def finish(self, timeout: float, *, check_mode: bool) -> None:
+        """Servers are stopped last, so that they are down no longer than their host needs."""
+        self._report_skipped()
+        if self._options.only_prepare:
+            return
+        actions, journal = ServerActions(self.observer, timeout), self._journal
+        why = {entry.server.id: entry for entry in self._vacating.to_stop}
+        left = list(self._vacating.left)
+
+        def stopped(server: PlacedServer) -> None:
+            journal.step("stop", server.name, why[server.id].reason, in_short=f"cannot leave {server.host}")
+            journal.change(f"{server.name} ({server.id})", {"status": server.status}, {"status": "SHUTOFF"})
+            left.append(replace(why[server.id], server=replace(server, status="SHUTOFF")))
+
+        for server in self._marked_stopped:
+            if server.status == "ACTIVE" and server.id not in why and power.takes_marks(server):
+                if not check_mode:
+                    power.clear_mark(actions, server, marks.STOPPED_KEY)
+                journal.step("clear_mark", server.name, "it runs, so there is no need to start it later")
+        try:
+            if check_mode:
+                for entry in why.values():
+                    stopped(entry.server)
+            else:
+                power.stop(actions, [entry.server for entry in why.values()], stopped)
+        finally:
+            self._report_left(left)
 
     def aftermath(self, journal: Journal) -> str:
         disabled = [host.name for host in self._hosts.values() if not host.enabled]
@@ -112,42 +129,46 @@ class Drain(_HostJob):
             )
         return super().aftermath(journal)
 
+    def _disable(self, name: str, *, check_mode: bool) -> bool:
+        host, given, own_only = self._hosts[name], self._options.reason, self._options.keep_disabled
+        # Why someone else disabled it is worth more than our default. And of two racing drains, neither insists.
+        keep = not host.enabled and (self._prepared or not given or (own_only and disabled_by_another(host, given)))
+        reason = host.disabled_reason if keep else given or DEFAULT_REASON
+        if own_only and not keep and not check_mode and reason not in (host.disabled_reason, *STOCK_REASONS):
+            host_notes.write(self.observer.cloud, name, reason)
+        wanted = replace(host, enabled=False, disabled_reason=reason)
+        return self._switch(wanted, "takes no new servers while it is drained", check_mode=check_mode)
 
-class Enable(_HostJob):
-    """Also finishes any move off these hosts that was cut short, so that giving up on a drain strands nobody."""
+    def _remember(self, layout: Layout, *, check_mode: bool) -> None:
+        """A server keeps its first mark, however often a fleet run moves it."""
+        actions = ServerActions(self.observer, 0)
+        for key, drained in self._movers.items():
+            server = layout.servers[key]
+            if server.home:
+                continue
+            if not power.takes_marks(server):
+                self._journal.report.warn(f"{server.name} is {server.status}, so its host cannot be remembered.")
+                continue
+            if not check_mode:
+                mark = HomeMark(server.host_id, host_id(server.project, drained))
+                power.write_mark(actions, server, marks.HOME_KEY, marks.encode_home(mark))
+            self._journal.step("remember_host", server.name, f"is to come back to {server.host}")
 
-    KIND = "Enable"
+    def _report_skipped(self) -> None:
+        if not self._skipped_for:
+            return
+        report = self._journal.report
+        self._journal.block({entry.server.id: entry for entry in self._skipped_for}.values())
+        said = causes(self._skipped_for, self.observer.cloud.project_id, self.observer.project_name)
+        report.warn(
+            " ".join([f"Skipped, and not safe to take down: {listing(report.values['skipped_hosts'])}.", *said])
+        )
 
-    def enable(self, *, check_mode: bool, wait: bool, timeout: float) -> None:
-        # Nova shows a service as up for a minute after it has died, so a disabled one has to report once more.
-        stale = {host.name: host.heartbeat for host in self._hosts.values() if not host.enabled}
-        if wait and not check_mode and not self._all_up(stale):
-            what = f"the compute service of {listing(self._names)} to report"
-            say(f"waiting for {what}")
-
-            def look() -> bool | None:
-                self._refresh()
-                return self._all_up(stale) or None
-
-            wait_for(look, timeout=timeout, what=what)
-        for host in list(self._hosts.values()):
-            self._switch(replace(host, enabled=True, disabled_reason=""), "takes servers again", check_mode=check_mode)
-            if host.forced_down:
-                self._journal.report.warn(
-                    f"{host.name} is still forced down, and takes no servers. Once its compute service has started "
-                    f"again, run `openstack compute service set --up {host.name} nova-compute`."
-                )
-
-    def observe(self) -> Layout:
-        return self.observer.layout(all_projects=True)
-
-    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
-        return MovePlan()
-
-    def _refresh(self) -> None:
-        known = self.observer.hosts()
-        for name in self._names:
-            self._note(known[hosts.resolve(known, name, ())])
-
-    def _all_up(self, stale: Mapping[str, str]) -> bool:
-        return all(h.forced_down or (h.up and h.heartbeat != stale.get(h.name)) for h in self._hosts.values())
+    def _report_left(self, left: Sequence[Blocked]) -> None:
+        self._journal.report.values["left"] = list(map(left_behind, left))
+        for host in self._taken:
+            there = [entry.server for entry in left if entry.server.host == host]
+            states = {server.status: [s for s in there if s.status == server.status] for server in there}
+            if states:
+                said = "; ".join(f"{names(servers)} ({status})" for status, servers in sorted(states.items()))
+                self._journal.report.warn(f"{host} is not empty. It still holds {said}.")

@@ -17,6 +17,7 @@ from ..model import Blocked, Flavor, Layout, Move, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.audit import Compliance
 from ..planners.routes import left_in_error
+from ..remarks import remark_on_moves
 from ..results import violation
 from ..rules import Breach
 
@@ -31,6 +32,7 @@ class Job(ABC):
     closed: frozenset[str] = frozenset()  # hosts that no server may be sent to
     drained: frozenset[str] = frozenset()  # hosts that this job disables
     destination = ""  # the one host that will do
+    names_every_host = False  # no other host will do than the one that a move is planned for
     flavor: Flavor | None = None
     confirm = True
 
@@ -67,6 +69,7 @@ class Job(ABC):
 
     def review(self, layout: Layout, made: Sequence[tuple[Compliance, Breach]], journal: Journal) -> None:
         """Look at the end state. `made` are the breaches that this run's moves have a part in."""
+        remark_on_moves(layout, journal)
         journal.report.values["violations"] = [violation(compliance, breach) for compliance, breach in made]
         said = "; ".join(
             f"group '{compliance.group.name}': {compliance.describe(breach)}" for compliance, breach in made
@@ -94,7 +97,7 @@ class NamedServers:
 
     def __init__(self, observer: Observer, wanted: Sequence[str]) -> None:
         self._observer, self._wanted = observer, wanted
-        self._ids: list[str] | None = None
+        self.ids: dict[str, str] = {}  # by the name that was given
 
     def any_elsewhere(self) -> bool:
         found = (self._observer.server(name, "") for name in self._wanted if is_uuid(name))
@@ -102,11 +105,11 @@ class NamedServers:
 
     def of(self, layout: Layout) -> list[PlacedServer]:
         """Names are resolved once: a server that is deleted during the run simply drops out."""
-        if self._ids is None:
+        if not self.ids:
             project = self._observer.cloud.project_id
             known = [{"id": s.id, "name": s.name if s.project == project else None} for s in layout.servers.values()]
-            self._ids = list(dict.fromkeys(pick("server", name, known)["id"] for name in self._wanted))
-        return [layout.servers[key] for key in self._ids if key in layout.servers]
+            self.ids = {name: pick("server", name, known)["id"] for name in self._wanted}
+        return [layout.servers[key] for key in dict.fromkeys(self.ids.values()) if key in layout.servers]
 
     def include(self, server: PlacedServer) -> bool:
-        return server.id in (self._ids or ())
+        return server.id in self.ids.values()

@@ -30,4 +30,9 @@ def may_stop(server: PlacedServer, terms: Terms) -> bool:
 
 def may_give_way(server: PlacedServer, terms: Terms) -> bool:
     """Whether it may be moved for the sake of other servers."""
-    return server.consent in _AS_USUAL and server.id not in terms.excluded
+    return server.consent in _AS_USUAL and server.id not in terms.excluded and not is_stopped_by_drain(server)
+
+
+def is_stopped_by_drain(server: PlacedServer) -> bool:
+    """It waits on its host to be started again."""
+    return server.status == "SHUTOFF" and bool(server.host) and server.stopped_on == server.host_id

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..model import Layout, Terms
 from .outcome import after
@@ -19,7 +19,7 @@ class FleetRun:
     batches: Sequence[Sequence[str]]
     finished: Collection[str] = ()  # need no maintenance
     stay_disabled: Collection[str] = ()
-    when_blocked: WhenBlocked = WhenBlocked()
+    when_blocked: WhenBlocked = field(default_factory=WhenBlocked)
     restore: bool = False
 
 
@@ -49,9 +49,10 @@ def forecast(layout: Layout, run: FleetRun, terms: Terms) -> Forecast:
         finished.update(drain.hosts)
     if not run.restore:
         return Forecast(tuple(drains))
-    back = replace(terms, to_hosts=frozenset(), prefer_hosts=frozenset(), same_zone=False)
-    return Forecast(tuple(drains), plan_restore(layout, wanted, every_host, back))
+    return Forecast(tuple(drains), plan_restore(layout, wanted, every_host, terms))
 
 
 def _enabled(layout: Layout, names: Iterable[str]) -> Layout:
-    return replace(layout, hosts={**layout.hosts, **{name: replace(layout.hosts[name], enabled=True) for name in names}})
+    return replace(
+        layout, hosts={**layout.hosts, **{name: replace(layout.hosts[name], enabled=True) for name in names}}
+    )

@@ -67,7 +67,7 @@ def _needs(layout: Layout, wanted: Mapping[str, str], terms: Terms) -> tuple[lis
 
 
 class _Chains:
-    """Moves each server as soon as its host takes it. Where a ring is left, one of its servers waits on a third host."""
+    """Moves each server as soon as its host takes it. In a ring, one of the servers waits on a third host."""
 
     def __init__(self, board: Board, needs: list[Relocate]) -> None:
         self._board = board
@@ -108,7 +108,9 @@ class _Chains:
         """Park servers that have to leave the host anyway, until another can enter it."""
         board, start, waiting = self._board, len(self._board.moves), len(self._waiting[host])
         kept_out = {
-            need.servers[0].group for need in self._waiting[host] if board.obstacle(need.servers, host) is Obstacle.PEERS
+            need.servers[0].group
+            for need in self._waiting[host]
+            if board.obstacle(need.servers, host) is Obstacle.PEERS
         }
         leaving = [s for s in board.residents[host].values() if self._wanted.get(s.id, host) != host]
         for server in sorted(leaving, key=lambda s: (s.group not in kept_out, -s.size[MEMORY], s.id)):

@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from .. import rules
 from ..model import Blocked, Layout, MovePlan, Terms, host_id
 from .placements import plan_placements
 
@@ -41,6 +42,13 @@ def plan_restore(layout: Layout, wanted: Mapping[str, str], drained: Collection[
         elif host and not server.host:
             away.append(Blocked(server, f"it is {server.status}"))
         else:
-            away.append(Blocked(server, f"{name} is {'disabled' if host.up else 'down'}" if host else "its host is gone"))
+            away.append(
+                Blocked(server, f"{name} is {'disabled' if host.up else 'down'}" if host else "its host is gone")
+            )
     subjects = [key for key, name in placements.items() if name in drained]
+    groups = (layout.hard_group(layout.servers[key]) for key in placements)
+    tied = {member for group in groups if group and group.policy == rules.AFFINITY for member in group.members}
+    # Nothing would bring back a server that gave way to a restore.
+    others = layout.servers.keys() - placements.keys() - tied
+    terms = replace(terms, make_room=True, excluded=terms.excluded | others, to_hosts=frozenset(), same_zone=False)
     return Restoring(plan_placements(layout, placements, terms, subjects), tuple(away))

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 
 from ..._core.errors import Code
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
+from .cap import capped
+from .consent import is_stopped_by_drain
 from .drain import plan_drain
 
 EXCLUDED, STOPPED = "it is excluded", "a drain has stopped it"
@@ -21,6 +23,8 @@ _LASTING = (Code.BLOCKED, Code.MOVE_FAILED, Code.TIMEOUT, Code.QUOTA)  # the ser
 class WhenBlocked:
     stop: bool = False  # the server
     skip: bool = False  # its host
+    max_moves: int | None = None  # a server that it would take more to move is blocked too
+    moves_made: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +34,6 @@ class Vacating:
     left: tuple[Blocked, ...] = ()  # stay on these hosts as they are
     to_stop: tuple[Blocked, ...] = ()
     skipped_for: tuple[Blocked, ...] = ()  # why the other hosts are not drained
-
-
-def is_stopped_by_drain(server: PlacedServer) -> bool:
-    return server.status == "SHUTOFF" and bool(server.host) and server.stopped_on == server.host_id
 
 
 def plan_vacating(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: WhenBlocked) -> Vacating:
@@ -61,6 +61,7 @@ def _vacate(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: Wh
     ]
     staying = {entry.server.id for entry in left}
     plan = plan_drain(layout, hosts, replace(terms, excluded=terms.excluded | staying))
+    plan = capped(plan, when_blocked.max_moves, when_blocked.moves_made, "the drain")
     blocked = [entry for entry in plan.blocked if entry.server.id not in staying]
     spared = [e for e in _for_good(blocked, terms) if when_blocked.stop and _can_rest(layout, e.server, hosts)]
     staying.update(entry.server.id for entry in spared)

@@ -1,0 +1,120 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""host_drain with `state: enabled`: let hosts take servers again, and start those that their drain stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ..._cloud import host_notes
+from ..._core.polling import wait_for
+from ..._core.progress import say
+from .. import marks
+from ..act import power
+from ..act.servers import ServerActions
+from ..journal import Journal
+from ..model import Host, Layout, MovePlan, PlacedServer, Terms
+from ..observe import Observer
+from ..planners.consent import is_stopped_by_drain
+from ..planners.explain import listing, names
+from . import hosts
+from .host_job import STOCK_REASONS, HostJob, disabled_by_another
+
+
+class Enable(HostJob):
+    """Also finishes any move off these hosts that was cut short, so that giving up on a drain strands nobody."""
+
+    KIND = "Enable"
+
+    def __init__(self, observer: Observer, terms: Terms, wanted: Sequence[str], journal: Journal) -> None:
+        super().__init__(observer, terms, wanted, journal)
+        self._marked: list[PlacedServer] = []
+        self._unheard: set[str] = set()  # hosts that stay disabled, and so were not waited for
+
+    def enable(self, reason: str, *, keep_disabled: bool, check_mode: bool, wait: bool, timeout: float) -> None:
+        cloud, report = self.observer.cloud, self._journal.report
+        notes = {name: host_notes.notes(cloud, name) for name in self._names}
+        kept = [h for h in self._hosts.values() if keep_disabled and not _is_ours(h, reason, notes[h.name])]
+        self._unheard = {host.name for host in kept}
+        for host in kept:
+            why = f"'{host.disabled_reason}'" if host.disabled_reason else "no stated reason"
+            report.warn(
+                f"{host.name} stays disabled, since it was disabled for something else: {why}. "
+                f"Once that is settled, run `openstack compute service set --enable {host.name} nova-compute`."
+            )
+        due = [name for name in self._names if name not in self._unheard]
+        if wait and not check_mode:
+            self._await_heartbeats(due, timeout)
+        for host in [self._hosts[name] for name in due]:
+            self._switch(replace(host, enabled=True, disabled_reason=""), "takes servers again", check_mode=check_mode)
+            for note in notes[host.name].values():
+                if not check_mode:
+                    host_notes.delete(cloud, note)
+                if host.enabled:
+                    self._journal.step("clear_mark", host.name, "an earlier run left its note that it was disabled")
+            if host.forced_down:
+                report.warn(
+                    f"{host.name} is still forced down, and takes no servers. Once its compute service has started "
+                    f"again, run `openstack compute service set --up {host.name} nova-compute`."
+                )
+
+    def observe(self) -> Layout:
+        layout = self.observer.layout(all_projects=True)
+        self._marked = [s for s in layout.servers.values() if s.stopped_on and s.host in self._names]
+        return layout
+
+    def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
+        return MovePlan()
+
+    def finish(self, timeout: float, *, check_mode: bool) -> None:
+        actions, journal = ServerActions(self.observer, timeout), self._journal
+        if dead := [server for server in self._marked if self._hosts[server.host].forced_down]:
+            journal.report.warn(f"Not started, since their host is forced down: {names(dead)}.")
+        # A stop that was cut short may still be under way.
+        marked = [actions.idle(s) if s.busy and not check_mode else s for s in self._marked if s not in dead]
+        stopped = list(filter(is_stopped_by_drain, marked))
+        for server in marked:
+            if server not in stopped and power.takes_marks(server):
+                if not check_mode:
+                    power.clear_mark(actions, server, marks.STOPPED_KEY)
+                journal.step("clear_mark", server.name, "it has been started or moved since a drain stopped it")
+
+        def started(server: PlacedServer) -> None:
+            journal.step("start", server.name, f"the drain of {server.host} stopped it")
+            journal.change(f"{server.name} ({server.id})", {"status": "SHUTOFF"}, {"status": "ACTIVE"})
+
+        if check_mode:
+            for server in stopped:
+                started(server)
+        else:
+            self._await_heartbeats(sorted(self._unheard & {server.host for server in stopped}), timeout)
+            power.start(actions, stopped, started)
+
+    def _await_heartbeats(self, wanted: Sequence[str], timeout: float) -> None:
+        """Nova shows a service as up for a minute after it has died, so a disabled one has to report once more."""
+        stale = {name: self._hosts[name].heartbeat for name in wanted if not self._hosts[name].enabled}
+
+        def all_up() -> bool:
+            found = (self._hosts[name] for name in wanted)
+            return all(h.forced_down or (h.up and h.heartbeat != stale.get(h.name)) for h in found)
+
+        def look() -> bool | None:
+            known = self.observer.hosts()
+            for name in self._names:
+                self._note(known[hosts.resolve(known, name, ())])
+            return all_up() or None
+
+        if not all_up():
+            what = f"the compute service of {listing(wanted)} to report"
+            say(f"waiting for {what}")
+            wait_for(look, timeout=timeout, what=what)
+
+
+def _is_ours(host: Host, reason: str, notes: Collection[str]) -> bool:
+    """Without a reason to compare, any that a drain of this collection gave will do."""
+    if not disabled_by_another(host, reason):
+        return True
+    noted = host_notes.name(host.name, host.disabled_reason) in notes
+    return not reason and (noted or host.disabled_reason in STOCK_REASONS)
