@@ -27,10 +27,7 @@ def octavia(cloud: Cloud) -> Service:
             "This cloud's catalog lists no Octavia (load-balancer) for this region and interface, so a group cannot "
             "have `load_balancers`. Leave the option out, and register the members from a role."
         )
-    service = cloud.load_balancer
-    if service.supports("2.1") and not service.supports("2.11"):  # a version of 2.0 may only be that of the URL
-        raise Refused("`load_balancers` needs Octavia's API 2.11 (Train), whose batches leave other members alone.")
-    return service
+    return cloud.load_balancer
 
 
 @contextmanager

@@ -131,11 +131,8 @@ class Cloud:
 
         name, attribute = _SERVICES[service_type]
         proxy = getattr(self._connection, attribute)
-        if service_type in ("identity", "network", "image"):  # no microversions
+        if service_type in ("identity", "network", "image", "load-balancer"):  # no microversions
             return Service(name, proxy, before_write=self._before_write)
-        if service_type == "load-balancer":  # nor here, but its version says what it can do
-            offered = tuple(proxy.get_endpoint_data().api_version or ())
-            return Service(name, proxy, before_write=self._before_write, newest=offered)
         newest = tuple(proxy.get_endpoint_data().max_microversion or ())
         if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL
             delattr(self._connection, attribute)
