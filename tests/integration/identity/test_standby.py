@@ -159,6 +159,7 @@ def test_what_is_asked_of_a_stopped_group_waits_for_its_start(project, wait_unti
     result = run_as_forecast(project, "scaling_group", name="web", security_group_rules=[], **changes)
     assert_warns(result, "is stopped", "not 4")
     assert_warns(result, "web-2 has no server")
+    assert_warns(result, "No change is made", "power: running")
     assert ids(project) == servers
     assert_idle(project, "scaling_group", name="web")
     assert_refused(

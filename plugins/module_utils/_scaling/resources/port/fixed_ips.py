@@ -88,8 +88,10 @@ def declare(task: Declared, group: Group) -> Group:
 
 
 def require_enough(group: Group, slots: list[Slot]) -> None:
+    """A stopped group has a size that its slots do not show yet."""
+    numbers = {*(it.number for it in slots if not it.leaving), *range(1, group.desired_capacity + 1)}
     for listed in FIXED_IPS.of(group):
-        if beyond := [it.number for it in slots if not it.leaving and it.number > len(listed.addresses)]:
+        if beyond := [number for number in numbers if number > len(listed.addresses)]:
             raise Refused(
                 f"{group.member_name(min(beyond))} needs address number {min(beyond)} of `fixed_ips`, which lists "
                 f"{len(listed.addresses)} on '{listed.network_name}'. List more, or have fewer members. "
@@ -113,9 +115,10 @@ def _check_recipe(group: Group, listed: FixedIps) -> None:
 
 
 def _parse(task: Declared, given: Mapping[str, Any]) -> tuple[FixedIps, ...]:
-    if given.get("enabled") is False:
+    switch = str(given.get("enabled")).lower()
+    if switch in ("false", "no"):
         return ()
-    wanted = {str(name).strip(): it for name, it in given.items() if not (name == "enabled" and it is True)}
+    wanted = {str(name).strip(): it for name, it in given.items() if name != "enabled" or switch not in ("true", "yes")}
     found: dict[str, FixedIps] = {}
     for network, listed in zip(lookup.networks(task.resolver.cloud, list(wanted)), wanted.values(), strict=True):
         name, addresses = network["name"] or network["id"], _addresses(network["name"], listed)

@@ -30,6 +30,7 @@ class Servers(Kind):
 
     def declare(self, task: Declared, group: Group) -> Group:
         identity.require_values(group)
+        power.warn_of_others(task)
         return updating.with_root_disks(task, group)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.group import Slot
+from ...model.kind import Declared
 from ...model.plan import Items, On, Problem, Wait
-from ...model.snapshot import Effect, Server
+from ...model.snapshot import STOPPED, Effect, Server
 from ...model.world import World
 from .writes import OnServer
 
@@ -43,6 +44,17 @@ class StartServer(OnServer):
     def send(self, cloud: Cloud) -> Effect:
         cloud.compute.post(f"/servers/{self.server.id}/action", {"os-start": None})
         return Effect(patch={self.server.id: {"task": "powering-on"}})
+
+
+def warn_of_others(task: Declared) -> None:
+    for member in task.before.staying if task.options["power"] == "running" else ():
+        if (
+            member.server
+            and member.server.status in STOPPED
+            and member.slot
+            and not (member.slot.asleep or member.standby)
+        ):
+            task.warn(f"{member.name} stays stopped, because it was not the group that stopped it. Start it by hand.")
 
 
 def assign(world: World, slots: list[Slot]) -> list[Slot]:
