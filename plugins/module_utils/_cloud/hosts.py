@@ -5,10 +5,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
 from .connection import Cloud
 from .replies import Json
 
-_ALL_CLASSES = "1.29"  # from here on, a provider's summary holds every resource class
+_NESTED = "1.29"  # from here on, a candidate's summaries hold its whole tree, with every resource class
+_NAMED_GROUPS = "1.33"
+
+
+@dataclass
+class Stock:
+    """A host's resource providers, added up. Overcommit is included."""
+
+    capacity: dict[str, int] = field(default_factory=dict)
+    free: dict[str, int] = field(default_factory=dict)
+    traits: set[str] = field(default_factory=set)
+    own_traits: set[str] = field(default_factory=set)  # those of the host itself, and not of a device
 
 
 def compute_services(cloud: Cloud) -> list[Json] | None:
@@ -43,19 +57,33 @@ def residents(cloud: Cloud, names: list[str]) -> dict[str, dict[str, str]]:
     return {name: {it["uuid"]: it["name"] for node in known.get(name, ()) for it in on(node)} for name in names}
 
 
-def free_capacity(cloud: Cloud, provider_ids: list[str]) -> dict[str, dict[str, int]]:
-    """What is left of each resource class on each provider, overcommit included."""
-    cloud.placement.require(_ALL_CLASSES, "Reading the hosts' capacity")
-    candidates = cloud.placement.get(
-        "/allocation_candidates", params={"resources": "MEMORY_MB:1"}, version=_ALL_CLASSES
-    )
-    summaries = candidates["provider_summaries"]
-    return {
-        provider: {name: usage["capacity"] - usage["used"] for name, usage in summaries[provider]["resources"].items()}
-        if provider in summaries
-        else _free_on(cloud, provider)  # it has no memory left, so it is no candidate
-        for provider in provider_ids
-    }
+def stock(cloud: Cloud, provider_ids: Collection[str]) -> dict[str, Stock]:
+    """What each of these providers has, together with those nested in it."""
+    cloud.placement.require(_NESTED, "Reading the hosts' capacity")
+    summaries: Json = {}
+    # Placement sums up the whole tree of each candidate, and a host is one while it has any of that class left.
+    for name in ("MEMORY_MB", "VCPU"):
+        if not summaries.keys() >= set(provider_ids):
+            found = cloud.placement.get("/allocation_candidates", params={"resources": f"{name}:1"}, version=_NESTED)
+            summaries |= found["provider_summaries"]
+    for provider in set(provider_ids) - summaries.keys():
+        summaries |= _summaries(cloud, provider)
+    trees = {provider: Stock() for provider in provider_ids}
+    for provider, summary in summaries.items():
+        if tree := trees.get(summary["root_provider_uuid"]):
+            tree.traits.update(summary["traits"])
+            tree.own_traits.update(summary["traits"] if provider in trees else ())
+            for name, usage in summary["resources"].items():
+                tree.capacity[name] = tree.capacity.get(name, 0) + usage["capacity"]
+                tree.free[name] = tree.free.get(name, 0) + usage["capacity"] - usage["used"]
+    return trees
+
+
+def candidates(cloud: Cloud, query: Mapping[str, str]) -> set[str] | None:
+    """The providers that could serve this request now. None if Placement does not understand it."""
+    version = _NAMED_GROUPS if cloud.placement.supports(_NAMED_GROUPS) else _NESTED
+    reply = cloud.placement.send("GET", "/allocation_candidates", params=query, version=version, tolerate=(400,))
+    return None if reply.status == 400 else set(reply.body["provider_summaries"])
 
 
 def disable(cloud: Cloud, service_id: str, reason: str) -> None:
@@ -68,12 +96,22 @@ def enable(cloud: Cloud, service_id: str) -> None:
     cloud.compute.put(f"/os-services/{service_id}", {"status": "enabled"})
 
 
-def _free_on(cloud: Cloud, provider: str) -> dict[str, int]:
-    found = cloud.placement.find(f"/resource_providers/{provider}/inventories", version=_ALL_CLASSES)
-    if not found:
-        return {}
-    used = cloud.placement.get(f"/resource_providers/{provider}/usages", version=_ALL_CLASSES)["usages"]
-    return {
-        name: int((stock["total"] - stock["reserved"]) * stock["allocation_ratio"]) - used.get(name, 0)
-        for name, stock in found["inventories"].items()
-    }
+def _summaries(cloud: Cloud, root: str) -> Json:
+    """As Placement would sum up a tree that is too full to be a candidate."""
+    found = {}
+    for provider in cloud.placement.get("/resource_providers", params={"in_tree": root}, version=_NESTED)[
+        "resource_providers"
+    ]:
+        parts = {
+            part: cloud.placement.get(f"/resource_providers/{provider['uuid']}/{part}", version=_NESTED)[part]
+            for part in ("inventories", "usages", "traits")
+        }
+        resources = {
+            name: {
+                "capacity": int((held["total"] - held["reserved"]) * held["allocation_ratio"]),
+                "used": parts["usages"].get(name, 0),
+            }
+            for name, held in parts["inventories"].items()
+        }
+        found[provider["uuid"]] = {"root_provider_uuid": root, "traits": parts["traits"], "resources": resources}
+    return found

@@ -5,13 +5,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from . import compute
 from .connection import Cloud
 from .replies import Json
 
+GONE = ("DELETED", "SOFT_DELETED")
+SHOWS_GROUP = "2.71"
 UNSHELVE_TO_HOST = "2.91"
+SHOWS_PIN = "2.96"
 _OWN_MIGRATIONS = "2.80"
 _EVENT_DETAILS = "2.84"
 _ABORT_QUEUED = "2.65"
@@ -23,11 +27,11 @@ def _newest(cloud: Cloud, *versions: str) -> str | None:
 
 def _server_version(cloud: Cloud) -> str | None:
     """2.98 shows the image's properties, 2.96 zone pins, 2.73 a lock's reason, and 2.69 a down cell's servers."""
-    return _newest(cloud, "2.98", "2.96", "2.73", "2.71", "2.69")
+    return _newest(cloud, "2.98", SHOWS_PIN, "2.73", SHOWS_GROUP, "2.69")
 
 
-def servers(cloud: Cloud, *, all_projects: bool) -> list[Json]:
-    params = {"all_tenants": "true"} if all_projects else None
+def servers(cloud: Cloud, *, all_projects: bool, filters: Json | None = None) -> list[Json]:
+    params = ({"all_tenants": "true"} if all_projects else {}) | (filters or {})
     return cloud.compute.list("/servers/detail", "servers", params=params, version=_server_version(cloud))
 
 
@@ -35,9 +39,28 @@ def server(cloud: Cloud, server_id: str) -> Json | None:
     return compute.server(cloud, server_id, version=_server_version(cloud))
 
 
-def group_members(cloud: Cloud, group_id: str) -> list[str]:
+def group(cloud: Cloud, group_id: str) -> Json | None:
     found = cloud.compute.find(f"/os-server-groups/{group_id}")
-    return list(found["server_group"]["members"]) if found else []
+    return found["server_group"] if found else None
+
+
+def group_members(cloud: Cloud, group_id: str) -> list[str]:
+    return list((group(cloud, group_id) or {}).get("members", ()))
+
+
+def image_properties(cloud: Cloud, image_id: str) -> Json:
+    """Nothing for an image that is gone or hidden from the caller."""
+    reply = cloud.image.send("GET", f"/images/{image_id}", tolerate=(403, 404))
+    return reply.body if reply.status == 200 else {}
+
+
+def boot_volume_properties(cloud: Cloud, volume_ids: Iterable[str]) -> Json:
+    """Those of the image that the first bootable one was made from."""
+    for volume_id in volume_ids:
+        volume = cloud.volume.send("GET", f"/volumes/{volume_id}", tolerate=(403, 404)).body.get("volume", {})
+        if volume.get("bootable") == "true":
+            return dict(volume.get("volume_image_metadata") or {})
+    return {}
 
 
 def may_migrate(cloud: Cloud) -> bool:

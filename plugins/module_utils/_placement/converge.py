@@ -14,9 +14,10 @@ from .._core import controller
 from .._core.errors import Code, Refused, TimedOut
 from .._core.polling import wait_for
 from .._core.progress import say
+from .act.claim import has_begun
 from .act.dispatch import TaskEnd, dispatch
 from .act.endings import Moved, MoveStatus, moved_as
-from .act.mover import JOINED, RESUMED, Mover, has_begun
+from .act.mover import JOINED, RESUMED, Mover
 from .act.servers import MARKABLE
 from .act.watch import OnTimeout
 from .attempts import Attempts, title
@@ -26,6 +27,7 @@ from .jobs.job import Job
 from .journal import Journal
 from .model import MIGRATING, Access, Blocked, Layout, Method, Move, MoveMark, MovePlan, PlacedServer
 from .observe import host_named
+from .planners import evacuation
 from .planners.audit import new_breaches
 from .planners.explain import names
 from .planners.order import prerequisites
@@ -59,7 +61,7 @@ class MoveRun:
             return
         while True:
             self._attempts.release(layout)
-            plan = self._plan(layout)
+            layout, plan = self._plan(layout)
             if self._finish_earlier_moves(layout, plan) or self._wait_for_others(layout, plan):
                 layout = self._job.observe()
                 continue
@@ -75,11 +77,14 @@ class MoveRun:
         self._conclude(first, layout, plan)
         self._job.verify(self._journal)
 
-    def _plan(self, layout: Layout) -> MovePlan:
-        """Waits, where a refusal that may pass is all that stands before a better plan."""
+    def _plan(self, layout: Layout) -> tuple[Layout, MovePlan]:
+        """Also waits, where a refusal that may pass is all that stands before a better plan."""
         setbacks, made = self._attempts.setbacks, len(self._journal.moved)
         while True:
             plan = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=True), made)
+            if fuller := self._fuller(layout, plan):
+                layout = fuller
+                continue
             if setbacks.provisional:
                 patient = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=False), made)
                 unnamed = any("" in hosts for hosts in setbacks.provisional.values())
@@ -89,7 +94,16 @@ class MoveRun:
                     setbacks.provisional.clear()
                     continue
             if not setbacks.try_other_methods(plan.blocked):
-                return plan
+                return layout, plan
+
+    def _fuller(self, layout: Layout, plan: MovePlan) -> Layout | None:
+        """With what the plan turns out to depend on: the other hosts' servers, or where its own cannot run."""
+        job = self._job
+        gives_way = any(source not in job.closed for move in plan.moves for source in move.sources)
+        if layout.partial and job.terms.make_room and (gives_way or any(entry.crowded for entry in plan.blocked)):
+            with job.observer.widened():
+                return job.observe()
+        return self._mover.fitting.inform(layout, plan.moves)
 
     @property
     def _slots(self) -> int:
@@ -196,21 +210,34 @@ class MoveRun:
     def _act(self, layout: Layout, plan: MovePlan) -> bool:
         self._attempts.expected = len(self._journal.moved) + plan.length
 
+        moves = self._as_sent(layout, plan)
+        self._job.observer.nearby.followed.update(move.servers[0].id for move in moves)
+
         def carry_out(index: int, last: bool) -> TaskEnd:
             _stop_if_orphaned()
-            move = plan.moves[index]
-            any_host_will_do = move.sources[0] in self._job.closed and not self._job.destination
+            move = moves[index]
+            any_host_will_do = move.sources[0] in self._job.closed and not (self._job.destination or move.forced)
             if any_host_will_do and not self._job.terms.confined and self._attempts.setbacks.is_schedulers_turn(move):
                 move = replace(move, destination="")
             say(f"{title(move)}: started")
             wait = self._pace.wait or not last
             return self._attempts.make(layout, move, lambda: self._mover.carry_out(layout, move, wait=wait))
 
-        return dispatch(prerequisites(plan.moves), carry_out, self._slots, [move.sources[0] for move in plan.moves])
+        return dispatch(prerequisites(moves), carry_out, self._slots, [move.sources[0] for move in moves])
+
+    def _as_sent(self, layout: Layout, plan: MovePlan) -> list[Move]:
+        moves = list(plan.moves) if self._job.terms.force else evacuation.one_by_one(layout, plan.moves)
+        if any(move.forced and layout.peers(move.servers[0]) for move in moves):
+            self._journal.report.warn(evacuation.ONLY_WITHOUT_LATE_CHECK)
+        return moves
 
     def _predict(self, layout: Layout) -> None:
         """Check mode: report what a run would do from here, supposing that what is under way ends well."""
-        for servers, mark in self._unfinished(layout, self._plan(layout)):
+        layout, plan = self._plan(layout)
+        if layout.partial and (self._unfinished(layout, plan) or self._awaited(layout, plan)):
+            with self._job.observer.widened():  # now, since a later look would undo what is supposed below
+                layout, plan = self._plan(self._job.observe())
+        for servers, mark in self._unfinished(layout, plan):
             if reason := self._mover.misplacement(servers[0]):
                 self._attempts.setbacks.give_up(servers[0], reason, Code.MOVE_FAILED)
                 self._attempts.incidents[servers[0].id] = Blocked(servers[0], reason, Code.MOVE_FAILED)
@@ -222,7 +249,7 @@ class MoveRun:
             host = host_named(layout.hosts, servers[0].project, mark.destination)
             self._journal.record(Moved(s, mark.method, source, host, MoveStatus.PLANNED, RESUMED) for s in servers)
             layout = layout.with_servers(_at_rest(s, host or s.host or source, (s.mark or mark).power) for s in servers)
-        plan = self._plan(layout)
+        layout, plan = self._plan(layout)
         if awaited := self._awaited(layout, plan):
             for server in self._joinable(layout, plan):
                 self._journal.record(
@@ -230,10 +257,10 @@ class MoveRun:
                 )
             self._journal.report.warn(f"Nova is busy with {names(awaited)}. A real run waits, and then plans again.")
             layout = layout.with_servers(_at_rest(s, s.also_on or s.host, s.status) for s in awaited)
-        plan = self._plan(layout)
+        layout, plan = self._plan(layout)
         if not self._refuses(plan):
             self._job.prepare(layout, self._journal, check_mode=True)
-            planned = [entry for move in plan.moves for entry in moved_as(move, MoveStatus.PLANNED)]
+            planned = [entry for move in self._as_sent(layout, plan) for entry in moved_as(move, MoveStatus.PLANNED)]
             self._journal.record(planned, self._job.flavor)
         arrived = (replace(entry.server, host=entry.destination) for entry in self._journal.moved if entry.destination)
         self._conclude(layout, layout.with_servers(arrived), plan)

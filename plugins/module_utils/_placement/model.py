@@ -18,7 +18,7 @@ RESOURCE_CLASSES = ("VCPU", "PCPU", "MEMORY_MB", "DISK_GB")
 MEMORY = RESOURCE_CLASSES.index("MEMORY_MB")
 DISK = RESOURCE_CLASSES.index("DISK_GB")
 UNLIMITED = 1 << 60
-Resources = tuple[int, ...]  # one amount for each of RESOURCE_CLASSES
+Resources = tuple[int, ...]  # one amount for each of RESOURCE_CLASSES, then for each of a layout's `devices`
 NO_LIMITS: Resources = (UNLIMITED,) * len(RESOURCE_CLASSES)
 
 OFFLOADED = "SHELVED_OFFLOADED"
@@ -87,6 +87,27 @@ class HomeMark:
     drained: str  # the host whose drain moved it: another, if it only gave way
 
 
+Pairs = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """What a server was made from, which decides what it asks of a host."""
+
+    specs: Pairs = ()  # its flavor's extra specs
+    image: str = ""
+    properties: Pairs | None = None  # the image's at the boot, without its traits. None where Nova does not show them
+    volumes: tuple[str, ...] = ()  # if it boots from one of them
+
+
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    """Why a host cannot take a server, however much room is made."""
+
+    reason: str  # the names of the hosts complete it
+    remedy: str
+
+
 @dataclass(frozen=True, slots=True)
 class PlacedServer:
     id: str
@@ -111,6 +132,10 @@ class PlacedServer:
     stopped_on: str = ""  # the hostId of the host whose drain stopped it
     home: HomeMark | None = None
     lock_reason: str = ""
+    updated: float = field(default=0, compare=False)  # when Nova last changed it
+    origin: Origin = Origin()
+    barred: tuple[tuple[Method, str], ...] = ()  # what Nova never does with such a server, and why
+    unfit: Mapping[str, Misfit] = field(default_factory=dict, compare=False)  # by host, once a plan has moved it
 
     @property
     def busy(self) -> bool:
@@ -129,6 +154,7 @@ class Flavor:
     size: Resources  # with the root disk
     root_gb: int
     shape: tuple[int, ...] = ()  # what only deleting the flavor and making it again can change
+    specs: Pairs = ()
 
     def is_on(self, server: PlacedServer) -> bool:
         """A server does not show its flavor's id, and a name may have been used again."""
@@ -160,6 +186,8 @@ class Layout:
     groups: Mapping[str, PolicyGroup]
     access: Access = Access.ADMIN
     unshelves_to_host: bool = True  # it takes an admin, and microversion 2.91
+    devices: tuple[str, ...] = ()  # the further resource classes that its servers use, such as VGPU
+    partial: bool = False  # it has only the servers of some hosts, and their peers
 
     def members(self, group: PolicyGroup) -> list[PlacedServer]:
         return [self.servers[member] for member in group.members if member in self.servers]
@@ -217,6 +245,7 @@ class Move:
     destination: str  # empty when the scheduler chooses
     method: Method
     reason: str
+    forced: bool = False  # past the scheduler, as the first of an affinity group that leaves a dead host
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,6 +253,7 @@ class Blocked:
     server: PlacedServer
     reason: str
     code: Code = Code.BLOCKED
+    crowded: bool = False  # other servers are in its way
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,8 +14,9 @@ from .._cloud import compute, hosts, lookup, moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
 from .._core.errors import Code, FlotillaError, Refused
-from .._core.times import format_time
-from . import marks
+from .._core.times import format_time, parse_time
+from . import demands, marks
+from .capacity import Capacity
 from .model import (
     AWAITING_CONFIRMATION,
     NO_LIMITS,
@@ -26,11 +28,14 @@ from .model import (
     Flavor,
     Host,
     Layout,
+    Origin,
+    Pairs,
     PlacedServer,
     PolicyGroup,
     Resources,
     host_id,
 )
+from .nearby import Nearby
 
 ENDED = ("completed", "confirmed", "done", "reverted", "error", "failed", "cancelled")  # statuses of a migration
 
@@ -41,6 +46,10 @@ class Observer:
         self._services = hosts.compute_services(cloud)
         self._services_unread = self._keystone_answers = True
         self._dead: frozenset[str] = frozenset()
+        self._devices: tuple[str, ...] = ()
+        self._wide = self._surveyed = False
+        self.nearby = Nearby(cloud)
+        self.capacity: Capacity | None = None  # as of the last layout, for an admin
 
     @cached_property
     def access(self) -> Access:
@@ -74,33 +83,59 @@ class Observer:
         self._dead = frozenset(name for name, host in found.items() if host.forced_down)
         return found
 
-    def layout(self, *, all_projects: bool, for_moves: bool = True) -> Layout:
+    def layout(self, *, all_projects: bool, for_moves: bool = True, around: Collection[str] = ()) -> Layout:
+        """With `around`, it may hold only the servers that matter to the emptying of those hosts."""
         known = self.hosts()
-        # Groups before servers: a member that is then missing was deleted, or cannot be read.
-        groups = {raw["id"]: _group(raw) for raw in compute.server_groups(self.cloud, all_projects=all_projects)}
+        partial = self._may_be_partial(known, around)
+        raw_groups, raws = self.nearby.read(around) if partial else self._everything(all_projects)
+        groups = {raw["id"]: _group(raw) for raw in raw_groups}
         group_of = {member: group.id for group in groups.values() for member in group.members}
-        servers = {
-            raw["id"]: self._server(raw, group_of.get(raw["id"], ""))
-            for raw in moves.servers(self.cloud, all_projects=all_projects)
-        }
-        for member in group_of.keys() - servers.keys():
-            if server := self.server(member, group_of[member]):
-                servers[member] = server
+        used = {name for raw in raws.values() for name in demands.devices(_specs(raw.get("flavor") or {}))}
+        self._devices = tuple(sorted(used))
+        servers = {key: self._server(raw, group_of.get(key, "")) for key, raw in raws.items()}
+        if around:
+            self.nearby.followed.update(s.id for s in servers.values() if s.host in around or s.mark)
+        unlimited = NO_LIMITS + (UNLIMITED,) * len(self._devices)
         if for_moves and self.access is Access.ADMIN:
             known = self._with_capacity(known)
             servers = {key: self._with_other_end(server, known) for key, server in servers.items()}
         elif for_moves:
-            known = _unseen_hosts(groups.values())
+            known = _unseen_hosts(groups.values(), unlimited)
         for server in servers.values():
             for name in {server.host, server.also_on} - {""} - known.keys():
                 # To an admin, a host without a service is one that nothing can be sent to.
-                known[name] = Host(name, enabled=self.access < Access.ADMIN)
-        return Layout(known, servers, groups, self.access, self.names_hosts_to_unshelve)
+                known[name] = Host(name, free=unlimited, enabled=self.access < Access.ADMIN)
+        return Layout(known, servers, groups, self.access, self.names_hosts_to_unshelve, self._devices, partial)
+
+    @contextmanager
+    def widened(self) -> Iterator[None]:
+        """No layout is partial meanwhile."""
+        self._wide = True
+        try:
+            yield
+        finally:
+            self._wide = False
+
+    def _may_be_partial(self, known: Mapping[str, Host], around: Collection[str]) -> bool:
+        # A drain that was cut short leaves its host disabled, and only a listing of all finds the servers that it
+        # marked and that have landed since: Nova cannot filter by metadata.
+        was_disabled = not self._surveyed and any(not known[name].enabled for name in around if name in known)
+        self._surveyed |= bool(around)
+        return bool(around) and not (was_disabled or self._wide) and self.cloud.compute.supports(moves.SHOWS_GROUP)
+
+    def _everything(self, all_projects: bool) -> tuple[list[Json], dict[str, Json]]:
+        # Groups before servers: a member that is then missing was deleted, or cannot be read.
+        groups = compute.server_groups(self.cloud, all_projects=all_projects)
+        servers = {raw["id"]: raw for raw in moves.servers(self.cloud, all_projects=all_projects)}
+        for member in {member for group in groups for member in group["members"]} - servers.keys():
+            if (raw := moves.server(self.cloud, member)) and raw["status"] not in moves.GONE:
+                servers[member] = raw
+        return groups, servers
 
     def server(self, server_id: str, group: str) -> PlacedServer | None:
         """One server as it is now, or None if it is gone."""
         raw = moves.server(self.cloud, server_id)
-        return self._server(raw, group) if raw and raw["status"] not in ("DELETED", "SOFT_DELETED") else None
+        return self._server(raw, group) if raw and raw["status"] not in moves.GONE else None
 
     def peers(self, server: PlacedServer) -> list[PlacedServer]:
         """The other members of its group as they are now, with both ends of their moves."""
@@ -121,7 +156,8 @@ class Observer:
 
     def _server(self, raw: Json, group: str) -> PlacedServer:
         if raw["status"] == UNKNOWN and "hostId" not in raw:  # all that Nova knows while the server's cell is down
-            return PlacedServer(raw["id"], raw["id"], "", raw.get("tenant_id", ""), group, UNKNOWN)
+            nothing = (0,) * (len(RESOURCE_CLASSES) + len(self._devices))
+            return PlacedServer(raw["id"], raw["id"], "", raw.get("tenant_id", ""), group, UNKNOWN, size=nothing)
         if self.access is Access.ADMIN and raw["hostId"] and "OS-EXT-SRV-ATTR:host" not in raw:
             raise Refused(
                 "These credentials may list compute services, but not see which host a server is on. "
@@ -133,6 +169,7 @@ class Observer:
         if host in self._dead and not task.startswith("rebuild"):
             task = ""  # it will never end, and evacuation does not mind it
         flavor, volume_backed = flavor_from(raw["flavor"]), not raw["image"]
+        origin, devices = _origin(raw, flavor), demands.devices(flavor.specs)
         return PlacedServer(
             id=raw["id"],
             name=raw["name"],
@@ -143,7 +180,7 @@ class Observer:
             task=task or ("shelving_offloading" if raw["status"] == OFFLOADED and host else ""),
             locked=raw["locked"],
             lock_reason=raw.get("locked_reason") or "",
-            size=flavor.size_for(volume_backed=volume_backed),
+            size=(*flavor.size_for(volume_backed=volume_backed), *(devices[name] for name in self._devices)),
             flavor=flavor.name,
             root_gb=flavor.root_gb,
             pinned_zone=raw.get("pinned_availability_zone") or "",
@@ -155,6 +192,9 @@ class Observer:
             home=marks.decode_home(raw["metadata"].get(marks.HOME_KEY)),
             mark=marks.decode(raw["metadata"].get(marks.KEY, "")),
             shape=flavor.shape,
+            updated=parse_time(raw["updated"]),
+            origin=origin,
+            barred=demands.barred(origin.specs, dict(origin.properties or ())),
         )
 
     def _with_other_end(self, server: PlacedServer, names: Iterable[str]) -> PlacedServer:
@@ -168,17 +208,10 @@ class Observer:
         return server
 
     def _with_capacity(self, known: dict[str, Host]) -> dict[str, Host]:
-        memberships: dict[str, set[int]] = {}
-        for aggregate in hosts.aggregates(self.cloud):
-            for name in aggregate["hosts"]:
-                memberships.setdefault(name, set()).add(aggregate["id"])
-        providers = {name: ids[0] for name, ids in hosts.providers(self.cloud).items() if len(ids) == 1}
-        free = hosts.free_capacity(self.cloud, list(providers.values())) if self.cloud.offers("placement") else None
+        self.capacity = capacity = Capacity(self.cloud)
         return {
             name: replace(
-                host,
-                free=NO_LIMITS if free is None else _free(free.get(providers.get(name, ""), {})),
-                aggregates=frozenset(memberships.get(name, ())),
+                host, free=capacity.free(name, self._devices), aggregates=frozenset(capacity.aggregates.get(name, ()))
             )
             for name, host in known.items()
         }
@@ -200,19 +233,26 @@ def flavor_from(raw: Json) -> Flavor:
         for name, amount in zip(RESOURCE_CLASSES, (*cpus, raw["ram"], disk), strict=True)
     )
     shape = (raw["vcpus"], raw["ram"], raw["disk"], disk)
-    return Flavor(str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"], shape)
+    return Flavor(
+        str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"], shape, _specs(raw)
+    )
+
+
+def _specs(flavor: Json) -> Pairs:
+    return tuple(sorted((key, str(value)) for key, value in (flavor.get("extra_specs") or {}).items()))
+
+
+def _origin(raw: Json, flavor: Flavor) -> Origin:
+    if not raw["image"]:
+        return Origin(flavor.specs, volumes=tuple(it["id"] for it in raw["os-extended-volumes:volumes_attached"]))
+    shown = raw["image"].get("properties")
+    properties = None if shown is None else tuple(sorted((k, str(v)) for k, v in shown.items() if k.startswith("hw_")))
+    return Origin(flavor.specs, raw["image"]["id"], properties)
 
 
 def _resting_status(raw: Json) -> str:
     """The status without the task that colours it, such as REBOOT."""
     return {"active": "ACTIVE", "stopped": "SHUTOFF"}.get(raw.get("OS-EXT-STS:vm_state", ""), str(raw["status"]))
-
-
-def _free(left: Mapping[str, int]) -> Resources:
-    # Disk may come from a provider that hosts share. And a host with one kind of CPU only may serve both kinds of
-    # flavor: Nova falls back from PCPU to VCPU, and an image can ask for PCPU unseen.
-    fallback = UNLIMITED if left else 0
-    return tuple(left.get(name, fallback) for name in RESOURCE_CLASSES)
 
 
 def _host(service: Json) -> Host:
@@ -233,7 +273,7 @@ def _group(raw: Json) -> PolicyGroup:
     return PolicyGroup(raw["id"], raw["name"], raw["policy"], tuple(raw["members"]), limit, raw["project_id"])
 
 
-def _unseen_hosts(groups: Iterable[PolicyGroup]) -> dict[str, Host]:
+def _unseen_hosts(groups: Iterable[PolicyGroup], free: Resources) -> dict[str, Host]:
     """Stand-ins for the hosts that only the scheduler knows: enough for the largest group to spread over."""
     count = max((len(group.members) for group in groups), default=0) + 1
-    return {name: Host(name) for name in (f"unseen host {number}" for number in range(count))}
+    return {name: Host(name, free=free) for name in (f"unseen host {number}" for number in range(count))}

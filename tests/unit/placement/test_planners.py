@@ -62,7 +62,7 @@ def test_the_least_disruptive_allowed_method_is_taken(server, host, terms, expec
         ({"ephemeral": True}, {}, Terms(Method.SHELVE), "ephemeral disk"),
         ({}, {}, Terms(Method.EVACUATE, allow_data_loss=True), "fenced and forced down"),
         ({"pinned_zone": "x"}, {"zone": "x"}, Terms(), "the pin to zone x rules out h2"),
-        ({"units": 9}, {"capacity": 9}, Terms(), "no room for 9 VCPU"),
+        ({"units": 9}, {"capacity": 9}, Terms(), "no room for 9 vCPUs"),
         ({}, {}, Terms(refused={"a": {"h2": "wrong CPU"}}), "Nova refused h2 (wrong CPU)"),
     ],
 )
@@ -159,7 +159,6 @@ def test_a_bystander_is_never_stopped():
 @pytest.mark.parametrize(
     ("layout", "expected"),
     [
-        (layout_of({"h1": "a b", "h2": ""}, TIED, hosts={"h1": DEAD}), "delete the server group"),
         (layout_of({"h1": "a b", "h2": ""}, TIED, servers={"b": {"locked": True}}), "b: it is locked"),
         (
             layout_of({"h1": "a", "h2": "", "": "b"}, ANTI, servers={"b": {"status": "UNKNOWN"}}),

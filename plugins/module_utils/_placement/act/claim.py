@@ -4,13 +4,15 @@
 """The last look before a move, and the mark that keeps two runs from moving peers at once.
 
 Each run marks its server and only then reads the peers. Of two that race, at least one sees the other and steps back.
+Two that mark the same server write the same item. Each waits before it reads that again, for longer than the other
+needs from its own last look to its move. So the later one finds the server busy, or the earlier finds its mark gone.
 """
 
 from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,6 +24,8 @@ from .servers import MARKABLE, ServerActions
 
 CLAIM_SECONDS = 15
 """How long a mark is respected while nothing happens to its server."""
+_JITTER_SECONDS = 3
+_SETTLE_SECONDS = (1, 5)  # the least and the most
 
 
 def is_open(server: PlacedServer) -> bool:
@@ -35,6 +39,34 @@ def is_open(server: PlacedServer) -> bool:
     return server.moving or server.status in MARKABLE
 
 
+def has_begun(server: PlacedServer) -> bool:
+    """Something has happened to a marked server since its mark was written."""
+    resting = server.status != AWAITING_CONFIRMATION and not server.status.startswith("SHELVED")
+    return server.mark is not None and (server.moving or server.host_id != server.mark.source or not resting)
+
+
+def stand_by(servers: ServerActions, marked: Sequence[PlacedServer]) -> list[PlacedServer]:
+    """The servers of another run's shelving, once it has let them stand for longer than a living run would.
+
+    Nova takes no metadata for a shelved server, so a run has no other way to show that it lives.
+    """
+    # Or two runs that stand by together would step in together.
+    earliest, seen, since = time.monotonic() + random.uniform(0, _JITTER_SECONDS), None, 0.0
+    while True:
+        fresh = [now for server in marked if (now := servers.observer.server(server.id, server.group))]
+        if not any(server.mark for server in fresh):
+            raise Raced(f"another run has moved {marked[0].name}")
+        if busy := [server for server in fresh if server.busy]:
+            servers.idle(busy[0])
+            continue
+        if fresh != seen:
+            seen, since = fresh, time.monotonic()
+        still = max(time.monotonic() - since, servers.cloud.compute.now() - max(server.updated for server in fresh))
+        if (left := max(CLAIM_SECONDS - still, earliest - time.monotonic())) <= 0:
+            return fresh
+        time.sleep(min(left, 1))
+
+
 class Claims:
     """`live` tells a mark that may have a run behind it from one that this run has already dealt with."""
 
@@ -44,6 +76,7 @@ class Claims:
 
     def take(self, move: Move, group: PolicyGroup | None, *, mark: bool, force: bool) -> list[PlacedServer]:
         """The move's servers as they are now, marked if asked. `group` is their hard group."""
+        began = time.monotonic()
         fresh = [self._servers.read(server) for server in move.servers]
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
             if (now.host, now.status) != (source, planned.status) or now.busy or now.locked or self._live(now):
@@ -54,11 +87,15 @@ class Claims:
                 self._check_peers(move, group, force)
             elif len(fresh) > 1:
                 raise Raced("its group is gone")
+            if mark:
+                _settle(time.monotonic() - began, move.method)
             if mark and not self._still_ours(fresh):
                 raise Raced("another run has taken it over")
         except (Raced, Failed):
-            for server in fresh if mark else ():
-                self._servers.unmark(self._servers.read(server), self.run)
+            current = [self._servers.read(server) for server in fresh] if mark else []
+            # The marks may have replaced those of a run that has set out since, and a move must never be without.
+            for server in () if any(map(has_begun, current)) else current:
+                self._servers.unmark(server, self.run)
             time.sleep(random.uniform(0, 2))  # or two runs that step back together would meet again
             raise
         return fresh
@@ -109,3 +146,9 @@ class Claims:
             raise Raced(f"its peer {there[0]} is on {move.destination} by now")
         if group.policy == rules.AFFINITY and others and not there:
             raise Raced(f"its peer {others[0].name} is not on {move.destination}")
+
+
+def _settle(took: float, method: Method) -> None:
+    """`took` is the time of the claim's several requests, and so a measure of how slow the cloud is now."""
+    least, most = _SETTLE_SECONDS
+    time.sleep(min(max(2 * took, least if method is Method.SHELVE else 0), most))

@@ -12,6 +12,7 @@ from ..._cloud.replies import Json
 from ..._core.errors import CloudError, Code
 from .. import rules
 from ..model import AWAITING_CONFIRMATION, Access, Flavor, Method, Move, MoveMark, PlacedServer, PolicyGroup
+from ..planners import evacuation
 from ..planners.routes import NOUNS
 from .endings import Aborted, Declined, Disturbed, Failed, MoveFailed, Raced, RolledBack, refusal_code
 from .servers import Diagnosis, ServerActions, verify
@@ -90,6 +91,8 @@ class Migration:
 
     def _fail(self, after: PlacedServer, diagnosis: Diagnosis) -> NoReturn:
         noun, reason = NOUNS[self.move.method], diagnosis.reason
+        if hopeless := self.move.forced and "policy was violated" in reason:  # whichever host is tried
+            reason = evacuation.REFUSED_BY_LATE_CHECK
         if after.status == "ERROR" and self.before.status != "ERROR":
             # After a failure midway the guest may be anywhere, and ERROR is the truth.
             if not diagnosis.refusal or after.host != self.before.host:
@@ -97,9 +100,13 @@ class Migration:
                     f"{noun} left it in ERROR on {after.host}: {reason}. Find its guest before you recover it"
                 )
             after = self._reset(after, reason)
+            if after.status == "ERROR" and hopeless:
+                raise MoveFailed(f"it is in ERROR until an evacuation succeeds: {reason}")
             if after.status == "ERROR":
                 raise Disturbed(f"{reason}; that leaves it in ERROR until an evacuation succeeds", Code.MOVE_FAILED)
         self._unmark(after)
+        if hopeless:
+            raise Failed(reason, Code.BLOCKED)
         if diagnosis.refusal:
             raise Declined(reason)
         said = f"{noun}{' to ' + self.move.destination if self.move.destination else ''} failed: {reason}"

@@ -9,17 +9,19 @@ import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from ..._cloud import hosts
 from ..._core.errors import TimedOut
 from ..._core.polling import wait_for
 from .. import rules
+from ..fitting import Fitting
 from ..jobs.job import Job
 from ..model import AWAITING_CONFIRMATION, MIGRATING, Layout, Method, Move, MoveMark, PlacedServer
 from ..observe import host_named
 from ..planners.landings import landings
 from ..planners.routes import NOUNS
-from .claim import CLAIM_SECONDS, Claims, is_open
+from .claim import CLAIM_SECONDS, Claims, has_begun, is_open, stand_by
 from .endings import Moved, MoveFailed, MoveStatus, Raced
 from .migrate import Migration, confirm, explain_stay, revert_if_breach
 from .servers import ServerActions
@@ -37,6 +39,7 @@ class Mover:
     def __init__(self, job: Job, timeout: float, on_timeout: OnTimeout) -> None:
         self.servers = ServerActions(job.observer, timeout)
         self.watch = Watch(self.servers, on_timeout)
+        self.fitting = Fitting(job.observer, job.flavor, force=job.terms.force)
         self._job = job
         self._dealt_with: set[tuple[str, MoveMark | None]] = set()
         self._claims = Claims(self.servers, job.fingerprint, secrets.token_hex(4), self.is_unfinished)
@@ -48,14 +51,18 @@ class Mover:
     def carry_out(self, layout: Layout, move: Move, *, wait: bool) -> list[Moved]:
         job, server = self._job, move.servers[0]
         group = layout.hard_group(server)
+        if move.destination and (move.forced or move.method is Method.SHELVE):
+            together = (server, *(peer for peer in layout.peers(server) if peer.host)) if move.forced else move.servers
+            if reason := self.fitting.objection(layout, together, move.destination):
+                raise Raced(reason)
         if move.method is Method.SHELVE:
             members = self._claims.take(move, group, mark=True, force=False)
             return self._shelve(layout, members, move.sources, move.destination, move.reason)
-        pending = server.status == AWAITING_CONFIRMATION
+        pending, force = server.status == AWAITING_CONFIRMATION, job.terms.force or move.forced
         # A lone live migration or resize leaves nothing to finish that the server does not show by itself.
         mark = bool(group) and job.confirm if move.method in (Method.LIVE, Method.RESIZE) else True
-        before = server if pending else self._claims.take(move, group, mark=mark, force=job.terms.force)[0]
-        migration = Migration(self.servers, move, before, group, job.terms.force, job.flavor, job.confirm)
+        before = server if pending else self._claims.take(move, group, mark=mark, force=force)[0]
+        migration = Migration(self.servers, move, before, group, force, job.flavor, job.confirm)
         request_id = "" if pending else migration.start()
         if not (wait or mark or group or job.terms.force or (job.flavor and job.confirm)):
             return [Moved(server, move.method, before.host, move.destination, MoveStatus.STARTED, move.reason)]
@@ -80,11 +87,13 @@ class Mover:
         return [Moved(server, Method.LIVE, server.host, after.host, MoveStatus.DONE, reason, changed=bool(hurried))]
 
     def finish(self, layout: Layout, marked: Sequence[PlacedServer], mark: MoveMark) -> list[Moved]:
-        """`marked` share one move. If their run still lives, both take the same steps and neither minds."""
+        """`marked` share one move. If their run still lives, it is left to shelve alone; other steps bear repeating."""
         if reason := self.misplacement(marked[0]):
             raise MoveFailed(reason)
         if not any(map(has_begun, marked)):
             self._outwait(marked)
+        elif mark.method is Method.SHELVE and mark.run != self._claims.run:
+            marked = stand_by(self.servers, marked)
         self._dealt_with.update((server.id, server.mark) for server in marked)
         sources = [host_named(layout.hosts, s.project, (s.mark or mark).source) or mark.source for s in marked]
         if mark.method is Method.SHELVE:
@@ -93,7 +102,11 @@ class Mover:
                 return []
             landed = [s.host for s in marked if s.host and s.host_id != (s.mark or mark).source]
             planned = landed[0] if landed else host_named(layout.hosts, marked[0].project, mark.destination)
-            return self._shelve(layout, marked, sources, planned, RESUMED)
+            try:
+                return self._shelve(layout, marked, sources, planned, RESUMED)
+            except Raced:
+                self._dealt_with.difference_update((server.id, server.mark) for server in marked)
+                raise
         live = mark.method is Method.LIVE and marked[0].task == MIGRATING
         hurried = self.watch.see_through(marked[0]) if live else None
         server = self.servers.migrated(marked[0]) if has_begun(marked[0]) else self.servers.read(marked[0])
@@ -150,9 +163,10 @@ class Mover:
         self, layout: Layout, members: Sequence[PlacedServer], sources: Sequence[str], planned: str, reason: str
     ) -> list[Moved]:
         job = self._job
+        as_planned = [layout.servers.get(server.id, server) for server in members]
         destinations = landings(
             layout,
-            members,
+            as_planned,
             sources[0],
             planned,
             job.closed,
@@ -166,7 +180,7 @@ class Mover:
         if sources[0] in job.drained and "" not in destinations and not job.terms.confined:
             destinations.append("")  # the scheduler may know a host that the planner ranks low, as in the same cell
         source_of = {server.id: source for server, source in zip(members, sources, strict=True)}
-        landed = self._shelving(members, sources[0]).run(destinations)
+        landed = replace(self._shelving(members, sources[0]), resumed=reason == RESUMED).run(destinations)
         return [Moved(s, Method.SHELVE, source_of[s.id], s.host, MoveStatus.DONE, reason) for s in landed]
 
     def _shelving(self, members: Sequence[PlacedServer], source: str) -> Shelving:
@@ -189,9 +203,3 @@ class Mover:
 
 def _noting(reason: str, hurried: OnTimeout | None) -> str:
     return f"{reason}; too slow, so forced to complete" if hurried is OnTimeout.FORCE_COMPLETE else reason
-
-
-def has_begun(server: PlacedServer) -> bool:
-    """Something has happened to a marked server since its mark was written."""
-    resting = server.status != AWAITING_CONFIRMATION and not server.status.startswith("SHELVED")
-    return server.mark is not None and (server.moving or server.host_id != server.mark.source or not resting)

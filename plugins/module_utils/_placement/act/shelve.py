@@ -27,6 +27,7 @@ class Shelving:
     members: Sequence[PlacedServer]
     source: str
     reopen: Callable[[], AbstractContextManager[None]]
+    resumed: bool = False  # so a third run may be taking it up as well
 
     def run(self, destinations: Sequence[str]) -> list[PlacedServer]:
         """Bring all members up on the first destination that takes them, or else back where they were."""
@@ -77,7 +78,9 @@ class Shelving:
                 power = before.mark.power if before.mark else now.status
                 pairs.append((before, self._powered(now, power)))
         for before, now in pairs:
-            self.servers.unmark(now, before.mark.run if before.mark else "")
+            # A run that lost the claim may have replaced the mark with its own.
+            same_move = before.mark and now.mark and now.mark.source == before.mark.source
+            self.servers.unmark(now, now.mark.run if now.mark and same_move else "")
         for before, now in pairs:
             if now.status == "ERROR":
                 raise MoveFailed(f"unshelving left {now.name} in ERROR: {self.servers.diagnose(now, '').reason}")
@@ -160,7 +163,7 @@ class Shelving:
         if server.status == "SHELVED" and action == "shelve":
             return ""
         try:
-            return self.servers.send_unless_underway(server, action, arguments)
+            request_id = self.servers.send_unless_underway(server, action, arguments)
         except Raced:  # deleted
             return ""
         except CloudError as error:
@@ -169,6 +172,9 @@ class Shelving:
             raise setback(
                 f"Nova refused to {action} {server.name}: {error.detail.rstrip('.')}", refusal_code(error)
             ) from None
+        if self.resumed and not request_id:
+            raise Raced(f"another run may have been quicker to {action} {server.name}")
+        return request_id
 
     def _settled(self, server: PlacedServer) -> PlacedServer | None:
         """None for a member that was deleted meanwhile, which must not strand the others."""

@@ -14,7 +14,7 @@ from enum import Enum, auto
 
 from .. import rules
 from ..model import MEMORY, UNKNOWN, Layout, Method, Move, NoRoute, PlacedServer, Resources, Terms
-from . import consent, routes
+from . import consent, evacuation, routes
 
 Unit = tuple[PlacedServer, ...]  # what moves in one step: a server, or a whole affinity group
 _Pool = tuple[str, frozenset[int], bool]  # hosts that rank alike: one zone, the same aggregates, preferred or not
@@ -27,6 +27,7 @@ class Obstacle(Enum):
     DOWN = auto()
     DISABLED = auto()
     ZONE = auto()
+    UNFIT = auto()
     REFUSED = auto()
     APART = auto()
     PEERS = auto()
@@ -96,11 +97,16 @@ class Board:
             return self._route(unit[0], as_one=False)
         if unit[0].id not in self.subjects:
             return NoRoute("it is not among the servers to move")
+        dead = [server for server in unit if self.layout.hosts[self.host_of[server.id]].forced_down]
+        if dead and len(dead) < len(unit):
+            return NoRoute(
+                f"{dead[0].name} is on a dead host, and must join its peers before the group can move as one"
+            )
         for server in unit:
             route = self._route(server, as_one=True)
             if isinstance(route, NoRoute):
-                return NoRoute(self._as_one(unit, server, route.reason), route.code)
-        return Method.SHELVE
+                return NoRoute(self._as_one(unit, server, route.reason, dead=bool(dead)), route.code)
+        return Method.EVACUATE if dead else Method.SHELVE
 
     def disruption(self, server: PlacedServer) -> int:
         """How much its owner would notice a move, from 0 up. A server that cannot move ranks last."""
@@ -127,6 +133,8 @@ class Board:
                 return Obstacle.ZONE
             if self.terms.same_zone and record.zone != self.layout.hosts[server.host].zone:
                 return Obstacle.OTHER_ZONE
+            if host in server.unfit:
+                return Obstacle.UNFIT
             if host in self.terms.refused.get(server.id, ()):
                 return Obstacle.REFUSED
         return None
@@ -253,19 +261,24 @@ class Board:
                 return NoRoute("it is not to be moved for others")
             route = routes.choose(self.layout, server, source, Terms(ruled_out=terms.ruled_out))
             return route if route in (Method.LIVE, Method.COLD) else NoRoute("moving it would harm it")
+        if as_one and source.forced_down:
+            route = routes.choose(self.layout, server, source, terms)
+            return (
+                route
+                if isinstance(route, NoRoute) or consent.may_stop(server, terms)
+                else NoRoute(evacuation.NEEDS_CONSENT)
+            )
         if as_one:
-            if source.forced_down:
-                return NoRoute(
-                    f"{source.name} is dead, and Nova evacuates a member only to a host that holds another; bring the "
-                    "host back, or delete the server group, which frees its members for good"
-                )
             if terms.method not in (None, Method.SHELVE):
                 return NoRoute(f"method is {terms.method}; use auto or shelve")
             terms = replace(terms, method=Method.SHELVE)
         return routes.choose(self.layout, server, source, terms)
 
-    def _as_one(self, unit: Unit, culprit: PlacedServer, reason: str) -> str:
+    def _as_one(self, unit: Unit, culprit: PlacedServer, reason: str, *, dead: bool) -> str:
         name = self.layout.groups[culprit.group].name
+        if dead:
+            who = "" if reason in (evacuation.NEEDS_CONSENT, evacuation.REFUSED_BY_LATE_CHECK) else f"{culprit.name}: "
+            return f"affinity group '{name}' can leave a dead host only if one member is forced: {who}{reason}"
         if len(unit) == 1:
             return (
                 f"Nova lets even the only member of affinity group '{name}' change hosts only by shelving, or with "

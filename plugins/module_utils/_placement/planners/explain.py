@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..model import RESOURCE_CLASSES, Blocked, NoRoute, PlacedServer
+from ..model import RESOURCE_CLASSES, Blocked, Misfit, NoRoute, PlacedServer
 from .board import Board, Obstacle, Unit, size_of
 from .needs import Need, Wish
 
@@ -32,8 +32,15 @@ def explain(board: Board, need: Need, caveat: str = "") -> list[Blocked]:
             wish = Wish(board.whole(server.group), "" if wish.host in board.counts[server.group] else wish.host)
         route = board.route(wish.unit)
         why = route if isinstance(route, NoRoute) else NoRoute(_no_host(board, wish) + caveat)
-        blocked.append(Blocked(server, why.reason, why.code))
+        blocked.append(
+            Blocked(server, why.reason, why.code, crowded=not isinstance(route, NoRoute) and _crowded(board, wish))
+        )
     return blocked
+
+
+def _crowded(board: Board, wish: Wish) -> bool:
+    hosts = [wish.host] if wish.host else board.open
+    return any(board.obstacle(wish.unit, host) in (None, Obstacle.PEERS, Obstacle.ROOM) for host in hosts)
 
 
 def _could_join(board: Board, wish: Wish) -> bool:
@@ -65,6 +72,26 @@ def _no_host(board: Board, wish: Wish) -> str:
     return f"{opening}: {'; '.join(clause[0] for clause in clauses)}. What would help: {', or '.join(remedies)}"
 
 
+def misfits(unit: Unit, hosts: Iterable[str]) -> tuple[str, str]:
+    """What these hosts lack, each cause once, and the remedies."""
+    found: dict[Misfit, list[str]] = {}
+    for host in hosts:
+        found.setdefault(next(server.unfit[host] for server in unit if host in server.unfit), []).append(host)
+    rules = "; ".join(f"{misfit.reason} {listing(lacking)}" for misfit, lacking in found.items())
+    return rules, ", or ".join(dict.fromkeys(misfit.remedy for misfit in found))
+
+
+def _amount(amount: int, name: str) -> str:
+    plural = "s" * (amount != 1)
+    words = {
+        "VCPU": f"vCPU{plural}",
+        "PCPU": f"dedicated CPU{plural}",
+        "MEMORY_MB": "MiB of memory",
+        "DISK_GB": "GiB of disk",
+    }
+    return f"{amount} {words.get(name, name)}"
+
+
 def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> tuple[str, str]:
     """The rule, and its remedy."""
     listed = listing(hosts)
@@ -72,8 +99,8 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
     if obstacle is Obstacle.ROOM:
         size = size_of(unit)
         lacking = [
-            f"{size[index]} {name}"
-            for index, name in enumerate(RESOURCE_CLASSES)
+            _amount(size[index], name)
+            for index, name in enumerate((*RESOURCE_CLASSES, *board.layout.devices))
             if size[index] and any(board.free[host][index] < size[index] for host in hosts)
         ]
         return f"no room for {' or '.join(lacking)} on {listed}", "free capacity there"
@@ -93,6 +120,8 @@ def _clause(board: Board, unit: Unit, obstacle: Obstacle, hosts: list[str]) -> t
             why for server in unit for host, why in board.terms.refused.get(server.id, {}).items() if host in hosts
         }
         return f"Nova refused {listed} ({'; '.join(sorted(reasons))})", "remove the cause of Nova's refusal"
+    if obstacle is Obstacle.UNFIT:
+        return misfits(unit, hosts)
     if obstacle is Obstacle.ZONE:
         zones = " and ".join(sorted({server.pinned_zone for server in unit} - {""}))
         return f"the pin to zone {zones} rules out {listed}", "lift the pin"

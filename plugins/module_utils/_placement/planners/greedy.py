@@ -133,7 +133,7 @@ class Greedy:
             suffices = fits(size, [left + freed for left, freed in zip(board.free[host], other.size, strict=True)])
             if (suffices or evictions > 1) and not isinstance(board.route((other,)), NoRoute):
                 # Of servers that are alike, one is worth trying.
-                (enough if suffices else partial)[other.size, other.group, other.pinned_zone] = other
+                (enough if suffices else partial)[other.size, other.group, other.pinned_zone, len(other.unfit)] = other
         return [*sorted(enough.values(), key=_memory), *sorted(partial.values(), key=_memory, reverse=True)]
 
     def _apply(self, unit: Unit, host: str, method: Method, reason: str) -> bool:

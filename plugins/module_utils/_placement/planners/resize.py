@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .. import rules
+from .. import demands, rules
 from ..model import AWAITING_CONFIRMATION, Access, Blocked, Flavor, Layout, Method, Move, MovePlan, PlacedServer, Terms
 from . import routes
 from .board import Board, fits
+from .explain import misfits
 
 
 def plan_resize(
@@ -48,7 +49,8 @@ def plan_resize(
 
 def _objection(board: Board, server: PlacedServer, flavor: Flavor, unconfirmed_peer: PlacedServer | None) -> str:
     layout, size = board.layout, flavor.size_for(volume_backed=server.volume_backed)
-    if reason := routes.wrong_state(server, Method.RESIZE):
+    size += tuple(demands.devices(flavor.specs)[name] for name in layout.devices)
+    if reason := routes.wrong_state(server, Method.RESIZE) or routes.barred(server, Method.RESIZE):
         return reason
     if not layout.hosts[server.host].up:
         return f"its host {server.host} is down; bring it back or evacuate it first"
@@ -72,6 +74,9 @@ def _objection(board: Board, server: PlacedServer, flavor: Flavor, unconfirmed_p
     hosts = board.counts[server.group] if tied else board.open
     if any(host != server.host and not board.obstacle(resized, host) for host in hosts):
         return ""
+    if (unfit := [host for host in hosts if host in server.unfit]) and len(unfit) == len(hosts):
+        rule, remedy = misfits((server,), unfit)
+        return f"no host can take it as {flavor.name}: {rule}. What would help: {remedy}"
     if group and tied:
         return (
             f"affinity group '{group.name}' keeps it on {server.host}, which is disabled or has no room for "

@@ -37,6 +37,7 @@ NOUNS = {
 }
 IN_MEMORY = ("PAUSED", "SUSPENDED")  # states whose memory their owner expects to find again
 _ACCESS = {Method.LIVE: Access.MANAGER, Method.COLD: Access.MANAGER, Method.EVACUATE: Access.ADMIN}
+_UNLESS_SHARED = ", unless its disk is on shared storage"
 _WAYS_OUT = {
     AWAITING_CONFIRMATION: "confirm or revert its resize",
     "ERROR": "recover it (a hard reboot often does) or delete it",
@@ -55,7 +56,8 @@ def hindrance(server: PlacedServer) -> str:
     if server.status == UNKNOWN:
         return "Nova cannot read it, as when its cell is down; run again once it can"
     if server.locked:
-        return "it is locked; have its owner unlock it"
+        why = f" ({server.lock_reason})" if server.lock_reason else ""
+        return f"it is locked{why}; have its owner unlock it"
     if server.busy:
         return f"it is busy ({server.task or 'building'}); run again once that has ended"
     return ""
@@ -89,6 +91,11 @@ def wrong_state(server: PlacedServer, method: Method) -> str:
     return f"it is {server.status}, which rules out {NOUNS[method]}; {way_out}"
 
 
+def barred(server: PlacedServer, method: Method) -> str:
+    device = dict(server.barred).get(method)
+    return f"it has {device}, which rules out {NOUNS[method]}" if device else ""
+
+
 def _candidates(layout: Layout, server: PlacedServer, source: Host, terms: Terms) -> list[Method]:
     if terms.method:
         return [terms.method]
@@ -109,7 +116,7 @@ def _objection(layout: Layout, server: PlacedServer, source: Host, method: Metho
     if failure := terms.ruled_out.get(server.id, {}).get(method):
         return failure
     if layout.access < _ACCESS.get(method, Access.MEMBER):
-        if reason := wrong_state(server, method):  # no role would help
+        if reason := wrong_state(server, method) or barred(server, method):  # no role would help
             return NoRoute(reason)
         return NoRoute(f"{NOUNS[method]} needs the {_ACCESS[method].name.lower()} role", Code.FORBIDDEN)
     reason = _unsafe(server, source, method, terms)
@@ -123,7 +130,12 @@ def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) ->
         return f"evacuation is only safe from a host that is fenced and forced down, and {source.name} is not"
     if method is not Method.EVACUATE and source.forced_down:
         return f"{noun} needs a working host, and {source.name} is forced down; use method evacuate"
-    if reason := wrong_state(server, method):
+    if method is Method.EVACUATE and server.status not in (*ACCEPTED_STATES[method], OFFLOADED):
+        return (
+            f"it is {server.status}, which rules out evacuation, and its dead host cannot change that. Its memory is "
+            f"lost already: run `openstack server set --state error {server.id}`, and it is evacuated and started"
+        )
+    if reason := wrong_state(server, method) or barred(server, method):
         return reason
     if method is Method.LIVE and server.consent == consent.COLD:
         return consent.NOT_LIVE
@@ -134,9 +146,10 @@ def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) ->
         consents.append((f"stop it{lost}", "allow_downtime"))
     if not terms.allow_data_loss:
         if method is Method.EVACUATE and not server.volume_backed:
-            consents.append(("rebuild its root disk from the image", "allow_data_loss"))
+            consents.append((f"rebuild its root disk from the image{_UNLESS_SHARED}", "allow_data_loss"))
         elif method in (Method.EVACUATE, Method.SHELVE) and server.ephemeral:
-            consents.append(("lose its ephemeral disk", "allow_data_loss"))
+            shared = _UNLESS_SHARED if method is Method.EVACUATE else ""
+            consents.append((f"lose its ephemeral disk{shared}", "allow_data_loss"))
     if consents:
         harms, options = zip(*consents, strict=True)
         return f"{noun} would {' and '.join(harms)}; set {' and '.join(options)} to accept that"
