@@ -93,7 +93,10 @@ def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unaske
     project.act(project.boot("on-image", HOST, network=False)["id"], "os-stop")
     sandbox.force_down(HOST)
     result = failure(project, "host_drain", role="admin", host=HOST, allow_partial=True)
-    assert "on-image: evacuation would rebuild its root disk from the image; set allow_data_loss" in result["msg"]
+    assert (
+        "on-image: evacuation would rebuild its root disk from the image, unless its disk is on shared storage"
+        in result["msg"]
+    )
     assert hosts(project)["on-image"] == HOST != hosts(project)["on-volume"]
 
     project.module("host_drain", role="admin", host=HOST, allow_data_loss=True)
@@ -101,9 +104,8 @@ def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unaske
     assert (statuses(project), marked(project)) == ({"on-image": "SHUTOFF", "on-volume": "ACTIVE"}, [])
 
 
-@pytest.mark.soak
+@pytest.mark.more
 def test_two_drains_of_one_host_both_end_well(project):
-    """It fails now and then, for the reason under "Marks on servers" in docs/moves.md."""
     boot_group(project, "db", "affinity", [HOST, HOST])
     boot_group(project, "web", "anti-affinity", [HOST])
     project.env("admin")
@@ -115,6 +117,33 @@ def test_two_drains_of_one_host_both_end_well(project):
     assert [(it["migration_type"], it["status"], it["source_compute"]) for it in migrations(project)] == [
         ("live-migration", "completed", HOST)
     ]
+    assert sent(project, "db-1") == sent(project, "db-2") == ["shelve", "unshelve"]
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("first", ["lives", "dies"])
+def test_runs_that_find_a_group_shelved_unshelve_each_server_once(project, wait_until, first):
+    boot_group(project, "db", "affinity", [HOST, HOST])
+    task = {"role": "admin", "host": HOST, "allow_downtime": True}
+    project.faults(http=[{"body_match": '"unshelve"', "hang": 8}])
+    with project.recording() as recording:
+        runs = [project.spawn("host_drain", **task)]
+        wait_until(lambda: recording.faulted)
+    if first == "dies":
+        runs.pop().kill()
+    runs += [project.spawn("host_drain", **task) for _run in range(2)]
+    results = [run.result() for run in runs]
+    assert not any(result["failed"] for result in results), results
+    assert sum(bool(result["moves"]) for result in results) == 1
+    assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST
+    assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
+    assert sent(project, "db-1") == sent(project, "db-2") == ["shelve", "unshelve"]
+
+
+def sent(project, name):
+    """The actions on a server since its boot."""
+    found = project.api.call("GET", "nova", f"/servers/{project.server(name)['id']}/os-instance-actions")
+    return [entry["action"] for entry in reversed(found["instanceActions"])][1:]
 
 
 @pytest.mark.soak

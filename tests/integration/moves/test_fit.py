@@ -1,0 +1,184 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What Placement and the servers' devices rule out is refused before any downtime."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from tests.integration.moves.scenes import boot_group, failure, hosts, migrations, statuses
+
+pytestmark = pytest.mark.exclusive
+
+HOST = "compute6"
+DRAIN = {"role": "admin", "host": HOST, "allow_downtime": True}
+
+
+class Hardware:
+    """Traits, devices, flavors and aggregates that last for one test."""
+
+    def __init__(self, project, undo):
+        self._project, self._api, self._undo = project, project.api, undo
+
+    def flavor(self, specs):
+        name = f"special-{len(self._api.find('nova', '/flavors'))}"
+        flavor = self._api.create("nova", "/flavors", name=name, vcpus=1, ram=64, disk=1)["id"]
+        self._undo.callback(self._api.call, "DELETE", "nova", f"/flavors/{flavor}")
+        self._api.call("POST", "nova", f"/flavors/{flavor}/os-extra_specs", {"extra_specs": specs})
+        return flavor
+
+    def traits(self, host, *traits):
+        path = f"/resource_providers/{self._provider(host)}/traits"
+        for trait in traits:
+            if trait.startswith("CUSTOM_"):
+                self._placement("PUT", f"/traits/{trait}")
+        before = self._placement("GET", path)["traits"]
+        self._undo.callback(self._set, path, traits=before)
+        self._set(path, traits=[*before, *traits])
+
+    def gpus(self, host, count):
+        """Each is a provider of its own, nested in the host's."""
+        self._placement("PUT", "/resource_classes/CUSTOM_GPU")
+        for number in range(count):
+            body = {"name": f"{host}-gpu{number}", "parent_provider_uuid": self._provider(host)}
+            path = f"/resource_providers/{self._placement('POST', '/resource_providers', body)['uuid']}"
+            self._undo.callback(self._placement, "DELETE", path)
+            self._set(f"{path}/inventories", inventories={"CUSTOM_GPU": {"total": 1}})
+
+    def limit_vcpus(self, host, max_unit):
+        path = f"/resource_providers/{self._provider(host)}/inventories"
+        before = self._placement("GET", path)["inventories"]
+        self._undo.callback(self._set, path, inventories=before)
+        self._set(path, inventories=before | {"VCPU": before["VCPU"] | {"max_unit": max_unit}})
+
+    def aggregate(self, members, metadata):
+        path = f"/os-aggregates/{self._api.create('nova', '/os-aggregates', name='special')['id']}"
+        self._undo.callback(self._api.call, "DELETE", "nova", path)
+        self._api.call("POST", "nova", f"{path}/action", {"set_metadata": {"metadata": metadata}})
+        for host in members:
+            self._api.call("POST", "nova", f"{path}/action", {"add_host": {"host": host}})
+            self._undo.callback(self._api.call, "POST", "nova", f"{path}/action", {"remove_host": {"host": host}})
+
+    def _provider(self, host):
+        return self._placement("GET", f"/resource_providers?name={host}")["resource_providers"][0]["uuid"]
+
+    def _set(self, path, **fields):
+        self._placement("PUT", path, self._placement("GET", path) | fields)
+
+    def _placement(self, method, path, body=None):
+        reply = self._project.admin.placement.request(path, method, json=body, microversion="1.36")
+        assert reply.ok, reply.text
+        return reply.json() if reply.content else None
+
+
+@pytest.fixture
+def hardware(project, wait_until):
+    with ExitStack() as undo:
+        yield Hardware(project, undo)
+        for server in project.servers():
+            project.api.call("DELETE", "nova", f"/servers/{server['id']}")
+        wait_until(lambda: not project.servers())
+
+
+def refusal(project, module="host_drain", **task):
+    """The message, which check mode gives too. Neither run may write."""
+    with project.recording() as recording:
+        real, rehearsal = (failure(project, module, check=check, **task) for check in (False, True))
+    assert not recording.writes
+    assert (real["msg"], real["code"]) == (rehearsal["msg"], "blocked")
+    return real["msg"]
+
+
+@pytest.mark.more
+def test_a_group_is_shelved_only_for_a_host_with_its_trait_and_devices_for_all(project, hardware):
+    """Field report 67."""
+    hardware.traits(HOST, "CUSTOM_FAST")
+    hardware.gpus(HOST, 2)
+    flavor = hardware.flavor({"trait:CUSTOM_FAST": "required", "resources:CUSTOM_GPU": "1"})
+    boot_group(project, "db", "affinity", [HOST, HOST], flavorRef=flavor)
+    hardware.gpus("compute2", 2)
+    with project.recording() as recording:
+        said = refusal(project, **DRAIN)
+    assert "db-1, db-2: " in said and said.count("needs the trait CUSTOM_FAST") == 1
+    assert sum("CUSTOM_FAST" in request.query for request in recording.requests) == 2  # once in each run
+
+    hardware.traits("compute4", "CUSTOM_FAST")
+    hardware.gpus("compute4", 1)
+    assert "no room for 2 CUSTOM_GPU on compute4" in refusal(project, **DRAIN).replace("compute1, compute3, ", "")
+
+    hardware.traits("compute1", "CUSTOM_FAST")
+    hardware.gpus("compute1", 2)
+    result = project.module("host_drain", **DRAIN)
+    assert (hosts(project), result["refusals"]) == ({"db-1": "compute1", "db-2": "compute1"}, [])
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("volume_size", [None, 1], ids=["image", "volume"])
+def test_the_trait_of_an_image_decides_the_host(project, hardware, volume_size):
+    hardware.traits(HOST, "CUSTOM_FAST")
+    image = project.conn.image.create_image(
+        "picky", data=b"disk", disk_format="raw", container_format="bare", **{"trait:CUSTOM_FAST": "required"}
+    )
+    project.boot("app", HOST, image=image.name, volume_size=volume_size, network=False)
+    assert "needs the trait CUSTOM_FAST" in refusal(project, **DRAIN)
+    hardware.traits("compute3", "CUSTOM_FAST")
+    assert project.module("host_drain", **DRAIN)["refusals"] == []
+    assert (hosts(project), len(migrations(project))) == ({"app": "compute3"}, 1)
+
+
+@pytest.mark.soak
+def test_what_only_placement_knows_is_foreseen_for_a_move_and_a_resize(project, hardware):
+    project.boot("app", HOST, flavor="m1.small", network=False)
+    hardware.limit_vcpus("compute2", 1)
+    said = refusal(project, "server_migrate", role="admin", server="app", host="compute2")
+    assert "Placement cannot allocate" in said and "2 VCPU" in said
+    flavor = hardware.flavor({"trait:HW_CPU_X86_AVX2": "required"})
+    project.boot("tiny", HOST, network=False)
+    assert "trait HW_CPU_X86_AVX2" in refusal(project, "server_resize", role="admin", server="tiny", flavor=flavor)
+
+
+@pytest.mark.soak
+def test_a_group_is_not_shelved_out_of_the_aggregate_that_its_flavor_asks_for(project, hardware):
+    hardware.aggregate([HOST], {"ssd": "true"})
+    flavor = hardware.flavor({"aggregate_instance_extra_specs:ssd": "true"})
+    boot_group(project, "db", "affinity", [HOST, HOST], flavorRef=flavor)
+    assert "an aggregate with ssd=true" in refusal(project, **DRAIN)
+
+
+@pytest.mark.soak
+def test_a_member_with_a_vtpm_keeps_its_peers_from_being_shelved(project, hardware):
+    """Field report 68."""
+    hardware.traits(HOST, "COMPUTE_SECURITY_TPM_2_0", "COMPUTE_SECURITY_TPM_TIS")
+    group = project.server_group("db", "affinity")
+    project.boot("db-1", HOST, group, network=False)
+    project.boot("db-2", HOST, group, network=False, flavorRef=hardware.flavor({"hw:tpm_version": "2.0"}))
+    assert "db-2: it has a vTPM, which rules out shelving" in refusal(project, **DRAIN)
+
+
+@pytest.mark.soak
+def test_a_pin_that_nova_does_not_show_is_not_crossed(sandbox, project):
+    """Field report 68. Nova's version document is made to offer no more than 2.95."""
+    boot_group(project, "db", "affinity", [HOST, HOST], availability_zone="az2")
+    sandbox.disable("compute2", "compute4")
+    document = sandbox.api.call("GET", "nova", "")
+    document["version"]["version"] = "2.95"
+    sandbox.faults(http=[{"match": "^GET /v2.1/?$", "times": -1, "status": 200, "body": document}])
+    assert "may be pinned to zone az2" in refusal(project, **DRAIN)
+    forced = {"role": "admin", "server": "db-1", "host": "compute1", "force": True}
+    assert "may be pinned to zone az2" in refusal(project, "server_migrate", **forced)
+
+
+@pytest.mark.soak
+def test_a_destination_that_is_lost_after_the_plan_costs_no_downtime(sandbox, project, wait_until):
+    boot_group(project, "db", "affinity", [HOST, HOST])
+    sandbox.disable("compute1", "compute3", "compute4", "compute5")
+    project.faults(http=[{"match": "^PUT /v2.1/os-services/", "after": True, "hang": 600}])
+    with project.recording() as recording:
+        run = project.spawn("host_drain", **DRAIN)
+        wait_until(lambda: recording.faulted)
+        sandbox.disable("compute2")
+        project.faults()
+        assert "disabled" in run.result()["msg"]
+    assert [request.method for request in recording.writes] == ["PUT"]
+    assert statuses(project) == {"db-1": "ACTIVE", "db-2": "ACTIVE"}
