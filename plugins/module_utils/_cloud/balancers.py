@@ -30,6 +30,12 @@ def octavia(cloud: Cloud) -> Service:
     return cloud.load_balancer
 
 
+def require_additive_batches(cloud: Cloud) -> None:
+    newest = max(cloud.versions("load-balancer"), default=())
+    if (2, 0) < newest < (2, 11):  # 2.0 may be no more than what its URL says
+        raise Refused("`load_balancers` needs Octavia's API 2.11 (Train), whose batches leave other members alone.")
+
+
 @contextmanager
 def naming_the_role() -> Iterator[None]:
     try:

@@ -105,6 +105,14 @@ class Cloud:
     def offers(self, service_type: str) -> bool:
         return bool(self._connection.config.get_endpoint(service_type) or self._endpoints(service_type))
 
+    def versions(self, service_type: str) -> list[tuple[int, ...]]:
+        """The API versions that a service lists at its root, for one that has no microversions."""
+        config = self._connection.config
+        region, interface = config.get_region_name(service_type) or None, config.get_interface(service_type)
+        found = self._connection.session.get_all_version_data(interface, region, service_type)
+        listed = (it for faces in found.values() for kinds in faces.values() for it in kinds.get(service_type, ()))
+        return [tuple(map(int, it["version"].split("."))) for it in listed if it["version"]]
+
     def _endpoints(self, service_type: str) -> list[Any]:
         config = self._connection.config
         found = self._catalog.get_endpoint_data_list(

@@ -56,6 +56,7 @@ class Watch:
             self._probed = time.monotonic()
             # A server that does not pass may have changed its status, or gone.
             awaited = {key for key in probed if key not in memory.probes or memory.probes[key].failures}
+        awaited |= {item.ref for item in pauses if item.until}  # a pause with an aim ends with a look at its subject
         asked = time.monotonic()
         polling = any(item.on is On.CLOUD for item in due)
         if polling:

@@ -114,7 +114,7 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
         # ONLINE proves nothing until a failed check could have shown.
         monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
         seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
-        yield Wait(On.TIME, f"monitor {entry.id}", f"the monitor of pool {pool.name} to check {name}", seconds)
+        yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds, until="checked")
     if by_pool:  # its health check follows
         return
     if status == "ERROR" and not is_in_grace(context, server, since=entry.created):
