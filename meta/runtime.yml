@@ -6,6 +6,7 @@ action_groups:
     - metadata:
         extend_group:
           - openstack.cloud.openstack
+    - cloud_check
     - host_balance
     - host_drain
     - host_maintenance_info
@@ -23,6 +24,7 @@ action_groups:
     - server_resize
   # For the collection's roles alone. Under this key they set `cloud` without hiding any of the user's module_defaults.
   role_cloud:
+    - cloud_check
     - host_balance
     - host_drain
     - host_maintenance_info

@@ -248,6 +248,15 @@ awx_surveys:
       choices: [hard, any, never]
       default: hard
 
+  cloud_check:
+    - variable: cloud_check_probe
+      question_name: Also write a record, and remove it
+      question_description: That proves that this cloud can hold the state.
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "true"
+
   status:
     - variable: status_group
       question_name: Scaling group

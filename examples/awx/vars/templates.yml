@@ -1,6 +1,7 @@
 ---
 # `playbook` names a file in playbooks/, and its survey in surveys.yml.
 awx_templates:
+  - {name: Check the cloud, playbook: cloud_check}
   - {name: Deploy a service, playbook: deploy}
   - {name: Scale a group, playbook: scale}
   - {name: Follow the load, playbook: autoscale}

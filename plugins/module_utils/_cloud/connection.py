@@ -9,6 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -24,12 +25,13 @@ COMPUTE_VERSION = "2.64"
 API_TIMEOUT = 60
 """Seconds for one request where the user sets none. The SDK would wait for ever."""
 
-_SERVICES = {
+SERVICES = {
     "compute": ("Nova", "compute"),
     "network": ("Neutron", "network"),
     "image": ("Glance", "image"),
     "block-storage": ("Cinder", "block_storage"),
     "placement": ("Placement", "placement"),
+    "dns": ("Designate", "dns"),
     "identity": ("Keystone", "identity"),
     "load-balancer": ("Octavia", "load_balancer"),
 }
@@ -42,10 +44,12 @@ class MissingSdk(FlotillaError):
 class Cloud:
     """One project in one region. Services are discovered at their first use."""
 
-    def __init__(self, connection: Any, access: Any, *, read_only: bool) -> None:
+    def __init__(self, connection: Any, access: Any, *, read_only: bool, clock: Callable[[], float]) -> None:
         self._connection = connection
         self._catalog = access.service_catalog
         self._read_only = read_only
+        self._clock = clock
+        self._has_access_rules = bool(getattr(access, "application_credential_access_rules", None))
         self._services: dict[str, Service] = {}
         self._discovering = threading.Lock()
         self.project_id: str = access.project_id
@@ -58,31 +62,35 @@ class Cloud:
 
     @property
     def compute(self) -> Service:
-        return self._service("compute")
+        return self.service("compute")
 
     @property
     def network(self) -> Service:
-        return self._service("network")
+        return self.service("network")
 
     @property
     def image(self) -> Service:
-        return self._service("image")
+        return self.service("image")
 
     @property
     def volume(self) -> Service:
-        return self._service("block-storage")
+        return self.service("block-storage")
 
     @property
     def placement(self) -> Service:
-        return self._service("placement")
+        return self.service("placement")
 
     @property
     def load_balancer(self) -> Service:
-        return self._service("load-balancer")
+        return self.service("load-balancer")
 
     @property
     def identity(self) -> Service:
-        return self._service("identity")
+        return self.service("identity")
+
+    @property
+    def dns(self) -> Service:
+        return self.service("dns")
 
     @property
     def name(self) -> str:
@@ -122,10 +130,10 @@ class Cloud:
         )
         return list(found)
 
-    def _service(self, service_type: str) -> Service:
+    def service(self, service_type: str) -> Service:
         with self._discovering:
             if service_type not in self._services:
-                name = _SERVICES[service_type][0]
+                name = SERVICES[service_type][0]
                 if not self.offers(service_type):
                     raise InvalidInput(
                         f"The cloud's catalog lists no {name} ({service_type}) for this region and interface. "
@@ -137,16 +145,19 @@ class Cloud:
     def _discover(self, service_type: str) -> Service:
         from keystoneauth1.exceptions import DiscoveryFailure
 
-        name, attribute = _SERVICES[service_type]
+        name, attribute = SERVICES[service_type]
         proxy = getattr(self._connection, attribute)
-        if service_type in ("identity", "network", "image", "load-balancer"):  # no microversions
-            return Service(name, proxy, before_write=self._before_write)
+        make = partial(
+            Service, name, proxy, before_write=self._before_write, clock=self._clock, ruled=self._has_access_rules
+        )
+        if service_type in ("identity", "network", "image", "load-balancer", "dns"):  # no microversions
+            return make()
         newest = tuple(proxy.get_endpoint_data().max_microversion or ())
         if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL
             delattr(self._connection, attribute)
             raise DiscoveryFailure("its version document is missing")
         version = COMPUTE_VERSION if service_type == "compute" else None
-        service = Service(name, proxy, before_write=self._before_write, version=version, newest=newest)
+        service = make(version=version, newest=newest)
         if version:
             service.require(version, "flotilla.openstack")
         return service
@@ -179,10 +190,26 @@ def connect(settings: Mapping[str, Any], *, read_only: bool = False) -> Cloud:
     session.timeout = session.timeout or API_TIMEOUT
     if not hasattr(session.auth, "get_access"):
         raise InvalidInput("This `auth_type` gives no Keystone token, so the project cannot be told. Use another.")
+    cached = session.auth.auth_ref
     access = _persist(lambda: session.auth.get_access(session), "log in")
     if not access.project_id:
         raise InvalidInput("The credentials are not scoped to a project. Add project_name or project_id to them.")
-    return Cloud(connection, access, read_only=read_only)
+    return Cloud(
+        connection, access, read_only=read_only, clock=_keystone_clock(session, None if access is cached else access)
+    )
+
+
+def _keystone_clock(session: Any, fresh: Any) -> Callable[[], float]:
+    """The time by a token's date. One from the SDK's cache may be hours old, so then it takes another login."""
+
+    @cache
+    def offset() -> float:
+        access = fresh or _persist(lambda: session.auth.get_auth_ref(session), "log in")
+        return float(access.issued.timestamp()) - time.monotonic()
+
+    if fresh:
+        offset()
+    return lambda: time.monotonic() + offset()
 
 
 def log_to(path: str, level: str) -> None:

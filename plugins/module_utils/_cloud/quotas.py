@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from .._core.errors import CloudError
+from .._core.errors import CloudError, FlotillaError
 from . import balancers
 from .connection import Cloud
 from .replies import Json
@@ -25,6 +25,10 @@ _NEUTRON = {
     "security_group_rules": "security_group_rule",
 }
 _CINDER = ("volumes", "gigabytes")
+_UNIFIED = {"instances": "servers", "cores": "class:VCPU", "ram": "class:MEMORY_MB"}
+"""Keystone's names, where they are not Nova's."""
+
+SERVICES = ("Nova", "Neutron", "Cinder", "Octavia", "Glance")
 
 
 def service_of(name: str) -> str:
@@ -39,6 +43,10 @@ def read(cloud: Cloud, service: str) -> dict[str, tuple[int, int]]:
     if service == "Nova":
         shown = _shown(cloud.compute, "/limits").get("limits", {}).get("absolute", {})
         found |= {name: (shown.get(limit, -1), shown.get(used, 0)) for name, (limit, used) in _NOVA.items()}
+        found = _without_unregistered(cloud, found)
+    elif service == "Glance":
+        count = _shown(cloud.image, "/info/usage").get("usage", {}).get("image_count_total")
+        found |= {"images": (count["limit"], count["usage"])} if count else {}
     elif service == "Neutron":
         shown = _shown(cloud.network, f"/quotas/{cloud.project_id}/details").get("quota", {})
         found |= {name: (shown[key]["limit"], shown[key]["used"]) for name, key in _NEUTRON.items() if key in shown}
@@ -48,6 +56,18 @@ def read(cloud: Cloud, service: str) -> dict[str, tuple[int, int]]:
         shown = _shown(cloud.volume, f"/os-quota-sets/{cloud.project_id}?usage=true").get("quota_set", {})
         found |= {name: (shown[name]["limit"], shown[name]["in_use"]) for name in _CINDER if name in shown}
     return {name: quota for name, quota in found.items() if quota[0] >= 0}
+
+
+def _without_unregistered(cloud: Cloud, found: dict[str, tuple[int, int]]) -> dict[str, tuple[int, int]]:
+    """With unified limits Nova shows 0 for a limit that Keystone lacks, and by default does not enforce it."""
+    if all(limit for limit, _used in found.values()):
+        return found
+    try:
+        registered = {it["resource_name"] for it in cloud.identity.list("/registered_limits", "registered_limits")}
+    except FlotillaError:
+        return found
+    known = {name for name in found if _UNIFIED.get(name, name) in registered}
+    return {name: quota for name, quota in found.items() if quota[0] or name in known or not known}
 
 
 def _of_pool_members(cloud: Cloud) -> dict[str, tuple[int, int]]:

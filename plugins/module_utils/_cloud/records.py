@@ -18,7 +18,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._core.errors import CloudError, Code, FlotillaError, Refused
+from .._core.errors import AccessRuleMissing, CloudError, Code, FlotillaError, Refused
 from .._core.times import parse_time
 from .connection import Cloud
 from .replies import Json
@@ -33,6 +33,12 @@ _CHUNK = 60_000  # a property holds 65,535 bytes
 _TICK = 5
 _TRIES = 20
 _LEASE = "_lease"
+_NO_ROOM = (
+    "The project's image quota (image_count_total) is full. flotilla.openstack keeps its records as hidden images, "
+    "and any run that writes, a teardown too, needs room for 3 more while it lasts. Have the quota raised, or make "
+    "room with `openstack image delete`. Of what `openstack image list --hidden` shows, you may delete a version "
+    "that no group uses (flotilla/launch_config/NAME/VERSION) and, while nothing runs, a lease (flotilla/..._lease/)."
+)
 
 
 class Conflict(FlotillaError):
@@ -201,8 +207,10 @@ class Ledger:
         try:
             reply = self.cloud.image.send("POST", "/images", body=body, tolerate=(409,), guarded=self._guarded)
         except CloudError as error:
-            if error.status not in (403, 413):
+            if error.status not in (403, 413) or isinstance(error, AccessRuleMissing):
                 raise
+            if error.status == 413 and "image_count_total" in error.detail:
+                raise Refused(_NO_ROOM, code=Code.QUOTA) from None
             raise Refused(
                 f"This cloud does not let these credentials create images, and flotilla.openstack keeps its records "
                 f"as hidden Glance images without data. {error} It needs the `member` role, Glance's `add_image` and "

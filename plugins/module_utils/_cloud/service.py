@@ -10,12 +10,15 @@ request id, and can repeat a POST.
 from __future__ import annotations
 
 import logging
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
-from .._core.errors import CloudError, OutcomeUnknown, Refused
+from .._core.errors import AccessRuleMissing, CloudError, OutcomeUnknown, Refused
 from .replies import Json, Reply, explain, next_page
 
 ATTEMPTS = 5
@@ -45,19 +48,32 @@ class Service:
         proxy: Any,
         *,
         before_write: Callable[[], None],
+        clock: Callable[[], float],
+        ruled: bool = False,
         version: str | None = None,
         newest: tuple[int, ...] = (),
     ) -> None:
+        """`clock` stands in for the service's own. `ruled` credentials have access rules."""
         self.name = name
         self._proxy = proxy
         self._before_write = before_write
         self._version = version
         self._newest = newest
-        self._clock_offset = time.time() - time.monotonic()
+        self._clock = clock
+        self._ruled = ruled
+        self._clock_offset: float | None = None
 
     def now(self) -> float:
-        """The time by this service's clock, as of its latest reply. It lags by up to a second."""
-        return time.monotonic() + self._clock_offset
+        """The time by this service's clock, as of its latest reply. It lags by up to a second.
+
+        Behind bare uWSGI no reply has a date. The controller's clock is never used: it may be far off.
+        """
+        return self._clock() if self._clock_offset is None else time.monotonic() + self._clock_offset
+
+    @property
+    def newest_version(self) -> str:
+        """Its newest microversion or, if it has none, the version of its API. Empty if it does not tell."""
+        return ".".join(map(str, self._newest or self._proxy.get_endpoint_data().api_version or ()))
 
     def supports(self, version: str) -> bool:
         return tuple(map(int, version.split("."))) <= self._newest
@@ -132,6 +148,10 @@ class Service:
                 error, delay = unreachable, backoff(attempt)
             else:
                 reply = _read(response)
+                if reply.status == 401 and self._ruled:  # the token is new by now, so it is the call that is refused
+                    if 403 not in tolerate:
+                        raise self._missing_rule(method, response)
+                    reply = replace(reply, status=403)
                 if reply.status < 300 or reply.status in tolerate:
                     return reply
                 error = self._refusal(method, path, reply, response.text)
@@ -177,6 +197,10 @@ class Service:
         said = f": {detail.rstrip('.')}" if detail else ""
         message = f"{self.name} answered {method} {path} with {reply.status}{said}."
         return CloudError(message, status=reply.status, kind=kind, detail=detail)
+
+    def _missing_rule(self, method: str, response: Any) -> AccessRuleMissing:
+        path = re.sub(r"/[0-9a-f-]{32,36}(?=/|$)", "/*", urlsplit(response.url).path)
+        return AccessRuleMissing(self.name, self._proxy.service_type, method, path)
 
     def _retry_after(self, response: Any) -> float:
         value = response.headers.get("Retry-After", "").strip()

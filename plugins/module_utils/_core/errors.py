@@ -74,6 +74,19 @@ class OutcomeUnknown(CloudError):
     """A request that must not be repeated blindly may or may not have taken effect: look before sending it again."""
 
 
+class AccessRuleMissing(CloudError):
+    """An application credential's access rules forbid a call. Services answer that with 401, as if it were expired."""
+
+    def __init__(self, name: str, service_type: str, method: str, path: str) -> None:
+        self.reason = f"The application credential's access rules do not let it {method} {path} in {name}."
+        self.remedy = (
+            f"Make one that also has the rule {{service: {service_type}, method: {method}, path: {path}}}; "
+            "docs/permissions.md lists all that are needed. If it has that rule, the operator has yet to set "
+            f"`service_type` in {name}'s `keystone_authtoken`, and only a credential without rules works."
+        )
+        super().__init__(f"{self.reason} {self.remedy}", status=403)
+
+
 def _code_of(status: int | None, said: str) -> Code:
     """Nova refuses for quota with 403, Neutron with 409 and Cinder with 413."""
     if status == 413 or (status in (403, 409) and "quota" in said):

@@ -91,6 +91,7 @@ def controller(project, monkeypatch):
 
 @pytest.mark.more
 def test_a_service_s_life_from_surveys(project, controller):
+    assert controller.succeed("cloud_check", {})["probe"] == "passed"
     service = {**SPEC, "name": "web", "floating_ip_network": "public", "min_size": "0", "max_size": 3}
     service = {f"scaled_service_{key}": it for key, it in {**service, "initial_capacity": "0"}.items()}
     plan = controller.succeed("deploy", service | {"scaled_service_initial_capacity": 1}, check=True)

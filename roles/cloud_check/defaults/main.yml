@@ -1,0 +1,3 @@
+---
+cloud_check_probe: false
+cloud_check_cloud: ""

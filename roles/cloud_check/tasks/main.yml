@@ -1,0 +1,13 @@
+---
+- name: Check the cloud
+  flotilla.openstack.cloud_check:
+  # Not `omit`, which would also remove a `cloud` that the play's module_defaults give.
+  module_defaults:
+    flotilla.openstack.cloud_check: "{{ __cloud_check_options | flotilla.openstack.given }}"
+  delegate_to: localhost
+  become: false
+  register: cloud_check_result
+
+- name: Show what works
+  ansible.builtin.debug:
+    msg: "{{ cloud_check_result.summary }}"
