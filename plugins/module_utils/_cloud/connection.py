@@ -117,7 +117,9 @@ class Cloud:
         """The API versions that a service lists at its root, for one that has no microversions."""
         config = self._connection.config
         region, interface = config.get_region_name(service_type) or None, config.get_interface(service_type)
-        found = self._connection.session.get_all_version_data(interface, region, service_type)
+        found = self._connection.session.get_all_version_data(
+            interface=interface, region_name=region, service_type=service_type
+        )
         listed = (it for faces in found.values() for kinds in faces.values() for it in kinds.get(service_type, ()))
         return [tuple(map(int, it["version"].split("."))) for it in listed if it["version"]]
 

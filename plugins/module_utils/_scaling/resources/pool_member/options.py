@@ -35,6 +35,8 @@ def declare(task: Declared, group: Group) -> Group:
             raise InvalidInput("`load_balancers` lists a pool twice with the same `port`.")
         group = LOAD_BALANCERS.set(group, tuple(wanted))
     joined = LOAD_BALANCERS.of(group)
+    if joined and not before:
+        balancers.require_additive_batches(task.resolver.cloud)
     if group.check.by_pool and not joined:
         raise InvalidInput("The `health_check` of type load_balancer needs `load_balancers`. Change one of them.")
     if group.check.by_pool and (joined != before or not task.before.group.check.by_pool):
