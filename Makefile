@@ -55,6 +55,7 @@ unit: $(TOOLS) ## Run the unit tests
 integration: $(TOOLS) ## Run the main integration tests on the sandbox
 	$(ON_SANDBOX) -n $(WORKERS) -m 'not more and $(IN_CI)' $(PYTEST_ARGS)
 
+soak: override SANDBOX_ARGS += --heat
 soak: $(TOOLS) ## Run every fault run, the long random walk, and the rare cases marked `soak`
 	SOAK=1 $(ON_SANDBOX) -n 6 -m 'not separate' -k 'faults or walk or soak' $(PYTEST_ARGS)
 

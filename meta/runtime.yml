@@ -14,6 +14,7 @@ action_groups:
     - launch_config_info
     - scaling_adjustment
     - scaling_group
+    - scaling_group_adopt
     - scaling_group_autoscale
     - scaling_group_heal
     - scaling_group_info

@@ -519,7 +519,9 @@ scaling_group:
       type: list
       elements: dict
       contains:
-        name: {description: The name of the member and its server., type: str}
+        name: {description: The name of the member., type: str}
+        server_name: {description: The server's name. An adopted one keeps its own., type: str}
+        adopted: {description: Whether something else made the server., type: bool}
         slot: {description: The slot's number. The first is 1., type: int}
         id: {description: The server's id., type: str}
         status: {description: The server's status in Nova., type: str}

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: scaling_group_member
-short_description: Protect, remove or replace chosen members of a scaling group
+short_description: Protect, remove, replace, adopt or detach chosen members of a scaling group
 version_added: 0.1.0
 author: The flotilla.openstack contributors (@flotilla)
 extends_documentation_fragment:
@@ -22,7 +22,7 @@ options:
     type: str
     required: true
   members:
-    description: Member names or server ids.
+    description: Member names or server ids. With O(state=adopted), the names or ids of the servers to take.
     type: list
     elements: str
     required: true
@@ -30,6 +30,7 @@ options:
     description:
       - Protected members are skipped by scale-in, rollouts and healing, and block the deletion of the group.
       - Removing or replacing a protected member needs V(false) here.
+      - Adopted servers arrive protected, unless this is V(false).
     type: bool
   standby:
     description:
@@ -43,8 +44,12 @@ options:
       - V(absent) removes the members' slots and lowers the size, but not below C(min_size).
       - V(replaced) gives the slots new servers of the group's stored version, all at once, on the same ports,
         addresses and data volumes. It takes server ids only, so that a rerun changes nothing.
+      - V(adopted) takes servers that something else made, with their ports, floating IP and volumes, and raises the
+        size. Nothing restarts, no address moves, and no hook runs. The floating IP and the volumes count as retained.
+      - V(detached) lets the members' servers go on outside the group, with their ports, floating IP and volumes, and
+        lowers the size. They leave their pools and DNS, and no hook runs.
     type: str
-    choices: [present, absent, replaced]
+    choices: [present, absent, replaced, adopted, detached]
     default: present
 """
 
@@ -66,6 +71,12 @@ EXAMPLES = r"""
     group: web
     members: [web-2]
     state: absent
+
+- name: Take in two servers that already run
+  flotilla.openstack.scaling_group_member:
+    group: web
+    members: [old-web-a, old-web-b]
+    state: adopted
 
 - name: Give a slot a new server
   flotilla.openstack.scaling_group_member:
@@ -92,6 +103,16 @@ removed:
 replaced:
   description: The names of the members that got another server.
   returned: always
+  type: list
+  elements: str
+adopted:
+  description: The names of the members that the servers became.
+  returned: with O(state=adopted)
+  type: list
+  elements: str
+detached:
+  description: The names of the members that were detached.
+  returned: with O(state=detached)
   type: list
   elements: str
 retained:
@@ -127,7 +148,7 @@ OPTIONS = {
     "members": {"type": "list", "elements": "str", "required": True},
     "protected": {"type": "bool"},
     "standby": {"type": "bool"},
-    "state": {"type": "str", "choices": ["present", "absent", "replaced"], "default": "present"},
+    "state": {"type": "str", "choices": ["present", "absent", "replaced", "adopted", "detached"], "default": "present"},
     **scaling_options.LIFECYCLE,
 }
 

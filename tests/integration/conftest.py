@@ -29,7 +29,8 @@ def sandbox(request):
     with ExitStack() as held:
         try:
             running = held.enter_context(sharing.hold(Layout(), exclusive=exclusive))
-            require_services(running.settings, Settings(traffic=bool(request.node.get_closest_marker("traffic"))))
+            marked = request.node.get_closest_marker
+            require_services(running.settings, Settings(heat=bool(marked("heat")), traffic=bool(marked("traffic"))))
         except SandboxError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         yield running

@@ -62,6 +62,51 @@ awx_surveys:
       min: 0
       max: 1000
 
+  adopt:
+    - variable: adopt_group
+      question_name: Scaling group
+      question_description: It is made if it does not exist. By default it is named as the stack.
+      type: text
+      required: false
+    - variable: adopt_servers
+      question_name: Servers
+      question_description: Names or ids, one on each line. Give either these or a stack.
+      type: textarea
+      required: false
+    - variable: adopt_stack
+      question_name: Heat stack
+      question_description: It is left empty, and all that it made stays.
+      type: text
+      required: false
+    - variable: adopt_stack_resource
+      question_name: Group in the stack
+      question_description: Needed only if the stack has several.
+      type: text
+      required: false
+    - variable: adopt_launch_config
+      question_name: Launch configuration
+      question_description: Without it, a recipe is worked out from the servers.
+      type: text
+      required: false
+    - variable: adopt_min_size
+      question_name: Minimum size
+      type: integer
+      required: false
+      min: 0
+      max: 1000
+    - variable: adopt_max_size
+      question_name: Maximum size
+      type: integer
+      required: false
+      min: 0
+      max: 1000
+    - variable: adopt_protected
+      question_name: Protect the servers from scale-in, rollouts and healing
+      question_description: They arrive protected unless this is false.
+      type: multiplechoice
+      choices: ["true", "false"]
+      required: false
+
   scale:
     - variable: scale_group
       question_name: Scaling group

@@ -3,6 +3,7 @@
 awx_templates:
   - {name: Check the cloud, playbook: cloud_check}
   - {name: Deploy a service, playbook: deploy}
+  - {name: Adopt servers, playbook: adopt}
   - {name: Scale a group, playbook: scale}
   - {name: Follow the load, playbook: autoscale}
   - {name: Roll out a version, playbook: rollout}
@@ -19,6 +20,7 @@ awx_templates:
 # Each runs its playbook in check mode, waits for approval, and then runs it for real.
 awx_workflows:
   - {name: Deploy with approval, playbook: deploy}
+  - {name: Adopt with approval, playbook: adopt}
   - {name: Roll out with approval, playbook: rollout}
   - {name: Maintain hosts with approval, playbook: maintenance, admin: true}
 

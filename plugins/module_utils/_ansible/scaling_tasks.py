@@ -15,8 +15,19 @@ from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
-from .._scaling.operations import adjust, autoscale, declare, existence, info, launch_configs, members
+from .._scaling.operations import (
+    adjust,
+    autoscale,
+    declare,
+    existence,
+    handover,
+    info,
+    launch_configs,
+    members,
+    takeover,
+)
 from .._scaling.options.names import config_name, group_name
+from .._scaling.options.resolving import Resolver
 from .._scaling.options.settings import parse_amount
 from .._scaling.resources.registry import KINDS
 from .._scaling.results import report
@@ -106,6 +117,9 @@ def scaling_group_autoscale(call: Call) -> None:
 def scaling_group_member(call: Call) -> None:
     params, name = call.params, group_name(call.params["group"])
     wanted = [member.strip() for member in params["members"]]
+    if params["state"] in ("adopted", "detached"):
+        _hand_over(call, name, handover.names(wanted))
+        return
 
     def decide(stored: Group | None, before: World) -> Group:
         existence.require(stored, before)
@@ -130,6 +144,36 @@ def scaling_group_heal(call: Call) -> None:
         return existence.require(stored, before)
 
     _converge(call, Request(name, "scaling_group_heal", decide, _intent(call), heal))
+
+
+def scaling_group_adopt(call: Call) -> None:
+    params, name = call.params, group_name(call.params["group"])
+    if bool(handover.names(params["servers"] or ())) == bool(params["stack"]):
+        raise InvalidInput("Give either `servers` or `stack`.")
+    if params["stack_resource"] and not params["stack"]:
+        raise InvalidInput("`stack_resource` goes only with `stack`.")
+    call.report.values |= {"adopted": [], "not_carried": []}
+    task = takeover.Takeover(call.cloud, name, params, call.report)
+    request = Request(name, "scaling_group_adopt", task.decide, _intent(call), newcomers=task.adoption.server_ids)
+    _converge(call, request, task.declaration.resolver.names)
+    task.let_go(check_mode=call.check_mode, timeout=call.timeout)
+
+
+def _hand_over(call: Call, name: str, wanted: list[str]) -> None:
+    state, warn = call.params["state"], call.report.warn
+    if call.params["standby"]:
+        raise InvalidInput(f"`standby: true` does not go with `state: {state}`. Give it in a task of its own.")
+    call.report.values[state] = []
+    adoption = handover.Adoption(Resolver(call.cloud), wanted, warn) if state == "adopted" else None
+
+    def decide(stored: Group | None, before: World) -> Group:
+        existence.require(stored, before)
+        if adoption:
+            return adoption.decide(before, call.params["protected"])
+        return handover.detach(call.cloud, before, wanted, warn, standby=call.params["standby"])
+
+    newcomers = adoption.server_ids if adoption else ()
+    _converge(call, Request(name, "scaling_group_member", decide, _intent(call), newcomers=newcomers))
 
 
 def _intent(call: Call) -> Intent:

@@ -30,6 +30,7 @@ SERVICES = {
     "network": ("Neutron", "network"),
     "image": ("Glance", "image"),
     "block-storage": ("Cinder", "block_storage"),
+    "orchestration": ("Heat", "orchestration"),
     "placement": ("Placement", "placement"),
     "dns": ("Designate", "dns"),
     "identity": ("Keystone", "identity"),
@@ -100,6 +101,10 @@ class Cloud:
         return str(config.name if named else urlsplit(config.auth.get("auth_url") or "").hostname or "")
 
     @property
+    def orchestration(self) -> Service:
+        return self.service("orchestration")
+
+    @property
     def region(self) -> str:
         """The region of the Nova in use, whether or not the user named it."""
         endpoints = self._endpoints("compute")
@@ -152,7 +157,14 @@ class Cloud:
         make = partial(
             Service, name, proxy, before_write=self._before_write, clock=self._clock, ruled=self._has_access_rules
         )
-        if service_type in ("identity", "network", "image", "load-balancer", "dns"):  # no microversions
+        if service_type in (
+            "identity",
+            "network",
+            "image",
+            "load-balancer",
+            "dns",
+            "orchestration",
+        ):  # no microversions
             return make()
         newest = tuple(proxy.get_endpoint_data().max_microversion or ())
         if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL

@@ -6,6 +6,7 @@
     a new server       choose_site, check, prepare (which ends with the boot), confirm, tidy
     one that stays     confirm, keep, tidy, configure, its health check, join, publish
     one that is out    drain, withdraw, and stop if its group is stopped. It comes back by start, as one that stays
+    one that is taken  adopt, and then as one that stays
     one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
 
 An in-place replacement is the third and then the first. A surge is the first, the second, and then the third.
@@ -16,9 +17,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from .._core.errors import Code
+from .model import handover
 from .model.context import Context, Site
 from .model.group import Cause, Replacement, Slot, State
 from .model.plan import Amend, Item, Items, Notice, On, Problem, Question, Wait, Write
@@ -36,6 +39,16 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
     `due` says that the rollout is going to replace the member, so that configuring it would be wasted. `rehearse` says
     that the rollout first wants to see the recipe boot beside it.
     """
+    items = _plan(context, member, due=due, rehearse=rehearse)
+    if not (member.stays and member.server and handover.is_arriving(context.group, member.number)):
+        return items
+    adopting = each_kind(context, "adopt", context.site(member, member.serving), member.server)
+    why = f"{member.server.name} is adopted"
+    items = items if member.number in context.memory.failed else chain(adopting, items)
+    return (replace(it, label=it.label._replace(reason=why)) if isinstance(it, Write) else it for it in items)
+
+
+def _plan(context: Context, member: Member, *, due: bool, rehearse: bool) -> Items:
     slot, site = member.slot, context.site(member, member.serving)
     is_out = context.world.is_out(member)
     if member.number not in context.memory.failed and not is_out:

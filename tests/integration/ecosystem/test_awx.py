@@ -130,6 +130,11 @@ def test_a_service_s_life_from_surveys(project, controller):
 
     assert controller.succeed("teardown", {"scaled_service_name": "web"})["removed"] == ["web-1"]
     assert (project.servers(), project.ports(), project.floating_ips()) == ([], [], [])
+    project.boot("old")
+    found = controller.succeed(
+        "adopt", {"adopt_group": "old", "adopt_servers": "old\r\n", "adopt_max_size": "2"}, check=True
+    )
+    assert found["adopted"] == ["old-1"]
     assert sorted({*controller.launched, "maintenance"}) == PLAYBOOKS
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Heat's API and engine in one process. Only the benchmarks need it."""
+"""Heat's API and engine in one process. The benchmarks and the tests marked `heat` need it."""
 
 import sys
 import threading

@@ -5,11 +5,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ..._cloud.connection import Cloud
+from ..model import handover
 from ..model.group import Group, State
 from ..model.kind import Kinds, Records
 from ..model.snapshot import Notes, Resource, Snapshot
@@ -17,10 +18,16 @@ from ..model.world import World
 from ..policy import retention
 
 
-def observe(cloud: Cloud, kinds: Kinds, records: Records) -> dict[str, Snapshot]:
+def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[str] = ()) -> dict[str, Snapshot]:
+    """`newcomers` are the ids of servers that are to be adopted."""
+    stored, records = records, {name: (group, _watched(group, notes)) for name, (group, notes) in records.items()}
     with ThreadPoolExecutor(6) as pool:
         listings = pool.map(lambda kind: kind.read(cloud, records), kinds.having("read"))
         seen = {resource.id: resource for listed in listings for resource in listed}
+        readers = kinds.having("read_newcomers") if set(newcomers) - seen.keys() else ()
+        seen |= {
+            it.id: it for listed in pool.map(lambda it: it.read_newcomers(cloud, newcomers), readers) for it in listed
+        }
         # What has lost its mark, or is in a cell that is down, is missing from a listing by marks.
         recorded = {key: mark for group, notes in records.values() for key, mark in notes.held.items()}
         missing = Notes({key: mark for key, mark in recorded.items() if key not in seen})
@@ -28,7 +35,7 @@ def observe(cloud: Cloud, kinds: Kinds, records: Records) -> dict[str, Snapshot]
         if missing.held or related:
             found = pool.map(lambda kind: kind.read_missing(cloud, missing, related), kinds.having("read_missing"))
             seen |= {resource.id: resource for listed in found for resource in listed}
-    return {name: Snapshot(_of_group(kinds, name, records, seen), notes) for name, (group, notes) in records.items()}
+    return {name: Snapshot(_of_group(kinds, name, records, seen, newcomers), it[1]) for name, it in stored.items()}
 
 
 def opened(name: str, stored: Group | None, snapshot: Snapshot, kinds: Kinds) -> World:
@@ -43,6 +50,11 @@ def opened(name: str, stored: Group | None, snapshot: Snapshot, kinds: Kinds) ->
     return retention.remembering(world.with_snapshot(Snapshot(snapshot.resources, notes)))
 
 
+def _watched(group: Group | None, notes: Notes) -> Notes:
+    handed = {**handover.arriving(group), **handover.departing(group)} if group else {}
+    return replace(notes, held={**notes.held, **handed}) if handed else notes
+
+
 def _concerned(name: str, notes: Notes, seen: Mapping[str, Resource]) -> list[Resource]:
     return [it for key, it in seen.items() if key in notes.held or (it.mark and it.mark.group == name)]
 
@@ -53,8 +65,10 @@ def _related(kinds: Kinds, name: str, records: Records, seen: Mapping[str, Resou
     return {key for kind in kinds.having("related") for key in kind.related(group, concerned, seen)}
 
 
-def _of_group(kinds: Kinds, name: str, records: Records, seen: Mapping[str, Resource]) -> dict[str, Resource]:
-    concerned = {it.id for it in _concerned(name, records[name][1], seen)}
+def _of_group(
+    kinds: Kinds, name: str, records: Records, seen: Mapping[str, Resource], newcomers: Collection[str]
+) -> dict[str, Resource]:
+    concerned = {it.id for it in _concerned(name, records[name][1], seen)} | set(newcomers)
     wanted = concerned | _related(kinds, name, records, seen)
     return {
         key: it for key, it in seen.items() if key in wanted or it.always_seen or not concerned.isdisjoint(it.links)

@@ -48,6 +48,8 @@ class Request:
     """The wanted record, given the stored one; None if there is and should be none. It may be asked twice."""
     intent: Intent
     heal: Callable[[Group], Heal | None] = lambda group: None
+    newcomers: Sequence[str] = ()
+    """The ids of the servers that it adopts, for `decide` to see."""
 
 
 @dataclass(frozen=True)
@@ -207,7 +209,9 @@ class Run:
         """Every run writes the record before anything else, so if that is unchanged a recent look still stands."""
         if not self._sight or self._sight.stored != stored or time.monotonic() - self._sight.taken > FRESH_FOR:
             name = self._request.name
-            snapshot = observe(self._cloud, self._kinds, {name: (stored, self._store.notes)})[name]
+            snapshot = observe(self._cloud, self._kinds, {name: (stored, self._store.notes)}, self._request.newcomers)[
+                name
+            ]
             self._sight = _Sight(stored, snapshot, time.monotonic(), {})
         return self._sight
 

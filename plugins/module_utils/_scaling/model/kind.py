@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from .context import Asking, Context, Site
 from .group import Group, Setting, Slot
-from .plan import Item
+from .newcomer import Newcomer
+from .plan import Item, Label
 from .settings import Heal
 from .snapshot import Effect, Notes, Resource, Server, Snapshot
+from .spec import LaunchSpec, Recipe
 from .update import Change
 from .world import Member, Turn, World
 
@@ -268,6 +270,44 @@ class Kind:
 
     def undo(self, context: Context, site: Site) -> Iterable[Item]:
         """After a failure, with no server left: remove what this run made for the slot, and nothing else."""
+        return ()
+
+    # A server that something else made, or that leaves alive
+
+    def read_newcomers(self, cloud: Cloud, server_ids: Collection[str]) -> Sequence[Resource]:
+        """What servers that are to be adopted have of this kind, and `read` does not find."""
+        return ()
+
+    def describe(self, newcomer: Newcomer, spec: LaunchSpec) -> LaunchSpec:
+        """The recipe, with what the server shows to be otherwise."""
+        return spec
+
+    def propose_recipe(self, newcomers: Sequence[Newcomer], group: Group) -> Group:
+        """For a group that is made from these servers, and has the recipe of one: with what only all of them tell."""
+        return group
+
+    def propose(self, newcomers: Sequence[Newcomer], group: Group) -> Group:
+        """For a group that is made from these servers: with this kind's settings as they have them."""
+        return group
+
+    def slot_for(self, newcomer: Newcomer) -> int | None:
+        """The slot that this kind's settings mean for the server, if any."""
+        return None
+
+    def claim(self, newcomer: Newcomer, group: Group, slot: int, recipe: Recipe) -> Group:
+        """The record with what the server has of this kind as the slot's. It raises if that cannot be."""
+        return group
+
+    def adopt(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
+        """Make what was claimed safe. `tend` and `keep` then mark it."""
+        return ()
+
+    def hand_over(self, world: World, member: Member) -> Iterable[Resource]:
+        """What leaves with a member that is detached. The rest is released with the slot."""
+        return ()
+
+    def detach(self, context: Context, label: Label, resource: Resource) -> Iterable[Item]:
+        """Unmark what has left, if it is of this kind."""
         return ()
 
     # Results

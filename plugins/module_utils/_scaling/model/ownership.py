@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import replace
 
+from . import handover
 from .group import Group
 from .marks import Mark
 from .snapshot import Resource, Snapshot
@@ -23,8 +24,11 @@ def claim(group: Group, snapshot: Snapshot) -> dict[str, Resource]:
     notes = snapshot.notes
     owned: dict[str, Resource] = {}
     unrecorded: list[Resource] = []
+    arriving, departing = handover.arriving(group), handover.departing(group)
     for key, resource in snapshot.resources.items():
-        mark, recorded = resource.mark, notes.held.get(key)
+        if key in departing:
+            continue
+        mark, recorded = resource.mark, notes.held.get(key) or arriving.get(key)
         if recorded and recorded.uid == group.uid:
             owned[key] = resource if _agrees(mark, recorded) else replace(resource, mark=recorded)
         elif mark and mark.uid == group.uid:

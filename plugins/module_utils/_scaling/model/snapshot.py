@@ -86,6 +86,10 @@ class Server(Resource):
     vcpus: int = 0
     ram: int = 0
     root_gb: int = 0
+    key_name: str | None = None
+    config_drive: bool = False
+    fixed_ips: tuple[str, ...] = ()
+    """In the order of its NICs."""
     description: str | None = None
     tags: tuple[str, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict)

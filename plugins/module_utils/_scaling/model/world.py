@@ -5,13 +5,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import ownership
+from . import handover, ownership
 from .group import Group, Slot
 from .marks import Mark
 from .snapshot import R, Resource, Server, Snapshot
@@ -108,7 +108,8 @@ class World:
     def copies(self) -> list[Resource]:
         """What carries the group's mark and is not the group's."""
         marked = (it for it in self.snapshot.resources.values() if it.mark and it.mark.uid == self.group.uid)
-        return [it for it in marked if it.id not in self.owned]
+        departing = handover.departing(self.group)
+        return [it for it in marked if it.id not in self.owned and it.id not in departing]
 
     def plugged_into(self, resource_id: str, kind: type[R]) -> set[str]:
         """The ids of all that links to a resource, whoever owns it."""
@@ -144,6 +145,13 @@ class World:
     @cached_property
     def staying(self) -> list[Member]:
         return [member for member in self.members.values() if member.stays]
+
+    @cached_property
+    def by_any_name(self) -> Mapping[str, Member]:
+        """By a member's name, its server's id, or the name that an adopted server still has if no other has it too."""
+        names = Counter(it.server.name for it in self.staying if it.server)
+        found = {it.server.name: it for it in self.staying if it.server and names[it.server.name] == 1}
+        return found | {key: member for member in self.staying for key in (member.name, member.handle)}
 
     def is_out(self, member: Member) -> bool:
         """Whether a member is kept out of service on purpose."""

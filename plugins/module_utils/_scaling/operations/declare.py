@@ -48,12 +48,7 @@ class Declaration:
         if stored is None:
             existence.refuse_orphans(before)
         new = stored is None or stored.state is not State.PRESENT
-        group = stored or Group(self._name, self._uid)
-        if new:  # what a deleted namesake retained is found again by its id
-            kept = {
-                it.name: it.of(group) for it in before.kinds.settings if not it.option and it.name in group.settings
-            }
-            group = Group(self._name, group.uid, slots=group.slots, history=group.history, settings=kept)
+        group = stored if stored and not new else self.blank(stored, before)
         group = self._with_settings(self._with_recipe(self._with_size(group, new=new), new=new))
         task = Declared(self._options, self.one_off_rollout, before, self.resolver, self._report.warn)
         for kind in before.kinds.having("declare"):
@@ -74,6 +69,12 @@ class Declaration:
         if group.refusal and group.refusal.final and self.one_off_rollout is not None:
             group = replace(group, refusal=Refusal(group.refusal.reason))
         return group if group.availability_zones == before.group.availability_zones else replace(group, refusal=None)
+
+    def blank(self, stored: Group | None, before: World) -> Group:
+        """A new group. What a deleted namesake retained is found again by its id."""
+        group = stored or Group(self._name, self._uid)
+        kept = {it.name: it.of(group) for it in before.kinds.settings if not it.option and it.name in group.settings}
+        return Group(self._name, group.uid, slots=group.slots, history=group.history, settings=kept)
 
     def _with_size(self, group: Group, *, new: bool) -> Group:
         options = self._options

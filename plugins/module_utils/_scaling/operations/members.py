@@ -59,7 +59,7 @@ def decide(
 
 
 def _find(world: World, wanted: Sequence[str], state: str, report: Report, *, may_be_gone: bool) -> list[Member]:
-    by_key = {key: member for member in world.staying for key in (member.name, member.handle)}
+    by_key = world.by_any_name
     for key in wanted:
         if key in by_key:
             continue

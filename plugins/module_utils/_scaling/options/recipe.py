@@ -140,7 +140,7 @@ def _metadata(given: Any) -> dict[str, str]:
             raise InvalidInput(
                 f"Nova allows only ASCII letters, digits, spaces and `-_:.` in a metadata key, not {key!r}."
             )
-        if _is_reserved(str(key)):
+        if is_reserved(str(key)):
             raise InvalidInput(f"The metadata key '{key}' is reserved for the group's own marks. Choose another.")
         text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
         if isinstance(value, Mapping | list) or len(text) > 255:
@@ -156,12 +156,12 @@ def _tags(given: Iterable[str]) -> tuple[str, ...]:
     for tag in tags:
         if len(tag) > 60 or "," in tag or "/" in tag:
             raise InvalidInput(f"Nova allows no comma or slash in a tag, and at most 60 characters: {tag!r}.")
-        if _is_reserved(tag):
+        if is_reserved(tag):
             raise InvalidInput(f"The tag '{tag}' is reserved for the group's own marks. Choose another.")
     return tuple(tags)
 
 
-def _is_reserved(word: str) -> bool:
+def is_reserved(word: str) -> bool:
     return re.match(r"flotilla($|[:_])", word.lower()) is not None
 
 

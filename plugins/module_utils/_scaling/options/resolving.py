@@ -13,6 +13,7 @@ from typing import Any
 from ..._cloud import lookup
 from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
+from ..._cloud.service import Service
 from ..._core.errors import InvalidInput
 from ..model.spec import Disk, LaunchSpec, Nic
 
@@ -24,6 +25,7 @@ class Resolver:
         self.cloud = cloud
         self.names: dict[str, str] = {}
         """By id: the networks and subnets that it has come across."""
+        self._shown: dict[str, Json] = {}
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
         image, flavor = self._image(named.image_id, options["image_exclude"]), self._flavor(named.flavor_id, options)
@@ -79,6 +81,26 @@ class Resolver:
         found = self.cloud.network.list("/subnets", "subnets", params={"network_id": network_id})
         self.names |= {subnet["id"]: subnet["name"] for subnet in found}
         return found
+
+    def network(self, network_id: str) -> Json:
+        """Empty if it is not visible."""
+        return dict(self._found(self.cloud.network, f"/networks/{network_id}").get("network", {}))
+
+    def with_image(self, spec: LaunchSpec, image_id: str) -> LaunchSpec:
+        """With the image of a server that runs, which may be gone."""
+        if image_id == spec.image_id:
+            return spec
+        name = self._found(self.cloud.image, f"/images/{image_id}").get("name")
+        return replace(spec, image_id=image_id, image_name=name or "")
+
+    @cached_property
+    def flavors(self) -> list[Json]:
+        return lookup.flavors(self.cloud)
+
+    def _found(self, service: Service, path: str) -> Json:
+        if path not in self._shown:
+            self._shown[path] = service.find(path) or {}
+        return self._shown[path]
 
     def learn_names(self, network_ids: Collection[str]) -> None:
         if unknown := sorted(set(network_ids) - self.names.keys()):

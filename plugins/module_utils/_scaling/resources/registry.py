@@ -8,13 +8,19 @@ from __future__ import annotations
 from ..model.kind import Kinds
 from .autoscaling import Autoscaling
 from .fallback import Fallbacks
+from .floating_ip.adoption import AddressAdoption
 from .floating_ip.kind import FloatingIpAddresses
+from .handover import Handovers
 from .hooks import Hooks
 from .pool_member.kind import PoolMembers
+from .port.adoption import PortAdoption
 from .port.kind import Ports
 from .security_group.kind import SecurityGroups
+from .server.adoption import ServerAdoption
 from .server.kind import Servers
+from .server_group.adoption import PlacementAdoption
 from .server_group.kind import ServerGroups
+from .volume.adoption import VolumeAdoption
 from .volume.kind import Volumes
 
 # In this order an exhausted pool or quota shows before anything boots.
@@ -22,11 +28,17 @@ KINDS = Kinds(
     Fallbacks(),
     SecurityGroups(),
     ServerGroups(),
+    PlacementAdoption(),
+    ServerAdoption(),
+    PortAdoption(),
     Ports(),
+    AddressAdoption(),
     FloatingIpAddresses(),
+    VolumeAdoption(),
     Volumes(),
     Servers(),
     Hooks(),
     PoolMembers(),
     Autoscaling(),
+    Handovers(),
 )

@@ -12,6 +12,7 @@ from ..model.plan import Label
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import World
+from . import handovers
 
 IN_PLACE = ("updated", "resized")
 WAYS = ("added", "removed", "replaced", *IN_PLACE)
@@ -31,11 +32,14 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
     boots = {it.label.track: it.label.reason for it in outcome.writes if it.boots}
     deleted = {it.subject: it.label.reason for it in outcome.writes if it.action == "delete_server"}
     found, in_place = {}, _in_place(outcome)
+    taken = {it.number for it in handovers.adopted(outcome)}
     for number, member in before.with_group(after.group).members.items():
         old, now = member.server, after.members.get(number)
         if not (now and now.stays):
             if old and old.id in deleted:
                 found[number] = Change(member.name, "removed", deleted[old.id], old)
+            continue
+        if number in taken:
             continue
         new, renewed = now.server, number in boots or bool(old and old.id in deleted)
         if renewed if outcome.forecast else new and not new.stillborn and (not old or old.id != new.id):

@@ -14,7 +14,7 @@ from ..model.outcome import Outcome
 from ..model.plan import On
 from ..model.world import World
 from ..policy import retention, routes, updates
-from . import diff, standby, summary, views
+from . import diff, handovers, standby, summary, views
 from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
 from .views import View
@@ -35,6 +35,9 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
         if context and not outcome.forecast
         else {"added": [], "removing": [], "batches": 0, "schedule": []},
     }
+    for key, members in (("adopted", handovers.adopted), ("detached", handovers.detached)):
+        if key in report.values:  # only the tasks that can do it return it
+            report.values[key] = [it.name for it in members(outcome)]
     if before and context:
         seen = (it for side in (before, context.world) for it in side.snapshot.resources.values() if it.always_seen)
         names = {**{it.id: it.name for it in seen}, **names}

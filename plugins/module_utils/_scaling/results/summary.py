@@ -13,7 +13,7 @@ from ..model.outcome import Outcome
 from ..model.world import World
 from ..policy import advice, history
 from ..policy.rollout import Rollout
-from . import diff
+from . import diff, handovers
 from .changes import IN_PLACE, Change
 
 _NAMED = 8
@@ -35,7 +35,7 @@ def listing(names: Iterable[str]) -> str:
 def lines(
     before: World, context: Context, outcome: Outcome, changes: Mapping[int, Change], names: diff.Names
 ) -> list[str]:
-    found = [*(_of_record(before, context.group, names) if outcome.step else ())]
+    found = [*(_of_record(before, context.group, names) if outcome.step else ()), *handovers.lines(outcome)]
     grouped: dict[tuple[str, str], list[str]] = {}
     for number, change in changes.items():
         grouped.setdefault((_VERBS[change.what], _why(before, context, number, change, names)), []).append(change.name)
@@ -44,8 +44,9 @@ def lines(
         *(number for number, it in changes.items() if it.what not in IN_PLACE),
         *(number for number, hook in outcome.left.hooks),
     }
+    handed = {it.name for it in (*handovers.adopted(outcome), *handovers.detached(outcome))}
     whole = {before.group.state, context.group.state} != {State.PRESENT}  # the group itself comes or goes
-    writes = (it for it in outcome.writes if it.label.track > 0 or not whole)
+    writes = (it for it in outcome.writes if (it.label.track > 0 or not whole) and it.label.target not in handed)
     in_place = {(number, it.reason) for number, it in changes.items() if it.what in IN_PLACE}
     writes = (it for it in writes if (it.label.track, it.label.reason) not in in_place)
     for write in sorted(writes, key=lambda it: it.label.track):

@@ -19,7 +19,7 @@ from ..port.model import Port
 from ..port.wanted import next_ports, planned_port
 from ..replies import in_project
 from . import model, options, reach, writes
-from .model import FLOATING_IP, OWN, TRIAL, Address, address_of, retains, trial_address
+from .model import FLOATING_IP, OWN, TRIAL, Address, address_of, has_address, retains, trial_address
 
 
 class FloatingIpAddresses(Kind):
@@ -32,13 +32,15 @@ class FloatingIpAddresses(Kind):
         return options.assign(context.world, slots)
 
     def read(self, cloud: Cloud, records: Records) -> list[Address]:
-        fields = "floating_ip_address floating_network_id port_id"
+        fields = "floating_ip_address floating_network_id port_id fixed_ip_address"
         return [Address.of(item) for item in in_project(cloud, "floatingips", fields)]
 
     def given_away(self, world: World, member: Member) -> Iterator[Resource]:
         settings = FLOATING_IP.of(world.group)
         for address in (it for it in member.all(Address) if not world.marked_as(it)):
-            idle = not (any(address.is_on(turn) for turn in member.turns) or (member.stays and settings))
+            idle = not (
+                any(address.is_on(turn) for turn in member.turns) or (member.stays and has_address(world.group, member))
+            )
             if (idle and (address.port_id or not address.remark)) or (settings and address.name in settings.addresses):
                 yield address
 
@@ -47,7 +49,7 @@ class FloatingIpAddresses(Kind):
         return next((turn for turn in turns if address and address.is_on(turn)), None)
 
     def retained(self, world: World, member: Member) -> Iterator[tuple[Resource, View]]:
-        for address in member.all(Address) if not (member.stays and FLOATING_IP.of(world.group)) else ():
+        for address in member.all(Address) if not (member.stays and has_address(world.group, member)) else ():
             if retains(world, address):
                 yield address, {"type": "floating_ip", "id": address.id, "name": address.name, "slot": member.number}
 
@@ -65,14 +67,14 @@ class FloatingIpAddresses(Kind):
 
     def port_subnets(self, context: Context, site: Site, nic: int) -> Asking[tuple[str, ...]]:
         spec = site.recipe.spec
-        if not FLOATING_IP.of(context.group) or nic != model.front_nic(context.world, spec):
+        if not has_address(context.group, site.member) or nic != model.front_nic(context.world, spec):
             return ()
         external = _external_id(context, site.member)
         return (yield from reach.subnets_for(context, spec.nics[nic].network_id, external, site.member.number))
 
     def check(self, context: Context, site: Site) -> Items:
         port, address = _next_front_port(context, site), address_of(context.world, site.member)
-        if FLOATING_IP.of(context.group) and not (address and address.port_id == port.id):
+        if has_address(context.group, site.member) and not (address and address.port_id == port.id):
             yield from _check_supplied(context, site.member)
             yield from reach.check(context, port, _external_id(context, site.member))
 
@@ -91,7 +93,7 @@ class FloatingIpAddresses(Kind):
 
     def publish(self, context: Context, site: Site) -> Items:
         """The handover of a surge."""
-        if not site.trial or not FLOATING_IP.of(context.group):
+        if not site.trial or not has_address(context.group, site.member):
             return
         world, member, label = context.world, site.member, site.label("the new server passed its check")
         port, address = _next_front_port(context, site), address_of(world, member)
@@ -111,7 +113,7 @@ class FloatingIpAddresses(Kind):
         return server is not None and server.status == "ACTIVE" and server.id == passed
 
     def probe_address(self, world: World, member: Member, turn: Turn, so_far: str | None) -> str | None:
-        if not FLOATING_IP.of(world.group):
+        if not has_address(world.group, member):
             return so_far
         port, address = model.front_port(world, member, turn), model.attached(world, member, turn)
         if port is None or turn.server is None or port.device_id != turn.server.id:
@@ -129,7 +131,7 @@ class FloatingIpAddresses(Kind):
 
     def end_surge(self, context: Context, site: Site, *, planned: bool) -> Items:
         trials = [it for it in site.member.all(Address) if it.is_trial]
-        if planned and not trials and FLOATING_IP.of(context.group):
+        if planned and not trials and has_address(context.group, site.member):
             trials = [_planned(context, site)]
         for address in trials:
             yield writes.DeleteTrialAddress(site.label(), address)
@@ -153,7 +155,7 @@ class FloatingIpAddresses(Kind):
         return {
             **(dict.fromkeys(("fixed_ip", "address"), port.address) if port else {}),
             **({"address": reached.name} if reached else {}),
-            "floating_ip": address.name if address and (FLOATING_IP.of(world.group) or reached) else None,
+            "floating_ip": address.name if address and (has_address(world.group, member) or reached) else None,
         }
 
 
@@ -183,7 +185,7 @@ def _secure(context: Context, site: Site, port: Port) -> Items:
     """Have the slot's address, or a trial address, on a port."""
     world, member = context.world, site.member
     address = trial_address(member, site.turn) if site.trial else address_of(world, member)
-    if not FLOATING_IP.of(context.group):
+    if not has_address(context.group, member):
         if address and not site.trial:
             yield from _give_up(context, site._replace(reason="`floating_ip` is turned off"), address)
         return

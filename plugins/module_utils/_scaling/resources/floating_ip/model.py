@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ...._cloud.replies import Json
-from ...model.group import Setting, Stored
+from ...model.group import Group, Setting, Stored
 from ...model.snapshot import Resource
 from ...model.spec import LaunchSpec
 from ...model.world import Member, Turn, World, per_world
@@ -34,6 +34,8 @@ class FloatingIps:
 
 
 FLOATING_IP: Setting[FloatingIps | None] = Setting("floating_ip", FloatingIps | None, None, Stored.FORMAT_1)
+BROUGHT: Setting[tuple[str, ...]] = Setting("brought_addresses", tuple[str, ...], (), option=False)
+"""The ids of those that came with adopted servers into a group without `floating_ip`."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,17 @@ class Address(Resource):
 
     network_id: str = ""
     port_id: str | None = None
+    fixed_ip: str | None = None
 
     @classmethod
     def of(cls, item: Json) -> Address:
         fields = {**described(item), "name": item["floating_ip_address"]}
-        return cls(**fields, network_id=item["floating_network_id"], port_id=item["port_id"])
+        return cls(
+            **fields,
+            network_id=item["floating_network_id"],
+            port_id=item["port_id"],
+            fixed_ip=item.get("fixed_ip_address"),
+        )
 
     @property
     def links(self) -> Collection[str]:
@@ -74,6 +82,12 @@ def by_ip(world: World) -> Mapping[str, Address]:
 @per_world
 def by_port(world: World) -> Mapping[str, Address]:
     return {address.port_id: address for address in world.snapshot.all(Address) if address.port_id}
+
+
+def has_address(group: Group, member: Member) -> bool:
+    """Whether the slot is to have one."""
+    brought = BROUGHT.of(group)
+    return bool(FLOATING_IP.of(group) or (brought and any(it.id in brought for it in member.resources)))
 
 
 def address_of(world: World, member: Member) -> Address | None:

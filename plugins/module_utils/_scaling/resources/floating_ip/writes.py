@@ -41,6 +41,12 @@ class OnAddress(Write):
         reply = cloud.network.put(f"/floatingips/{self.address.id}", {"floatingip": body})
         return Effect((Address.of(reply.body["floatingip"]),))
 
+    def _describe(self, cloud: Cloud, description: str) -> Effect:
+        """Neutron takes an update without `port_id` for a request to detach."""
+        address = self.address
+        fixed = {"fixed_ip_address": address.fixed_ip} if address.port_id and address.fixed_ip else {}
+        return self._put(cloud, {"description": description, "port_id": address.port_id, **fixed})
+
 
 @dataclass(frozen=True)
 class AttachAddress(OnAddress):
@@ -116,8 +122,7 @@ class MarkAddress(OnAddress):
         return Effect(patch={self.address.id: {"mark": self.mark}})
 
     def send(self, cloud: Cloud) -> Effect:
-        # Neutron takes an update without `port_id` for a request to detach.
-        return self._put(cloud, {"description": self.mark.beside(self.address.remark), "port_id": self.address.port_id})
+        return self._describe(cloud, self.mark.beside(self.address.remark))
 
 
 class DeleteAddress(OnAddress):

@@ -18,6 +18,7 @@ from ...model.update import Change
 from ...model.world import Member, Turn, World
 from ..security_group import model as security
 from . import checks, fixed_ips, updating, wanted, writes
+from .adoption import with_former_addresses
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 
@@ -172,7 +173,7 @@ class Ports(Kind):
 
 def _new_port(context: Context, site: Site, index: int) -> Asking[writes.CreatePort]:
     spec = site.recipe.spec
-    port = wanted.planned_port(context.world, site, spec, index)
+    port = yield from with_former_addresses(context, site, wanted.planned_port(context.world, site, spec, index))
     for kind in context.world.kinds.having("port_subnets") if not port.subnet_ids else ():
         port = replace(port, subnet_ids=(yield from kind.port_subnets(context, site, index)))
     return writes.CreatePort(site.label(), port, spec.nics[index].own_port_security)
@@ -203,7 +204,7 @@ def _free(context: Context, site: Site, port: Port) -> Items:
             f"{site.member.name}: its port {port.id} is plugged into server {port.device_id}, which is not this "
             "member. Detach the port from that server."
         )
-    else:
+    elif not (port.mark and port.mark.passed):
         yield writes.UnbindPort(site.label("it is bound to a server that is gone"), port)
 
 

@@ -36,12 +36,13 @@ class Port(Resource):
 
     @classmethod
     def of(cls, item: Json) -> Port:
+        fields = described(item)
         return cls(
-            **described(item),
+            **fields,
             network_id=item["network_id"],
             fixed_ips=tuple(entry["ip_address"] for entry in item["fixed_ips"]),
             subnet_ids=tuple(entry["subnet_id"] for entry in item["fixed_ips"]),
-            device_id=item["device_id"],
+            device_id=item["device_id"] or (fields["mark"].passed if fields["mark"] else ""),  # see adoption.py
             security_group_ids=frozenset(item.get("security_groups", ())),
             port_security=item.get("port_security_enabled", True),
             address_pairs=frozenset(

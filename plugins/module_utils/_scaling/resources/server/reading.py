@@ -31,6 +31,7 @@ def server_of(item: Json) -> Server:
     """A server in a cell that is down shows little more than its id, and the status UNKNOWN."""
     metadata, flavor = item.get("metadata") or {}, item.get("flavor") or {}
     attached = item.get("os-extended-volumes:volumes_attached") or ()
+    addresses = (it for listed in (item.get("addresses") or {}).values() for it in listed)
     return Server(
         item["id"],
         Mark.parse(metadata.get(METADATA_KEY)),
@@ -48,6 +49,9 @@ def server_of(item: Json) -> Server:
         flavor_name=flavor.get("original_name", ""),
         vcpus=flavor.get("vcpus", 0),
         ram=flavor.get("ram", 0),
+        key_name=item.get("key_name") or None,
+        config_drive=str(item.get("config_drive")).lower() == "true",
+        fixed_ips=tuple(it["addr"] for it in addresses if it.get("OS-EXT-IPS:type") == "fixed"),
         root_gb=flavor.get("disk", 0),
         description=item.get("description") or None,
         tags=tuple(item.get("tags", ())),

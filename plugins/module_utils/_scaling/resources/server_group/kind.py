@@ -23,6 +23,7 @@ from ...model.snapshot import Resource, Server
 from ...model.world import Member, World, per_world
 from ..server.boots import retry_delay
 from . import options, writes
+from .adoption import adopted_outsiders
 from .model import PLACEMENT, Placement, ServerGroup, hosts, insiders, server_group
 
 
@@ -178,7 +179,8 @@ def _breaches(world: World) -> list[rules.Breach]:
 @per_world
 def _outsiders(world: World) -> list[Member]:
     servers = ((member, member.server) for member in world.staying)
-    return [member for member, it in servers if it and it.host_id and it.id not in insiders(world)]
+    known = insiders(world) | adopted_outsiders(world).keys()
+    return [member for member, it in servers if it and it.host_id and it.id not in known]
 
 
 def _check_outsiders(context: Context, site: Site, placement: Placement) -> Items:

@@ -39,6 +39,9 @@ class Volume(Resource):
     """It was made from another volume or a snapshot, which a group never does."""
     snapshot_id: str | None = None
     indexed: bool = True
+    bootable: bool = False
+    image_id: str | None = None
+    device: str = ""
 
     @classmethod
     def of(cls, item: Json) -> Volume:
@@ -57,6 +60,9 @@ class Volume(Resource):
             server_ids=tuple(it["server_id"] for it in item.get("attachments", ()) if it.get("server_id")),
             cloned=bool(item.get("source_volid") or item.get("snapshot_id")),
             snapshot_id=item.get("snapshot_id"),
+            bootable=str(item.get("bootable")).lower() == "true",
+            image_id=(item.get("volume_image_metadata") or {}).get("image_id"),
+            device=next((it.get("device") or "" for it in item.get("attachments", ())), ""),
             indexed=mark is not None and metadata.get(INDEX_KEY) == mark.group,
         )
 

@@ -1,0 +1,17 @@
+---
+- name: Make a scaling group from servers that run
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Run the role, and publish its result however it ends
+      block:
+        - name: Adopt the servers
+          ansible.builtin.include_role:
+            name: flotilla.openstack.adopt
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              adopt: "{{ adopt_result }}"
+            aggregate: false
+          when: adopt_result is defined

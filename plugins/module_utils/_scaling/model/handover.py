@@ -1,0 +1,67 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the record holds about servers that come into a group from outside, or leave it alive.
+
+Either takes effect with one write of the record, and the marks follow. So a killed run leaves nothing half owned.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .group import Group, Setting
+from .marks import Mark
+
+
+@dataclass(frozen=True)
+class Handed:
+    """A resource whose mark is yet to be written, or removed."""
+
+    id: str
+    mark: str
+
+
+@dataclass(frozen=True)
+class FixedAddress:
+    nic: int
+    subnet_id: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Adopted:
+    """A slot that has had no server but the one that it adopted."""
+
+    slot: int
+    server_id: str
+    addresses: tuple[FixedAddress, ...] = ()
+    """Nova deletes the ports that it made together with the server, whoever deletes that."""
+
+
+ARRIVING: Setting[tuple[Handed, ...]] = Setting("arriving", tuple[Handed, ...], (), option=False)
+DEPARTING: Setting[tuple[Handed, ...]] = Setting("departing", tuple[Handed, ...], (), option=False)
+ADOPTED: Setting[tuple[Adopted, ...]] = Setting("adopted", tuple[Adopted, ...], (), option=False)
+
+
+def arriving(group: Group) -> dict[str, Mark]:
+    """By id: what is the group's although it may lack its mark."""
+    return _marks(ARRIVING.of(group))
+
+
+def departing(group: Group) -> dict[str, Mark]:
+    """By id: what is no longer the group's although it may still have its mark."""
+    return _marks(DEPARTING.of(group))
+
+
+def adopted_server(group: Group, slot: int) -> str | None:
+    return next((it.server_id for it in ADOPTED.of(group) if it.slot == slot), None)
+
+
+def is_arriving(group: Group, slot: int) -> bool:
+    server_id = adopted_server(group, slot) if ARRIVING.of(group) else None
+    return server_id is not None and any(it.id == server_id for it in ARRIVING.of(group))
+
+
+def _marks(handed: tuple[Handed, ...]) -> dict[str, Mark]:
+    return {it.id: mark for it in handed if (mark := Mark.parse(it.mark))}

@@ -1,0 +1,231 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `state: adopted` and `state: detached` ask for."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+
+from ..._cloud import compute, lookup
+from ..._cloud.connection import Cloud
+from ..._cloud.replies import Json
+from ..._core.errors import InvalidInput, Refused
+from .. import store
+from ..model import handover
+from ..model.group import MOST_MEMBERS, Group, Slot
+from ..model.handover import ADOPTED, DEPARTING, Adopted, Handed
+from ..model.newcomer import Newcomer
+from ..model.snapshot import Server
+from ..model.spec import LaunchSpec, Recipe
+from ..model.update import differences
+from ..model.world import Member, World
+from ..options.resolving import Resolver
+from ..resources.registry import KINDS
+
+
+class Adoption:
+    def __init__(self, resolver: Resolver, wanted: Sequence[str], warn: Callable[[str], None]) -> None:
+        self._resolver = resolver
+        self._warn = warn
+        self.server_ids = tuple(dict.fromkeys(self._id_of(it) for it in wanted))
+
+    def newcomers(self, world: World, warn: Callable[[str], None] | None = None) -> list[Newcomer]:
+        """The servers that are not yet the group's."""
+        servers = []
+        for key in (it for it in self.server_ids if it not in world.owned):
+            server = world.snapshot.find(Server, key)
+            if server is None:
+                raise InvalidInput(f"Server {key} is gone, so it cannot be adopted.")
+            servers.append(server)
+        return [Newcomer(it, world, self._resolver, warn or self._warn, servers) for it in servers]
+
+    def decide(self, world: World, protected: bool | None) -> Group:
+        group, newcomers = world.group, self.newcomers(world)
+        members = {it.server.id: it.slot for it in world.staying if it.server and it.slot}
+        if leaving := [world.owned[it] for it in self.server_ids if it in world.owned and it not in members]:
+            raise Refused(
+                f"{leaving[0].name} belongs to group '{group.name}', but is on its way out or on trial. "
+                "Run again once that has ended."
+            )
+        if protected is not None:
+            group = group.with_slots(
+                replace(members[it], protected=protected) for it in self.server_ids if it in members
+            )
+        if not newcomers:
+            return group
+        for newcomer in newcomers:
+            self._check_free(newcomer)
+        group = _with_room(group, newcomers)
+        for newcomer, number in zip(newcomers, _numbers(world, newcomers), strict=True):
+            group = _take_in(newcomer, group, Slot(number, protected=protected is not False))
+        return group
+
+    def _id_of(self, wanted: str) -> str:
+        cloud, key = self._resolver.cloud, wanted.lower()
+        if lookup.is_uuid(key) and any(it["id"] == key for it in self._listed):
+            return key
+        if lookup.is_uuid(key) and (found := compute.server(cloud, key)) and found["tenant_id"] != cloud.project_id:
+            raise Refused(
+                f"Server {key} belongs to another project, and a group holds only servers of its own. "
+                "Log in to that project, and make the group there."
+            )
+        return str(lookup.pick("server", wanted, self._listed)["id"])
+
+    @cached_property
+    def _listed(self) -> list[Json]:
+        return self._resolver.cloud.compute.list("/servers", "servers")
+
+    def _check_free(self, newcomer: Newcomer) -> None:
+        server, group = newcomer.server, newcomer.world.group
+        if server.id in handover.departing(group):
+            raise newcomer.refusal("its detachment is unfinished. Run that task again first.")
+        if (holder := self.holders.get(server.id)) and holder != group.name:
+            raise newcomer.refusal(
+                f"it is a member of group '{holder}'. Take it out of that with scaling_group_member and "
+                "`state: detached`."
+            )
+        if server.mark:
+            raise newcomer.refusal(
+                f"it carries the mark of group '{server.mark.group}'. If it is a member, take it out with "
+                "scaling_group_member and `state: detached`. If not, remove the key `flotilla` from its metadata."
+            )
+
+    @cached_property
+    def holders(self) -> dict[str, str]:
+        """By id: the group that has it. Its mark may be stripped, or yet to be written."""
+        found: dict[str, str] = {}
+        for record in store.all_records(self._resolver.cloud):
+            with suppress(Refused):  # the marks have to speak for a record that cannot be read
+                group, notes = store.unpack_group(record, KINDS)
+                found |= dict.fromkeys((*notes.held, *handover.arriving(group)), group.name)
+        return found
+
+
+def names(given: Iterable[str | None]) -> list[str]:
+    """Ansible splits "a, b" at the comma and keeps the space. A survey gives one name on each line."""
+    return [line.strip() for it in given for line in (it or "").splitlines() if line.strip()]
+
+
+def recipe_of(newcomer: Newcomer, spec: LaunchSpec) -> LaunchSpec:
+    """`spec`, with all that the server shows to be otherwise."""
+    for kind in KINDS.having("describe"):
+        spec = kind.describe(newcomer, spec)
+    return spec
+
+
+def with_settings_of(newcomers: Sequence[Newcomer], group: Group) -> Group:
+    for kind in KINDS.having("propose"):
+        group = kind.propose(newcomers, group)
+    return group
+
+
+def with_recipe_of(newcomers: Sequence[Newcomer], group: Group) -> Group:
+    """One that makes more of these servers. Where they differ, the most common and then the newest counts."""
+    newest_first = sorted(newcomers, key=lambda it: -it.server.created)
+    specs = [recipe_of(it, LaunchSpec("", "", ())) for it in newest_first]
+    alike = Counter(it.server_digest for it in specs)
+    group = replace(group, spec=max(specs, key=lambda it: alike[it.server_digest]))
+    for kind in KINDS.having("propose_recipe"):
+        group = kind.propose_recipe(newcomers, group)
+    return group
+
+
+def detach(
+    cloud: Cloud, world: World, wanted: Sequence[str], warn: Callable[[str], None], *, standby: bool | None
+) -> Group:
+    group, chosen = world.group, list({it.number: it for it in _named(cloud, world, wanted, warn)}.values())
+    for member in chosen:
+        _check_detachable(member)
+        if member.standby and standby is not False:
+            raise Refused(f"{member.name} is on standby. Add `standby: false` to the task if it really is to go.")
+    # As for a removal, members that protection has kept above the size go without lowering it.
+    size = min(group.desired_capacity, len(world.staying) - len(chosen))
+    if size < group.min_size:
+        raise Refused(
+            f"Detaching {', '.join(member.name for member in chosen)} would take group '{group.name}' below its "
+            f"`min_size` ({group.min_size}). Lower that first."
+        )
+    going = [it for member in chosen for kind in KINDS.having("hand_over") for it in kind.hand_over(world, member)]
+    numbers = {member.number for member in chosen}
+    group = replace(group, desired_capacity=size, slots=tuple(it for it in group.slots if it.number not in numbers))
+    group = ADOPTED.set(group, tuple(it for it in ADOPTED.of(group) if it.slot not in numbers))
+    return DEPARTING.set(group, (*DEPARTING.of(group), *(Handed(it.id, str(it.mark)) for it in going)))
+
+
+def _with_room(group: Group, newcomers: Sequence[Newcomer]) -> Group:
+    size, most = len(group.staying) + len(newcomers), MOST_MEMBERS if group.max_size is None else group.max_size
+    names = ", ".join(it.title for it in newcomers[:10])
+    if size > most:
+        raise Refused(
+            f"Adopting {names} would give group '{group.name}' {size} members, but its `max_size` allows {most}. "
+            "Raise that, or remove members first. Nothing was changed."
+        )
+    if group.stopped:
+        raise Refused(f"Group '{group.name}' is stopped, and would stop {names}. Give it `power: running` first.")
+    return replace(group, desired_capacity=group.clamp(size))
+
+
+def _numbers(world: World, newcomers: Sequence[Newcomer]) -> list[int]:
+    """Slots that hold nothing. A server that is named as a member gets that slot, so that no two share a name."""
+    taken = {*world.members, *(mark.slot for mark in handover.departing(world.group).values())}
+    given: dict[str, int] = {}
+    for newcomer in newcomers:
+        named = re.fullmatch(rf"{world.group.name}-([1-9][0-9]{{0,3}})", newcomer.server.name)
+        due = (kind.slot_for(newcomer) for kind in KINDS.having("slot_for"))
+        number = next(filter(None, due), int(named[1]) if named else None)
+        if number and number not in taken:
+            given[newcomer.server.id] = number
+            taken.add(number)
+    free = (number for number in count(1) if number not in taken)
+    return [given.get(it.server.id) or next(free) for it in newcomers]
+
+
+def _take_in(newcomer: Newcomer, group: Group, slot: Slot) -> Group:
+    server, spec = newcomer.server, recipe_of(newcomer, group.spec)
+    recipe = group.recipe
+    if spec.server_digest != group.spec.server_digest:
+        newcomer.warn(
+            f"{newcomer.title} differs from the recipe of group '{group.name}' in: "
+            f"{', '.join(differences(group.spec, spec))}. So it is outdated, and a rollout changes or replaces it "
+            "once it is not protected."
+        )
+        recipe = group.recipes.get(spec.digest) or Recipe(spec, 0)
+        group = replace(group, former_recipes=(recipe, *(it for it in group.former_recipes if it != recipe)))
+    # It serves already, so the roles and hooks for new members, which may restart things, are not for it.
+    group = replace(group, slots=(*group.slots, replace(slot, served=True, configured=server.id)))
+    group = ADOPTED.set(group, (*ADOPTED.of(group), Adopted(slot.number, server.id)))
+    for kind in KINDS.having("claim"):
+        group = kind.claim(newcomer, group, slot.number, recipe)
+    return group
+
+
+def _named(cloud: Cloud, world: World, wanted: Sequence[str], warn: Callable[[str], None]) -> Iterator[Member]:
+    by_key = world.by_any_name
+    for key in wanted:
+        if key in by_key:
+            yield by_key[key]
+        elif lookup.is_uuid(key) or any(it["name"] == key for it in cloud.compute.list("/servers", "servers")):
+            warn(f"Server {key} is not a member of group '{world.group.name}', or no longer; it was left alone.")
+        elif not re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key):
+            members = ", ".join(member.name for member in world.staying[:20]) or "none"
+            raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
+
+
+def _check_detachable(member: Member) -> None:
+    server, slot = member.server, member.slot
+    if server is None:
+        raise Refused(f"{member.name} has no server to detach. Remove it with `state: absent`.")
+    if server.locked:
+        raise Refused(f"{member.name} is locked, so its marks cannot be removed. Unlock it first.")
+    if server.busy or server.status == "ERROR":
+        raise Refused(f"{member.name} is busy or broken ({server.task or server.status}). Run again once it is not.")
+    begun = slot and (slot.update or (slot.replacement and slot.replacement.server_id == server.id))
+    if begun or sum(len(turn.servers) for turn in member.turns) > 1:
+        raise Refused(f"{member.name} is in the middle of a change. Run the task that began it again first.")

@@ -1,0 +1,12 @@
+---
+adopt_group: ""
+adopt_servers: ""
+adopt_stack: ""
+adopt_stack_resource: ""
+adopt_launch_config: ""
+adopt_launch_spec: ""
+adopt_min_size: ""
+adopt_max_size: ""
+adopt_protected: ""
+adopt_cloud: ""
+adopt_timeout: ""

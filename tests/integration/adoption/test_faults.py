@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Promise 5: a kill or a lost reply at each write of an adoption, the first replacement and a detachment."""
+
+import pytest
+
+from tests.integration.adoption.fleets import (
+    MEMBER,
+    everything,
+    format_of,
+    give_address,
+    give_volume,
+    marked,
+    port_of,
+    wiring,
+)
+from tests.integration.faults.test_kills import KINDS, kill_after
+from tests.integration.scaling.support import NEXT, SHORT_LEASE, assert_idle, counts, ids, kill_at
+from tests.integration.upgrade.conftest import released  # noqa: F401
+
+pytestmark = pytest.mark.soak
+
+ADOPT = {"group": "web", "servers": ["old"], "protected": False}
+DETACH = {"group": "web", "members": ["web-1"], "state": "detached"}
+POINTS = [("resource", number) for number in range(1, 8)] + [("record", number) for number in range(1, 4)]
+
+
+@pytest.fixture
+def old(project):
+    server = project.boot("old")
+    give_address(project, server)
+    give_volume(project, server, "old-data")
+    return server
+
+
+@pytest.mark.parametrize("fault", ["kill", "lost"])
+@pytest.mark.parametrize(("kind", "number"), POINTS)
+def test_each_write(project, wait_until, record_property, old, fault, kind, number):
+    wired, (volume,), rule, met = wiring(project), project.volumes(), KINDS[kind][0], []
+
+    def run(module, **task):
+        if fault == "kill":
+            met.append(kill_after(project, wait_until, rule, number, module, env=SHORT_LEASE, **task))
+        else:
+            project.faults(http=[{**rule, "skip": number - 1, "after": True, "status": 504}])
+        with project.recording() as log:
+            project.module(module, **task)
+        met.append(bool(log.faulted))
+        project.faults()
+        assert_idle(project, module, **task)
+        (server,) = project.servers()
+        assert (wiring(project), port_of(project, server)["id"]) == (wired, next(iter(wired)))
+        assert server["os-extended-volumes:volumes_attached"] == [{"id": volume["id"], "delete_on_termination": False}]
+        assert counts(project) == {"servers": 1, "ports": 1, "floating_ips": 1, "volumes": 1, "records": 1}
+        return server["id"]
+
+    assert run("scaling_group_adopt", **ADOPT) == old["id"]
+    assert (marked(project), format_of(project)) == (everything(project), ("2", "adopted"))
+    new = run(MEMBER, group="web", members=[old["id"]], state="replaced")
+    assert new != old["id"]
+    assert run(MEMBER, **DETACH) == new
+    assert (marked(project), format_of(project)[0]) == (set(), "1")
+    record_property("kills" if fault == "kill" else "lost", sum(met))
+    assert any(met)
+
+
+@pytest.mark.parametrize("rule", [KINDS["record"][0], KINDS["resource"][0]], ids=["record", "resource"])
+def test_deleting_the_group_after_a_killed_detachment_spares_the_server(project, wait_until, old, rule):
+    project.module("scaling_group_adopt", **ADOPT)
+    found = everything(project)
+    kill_at(project, wait_until, rule, MEMBER, **DETACH)
+
+    project.module("scaling_group", name="web", state="absent", purge=True)
+
+    assert (everything(project), marked(project), project.records()) == (found, set(), [])
+
+
+def test_a_port_that_was_set_aside_goes_back_if_its_server_stays(project, wait_until, old):
+    spec = {**NEXT, "data_volumes": [{"name": "data", "size": 1}]}
+    project.module("scaling_group_adopt", **ADOPT)
+    kill_at(
+        project, wait_until, {"match": "PUT /v2.0/ports/"}, "scaling_group", name="web", launch_spec=spec, rollout={}
+    )
+    assert [it["device_id"] for it in project.ports()] == [""]
+
+    project.module(MEMBER, group="web", members=["old"], protected=True)
+
+    assert (ids(project), [it["device_id"] for it in project.ports()]) == ({"old": old["id"]}, [old["id"]])
+    assert_idle(project, "scaling_group", name="web")
+
+
+def test_the_released_code_refuses_a_group_with_an_adopted_server(project, released, old):  # noqa: F811
+    """It would let Nova delete the port with the server."""
+    project.module("scaling_group_adopt", **ADOPT)
+
+    with project.recording() as log:
+        result = project.fail(MEMBER, env=released, group="web", members=[old["id"]], state="replaced")
+
+    assert ("Upgrade" in result["msg"], log.writes) == (True, [])

@@ -1,0 +1,233 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Taking over from the real Heat, whose `abandon` is off. Promises 4 to 7."""
+
+import json
+from contextlib import suppress
+
+import pytest
+
+from tests.harness import wait_until
+from tests.integration.adoption.fleets import everything, marked, nova_actions, wiring
+from tests.integration.faults.test_kills import kill_after
+from tests.integration.scaling.support import (
+    NEXT,
+    SHORT_LEASE,
+    addresses,
+    assert_idle,
+    ids,
+    images,
+    polling,
+    refused,
+    run_as_forecast,
+)
+
+pytestmark = [pytest.mark.soak, pytest.mark.heat]
+
+ADOPT = "scaling_group_adopt"
+USERDATA = "#cloud-config\npackages: [nginx]\n"
+SERVER = {"image": "cirros", "flavor": "m1.tiny", "user_data_format": "RAW", "user_data": USERDATA}
+INLINE = {"type": "OS::Nova::Server", "properties": {**SERVER, "networks": [{"network": "private"}]}}
+
+
+def hot(resources, **sections):
+    return {"heat_template_version": "2021-04-16", "resources": resources, **sections}
+
+
+def resource(kind, **properties):
+    return {"type": kind, "properties": properties}
+
+
+def ref(name):
+    return {"get_resource": name}
+
+
+FILES = {
+    "member.yaml": hot(
+        {
+            "nic": resource("nic.yaml", firewall={"get_param": "firewall"}),
+            "server": resource("OS::Nova::Server", **SERVER, networks=[{"port": {"get_attr": ["nic", "port"]}}]),
+            "data": resource("OS::Cinder::Volume", size=1),
+            "plug": resource("OS::Cinder::VolumeAttachment", volume_id=ref("data"), instance_uuid=ref("server")),
+        },
+        parameters={"firewall": {"type": "string"}},
+    ),
+    "nic.yaml": hot(
+        {
+            "port": resource("OS::Neutron::Port", network="private", security_groups=[{"get_param": "firewall"}]),
+            "address": resource("OS::Neutron::FloatingIP", floating_network="public", port_id=ref("port")),
+        },
+        parameters={"firewall": {"type": "string"}},
+        outputs={"port": {"value": ref("port")}},
+    ),
+}
+NESTED = hot(
+    {
+        "firewall": resource("OS::Neutron::SecurityGroup", rules=[{"protocol": "tcp"}]),
+        "group": resource(
+            "OS::Heat::AutoScalingGroup",
+            min_size=1,
+            max_size={"get_param": "most"},
+            desired_capacity=1,
+            rolling_updates={"max_batch_size": 2},
+            resource=resource("member.yaml", firewall=ref("firewall")),
+        ),
+        "grow": resource(
+            "OS::Heat::ScalingPolicy",
+            auto_scaling_group_id=ref("group"),
+            adjustment_type="change_in_capacity",
+            scaling_adjustment=1,
+        ),
+    },
+    parameters={"most": {"type": "number", "default": 4}},
+    outputs={"size": {"value": {"get_attr": ["group", "current_size"]}}},
+)
+
+
+class Stack:
+    def __init__(self, project):
+        self.heat, self.path = project.conn.orchestration, None
+
+    def create(self, template):
+        files = {name: json.dumps(it) for name, it in FILES.items()}
+        made = self.heat.post("/stacks", json={"stack_name": "web", "template": template, "files": files})
+        assert made.ok, made.text
+        self.path = f"/stacks/web/{made.json()['stack']['id']}"
+        assert self.settled()["stack_status"] == "CREATE_COMPLETE", self.settled()["stack_status_reason"]
+
+    def all(self):
+        return self.heat.get("/stacks", params={"show_nested": True}).json()["stacks"]
+
+    def settled(self):
+        wait_until(lambda: not any("IN_PROGRESS" in it["stack_status"] for it in self.all()), timeout=300)
+        return self.heat.get(self.path).json()["stack"]
+
+    def delete(self):
+        self.heat.delete(self.path)
+        wait_until(lambda: not self.all(), timeout=300)
+
+
+@pytest.fixture
+def stack(project):
+    made = Stack(project)
+    yield made
+    project.faults()
+    with suppress(AssertionError):
+        if made.all():
+            made.delete()
+
+
+def test_a_group_that_has_grown_in_nested_templates_outlives_its_stack(project, stack):
+    """Any update of the outer stack would take the group back to its `desired_capacity`."""
+    stack.create(NESTED)
+    stack.heat.post(f"{stack.path}/resources/grow/signal").raise_for_status()
+    wait_until(
+        lambda: len(addresses(project)) == 2 and [it["status"] for it in project.volumes()] == ["in-use"] * 2,
+        timeout=300,
+    )
+    stack.settled()
+    own, wired, done, found = (
+        list(addresses(project).values()),
+        wiring(project),
+        nova_actions(project),
+        everything(project),
+    )
+    wait_until(lambda: all(map(project.guest, own)))
+
+    forecast = project.module(ADOPT, group="web", stack="web", check=True)
+    with polling(project, own, pause=0.2) as seen:
+        outcome = project.playbook("adopt", {"adopt_stack": "web"})
+        assert outcome.rc == 0, outcome
+        assert_idle(project, ADOPT, group="web", stack="web")
+        stack.delete()
+
+    assert all(answer for address in own for when, answer in seen[address])
+    assert (wiring(project), nova_actions(project), everything(project), marked(project)) == (wired, done, found, found)
+    assert len(project.security_groups()) == 1
+    result = outcome.stats["adopt"]
+    assert sorted(map(str, result["plan"])) == sorted(map(str, forecast["plan"]))
+    group = result["scaling_group"]
+    assert (group["min_size"], group["max_size"], group["rolling_update"]["max_unavailable"]) == (1, 4, "2")
+    assert [it.split()[0] for it in result["not_carried"]] == ["grow", "firewall"]
+    assert [(it["outdated"], it["drift"]) for it in group["members"]] == [(False, [])] * 2
+    assert_idle(project, ADOPT, group="web", stack="web")
+
+    project.module("scaling_adjustment", group="web", adjustment=1)
+    new = project.server("web-3")
+    assert new["OS-EXT-SRV-ATTR:user_data"] == project.server(group["members"][0]["id"])["OS-EXT-SRV-ATTR:user_data"]
+    assert (len(new["os-extended-volumes:volumes_attached"]), new["security_groups"][0]["name"]) == (
+        1,
+        project.security_groups()[0]["name"],
+    )
+    assert project.guest(addresses(project)["web-3"])["id"] == new["id"]
+
+
+def test_heat_lets_go_with_the_last_of_two_groups(project, stack):
+    launch = resource("AWS::AutoScaling::LaunchConfiguration", ImageId="cirros", InstanceType="m1.tiny")
+    aws = {
+        "LaunchConfigurationName": ref("launch"),
+        "VPCZoneIdentifier": [project.subnet_id],
+        "MinSize": 1,
+        "MaxSize": 2,
+    }
+    groups = {
+        "front": resource("OS::Heat::ResourceGroup", count=2, resource_def=INLINE),
+        "back": resource("AWS::AutoScaling::AutoScalingGroup", AvailabilityZones=["az1"], **aws),
+    }
+    spare = resource("OS::Neutron::Port", network="private", name={"get_attr": ["front", "refs", 0]})
+    stack.create(hot({**groups, "launch": launch, "spare": spare}))
+    wired, done = wiring(project), nova_actions(project)
+
+    assert "It has: " in refused(project, ADOPT, group="front", stack="web")
+    assert "no stack 'wed'" in refused(project, ADOPT, group="front", stack="wed")
+    first = project.module(ADOPT, group="front", stack="web", stack_resource="front", protected=False)
+    assert ("Adopt back too" in str(first["warnings"]), stack.settled()["stack_status"]) == (True, "CREATE_COMPLETE")
+    last = run_as_forecast(project, ADOPT, group="back", stack="web", stack_resource="back")
+    stack.delete()
+
+    assert (last["scaling_group"]["max_size"], wiring(project), nova_actions(project)) == (2, wired, done)
+    spec = {**NEXT, "userdata": USERDATA}
+    project.module("scaling_group", name="front", launch_spec=spec, rollout={"max_unavailable": 2})
+    assert (images(project)["front-1"], images(project)["front-2"], wiring(project)) == (
+        "cirros-next",
+        "cirros-next",
+        wired,
+    )
+
+
+def test_a_stack_that_any_update_would_change_is_not_touched(project, stack):
+    stack.create(hot({"server": INLINE}))
+    before = ids(project)
+    stack.heat.patch(f"{stack.path}/resources/server", json={"mark_unhealthy": True}).raise_for_status()
+
+    result = project.fail(ADOPT, group="web", stack="web")
+
+    assert "Do not delete web" in result["msg"]
+    assert (ids(project), list(nova_actions(project).values())) == (before, [["create"]])
+    stack.heat.patch(f"{stack.path}/resources/server", json={"mark_unhealthy": False}).raise_for_status()
+    project.module(ADOPT, group="web", stack="web")
+    stack.delete()
+    assert (ids(project), project.servers()[0]["status"]) == (before, "ACTIVE")
+
+
+@pytest.mark.parametrize("fault", ["kill", "lost"])
+@pytest.mark.parametrize("number", range(1, 5))
+def test_a_kill_or_a_lost_reply_at_each_update_of_a_stack(project, stack, wait_until, fault, number):
+    stack.create(hot({"group": resource("OS::Heat::ResourceGroup", count=1, resource_def=INLINE)}))
+    wired, done, task, rule = (
+        wiring(project),
+        nova_actions(project),
+        {"group": "web", "stack": "web"},
+        {"match": "PATCH .*/stacks/"},
+    )
+
+    if fault == "kill":
+        assert kill_after(project, wait_until, rule, number, ADOPT, env=SHORT_LEASE, **task)
+    else:
+        project.faults(http=[{**rule, "skip": number - 1, "after": True, "status": 504}])
+    with project.recording() as log:
+        project.module(ADOPT, **task)
+
+    assert bool(log.faulted) == (fault == "lost")
+    assert_idle(project, ADOPT, **task)
+    stack.delete()
+    assert (wiring(project), nova_actions(project), marked(project)) == (wired, done, everything(project))
