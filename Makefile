@@ -64,6 +64,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases
+	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.updates
 
 dist: $(TOOLS) ## Build the collection's tarball in build/
 	$(BIN)/ansible-galaxy collection build --force --output-path build

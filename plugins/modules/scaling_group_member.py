@@ -105,6 +105,11 @@ replaced:
   returned: always
   type: list
   elements: str
+resized:
+  description: The names of the members whose resize it confirmed for a rollout that was interrupted.
+  returned: always
+  type: list
+  elements: str
 adopted:
   description: The names of the members that the servers became.
   returned: with O(state=adopted)

@@ -118,7 +118,8 @@ def _undo(context: Context, site: Site, change: Change, update: Update) -> Items
         yield from each_kind(context, "end_resize", site, server, keep=False)
     else:
         yield _await_resize(member, server, "reverted")
-    yield from serve(context, site._replace(planned=True))
+    if not context.world.is_out(member):
+        yield from serve(context, site._replace(planned=True))
 
 
 def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) -> Items:

@@ -179,6 +179,20 @@ def test_a_member_that_does_not_run_is_passed_over_and_never_replaced_for_its_me
 
 
 @pytest.mark.soak
+def test_keys_and_tags_of_dots_are_no_part_of_a_url(project):
+    dots = {**SPEC, "metadata": {"..": "a", ".": "b"}, "tags": ["..", "."]}
+    project.module("scaling_group", **plain(1, rolling_update=AUTO))
+    before = ids(project)
+    project.client().call("PUT", "nova", f"/servers/{before['web-1']}/tags/audited")
+
+    for spec in (dots, SPEC):
+        project.module("scaling_group", name="web", launch_spec=spec)
+        [server] = project.servers()
+        assert (server["id"], metadata(server)) == (before["web-1"], spec.get("metadata", {}))
+        assert tags(server) == {"audited", *spec.get("tags", ())}
+
+
+@pytest.mark.soak
 def test_a_retained_boot_volume_returns_after_a_live_update(project, wait_until):
     spec = {**SPEC, "boot_from_volume": True, "volume_size": 1, "terminate_volume": False, "config_drive": True}
     project.module("scaling_group", **plain(1, launch_spec=spec, rolling_update=AUTO))

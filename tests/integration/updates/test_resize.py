@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.integration.harm.scenes import assert_refused, assert_says, failure, members, with_data
+from tests.integration.harm.scenes import assert_refused, assert_says, failure, kill_after, members, with_data
 from tests.integration.scaling.support import HTTP, SPEC, assert_idle, ids, plain, run_as_forecast
 from tests.integration.scaling.test_member_roles import Site
 from tests.integration.updates.scenes import APART, AUTO, SMALL, flavors, metadata, nova_actions, servers_acted_on
@@ -76,11 +76,12 @@ def test_a_rollback_resizes_the_canary_back(project):
     before = ids(project)
     project.module("scaling_group", name="web", launch_spec=SMALL, rollout={"canary": 1})
     assert flavors(project) == {"web-1": RESIZED, "web-2": TINY}
-    project.faults(http=[{"match": f"POST .*/servers/{before['web-2']}/action", "status": 400}])
+    project.faults(sick_flavor="m1.small")
 
     result = failure(project, "scaling_group", name="web", launch_spec=SMALL)
 
-    assert_says(result["msg"], "web-2", "could not resize")
+    assert_says(result["msg"], "went back to version 1", "web-1")
+    assert nova_actions(project, "web-2") == []
     assert (ids(project), flavors(project)) == (before, {"web-1": TINY, "web-2": TINY})
 
 
@@ -145,6 +146,19 @@ def test_where_no_resize_is_possible_the_member_is_replaced_and_the_summary_says
 
 
 @pytest.mark.soak
+def test_a_cloud_that_confirms_by_itself_leaves_the_rest_to_do(project):
+    project.module("scaling_group", **plain(1, health_check=HTTP, rolling_update=AUTO))
+    resize = {"name": "web", "launch_spec": {**SMALL, "metadata": {"tier": "b"}}}
+    kill_after(project, {"match": "POST .*/action"}, "scaling_group", **resize)
+    project.act(project.settled(ids(project)["web-1"])["id"], "confirmResize")
+
+    result = project.module("scaling_group", **resize)
+
+    assert (flavors(project), metadata(project.server("web-1"))) == ({"web-1": RESIZED}, {"tier": "b"})
+    assert (nova_actions(project, "web-1"), result["resized"]) == (["resize", "confirmResize"], ["web-1"])
+
+
+@pytest.mark.soak
 def test_two_are_resized_at_once_while_their_volumes_grow(project):
     project.module("scaling_group", **plain(3, launch_spec=with_data(SPEC)))
     before, terms = ids(project), {**AUTO, "max_unavailable": 2}
@@ -180,4 +194,4 @@ def test_roles_leave_before_a_resize_and_return_before_it_is_confirmed(project):
     assert (outcome.rc, flavors(project)) == (0, {"web-1": RESIZED, "web-2": RESIZED}), outcome
     log = site.take_log()
     assert (log[one][:3], log[two][:3]) == (["base", "leave", "base"],) * 2
-    assert outcome.stats["rollout_result"]["resized"] == ["web-1", "web-2"]
+    assert outcome.stats["rollout"]["resized"] == ["web-1", "web-2"]

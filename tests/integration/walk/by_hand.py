@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tests.harness import wait_until
 from tests.integration.harm import scenes
-from tests.integration.walk.model import HAND_MADE_PAIR, KEY
+from tests.integration.walk.model import HAND_MADE_LABEL, HAND_MADE_PAIR, KEY
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,13 @@ def rename(world, member, rng):
 def resize(world, member, rng):
     flavor = "m1.small" if member.server["flavor"]["original_name"] == "m1.tiny" else "m1.tiny"
     scenes.resize(world.project, member.server["id"], flavor)
+    world.resized.add(member.server["id"])
+
+
+def add_metadata_and_a_tag(world, member, rng):
+    call = world.project.client().call
+    call("POST", "nova", f"{member.path}/metadata", {"metadata": {HAND_MADE_LABEL: "yes"}})
+    call("PUT", "nova", f"{member.path}/tags/{HAND_MADE_LABEL}")
 
 
 def stop(world, member, rng):
@@ -139,6 +146,7 @@ BY_HAND = [
     copy_the_volume,
     rename,
     resize,
+    add_metadata_and_a_tag,
     stop,
     put_in_error,
     detach_the_volume,

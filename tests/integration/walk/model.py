@@ -9,6 +9,7 @@ KEY = "deploy"
 BAD = "bad"
 """No server boots from an image whose name starts with this."""
 HAND_MADE_PAIR = "127.9.0.2"
+HAND_MADE_LABEL = "audited"
 USERDATA = "%name% %fixed_ip% %floating_ip% 100%"
 
 
@@ -33,6 +34,9 @@ class Wish:
     vip: str | None = None
     standby: frozenset = frozenset()
     stopped: bool = False
+    flavor: str = "m1.tiny"
+    label: str = "first"
+    """A metadata item and a tag of the recipe."""
 
     @property
     def kept(self):
@@ -44,7 +48,8 @@ class Wish:
 
     @property
     def launch_spec(self):
-        spec = {"image": self.image, "flavor": "m1.tiny", "key_name": KEY, "substitute": True, "userdata": USERDATA}
+        spec = {"image": self.image, "flavor": self.flavor, "key_name": KEY, "substitute": True, "userdata": USERDATA}
+        spec |= {"metadata": {self.label: "%name%"}, "tags": [self.label]}
         spec["nics"] = [{"net-name": "private", "allowed_address_pairs": self.vip}]
         if self.volume_size:
             spec["data_volumes"] = [{"name": "data", "size": self.volume_size, "retain": self.retain_volume}]
@@ -63,6 +68,8 @@ class Task:
     options: dict
     wish: Wish
     replaces: frozenset = frozenset()
+    updates: frozenset = frozenset()
+    """The members that are to get the recipe on the server that they have."""
 
     @property
     def purges(self):
@@ -87,6 +94,8 @@ class World:
     """The key pair and the images that were deleted by hand."""
     asleep: set = field(default_factory=set)
     """The servers that were stopped with their group."""
+    resized: set = field(default_factory=set)
+    """The servers that were resized by hand."""
     cloud: dict = field(default_factory=dict)
 
     def look(self):

@@ -74,6 +74,32 @@ def roll_to_an_image_that_never_boots(world, wish, rng):
     return _roll(world, wish, {budget: 1}, boots=False) if wish.size else None
 
 
+def _update(world, wish, **terms):
+    """A member that an earlier rollout passed over still has another image, and so is replaced."""
+    servers = _replaceable(world, wish)
+    behind = {name for name, it in servers.items() if it["image"]["id"] != wish.image}
+    running = frozenset(name for name, it in servers.items() if it["status"] == "ACTIVE")
+    task = declare(wish, behind, launch_spec=wish.launch_spec, rollout={"method": "auto", **terms})
+    return replace(task, updates=running - behind)
+
+
+def _relabelled(wish, rng):
+    return replace(wish, label=f"label-{rng.randrange(10**6)}", vip=None if wish.vip else "127.9.0.1")
+
+
+def update_live(world, wish, rng):
+    return _update(world, _relabelled(wish, rng))
+
+
+def change_the_flavor(world, wish, rng):
+    wish = replace(_relabelled(wish, rng), flavor="m1.small" if wish.flavor == "m1.tiny" else "m1.tiny")
+    return _update(world, wish, max_unavailable=rng.choice([1, "100%"]))
+
+
+def mend_drift(world, wish, rng):
+    return _update(world, wish, drifted=True)
+
+
 def heal(world, wish, rng):
     sick = {name for name, server in _replaceable(world, wish).items() if server["status"] == "ERROR"}
     options = {"group": wish.name, "max_unhealthy": LARGEST, "with_volumes": True}
@@ -135,6 +161,9 @@ OPERATIONS = [
     roll_in_place,
     roll_by_surge,
     roll_to_an_image_that_never_boots,
+    update_live,
+    change_the_flavor,
+    mend_drift,
     heal,
     replace_a_member,
     change_protection,

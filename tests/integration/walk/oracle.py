@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tests.integration.harm.scenes import holders
 from tests.integration.identity.scenes import pairs, userdata
 from tests.integration.scaling.support import actions
-from tests.integration.walk.model import HAND_MADE_PAIR, KINDS, Task, Wish, World
+from tests.integration.walk.model import HAND_MADE_LABEL, HAND_MADE_PAIR, KINDS, Task, Wish, World
 
 # What would show that a thing was touched. A volume's attachments are left out: they end with a member.
 LOOKS = (
@@ -63,6 +63,7 @@ def run_and_judge(world, task):
             the_failure_has_a_cause(run)
         else:
             the_work_is_done(run)
+            updates_took_effect(run)
             a_second_run_is_idle(project, task)
     except AssertionError as error:
         told = {key: result.get(key) for key in ("code", "msg", "summary")}
@@ -218,6 +219,23 @@ def the_work_is_done(run):
             assert server["id"] not in run.before["servers"], f"{name} was not replaced"
             assert (server["status"], server["image"]["id"]) == ("ACTIVE", wish.image), name
     assert run.now("ports").keys() - wish.standby == servers.keys() - wish.standby, "promise 5: a port is left over"
+
+
+def updates_took_effect(run):
+    wish = run.wish
+    for name in run.task.updates & run.now("servers").keys():
+        old, server, port = run.was("servers")[name], run.now("servers")[name], run.now("ports")[name]
+        labels = {wish.label: name, HAND_MADE_LABEL: old["metadata"].get(HAND_MADE_LABEL)}
+        found = {key: it for key, it in server["metadata"].items() if key != "flotilla"}
+        assert found == {key: it for key, it in labels.items() if it}, f"promise 10: the metadata of {name}"
+        tags = {tag for tag in server["tags"] if not tag.startswith("flotilla")}
+        assert tags == {wish.label} | {HAND_MADE_LABEL} & set(old["tags"]), f"promise 10: the tags of {name}"
+        assert pairs(port) - {HAND_MADE_PAIR} == {wish.vip} - {None}, f"promise 10: the address pairs of {name}"
+        mends = run.task.options["rollout"].get("drifted")
+        if mends or server["id"] not in run.world.resized:
+            assert server["flavor"]["original_name"] == wish.flavor, f"promise 10: the flavor of {name}"
+        if mends and wish.volume_size:
+            assert holders(run.now("volumes")[name]) == [server["id"]], f"promise 10: the volume of {name}"
 
 
 def a_second_run_is_idle(project, task):

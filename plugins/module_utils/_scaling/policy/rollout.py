@@ -132,7 +132,7 @@ class Rollout:
         batch, group = self.schedule.batches[0], self._context.group
         opened, changed = self.replacements(batch), updates.unfinished(self._context.world) | self.updates(batch)
         return group.with_slots(
-            replace(slot, replacement=opened.get(slot.number), update=changed.get(slot.number))
+            updates.admitted(replace(slot, replacement=opened.get(slot.number)), changed.get(slot.number))
             for slot in group.staying
         )
 

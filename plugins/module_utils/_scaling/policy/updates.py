@@ -68,6 +68,12 @@ def is_under_way(context: Context, member: Member) -> bool:
     return update is not None and not is_applied(context.world, member, update)
 
 
+def admitted(slot: Slot, update: Update | None) -> Slot:
+    """A resized server is configured again: its roles may go by its size."""
+    resizes = update is not None and update.route is Route.RESIZE
+    return replace(slot, update=update, configured=None if resizes else slot.configured)
+
+
 def unfinished(world: World) -> dict[int, Update]:
     """By slot. They outlast their batch if a member is stopped or locked midway."""
     return {it.number: update for it in world.staying if (update := of(it)) and not is_applied(world, it, update)}
@@ -82,9 +88,13 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     update, server = of(member), member.server
     if not (update and server and world.recipe_of(server) and update.to in world.group.recipes) or slot.leaving:
         return replace(slot, update=None)
+    if world.is_out(member) and _holds_two_hosts(world, server, update):  # it can pass no check
+        return _undone(slot)
     if not context.intent.roll or update.undone:
         return slot
     stands = world.group.recipes[update.to].spec.server_digest == world.group.spec.server_digest
+    if stands:
+        slot = replace(slot, update=replace(update, to=world.group.spec.digest))
     if is_applied(world, member, update):
         return slot if stands else replace(slot, update=None)
     if update.route is not Route.RESIZE or _holds_two_hosts(world, server, update):

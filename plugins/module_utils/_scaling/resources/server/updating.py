@@ -22,16 +22,22 @@ from .identity import metadata_for
 
 
 def with_root_disks(task: Declared, group: Group) -> Group:
-    """The record with the root disk of each flavor that a member may be resized to."""
+    """The record with the root disk of each flavor that a member may be resized to.
+
+    Terms for one run alone learn it only if there is something to resize, or an idle run would write the record.
+    """
     rolling = rolling_for(group.rolling_update, task.one_off_rollout) or (group.release and group.release.terms)
     if not rolling or rolling.method != "auto":
         return group
-    world, cloud = task.before, task.resolver.cloud
-    flavors = {it.spec.flavor_id: it.spec.flavor_name for it in group.recipes.values()}
-    known = ROOT_DISKS.of(group)
-    if flavors.keys() <= known.keys() or len({*flavors.values(), *(it.flavor_name for it in world.own(Server))}) < 2:
+    cloud, known, flavors = (
+        task.resolver.cloud,
+        ROOT_DISKS.of(group),
+        {it.spec.flavor_id for it in group.recipes.values()},
+    )
+    drifted = rolling.drifted and any(it.flavor_name != group.spec.flavor_name for it in task.before.own(Server))
+    if flavors <= known.keys() or not (rolling == group.rolling_update or len(flavors) > 1 or drifted):
         return group
-    found = {key: cloud.compute.find(f"/flavors/{key}") for key in flavors.keys() - known.keys()}
+    found = {key: cloud.compute.find(f"/flavors/{key}") for key in flavors - known.keys()}
     disks = {**known, **{key: it["flavor"]["disk"] for key, it in found.items() if it}}
     return ROOT_DISKS.set(group, {key: size for key, size in disks.items() if key in flavors})
 

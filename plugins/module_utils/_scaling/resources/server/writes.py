@@ -20,6 +20,9 @@ from ...model.plan import Write
 from ...model.snapshot import Effect, Server
 from .reading import server_of
 
+_DOTS = frozenset({".", ".."})
+"""Nova takes them as keys and tags, but at the end of a URL they name the whole list, or the server itself."""
+
 
 @dataclass(frozen=True)
 class OnServer(Write):
@@ -142,13 +145,17 @@ class UpdateServer(OnServer):
 
     def send(self, cloud: Cloud) -> Effect:
         """What goes comes first, to make room within Nova's limits. The mark comes last."""
-        path = f"/servers/{self.server.id}"
-        for key in self.without_keys:
-            cloud.compute.delete(f"{path}/metadata/{quote(key, safe='')}")
-        for tag in self.without_tags:
-            cloud.compute.delete(f"{path}/tags/{quote(tag, safe='')}")
-        for tag in self.tags:
-            cloud.compute.put(f"{path}/tags/{quote(tag, safe='')}")
+        path, wanted = f"/servers/{self.server.id}", self.expected().patch[self.server.id]
+        if _DOTS.isdisjoint((*self.without_keys, *self.without_tags, *self.tags)):
+            for key in self.without_keys:
+                cloud.compute.delete(f"{path}/metadata/{quote(key, safe='')}")
+            for tag in self.without_tags:
+                cloud.compute.delete(f"{path}/tags/{quote(tag, safe='')}")
+            for tag in self.tags:
+                cloud.compute.put(f"{path}/tags/{quote(tag, safe='')}")
+        else:
+            cloud.compute.put(f"{path}/metadata", {"metadata": wanted["metadata"]})
+            cloud.compute.put(f"{path}/tags", {"tags": list(wanted["tags"])})
         if self.description != self.server.description:
             cloud.compute.put(path, {"server": {"description": self.description}})
         items = {**self.metadata, METADATA_KEY: str(self.mark)}
