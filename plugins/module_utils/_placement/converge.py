@@ -98,7 +98,7 @@ class MoveRun:
 
     def _fuller(self, layout: Layout, plan: MovePlan) -> Layout | None:
         """With what the plan turns out to depend on: the other hosts' servers, or where its own cannot run."""
-        job = self._job
+        job, plan = self._job, self._job.considered(plan)
         gives_way = any(source not in job.closed for move in plan.moves for source in move.sources)
         if layout.partial and job.terms.make_room and (gives_way or any(entry.crowded for entry in plan.blocked)):
             with job.observer.widened():

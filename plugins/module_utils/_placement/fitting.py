@@ -30,7 +30,8 @@ class Fitting:
         learned: dict[str, PlacedServer] = {}
         for move in planned:
             strict = self._force or move.method is Method.SHELVE or leaves_dead_host_as_one(layout, move)
-            for server in move.servers if strict or layout.access is Access.ADMIN else ():
+            for mover in move.servers if strict or layout.access is Access.ADMIN else ():
+                server = layout.servers[mover.id]  # a forecast's move has it where earlier ones leave it
                 judged = self._judge(layout, server, self._observer.capacity, strict=strict)
                 if _knows_more(judged, server):
                     learned[server.id] = judged

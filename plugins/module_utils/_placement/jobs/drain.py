@@ -51,7 +51,7 @@ class Drain(HostJob):
         self._prepared = False
 
     def observe(self) -> Layout:
-        layout = self.observer.layout(all_projects=True)
+        layout = self.observer.layout(all_projects=True, around=self._names)
         for name in self._names:
             self._note(layout.hosts[hosts.resolve(layout.hosts, name, ())])
         self._movers = {}
@@ -67,6 +67,10 @@ class Drain(HostJob):
             self._journal.report.values["due"] = due_moves(found.plan, lambda move: move.sources[0] not in found.hosts)
             return replace(found.plan, moves=())
         return found.plan
+
+    def considered(self, plan: MovePlan) -> MovePlan:
+        found = self._vacating
+        return replace(found.plan, blocked=(*found.plan.blocked, *found.left, *found.to_stop, *found.skipped_for))
 
     def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
         self._taken = self._vacating.hosts

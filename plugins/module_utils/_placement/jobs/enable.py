@@ -15,7 +15,7 @@ from .. import marks
 from ..act import power
 from ..act.servers import ServerActions
 from ..journal import Journal
-from ..model import Host, Layout, MovePlan, PlacedServer, Terms
+from ..model import MIGRATING, Host, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.consent import is_stopped_by_drain
 from ..planners.explain import listing, names
@@ -31,6 +31,7 @@ class Enable(HostJob):
     def __init__(self, observer: Observer, terms: Terms, wanted: Sequence[str], journal: Journal) -> None:
         super().__init__(observer, terms, wanted, journal)
         self._marked: list[PlacedServer] = []
+        self._leaving: list[PlacedServer] = []
         self._unheard: set[str] = set()  # hosts that stay disabled, and so were not waited for
 
     def enable(self, reason: str, *, keep_disabled: bool, check_mode: bool, wait: bool, timeout: float) -> None:
@@ -63,13 +64,23 @@ class Enable(HostJob):
     def observe(self) -> Layout:
         layout = self.observer.layout(all_projects=True)
         self._marked = [s for s in layout.servers.values() if s.stopped_on and s.host in self._names]
+        self._leaving = [s for s in layout.servers.values() if s.task == MIGRATING and s.host in self._names]
         return layout
+
+    def owns(self, server: PlacedServer) -> bool:
+        """A live migration strands nobody, and may never end."""
+        return server.task != MIGRATING and super().owns(server)
 
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
         return MovePlan()
 
     def finish(self, timeout: float, *, check_mode: bool) -> None:
         actions, journal = ServerActions(self.observer, timeout), self._journal
+        for server in self._leaving:
+            journal.report.warn(
+                f"{server.name} is still migrating from {server.host} to {server.also_on or 'another host'}, and "
+                f"enabling does not stop that. `openstack server migration list --server {server.id}` shows it."
+            )
         if dead := [server for server in self._marked if self._hosts[server.host].forced_down]:
             journal.report.warn(f"Not started, since their host is forced down: {names(dead)}.")
         # A stop that was cut short may still be under way.

@@ -13,10 +13,11 @@ from ..._core.report import Report
 from ..act.claim import is_open
 from ..act.servers import MARKABLE
 from ..causes import causes
+from ..fitting import Fitting
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.explain import listing, names
-from ..planners.fleet import FleetRun, forecast
+from ..planners.fleet import FleetRun, Forecast, forecast
 from ..planners.vacate import Vacating, WhenBlocked
 from ..remarks import zones_crossed
 from ..results import identity, left_behind, planned
@@ -45,7 +46,7 @@ class Forecaster:
         due = [name for name in self._named(task.hosts) if name not in finished]
         batches = [due[start : start + task.batch_size] for start in range(0, len(due), task.batch_size)]
         kept = [name for name in (*finished, *due) if disabled_by_another(layout.hosts[name], task.reason)]
-        found = forecast(layout, FleetRun(batches, finished, kept, task.when_blocked, task.restore), terms)
+        found = self._forecast(FleetRun(batches, finished, kept, task.when_blocked, task.restore), terms)
         entries = [self._batch(batch, drain) for batch, drain in zip(batches, found.drains, strict=False)]
         back = found.restoring
         restore = back and self._entry("restore", back.plan, back.plan.blocked, back.away, ())
@@ -63,6 +64,15 @@ class Forecaster:
                 f"moves in all: {sum(len(part['moves']) for part in parts)}",
             ],
         )
+
+    def _forecast(self, run: FleetRun, terms: Terms) -> Forecast:
+        layout, fitting = self._layout, Fitting(self._observer, None, force=False)
+        while True:
+            found = forecast(layout, run, terms)
+            parts = (*found.drains, *([found.restoring] if found.restoring else []))
+            if not (informed := fitting.inform(layout, [move for part in parts for move in part.plan.moves])):
+                return found
+            layout = informed
 
     def _named(self, wanted: Sequence[str]) -> list[str]:
         project = [self._observer.cloud.project_id]

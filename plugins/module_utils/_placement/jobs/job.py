@@ -47,6 +47,10 @@ class Job(ABC):
     @abstractmethod
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan: ...
 
+    def considered(self, plan: MovePlan) -> MovePlan:
+        """The latest plan, with the moves and the blocked servers that the job has kept to itself."""
+        return plan
+
     def owns(self, server: PlacedServer) -> bool:
         """Whether the move that this server is marked with is this job's to finish, wherever the server is now."""
         return server.mark is not None and server.mark.job == self.fingerprint

@@ -35,4 +35,4 @@ def may_give_way(server: PlacedServer, terms: Terms) -> bool:
 
 def is_stopped_by_drain(server: PlacedServer) -> bool:
     """It waits on its host to be started again."""
-    return server.status == "SHUTOFF" and bool(server.host) and server.stopped_on == server.host_id
+    return server.status == "SHUTOFF" and bool(server.stopped_on) and server.stopped_on == server.host_id
