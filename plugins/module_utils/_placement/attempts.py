@@ -19,7 +19,7 @@ from .act.mover import JOINED, RESUMED, STALE_SECONDS, Mover
 from .act.watch import OnTimeout
 from .jobs.job import Job
 from .journal import Journal
-from .model import Access, Blocked, Layout, Method, Move, NoRoute
+from .model import Access, Blocked, Layout, Method, Move, MovePlan, NoRoute
 from .planners.explain import names
 from .setbacks import SetbackLog
 
@@ -32,7 +32,7 @@ class Attempts:
     """Safe to use from several threads."""
 
     def __init__(self, job: Job, mover: Mover, journal: Journal, *, allow_partial: bool) -> None:
-        self._job, self._mover, self._journal, self._allow_partial = job, mover, journal, allow_partial
+        self._job, self._mover, self._journal, self.allow_partial = job, mover, journal, allow_partial
         self.setbacks = SetbackLog()
         self.incidents: dict[str, Blocked] = {}  # servers that a move left in need of attention
         self.under_way: list[Move] = []  # moves that have outlasted `timeout`. Each keeps its slot
@@ -61,6 +61,10 @@ class Attempts:
         except (Failed, FlotillaError) as failure:
             return self._left(layout, move, failure) if failure.code is Code.TIMEOUT else self._failed(move, failure)
         return TaskEnd.DONE
+
+    def refuses(self, plan: MovePlan) -> bool:
+        """Whether none of its moves may be begun."""
+        return bool(plan.blocked or self.incidents) and not self.allow_partial
 
     def release(self, layout: Layout) -> None:
         """Free the slots of the live migrations that have ended since they were left. Their marks do the rest."""
@@ -91,7 +95,7 @@ class Attempts:
                     self.setbacks.give_up(server, reason, Code.TIMEOUT)
             if move.method is Method.SHELVE and not began_here:  # it may have been sent further meanwhile
                 self._journal.step("failed_move", names(move.servers), reason)
-        return TaskEnd.UNDER_WAY if self._allow_partial else TaskEnd.HALT
+        return TaskEnd.UNDER_WAY if self.allow_partial else TaskEnd.HALT
 
     def _aborted(self, move: Move, reason: str) -> TaskEnd:
         server, cold = move.servers[0], self._mover.watch.on_timeout is OnTimeout.COLD
@@ -104,7 +108,7 @@ class Attempts:
             else:
                 way_out = "raise `timeout`, or set `on_timeout` to force_complete or cold"
                 self.setbacks.give_up(server, f"{reason}; {way_out}", Code.TIMEOUT)
-        return TaskEnd.NOT_DONE if cold or self._allow_partial else TaskEnd.HALT
+        return TaskEnd.NOT_DONE if cold or self.allow_partial else TaskEnd.HALT
 
     def _succeeded(self, layout: Layout, move: Move, entries: list[Moved]) -> None:
         with self._lock:
@@ -150,7 +154,7 @@ class Attempts:
             for server in () if intact else move.servers:
                 self.setbacks.give_up(server, reason, code)
                 self.incidents[server.id] = Blocked(server, reason, code)
-        return TaskEnd.NOT_DONE if self._allow_partial else TaskEnd.HALT
+        return TaskEnd.NOT_DONE if self.allow_partial else TaskEnd.HALT
 
 
 def title(move: Move) -> str:
