@@ -13,6 +13,7 @@ from tests.harness.project import Project
 from tests.harness.sandbox import Sandbox
 from tests.integration.scaling.support import HTTP, NEXT, addresses, polling, web
 
+from .filling import filled
 from .rig import BOOT_SECONDS, alone, fresh_project, measured, print_table, require_size, scale_with_flotilla
 
 MIGRATE_SECONDS = 5
@@ -66,7 +67,7 @@ def drain(sandbox: Sandbox) -> None:
     rows, host = [], sandbox.hosts[-1]
     for name, empty in (("A loop of live migrations", serially), ("host_drain", with_flotilla)):
         with fresh_project(sandbox) as project:
-            project.faults(migrate_seconds=MIGRATE_SECONDS)
+            project.faults(migrate_seconds=MIGRATE_SECONDS, concurrent_migrations=4)
             servers = [project.boot(f"server-{number}", host, network=False)["id"] for number in range(20)]
             with measured(sandbox) as run:
                 empty(project, servers, host)
@@ -75,6 +76,29 @@ def drain(sandbox: Sandbox) -> None:
             rows.append([name, f"{run.seconds:.1f}"])
         sandbox.enable(host)
     print_table(["Emptying a host of 20 servers", "Seconds"], rows)
+
+
+def reads(sandbox: Sandbox) -> None:
+    rows, (*others, host) = [], sandbox.hosts
+    for size in (100, 1000):
+        with fresh_project(sandbox) as project:
+            project.faults()
+            group = project.server_group("web", "anti-affinity")
+            model = project.boot("web-1", others[0], group, network=False)["id"]
+            for number in range(10):
+                project.boot(f"server-{number}", host, None if number else group, network=False)
+            with filled(sandbox, model, size - 11, others):
+                if len(sandbox.api.find("nova", "/servers", all_tenants=True)) != size:
+                    raise SystemExit(f"Nova does not list {size} servers.")
+                for stage, check in (("Check mode", True), ("The drain", False), ("Again, now disabled", False)):
+                    with measured(sandbox) as run:
+                        project.module("host_drain", host=host, role="admin", check=check)
+                    own = [it for it in run.requests if "flotilla" in it.agent.lower() and not it.is_write]
+                    rows.append([stage, size, len(own), f"{sum(it.size for it in own) / 1024:.0f}"])
+            if any(server["OS-EXT-SRV-ATTR:host"] == host for server in project.servers()):
+                raise SystemExit(f"Servers are left on {host}.")
+        sandbox.enable(host)
+    print_table(["Emptying a host of 10 servers", "Servers in the cloud", "Reads", "KiB"], rows)
 
 
 def handover(sandbox: Sandbox) -> None:
@@ -102,7 +126,7 @@ def _peak_memory(project: Project, size: int) -> float:
     return peak
 
 
-CASES: dict[str, Callable[[Sandbox], None]] = {case.__name__: case for case in (handover, latency, drain, large)}
+CASES: dict[str, Callable[[Sandbox], None]] = {case.__name__: case for case in (handover, latency, drain, reads, large)}
 
 if __name__ == "__main__":
     with alone() as held:

@@ -32,6 +32,10 @@ def test_a_drain_empties_a_host_of_two_projects_or_leaves_it_as_it_was(sandbox, 
         rehearsal = project.module("host_drain", check=True, allow_downtime=True, **task)
     assert [entry["name"] for entry in refused["blocked"]] == ["db-1", "db-2"]
     assert not recording.writes
+    assert f"db-1, db-2 (project {other.name}): " in refused["msg"]
+    listings = [request.query for request in recording.requests if request.path.endswith("/servers/detail")]
+    assert listings and all(f"host={HOST}" in query or "status=" in query for query in listings)
+    assert not [request for request in recording.requests if request.path.endswith("/os-server-groups")]
 
     project.faults(page_size=2, migrate_seconds=1)
     results = project.play(
@@ -230,3 +234,32 @@ def test_a_refused_evacuation_that_leaves_an_error_says_so(sandbox, project):
     project.faults()
     project.module("server_migrate", host="compute2", **task)
     assert (hosts(project), statuses(project), marked(project)) == ({"app": "compute2"}, {"app": "SHUTOFF"}, [])
+
+
+@pytest.mark.more
+def test_a_drain_looks_at_the_other_hosts_when_it_has_to_make_room(sandbox, project, hardware):
+    third = sandbox.settings.vcpus // 3
+    project.boot("large", HOST, network=False, flavorRef=hardware.flavor({"resources:VCPU": str(third * 3)}))
+    small = hardware.flavor({"resources:VCPU": str(third)})
+    for host in ("compute2", "compute4"):
+        project.boot(f"on-{host}", host, network=False, flavorRef=small)
+    sandbox.disable("compute1", "compute3", "compute5")
+    project.module("host_drain", role="admin", host=HOST, stop_blocked=True)
+    where = hosts(project)
+    assert where["on-compute2"] == where["on-compute4"] != where["large"] != HOST
+    assert set(statuses(project).values()) == {"ACTIVE"}
+
+
+@pytest.mark.soak
+def test_enabling_a_host_warns_of_a_migration_that_goes_on(sandbox, project):
+    project.boot("busy", HOST, network=False)
+    project.faults(never_converge="busy")
+    result = failure(project, "host_drain", role="admin", host=HOST, timeout=2)
+    assert (result["moves"][0]["status"], "not safe to take down" in result["msg"]) == ("in_progress", True)
+    result = project.module("host_drain", role="admin", host=HOST, state="enabled", timeout=30)
+    assert f"busy is still migrating from {HOST} to compute" in str(result["warnings"])
+    assert (sandbox.services()[HOST]["status"], statuses(project)) == ("enabled", {"busy": "MIGRATING"})
+    project.faults()
+    project.settled(project.server("busy")["id"])
+    project.module("host_drain", role="admin", host=HOST, state="enabled")
+    assert not marked(project)

@@ -273,7 +273,7 @@ def test_groups_move_side_by_side_and_their_members_in_turn(project, wait_until)
 
 @pytest.mark.more
 def test_bad_input_is_explained_and_changes_nothing(project):
-    project.act(project.boot("locked", "compute1", network=False)["id"], "lock")
+    project.act(project.boot("locked", "compute1", network=False)["id"], "lock", {"locked_reason": "backup"})
     project.boot("pinned", network=False, availability_zone="az1")
     project.env("admin")
     cases = {
@@ -281,7 +281,7 @@ def test_bad_input_is_explained_and_changes_nothing(project):
         "exactly one server": {"servers": ["pinned", "locked"], "host": "compute2", "force": True},
         "Did you mean compute2?": {"server": "pinned", "host": "compute2.example.org"},
         "No server with the name or id 'nobody'": {"server": "nobody", "host": "compute2"},
-        "it is locked": {"server": "locked", "host": "compute2"},
+        f"locked (project {project.name}): it is locked (backup)": {"server": "locked", "host": "compute2"},
         "the pin to zone az1": {"server": "pinned", "host": "compute2"},
         "forced down": {"server": "pinned", "host": "compute2", "method": "evacuate"},
     }

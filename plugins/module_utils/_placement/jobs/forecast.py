@@ -69,8 +69,8 @@ class Forecaster:
         layout, fitting = self._layout, Fitting(self._observer, None, force=False)
         while True:
             found = forecast(layout, run, terms)
-            parts = (*found.drains, *([found.restoring] if found.restoring else []))
-            if not (informed := fitting.inform(layout, [move for part in parts for move in part.plan.moves])):
+            plans = [drain.plan for drain in found.drains] + ([found.restoring.plan] if found.restoring else [])
+            if not (informed := fitting.inform(layout, [move for plan in plans for move in plan.moves])):
                 return found
             layout = informed
 
