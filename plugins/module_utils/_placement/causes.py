@@ -30,7 +30,7 @@ def causes(blocked: Sequence[Blocked], own_project: str, project_name: Callable[
         ]
         if more := sum(map(len, list(owned.values())[_SHOWN:])):
             parts.append(f"{more} more")
-        lines.append(f"{', '.join(parts)}: {reason}.")
+        lines.append(f"{'; '.join(parts)}: {reason}.")
     if more := sum(map(len, list(sharing.values())[_SHOWN:])):
         lines.append(f"`blocked` lists {more} more.")
     return lines
