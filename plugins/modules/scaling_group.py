@@ -79,6 +79,28 @@ options:
       nat_destination:
         description: The network of the NIC that takes the address. By default the first NIC does.
         type: str
+  dns:
+    description:
+      - Gives each member a name in a Designate zone, such as C(web-3.example.com.), once it is configured and healthy.
+      - The name leads to the member's floating IP, or else its fixed one. Somebody else's record is never overwritten.
+      - Turning it off, or giving another zone, deletes the group's records.
+    type: dict
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      zone:
+        description: The name or id of a zone that exists. By default the stored one.
+        type: str
+      ttl:
+        description: The seconds for which clients may keep an answer.
+        type: int
+        default: 60
+      ptr:
+        description: Also set the reverse record of each floating IP. It needs O(floating_ip).
+        type: bool
+        default: false
   fixed_ips:
     description:
       - By the name or id of a network of the recipe, a list of addresses. Slot N takes the Nth.
@@ -528,6 +550,7 @@ scaling_group:
         floating_ip: {description: The slot's floating IP., type: str}
         fixed_ip: {description: The fixed address behind it., type: str}
         address: {description: The attached floating IP or else the fixed one. Connect to this., type: str}
+        dns_name: {description: Its name under O(dns). It has no final dot., type: str}
         availability_zone: {description: The server's zone., type: str}
         host_id: {description: Nova's C(hostId). It is equal for servers on one host., type: str}
         launch_config_version: {description: The version that the server runs., type: int}

@@ -42,6 +42,12 @@ awx_surveys:
       required: false
       min: 1
       max: 65535
+    - variable: scaled_service_dns_zone
+      question_name: DNS zone
+      question_description: Gives each member a name in it. Leave it empty to keep the stored settings for DNS, which
+        an answer replaces.
+      type: text
+      required: false
     - variable: scaled_service_initial_capacity
       question_name: Size at creation
       question_description: Ignored once the group exists.

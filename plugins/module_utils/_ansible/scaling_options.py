@@ -89,6 +89,7 @@ SETTINGS: dict[str, Any] = {
         retain={"type": "bool", "default": False},
         nat_destination={"type": "str"},
     ),
+    "dns": _setting(zone={"type": "str"}, ttl={"type": "int", "default": 60}, ptr={"type": "bool", "default": False}),
     "fixed_ips": {"type": "dict"},
     "power": {"type": "str", "choices": ["running", "stopped"]},
     "security_group_rules": {

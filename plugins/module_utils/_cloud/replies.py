@@ -29,7 +29,7 @@ def explain(body: Json, text: str) -> tuple[str, str]:
             value = value[0]
         if isinstance(value, dict) and (said := value.get("message") or value.get("detail")):
             kind, message = str(value.get("type") or name), str(said)
-        elif name in ("message", "faultstring"):  # Glance, and Octavia
+        elif name in ("message", "faultstring"):  # Glance, Designate and Octavia
             message = str(value)
     message = " ".join(re.sub(r"<[^>]+>", " ", message).split())
     # A schema error quotes the value that it rejects, which may be userdata.
@@ -40,5 +40,5 @@ def explain(body: Json, text: str) -> tuple[str, str]:
 def next_page(body: Json, key: str) -> list[tuple[str, str]] | None:
     """The query of the next page. Only the query: behind a proxy, a link's host is often wrong."""
     links = (link["href"] for link in body.get(f"{key}_links", ()) if link.get("rel") == "next")
-    link = body.get("next") or next(links, None)
+    link = body.get("next") or body.get("links", {}).get("next") or next(links, None)
     return parse_qsl(urlsplit(link).query, keep_blank_values=True) if link else None

@@ -58,6 +58,12 @@ argument_specs:
       scaled_service_power:
         description: As O(flotilla.openstack.scaling_group#module:power).
         type: raw
+      scaled_service_dns:
+        description: As O(flotilla.openstack.scaling_group#module:dns).
+        type: raw
+      scaled_service_dns_zone:
+        description: Goes over C(zone) in O(scaled_service_dns), for surveys.
+        type: str
       scaled_service_desired_capacity:
         description: As O(flotilla.openstack.scaling_group#module:desired_capacity).
         type: raw

@@ -15,6 +15,9 @@ __scaled_service_floating_ip: >-
 __scaled_service_load_balancers: >-
   {{ [{'pool': scaled_service_pool, 'port': scaled_service_pool_port} | flotilla.openstack.given]
      if scaled_service_pool or scaled_service_pool_port else scaled_service_load_balancers }}
+__scaled_service_dns: >-
+  {{ (scaled_service_dns or {}) | combine({'zone': scaled_service_dns_zone})
+     if scaled_service_dns_zone else scaled_service_dns }}
 
 # Until a version is published, as in check mode, the group is planned with its recipe inline, unless a pin holds it.
 __scaled_service_forecast: "{{ not __scaled_service_published.launch_config.stored | default(true) }}"
@@ -37,6 +40,7 @@ __scaled_service_options:
   floating_ip: "{{ __scaled_service_floating_ip }}"
   fixed_ips: "{{ scaled_service_fixed_ips }}"
   power: "{{ scaled_service_power }}"
+  dns: "{{ __scaled_service_dns }}"
   desired_capacity: "{{ scaled_service_desired_capacity }}"
   initial_capacity: "{{ scaled_service_initial_capacity }}"
   min_size: "{{ scaled_service_min_size }}"

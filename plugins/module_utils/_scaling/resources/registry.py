@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ..model.kind import Kinds
 from .autoscaling import Autoscaling
+from .dns_record.kind import DnsRecords
 from .fallback import Fallbacks
 from .floating_ip.adoption import AddressAdoption
 from .floating_ip.kind import FloatingIpAddresses
@@ -39,6 +40,7 @@ KINDS = Kinds(
     Servers(),
     Hooks(),
     PoolMembers(),
+    DnsRecords(),
     Autoscaling(),
     Handovers(),
 )

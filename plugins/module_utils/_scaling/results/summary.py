@@ -54,6 +54,7 @@ def lines(
             grouped.setdefault((_POWER[write.action], ""), []).append(write.label.target)
         elif write.label.track not in told or (write.boots and write.label.track not in changes):
             verb = write.action.replace("_", " ").replace("floating ip", "floating IP")
+            verb = verb.replace("dns record", "DNS record").replace("ptr record", "PTR record")
             grouped.setdefault((f"{verb} for", write.label.reason), []).append(write.label.target)
     found += [
         f"{verb} {listing(targets)}{' live' * (verb == 'update')}{f': {why}' if why else ''}"

@@ -1,0 +1,88 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether a member's records can be made: the zone exists and has room, and the names are nobody else's."""
+
+from __future__ import annotations
+
+from ...._core.errors import Code
+from ...model.context import Context, Site
+from ...model.plan import Items, Problem
+from ...model.world import World, per_world
+from .model import DNS, Dns, Named, Ptr, Recordset
+from .reading import Ptrs, Zone, ZoneContents
+
+_TAKE_THE_NAME = ("A", "AAAA", "CNAME", "NS")
+_MADE_BY_DESIGNATE = ("SOA", "NS")
+
+
+def check_name(context: Context, site: Site, settings: Dns) -> Items:
+    name, group = settings.name_of(site.member.name), context.group.name
+    zone = yield from context.ask(ZoneContents(settings.zone_id))
+    if zone is None:
+        yield Problem(
+            f"The DNS zone '{settings.zone}' of group '{group}' is gone. Give `dns` again with a zone that exists, or "
+            "with `enabled: false`.",
+            refuses=True,
+        )
+        return
+    for other in zone.recordsets.get(name, ()):
+        if other.type in _TAKE_THE_NAME and _is_anothers(context.world, other):
+            yield Problem(
+                f"{site.member.name} cannot have the name '{name}': the zone has a record of that name "
+                f"({other.type} {', '.join(other.values)}) that {_whose(other, group)}. Delete that record, or use "
+                "another zone or group name.",
+                refuses=_refuses(context, site, Recordset),
+            )
+    if zone not in context.world.memo:  # every slot asks
+        context.world.memo[zone] = _overruns(context.world, zone)
+    if overruns := context.world.memo[zone]:
+        yield Problem(
+            f"Group '{group}' does not fit the quota of {' and '.join(overruns)} in the DNS zone '{settings.zone}'. "
+            "Have the quota raised, or lower the size.",
+            Code.QUOTA,
+            refuses=_refuses(context, site, Recordset),
+        )
+
+
+def check_ptr(context: Context, site: Site, address: str) -> Items:
+    other = (yield from context.ask(Ptrs())).get(address)
+    if other and _is_anothers(context.world, other):
+        yield Problem(
+            f"{site.member.name} cannot have a PTR record: its address {address} has one ('{other.name}') that "
+            f"{_whose(other, context.group.name)}. Unset that, or give `dns` without `ptr`.",
+            refuses=_refuses(context, site, Ptr),
+        )
+
+
+def _refuses(context: Context, site: Site, kind: type[Named]) -> bool:
+    """For a new member or a new setting. Otherwise one name that was taken away would stop all healing and scale-in."""
+    return site.planned or kind not in _in_use(context.world)
+
+
+@per_world
+def _in_use(world: World) -> set[type[Named]]:
+    settings = DNS.of(world.group)
+    return {type(it) for it in world.own(Named) if settings and it.name.partition(".")[2] == settings.zone}
+
+
+def _is_anothers(world: World, record: Named) -> bool:
+    """An answer may still show a record of the group's that this run has deleted since."""
+    if record.id in world.snapshot.resources:
+        return record.id not in world.owned
+    return not (record.mark and record.mark.uid == world.group.uid)
+
+
+def _whose(record: Named, group: str) -> str:
+    other = record.mark.group if record.mark and record.mark.group != group else None
+    return f"belongs to group '{other}'" if other else f"group '{group}' did not make"
+
+
+def _overruns(world: World, zone: Zone) -> list[str]:
+    """The quotas that the zone exceeds once every member has its record."""
+    members = sum(not world.is_out(it) for it in world.staying)
+    needed = {"zone_recordsets": members, "zone_records": members}
+    for other in (it for named in zone.recordsets.values() for it in named if _is_anothers(world, it)):
+        needed["zone_recordsets"] += 1
+        needed["zone_records"] += 0 if other.type in _MADE_BY_DESIGNATE else len(other.values)
+    return [f"{name} (limit {it}, {needed[name]} needed)" for name, it in zone.limits.items() if needed[name] > it]

@@ -1,0 +1,90 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A member's name in Designate, and the reverse record of its floating IP."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from ...._cloud.replies import Json
+from ...model.group import Setting
+from ...model.snapshot import Resource
+from ..replies import described
+
+FORWARD = "dns"
+REVERSE = "ptr"
+
+
+@dataclass(frozen=True)
+class Dns:
+    zone: str
+    """In lower case, with its final dot."""
+    zone_id: str
+    ttl: int
+    ptr: bool = False
+
+    def name_of(self, member_name: str) -> str:
+        return f"{member_name.lower()}.{self.zone}"
+
+
+DNS: Setting[Dns | None] = Setting("dns", Dns | None, None)
+
+
+@dataclass(frozen=True)
+class Named(Resource):
+    """Its `name` is a name in DNS, with its final dot."""
+
+    ttl: int | None = None
+    failed: bool = False
+    """Designate could not get it to its nameservers."""
+
+    def could_be_made_by(self, member_name: str, *, linked: bool, surely_unrecorded: bool) -> bool:
+        return not surely_unrecorded and self.name.startswith(f"{member_name.lower()}.")
+
+
+@dataclass(frozen=True)
+class Recordset(Named):
+    noun = "DNS record"
+
+    zone_id: str = ""
+    type: str = "A"
+    values: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, item: Json) -> Recordset:
+        return cls(
+            **{**described(item), "name": item["name"].lower()},
+            ttl=item["ttl"],
+            failed=item["status"] == "ERROR",
+            zone_id=item["zone_id"],
+            type=item["type"],
+            values=tuple(item["records"]),
+        )
+
+    @property
+    def place(self) -> Hashable:
+        return super().place, self.zone_id, self.type
+
+
+@dataclass(frozen=True)
+class Ptr(Named):
+    """Designate knows it by its floating IP, so its id is REGION:ID of that."""
+
+    noun = "PTR record"
+
+    address: str = ""
+
+    @classmethod
+    def of(cls, item: Json) -> Ptr:
+        fields = {**described(item), "name": item["ptrdname"].lower()}
+        return cls(**fields, ttl=item["ttl"], failed=item["status"] == "ERROR", address=item["address"])
+
+    @property
+    def place(self) -> Hashable:
+        return super().place, self.address
+
+
+def type_of(address: str) -> str:
+    return "AAAA" if ":" in address else "A"
