@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 from ...._core.errors import Code
-from ...model.context import Context, Site
-from ...model.plan import Items, Problem
+from ...model.context import Asking, Context, Site
+from ...model.plan import Problem
 from ...model.world import World, per_world
 from .model import DNS, Dns, Named, Ptr, Recordset
 from .reading import Ptrs, Zone, ZoneContents
@@ -16,19 +16,18 @@ _TAKE_THE_NAME = ("A", "AAAA", "CNAME", "NS")
 _MADE_BY_DESIGNATE = ("SOA", "NS")
 
 
-def check_name(context: Context, site: Site, settings: Dns) -> Items:
+def name_obstacle(context: Context, site: Site, settings: Dns) -> Asking[Problem | None]:
     name, group = settings.name_of(site.member.name), context.group.name
     zone = yield from context.ask(ZoneContents(settings.zone_id))
     if zone is None:
-        yield Problem(
+        return Problem(
             f"The DNS zone '{settings.zone}' of group '{group}' is gone. Give `dns` again with a zone that exists, or "
             "with `enabled: false`.",
             refuses=True,
         )
-        return
     for other in zone.recordsets.get(name, ()):
         if other.type in _TAKE_THE_NAME and _is_anothers(context.world, other):
-            yield Problem(
+            return Problem(
                 f"{site.member.name} cannot have the name '{name}': the zone has a record of that name "
                 f"({other.type} {', '.join(other.values)}) that {_whose(other, group)}. Delete that record, or use "
                 "another zone or group name.",
@@ -37,22 +36,24 @@ def check_name(context: Context, site: Site, settings: Dns) -> Items:
     if zone not in context.world.memo:  # every slot asks
         context.world.memo[zone] = _overruns(context.world, zone)
     if overruns := context.world.memo[zone]:
-        yield Problem(
+        return Problem(
             f"Group '{group}' does not fit the quota of {' and '.join(overruns)} in the DNS zone '{settings.zone}'. "
             "Have the quota raised, or lower the size.",
             Code.QUOTA,
             refuses=_refuses(context, site, Recordset),
         )
+    return None
 
 
-def check_ptr(context: Context, site: Site, address: str) -> Items:
+def ptr_obstacle(context: Context, site: Site, address: str) -> Asking[Problem | None]:
     other = (yield from context.ask(Ptrs())).get(address)
     if other and _is_anothers(context.world, other):
-        yield Problem(
+        return Problem(
             f"{site.member.name} cannot have a PTR record: its address {address} has one ('{other.name}') that "
             f"{_whose(other, context.group.name)}. Unset that, or give `dns` without `ptr`.",
             refuses=_refuses(context, site, Ptr),
         )
+    return None
 
 
 def _refuses(context: Context, site: Site, kind: type[Named]) -> bool:

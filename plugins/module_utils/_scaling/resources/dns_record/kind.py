@@ -19,7 +19,7 @@ from ...model.kind import Declared, Kind, Records, View
 from ...model.plan import Items
 from ...model.snapshot import Notes, Resource, Server
 from ...model.world import Member, Turn, World
-from ..floating_ip.model import FLOATING_IP, address_of, front_port
+from ..floating_ip.model import address_of, front_port, has_address
 from ..port.model import ports_in_service
 from ..port.wanted import next_ports
 from . import checks, options, reading, writes
@@ -81,7 +81,7 @@ class DnsRecords(Kind):
             return
         if address := _address(world, member, site.turn) if _has_run(member) else _next_address(context, site):
             yield from _mend(context, site, record, address)
-        elif not (_has_run(member) and FLOATING_IP.of(context.group)):  # or else it is about to get one
+        elif not (_has_run(member) and has_address(context.group, member)):  # or else it is about to get one
             yield from _delete(site._replace(reason="the slot no longer has that address"), [record])
 
     def publish(self, context: Context, site: Site) -> Items:
@@ -89,17 +89,21 @@ class DnsRecords(Kind):
         if settings is None:
             return
         address = _next_address(context, site) if site.planned else _address(world, member, site.turn)
-        gets_one = site.planned or (FLOATING_IP.of(context.group) and front_port(world, member, site.turn))
+        gets_one = site.planned or (has_address(context.group, member) and front_port(world, member, site.turn))
         if not (address or gets_one):
             return
         record = _record(member, settings)
         if record and not site.trial and _goes_first(site, record, address):
             record = None
         if record and (address is None or record.type == type_of(address)):
-            if address is None or (site.trial and not FLOATING_IP.of(context.group)):  # `tend` has seen to the rest
+            if address is None or (
+                site.trial and not has_address(context.group, member)
+            ):  # `tend` has seen to the rest
                 yield from _mend(context, site, record, address or "")
         else:
-            yield from checks.check_name(context, site, settings)
+            if obstacle := (yield from checks.name_obstacle(context, site, settings)):
+                yield obstacle
+                return
             yield from _delete(site, [record] if record else [])
             mark, name = world.mark(FORWARD, member.number), settings.name_of(member.name)
             record = Recordset(f"new {mark}", mark, name, ttl=settings.ttl, zone_id=settings.zone_id)
@@ -141,7 +145,7 @@ class DnsRecords(Kind):
 
 def _address(world: World, member: Member, turn: Turn) -> str | None:
     """What the name stands for while that turn serves."""
-    if FLOATING_IP.of(world.group):
+    if has_address(world.group, member):
         floating = address_of(world, member)
         return floating.name if floating else None
     return next((port.address for port in ports_in_service(world, turn)), None)
@@ -149,7 +153,7 @@ def _address(world: World, member: Member, turn: Turn) -> str | None:
 
 def _next_address(context: Context, site: Site) -> str | None:
     """That of the turn's next server. None if it is yet to be made."""
-    if FLOATING_IP.of(context.group):
+    if has_address(context.group, site.member):
         return _address(context.world, site.member, site.turn)
     return next((port and port.address for port in next_ports(context, site)), None)
 
@@ -171,7 +175,7 @@ def _goes_first(site: Site, record: Recordset, address: str | None) -> bool:
 
 def _is_only_of(world: World, member: Member, turn: Turn, record: Recordset) -> bool:
     """Whether the record has an address that goes with that turn."""
-    return not FLOATING_IP.of(world.group) and record.values == (_address(world, member, turn),)
+    return not has_address(world.group, member) and record.values == (_address(world, member, turn),)
 
 
 def _mend(context: Context, site: Site, record: Recordset, address: str) -> Items:
@@ -194,9 +198,10 @@ def _publish_ptr(context: Context, site: Site, settings: Dns) -> Items:
     ptr = next((it for it in member.all(Ptr) if it.address == address), None)
     wanted = ptr or Ptr(f"new {mark}", mark, address=address)
     wanted = replace(wanted, name=settings.name_of(member.name), ttl=settings.ttl)
-    if ptr is None and floating and not context.is_new(floating):
-        yield from checks.check_ptr(context, site, address)
-    if ptr is None or ptr != wanted or world.marked_as(ptr) != ptr.mark:
+    may_have_one = ptr is None and floating and not context.is_new(floating)
+    if may_have_one and (obstacle := (yield from checks.ptr_obstacle(context, site, address))):
+        yield obstacle
+    elif ptr is None or ptr != wanted or world.marked_as(ptr) != ptr.mark:
         why = site.reason or ("the record differs from the settings" if ptr else "its address has no name in DNS")
         yield writes.SetPtr(site.label(why), wanted, floating.id if floating else "")
 
