@@ -13,5 +13,6 @@ bugfixes:
   - Moves - no group is shelved for a host that lacks its trait or device, or that a hidden zone pin may rule out.
   - Moves - a live migration that fails on one destination tries another.
   - Moves - a server that shows its old host after a completed migration is not moved again.
+  - Moves - a manager on a cloud before Nova 32 is told that migrating needs the admin role.
   - Moves - two runs of one task no longer both shelve or unshelve a server.
   - Moves - a module whose ``ansible-playbook`` was killed begins no further move.

@@ -15,7 +15,8 @@ description:
     write what cannot work. Each move is verified by host, flavor and status.
   - A hard affinity group moves as one, by shelving, so naming one member moves them all.
   - Power states and floating IPs are kept. A move that was cut short is finished by the next run.
-  - Shelving needs the member role, live and cold migration the manager role, and O(host), O(force) and evacuation
+  - Shelving needs the member role, live and cold migration the manager role (admin before Nova 32),
+    and O(host), O(force) and evacuation
     the admin role.
 options:
   servers:

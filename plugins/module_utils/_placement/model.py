@@ -187,6 +187,7 @@ class Layout:
     access: Access = Access.ADMIN
     unshelves_to_host: bool = True  # it takes an admin, and microversion 2.91
     devices: tuple[str, ...] = ()  # the further resource classes that its servers use, such as VGPU
+    role_to_migrate: str = "the manager role"  # as a caller who lacks it is told
     partial: bool = False  # it has only the servers of some hosts, and their peers
 
     def members(self, group: PolicyGroup) -> list[PlacedServer]:

@@ -13,8 +13,8 @@ from .._cloud.replies import Json
 from . import marks
 from .model import AWAITING_CONFIRMATION, OFFLOADED
 
-# Two listings: beside a status that needs no task, Nova would drop the tasks from the filter.
-_IN_TRANSIT = (["MIGRATING", "RESIZE", "REVERT_RESIZE", "REBUILD"], [AWAITING_CONFIRMATION, OFFLOADED])
+# A listing for each: Nova's link to a next page keeps only one status.
+_IN_TRANSIT = ("MIGRATING", "RESIZE", "REVERT_RESIZE", "REBUILD", AWAITING_CONFIRMATION, OFFLOADED)
 
 
 class Nearby:
@@ -27,7 +27,7 @@ class Nearby:
         """The server groups, and the servers: those on the hosts, in transit or followed, with their peers."""
         servers = {raw["id"]: raw for host in hosts for raw in self._list(host=host)}
         self.followed.update(servers)
-        for raw in (raw for statuses in _IN_TRANSIT for raw in self._list(status=statuses)):
+        for raw in (raw for status in _IN_TRANSIT for raw in self._list(status=status)):
             if marked := marks.KEY in raw["metadata"]:
                 self.followed.add(raw["id"])
             if marked or raw["status"] != OFFLOADED:  # it may be on its way to one of the hosts
@@ -41,7 +41,7 @@ class Nearby:
             self._show(member, servers)
         return groups, servers
 
-    def _list(self, **filters: str | list[str]) -> list[Json]:
+    def _list(self, **filters: str) -> list[Json]:
         return moves.servers(self._cloud, all_projects=True, filters=filters)
 
     def _show(self, key: str, servers: dict[str, Json]) -> None:

@@ -62,6 +62,15 @@ class Observer:
     def names_hosts_to_unshelve(self) -> bool:
         return self.access is Access.ADMIN and self.cloud.compute.supports(moves.UNSHELVE_TO_HOST)
 
+    @property
+    def role_to_migrate(self) -> str:
+        """For a caller whom Nova refuses. Managers may migrate from Nova 32, which ends at 2.100 as 31 does."""
+        if "manager" in self.cloud.roles or not self.cloud.compute.supports("2.100"):
+            return "the admin role on this cloud"
+        return "the manager role" + (
+            "" if self.cloud.compute.supports("2.101") else ", or before Nova 32 the admin role"
+        )
+
     def require_admin(self, feature: str) -> None:
         if self.access < Access.ADMIN:
             raise Refused(f"{feature} needs the admin role, and these credentials lack it.", code=Code.FORBIDDEN)
@@ -105,7 +114,16 @@ class Observer:
             for name in {server.host, server.also_on} - {""} - known.keys():
                 # To an admin, a host without a service is one that nothing can be sent to.
                 known[name] = Host(name, free=unlimited, enabled=self.access < Access.ADMIN)
-        return Layout(known, servers, groups, self.access, self.names_hosts_to_unshelve, self._devices, partial)
+        return Layout(
+            known,
+            servers,
+            groups,
+            self.access,
+            self.names_hosts_to_unshelve,
+            self._devices,
+            self.role_to_migrate,
+            partial,
+        )
 
     @contextmanager
     def widened(self) -> Iterator[None]:

@@ -44,3 +44,15 @@ def test_the_code_tells_a_missing_role_from_every_other_cause(project):
     assert statuses(project) == {"web-1": "ACTIVE", "web-2": "MIGRATING"}
     project.faults()
     assert project.settled(web[1]["id"])["status"] == "ACTIVE"
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("refused", ["GET /v2.1/os-migrations", ACTION], ids=["listing", "action"])
+def test_a_manager_whom_nova_refuses_is_told_to_be_admin(project, refused):
+    """Field report 76. The sandbox answers as the policy of Nova 31 does."""
+    project.boot("app", "compute1", network=False)
+    body = {"forbidden": {"message": "Policy doesn't allow this to be performed."}}
+    project.faults(http=[{"match": refused, "times": -1, "status": 403, "body": body}])
+    result = failure(project, "server_migrate", role="manager", server="app", away_from="compute1")
+    assert "live migration needs the admin role" in result["msg"] and "manager" not in result["msg"]
+    assert (result["code"], hosts(project)) == ("forbidden", {"app": "compute1"})

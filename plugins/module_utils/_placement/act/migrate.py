@@ -18,7 +18,7 @@ from .endings import Aborted, Declined, Disturbed, Failed, MoveFailed, Raced, Ro
 from .servers import Diagnosis, ServerActions, verify
 from .watch import OnTimeout
 
-_ROLES = {Method.RESIZE: "member", Method.LIVE: "manager", Method.COLD: "manager", Method.EVACUATE: "admin"}
+_ROLES = {Method.RESIZE: "the member role", Method.EVACUATE: "the admin role"}
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ class Migration:
             self._unmark(self.servers.read(self.before))
             reason, code = error.detail.rstrip("."), refusal_code(error)
             if code is Code.FORBIDDEN:
-                role = "admin" if self.move.destination else _ROLES[self.move.method]
-                raise Failed(f"{NOUNS[self.move.method]} needs the {role} role ({reason})", code) from None
+                role = _ROLES.get(self.move.method) or self.servers.observer.role_to_migrate
+                role = "the admin role" if self.move.destination else role
+                raise Failed(f"{NOUNS[self.move.method]} needs {role} ({reason})", code) from None
             if "No valid host" in reason or (self.move.destination and self.move.destination in reason):
                 raise Declined(reason) from None
             raise Failed(f"Nova refused {NOUNS[self.move.method]}: {reason}", code) from None

@@ -17,7 +17,7 @@ from ..._core.polling import wait_for
 from .. import rules
 from ..fitting import Fitting
 from ..jobs.job import Job
-from ..model import AWAITING_CONFIRMATION, MIGRATING, Layout, Method, Move, MoveMark, PlacedServer
+from ..model import AWAITING_CONFIRMATION, MIGRATING, Access, Layout, Method, Move, MoveMark, PlacedServer
 from ..observe import host_named
 from ..planners.landings import landings
 from ..planners.routes import NOUNS
@@ -129,7 +129,8 @@ class Mover:
     def misplacement(self, server: PlacedServer) -> str:
         """Why a marked server that seems never to have left must not be moved again, or nothing."""
         stayed = server.mark and server.mark.method is Method.LIVE and not has_begun(server)
-        return self.servers.misplacement(server) if stayed else ""
+        # Only an admin sees a migration's hosts, and so can tell it from the one that brought the server here.
+        return self.servers.misplacement(server) if stayed and self._job.observer.access is Access.ADMIN else ""
 
     def may_pass(self, layout: Layout, move: Move) -> bool:
         """Whether a refusal of this move may come from the scheduler's memory of a server that has left."""

@@ -118,7 +118,8 @@ def _objection(layout: Layout, server: PlacedServer, source: Host, method: Metho
     if layout.access < _ACCESS.get(method, Access.MEMBER):
         if reason := wrong_state(server, method) or barred(server, method):  # no role would help
             return NoRoute(reason)
-        return NoRoute(f"{NOUNS[method]} needs the {_ACCESS[method].name.lower()} role", Code.FORBIDDEN)
+        role = layout.role_to_migrate if _ACCESS[method] is Access.MANAGER else "the admin role"
+        return NoRoute(f"{NOUNS[method]} needs {role}", Code.FORBIDDEN)
     reason = _unsafe(server, source, method, terms)
     return NoRoute(reason) if reason else None
 
