@@ -30,7 +30,9 @@ def sandbox(request):
         try:
             running = held.enter_context(sharing.hold(Layout(), exclusive=exclusive))
             marked = request.node.get_closest_marker
-            require_services(running.settings, Settings(heat=bool(marked("heat")), traffic=bool(marked("traffic"))))
+            profiles = tuple(name for marker in request.node.iter_markers("profile") for name in marker.args)
+            wanted = Settings(heat=bool(marked("heat")), traffic=bool(marked("traffic")), profiles=profiles)
+            require_services(running.settings, wanted)
         except SandboxError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         yield running

@@ -24,7 +24,7 @@ _ENTRIES_KEPT = 4
 
 def entry(layout: Layout, settings: Settings) -> Path:
     """The folder for this sandbox, named after all that shapes its data, which includes its own path."""
-    digest = hashlib.sha256(repr((layout.root, replace(settings, host_sync_seconds=0))).encode())
+    digest = hashlib.sha256(repr((layout.root, replace(settings, host_sync_seconds=0, profiles=()))).encode())
     for file in [*requirement_files(settings), *(Path(__file__).parent / name for name in _SHAPING_SOURCES)]:
         digest.update(file.read_bytes())
     return layout.cache / digest.hexdigest()[:16]

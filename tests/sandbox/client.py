@@ -6,11 +6,11 @@ from typing import Any
 import requests
 
 from .errors import SandboxError
-from .settings import PASSWORD, TRAFFIC, Settings
+from .settings import PASSWORD, RELEASES, TRAFFIC, Settings
 
 Json = dict[str, Any]
 
-_MICROVERSIONS = {"nova": "compute 2.100", "cinder": "volume 3.70"}
+_NOT_IN_A_BARE_NETWORK = ("/routers", "/floatingips", "/security-groups")
 _VERSION_PATHS = {"neutron": "/v2.0", "glance": "/v2", "octavia": "/v2/lbaas", "designate": "/v2"}
 
 
@@ -24,7 +24,8 @@ class Client:
     """Calls as one user in one project. Paths start after the API's version, as in `/servers` and `/ports`."""
 
     def __init__(self, settings: Settings, user: str = "admin", project: str = "admin") -> None:
-        self._settings, self._user, self._project = settings, user, project
+        self.settings, self._user, self._project = settings, user, project
+        self._project_id = ""
         self._token: str | None = None
         self._session = requests.Session()
         self._session.trust_env = False  # a proxy cannot reach this machine's loopback
@@ -43,10 +44,12 @@ class Client:
             if not response.ok:
                 raise ApiError(response)
             self._token = response.headers["X-Subject-Token"]
+            self._project_id = response.json()["token"]["project"]["id"]
         return self._token
 
     def url(self, service: str, path: str) -> str:
-        return self._settings.endpoint(service) + _VERSION_PATHS.get(service, "") + path
+        endpoint = self.settings.endpoint(service) % {"project_id": self._project_id}
+        return endpoint + _VERSION_PATHS.get(service, "") + path
 
     def call(self, method: str, service: str, path: str, body: Json | bytes | None = None, **query: Any) -> Json:
         response = self._send(method, service, path, body, query)
@@ -59,6 +62,8 @@ class Client:
 
     def find(self, service: str, path: str, **query: Any) -> list[Json]:
         """The first page of a listing: up to 1000 items."""
+        if "bare-network" in self.settings.profiles and path in _NOT_IN_A_BARE_NETWORK:
+            return []
         key = path.split("/")[-1 if service in TRAFFIC else 1].removeprefix("os-").replace("-", "_")
         if service in ("glance", "designate"):
             query = {"limit": 1000, **query}
@@ -82,8 +87,8 @@ class Client:
 
     def _send(self, method: str, service: str, path: str, body: Json | bytes | None, query: Json) -> requests.Response:
         headers = {"X-Auth-Token": self.token, "Accept": "application/json"}
-        if service in _MICROVERSIONS:
-            headers["OpenStack-API-Version"] = _MICROVERSIONS[service]
+        if version := RELEASES[self.settings.release].get(service):
+            headers["OpenStack-API-Version"] = version
         if service == "designate" and self._user == "admin":
             headers |= {"X-Auth-All-Projects": "true", "X-Designate-Edit-Managed-Records": "true"}
         content: Json = {"json": body}

@@ -10,22 +10,29 @@ from .errors import SandboxError
 from .layout import REPOSITORY, Layout
 from .settings import Settings
 
+_OLD_PYTHON = "3.11"
+
 
 def requirement_files(settings: Settings) -> list[Path]:
+    if settings.is_old:
+        return [REPOSITORY / "requirements" / f"sandbox-{settings.release}.txt"]
     wanted = {"sandbox.txt": True, "heat.txt": settings.heat, "traffic.txt": settings.traffic}
     return [REPOSITORY / "requirements" / name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def install(layout: Layout, settings: Settings) -> None:
     """Install each requirements file that is new or has changed."""
-    python = layout.venv / "bin" / "python"
+    if settings.is_old and (settings.heat or settings.traffic or settings.profiles):
+        raise SandboxError(f"--release {settings.release} runs without --heat, --traffic and --profiles.")
+    venv = layout.venv_of(settings)
+    python, as_listed = venv / "bin" / "python", ["--no-deps"] if settings.is_old else []
     if not python.exists():
-        _uv("venv", "--clear", "--python", sys.executable, layout.venv)
+        _uv("venv", "--clear", "--python", _OLD_PYTHON if settings.is_old else sys.executable, venv)
     for file in requirement_files(settings):
-        stamp, digest = layout.venv / f"{file.stem}.stamp", hashlib.sha256(file.read_bytes()).hexdigest()
+        stamp, digest = venv / f"{file.stem}.stamp", hashlib.sha256(file.read_bytes()).hexdigest()
         if not stamp.exists() or stamp.read_text() != digest:
             print(f"Installing requirements/{file.name}", file=sys.stderr)
-            _uv("pip", "install", "--compile-bytecode", "--python", python, "--requirement", file)
+            _uv("pip", "install", "--compile-bytecode", *as_listed, "--python", python, "--requirement", file)
             stamp.write_text(digest)
 
 

@@ -70,6 +70,7 @@ class Faults:
     fail_balancer: str | None = None
     agent: str = "(?i)flotilla"
     latency: float = 0
+    compute_microversion: str | None = None
     page_size: int | None = None
     http: tuple[HttpRule, ...] = ()
 
@@ -135,6 +136,7 @@ _KINDS = {
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
     **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host"), _PATTERN),
     **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),
+    "compute_microversion": ('such as "2.64"', lambda it: isinstance(it, str) and bool(re.fullmatch(r"2\.\d+", it))),
     "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),
     "service": (f"one of {', '.join(CATALOG)}", lambda value: value in _SERVICES),
     "skip": ("0 or more", lambda value: type(value) is int and value >= 0),

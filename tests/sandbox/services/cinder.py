@@ -3,6 +3,7 @@
 
 import os
 import sys
+from importlib import import_module
 
 from ..layout import Layout
 from ..settings import Settings
@@ -23,12 +24,17 @@ _CAPACITY = {
 def run(layout: Layout, settings: Settings) -> None:
     sqlite.prepare()
     os.environ["OS_CINDER_DISABLE_EVENTLET_PATCHING"] = "1"
-    from cinder import monkey_patch
-
-    monkey_patch.patch()
-    monkey_patch.patch = lambda: None  # the fake driver's package would call it again
     sys.argv += ["--config-file", str(layout.config("cinder"))]
-    from cinder.wsgi.api import application
+    if settings.is_old:
+        from cinder.wsgi.wsgi import initialize_application
+
+        application = initialize_application()
+    else:
+        from cinder import monkey_patch
+
+        monkey_patch.patch()
+        monkey_patch.patch = lambda: None  # the fake driver's package would call it again
+        application = import_module("cinder.wsgi.api").application
 
     rpc.deliver_at_once()
     _start_services()

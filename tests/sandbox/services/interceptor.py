@@ -14,7 +14,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from .. import request_log
 from ..faults import HttpRule
 from ..layout import Layout
-from . import live_faults, paging, tokens
+from . import live_faults, microversions, paging, tokens
 from .replies import Reply, reply_of
 
 SOCKET = "sandbox.socket"
@@ -40,15 +40,22 @@ class Interceptor:
 
         reply: Reply | None
         if firing is None:
-            reply = reply_of(self._application, environ)
+            reply = self._reply(environ, project)
             log(reply.status, sum(map(len, reply.chunks)))
         else:
-            reply = self._disturb(environ, firing, log)
+            reply = self._disturb(environ, project, firing, log)
         if reply is None:
             with suppress(OSError):
                 environ[SOCKET].shutdown(socket.SHUT_RDWR)
             reply = Reply()  # the server insists on one, and fails quietly to send it
         return reply.send(start_response)
+
+    def _reply(self, environ: WSGIEnvironment, project: str | None) -> Reply:
+        faults = live_faults.current(self._layout, project)
+        newest = faults.compute_microversion if self._service == "nova" else None
+        if newest and re.search(faults.agent, environ.get("HTTP_USER_AGENT", "")):
+            return microversions.capped(self._application, environ, newest)
+        return reply_of(self._application, environ)
 
     def _apply_faults(self, environ: WSGIEnvironment, project: str | None) -> live_faults.Firing | None:
         faults = live_faults.current(self._layout, project)
@@ -66,16 +73,18 @@ class Interceptor:
         call = f"{method} {path}"
         return live_faults.fire(self._layout, project, service=self._service, call=call, body=body, token=token)
 
-    def _disturb(self, environ: WSGIEnvironment, firing: live_faults.Firing, log: Log) -> Reply | None:
+    def _disturb(
+        self, environ: WSGIEnvironment, project: str | None, firing: live_faults.Firing, log: Log
+    ) -> Reply | None:
         """The reply under a rule; None to close the connection without one."""
         rule = firing.rule
-        reply = reply_of(self._application, environ) if rule.after else None
+        reply = self._reply(environ, project) if rule.after else None
         if rule.status:
             reply = _injected(rule)
         log(None if reply is None or rule.drop else reply.status)
         if not self._hang(environ[SOCKET], firing) or rule.drop:
             return None
-        return reply or reply_of(self._application, environ)
+        return reply or self._reply(environ, project)
 
     def _hang(self, client: socket.socket, firing: live_faults.Firing) -> bool:
         """Wait for the time to pass or the faults to be replaced. False if the client left first."""

@@ -20,8 +20,9 @@ def run(layout: Layout, settings: Settings) -> None:
     sqlite.prepare()
     _cascade(layout)
     os.environ["OS_KEYSTONE_CONFIG_FILES"] = str(layout.config("keystone"))
-    from keystone.wsgi.api import application
+    from keystone.server.wsgi import initialize_public_application
 
+    application = initialize_public_application()
     serve(layout, settings, "keystone", _with_tokens_repeated(layout, _one_at_a_time(application)))
 
 

@@ -4,9 +4,8 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from typing import Any
-
-from nova import thread_pool_factory
 
 from ..faults import hits
 from ..layout import Layout
@@ -17,19 +16,28 @@ _STATS_SECONDS = 1
 _NEVER_LESS = 0.4  # the share of its memory that a busy guest keeps dirty
 
 
-def queue_on_each_host(layout: Layout) -> None:
+def queue_on_each_host(layout: Layout, *, old: bool) -> None:
     """Nova has one pool for a process, and here that is every host. Each project has its own, so no test waits for
     another's migrations."""
-    spawn_on = thread_pool_factory.spawn_on
     pools: dict[tuple[str, str, int], ThreadPoolExecutor] = {}
 
-    def spawn(kind: Any, work: Any, *args: Any, **kwargs: Any) -> Any:
-        if kind is not thread_pool_factory.ExecutorType.LIVE_MIGRATION:
-            return spawn_on(kind, work, *args, **kwargs)
+    def submit(work: Any, *args: Any, **kwargs: Any) -> Any:
         instance = args[2]
         size = live_faults.current(layout, instance.project_id).concurrent_migrations
         pool = pools.setdefault((instance.host, instance.project_id, size), ThreadPoolExecutor(size))
         return pool.submit(work, *args, **kwargs)
+
+    if old:
+        from nova.compute.manager import ComputeManager
+
+        ComputeManager._live_migration_executor = property(lambda _: SimpleNamespace(submit=submit), lambda *_: None)
+        return
+    from nova import thread_pool_factory
+
+    spawn_on, live = thread_pool_factory.spawn_on, thread_pool_factory.ExecutorType.LIVE_MIGRATION
+
+    def spawn(kind: Any, *args: Any, **kwargs: Any) -> Any:
+        return submit(*args, **kwargs) if kind is live else spawn_on(kind, *args, **kwargs)
 
     thread_pool_factory.spawn_on = spawn
 

@@ -12,6 +12,6 @@ from .server import serve
 def run(layout: Layout, settings: Settings) -> None:
     sqlite.prepare()
     os.environ["OS_PLACEMENT_CONFIG_DIR"] = str(layout.config("placement").parent)
-    from placement.wsgi.api import application
+    from placement.wsgi import init_application
 
-    serve(layout, settings, "placement", application)
+    serve(layout, settings, "placement", init_application())

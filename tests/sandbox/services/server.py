@@ -18,10 +18,25 @@ class _Gateway(wsgi.Gateway_10):
         return {**super().get_environ(), SOCKET: self.req.conn.socket}
 
 
+class _UndatedHeaders(list[tuple[bytes, bytes]]):
+    def append(self, header: tuple[bytes, bytes]) -> None:
+        if header[0].lower() != b"date":
+            super().append(header)
+
+
+class _UndatedGateway(_Gateway):
+    """As uWSGI without a web server in front."""
+
+    def respond(self) -> None:
+        self.req.outheaders = _UndatedHeaders()
+        super().respond()
+
+
 def serve(layout: Layout, settings: Settings, service: str, application: WSGIApplication) -> None:
     tuning.load_policies_once()
-    tuning.inspect_once()
-    tuning.reuse_idle_threads()
+    if not settings.is_old:
+        tuning.inspect_once()
+        tuning.reuse_idle_threads()
     gc.freeze()  # collection is a fifth of Neutron's time otherwise
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
@@ -32,6 +47,6 @@ def serve(layout: Layout, settings: Settings, service: str, application: WSGIApp
         request_queue_size=256,
         timeout=120,
     )
-    server.gateway = _Gateway
+    server.gateway = _UndatedGateway if "no-date" in settings.profiles else _Gateway
     server.keep_alive_conn_limit = 256
     server.safe_start()

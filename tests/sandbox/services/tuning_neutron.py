@@ -21,9 +21,11 @@ _EMPTY_TABLES = frozenset(
 )
 
 
-def apply() -> None:
+def apply(*, old: bool) -> None:
     """Call it before Neutron's models are imported."""
     _skip_empty_tables()
+    if old:
+        return
     _skip_empty_collections()
     _skip_routed_segments()
     _read_default_group_directly()

@@ -29,13 +29,14 @@ _GROUPS_OF_SERVERS = """
 """
 
 
-def apply(layout: Layout) -> None:
+def apply(layout: Layout, *, old: bool) -> None:
     _skip_physical_network_lookups()
     _read_security_groups_directly(layout)
-    _load_a_server_in_one_query()
     _write_heartbeats_directly()
     _remember_service_versions()
-    _build_validators_once()
+    if not old:
+        _load_a_server_in_one_query()
+        _build_validators_once()
     _find_changes_directly()
 
 
