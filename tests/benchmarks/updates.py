@@ -19,17 +19,17 @@ def main() -> None:
         project.module("scaling_group", **web(SIZE))
         for way, terms in WAYS.items():
             before = set(ids(project).values())
-            with measured(sandbox) as run:
+            with measured(sandbox) as run, project.recording() as log:
                 spec = {**SPEC, "metadata": {"way": way}}
                 project.module("scaling_group", name="web", launch_spec=spec, rollout=terms)
             require_size(project, SIZE)
             if any(server["metadata"].get("way") != way for server in project.servers()):
                 raise SystemExit(f"{way} left members without the new metadata.")
-            found[way] = run, len(set(ids(project).values()) - before)
-    live = next(iter(found.values()))[0].seconds
+            found[way] = run.seconds, len(log.requests), len(set(ids(project).values()) - before)
+    live = next(iter(found.values()))[0]
     rows = (
-        [way, f"{run.seconds:.1f}", f"{run.seconds / live:.1f} x", run.of("flotilla"), boots]
-        for way, (run, boots) in found.items()
+        [way, f"{seconds:.1f}", f"{seconds / live:.1f} x", requests, boots]
+        for way, (seconds, requests, boots) in found.items()
     )
     print_table([f"New metadata on {SIZE} members", "Seconds", "Against live", "Requests", "Boots"], rows)
 

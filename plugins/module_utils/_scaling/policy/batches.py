@@ -82,7 +82,7 @@ def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alo
         in_place += _take(queue, min(room, most - len(in_place)))
         return Batch(in_place, surge) if route is Route.REPLACE else Batch(updated=in_place + surge)
 
-    batches = []
+    batches: list[Batch] = []
     while True:
         routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].ready)
         batch = next((it for it in map(next_batch, routes) if it.slots), None)
