@@ -12,16 +12,16 @@ import tempfile
 import threading
 from typing import IO, Any
 
-from ansible.plugins.action.normal import ActionModule as NormalAction
 from ansible.utils.display import Display
 
 from ..module_utils._core.controller import LOCK_VARIABLE
 from ..module_utils._core.progress import FILE_VARIABLE
+from ._unpacked import UnpackedAction
 
 _POLL_SECONDS = 0.3
 
 
-class ProgressAction(NormalAction):  # type: ignore[misc,unused-ignore]
+class ProgressAction(UnpackedAction):
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         task: Any = self._task
         local = getattr(self._connection, "transport", "") == "local"

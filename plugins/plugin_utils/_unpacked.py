@@ -1,0 +1,50 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A module that runs on the controller's own machine need not be packed, sent and compiled anew for every task.
+
+It is still a process of its own, which Ansible starts with the task's interpreter, environment and folder.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import ansible
+from ansible.module_utils.common.text.converters import to_text
+from ansible.plugins.action.normal import ActionModule as NormalAction
+
+_COLLECTION = __name__.rsplit(".", 3)[0]
+_HERE = Path(__file__).parent
+_PACKAGES = {
+    "ansible": str(Path(ansible.__file__).parent),
+    _COLLECTION.split(".")[0]: str(_HERE.parents[3]),
+}
+
+
+class UnpackedAction(NormalAction):  # type: ignore[misc,unused-ignore]
+    def _execute_module(self, *arguments: Any, **options: Any) -> Any:
+        task: Any = self._task
+        run: Any = super()._execute_module
+        local = getattr(self._connection, "transport", "") == "local"
+        if local and not task.async_val and not self._connection.become:  # another user may not read the files
+            loaders: Any = self._shared_loader_obj
+            loaders.module_loader.add_directory(str(_HERE / "_launcher"))
+            module = f"{_COLLECTION}.plugins.modules.{type(self).__module__.rpartition('.')[2]}"
+            launch = {"name": task.action, "module": module, "packages": _PACKAGES}
+            given = {**json.loads(json.dumps(task.args, default=_plain)), "_flotilla": launch}
+            result = run(module_name="ansible.legacy.flotilla_unpacked", module_args=given, **options)
+            if not result.get("flotilla_needs_packing"):
+                return result
+        return run(*arguments, **options)
+
+
+def _plain(value: Any) -> Any:
+    """What packing makes of a value that JSON lacks, such as one from a vault. Before 2.19 nothing else would."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.isoformat() if isinstance(value, date) else to_text(value, errors="surrogate_or_strict")
