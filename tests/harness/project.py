@@ -32,6 +32,8 @@ from .zones import Zone, reverse_records
 if TYPE_CHECKING:
     from openstack.connection import Connection
 
+_NOT_INHERITED = ("ANSIBLE_", "PYTHONDONTWRITEBYTECODE")  # without its bytecode, every task compiles the collection
+
 # For each service: the path of a project's quotas, the key of the body, and the API's name for each quota.
 _QUOTAS = {
     "nova": ("/os-quota-sets", "quota_set", {name: name for name in seed.COMPUTE_QUOTAS}),
@@ -94,7 +96,7 @@ class Project(ProjectView, Runner):
             clouds.write_text(yaml.safe_dump({"clouds": {"sandbox": {"region_name": REGION, "auth": self.auth(role)}}}))
         inherited = client_environment(clouds)
         return {
-            **{name: value for name, value in inherited.items() if not name.startswith("ANSIBLE_")},
+            **{name: value for name, value in inherited.items() if not name.startswith(_NOT_INHERITED)},
             "PATH": f"{BIN}{os.pathsep}{inherited['PATH']}",
             "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS_PATH),
             "ANSIBLE_PYTHON_INTERPRETER": sys.executable,

@@ -66,6 +66,7 @@ def scaling_group(call: Call) -> None:
         return group.heal if group.heal and group.heal.enabled else None
 
     declaration = declare.Declaration(call.cloud, call.params, call.report)
+    declaration.look_ahead()
     intent = replace(_intent(call), roll=True, one_off_rollout=declaration.one_off_rollout)
     _converge(call, Request(name, "scaling_group", declaration.decide, intent, heal), declaration.resolver.names)
 

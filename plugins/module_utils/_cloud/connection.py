@@ -52,7 +52,7 @@ class Cloud:
         self._clock = clock
         self._has_access_rules = bool(getattr(access, "application_credential_access_rules", None))
         self._services: dict[str, Service] = {}
-        self._discovering = threading.Lock()
+        self._discovering = {service_type: threading.Lock() for service_type in SERVICES}
         self.project_id: str = access.project_id
         self.project_name: str = access.project_name or access.project_id
         self.user_id: str = access.user_id
@@ -138,7 +138,7 @@ class Cloud:
         return list(found)
 
     def service(self, service_type: str) -> Service:
-        with self._discovering:
+        with self._discovering[service_type]:
             if service_type not in self._services:
                 name = SERVICES[service_type][0]
                 if not self.offers(service_type):

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs Ansible's tasks in forks of one process that has imported the SDK: `python server.py FOLDER LISTENER`.
 
-Nothing of Ansible or the collection is loaded here, so a task still has only what AnsiballZ packed for it.
+Nothing of Ansible or the collection is loaded here, so a task still has only what Ansible gives it.
 """
 
 import _imp
@@ -56,6 +56,7 @@ def _stand_in_for(client: socket.socket) -> None:
     sys.argv, environment = marshal.load(client.makefile("rb"))
     os.environ.clear()
     os.environ.update(environment)
+    sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in environment
     client.sendall(b"%d\n" % os.getpid())
 
     def follow() -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -109,7 +110,7 @@ class Declaration:
     def _wanted_recipe(self, group: Group, *, new: bool) -> tuple[Source, LaunchSpec]:
         options, source = self._options, group.source
         if options["launch_spec"] is not None:
-            spec = self._inline_recipe
+            spec = self._inline_recipe.result()
             if is_same_but_for_json(group.spec, spec):
                 spec = group.spec
                 self._report.warn(f"Group '{self._name}' {NOT_JSON}")
@@ -163,8 +164,16 @@ class Declaration:
             return replace(group.source, pinned=False), group.spec
         return Source(name, found[0], pinned=version is not None), found[1]
 
+    def look_ahead(self) -> None:
+        """Begin to resolve an inline recipe, so that this does not wait for the group to be read."""
+        if self._options["launch_spec"] is not None:
+            self._inline_recipe.done()
+
     @cached_property
-    def _inline_recipe(self) -> LaunchSpec:
+    def _inline_recipe(self) -> Future[LaunchSpec]:
+        return ThreadPoolExecutor(1).submit(self._resolve_inline_recipe)
+
+    def _resolve_inline_recipe(self) -> LaunchSpec:
         options = self._options["launch_spec"]
         for warning in without_effect(options):
             self._report.warn(warning)

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -28,7 +29,10 @@ class Resolver:
         self._shown: dict[str, Json] = {}
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
-        image, flavor = self._image(named.image_id, options["image_exclude"]), self._flavor(named.flavor_id, options)
+        with ThreadPoolExecutor() as pool:  # three services
+            images = pool.submit(self._image, named.image_id, options["image_exclude"])
+            flavors, nics = pool.submit(self._flavor, named.flavor_id, options), pool.submit(self._nics, named.nics)
+        image, flavor = images.result(), flavors.result()
         _check_fit(image, flavor, named.boot_volume)
         groups = named.security_group_ids
         return replace(
@@ -39,7 +43,7 @@ class Resolver:
             flavor_name=flavor["name"],
             vcpus=flavor["vcpus"],
             ram=flavor["ram"],
-            nics=self._nics(named.nics),
+            nics=nics.result(),
             security_group_ids=None if groups is None else tuple(sorted({self.security_group(it) for it in groups})),
             boot_volume=self._disk(named.boot_volume) if named.boot_volume else None,
             data_volumes=tuple(map(self._disk, named.data_volumes)),
