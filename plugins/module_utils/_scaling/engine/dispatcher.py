@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any
 
@@ -17,19 +17,28 @@ from ..model.plan import Question, Write
 from ..model.snapshot import Effect
 
 WORKERS = 8
+_ROUNDS = 8
+"""Planning takes longer the larger a group is. So that it does not grow with the square, a large group's writes are
+queued in about this many rounds, and it is planned again only when the queue has run out."""
 
 
 class Dispatcher:
-    def __init__(self, cloud: Cloud, pool: ThreadPoolExecutor) -> None:
+    def __init__(self, cloud: Cloud) -> None:
         self._cloud = cloud
-        self._pool = pool
+        self._pool = ThreadPoolExecutor(WORKERS)
         self._flights: dict[Future[Effect], Sequence[Write]] = {}
 
-    def start(self, writes: Sequence[Write]) -> list[Write]:
+    def close(self) -> None:
+        """Waits for what is being sent, and drops what is queued."""
+        self._pool.shutdown(cancel_futures=True)
+
+    def start(self, writes: Sequence[Write], wagers: Collection[int]) -> list[Write]:
         """Returns those that there was room for."""
         started: list[Write] = []
+        room = max(WORKERS, len(writes) // _ROUNDS)
         for request in _requests(writes):
-            if len(self._flights) >= WORKERS:
+            # What takes a server down for a successor rests on a fresh look, so it does not wait in a queue.
+            if len(self._flights) >= (WORKERS if request[0].label.track in wagers else room):
                 break
             self._flights[self._pool.submit(type(request[0]).send_together, self._cloud, request)] = request
             started += request
@@ -40,7 +49,10 @@ class Dispatcher:
         if not self._flights:
             time.sleep(within or 0)
             return
-        ended = wait(self._flights, within, FIRST_COMPLETED).done
+        ended, running = wait(self._flights, within, FIRST_COMPLETED)
+        while len(running) > WORKERS:
+            running = wait(running, return_when=FIRST_COMPLETED).not_done
+            ended = self._flights.keys() - running
         for future in [future for future in self._flights if future in ended]:
             writes = self._flights.pop(future)
             try:

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,7 +27,7 @@ from ..policy import history, put_back, releases, retention, roster
 from ..policy.health import is_unserved, plan_healing
 from ..policy.rollout import Rollout
 from ..store import GroupStore
-from . import dispatcher, preflight
+from . import dispatcher, gate, preflight
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
 from .planning import forecast
@@ -218,8 +217,7 @@ class Run:
     def _converge(self, loop: Loop, plan: Plan) -> Plan | None:
         """Carry out the loop's orders. Returns what is left, or None if that needs the lease."""
         watch, progress = Watch(self._cloud, self._limits.timeout), Progress(loop.context, plan)
-        with ThreadPoolExecutor(dispatcher.WORKERS) as pool:
-            sender = dispatcher.Dispatcher(self._cloud, pool)
+        with closing(dispatcher.Dispatcher(self._cloud)) as sender:
             while True:
                 self._memory.now = self._cloud.compute.now()
                 order = loop.step(began := time.monotonic())
@@ -241,7 +239,8 @@ class Run:
                         self._save(loop, group)
                         self._memory.probes.clear()  # the next batch needs verdicts of its own
                     case Work(writes, waits):
-                        loop.started(started := sender.start(writes))
+                        wagers = {track.number for track in loop.plan.tracks if gate.is_wager(track)}
+                        loop.started(started := sender.start(writes, wagers))
                         waits = waits if len(started) == len(writes) else ()
                         for landed, outcome in sender.land(watch.until_due(loop.context, waits)):
                             loop.landed(landed, outcome)
