@@ -272,13 +272,18 @@ def test_the_nics_and_the_address_on_the_second_are_kept(project):
 
 @pytest.mark.soak
 @pytest.mark.traffic
-def test_an_adopted_server_joins_the_pool_and_a_detached_one_leaves_it(project):
-    balancer, old = project.balancer("web"), project.boot("old")
-    project.module("scaling_group", **plain(0, load_balancers=[{"pool": "web", "port": 8080, "drain_seconds": 0}]))
+def test_an_adopted_server_joins_the_pool_and_dns_and_a_detached_one_leaves_them(project):
+    balancer, zone, old = project.balancer("web"), project.zone(), project.boot("old")
+    project.module(
+        "scaling_group",
+        **plain(0, load_balancers=[{"pool": "web", "port": 8080, "drain_seconds": 0}], dns={"zone": zone.name}),
+    )
 
     run_as_forecast(project, MEMBER, **adopt("old"))
     assert [it["address"] for it in balancer.members()] == [port_of(project, old)["fixed_ips"][0]["ip_address"]]
+    assert zone.records()
 
     run_as_forecast(project, MEMBER, **detach("old"))
+    assert not zone.records()
     assert (balancer.members(), marked(project), ids(project)) == ([], set(), {"old": old["id"]})
     assert_idle(project, MEMBER, **detach("old"))

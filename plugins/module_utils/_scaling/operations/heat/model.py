@@ -28,9 +28,10 @@ class Part:
     type: str
     stack_path: str
     id: str = ""
-    """That of what it made. Empty if it has made nothing."""
+    """That of what it made. Some types have none."""
     required_by: tuple[str, ...] = ()
     nested: Stack | None = None
+    created: bool = True
 
     @property
     def path(self) -> str:
@@ -73,7 +74,9 @@ class Stack:
     def kept(self) -> list[Part]:
         """What has to outlive the stack."""
         scaling = self.scaling_parts
-        return [it for it in self.parts if it.id and not it.nested and it.type != PLACEHOLDER and it not in scaling]
+        return [
+            it for it in self.parts if it.created and not it.nested and it.type != PLACEHOLDER and it not in scaling
+        ]
 
     def all_kept(self) -> list[Part]:
         return [part for stack in self.tree() for part in stack.kept]

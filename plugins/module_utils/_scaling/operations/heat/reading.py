@@ -40,6 +40,7 @@ def read(cloud: Cloud, stack_id: str) -> Stack | None:
                 it["physical_resource_id"] or "",
                 tuple(it["required_by"]),
                 build(nested) if (nested := _linked(it, "nested")) else None,
+                bool(it["physical_resource_id"]) or it["resource_status"] not in ("INIT_COMPLETE", "CREATE_FAILED"),
             )
             for it in sorted(held.get(key, ()), key=lambda it: (it["creation_time"] or "", it["resource_name"]))
         )

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...model.context import Context, Site
 from ...model.group import Group
@@ -24,10 +25,8 @@ class PlacementAdoption(Kind):
     def propose(self, newcomers: Sequence[Newcomer], group: Group) -> Group:
         ids = {it.server.id for it in newcomers}
         shared = (it for it in newcomers[0].world.snapshot.all(ServerGroup) if ids <= set(it.members) and not it.mark)
-        found = next(shared, None)
-        return PLACEMENT.set(
-            group, found and Placement(found.placement.policy, found.placement.max_server_per_host, found.id)
-        )
+        placement = next((replace(it.placement, server_group_id=it.id) for it in shared), None)
+        return PLACEMENT.set(group, placement)
 
     def claim(self, newcomer: Newcomer, group: Group, slot: int, recipe: Recipe) -> Group:
         world, server, placement = newcomer.world, newcomer.server, PLACEMENT.of(group)
