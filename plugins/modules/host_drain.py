@@ -169,7 +169,7 @@ due:
   description:
     - With O(state=prepared) or O(state=restored), the moves that are yet to be made, in their order.
     - Each is a list of its servers, which are several for an affinity group. They are as in RV(moves), and have
-      C(gives_way), which is true for a server that moves only for the sake of others.
+      C(gives_way) if it moves only for the sake of others, and C(may_stop) if there is consent to its downtime.
   returned: always
   type: list
   elements: list

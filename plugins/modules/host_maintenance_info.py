@@ -13,7 +13,7 @@ author: The flotilla.openstack contributors (@flotilla)
 description:
   - Plans each batch of hosts on the cloud as the batches before it would leave it. The role C(host_maintenance) shows
     this in check mode.
-  - It does not fail for a blocked server, but says so in RV(feasible). It needs the admin role.
+  - It fails if the run would, and returns the forecast up to there. It needs the admin role.
 options:
   batch_size:
     description: How many hosts are out of service at a time.
@@ -43,18 +43,12 @@ EXAMPLES = r"""
 - name: Find out whether every host could be patched tonight
   flotilla.openstack.host_maintenance_info:
     hosts: "{{ groups.hypervisors }}"
-  register: forecast
-  failed_when: not forecast.feasible
 """
 
 RETURN = r"""
-feasible:
-  description: Whether the run would reach its end.
-  returned: success
-  type: bool
 summary:
   description: The whole run in lines for a person.
-  returned: success
+  returned: once the run has been planned
   type: list
   elements: str
   sample: ["compute1: 2 moves", "  web-1, web-2: live, compute1 -> compute3", "moves in all: 2"]
@@ -63,12 +57,12 @@ batches:
     - The batches, up to the first that would be C(refused).
     - Each also has C(hosts) and C(summary), and C(moves), C(blocked), C(left) and C(skipped_hosts) as
       M(flotilla.openstack.host_drain) returns them.
-  returned: success
+  returned: once the run has been planned
   type: list
   elements: dict
 restore:
   description: The way back, with C(moves), C(blocked), C(left) and C(summary). Null if it is not wanted or not reached.
-  returned: success
+  returned: once the run has been planned
   type: dict
 """
 

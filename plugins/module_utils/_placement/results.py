@@ -10,9 +10,10 @@ from typing import Any
 
 from . import rules
 from .act.claim import is_open
-from .model import Blocked, Host, Layout, Move, MovePlan, PlacedServer
+from .model import Blocked, Host, Layout, Move, MovePlan, PlacedServer, Terms
 from .observe import host_named
 from .planners.audit import Compliance
+from .planners.consent import may_stop
 
 
 def violation(compliance: Compliance, breach: rules.Breach) -> dict[str, Any]:
@@ -59,8 +60,14 @@ def planned(move: Move) -> list[dict[str, Any]]:
     return [{**identity(s), "source": source, **shared} for s, source in zip(move.servers, move.sources, strict=True)]
 
 
-def due_moves(plan: MovePlan, gives_way: Callable[[Move], bool]) -> list[list[dict[str, Any]]]:
-    return [[{**entry, "gives_way": gives_way(move)} for entry in planned(move)] for move in plan.moves]
+def due_moves(plan: MovePlan, terms: Terms, gives_way: Callable[[Move], bool]) -> list[list[dict[str, Any]]]:
+    return [
+        [
+            {**entry, "gives_way": gives_way(move), "may_stop": may_stop(server, terms) and not gives_way(move)}
+            for server, entry in zip(move.servers, planned(move), strict=True)
+        ]
+        for move in plan.moves
+    ]
 
 
 def unfinished_moves(layout: Layout, servers: Sequence[PlacedServer]) -> list[dict[str, Any]]:

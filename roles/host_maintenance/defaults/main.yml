@@ -1,11 +1,24 @@
 ---
 host_maintenance_state: maintained
 host_maintenance_tasks: ""
+host_maintenance_skip_if: ""
+host_maintenance_before_move: ""
+host_maintenance_after_move: ""
+host_maintenance_restore: false
+host_maintenance_on_blocked: fail
 host_maintenance_batch_size: 1
 host_maintenance_reason: Maintenance
 host_maintenance_allow_downtime: false
+host_maintenance_allow_downtime_for: ""
+host_maintenance_exclude: ""
+host_maintenance_stop_blocked: false
+host_maintenance_to_hosts: ""
+host_maintenance_prefer_hosts: ""
+host_maintenance_same_zone: false
+host_maintenance_make_room: ""
 host_maintenance_allow_data_loss: false
 host_maintenance_allow_partial: false
 host_maintenance_max_parallel: ""
+host_maintenance_on_timeout: ""
 host_maintenance_timeout: ""
 host_maintenance_cloud: ""

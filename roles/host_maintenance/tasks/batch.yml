@@ -1,54 +1,59 @@
 ---
-- name: Drain and keep the outcome
-  when: __host_maintenance_state != 'enabled'
+# A host counts as failed from here until it is done, so that the result is true wherever the run stops.
+- name: Take in hand {{ __host_maintenance_batch | join(', ') }}
+  ansible.builtin.set_fact:
+    __host_maintenance_taken: >-
+      {{ __host_maintenance_batch
+         | reject('in', __host_maintenance_forecast.batches | map(attribute='skipped_hosts') | flatten
+                        if __host_maintenance_forecasts | bool else []) | list }}
+    __host_maintenance_disabled: []
+    host_maintenance_result: >-
+      {{ host_maintenance_result | combine({
+           'failed': host_maintenance_result.failed + __host_maintenance_batch,
+           'pending': host_maintenance_result.pending | reject('in', __host_maintenance_batch) | list}) }}
+
+- name: Move the servers one by one, with the hooks around each
+  when: __host_maintenance_hooked | bool and __host_maintenance_state != 'enabled'
   block:
-    - name: Drain {{ __host_maintenance_batch | join(', ') }}
-      flotilla.openstack.host_drain:
-        hosts: "{{ __host_maintenance_batch }}"
-        reason: "{{ omit if __host_maintenance_spared else __host_maintenance_reason }}"
-        allow_downtime: "{{ host_maintenance_allow_downtime | default(omit, true) }}"
-        allow_data_loss: "{{ host_maintenance_allow_data_loss | default(omit, true) }}"
-        allow_partial: "{{ host_maintenance_allow_partial | default(omit, true) }}"
-        max_parallel: "{{ omit if host_maintenance_max_parallel in ['', none] else host_maintenance_max_parallel }}"
-        timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
-      module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
-      delegate_to: localhost
-      become: false
-      register: __host_maintenance_drain
-  always:
-    - name: Note the moves
-      ansible.builtin.set_fact:
-        host_maintenance_result: >-
-          {{ host_maintenance_result | combine(
-               {'moves': __host_maintenance_drain.moves | default([]),
-                'blocked': __host_maintenance_drain.blocked | default([])},
-               list_merge='append') }}
+    - name: Disable the hosts, and plan their moves
+      ansible.builtin.include_tasks: drain.yml
+      vars:
+        __host_maintenance_goal: prepared
+
+    - name: Make the moves
+      ansible.builtin.include_tasks: move.yml
+      loop: "{{ __host_maintenance_drain.due }}"
+      loop_control:
+        loop_var: __host_maintenance_movers
+        label: "{{ __host_maintenance_movers | map(attribute='name') | join(', ') }}"
+      vars:
+        __host_maintenance_goal: drained
+
+- name: Empty the hosts
+  ansible.builtin.include_tasks: drain.yml
+  when:
+    - __host_maintenance_state != 'enabled' and not __host_maintenance_forecasts | bool
+    - __host_maintenance_taken | length > 0
+  vars:
+    __host_maintenance_goal: drained
 
 - name: Run the maintenance tasks
-  ansible.builtin.include_tasks: "{{ __host_maintenance_tasks }}"
-  when: __host_maintenance_state == 'maintained' and __host_maintenance_tasks | length > 0
-  loop: "{{ __host_maintenance_batch }}"
+  ansible.builtin.include_tasks: "{{ __host_maintenance_files.tasks }}"
+  when: __host_maintenance_state == 'maintained' and __host_maintenance_files.tasks != ''
+  loop: "{{ __host_maintenance_taken }}"
   loop_control:
     loop_var: host_maintenance_host
 
-- name: Enable {{ __host_maintenance_batch | join(', ') }}
-  flotilla.openstack.host_drain:
-    hosts: "{{ __host_maintenance_due }}"
-    state: enabled
-    wait: true  # whatever the module defaults say: the next batch must not start beside a dead host
-    timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
-  module_defaults:
-    group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
-  delegate_to: localhost
-  become: false
-  when: __host_maintenance_state != 'drained' and __host_maintenance_due | length > 0
+- name: Let the hosts take servers again
+  ansible.builtin.include_tasks: enable.yml
+  when: __host_maintenance_state != 'drained' and __host_maintenance_to_enable | length > 0
   vars:
-    __host_maintenance_due: >-
-      {{ __host_maintenance_batch
-         | difference(__host_maintenance_spared if __host_maintenance_state == 'maintained' else []) }}
+    # A host that was blocked only midway has been disabled too.
+    __host_maintenance_to_enable: "{{ (__host_maintenance_taken + __host_maintenance_disabled) | unique }}"
 
-- name: Say which hosts stay disabled
-  ansible.builtin.debug:
-    msg: "Disabled before for another reason, and left so: {{ __host_maintenance_spared | join(', ') }}"
-  when: __host_maintenance_state == 'maintained' and __host_maintenance_spared | length > 0
+- name: Note the hosts that are done
+  ansible.builtin.set_fact:
+    host_maintenance_result: >-
+      {{ host_maintenance_result | combine({
+           'done': host_maintenance_result.done + __host_maintenance_taken,
+           'failed': host_maintenance_result.failed | reject('in', __host_maintenance_taken) | list}) }}

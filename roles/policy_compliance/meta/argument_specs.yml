@@ -4,7 +4,8 @@ argument_specs:
     short_description: Audit server group policies, optionally repair them, and write a report
     description:
       - The audit needs only the reader role. It is shown and written even if the repair fails.
-      - Sets the fact C(policy_compliance_result), with C(compliant), C(violations), C(moves) and C(blocked).
+      - Sets the fact C(policy_compliance_result), with C(compliant), C(violations), C(unfinished_moves), C(moves)
+        and C(blocked).
       - Numbers, booleans and lists may be given as text, and empty text means the default.
     author: The flotilla.openstack contributors
     options:
@@ -47,6 +48,11 @@ argument_specs:
           - With empty text, none is written.
         type: str
         default: policy-compliance.html
+      policy_compliance_on_timeout:
+        description: As O(flotilla.openstack.server_group_compliance#module:on_timeout).
+        type: str
+        choices: [leave, abort, force_complete, cold, ""]
+        default: ""
       policy_compliance_timeout:
         description: Seconds that each single wait may take, if not the module's default.
         type: raw

@@ -15,6 +15,7 @@
         allow_downtime: "{{ policy_compliance_allow_downtime | default(omit, true) }}"
         allow_partial: "{{ policy_compliance_allow_partial | default(omit, true) }}"
         max_moves: "{{ omit if policy_compliance_max_moves in ['', none] else policy_compliance_max_moves }}"
+        on_timeout: "{{ policy_compliance_on_timeout | default(omit, true) }}"
         timeout: "{{ omit if policy_compliance_timeout in ['', none] else policy_compliance_timeout }}"
       module_defaults:
         group/flotilla.openstack.role_cloud: "{{ {'cloud': policy_compliance_cloud} | flotilla.openstack.given }}"

@@ -14,6 +14,7 @@
     policy_compliance_result:
       compliant: "{{ __policy_compliance_audit.compliant }}"
       violations: "{{ __policy_compliance_audit.violations }}"
+      unfinished_moves: "{{ __policy_compliance_audit.unfinished_moves }}"
       moves: "{{ __policy_compliance_repair.moves | default([]) }}"
       blocked: "{{ __policy_compliance_repair.blocked | default([]) }}"
 

@@ -64,7 +64,9 @@ class Drain(HostJob):
             self._movers[server.id] = server.host if server.host in found.hosts else found.hosts[0]
         self._marked_stopped = [s for s in layout.servers.values() if s.stopped_on and s.host in self._names]
         if self._options.only_prepare:
-            self._journal.report.values["due"] = due_moves(found.plan, lambda move: move.sources[0] not in found.hosts)
+            self._journal.report.values["due"] = due_moves(
+                found.plan, terms, lambda move: move.sources[0] not in found.hosts
+            )
             return replace(found.plan, moves=())
         return found.plan
 

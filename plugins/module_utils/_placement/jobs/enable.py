@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..._cloud import host_notes
@@ -15,12 +15,12 @@ from .. import marks
 from ..act import power
 from ..act.servers import ServerActions
 from ..journal import Journal
-from ..model import MIGRATING, Host, Layout, MovePlan, PlacedServer, Terms
+from ..model import MIGRATING, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.consent import is_stopped_by_drain
 from ..planners.explain import listing, names
 from . import hosts
-from .host_job import STOCK_REASONS, HostJob, disabled_by_another
+from .host_job import HostJob, stays_disabled
 
 
 class Enable(HostJob):
@@ -37,7 +37,7 @@ class Enable(HostJob):
     def enable(self, reason: str, *, keep_disabled: bool, check_mode: bool, wait: bool, timeout: float) -> None:
         cloud, report = self.observer.cloud, self._journal.report
         notes = {name: host_notes.notes(cloud, name) for name in self._names}
-        kept = [h for h in self._hosts.values() if keep_disabled and not _is_ours(h, reason, notes[h.name])]
+        kept = [h for h in self._hosts.values() if keep_disabled and stays_disabled(cloud, h, reason)]
         self._unheard = {host.name for host in kept}
         for host in kept:
             why = f"'{host.disabled_reason}'" if host.disabled_reason else "no stated reason"
@@ -121,11 +121,3 @@ class Enable(HostJob):
             what = f"the compute service of {listing(wanted)} to report"
             say(f"waiting for {what}")
             wait_for(look, timeout=timeout, what=what)
-
-
-def _is_ours(host: Host, reason: str, notes: Collection[str]) -> bool:
-    """Without a reason to compare, any that a drain of this collection gave will do."""
-    if not disabled_by_another(host, reason):
-        return True
-    noted = host_notes.name(host.name, host.disabled_reason) in notes
-    return not reason and (noted or host.disabled_reason in STOCK_REASONS)

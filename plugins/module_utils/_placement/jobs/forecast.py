@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..._core.errors import Refused
 from ..._core.report import Report
 from ..act.claim import is_open
 from ..act.servers import MARKABLE
 from ..causes import causes
+from ..codes import code_of_run
 from ..fitting import Fitting
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
@@ -22,7 +24,7 @@ from ..planners.vacate import Vacating, WhenBlocked
 from ..remarks import zones_crossed
 from ..results import identity, left_behind, planned
 from . import hosts
-from .host_job import disabled_by_another
+from .host_job import stays_disabled
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ class Forecaster:
         layout, finished = self._layout, self._named(task.finished)
         due = [name for name in self._named(task.hosts) if name not in finished]
         batches = [due[start : start + task.batch_size] for start in range(0, len(due), task.batch_size)]
-        kept = [name for name in (*finished, *due) if disabled_by_another(layout.hosts[name], task.reason)]
+        kept = [
+            name for name in (*finished, *due) if stays_disabled(self._observer.cloud, layout.hosts[name], task.reason)
+        ]
         found = self._forecast(FleetRun(batches, finished, kept, task.when_blocked, task.restore), terms)
         entries = [self._batch(batch, drain) for batch, drain in zip(batches, found.drains, strict=False)]
         back = found.restoring
@@ -56,7 +60,6 @@ class Forecaster:
         self._report.values.update(
             batches=entries,
             restore=restore,
-            feasible=not any(drain.plan.blocked for drain in found.drains) and not (back and back.plan.blocked),
             summary=[
                 *(line for part in parts for line in part["summary"]),
                 *([f"not reached: {listing(pending)}"] if pending else []),
@@ -64,6 +67,12 @@ class Forecaster:
                 f"moves in all: {sum(len(part['moves']) for part in parts)}",
             ],
         )
+        last = back.plan if back else found.drains[-1].plan if found.drains else MovePlan()
+        if last.blocked:
+            step = "the restore" if back else listing(entries[-1]["hosts"])
+            said = causes(last.blocked, self._observer.cloud.project_id, self._observer.project_name)
+            code = code_of_run({entry.code for entry in last.blocked})
+            raise Refused(" ".join([f"The run would fail at {step}.", *said]), code=code)
 
     def _forecast(self, run: FleetRun, terms: Terms) -> Forecast:
         layout, fitting = self._layout, Fitting(self._observer, None, force=False)

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..._cloud import host_notes
 from ..._cloud import hosts as services
+from ..._cloud.connection import Cloud
 from ..._core.progress import say
 from ..journal import Journal
 from ..model import Blocked, Host, Layout, PlacedServer, Terms, host_id
@@ -22,6 +24,14 @@ STOCK_REASONS = (DEFAULT_REASON, "Maintenance")  # the module's and the role's
 
 def disabled_by_another(host: Host, reason: str) -> bool:
     return not host.enabled and host.disabled_reason not in (reason or DEFAULT_REASON, DEFAULT_REASON)
+
+
+def stays_disabled(cloud: Cloud, host: Host, reason: str) -> bool:
+    """Without a reason to compare, any that a drain of this collection gave lets it be enabled."""
+    if reason or not disabled_by_another(host, reason):
+        return disabled_by_another(host, reason)
+    given = host.disabled_reason
+    return given not in STOCK_REASONS and host_notes.name(host.name, given) not in host_notes.notes(cloud, host.name)
 
 
 class HostJob(Job):

@@ -43,7 +43,7 @@ class Restore(HostJob):
         self._marked, self._away = [layout.servers[key] for key in wanted], found.away
         self._gone = {key for key, host in wanted.items() if not host}
         gives_way = {key for key, host in wanted.items() if host not in self._names}
-        self._journal.report.values["due"] = due_moves(found.plan, lambda move: move.servers[0].id in gives_way)
+        self._journal.report.values["due"] = due_moves(found.plan, terms, lambda move: move.servers[0].id in gives_way)
         return capped(found.plan, self._max_moves, moves_made, "the restore")
 
     def owns(self, server: PlacedServer) -> bool:

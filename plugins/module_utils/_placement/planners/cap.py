@@ -19,5 +19,7 @@ def capped(plan: MovePlan, max_moves: int | None, moves_made: int, task: str) ->
         left -= len(plan.moves[kept].servers)
         kept += 1
     reason = f"{task} takes {moves_made + plan.length} moves, and max_moves is {max_moves}; raise it"
+    if not max_moves:
+        reason = f"{task} has yet to move it, and max_moves is 0; run again, or raise that"
     cut = {server.id: Blocked(server, reason) for move in plan.moves[kept:] for server in move.servers}
     return replace(plan, moves=plan.moves[:kept], blocked=(*plan.blocked, *cut.values()))
