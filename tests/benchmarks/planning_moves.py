@@ -21,12 +21,14 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".dev"))
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement import rules
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.model import (
+    MEMORY,
     Host,
     Layout,
     PlacedServer,
     PolicyGroup,
     Terms,
 )
+from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.balance import Aim, plan_balance
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.drain import plan_drain
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.repair import plan_repair
 
@@ -42,6 +44,7 @@ class Case:
     spare: int  # the most vCPUs that a host has free
     drained: int = 0
     breached: float = 0.0  # the share of groups
+    balance: Aim | None = None
 
 
 CASES = [
@@ -52,6 +55,11 @@ CASES = [
     Case("Repair 10% of the groups", spare=64, breached=0.1),
     Case("Repair every group", spare=64, breached=1.0),
     Case("Repair 10%, cloud 96% full", spare=7, breached=0.1),
+    Case("Spread to 10 points", spare=64, balance=Aim(MEMORY, pack=False, threshold=10)),
+    Case("Spread as far as it goes", spare=64, balance=Aim(MEMORY, pack=False, threshold=0)),
+    Case("Spread, cloud 96% full", spare=7, balance=Aim(MEMORY, pack=False, threshold=2)),
+    Case("Pack to 80%", spare=64, balance=Aim(MEMORY, pack=True, threshold=80)),
+    Case("Pack to 80%, cloud 37% full", spare=256, balance=Aim(MEMORY, pack=True, threshold=80)),
 ]
 
 
@@ -90,10 +98,13 @@ def measure(case: Case) -> tuple[float, int, str]:
         start = time.process_time()
         if case.drained:
             plan = plan_drain(layout, list(layout.hosts)[: case.drained], terms)
+        elif case.balance:
+            plan = plan_balance(layout, layout.hosts, case.balance, Terms(same_zone=True), None)
         else:
             plan = plan_repair(layout, list(layout.groups.values()), terms)
         seconds.append(time.process_time() - start)
-    outcome = f"{plan.length} | {len(plan.blocked)} | {'proven' if plan.exact else 'bound hit'}"
+    search = "greedy" if case.balance else "proven" if plan.exact else "bound hit"
+    outcome = f"{plan.length} | {len(plan.blocked)} | {search}"
     return statistics.median(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, outcome
 
 

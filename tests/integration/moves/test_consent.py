@@ -63,7 +63,7 @@ def test_placements_are_one_plan_and_to_hosts_confines_a_move(project):
     boot(project, "lone", "compute1")
     task = {"role": "admin", "placements": {"web-1": "compute3", "web-2": "compute1"}, "same_zone": True}
     rehearsal = project.module("server_migrate", check=True, **task)
-    assert [move["destination"] for move in rehearsal["moves"]][0] == "compute5"
+    assert rehearsal["moves"][0]["destination"] == "compute5"
     assert len(rehearsal["moves"]) == 3
 
     task = {"role": "admin", "server": "lone", "to_hosts": ["compute2"]}
@@ -102,7 +102,12 @@ def test_the_loss_of_a_suspended_servers_memory_is_said_before(project):
 @pytest.mark.parametrize(
     ("module", "options", "code", "words"),
     [
-        ("host_drain", {"host": HOST, "exclude": ["nobody"]}, "invalid_input", "`exclude`: there is no server 'nobody'"),
+        (
+            "host_drain",
+            {"host": HOST, "exclude": ["nobody"]},
+            "invalid_input",
+            "`exclude`: there is no server 'nobody'",
+        ),
         ("host_drain", {"host": HOST, "to_hosts": []}, "invalid_input", "`to_hosts` names no host"),
         ("host_drain", {"host": HOST, "prefer_hosts": ["compute9"]}, "invalid_input", "no compute host 'compute9'"),
         ("server_migrate", {"placements": {"a": None}}, "invalid_input", "must give each server one host"),

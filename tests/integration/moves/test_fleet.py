@@ -34,7 +34,9 @@ def progress(run):
 
 
 def ways(run):
-    return sorted((move["name"], move["source"], move["destination"]) for move in run.stats["host_maintenance"]["moves"])
+    return sorted(
+        (move["name"], move["source"], move["destination"]) for move in run.stats["host_maintenance"]["moves"]
+    )
 
 
 def disabled(sandbox):
@@ -91,7 +93,10 @@ def test_a_run_that_failed_is_resumed_with_its_hooks_and_still_restores_everythi
         **answers,
     )
     assert (second.rc, progress(second)) == (0, [answers["hosts"], [], []]), second
-    assert said(second)[:4] in (["before db-1", "before db-2", "done db-1", "done db-2"], ["before db-2", "before db-1", "done db-2", "done db-1"])
+    assert said(second)[:4] in (
+        ["before db-1", "before db-2", "done db-1", "done db-2"],
+        ["before db-2", "before db-1", "done db-2", "done db-1"],
+    )
     moved = [name for name, _source, _destination in ways(second)]
     assert sorted(said(second)) == sorted(f"{word} {name}" for name in moved for word in ("before", "done"))
     assert (hosts(project), set(statuses(project).values()), disabled(sandbox)) == (before, {"ACTIVE"}, {})
@@ -102,7 +107,9 @@ def test_a_run_that_failed_is_resumed_with_its_hooks_and_still_restores_everythi
 def test_a_host_that_is_blocked_midway_is_skipped_and_enabled_again(sandbox, project, tmp_path):
     boot(project, stuck="compute2", free="compute4")
     project.faults(fail_migrate="stuck")
-    hook = tasks_file(tmp_path / "after.yml", say("{{ host_maintenance_move.name }} {{ host_maintenance_move.status }}"))
+    hook = tasks_file(
+        tmp_path / "after.yml", say("{{ host_maintenance_move.name }} {{ host_maintenance_move.status }}")
+    )
     for hooks in ({}, {"after_move": hook}):
         run = maintain(project, hosts="compute2,compute4", batch_size=2, on_blocked="skip", **hooks)
         assert (run.rc, progress(run)) == (0, [["compute4"], ["compute2"], []]), run
@@ -118,7 +125,9 @@ def test_enabled_undoes_drained_and_no_more(sandbox, project):
     assert disabled(sandbox) == {"compute4": "bad DIMM", "compute6": "Firmware"}
     run = maintain(project, hosts="compute4,compute6", state="enabled")
     assert (run.rc, disabled(sandbox)) == (0, {"compute4": "bad DIMM"}), run
-    assert "compute4 stays disabled, since it was disabled for something else: 'bad DIMM'" in " ".join(run.output.split())
+    assert "compute4 stays disabled, since it was disabled for something else: 'bad DIMM'" in " ".join(
+        run.output.split()
+    )
     assert not [it for it in project.api.find("nova", "/os-aggregates") if it["name"].startswith("flotilla")]
 
 
@@ -135,7 +144,9 @@ def test_a_balance_spreads_and_packs_around_policies_and_owners(project, tmp_pat
         rehearsal = project.module("host_balance", role="admin", check=True, **task)
     assert not recording.writes
 
-    answers = {f"host_balance_{key}": str(it) for key, it in {**task, "report": tmp_path / "b.html", "mode": ""}.items()}
+    answers = {
+        f"host_balance_{key}": str(it) for key, it in {**task, "report": tmp_path / "b.html", "mode": ""}.items()
+    }
     run = project.playbook("balance", answers, role="admin")
     assert not run.rc, run
     where, published = hosts(project), run.stats["host_balance"]
@@ -158,7 +169,9 @@ def test_the_audit_shows_a_member_on_a_dead_host_and_a_move_that_was_cut_short(s
     """Field report 74."""
     boot_group(project, "db", "affinity", ["compute1"])
     (broken,) = boot_group(project, "web", "anti-affinity", ["compute6"])
-    kill_after(project, wait_until, "shelve", "server_migrate", server="db-1", away_from="compute1", allow_downtime=True)
+    kill_after(
+        project, wait_until, "shelve", "server_migrate", server="db-1", away_from="compute1", allow_downtime=True
+    )
     wait_until(lambda: hosts(project)["db-1"] is None)
     reset = {"os-resetState": {"state": "error"}}
     project.admin.compute.post(f"/servers/{broken['id']}/action", json=reset).raise_for_status()

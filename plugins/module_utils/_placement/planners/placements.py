@@ -18,6 +18,8 @@ from .needs import Need, Relocate
 from .outcome import after
 from .solve import solve
 
+_MOST_SEARCHED = 12  # for more servers than this, a plan that works is not worth searching for a shorter one
+
 
 def plan_placements(
     layout: Layout, wanted: Mapping[str, str], terms: Terms, subjects: Collection[str] | None = None
@@ -35,7 +37,9 @@ def plan_placements(
         later = after(layout, first)
         rest = solve(Board(later, terms, covered), list[Need](_needs(later, wanted, terms)[0]))
         plan = replace(rest, moves=(*first, *rest.moves))
-    if plan.blocked or plan.length > fewest:
+    if plan.length > fewest and not plan.blocked and fewest > _MOST_SEARCHED:
+        plan = replace(plan, exact=False)
+    elif plan.blocked or plan.length > fewest:
         searched = solve(Board(layout, terms, covered), list[Need](needs))
         better = (len(searched.blocked), searched.length) <= (len(plan.blocked), plan.length)
         plan = searched if better else replace(plan, exact=False)
