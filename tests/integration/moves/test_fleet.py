@@ -184,5 +184,5 @@ def test_the_audit_shows_a_member_on_a_dead_host_and_a_move_that_was_cut_short(s
     for text in (run.output, page):
         assert "web-1 is ERROR, and its host compute6 is down" in text
         assert "1 member in need of attention; 1 unfinished move" in text
-    assert "cloud 127.0.0.1" in page
+    assert "cloud sandbox" in page
     assert f"project {project.name}" in page
