@@ -321,6 +321,37 @@ awx_surveys:
       choices: ["false", "true"]
       default: "true"
 
+  balance:
+    - variable: host_balance_hosts
+      question_name: Compute hosts
+      question_description: One on each line. By default, all.
+      type: textarea
+      required: false
+    - variable: host_balance_mode
+      question_name: Spread the load, or pack it onto few hosts
+      type: multiplechoice
+      required: false
+      choices: [spread, pack]
+      default: spread
+    - variable: host_balance_resource
+      question_name: What counts as load
+      type: multiplechoice
+      required: false
+      choices: [memory, vcpu]
+      default: memory
+    - variable: host_balance_threshold
+      question_name: Threshold in percent
+      question_description: The gap that a spread accepts (10), or the load that a pack fills to (80).
+      type: integer
+      required: false
+      min: 0
+      max: 100
+    - variable: host_balance_max_moves
+      question_name: The most moves to make
+      type: integer
+      required: false
+      min: 0
+      max: 100000
   maintenance:
     - variable: host_maintenance_hosts
       question_name: Compute hosts
@@ -340,6 +371,46 @@ awx_surveys:
       required: false
     - variable: host_maintenance_allow_downtime
       question_name: Stop servers that cannot move live
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+    - variable: host_maintenance_allow_downtime_for
+      question_name: Or only these servers
+      question_description: Names or ids, one on each line.
+      type: textarea
+      required: false
+    - variable: host_maintenance_exclude
+      question_name: Servers that stay on their host
+      question_description: Names or ids, one on each line.
+      type: textarea
+      required: false
+    - variable: host_maintenance_stop_blocked
+      question_name: Stop servers that cannot move, until their host is enabled
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+    - variable: host_maintenance_on_blocked
+      question_name: When a host cannot be emptied
+      type: multiplechoice
+      required: false
+      choices: [fail, skip]
+      default: fail
+    - variable: host_maintenance_on_timeout
+      question_name: When a live migration takes too long
+      type: multiplechoice
+      required: false
+      choices: [leave, abort, force_complete, cold]
+      default: leave
+    - variable: host_maintenance_same_zone
+      question_name: Keep each server in its zone
+      type: multiplechoice
+      required: false
+      choices: ["false", "true"]
+      default: "false"
+    - variable: host_maintenance_restore
+      question_name: Put every server back at the end
       type: multiplechoice
       required: false
       choices: ["false", "true"]

@@ -16,6 +16,7 @@ awx_templates:
   - {name: Check the policies, playbook: compliance, vars: {policy_compliance_report: ""}}
   - {name: Show the status, playbook: status, vars: {status_report: ""}}
   - {name: Maintain hosts, playbook: maintenance, admin: true}
+  - {name: Balance hosts, playbook: balance, admin: true, vars: {host_balance_report: ""}}
 
 # Each runs its playbook in check mode, waits for approval, and then runs it for real.
 awx_workflows:
