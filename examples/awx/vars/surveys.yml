@@ -331,7 +331,7 @@ awx_surveys:
       question_name: Spread the load, or pack it onto few hosts
       type: multiplechoice
       required: false
-      choices: [spread, pack]
+      choices: [pack, spread]
       default: spread
     - variable: host_balance_resource
       question_name: What counts as load
@@ -401,7 +401,7 @@ awx_surveys:
       question_name: When a live migration takes too long
       type: multiplechoice
       required: false
-      choices: [leave, abort, force_complete, cold]
+      choices: [abort, cold, force_complete, leave]
       default: leave
     - variable: host_maintenance_same_zone
       question_name: Keep each server in its zone
