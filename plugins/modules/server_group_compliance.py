@@ -7,7 +7,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: server_group_compliance
-short_description: Mend breaches of server group policies with the fewest moves
+short_description: Mend breaches of server group policies with few moves
 version_added: 0.1.0
 author: The flotilla.openstack contributors (@flotilla)
 description:
