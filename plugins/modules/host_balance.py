@@ -11,7 +11,7 @@ short_description: Spread the load over compute hosts or pack it onto few, never
 version_added: 0.2.0
 author: The flotilla.openstack contributors (@flotilla)
 description:
-  - A host's load is the share of its capacity, overcommit included, that Placement has allocated.
+  - A host's load is the share of its capacity, overcommit included, that its servers' flavors take.
   - No server is harmed. It moves live or, if it is stopped, cold. No move breaks a hard policy or strains a soft one.
   - Locked servers, hard affinity groups and servers whose owner has set C(flotilla:migration) stay where they are.
   - A second run moves nothing, unless O(max_moves) has cut the first short.

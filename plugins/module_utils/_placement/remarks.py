@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from .journal import Journal
-from .model import Layout, Method
+from .model import Layout, Method, PlacedServer
 from .planners.explain import listing
 from .planners.routes import IN_MEMORY
 
@@ -16,15 +16,24 @@ def zones_crossed(layout: Layout, source: str, destination: str) -> tuple[str, s
     return (first, second) if first and second and first != second else None
 
 
+def cost_of(method: Method, server: PlacedServer) -> str:
+    """What its owner would not expect of the move, or nothing."""
+    power = server.mark.power if server.mark else server.status
+    if method is Method.SHELVE and power in IN_MEMORY:
+        return f"{server.name} is {power}, and shelving loses its memory: its guest boots afresh."
+    if method is Method.SHELVE and power == "SHUTOFF":
+        return f"{server.name} is stopped, but unshelving boots it for a moment."
+    return ""
+
+
 def remark_on_moves(layout: Layout, journal: Journal) -> None:
     crossing: dict[tuple[str, str], list[str]] = {}
     for entry in journal.moved:
         server = entry.server
         if zones := zones_crossed(layout, entry.source, entry.destination):
             crossing.setdefault(zones, []).append(server.name)
-        power = server.mark.power if server.mark else server.status
-        if entry.method is Method.SHELVE and power in IN_MEMORY:
-            journal.report.warn(f"{server.name} is {power}, and shelving loses its memory: its guest boots afresh.")
+        if said := cost_of(entry.method, server):
+            journal.report.warn(said)
     for (first, second), servers in crossing.items():
         journal.report.warn(f"Crossing from zone {first} to zone {second}: {listing(servers)}.")
     for move in journal.report.values["moves"]:

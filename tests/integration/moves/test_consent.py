@@ -57,7 +57,7 @@ def test_a_drain_asks_each_server_and_starts_again_what_it_had_to_stop(sandbox, 
     assert sandbox.services()[HOST]["status"] == "enabled"
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_placements_are_one_plan_and_to_hosts_confines_a_move(project):
     boot_group(project, "web", "anti-affinity", ["compute1", "compute3"])
     boot(project, "lone", "compute1")

@@ -117,7 +117,7 @@ def test_a_host_that_is_blocked_midway_is_skipped_and_enabled_again(sandbox, pro
     assert said(run) == ["stuck failed"]
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_enabled_undoes_drained_and_no_more(sandbox, project):
     """Field report 72."""
     sandbox.disable("compute4", reason="bad DIMM")

@@ -11,6 +11,10 @@ from dataclasses import replace
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.model import MEMORY, Terms
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.balance import Aim, plan_balance
+from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.loads import (
+    capacities,
+    with_capacities,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.order import prerequisites
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.outcome import after
 
@@ -46,6 +50,13 @@ def test_a_cap_never_leaves_a_host_half_emptied():
     layout = layout_of({"h1": "a b", "h2": "c d e"}, capacity=10)
     plan = plan_balance(layout, layout.hosts, PACK, Terms(), 1)
     assert (plan.moves, plan.exact) == ((), False)
+
+
+def test_room_that_placement_has_yet_to_release_is_no_load():
+    settled = layout_of({"h1": "a", "h2": "b"}, capacity=4)
+    lagging = layout_of({"h1": "a", "h2": "b"}, capacity=4, hosts={"h1": {"capacity": 2}})
+    mended = with_capacities(lagging, capacities(settled, settled.hosts, MEMORY), MEMORY)
+    assert [host.free[MEMORY] for host in mended.hosts.values()] == [3 * 512, 3 * 512]
 
 
 def scene(seed):

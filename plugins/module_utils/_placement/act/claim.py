@@ -79,7 +79,8 @@ class Claims:
         began = time.monotonic()
         fresh = [self._servers.read(server) for server in move.servers]
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
-            if (now.host, now.status) != (source, planned.status) or now.busy or now.locked or self._live(now):
+            as_planned = (now.host, now.status, now.consent) == (source, planned.status, planned.consent)
+            if not as_planned or now.busy or now.locked or self._live(now):
                 raise Raced(f"{now.name} has changed")
         try:
             fresh = [self._mark(server, move) for server in fresh] if mark else fresh

@@ -14,7 +14,7 @@ from ..observe import Observer
 from ..planners.audit import Compliance
 from ..planners.balance import Aim, plan_balance, pools
 from ..planners.explain import listing
-from ..planners.loads import capacities, percent
+from ..planners.loads import capacities, percent, with_capacities
 from ..planners.outcome import after
 from ..results import host_state
 from ..rules import Breach
@@ -42,8 +42,9 @@ class Balance(Job):
 
     def observe(self) -> Layout:
         layout = self.observer.layout(all_projects=True)
-        self._first = self._first or layout
-        return layout
+        first, resource = self._first or layout, self._aim.resource
+        self._first = first
+        return with_capacities(layout, capacities(first, first.hosts, resource), resource)
 
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
         left = None if self._max_moves is None else max(self._max_moves - moves_made, 0)

@@ -21,7 +21,7 @@ from ..observe import Observer
 from ..planners.explain import listing, names
 from ..planners.fleet import FleetRun, Forecast, forecast
 from ..planners.vacate import Vacating, WhenBlocked
-from ..remarks import zones_crossed
+from ..remarks import cost_of, zones_crossed
 from ..results import identity, left_behind, planned
 from . import hosts
 from .host_job import stays_disabled
@@ -109,6 +109,8 @@ class Forecaster:
         stopped: Sequence[Blocked],
     ) -> dict[str, Any]:
         moves = [{**entry, "status": "planned"} for move in plan.moves for entry in planned(move)]
+        for cost in filter(None, (cost_of(move.method, server) for move in plan.moves for server in move.servers)):
+            self._report.warn(cost)
         ways: dict[str, list[str]] = {}
         for move in moves:
             zones = zones_crossed(self._layout, move["source"], move["destination"])

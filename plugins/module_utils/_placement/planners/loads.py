@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 from .. import rules
 from ..model import UNLIMITED, Layout, Method, NoRoute, PlacedServer
@@ -21,6 +22,16 @@ def capacities(layout: Layout, hosts: Iterable[str], resource: int) -> dict[str,
             if host in found:
                 found[host] += server.size[resource]
     return {name: capacity for name, capacity in found.items() if capacity > 0}
+
+
+def with_capacities(layout: Layout, known: Mapping[str, int], resource: int) -> Layout:
+    """For a while after a move Placement counts its server on both hosts, which must not look like a smaller source."""
+    hosts = dict(layout.hosts)
+    for name, seen in capacities(layout, known.keys() & hosts.keys(), resource).items():
+        free = list(hosts[name].free)
+        free[resource] += known[name] - seen
+        hosts[name] = replace(hosts[name], free=tuple(free))
+    return replace(layout, hosts=hosts)
 
 
 def percent(capacity: int, free: int) -> float:
