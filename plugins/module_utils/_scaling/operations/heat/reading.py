@@ -21,14 +21,19 @@ def find(cloud: Cloud, wanted: str) -> str | None:
 
 
 def read(cloud: Cloud, stack_id: str) -> Stack | None:
-    """None if it is gone. A stack that Heat has nested in it since the first of the two requests shows as busy."""
+    """None if it is gone. A stack that Heat has nested in it since the first request shows as busy."""
     stacks = {it["id"]: it for it in _listed(cloud)}
     if stack_id not in stacks:
         return None
     path = f"/stacks/{stacks[stack_id]['stack_name']}/{stack_id}/resources"
-    held: dict[str | None, list[Json]] = {}
+    held: dict[str, list[Json]] = {}
     for item in cloud.orchestration.get(path, params={"nested_depth": _ALL_LEVELS})["resources"]:
-        held.setdefault(_linked(item, "stack"), []).append(item)
+        held.setdefault(_linked(item, "stack") or stack_id, []).append(item)
+    tree = stacks.keys() & {stack_id, *(_linked(it, "nested") for items in held.values() for it in items)}
+    if not any(stacks[key]["stack_status"].endswith("IN_PROGRESS") for key in tree):
+        # The listing has no descriptions, and only that of a stack that has been updated can tell anything.
+        updated = [key for key in tree if stacks[key]["stack_status"] != "CREATE_COMPLETE"]
+        stacks |= {key: shown(cloud, f"/stacks/{stacks[key]['stack_name']}/{key}") for key in updated}
 
     def build(key: str) -> Stack:
         item = stacks.get(key) or {"stack_name": key, "stack_status": "CREATE_IN_PROGRESS"}
@@ -48,6 +53,10 @@ def read(cloud: Cloud, stack_id: str) -> Stack | None:
         return Stack(item["stack_name"], key, item["stack_status"], *said, tuple(parts))
 
     return build(stack_id)
+
+
+def shown(cloud: Cloud, path: str) -> Json:
+    return dict(cloud.orchestration.get(path, params={"resolve_outputs": "false"})["stack"])
 
 
 def properties(cloud: Cloud, part: Part) -> Json | None:

@@ -77,8 +77,8 @@ def _send(cloud: Cloud, stack: Stack, stage: Stage) -> None:
     heat = cloud.orchestration
     body = stages.request(stack, stage, heat.get(f"{stack.path}/template"), _resolved(cloud, stack))
     # A signal to a scaling policy makes Heat put the group's own templates back, which retain nothing.
-    now = heat.get(stack.path, params={"resolve_outputs": "false"})["stack"]
-    if (now["stack_status"], now["description"] or "") == (stack.status, stack.description):
+    now = reading.shown(cloud, stack.path)
+    if now["stack_status"] == stack.status and stack.description in ("", now["description"]):
         heat.send("PATCH", stack.path, body=body, repeatable=False)
 
 
