@@ -42,7 +42,7 @@ def main() -> int:
                 continue
             excess.append(100 * (sum(drain.plan.length for drain in found.drains) / fewest_moves(layout) - 1))
             back.append(found.restoring.plan.length / len(layout.servers))
-        figures = f"{statistics.mean(excess):.1f}% | {max(excess):.1f}% | {statistics.mean(back):.2f} for each server"
+        figures = f"{statistics.mean(excess):z.1f}% | {max(excess):.1f}% | {statistics.mean(back):.2f} for each server"
         print(
             f"| {name}, {sizes[0]} to {sizes[-1]} hosts | {len(excess) + blocked} | {blocked} | {figures} |", flush=True
         )

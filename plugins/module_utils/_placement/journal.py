@@ -71,8 +71,6 @@ class Journal:
             return
         if entry.status is not MoveStatus.IN_PROGRESS:
             self.moved.append(entry)
-        if entry.method is Method.SHELVE and (server.mark.power if server.mark else server.status) == "SHUTOFF":
-            self.report.warn(f"{server.name} is stopped, but unshelving boots it for a moment.")
         destination = entry.destination or "the scheduler's choice"
         before, after = {"host": entry.source}, {"host": destination}
         in_short = route(entry.source, destination)
