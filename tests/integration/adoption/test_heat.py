@@ -118,6 +118,7 @@ def stack(project):
 
 def test_a_group_that_has_grown_in_nested_templates_outlives_its_stack(project, stack):
     """Any update of the outer stack would take the group back to its `desired_capacity`."""
+    stack.heat = project.admin.orchestration  # the sandbox's Heat makes a policy's user with the caller's rights
     stack.create(NESTED)
     stack.heat.post(f"{stack.path}/resources/grow/signal").raise_for_status()
     wait_until(
@@ -135,7 +136,7 @@ def test_a_group_that_has_grown_in_nested_templates_outlives_its_stack(project, 
 
     forecast = project.module(ADOPT, group="web", stack="web", check=True)
     with polling(project, own, pause=0.2) as seen:
-        outcome = project.playbook("adopt", {"adopt_stack": "web"})
+        outcome = project.playbook("adopt", {"adopt_stack": "web"}, role="admin")
         assert outcome.rc == 0, outcome
         assert_idle(project, ADOPT, group="web", stack="web")
         stack.delete()
@@ -162,19 +163,12 @@ def test_a_group_that_has_grown_in_nested_templates_outlives_its_stack(project, 
 
 
 def test_heat_lets_go_with_the_last_of_two_groups(project, stack):
-    launch = resource("AWS::AutoScaling::LaunchConfiguration", ImageId="cirros", InstanceType="m1.tiny")
-    aws = {
-        "LaunchConfigurationName": ref("launch"),
-        "VPCZoneIdentifier": [project.subnet_id],
-        "MinSize": 1,
-        "MaxSize": 2,
-    }
     groups = {
         "front": resource("OS::Heat::ResourceGroup", count=2, resource_def=INLINE),
-        "back": resource("AWS::AutoScaling::AutoScalingGroup", AvailabilityZones=["az1"], **aws),
+        "back": resource("OS::Heat::AutoScalingGroup", min_size=1, max_size=2, resource=INLINE),
     }
     spare = resource("OS::Neutron::Port", network="private", name={"get_attr": ["front", "refs", 0]})
-    stack.create(hot({**groups, "launch": launch, "spare": spare}))
+    stack.create(hot({**groups, "spare": spare}))
     wired, done = wiring(project), nova_actions(project)
 
     assert "It has: " in refused(project, ADOPT, group="front", stack="web")

@@ -11,8 +11,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..._cloud.connection import Cloud
+from ..._cloud.lease import Lease
+from ..._cloud.records import Ledger
 from ..._core.errors import InvalidInput
 from ..._core.report import Report
+from .. import store
 from ..model.group import Group, Source, State
 from ..model.world import World
 from . import existence, handover
@@ -26,6 +29,7 @@ _DECLARED = ("launch_config", "launch_spec", "min_size", "max_size")
 class Takeover:
     def __init__(self, cloud: Cloud, name: str, options: Mapping[str, Any], report: Report) -> None:
         self._cloud = cloud
+        self._name = name
         self._options = options
         self._report = report
         declared = defaultdict(lambda: None, name=name, **{key: options[key] for key in _DECLARED})
@@ -66,8 +70,9 @@ class Takeover:
             )
         elif check_mode:
             release.forecast(root, self._report)
-        else:
-            release.release(self._cloud, root, self._report, timeout=timeout)
+        elif stages.remaining(root):
+            with Lease(Ledger(self._cloud, store.KIND, self._name), timeout=timeout):
+                release.release(self._cloud, root, self._report, timeout=timeout)
 
     def _read_stack(self, wanted: str, resource: str) -> None:
         cloud, stack_id = self._cloud, reading.find(self._cloud, wanted)

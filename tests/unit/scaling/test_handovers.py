@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is planned from a record with an adoption or a detachment in it, also if its notes are lost."""
+
+from dataclasses import replace
+
+import pytest
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Adopted, Handed
+
+from tests.unit.scaling.scenes import context, group, member, recorded, words
+
+HANDED = tuple(Handed(it.id, str(it.mark)) for it in member(1))
+ADOPTED = (Adopted(1, "server1.0"),)
+
+
+@pytest.mark.parametrize("notes", [None, recorded(member(1))], ids=["lost", "kept"])
+def test_what_arrives_is_marked_and_nothing_is_made(notes):
+    unmarked = [replace(it, mark=None, name="old") for it in member(1)]
+    found = context(group(1, arriving=HANDED, adopted=ADOPTED), unmarked, notes=notes)
+    assert words(found) == ["mark_port web-1", "mark_floating_ip web-1", "mark_server web-1"]
+
+
+@pytest.mark.parametrize("notes", [None, recorded(member(1))], ids=["lost", "stale"])
+@pytest.mark.parametrize("size", [0, 1])
+def test_what_departs_is_unmarked_and_neither_deleted_nor_called_back(notes, size):
+    found = context(replace(group(0, departing=HANDED), desired_capacity=size), member(1), notes=notes)
+    made = ["create_port web-1", "create_floating_ip web-1", "create_server web-1"] * size
+    assert words(found) == ["unmark_server web-1", "unmark_port web-1", "unmark_floating_ip web-1", *made]
+
+
+def test_the_port_of_an_adopted_server_is_set_aside_before_that_is_deleted():
+    wanted = group(1, adopted=ADOPTED).with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
+    steps = ["set_port_aside", "delete_server", "free_port", "create_server"]
+    assert words(context(wanted, member(1))) == [f"{it} web-1" for it in steps]
