@@ -61,6 +61,7 @@ soak: $(TOOLS) ## Run every fault run, the long random walk, and the rare cases 
 
 bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the modules beside Heat and openstack.cloud
 	$(BIN)/python tests/benchmarks/planning_moves.py
+	$(BIN)/python tests/benchmarks/rolling_maintenance.py
 	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases

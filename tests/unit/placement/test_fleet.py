@@ -95,6 +95,15 @@ def test_the_choice_of_hosts(terms, outcome):
     assert outcome in [*steps(plan), *reasons(plan).values()][0]
 
 
+def test_preferred_hosts_take_as_many_servers_as_they_can():
+    layout = layout_of({"h1": "a b c", "h2": "", "h3": ""}, hosts={"h2": {"capacity": 2}}, servers={"a": {"units": 2}})
+    assert sorted(steps(plan_drain(layout, ["h1"], Terms(prefer_hosts=only("h2"))))) == [
+        "live a h3",
+        "live b h2",
+        "live c h2",
+    ]
+
+
 def test_a_shelved_group_lands_only_where_the_user_allows():
     layout = layout_of({"h1": "a", "h2": "", "h3": "", "h4": ""}, hosts=ZONES)
     assert landings(layout, [layout.servers["a"]], "h1", "h3", ["h1"], only=False, terms=Terms(same_zone=True)) == [

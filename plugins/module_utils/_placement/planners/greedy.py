@@ -29,8 +29,8 @@ class Greedy:
         self._effort = 0
         self._homeless: set[object] = set()  # shapes that no host takes as the board stands
 
-    def place_directly(self) -> None:
-        for need in self._needs:
+    def place_directly(self, *, easiest_first: bool = False) -> None:
+        for need in reversed(self._needs) if easiest_first else self._needs:
             self._meet(need, 0, 0)
 
     def take_detours(self) -> None:

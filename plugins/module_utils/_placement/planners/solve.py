@@ -29,6 +29,7 @@ def solve(board: Board, needs: list[Need], bound: int = exact.BOUND) -> MovePlan
     dropped = set(map(id, hopeless))
     needs = [need for need in needs if id(need) not in dropped]
     moves, settled = _best(board, needs, direct, bound)
+    moves = _most_preferred(board, needs, moves)
     board.replay(moves)
     blocked = [entry for need in _unmet(board, hopeless) for entry in explain(board, need)]
     blocked += [entry for need in _unmet(board, needs) for entry in explain(board, need, "" if settled else _BOUND_HIT)]
@@ -63,6 +64,19 @@ def _best(board: Board, needs: list[Need], direct: tuple[Move, ...], bound: int)
         return moves, True
     outcome = exact.search(board, needs, None if unmet else length, bound)
     return moves if outcome.moves is None else outcome.moves, outcome.finished
+
+
+def _most_preferred(board: Board, needs: list[Need], moves: tuple[Move, ...]) -> tuple[Move, ...]:
+    """Where the preferred hosts cannot take all, they take the small servers, so that few have to go elsewhere."""
+
+    def elsewhere(plan: Sequence[Move]) -> int:
+        return sum(len(move.servers) for move in plan if move.destination not in board.terms.prefer_hosts)
+
+    if not board.terms.prefer_hosts or not elsewhere(moves):
+        return moves
+    board.rewind(0)
+    Greedy(board, needs, tightest=False).place_directly(easiest_first=True)
+    return min(moves, tuple(board.moves), key=lambda plan: (*_score(board, needs, plan), elsewhere(plan)))
 
 
 def _unmet(board: Board, needs: list[Need]) -> list[Need]:
