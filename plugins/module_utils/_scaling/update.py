@@ -27,7 +27,8 @@ from .slot import each_kind, plan_slot, serve
 def plan_member(context: Context, member: Member, *, due: bool, rehearse: bool) -> Items:
     """All that is left to do for one slot, its update included."""
     update, server = updates.steering(context, member), member.server
-    yield from plan_slot(context, member, due=due or update is not None, rehearse=rehearse)
+    due = due or update is not None or updates.awaits_resize(context.world, member)
+    yield from plan_slot(context, member, due=due, rehearse=rehearse)
     if update is None or server is None:
         return
     site = context.site(member, member.serving, update.reason)

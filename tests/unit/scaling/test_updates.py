@@ -139,6 +139,11 @@ def test_a_resize_is_not_confirmed_before_the_member_has_passed():
         assert type(planned(found).tracks[0].items[0]).__name__ == head
 
 
+def test_a_run_that_does_not_roll_leaves_a_member_alone_that_was_drained_for_its_resize():
+    hooks = Intent(hold_added=True)
+    assert [len(planned(scene(SMALL, update=it, intent=hooks)).hooks) for it in (None, RESIZING)] == [1, 0]
+
+
 def test_an_obstacle_to_the_last_resize_refuses_the_first():
     with pytest.raises(Refused, match=r"web-3 cannot be resized to small: its host is down\..*Nothing was changed"):
         checked(scene(SMALL, size=3), {ResizeObstacles: {"server3.0": "its host is down"}})

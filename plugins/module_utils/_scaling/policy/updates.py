@@ -68,6 +68,12 @@ def is_under_way(context: Context, member: Member) -> bool:
     return update is not None and not is_applied(context.world, member, update)
 
 
+def awaits_resize(world: World, member: Member) -> bool:
+    """Another run may have drained it, and be running its removal hook this minute."""
+    update = of(member)
+    return update is not None and update.route is Route.RESIZE and not is_applied(world, member, update)
+
+
 def admitted(slot: Slot, update: Update | None) -> Slot:
     """A resized server is configured again: its roles may go by its size."""
     resizes = update is not None and update.route is Route.RESIZE
