@@ -65,6 +65,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases
+	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.following_load
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.updates
 
 dist: $(TOOLS) ## Build the collection's tarball in build/
@@ -77,8 +78,9 @@ compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the
 	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
 
-alerts: $(ENVS)/alerts/installed.stamp ## Send alerts through the rulebook; needs Java 17 or newer
-	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_alerts.py $(PYTEST_ARGS)
+alerts: $(ENVS)/alerts/installed.stamp ## Scale on alerts and on load; needs Java 17 or newer, Prometheus and Alertmanager
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_alerts.py \
+		tests/integration/ecosystem/test_prometheus.py $(PYTEST_ARGS)
 
 sandbox: $(TOOLS) ## Start a real OpenStack on loopback, and leave it running
 	@$(SANDBOX) up $(SANDBOX_ARGS)

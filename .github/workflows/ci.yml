@@ -37,6 +37,12 @@ jobs:
         with:
           distribution: temurin
           java-version: "17"
+      - if: matrix.target == 'alerts'
+        name: Install Prometheus and Alertmanager, without starting their services
+        run: |
+          sudo systemctl mask prometheus prometheus-alertmanager
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends prometheus prometheus-alertmanager
       - run: make ${{ matrix.target }}
       - if: failure()
         uses: actions/upload-artifact@v4

@@ -3,13 +3,13 @@
 
 import json
 import shutil
-import socket
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 
 import pytest
 
 from tests.harness import wait_until
+from tests.harness.monitoring import free_port
 from tests.harness.process import Process
 from tests.integration.ecosystem.support import SPEC, Workstation
 from tests.sandbox.layout import REPOSITORY
@@ -36,11 +36,6 @@ def rulebook(station, **variables):
         yield process
     finally:
         process.kill()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def send(port, *alerts, token=TOKEN):

@@ -1,0 +1,13 @@
+---
+# One evaluation of the group that `-e group=NAME` names. Keep it beside your roles/ and group_vars/.
+- name: Follow the load
+  ansible.builtin.import_playbook: flotilla.openstack.autoscale
+  vars:
+    autoscale_group: "{{ group }}"
+    autoscale_prometheus:
+      url: "{{ lookup('ansible.builtin.env', 'PROMETHEUS_URL') }}"
+      token: "{{ lookup('ansible.builtin.env', 'PROMETHEUS_TOKEN') }}"
+    autoscale_require_values: true
+    # The same as in the playbook that deploys the group.
+    scaled_service_roles: []
+    scaled_service_removal_roles: []

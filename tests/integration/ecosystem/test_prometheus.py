@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The real Prometheus and Alertmanager, with the examples' configurations, on loopback. Run by `make alerts`."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.harness import monitoring, wait_until
+from tests.integration.autoscale.scenes import AUTOSCALE, group, stored, warned
+from tests.integration.ecosystem.support import SPEC, Workstation
+from tests.integration.ecosystem.test_alerts import TOKEN, rulebook, send
+from tests.integration.scaling.support import assert_idle, ids
+from tests.unit.collection.support import ENVS, EXAMPLES, execute, load
+
+pytestmark = pytest.mark.separate
+
+REQUESTS = 'sum(rate(http_requests_total{job="web"}[10s]))'
+
+
+def wait_for_load(prometheus, low, high):
+    wait_until(lambda: low < prometheus.series(REQUESTS).get("", -1) < high, what=f"a load from {low} to {high}")
+
+
+def test_a_group_follows_the_requests_that_prometheus_counts(project):
+    """The crontab's command grows the group, and the systemd service's shrinks it."""
+    project.module("scaling_group", **group(1, {"name": "requests", "kind": "total", "target": 10, "query": REQUESTS}))
+    project.boot("stranger")
+    station = Workstation(project)
+    shutil.copy(EXAMPLES / "autoscale/autoscale.yml", station.folder)
+    (station.folder / ".venv").symlink_to(station.tools.parent)
+
+    def example(name, start):
+        (line,) = (it for it in (EXAMPLES / "autoscale" / name).read_text().splitlines() if it.startswith(start))
+        return line.removeprefix(start).replace("/srv/flotilla", str(station.folder)).replace("%i", "web")
+
+    with monitoring.prometheus(project) as prometheus, monitoring.load(project, 15) as client:
+        settings = {"OS_CLOUD": "sandbox", "PROMETHEUS_URL": prometheus.url, "PROMETHEUS_TOKEN": "secret-token"}
+        (station.folder / "autoscale.env").write_text("".join(f"{name}={it}\n" for name, it in settings.items()))
+        wait_for_load(prometheus, 14, 16)
+        assert execute("sh", "-c", example("crontab", "* * * * * "), env=station.env).stdout == ""
+        assert list(ids(project)) == ["stranger", "web-1", "web-2"]
+        wait_until(lambda: prometheus.series("http_requests_total > 0").keys() == {"web-1", "web-2"})
+        assert prometheus.series("up").keys() == {"web-1", "web-2"}
+
+        client.rate = 3
+        wait_for_load(prometheus, 2, 4)
+        command = example("flotilla-autoscale@.service", "ExecStart=").split()
+        shown = execute(*command, "-vvv", env={**station.env, **settings}, cwd=station.folder)
+        assert list(ids(project)) == ["stranger", "web-1"]
+        wait_until(lambda: prometheus.series("up").keys() == {"web-1"})
+    everything = shown.stdout + shown.stderr + (station.folder / "web.log").read_text() + stored(project)
+    assert [it for it in (prometheus.address, "secret-token") if it in everything] == []
+
+
+def test_no_bad_answer_shrinks_the_group(project):
+    """Each query stands alone beside a target that asks for fewer members."""
+    answers = {
+        'sum(up{job="wbe"})': "result is empty",
+        'up{job="web"}': "gives 2 series",
+        "vector(0) / 0": "gave NaN",
+        "1 / 0": "gave infinity",
+        "vector(-1)": "never negative",
+        "up[1m]": "gives a range",
+        "sum(up": "unclosed left parenthesis",
+    }
+    low = {"name": "low", "target": 60, "query": "sum(up)"}
+    project.module("scaling_group", **group(2, low))
+    with monitoring.prometheus(project) as prometheus:
+        wait_until(lambda: sum(prometheus.series("up").values()) == 2)
+        ask = {"group": "web", "prometheus": {"url": f"{prometheus.url}/graph?g0.expr=up"}}
+        assert project.module(AUTOSCALE, check=True, **ask)["removed"] == ["web-2"]
+        for query, said in answers.items():
+            project.module("scaling_group", **group(2, low, {"name": "bad", "target": 60, "query": query}))
+            assert said in warned(assert_idle(project, AUTOSCALE, **ask))
+
+        project.module("scaling_group", **group(2, low))
+        wrong = {"group": "web", "prometheus": {"url": f"{prometheus.url}/elsewhere"}}
+        assert "Check `url`" in warned(assert_idle(project, AUTOSCALE, **wrong))
+    result = assert_idle(project, AUTOSCALE, **ask)
+    assert "cannot be reached" in warned(result)
+    assert prometheus.address not in json.dumps(result)
+    assert len(ids(project)) == 2
+
+
+def test_an_alert_from_prometheus_scales_once(project):
+    station, port = Workstation(project, ENVS / "alerts/bin"), monitoring.free_port()
+    project.module("scaling_group", name="web", launch_spec=SPEC, desired_capacity=1, max_size=9)
+    rules, routing = load("examples/alerts/prometheus-rules.yml"), load("examples/alerts/alertmanager.yml")
+    busy = rules["groups"][0]["rules"][0]
+    # Without a cooldown only the alert's id can stop a repeat.
+    busy |= {"expr": f"{REQUESTS} > 5", "for": "2s", "labels": busy["labels"] | {"flotilla_cooldown": "0"}}
+    routing["route"]["routes"][0] |= {"group_wait": "1s", "group_interval": "5s", "repeat_interval": "20s"}
+    routing["receivers"][1]["webhook_configs"][0]["url"] = f"http://127.0.0.1:{port}/alerts"
+
+    with rulebook(station, FLOTILLA_PORT=str(port), FLOTILLA_TOKEN=TOKEN) as process:
+        assert wait_until(lambda: send(port) or not process.running, 300) == 200, process.output
+        with (
+            monitoring.alertmanager(project, routing, {"flotilla-token": TOKEN}) as alertmanager,
+            monitoring.prometheus(project, rules, alertmanager),
+            monitoring.load(project, 10),
+        ):
+            wait_until(lambda: "has already been applied" in process.stdout or not process.running, 300)
+            assert list(ids(project)) == ["web-1", "web-2", "web-3"], process.output
