@@ -155,7 +155,7 @@ def _next_address(context: Context, site: Site) -> str | None:
     """That of the turn's next server. None if it is yet to be made."""
     if has_address(context.group, site.member):
         return _address(context.world, site.member, site.turn)
-    return next((port and port.address for port in next_ports(context, site)), None)
+    return next((port.address if port else None for port in next_ports(context, site)), None)
 
 
 def _record(member: Member, settings: Dns) -> Recordset | None:
