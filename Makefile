@@ -28,7 +28,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group on the sandbox
+demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group behind a load balancer on the sandbox
 	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
 		$(BIN)/ansible-playbook examples/demo/demo.yml
 
@@ -65,6 +65,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases
+	$(SANDBOX) run --heat --traffic -- $(BIN)/python -m tests.benchmarks.lost_requests
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.following_load
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.updates
 
