@@ -85,17 +85,24 @@ NESTED = hot(
 
 class Stack:
     def __init__(self, project):
-        self.heat, self.path = project.conn.orchestration, None
+        self.heat, self.path, self._project = project.conn.orchestration, None, project
+
+    def allow_policies(self):
+        """The sandbox's Heat has no domain of its own, so it makes a policy's user with the caller's rights."""
+        self.heat = self._project.admin.orchestration
+        if not self._project.api.find("keystone", "/roles", name="heat_stack_user"):
+            self._project.api.create("keystone", "/roles", name="heat_stack_user")
 
     def create(self, template):
-        files = {name: json.dumps(it) for name, it in FILES.items()}
+        files = {name: json.dumps(it).replace("private", self._project.network_id) for name, it in FILES.items()}
         made = self.heat.post("/stacks", json={"stack_name": "web", "template": template, "files": files})
         assert made.ok, made.text
         self.path = f"/stacks/web/{made.json()['stack']['id']}"
         assert self.settled()["stack_status"] == "CREATE_COMPLETE", self.settled()["stack_status_reason"]
 
     def all(self):
-        return self.heat.get("/stacks", params={"show_nested": True}).json()["stacks"]
+        stacks = self.heat.get("/stacks", params={"show_nested": True}).json()["stacks"]
+        return [it for it in stacks if it.get("project") in (None, self._project.id)]
 
     def settled(self):
         wait_until(lambda: not any("IN_PROGRESS" in it["stack_status"] for it in self.all()), timeout=300)
@@ -118,7 +125,7 @@ def stack(project):
 
 def test_a_group_that_has_grown_in_nested_templates_outlives_its_stack(project, stack):
     """Any update of the outer stack would take the group back to its `desired_capacity`."""
-    stack.heat = project.admin.orchestration  # the sandbox's Heat makes a policy's user with the caller's rights
+    stack.allow_policies()
     stack.create(NESTED)
     stack.heat.post(f"{stack.path}/resources/grow/signal").raise_for_status()
     wait_until(
