@@ -18,10 +18,13 @@
         # In a drain another host will do, if Nova refuses the planned one.
         host: "{{ omit if __host_maintenance_leaves | bool else __host_maintenance_first.destination }}"
         away_from: >-
-          {{ __host_maintenance_taken + [__host_maintenance_first.source] if __host_maintenance_leaves | bool else omit }}
+          {{ __host_maintenance_taken + [__host_maintenance_first.source]
+             if __host_maintenance_leaves | bool else omit }}
         prefer_hosts: ["{{ __host_maintenance_first.destination }}"]
-        to_hosts: "{{ __host_maintenance_to_hosts | default(omit, true) if __host_maintenance_leaves | bool else omit }}"
-        same_zone: "{{ host_maintenance_same_zone | default(false, true) if __host_maintenance_leaves | bool else false }}"
+        to_hosts: >-
+          {{ __host_maintenance_to_hosts | default(omit, true) if __host_maintenance_leaves | bool else omit }}
+        same_zone: >-
+          {{ host_maintenance_same_zone | default(false, true) if __host_maintenance_leaves | bool else false }}
         method: auto
         make_room: false
         allow_downtime: false

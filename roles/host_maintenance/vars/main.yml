@@ -27,7 +27,8 @@ __host_maintenance_hooked: >-
   {{ (__host_maintenance_files.before_move ~ __host_maintenance_files.after_move) != '' and not ansible_check_mode }}
 __host_maintenance_forecasts: "{{ ansible_check_mode and __host_maintenance_state != 'drained' }}"
 # With no reason of its own, `enabled` takes any that `drained` gave.
-__host_maintenance_has_reason: "{{ __host_maintenance_state != 'enabled' or __host_maintenance_reason != 'Maintenance' }}"
+__host_maintenance_has_reason: >-
+  {{ __host_maintenance_state != 'enabled' or __host_maintenance_reason != 'Maintenance' }}
 __host_maintenance_zones: >-
   {{ __host_maintenance_before.hosts | selectattr('name', 'in', __host_maintenance_batch | default([]))
      | map(attribute='availability_zone') | list }}
