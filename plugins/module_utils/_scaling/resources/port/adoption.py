@@ -163,18 +163,19 @@ class PortAdoption(Kind):
                 yield SetPortAside(label, port, replace(port.mark, passed=port.device_id))
 
     def prepare(self, context: Context, site: Site) -> Items:
-        adopted = adopted_server(context.group, site.member.number)
-        needed = next_ports(context, site) if adopted and not site.trial else None
-        for port in site.turn.all(Port) if needed is not None else ():
-            living = any(it.id == port.device_id == adopted and not it.going for it in site.turn.servers)
-            if port.mark and (living or _is_aside(context.world, port)):
-                name = port.name or port_name(site.member.name, port.nic)
-                yield FreePort(site.label("its server is gone"), port, replace(port.mark, passed=""), name)
-            if living and port not in (needed or ()):
-                yield Notice(
-                    f"{site.member.name} loses the fixed address {port.address}, with which it was adopted: the "
-                    "recipe has no NIC for that port."
-                )
+        if site.trial or not adopted_server(context.group, site.member.number):
+            return
+        yield from _free(context, site)
+        needed = next_ports(context, site)
+        for port in (it for it in site.turn.all(Port) if it not in needed and _is_to_be_set_aside(context, site, it)):
+            yield Notice(
+                f"{site.member.name} loses the fixed address {port.address}, with which it was adopted: the recipe "
+                "has no NIC for that port."
+            )
+
+    def clear(self, context: Context, site: Site) -> Items:
+        """Neutron lets no user delete a port that is still Nova's by its `device_owner`."""
+        return _free(context, site)
 
     def keep(self, context: Context, site: Site, server: Server) -> Items:
         for port in site.turn.all(Port) if server.id == adopted_server(context.group, site.member.number) else ():
@@ -234,6 +235,18 @@ def with_former_addresses(context: Context, site: Site, port: Port) -> Asking[Po
         )
     yield Notice(f"{site.member.name} does not get {former[0].address} back, which went with its server: {why}.")
     return port
+
+
+def _free(context: Context, site: Site) -> Items:
+    for port in site.turn.all(Port):
+        if port.mark and (_is_aside(context.world, port) or _is_to_be_set_aside(context, site, port)):
+            name = port.name or port_name(site.member.name, port.nic)
+            yield FreePort(site.label("its server is gone"), port, replace(port.mark, passed=""), name)
+
+
+def _is_to_be_set_aside(context: Context, site: Site, port: Port) -> bool:
+    living = site.member.stays and any(it.id == port.device_id and not it.going for it in site.turn.servers)
+    return living and port.device_id == adopted_server(context.group, site.member.number)
 
 
 def _is_aside(world: World, port: Port) -> bool:
