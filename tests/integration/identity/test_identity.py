@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`substitute`, `fixed_ips` and the options of a NIC."""
 
+import gzip
+
 import pytest
 
 from tests.integration.harm.scenes import (
@@ -63,7 +65,7 @@ def test_a_surge_gets_the_slots_own_address_and_keeps_pairs_added_by_hand(projec
     assert members(assert_idle(project, "scaling_group", **group), "drift") == {"web-1": []}
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_living_group_moves_to_fixed_addresses_and_keeps_its_floating_ips(project):
     subnet = add_subnet(project, add_network(project, "back"), routed=True)
     listed = free_addresses(cidr_of(project, subnet), 200)
@@ -94,7 +96,7 @@ def test_a_living_group_moves_to_fixed_addresses_and_keeps_its_floating_ips(proj
     assert (fixed(project)["web-1"], record_of(project)["flotilla_format"]) == (listed[:1], "1")
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_the_options_of_a_nic_reach_its_port_and_leave_it_again(project):
     second = add_subnet(project, project.network_id)
     nic = {"subnet": second, "port_security": "no", "vnic_type": "smart-nic"}
@@ -154,6 +156,17 @@ def test_what_cannot_work_is_refused_before_any_write(project):
     update(project, "port", port["id"], fixed_ips=[*port["fixed_ips"], {"subnet_id": project.subnet_id}])
     surge = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_surge": 1}}
     assert_refused(project, "scaling_group", "several fixed addresses", "max_surge: 0", **surge)
+
+
+@pytest.mark.soak
+def test_substitute_is_refused_for_a_file_that_is_compressed(project):
+    path = project.folder / "userdata.gz"
+    path.write_bytes(gzip.compress(b"name: %name%"))
+    text = f"{{{{ lookup('file', '{path}') }}}}"
+
+    result = project.fail("flotilla.openstack.launch_config", name="web", **SPEC, userdata=text, substitute=True)
+
+    assert ("gzip" in result["msg"], project.records()) == (True, []), result["msg"]
 
 
 @pytest.mark.soak
@@ -220,3 +233,23 @@ def test_a_fault_at_each_write_to_a_port(project, rule, fault):
     assert not result.get("warnings")
     assert_serving(project, own)
     assert_idle(project, "scaling_group", **roll)
+
+
+@pytest.mark.soak
+def test_a_live_update_fills_in_metadata_and_keeps_pairs_added_by_hand(project):
+    def recipe(node, vip):
+        return {**with_nic(allowed_address_pairs=[vip]), "substitute": True, "metadata": {"node": node}}
+
+    project.run(
+        "scaling_group", **plain(1, launch_spec=recipe("%slot%", "127.9.0.1"), rolling_update={"method": "auto"})
+    )
+    servers, [port] = ids(project), project.ports()
+    update(project, "port", port["id"], allowed_address_pairs=[{"ip_address": f"127.9.0.{n}"} for n in (1, 2)])
+
+    run_as_forecast(project, "scaling_group", name="web", launch_spec=recipe("%name%", "127.9.0.3"))
+    assert (ids(project), project.server("web-1")["metadata"]["node"]) == (servers, "web-1")
+    assert pairs(*project.ports()) == {"127.9.0.2", "127.9.0.3"}
+
+    listed = [it for it in free_addresses(project.cidr) if it not in fixed(project)["web-1"]]
+    run_as_forecast(project, "scaling_group", name="web", fixed_ips={"private": listed})
+    assert (fixed(project)["web-1"], pairs(*project.ports())) == (listed[:1], {"127.9.0.2", "127.9.0.3"})

@@ -54,7 +54,7 @@ def test_a_stopped_group_is_left_alone_and_starts_with_the_same_servers(project)
     assert_idle(project, "scaling_group", **START)
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_nothing_touches_a_member_on_standby(project):
     project.run("scaling_group", **plain(3, **HARSH))
     debugged = project.server("web-3")["id"]
@@ -228,3 +228,23 @@ def test_a_fault_at_each_write_of_a_stop_and_a_start(project, rule, fault):
         project.run("scaling_group", **then)
         assert (ids(project), set(statuses(project).values())) == (servers, {status})
         assert_idle(project, "scaling_group", **then)
+
+
+@pytest.mark.soak
+@pytest.mark.traffic
+def test_a_group_that_its_pool_checks_is_stopped_and_started(project):
+    balancer = project.balancer("web", monitor=True)
+    pool = {"load_balancers": [{"pool": "web", "port": 8080, "drain_seconds": 1}]}
+    scaling = {"autoscale": {"targets": [{"name": "cpu", "target": 50}]}, "max_size": 4}
+    project.run("scaling_group", **plain(2, health_check={"type": "load_balancer"}, **pool, **scaling))
+    servers = ids(project)
+
+    run_as_forecast(project, "scaling_group_member", **standby("web-1"))
+    assert [it["name"] for it in balancer.members()] == ["web-2"]
+    run_as_forecast(project, "scaling_group_member", **standby("web-1", False))
+    run_as_forecast(project, "scaling_group", **STOP)
+    assert balancer.members() == []
+    assert_idle(project, "scaling_group_autoscale", group="web", values={"cpu": 100})
+    run_as_forecast(project, "scaling_group", **START)
+
+    assert (ids(project), [it["operating_status"] for it in balancer.members()]) == (servers, ["ONLINE"] * 2)
