@@ -89,7 +89,7 @@ def detach_the_port(world, member, rng):
         return False
     client, port = world.project.client(), member.port["id"]
     client.call("DELETE", "nova", f"{member.path}/os-interface/{port}")
-    return wait_until(lambda: not client.call("GET", "neutron", f"/ports/{port}")["port"]["device_id"])
+    return wait_until(lambda: not any(it["device_id"] for it in client.find("neutron", "/ports", id=port)))
 
 
 def attach_a_volume_that_goes_with_the_server(world, member, rng):

@@ -68,6 +68,9 @@ class Task:
     options: dict
     wish: Wish
     replaces: frozenset = frozenset()
+    arrives: frozenset = frozenset()
+    leaves: frozenset = frozenset()
+    """The ids of what it adopts, and of what it detaches."""
     updates: frozenset = frozenset()
     """The members that are to get the recipe on the server that they have."""
 
@@ -108,6 +111,16 @@ class World:
             for key in self.cloud[kind].keys() - before[kind].keys():
                 slot = mark(self.cloud[kind][key]).get("slot")
                 self.origins[key] = Origin(group, f"{group}-{slot}" if slot else None)
+
+    def hand_over(self, task):
+        """What is adopted is the group's from here on, and what is detached is someone's own."""
+        for kind in KINDS:
+            for key in task.arrives & self.cloud[kind].keys():
+                self.origins[key] = Origin(task.wish.name, f"{task.wish.name}-{mark(self.cloud[kind][key])['slot']}")
+                self.retained |= {key} if kind in ("floating_ips", "volumes") else set()
+        for key in task.leaves:
+            del self.origins[key]
+            self.retained.discard(key)
 
     def held(self, group, kind, cloud=None):
         """The group's things of one kind, by member. No member has two."""

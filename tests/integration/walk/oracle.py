@@ -48,10 +48,12 @@ def run_and_judge(world, task):
     world.credit(group, before)
     if log.writes or not result["failed"]:
         world.wishes[group] = task.wish
+        world.hand_over(task)
     run = Run(world, task, world.wishes.get(group, task.wish), before, forecast, result)
 
     try:
         others_are_untouched(run, log.writes)
+        handovers_change_only_marks(run, log.writes)
         nothing_goes_on_a_hope(run)
         no_data_is_lost(run)
         addresses_stay(run)
@@ -82,7 +84,7 @@ def others_are_untouched(run, writes):
     for kind in KINDS:
         for key, thing in run.before[kind].items():
             origin = run.world.origins.get(key)
-            if origin and origin.group == run.wish.name:
+            if (origin and origin.group == run.wish.name) or key in run.task.leaves:
                 continue
             after = run.world.cloud[kind].get(key)
             assert after, f"promise 2: {key} of {kind} is not the group's, and was deleted"
@@ -93,6 +95,17 @@ def others_are_untouched(run, writes):
             assert not touching, f"promise 2: {key} of {kind} is not the group's"
             if kind == "volumes":
                 assert set(holders(after)) <= set(holders(thing)), f"promise 2: volume {key} was taken"
+
+
+def handovers_change_only_marks(run, writes):
+    for kind in KINDS:
+        for key in (run.task.arrives | run.task.leaves) & run.before[kind].keys():
+            thing, after = run.before[kind][key], run.world.cloud[kind].get(key)
+            assert after, f"promise 4: {key} of {kind} was deleted as it came or went"
+            wiring = ("name", "status" if kind == "servers" else "", "device_id", "port_id", "fixed_ips", "attachments")
+            assert [thing.get(it) for it in wiring] == [after.get(it) for it in wiring], f"promise 1: {key} of {kind}"
+            if key in run.task.leaves and writes:
+                assert "flotilla" not in str([after.get(it) for it in ("metadata", "tags", "description")]), key
 
 
 def nothing_goes_on_a_hope(run):

@@ -9,11 +9,12 @@ import pytest
 from tests.integration.faults.sampling import SEED, SOAK
 from tests.integration.harm.scenes import add_image, add_key, update
 from tests.integration.identity.scenes import free_addresses
-from tests.integration.walk import operations
+from tests.integration.walk import handovers, operations
 from tests.integration.walk.by_hand import BY_HAND, running_members
 from tests.integration.walk.model import BAD, KEY, KINDS, Wish, World, mark
 from tests.integration.walk.oracle import run_and_judge
 
+OPERATIONS = [*operations.OPERATIONS, handovers.adopt, handovers.detach]
 SEEDS, STEPS = ([f"{SEED}.{number}" for number in range(10)], 50) if SOAK else ([f"{SEED}.0"], 15)
 
 
@@ -33,7 +34,7 @@ class Walk:
 
     def __init__(self, project, seed):
         self.world, self.rng, self.diary = World(project), random.Random(seed), []
-        self._operations, self._by_hand = Deck(operations.OPERATIONS, self.rng), Deck(BY_HAND, self.rng)
+        self._operations, self._by_hand = Deck(OPERATIONS, self.rng), Deck(BY_HAND, self.rng)
 
     def start(self):
         project = self.world.project
@@ -68,6 +69,7 @@ class Walk:
             operation = self._operations.deal()
             task = operation(self.world, wish, self.rng)
         self._run(operation.__name__, task)
+        self._clear_up(task)
 
     def finish(self):
         """Whatever has happened, a purge leaves nothing of the groups."""
@@ -84,6 +86,17 @@ class Walk:
         # A record outlives its group only to tell later runs that the copies of its marks are not theirs.
         copied = {mark(it).get("group") for kind in KINDS for it in self.world.cloud[kind].values()}
         assert {record["flotilla_name"] for record in self.world.project.records()} <= copied
+
+    def _clear_up(self, task):
+        """A server that has left may come back at once. Otherwise it goes, as does one that was refused."""
+        world, outside = self.world, task.arrives | task.leaves
+        left = world.cloud["servers"][task.options["members"][0]] if task.leaves else None
+        # What an earlier recipe has put on it would count as somebody's own by now, which the oracle cannot tell.
+        if left and left["id"] not in world.origins and task.wish.label in left["metadata"] and self.rng.random() < 0.5:
+            self._run("adopt again", handovers.adoption(world, task.wish, left["id"]))
+        if outside and outside.isdisjoint(world.origins):
+            self.diary.append("by hand: delete the server that is outside")
+            handovers.discard(world, outside)
 
     def _restore_key(self):
         self.diary.append("by hand: make the key pair again")

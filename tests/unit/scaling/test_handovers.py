@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Adopted, Handed
 
-from tests.unit.scaling.scenes import context, group, member, recorded, words
+from tests.unit.scaling.scenes import context, group, member, port, recorded, words
 
 HANDED = tuple(Handed(it.id, str(it.mark)) for it in member(1))
 ADOPTED = (Adopted(1, "server1.0"),)
@@ -32,3 +32,11 @@ def test_the_port_of_an_adopted_server_is_set_aside_before_that_is_deleted():
     wanted = group(1, adopted=ADOPTED).with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
     steps = ["set_port_aside", "delete_server", "free_port", "create_server"]
     assert words(context(wanted, member(1))) == [f"{it} web-1" for it in steps]
+
+
+def test_a_port_that_was_set_aside_is_freed_before_it_is_deleted():
+    aside = port(1)
+    assert words(context(group(0), [replace(aside, mark=replace(aside.mark, passed="gone"))])) == [
+        "free_port web-1",
+        "delete_port web-1",
+    ]
