@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Groups on clouds that are not set up as the sandbox usually is. The numbers are those of the field reports."""
+
+import re
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+
+from tests.integration.clouds.scenes import assert_empty, execute, web
+from tests.integration.harm.scenes import assert_refused, assert_says, assert_serving, with_data
+from tests.integration.moves.scenes import hosts
+from tests.integration.scaling.support import HTTP, NEXT, PUBLIC, SPEC, addresses, ids
+from tests.sandbox.layout import REPOSITORY
+from tests.sandbox.settings import REGION
+
+pytestmark = pytest.mark.separate
+
+
+@contextmanager
+def limited(project, service_type, name, amount):
+    """A limit of the project's own in Keystone."""
+    [service] = project.api.find("keystone", "/services", type=service_type)
+    limit = {"project_id": project.id, "service_id": service["id"], "region_id": REGION}
+    body = {"limits": [{**limit, "resource_name": name, "resource_limit": amount}]}
+    [made] = project.api.call("POST", "keystone", "/limits", body)["limits"]
+    try:
+        yield
+    finally:
+        project.api.delete("keystone", f"/limits/{made['id']}")
+
+
+@pytest.mark.exclusive
+@pytest.mark.profile("schedulers")
+def test_a_boot_that_loses_a_race_waits_for_its_peers(project):
+    """78."""
+    project.faults(boot_seconds=12)
+    project.run("scaling_group", **web(6, placement={"policy": "anti-affinity"}))
+    assert set(Counter(hosts(project).values()).values()) == {1}
+    assert [it["status"] for it in project.servers()] == ["ACTIVE"] * 6
+
+
+@pytest.mark.profile("unified-limits")
+def test_a_limit_that_is_not_registered_is_none(project):
+    """79."""
+    assert project.client().call("GET", "nova", "/limits")["limits"]["absolute"]["maxTotalCores"] == 0
+    project.run("scaling_group", **web(1, placement={"policy": "anti-affinity"}))
+    assert list(ids(project)) == ["web-1"]
+    for amount in (0, 1):
+        with limited(project, "compute", "servers", amount):
+            assert_refused(project, "scaling_group", f"instances (limit {amount}", code="quota", **web(2))
+
+
+@pytest.mark.profile("no-date")
+def test_a_controller_whose_clock_is_fast_respects_a_lease(project, wait_until):
+    """80."""
+    assert "Date" not in project.conn.image.get("/images").headers
+    (project.folder / "sitecustomize.py").write_text("import time\nreal = time.time\ntime.time = lambda: real() + 90\n")
+    fast = {"PYTHONPATH": f"{project.folder}:{REPOSITORY / '.dev'}"}
+    project.faults(boot_seconds=600)
+    holder = project.spawn("scaling_group", **web(1))
+    wait_until(project.servers, what="the first boot")
+
+    with project.recording() as log:
+        result = project.fail("scaling_group", **web(2), timeout=3, env=fast)
+
+    assert_says(result["msg"], "another run")
+    assert [it for it in log.writes if it.service != "glance"] == []
+    project.faults()
+    assert not holder.result()["failed"]
+    assert project.run("cloud_check", probe=True, env=fast)["probe"] == "passed"
+
+
+def documented_rules():
+    text = (REPOSITORY / "docs/permissions.md").read_text()
+    return [
+        {"service": service, "method": method, "path": path}
+        for service, methods, paths in re.findall(r"^\| `([\w-]+)` \| (GET[A-Z, ]*) \| (.+) \|$", text, re.MULTILINE)
+        for method in methods.split(", ")
+        for path in re.findall("`(.+?)`", paths)
+    ]
+
+
+def credential(project, name, rules):
+    auth = project.auth()
+    [user] = project.api.find("keystone", "/users", name=auth["username"])
+    body = {"application_credential": {"name": name, "access_rules": rules}}
+    made = project.client().call("POST", "keystone", f"/users/{user['id']}/application_credentials", body)
+    login = {f"application_credential_{key}": made["application_credential"][key] for key in ("id", "secret")}
+    return {"cloud": {"auth_type": "v3applicationcredential", "auth": {"auth_url": auth["auth_url"], **login}}}
+
+
+@pytest.mark.profile("access-rules")
+def test_the_documented_access_rules_are_enough_and_a_missing_one_is_named(project):
+    """82."""
+    rules = documented_rules()
+    lacking = credential(project, "lacking", [it for it in rules if "server-groups" not in it["path"]])
+    missing = "{service: compute, method: GET, path: /v2.1/os-server-groups}"
+    assert_refused(project, "scaling_group", missing, code="forbidden", **web(1), **lacking)
+    assert missing in project.run("cloud_check", **lacking)["features"]["inventory"]["remedy"]
+
+    whole = credential(project, "whole", rules)
+    options = {"floating_ip": PUBLIC, "placement": {"policy": "anti-affinity"}, "availability_zones": ["az1"]}
+    options |= {"security_group_rules": [{"protocol": "icmp"}], "rolling_update": {"max_unavailable": 1}}
+    project.run("scaling_group", **web(1, with_data(), **options), **whole)
+    own = addresses(project)
+    assert project.run("scaling_group", **web(1, with_data(NEXT)), **whole)["replaced"] == ["web-1"]
+    assert_serving(project, own)
+    project.run("scaling_group", name="web", state="absent", purge=True, **whole)
+    assert_empty(project)
+
+
+@pytest.mark.profile("routed")
+def test_a_port_that_gets_its_address_at_the_boot(sandbox, project):
+    """83."""
+    network = project.api.create("neutron", "/networks", name="routed", project_id=project.id)["id"]
+    [segment] = project.api.find("neutron", "/segments", network_id=network)
+    subnet = {"ip_version": 4, "cidr": project.cidr.replace("127.64.", "127.65."), "enable_dhcp": False}
+    project.api.create("neutron", "/subnets", network_id=network, segment_id=segment["id"], **subnet)
+    for host in sandbox.hosts:  # as its agent would report
+        execute(
+            sandbox, "neutron", "INSERT INTO segmenthostmappings (segment_id, host) VALUES (?, ?)", segment["id"], host
+        )
+    spec = {**SPEC, "network": "routed"}
+
+    result = project.run("scaling_group", **web(2, spec, health_check=HTTP), timeout=60)
+
+    assert {it["ip_allocation"] for it in project.ports()} == {"deferred"}
+    members = result["scaling_group"]["members"]
+    assert {it["name"]: project.guest(it["fixed_ip"])["id"] for it in members} == ids(project)
+    own = {**spec, "substitute": True, "userdata": "%fixed_ip%"}
+    assert_refused(project, "scaling_group", "%fixed_ip%", "routed", code="invalid_input", **web(3, own))
+
+
+@pytest.mark.profile("unified-limits")
+def test_the_way_out_of_a_full_image_quota(project):
+    """84."""
+    for size in range(1, 5):
+        project.run("launch_config", name="web", **SPEC, metadata={"n": str(size)})
+    project.run("scaling_group", name="web", launch_config="web", desired_capacity=1)
+
+    with limited(project, "image", "image_count_total", len(project.records())):
+        assert "`images`" in project.run("cloud_check")["features"]["scaling"]["reason"]
+        result = project.fail("scaling_group", name="web", state="absent")
+        assert (result["code"], list(ids(project))) == ("quota", ["web-1"])
+        assert_says(result["msg"], "room for 3 more", "a version that no group uses")
+        for image in [it for it in project.records() if it["flotilla_kind"] == "launch_config"][:3]:
+            project.client().delete("glance", f"/images/{image['id']}")
+        project.run("scaling_group", name="web", state="absent")
+        project.run("launch_config", name="web", state="absent")
+    assert_empty(project)
+
+
+@pytest.mark.profile("unique-names")
+def test_a_surge_where_names_must_be_unique(project):
+    """85."""
+    project.run("scaling_group", **web(1, floating_ip=PUBLIC))
+    own, before = addresses(project), project.resources()
+
+    result = project.fail("scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1}), timeout=20)
+
+    assert_says(result["msg"], "unique", "max_surge: 0")
+    assert {**project.resources(), "records": None} == {**before, "records": None}
+    in_place = {"max_surge": 0, "max_unavailable": 1}
+    assert project.run("scaling_group", **web(1, NEXT, rolling_update=in_place))["replaced"] == ["web-1"]
+    assert_serving(project, own)
+
+
+def soft_deleted(project):
+    return project.api.find("nova", "/servers/detail", all_tenants=1, project_id=project.id, status="SOFT_DELETED")
+
+
+@pytest.mark.profile("soft-delete")
+def test_a_group_s_life_with_soft_delete(project, wait_until):
+    project.run("scaling_group", **web(4, with_data(), floating_ip=PUBLIC, rolling_update={"max_unavailable": 1}))
+    own = {"web-1": addresses(project)["web-1"]}
+    assert len(project.run("scaling_group", name="web", desired_capacity=1)["removed"]) == 3
+    project.run("scaling_group", **web(1, with_data(NEXT)))
+    assert_serving(project, own)
+    assert soft_deleted(project) == []
+
+    project.client().delete("nova", f"/servers/{ids(project)['web-1']}")
+    wait_until(lambda: soft_deleted(project), what="the soft delete")
+    project.run("scaling_group", name="web")
+    assert_serving(project, own)
+    assert [it["attachments"][0]["server_id"] for it in project.volumes() if it["attachments"]] == [
+        ids(project)["web-1"]
+    ]
+
+    project.run("scaling_group", name="web", state="absent", purge=True)
+    assert soft_deleted(project) == []
+    assert_empty(project)
