@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from . import cells
 from .connection import Cloud
 from .replies import Json
 
@@ -28,7 +29,8 @@ def server_groups(
     scope = {"all_projects": "true"} if all_projects else {}
     groups: dict[str, Json] = {}
     while True:
-        page = cloud.compute.get("/os-server-groups", params={**scope, "offset": len(groups)})["server_groups"]
+        with cells.naming_the_outage(cloud, "server groups"):
+            page = cloud.compute.get("/os-server-groups", params={**scope, "offset": len(groups)})["server_groups"]
         if all(group["id"] in groups for group in page):
             return list(groups.values())
         groups.update((group["id"], group) for group in page)

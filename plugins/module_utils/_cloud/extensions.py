@@ -14,6 +14,7 @@ from .replies import Json
 
 ROUTER = "router"
 SECURITY_GROUP = "security-group"
+ADDRESS_PAIRS = "allowed-address-pairs"
 
 _COLLECTIONS = {"floatingips": ROUTER, "security-groups": SECURITY_GROUP}
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from . import cells
 from .connection import Cloud
 from .replies import Json
 
@@ -41,7 +42,9 @@ def aggregates(cloud: Cloud) -> list[Json]:
 def providers(cloud: Cloud) -> dict[str, list[str]]:
     """The ids of each host's resource providers: one, unless the host manages bare metal."""
     found: dict[str, list[str]] = {}
-    for hypervisor in cloud.compute.list("/os-hypervisors/detail", "hypervisors"):
+    with cells.naming_the_outage(cloud, "hypervisors"):
+        hypervisors = cloud.compute.list("/os-hypervisors/detail", "hypervisors")
+    for hypervisor in hypervisors:
         found.setdefault(hypervisor["service"]["host"], []).append(hypervisor["id"])
     return found
 

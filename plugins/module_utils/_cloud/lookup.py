@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from .._core.errors import InvalidInput
+from . import extensions
 from .connection import Cloud
 from .replies import Json
 
@@ -91,12 +92,14 @@ def networks(cloud: Cloud, wanted: Sequence[str]) -> list[Json]:
 
 def security_groups(cloud: Cloud) -> list[Json]:
     """The project's own security groups."""
-    return cloud.network.list("/security-groups", "security_groups", params={"project_id": cloud.project_id})
+    return extensions.listing(cloud, "security-groups", {"project_id": cloud.project_id})
 
 
 def security_group(cloud: Cloud, wanted: str) -> Json:
     by = "id" if is_uuid(wanted) else "name"
-    found = cloud.network.list("/security-groups", "security_groups", params={by: wanted})
+    found = extensions.listing(cloud, "security-groups", {by: wanted})
+    if not found:
+        extensions.require(cloud, extensions.SECURITY_GROUP, "security_groups")
     return pick("security group", wanted, found if by == "id" else usable(cloud, found))
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ..._cloud import lookup
+from ..._cloud import extensions, lookup
 from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
 from ..._cloud.service import Service
@@ -53,6 +53,8 @@ class Resolver:
         """The names that stay names. They are checked only when a recipe is new, to keep a rerun cheap."""
         if spec.key_name and not lookup.has_key_pair(self.cloud, spec.key_name):
             raise InvalidInput(f"This user has no key pair named '{spec.key_name}'. Key pairs belong to a user.")
+        if any(nic.address_pairs for nic in spec.nics):
+            extensions.require(self.cloud, extensions.ADDRESS_PAIRS, "allowed_address_pairs")
         if spec.availability_zone:
             self.check_zones([spec.availability_zone])
         if spec.has_volumes and not self.cloud.offers("block-storage"):

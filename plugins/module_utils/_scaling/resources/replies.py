@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..._cloud import extensions
 from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
 from ..._core.times import parse_time
@@ -26,4 +27,4 @@ def described(item: Json) -> dict[str, Any]:
 def in_project(cloud: Cloud, collection: str, fields: str) -> list[Json]:
     """Neutron shows an admin every project's resources unless it is told not to."""
     params = {"project_id": cloud.project_id, "fields": f"id name description created_at {fields}".split()}
-    return cloud.network.list(f"/{collection}", collection, params=params)
+    return extensions.listing(cloud, collection, params)

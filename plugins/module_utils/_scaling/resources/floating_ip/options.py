@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...._cloud import lookup
+from ...._cloud import extensions, lookup
 from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group, Slot, State
 from ...model.kind import Declared
@@ -35,6 +35,8 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Floating
                 "To keep the addresses, set `floating_ip.retain` in one task and turn it off in the next."
             )
         return None
+    if not stored and not by_ip(task.before):
+        extensions.require(cloud, extensions.ROUTER, "floating_ip")
     listed = [it.strip() for it in options["addresses"] or () if it and it.strip()]
     addresses = tuple(dict.fromkeys(_users_own(task.before, it) for it in listed))
     for slot in group.staying if stored else ():

@@ -39,10 +39,13 @@ class Ports(Kind):
         return {it.device_id for it in concerned if isinstance(it, Port) and it.device_id}
 
     def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
-        """A server that has booted with a loose port may have lost it to its twin, or the snapshot may be behind."""
+        """A server that has booted with a loose port may have lost it to its twin, or the snapshot may be behind.
+
+        On a routed network a port gets its address only once its server has a host.
+        """
         turns = (turn for member in world.members.values() for turn in member.turns)
         booted = (it for it in turns if it.server and it.server.id in awaited and it.server.status == "ACTIVE")
-        if all(port.device_id for turn in booted for port in ports_in_service(world, turn)):
+        if all(port.device_id and port.fixed_ips for turn in booted for port in ports_in_service(world, turn)):
             return Effect()
         return Effect(tuple(port for port in read_ports(cloud) if port.id in world.snapshot.resources))
 

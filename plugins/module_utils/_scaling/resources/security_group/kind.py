@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...._cloud import lookup
+from ...._cloud import extensions, lookup
 from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput
 from ...model.context import Asking, Context, Site
@@ -42,6 +42,8 @@ class SecurityGroups(Kind):
                     f"A rule of group '{group.name}' has an empty `remote_group` or `remote_ip_prefix`, so it applies "
                     "to every address. If that is meant, leave the option out."
                 )
+            if given and not task.before.snapshot.all(SecurityGroup):
+                extensions.require(task.resolver.cloud, extensions.SECURITY_GROUP, "security_group_rules")
             rules = parse_rules(given, lambda wanted: _remote_id(task, group, wanted))
             if rules != tuple(dict.fromkeys(rule.respelled for rule in RULES.of(group))):
                 group = RULES.set(group, rules)

@@ -18,6 +18,7 @@ from ...options.recipe import LARGEST_USERDATA
 from ..floating_ip.model import FLOATING_IP, address_of, front_nic, front_port
 from ..port.model import Port
 from ..port.wanted import next_ports, planned_port
+from ..questions import Network
 
 Values = Mapping[str, str]
 
@@ -44,6 +45,20 @@ def check(context: Context, site: Site) -> Items:
     spec = site.recipe.spec
     if not spec.placeholders:
         return
+    nic = front_nic(context.world, spec)
+    if (
+        "fixed_ip" in spec.placeholders
+        and "fixed_ip" not in of_next_server(context, site)
+        and not spec.nics[nic].subnet_id
+    ):
+        network = yield from context.ask(Network(spec.nics[nic].network_id))
+        if network and network.get("l2_adjacency") is False:
+            yield Problem(
+                f"The launch configuration uses %fixed_ip%, but on a routed network {site.member.name} gets its "
+                "address only after Nova has the userdata. Give its NIC a `subnet`, or the group `fixed_ips`.",
+                Code.INVALID_INPUT,
+                refuses=True,
+            )
     values = {**dict.fromkeys(("fixed_ip", "floating_ip"), _NOT_YET_KNOWN), **of_next_server(context, site)}
     long = [f"the metadata value of '{key}'" for key, it in metadata(spec, values).items() if len(it) > _LONGEST_VALUE]
     for what in long + ["`userdata`"] * (len(_userdata(spec, values)) > LARGEST_USERDATA):

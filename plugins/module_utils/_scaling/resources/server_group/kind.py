@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...._cloud import compute
+from ...._cloud.cells import CellDown
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Code
@@ -52,7 +53,12 @@ class ServerGroups(Kind):
                 return False
             return bool(item["id"] == placement.server_group_id or item["name"].endswith(group.uid))
 
-        return [ServerGroup.of(item) for item in compute.server_groups(cloud, until=is_the_one)]
+        try:
+            return [ServerGroup.of(item) for item in compute.server_groups(cloud, until=is_the_one)]
+        except CellDown:
+            if all(it and it.state is State.PRESENT and not PLACEMENT.of(it) for it, _notes in records.values()):
+                return []
+            raise
 
     def related(self, group: Group | None, concerned: Sequence[Resource], seen: Mapping[str, Resource]) -> set[str]:
         """The policy covers the other servers of the server group too."""
@@ -130,7 +136,8 @@ class ServerGroups(Kind):
             return None
         booting = [it for it in world.own(Server) if it.status == "BUILD" and not it.going]
         if placement.hard:
-            booting = [it for it in booting if not it.host_id]
+            # A scheduler that has picked a peer's host once will do so again until that peer runs.
+            booting = [it for it in booting if not it.host_id or context.memory.retries]
         elif _breaches(world) or (
             placement.policy == "soft-affinity" and hosts(world).keys() - {it.id for it in booting}
         ):
