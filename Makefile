@@ -16,6 +16,9 @@ ENVS := .cache/envs
 IN_ORDER := --dist load --maxschedchunk 1
 ON_SANDBOX = $(SANDBOX) run --traffic $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration $(IN_ORDER)
 IN_CI := not separate and not soak
+# Those that can share one start of the sandbox.
+PROFILES := access-rules,cells,late-offload,no-date,routed,schedulers,soft-delete,unified-limits,unique-names
+ON_CLOUDS = $(BIN)/pytest tests/integration/clouds $(IN_ORDER) -n 2 -m separate
 SANDBOX := $(BIN)/python -m tests.sandbox
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command 'make pins'
@@ -23,10 +26,10 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: help demo test test-more check lint types unit integration sandbox sandbox-down pins
-.PHONY: dist packaging compat alerts soak bench
+.PHONY: dist packaging compat compat-clouds compat-release alerts soak bench
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group behind a load balancer on the sandbox
 	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
@@ -75,9 +78,18 @@ dist: $(TOOLS) ## Build the collection's tarball in build/
 packaging: $(ENVS)/packaging/installed.stamp ## Run galaxy-importer, antsibull and ansible-builder on the tarball
 	$(BIN)/pytest -m separate tests/unit/collection/test_publishing.py $(PYTEST_ARGS)
 
-compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
+compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try other releases and clouds
 	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
+	@$(MAKE) --no-print-directory compat-clouds compat-release
+
+compat-clouds: $(TOOLS) ## The part of `compat` that tries other configurations of OpenStack
+	$(SANDBOX) run --profiles $(PROFILES) -- $(ON_CLOUDS) -k 'not bare_network' $(PYTEST_ARGS)
+	$(SANDBOX) run --profiles bare-network -- $(ON_CLOUDS) -k bare_network $(PYTEST_ARGS)
+
+compat-release: $(TOOLS) ## The part of `compat` that tries OpenStack 2023.1
+	$(SANDBOX) run --release 2023.1 -- $(BIN)/pytest tests/integration/scaling tests/integration/moves $(IN_ORDER) \
+		-n $(WORKERS) -m '$(IN_CI) and not (traffic or heat or newest)' $(PYTEST_ARGS)
 
 alerts: $(ENVS)/alerts/installed.stamp ## Scale on alerts and on load; needs Java 17 or newer, Prometheus and Alertmanager
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_alerts.py \

@@ -61,7 +61,8 @@ plan:
 features:
   description:
     - For each of C(inventory), C(scaling), C(floating_ips), C(security_groups), C(address_pairs), C(placement),
-      C(volumes), C(load_balancers), C(dns), C(audit), C(resize), C(migrate) and C(drain), whether it is C(usable).
+      C(volumes), C(load_balancers), C(dns), C(heat_stacks), C(audit), C(resize), C(migrate) and C(drain), whether it
+      is C(usable).
     - One that is not has a C(reason), and a C(remedy) unless the reason holds it. One that is may have C(limits).
   returned: success
   type: dict
@@ -74,7 +75,7 @@ probe:
 services:
   description:
     - By service type, its C(name), whether the catalog has it C(listed), and the C(error) if it cannot be used.
-    - C(version) is the newest microversion of Nova, Cinder and Placement, and the version of Glance's API.
+    - C(version) is the newest microversion of Nova, Cinder and Placement, and the API's of Glance and Octavia.
   returned: success
   type: dict
 extensions:

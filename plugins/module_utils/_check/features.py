@@ -193,7 +193,11 @@ FEATURES = (
         "load_balancers",
         "`load_balancers`, and the health check `load_balancer`",
         "scaling",
-        (_service("load-balancer", "Register the members from a role."), _reads("pools")),
+        (
+            _service("load-balancer", "Register the members from a role."),
+            _version("load-balancer", "2.11", "Adding members in a batch", "Register the members from a role."),
+            _reads("pools"),
+        ),
         (_some("pools", "Create a load balancer with a pool first."), _quota("pool_members")),
     ),
     Feature(
@@ -202,6 +206,12 @@ FEATURES = (
         "scaling",
         (_service("dns", "Publish the members' names from a role."), _reads("zones")),
         (_some("zones", "Create a zone first."),),
+    ),
+    Feature(
+        "heat_stacks",
+        "adopting a Heat stack",
+        "scaling",
+        (_service("orchestration", "Adopt the servers by name."), _reads("stacks")),
     ),
     Feature("audit", "the audit of server groups", None, (_service("compute"), _reads("servers", "server groups"))),
     Feature("resize", "`server_resize`", "audit", (_writes,)),

@@ -17,7 +17,7 @@ from .._core.errors import AccessRuleMissing, Code, FlotillaError
 from .findings import Findings, Found, Obstacle
 
 _VERSIONED = ("compute", "image", "block-storage", "placement")
-"""Those on whose version a feature depends."""
+"""With Octavia, those on whose version a feature depends."""
 _MEMBER = "Ask for the role `member` in this project."
 _ADMIN = "Use credentials with the role `admin`."
 _BALANCERS = "Ask for the roles `member` and, up to OpenStack 2024.2, `load-balancer_member`."
@@ -50,6 +50,9 @@ def _service(cloud: Cloud, kind: str) -> Found:
         return Found(name, listed=False)
     try:
         service = cloud.service(kind)
+        if kind == "load-balancer":
+            newest = max(cloud.versions(kind), default=())
+            return Found(name, version=".".join(map(str, newest)) if newest > (2, 0) else "")  # 2.0 is only its URL
         return Found(name, version=service.newest_version if kind in _VERSIONED else "")
     except FlotillaError as error:
         return Found(name, error=str(error))
@@ -77,6 +80,7 @@ def _listings(cloud: Cloud) -> dict[str, tuple[str, Callable[[], int | Obstacle]
         "volumes": read("block-storage", "/volumes/detail", {"limit": 1}),
         "capacity": read("placement", "/allocation_candidates", {"resources": "MEMORY_MB:1"}, _ADMIN, "1.10"),
         "pools": read("load-balancer", "/lbaas/pools", own, _BALANCERS),
+        "stacks": read("orchestration", "/stacks", {"limit": 1}),
         "zones": read("dns", "/zones", {"limit": 1}),
     }
 

@@ -9,11 +9,12 @@ QUICK = {"FLOTILLA_LEASE_SECONDS": "3"}
 
 
 def unusable(result):
-    return {name for name, feature in result["features"].items() if not feature["usable"]}
+    """But for Heat's, which only some sandboxes run."""
+    return {name for name, feature in result["features"].items() if not feature["usable"]} - {"heat_stacks"}
 
 
 @pytest.mark.traffic
-def test_a_member_s_check_only_reads_and_foretells_the_refusals(project):
+def test_a_member_s_check_only_reads_and_foretells_the_refusals(sandbox, project):
     project.quota(floating_ips=0, server_group_members=10, instances=5)
     project.boot("other", network=False)
     with project.recording() as recorded:
@@ -23,7 +24,8 @@ def test_a_member_s_check_only_reads_and_foretells_the_refusals(project):
     assert unusable(found) == {"migrate", "drain"}
     assert found["quotas"]["instances"] == {"limit": 5, "used": 1}
     assert "member" in found["roles"] and "router" in found["extensions"]
-    assert all(it["listed"] and not it["error"] for it in found["services"].values())
+    assert not any(it["error"] for it in found["services"].values())
+    assert found["features"]["heat_stacks"]["usable"] == sandbox.settings.heat
     assert "floating_ips" in found["features"]["floating_ips"]["limits"][0]
     assert "`admin`" in found["features"]["drain"]["remedy"]
     assert project.fail("host_drain", hosts=["compute1"], check=True)["code"] == "forbidden"
@@ -48,7 +50,10 @@ def test_roles_and_services_decide(project):
     assert unusable(project.run("cloud_check", role="admin")) == set()
     assert unusable(project.run("cloud_check", role="manager")) == {"drain"}
     read = project.run("cloud_check", role="reader", probe=True)
-    assert (set(read["features"]) - unusable(read), read["probe"]) == ({"inventory", "audit"}, "failed")
+    assert (set(read["features"]) - unusable(read) - {"heat_stacks"}, read["probe"]) == (
+        {"inventory", "audit"},
+        "failed",
+    )
 
     project.hide("octavia", "designate", "cinder")
     with project.recording() as recorded:

@@ -9,7 +9,8 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._check.findings
 
 VERSIONS = {"compute": "2.100", "image": "2.17", "block-storage": "3.70", "placement": "1.39"}
 SERVICES = {
-    kind: Found(kind, version=VERSIONS.get(kind, "")) for kind in (*VERSIONS, "network", "load-balancer", "dns")
+    kind: Found(kind, version=VERSIONS.get(kind, ""))
+    for kind in (*VERSIONS, "network", "load-balancer", "dns", "orchestration")
 }
 WHOLE = Findings(frozenset({"admin"}), SERVICES)
 MOVES = {"audit", "resize", "migrate", "drain"}
@@ -30,6 +31,7 @@ def having(kind, **fields):
         (having("image", version="2.6"), ALL - MOVES, set()),
         (having("compute", version="", error="too old"), ALL, set()),
         (having("compute", version="2.64"), set(), {"volumes", "drain"}),
+        (having("load-balancer", version="2.10"), {"load_balancers"}, set()),
         (having("placement", version="1.17"), {"drain"}, set()),
         (having("placement", version="", listed=False), set(), {"drain"}),
         ({"extensions": frozenset({"router", "security-group"})}, ALL - MOVES, set()),
