@@ -59,7 +59,8 @@ def _delete_servers(api: Client, project: str) -> bool:
     """True once there are none. A server in the middle of a move may refuse, and is asked again."""
     servers = ProjectView(api, project).servers()
     if "soft-delete" in api.settings.profiles:
-        kept = api.find("nova", "/servers/detail", all_tenants=1, project_id=project, status="SOFT_DELETED")
+        kept = api.find("nova", "/servers/detail", all_tenants=1, project_id=project, deleted=True)
+        kept = [server for server in kept if server["status"] == "SOFT_DELETED"]
         for server in kept:
             with suppress(ApiError):
                 api.call("POST", "nova", f"/servers/{server['id']}/action", {"forceDelete": None})

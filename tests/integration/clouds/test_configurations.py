@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Groups on clouds that are not set up as the sandbox usually is. The numbers are those of the field reports."""
 
+import json
 import re
 from collections import Counter
 from contextlib import contextmanager
@@ -87,7 +88,10 @@ def credential(project, name, rules):
     body = {"application_credential": {"name": name, "access_rules": rules}}
     made = project.client().call("POST", "keystone", f"/users/{user['id']}/application_credentials", body)
     login = {f"application_credential_{key}": made["application_credential"][key] for key in ("id", "secret")}
-    return {"cloud": {"auth_type": "v3applicationcredential", "auth": {"auth_url": auth["auth_url"], **login}}}
+    cloud = {"auth_type": "v3applicationcredential", "auth": {"auth_url": auth["auth_url"], **login}}
+    clouds = project.folder / f"{name}.json"
+    clouds.write_text(json.dumps({"clouds": {"sandbox": cloud}}))
+    return {"env": {"OS_CLIENT_CONFIG_FILE": str(clouds)}}
 
 
 @pytest.mark.profile("access-rules")
@@ -115,7 +119,12 @@ def test_a_port_that_gets_its_address_at_the_boot(sandbox, project):
     """83."""
     network = project.api.create("neutron", "/networks", name="routed", project_id=project.id)["id"]
     [segment] = project.api.find("neutron", "/segments", network_id=network)
-    subnet = {"ip_version": 4, "cidr": project.cidr.replace("127.64.", "127.65."), "enable_dhcp": False}
+    subnet = {
+        "project_id": project.id,
+        "ip_version": 4,
+        "cidr": project.cidr.replace("127.64.", "127.65."),
+        "enable_dhcp": False,
+    }
     project.api.create("neutron", "/subnets", network_id=network, segment_id=segment["id"], **subnet)
     for host in sandbox.hosts:  # as its agent would report
         execute(
@@ -153,11 +162,11 @@ def test_the_way_out_of_a_full_image_quota(project):
 
 @pytest.mark.profile("unique-names")
 def test_a_surge_where_names_must_be_unique(project):
-    """85."""
+    """85. Nova accepts the boot, and then never starts it."""
     project.run("scaling_group", **web(1, floating_ip=PUBLIC))
     own, before = addresses(project), project.resources()
 
-    result = project.fail("scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1}), timeout=20)
+    result = project.fail("scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1}))
 
     assert_says(result["msg"], "unique", "max_surge: 0")
     assert {**project.resources(), "records": None} == {**before, "records": None}
@@ -167,7 +176,8 @@ def test_a_surge_where_names_must_be_unique(project):
 
 
 def soft_deleted(project):
-    return project.api.find("nova", "/servers/detail", all_tenants=1, project_id=project.id, status="SOFT_DELETED")
+    deleted = project.api.find("nova", "/servers/detail", all_tenants=1, project_id=project.id, deleted=True)
+    return [it for it in deleted if it["status"] == "SOFT_DELETED"]
 
 
 @pytest.mark.profile("soft-delete")

@@ -33,7 +33,7 @@ def test_an_affinity_group_moves_where_offloading_is_delayed(project):
     move = {"servers": ["db-1", "db-2"], "allow_downtime": True}
     running = {"db-1": "ACTIVE", "db-2": "ACTIVE"}
 
-    result = project.fail("server_migrate", **move)
+    result = project.fail("server_migrate", **move, away_from=project.server("db-1")["hostId"])
     assert (result["code"], statuses(project), marked(project)) == ("forbidden", running, []), result["msg"]
 
     project.run("server_migrate", **move, host="compute3", role="admin")

@@ -22,6 +22,18 @@ _STALE_AFTER_DELETION = 10
 """Nova answers 404 for a server a moment before the scheduler learns that its place is free."""
 _STALE_AFTER_MIGRATION = 150
 """For two minutes after a live migration the scheduler believes that the server is still on its old host."""
+_SCHEDULED_WITHIN = 120
+
+
+@dataclass(frozen=True)
+class WasBegun(Question[bool]):
+    """A server has its first action once it is in a cell, even if it then waits in its host's queue."""
+
+    server_id: str
+
+    def answer(self, cloud: Cloud) -> bool:
+        found = cloud.compute.find(f"/servers/{self.server_id}/os-instance-actions")
+        return bool(found and found["instanceActions"])
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class LastMigration(Question[float]):
 def confirm(context: Context, site: Site, server: Server) -> Items:
     name, placement = site.member.name, PLACEMENT.of(context.group)
     if server.status == "BUILD":
+        yield from _check_namesake(context, site, server)
         unplaced = bool(placement and placement.hard and not server.host_id)  # the next run's boots could not see it
         yield Wait(On.CLOUD, server.id, f"{name} ({server.id}) to boot", until="booted", always=unplaced)
     elif server.stillborn:
@@ -52,6 +65,18 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
         else:
             way_out = advice.mend_or_roll_back(context, site.member)
             yield Problem(f"{failed} {way_out}".strip(), Code.BOOT_FAILED, reject=server.id)
+
+
+def _check_namesake(context: Context, site: Site, server: Server) -> Items:
+    """No API tells that a cloud wants unique names. It accepts a second server of a name, and leaves it in BUILD."""
+    overdue = not server.host_id and context.memory.now > server.created + _SCHEDULED_WITHIN
+    if (site.trial or site.rehearsal) and overdue and not (yield from context.ask(WasBegun(server.id))):
+        way_out = advice.WITHOUT_REHEARSAL if site.rehearsal else "set `max_surge: 0` and `max_unavailable: 1`"
+        yield Problem(
+            f"Nova accepted a second server named {site.member.name}, but has not begun to build it after "
+            f"{_SCHEDULED_WITHIN} s. If this cloud's server names must be unique, {way_out}.",
+            reject=server.id,
+        )
 
 
 def retry_delay(context: Context, site: Site, server: Server) -> Asking[float | None]:
