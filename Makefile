@@ -78,18 +78,17 @@ dist: $(TOOLS) ## Build the collection's tarball in build/
 packaging: $(ENVS)/packaging/installed.stamp ## Run galaxy-importer, antsibull and ansible-builder on the tarball
 	$(BIN)/pytest -m separate tests/unit/collection/test_publishing.py $(PYTEST_ARGS)
 
-compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try other releases and clouds
+compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
 	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
-	@$(MAKE) --no-print-directory compat-clouds compat-release
 
-compat-clouds: $(TOOLS) ## The part of `compat` that tries other configurations of OpenStack
+compat-clouds: $(TOOLS) ## Try other configurations of OpenStack
 	$(SANDBOX) run --profiles $(PROFILES) -- $(ON_CLOUDS) -k 'not bare_network' $(PYTEST_ARGS)
 	$(SANDBOX) run --profiles bare-network -- $(ON_CLOUDS) -k bare_network $(PYTEST_ARGS)
 
-compat-release: $(TOOLS) ## The part of `compat` that tries OpenStack 2023.1
+compat-release: $(TOOLS) ## Run the scaling and moves tests on OpenStack 2023.1
 	$(SANDBOX) run --release 2023.1 -- $(BIN)/pytest tests/integration/scaling tests/integration/moves $(IN_ORDER) \
-		-n $(WORKERS) -m '$(IN_CI) and not (traffic or heat or newest)' $(PYTEST_ARGS)
+		-n $(WORKERS) -m '$(IN_CI) and not (traffic or heat)' $(PYTEST_ARGS)
 
 alerts: $(ENVS)/alerts/installed.stamp ## Scale on alerts and on load; needs Java 17 or newer, Prometheus and Alertmanager
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_alerts.py \
