@@ -50,6 +50,10 @@ STAGES = {
 }
 
 
+class Unfinished(Exception):
+    """The contender gave up on a stage."""
+
+
 def flotilla(project: Project, balancer: Balancer, stage: Stage) -> None:
     (project.fail if stage.fails else project.run)(
         "scaling_group",
@@ -65,7 +69,7 @@ def flotilla(project: Project, balancer: Balancer, stage: Stage) -> None:
 def heat(project: Project, balancer: Balancer, stage: Stage, drain_seconds: int = 0) -> None:
     status = heat_pool.apply(project.conn.orchestration, stage.size, balancer.pool_id, stage.image, drain_seconds)
     if not status.endswith("COMPLETE") or status.startswith("ROLLBACK") != stage.fails:
-        raise SystemExit(f"Heat ended with {status}.")
+        raise Unfinished(status)
 
 
 Contender = Callable[[Project, Balancer, Stage], None]
@@ -99,18 +103,27 @@ def go_through(project: Project, balancer: Balancer, contender: Contender, stage
         raise SystemExit(f"Wanted {wanted} in the pool, but found {found}.")
 
 
-def measure(sandbox: Sandbox, name: str, provider: str) -> list[str]:
-    row = [name, provider]
+def measure(sandbox: Sandbox, name: str, start: Stage, titles: list[str], provider: str) -> list[str]:
+    """A cell for each stage. After one that the contender gave up on, the others get a new group."""
+    cells: list[str] = []
     with fresh_project(sandbox) as project:
         balancer = project.balancer(provider=provider, monitor=MONITOR)
-        go_through(project, balancer, CONTENDERS[name], START)
-        for title, stage in STAGES.items():
+        go_through(project, balancer, CONTENDERS[name], start)
+        for title in titles:
+            remark = ""
             with balancer.load(RATE) as load:
                 time.sleep(2)  # so that requests are under way from the first write
-                go_through(project, balancer, CONTENDERS[name], stage)
-            row.append(f"{len(load.lost)} of {load.sent:,}")
-            print(f"{name}, {provider}, {title}: {row[-1]}", file=sys.stderr)
-    return row
+                try:
+                    go_through(project, balancer, CONTENDERS[name], STAGES[title])
+                except Unfinished as error:
+                    remark = f", and `{error}`"
+            cells.append(f"{len(load.lost)} of {load.sent:,}{remark}")
+            print(f"{name}, {provider}, {title}: {cells[-1]}", file=sys.stderr)
+            start = start if STAGES[title].fails else STAGES[title]
+            if remark:
+                break
+    left = titles[len(cells) :]
+    return cells + (measure(sandbox, name, start, left, provider) if left else [])
 
 
 def main() -> None:
@@ -119,7 +132,8 @@ def main() -> None:
     skipped, rows = parser.parse_args().skip, []
     with sharing.hold(Layout(), exclusive=False) as sandbox, ThreadPoolExecutor() as pool:
         for name in (it for it in CONTENDERS if it not in skipped):
-            rows += pool.map(partial(measure, sandbox, name), PROVIDERS)
+            found = pool.map(partial(measure, sandbox, name, START, list(STAGES)), PROVIDERS)
+            rows += [[name, provider, *cells] for provider, cells in zip(PROVIDERS, found, strict=True)]
     print_table(["", "Provider", *STAGES], rows)
 
 
