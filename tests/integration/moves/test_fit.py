@@ -81,7 +81,7 @@ def test_a_group_is_not_shelved_out_of_the_aggregate_that_its_flavor_asks_for(pr
 @pytest.mark.soak
 def test_a_member_with_a_vtpm_keeps_its_peers_from_being_shelved(project, hardware):
     """Field report 68."""
-    hardware.traits(HOST, "COMPUTE_SECURITY_TPM_2_0", "COMPUTE_SECURITY_TPM_TIS")
+    hardware.traits(HOST, *(f"COMPUTE_SECURITY_TPM_{name}" for name in ("2_0", "TIS", "SECRET_SECURITY_USER")))
     group = project.server_group("db", "affinity")
     project.boot("db-1", HOST, group, network=False)
     project.boot("db-2", HOST, group, network=False, flavorRef=hardware.flavor({"hw:tpm_version": "2.0"}))
