@@ -103,19 +103,20 @@ def _running(program: str, project: Project, files: Mapping[str, str], *options:
 
 
 class Load:
-    """Sends `rate` requests a second to the project's ACTIVE servers in turn, as a load balancer would."""
+    """Sends `rate` requests a second to the project's ACTIVE members in turn, as a load balancer would."""
 
     def __init__(self, project: Project, rate: float) -> None:
         self.rate = rate
         self.sizes: list[tuple[float, int]] = []
-        """When Nova was asked, by `time.monotonic`, and how many servers were ACTIVE."""
+        """When Nova was asked, by `time.monotonic`, and how many members were ACTIVE."""
         self.ended = threading.Event()
         self._project = project
         self._addresses: list[str] = []
 
     def watch(self) -> None:
         while True:
-            active = [it for it in self._project.servers() if it["status"] == "ACTIVE" and it["addresses"]]
+            members = (it for it in self._project.servers() if "flotilla" in it["metadata"])
+            active = [it for it in members if it["status"] == "ACTIVE" and it["addresses"]]
             self._addresses = [server["addresses"]["private"][0]["addr"] for server in active]
             self.sizes.append((time.monotonic(), len(active)))
             if self.ended.wait(2):
