@@ -61,6 +61,7 @@ def update_member(context: Context, member: Member, server: Server, update: Upda
         yield from _after_resize(context, site, change)
     else:
         if server.unconfirmed:
+            yield from _check_zone(context, member, server)
             yield from _check(context, site, server, "The resize was reverted.")
             yield from each_kind(context, "end_resize", site, server, keep=True)
         yield from _change(context, site, change)
@@ -142,6 +143,17 @@ def _check(context: Context, site: Site, server: Server, outcome: str) -> Items:
     elif verdict.health is not Health.HEALTHY:
         what = f"{member.name} to pass its health check ({verdict.detail})"
         yield Wait(On.HEALTH, server.id, what, until=server.flavor_name, always=server.unconfirmed)
+
+
+def _check_zone(context: Context, member: Member, server: Server) -> Items:
+    """Confirmed, it would be outdated, and the same rollout would replace it."""
+    zones = context.group.availability_zones
+    if zones and server.zone and server.zone not in zones:
+        yield Problem(
+            f"The resize took {member.name} to the zone {server.zone}, and was reverted: Nova keeps a server in its "
+            "zone only if it was booted with one. Add that zone to `availability_zones`, or replace the member.",
+            Code.BLOCKED,
+        )
 
 
 def _await_resize(member: Member, server: Server, until: str) -> Wait:

@@ -9,6 +9,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors im
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
+    Heal,
     HealthCheck,
     RollingUpdate,
 )
@@ -25,11 +26,14 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
     Update,
     differences,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import batches
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import batches, health
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.resizing import (
     ResizeObstacles,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server_group.model import Placement
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server_group.model import (
+    Placement,
+    ServerGroup,
+)
 
 from tests.unit.scaling.scenes import OLD, checked, context, group, member, planned, words
 
@@ -147,6 +151,47 @@ def test_a_run_that_does_not_roll_leaves_a_member_alone_that_was_drained_for_its
 def test_an_obstacle_to_the_last_resize_refuses_the_first():
     with pytest.raises(Refused, match=r"web-3 cannot be resized to small: its host is down\..*Nothing was changed"):
         checked(scene(SMALL, size=3), {ResizeObstacles: {"server3.0": "its host is down"}})
+
+
+@pytest.mark.parametrize(("wanted", "steps"), [(TAGGED, "update_server"), (SMALL, RESIZE)])
+def test_the_plan_for_a_start_has_the_update_that_follows_it(wanted, steps):
+    found = scene(wanted, server={**AS_TINY, "status": "SHUTOFF"})
+    assert actions(found.with_group(found.group.with_slots([Slot(1, asleep=True)]))) == f"start_server {steps}"
+
+
+@pytest.mark.parametrize(
+    ("policy", "inside", "refused"),
+    [("anti-affinity", 2, False), ("anti-affinity", 1, True), ("affinity", 0, True), ("soft-anti-affinity", 0, False)],
+)
+def test_no_resize_while_a_member_is_outside_the_server_group_of_a_hard_policy(policy, inside, refused):
+    placement = Placement(policy, server_group_id="own")
+    found = scene(SMALL, size=2, placement=placement)
+    own = ServerGroup("own", None, placement=Placement(policy), members=("server1.0", "server2.0")[:inside])
+    found = context(found.group, [own, *found.world.owned.values()])
+    assert actions(found) == ("problem problem" if refused else f"{RESIZE} {RESIZE}")
+
+
+@pytest.mark.parametrize(("zone", "expected"), [("az1", "confirm_resize update_server"), ("az2", "problem")])
+def test_a_resize_that_has_left_the_groups_zones_is_not_confirmed(zone, expected):
+    found = scene(SMALL, server={**UNCONFIRMED, "zone": zone}, update=RESIZING, availability_zones=("az1",))
+    assert actions(found) == expected
+
+
+def test_metadata_that_is_too_long_once_filled_in_is_refused():
+    wanted = replace(TINY, substitute=True, metadata={"long": "x" * 245 + "%zone%"})
+    with pytest.raises(Refused, match="longer than Nova allows"):
+        checked(scene(wanted, availability_zones=("a-long-name-for-a-zone",)))
+
+
+@pytest.mark.parametrize(
+    ("update", "status", "healed"), [(None, "ACTIVE", True), (RESIZING, "ACTIVE", False), (RESIZING, "ERROR", True)]
+)
+def test_a_member_that_is_down_for_its_resize_is_not_healed(update, status, healed):
+    check = HealthCheck("tcp", 22, grace_period=0)
+    found = scene(SMALL, server={**AS_TINY, "status": status}, update=update, intent=Intent(), health_check=check)
+    found.memory.probes["server1.0"] = Probe(9, "refused")
+    healing = health.plan_healing(found, Heal())
+    assert (bool(healing.group.slots[0].replacement), not healing.passed_over) == (healed, healed)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from ..model.snapshot import Server
 from ..model.update import ROUTES, Route, differences, has_flavor
 from ..model.world import Member, World
 from . import batches
-from .health import held_back
+from .health import held_back, is_waking
 
 ROOT_DISKS: Setting[dict[str, int]] = Setting("root_disks", dict[str, int], {}, Stored.NOTES, option=False)
 """In GiB, by the id of a flavor. A recipe does not hold it."""
@@ -51,7 +51,7 @@ def is_behind(context: Context, member: Member) -> bool:
 
 def obstacle(context: Context, member: Member, route: Route) -> str | None:
     """Why the rollout passes over a member, if so. Completes "it is ..."."""
-    status = member.server.status if member.server else "ACTIVE"
+    status = member.server.status if member.server and not is_waking(member) else "ACTIVE"
     down = f"in {status}" if route is not Route.REPLACE and status != "ACTIVE" else None
     return held_back(context, member) or down
 

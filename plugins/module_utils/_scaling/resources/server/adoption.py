@@ -67,6 +67,8 @@ class ServerAdoption(Kind):
         return replace(
             spec,
             key_name=server.key_name,
+            config_drive=spec.config_drive and server.config_drive,
+            description=spec.description and server.description,
             metadata={key: (spec.metadata if spec.substitute else server.metadata)[key] for key in shown},
             tags=tuple(it for it in spec.tags if it in server.tags),
         )

@@ -16,10 +16,12 @@ from ...model.group import Group, Slot
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
 from ...model.plan import Items, On, Problem, Wait
+from ...model.settings import Heal
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
 from ...model.update import Change
 from ...model.world import Member, Turn, World
 from ...policy.routes import ROOT_DISKS
+from ...policy.updates import awaits_resize
 from ..fallback import has_fallback_flavor
 from . import boots, checks, identity, power, reading, updating, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
@@ -131,6 +133,7 @@ class Servers(Kind):
 
     def check_update(self, context: Context, site: Site, change: Change) -> Items:
         yield from updating.check_resize(context, site, change.server) if change.resizes else ()
+        yield from identity.check(context, site)
 
     def resize(self, context: Context, site: Site, server: Server) -> Items:
         return updating.resize(context, site, server)
@@ -140,6 +143,11 @@ class Servers(Kind):
 
     def update(self, context: Context, site: Site, change: Change) -> Items:
         return updating.update(context, site, change)
+
+    def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
+        """Its removal hook may have stopped its service, and a resize keeps the disk that healing would destroy."""
+        waits = member.server and member.server.status == "ACTIVE" and awaits_resize(world, member)
+        return "waiting for its resize, which a scaling_group task goes on with" if waits else None
 
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
         for server in servers:

@@ -21,6 +21,7 @@ from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import SHARED
 from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait, Write
 from ...model.snapshot import Resource, Server
+from ...model.update import Change
 from ...model.world import Member, World, per_world
 from ..server.boots import retry_delay
 from . import options, writes
@@ -111,6 +112,19 @@ class ServerGroups(Kind):
         if site.zone in context.memory.full_zones and not (member.slot and member.slot.replacement):
             yield Problem(f"{member.name} was not started, for the same reason.", Code.NO_HOST)
 
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        """Nova chooses the host of a resize, and keeps the policy only among the servers of the server group."""
+        world, placement = context.world, PLACEMENT.of(context.group)
+        if not (change.resizes and placement and placement.hard and len(hosts(world)) > 1):
+            return
+        if outside := _beyond_the_policy(world):
+            yield Problem(
+                f"{site.member.name} cannot be resized: Nova could not keep the {placement.policy} policy, because "
+                f"{outside[0]} is not in the server group, which a server joins only when it boots. Replace that "
+                "member first, or resize the servers by hand and check their hosts.",
+                refuses=True,
+            )
+
     def boot_options(self, context: Context, site: Site) -> BootOptions:
         found = server_group(context.world)
         if not PLACEMENT.of(context.group) or site.rehearsal:
@@ -188,6 +202,12 @@ def _outsiders(world: World) -> list[Member]:
     servers = ((member, member.server) for member in world.staying)
     known = insiders(world) | adopted_outsiders(world).keys()
     return [member for member, it in servers if it and it.host_id and it.id not in known]
+
+
+@per_world
+def _beyond_the_policy(world: World) -> list[str]:
+    """The names of the members that are not in the server group, adopted or not."""
+    return [it.name for it in world.staying if it.handle in hosts(world) and it.handle not in insiders(world)]
 
 
 def _check_outsiders(context: Context, site: Site, placement: Placement) -> Items:
