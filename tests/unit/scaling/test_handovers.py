@@ -4,7 +4,12 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import (
+    Cause,
+    Power,
+    Replacement,
+    Slot,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Adopted, Handed
 
 from tests.unit.scaling.scenes import context, group, member, port, recorded, words
@@ -40,3 +45,10 @@ def test_a_port_that_was_set_aside_is_freed_before_it_is_deleted():
         "free_port web-1",
         "delete_port web-1",
     ]
+
+
+def test_a_port_that_was_set_aside_goes_back_before_its_server_is_stopped():
+    server, plugged, address = member(1)
+    aside = replace(plugged, mark=replace(plugged.mark, passed=server.id))
+    found = context(group(1, adopted=ADOPTED, power=Power.STOPPED), [server, aside, address])
+    assert words(found) == ["put_port_back web-1", "stop_server web-1"]

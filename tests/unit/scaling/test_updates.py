@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Refusal, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
     Heal,
     HealthCheck,
@@ -26,7 +26,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
     Update,
     differences,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import batches, health
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import batches, health, put_back
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.resizing import (
     ResizeObstacles,
 )
@@ -192,6 +192,13 @@ def test_a_member_that_is_down_for_its_resize_is_not_healed(update, status, heal
     found.memory.probes["server1.0"] = Probe(9, "refused")
     healing = health.plan_healing(found, Heal())
     assert (bool(healing.group.slots[0].replacement), not healing.passed_over) == (healed, healed)
+
+
+@pytest.mark.parametrize(("server", "expected"), [(AS_SMALL, "problem"), (AS_TINY, "")])
+def test_a_resize_for_drift_that_was_reverted_twice_is_not_tried_by_every_run(server, expected):
+    found = scene(TINY, server=server, rolling=DRIFTED, refusal=Refusal("It was sick.", rehearsed=True, final=True))
+    saved = put_back.with_recipes_in_use(found.world)
+    assert (actions(found.with_group(saved)), bool(saved.refusal)) == (expected, bool(expected))
 
 
 @pytest.mark.parametrize(

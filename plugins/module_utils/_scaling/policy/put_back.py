@@ -14,6 +14,7 @@ from dataclasses import replace
 from ..model.context import Context
 from ..model.group import Cause, Group, Refusal, Replacement
 from ..model.plan import Problem
+from ..model.update import has_flavor
 from ..model.world import Member, World
 
 MOST_FORMER_RECIPES = 8
@@ -108,4 +109,12 @@ def with_recipes_in_use(world: World) -> Group:
     kept = sorted(kept, key=lambda it: it == group.stable)  # the last to be dropped
     behind = any(member.server and world.outdated(member.server) for member in world.staying)
     behind = behind or any(slot.replacement and slot.replacement.former for slot in group.slots)
+    behind = behind or any(_is_resized_for_drift(group, member) for member in world.staying)
     return replace(group, former_recipes=tuple(kept[-MOST_FORMER_RECIPES:]), refusal=group.refusal if behind else None)
+
+
+def _is_resized_for_drift(group: Group, member: Member) -> bool:
+    """Whether every run would try that, although the member is not outdated."""
+    if not (group.refusal and group.rolling_update and group.rolling_update.drifted and member.slot and member.server):
+        return False
+    return bool(member.slot.update) or not has_flavor(member.server, group.spec)

@@ -182,6 +182,11 @@ class PortAdoption(Kind):
             if port.mark and port.device_id == server.id and _is_aside(context.world, port):
                 yield PutPortBack(site.label("its server stays after all"), port, replace(port.mark, passed=""))
 
+    def withdraw(self, context: Context, site: Site) -> Items:
+        """A member that is out is not kept, but Nova would in time forget a port that is left aside."""
+        if site.turn.server and context.world.is_out(site.member):
+            yield from self.keep(context, site, site.turn.server)
+
     def hand_over(self, world: World, member: Member) -> Iterator[Resource]:
         yield from (it for it in member.all(Port) if it.device_id)
 
