@@ -78,6 +78,13 @@ def test_only_the_versions_own_failure_is_rolled_back(code, goes_back):
     assert bool(releases.met_fault(found)) == goes_back
 
 
+def test_a_member_that_fails_on_the_earlier_version_causes_no_rollback():
+    terms = RollingUpdate(rollback=True)
+    found = context(releasing(2, terms, rolling_update=terms), running(NEW, OLD))
+    found.memory.causes[2] = Problem("It was started, and failed its health check.", Code.UNHEALTHY)
+    assert releases.met_fault(found) is None
+
+
 def test_a_sick_stable_member_neither_causes_a_rollback_nor_stops_one():
     terms = RollingUpdate("0", "1", rollback=True)
     wanted = releasing(2, terms, rolling_update=terms, health_check=HealthCheck("http", 80, grace_period=0))

@@ -95,9 +95,16 @@ def met_fault(context: Context) -> Problem | None:
         slot = slots.get(track)
         if slot and _is_rolling(slot) and (problem.code is Code.NO_HOST or track in memory.put_back):
             return problem
-        if problem.code in _VERSION_AT_FAULT and (track == ROLLOUT or (slot and not context.group.gets_stable(slot))):
+        if problem.code in _VERSION_AT_FAULT and (track == ROLLOUT or (slot and _has_tried_it(context, slot))):
             return problem
     return None
+
+
+def _has_tried_it(context: Context, slot: Slot) -> bool:
+    """A member that still runs an earlier version may fail too, as when it is started with its group."""
+    server = context.world.members[slot.number].server
+    earlier = server and server.launched and not context.is_new(server) and not context.world.has_current_recipe(server)
+    return not context.group.gets_stable(slot) and (_is_rolling(slot) or not earlier)
 
 
 def rolled_back(context: Context, fault: Problem) -> Group:
