@@ -24,7 +24,7 @@ def wait_for_load(prometheus, low, high):
 
 def test_a_group_follows_the_requests_that_prometheus_counts(project):
     """The crontab's command grows the group, and the systemd service's shrinks it."""
-    project.module("scaling_group", **group(1, {"name": "requests", "kind": "total", "target": 10, "query": REQUESTS}))
+    project.module("scaling_group", **group(1, {"name": "requests", "kind": "total", "target": 4, "query": REQUESTS}))
     project.boot("stranger")
     station = Workstation(project)
     shutil.copy(EXAMPLES / "autoscale/autoscale.yml", station.folder)
@@ -34,17 +34,17 @@ def test_a_group_follows_the_requests_that_prometheus_counts(project):
         (line,) = (it for it in (EXAMPLES / "autoscale" / name).read_text().splitlines() if it.startswith(start))
         return line.removeprefix(start).replace("/srv/flotilla", str(station.folder)).replace("%i", "web")
 
-    with monitoring.prometheus(project) as prometheus, monitoring.load(project, 15) as client:
+    with monitoring.prometheus(project) as prometheus, monitoring.load(project, 6) as client:
         settings = {"OS_CLOUD": "sandbox", "PROMETHEUS_URL": prometheus.url, "PROMETHEUS_TOKEN": "secret-token"}
         (station.folder / "autoscale.env").write_text("".join(f"{name}={it}\n" for name, it in settings.items()))
-        wait_for_load(prometheus, 14, 16)
+        wait_for_load(prometheus, 5.5, 6.5)
         assert execute("sh", "-c", example("crontab", "* * * * * "), env=station.env).stdout == ""
         assert list(ids(project)) == ["stranger", "web-1", "web-2"]
         wait_until(lambda: prometheus.series("http_requests_total > 0").keys() == {"web-1", "web-2"})
         assert prometheus.series("up").keys() == {"web-1", "web-2"}
 
-        client.rate = 3
-        wait_for_load(prometheus, 2, 4)
+        client.rate = 2
+        wait_for_load(prometheus, 1, 3)
         command = example("flotilla-autoscale@.service", "ExecStart=").split()
         shown = execute(*command, "-vvv", env={**station.env, **settings}, cwd=station.folder)
         assert list(ids(project)) == ["stranger", "web-1"]
