@@ -21,7 +21,7 @@ LOADS = (3.8, 19.0, 3.8)
 EVALUATIONS = (2, 5, 5)
 """At each load."""
 PAUSE, LEAD = 20, 5
-"""Seconds from one evaluation's end to the next, and from a change of load to the next, which may see only part of it."""
+"""Seconds to the next evaluation: from the end of the last, and from a change of load."""
 QUERIES = {
     kind: f'{function}(rate(http_requests_total{{job="web"}}[10s]))'
     for kind, function in (("total", "sum"), ("average", "avg"))
