@@ -101,6 +101,11 @@ replaced:
   returned: always
   type: list
   elements: str
+updated:
+  description: The names of the members that were changed without a restart, which this module does not begin.
+  returned: always
+  type: list
+  elements: str
 resized:
   description: The names of the members whose resize it confirmed for a rollout that was interrupted.
   returned: always
