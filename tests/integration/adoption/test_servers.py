@@ -100,7 +100,8 @@ def test_a_member_leaves_with_all_that_it_has_and_can_come_back(project):
     assert (result["detached"], result["removed"], result["scaling_group"]["desired_capacity"]) == (["web-2"], [], 1)
     assert (wiring(project), nova_actions(project), format_of(project)) == (wired, done, ("1", ""))
     assert_idle(project, MEMBER, **detach("web-2"))
-    project.module("scaling_group", name="web", state="absent", purge=True)
+    purged = project.module("scaling_group", name="web", state="absent", purge=True)
+    assert purged["summary"][-1] == "delete for good the data on web-1-data"
     assert (counts(project), marked(project)) == ({"servers": 1, "ports": 1, "floating_ips": 1, "volumes": 1}, set())
     assert project.guest(address)["id"] == leaver["id"]
 

@@ -23,9 +23,11 @@ def decide(
     world: World, wanted: Sequence[str], state: str, protected: bool | None, report: Report, standby: bool | None = None
 ) -> Group:
     if state == "replaced" and (names := [it for it in wanted if not is_uuid(it)]):
+        meant = world.by_any_name.get(names[0])
+        hint = f"Its id is {meant.server.id}." if meant and meant.server else "scaling_group_info shows the ids."
         raise InvalidInput(
             f"`state: replaced` takes server ids, not '{names[0]}': a name would match the new server too, "
-            "and every rerun would replace it again. scaling_group_info shows the ids."
+            f"and every rerun would replace it again. {hint}"
         )
     # Protection or standby may have been all that kept a member.
     chosen = _find(world, wanted, state, report, may_be_gone=state != "present" or False in (protected, standby))

@@ -60,7 +60,16 @@ def lines(
         f"{verb} {listing(targets)}{' live' * (verb == 'update')}{f': {why}' if why else ''}"
         for (verb, why), targets in grouped.items()
     ]
+    if context.group.state is not State.PRESENT:
+        found += _lost_data(before, outcome)
     return [*found, *_of_rollout(before, context, outcome, changes)]
+
+
+def _lost_data(before: World, outcome: Outcome) -> list[str]:
+    """The volumes that go with a group, which may be older than it."""
+    gone = {it.subject for it in outcome.writes if it.action == "delete_volume"}
+    named = listing(sorted(it.name or it.id for it in before.snapshot.resources.values() if it.id in gone))
+    return [f"delete for good the data on {named}"] if named else []
 
 
 def owed(world: World) -> Iterator[str]:
