@@ -67,6 +67,20 @@ def test_a_stored_canary_keeps_the_last_stable_member_until_it_is_promoted(new_p
     assert set(images(project).values()) == {NEW}
 
 
+@pytest.mark.soak
+def test_the_canary_of_one_rollout_survives_tasks_that_set_the_power_or_the_size(new_project):
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(2, rolling_update={}))
+    project.module("scaling_group", name="web", launch_spec=NEXT, rollout={"canary": 1})
+
+    project.module("scaling_group", name="web", power="stopped")
+    project.module("scaling_group", name="web", power="running", desired_capacity=3)
+    assert images(project) == {"web-1": NEW, "web-2": OLD, "web-3": OLD}
+
+    project.module("scaling_group", name="web", launch_spec=NEXT, desired_capacity=2)
+    assert set(images(project).values()) == {NEW}
+
+
 def test_a_failed_rollout_returns_by_itself_and_reruns_leave_the_version_alone(project):
     project.module("launch_config", name="web", **SPEC)
     group = web(2, launch_config="web", health_check=HTTP, rolling_update={"rollback": True})

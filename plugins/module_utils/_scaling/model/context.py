@@ -147,6 +147,8 @@ class Context:
         rolling = rolling_for(group.rolling_update, self.intent.one_off_rollout) if self.intent.roll else None
         if self.intent.roll and group.release and group.returning:
             return replace(rolling or group.release.terms, canary=None, pause=0)
+        if rolling and group.release and group.held:  # the hold may have come from one run's `rollout`
+            return replace(rolling, canary=group.release.terms.canary)
         return rolling
 
     def with_group(self, group: Group) -> Context:

@@ -57,7 +57,8 @@ class Declaration:
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
             settings.checked(rolling)
             group = self._with_former_recipes(before.with_group(group))
-        group = releases.declared(before.with_group(group), rolling, before.group.source)
+        if not (group.held and only_scales(self._options)):
+            group = releases.declared(before.with_group(group), rolling, before.group.source)
         if warning := releases.without_effect(before.with_group(group), rolling):
             self._report.warn(warning)
         if group.spec.nics != before.group.spec.nics:
@@ -207,6 +208,13 @@ class Declaration:
         zones = tuple(dict.fromkeys(zone.strip() for zone in given if zone.strip()))
         self.resolver.check_zones([zone for zone in zones if zone not in group.availability_zones])
         return zones
+
+
+def only_scales(options: Mapping[str, Any]) -> bool:
+    """Whether a task sets the size or the power, and says nothing of a version or a rollout."""
+    releasing = ("launch_config", "launch_config_version", "launch_spec", "rolling_update", "rollout")
+    scaling = ("desired_capacity", "min_size", "max_size", "autoscale", "power")
+    return all(options[it] in (None, "") for it in releasing) and any(options[it] is not None for it in scaling)
 
 
 def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group | None:
