@@ -143,7 +143,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     sick = [(member, verdict) for member in context.world.staying if (verdict := _sickness(context, member))]
     size = len(context.world.staying)
     allowed = amount(heal.max_unhealthy, size, round_up=False)
-    if heal.max_unhealthy.endswith("%") and not _prober_may_be_blind(context):
+    if heal.max_unhealthy.endswith("%") and not prober_may_be_blind(context):
         allowed = max(allowed, 1)
     if len(sick) > allowed:
         shown = "; ".join(f"{member.name}: {verdict.detail}" for member, verdict in sick[:5])
@@ -166,7 +166,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     return Healing(context.group.with_slots(chosen), passed_over=tuple(passed_over))
 
 
-def _prober_may_be_blind(context: Context) -> bool:
+def prober_may_be_blind(context: Context) -> bool:
     probes = context.memory.probes.values()
     return bool(probes) and not any(probe.answered for probe in probes)
 

@@ -18,7 +18,7 @@ from ..model.group import Cause, Group, Rejection, Release, Slot, Source
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
 from ..model.world import Member, World
-from .health import Health, held_back, judge
+from .health import Health, held_back, judge, prober_may_be_blind
 
 _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
 """A quota, a lock or a service that is down says nothing about a version, and would stop the way back too."""
@@ -71,7 +71,7 @@ def is_armed(context: Context) -> bool:
 
 def known_fault(context: Context) -> Problem | None:
     """Why the new version has failed already, by the caller's word or by the members' health."""
-    world, intent = context.world, context.intent
+    world, intent, blind = context.world, context.intent, _reaches_neither_version(context)
     for member in world.staying if is_armed(context) else ():
         for turn in member.turns:
             server = turn.server
@@ -83,7 +83,7 @@ def known_fault(context: Context) -> Problem | None:
                 return Problem(f"The roles or the hook for {member.name} failed.", Code.HOOK_FAILED)
             unconfigured = intent.hold_added and member.slot is not None and member.slot.configured != server.id
             verdict = judge(context, member, turn)
-            if verdict.health is Health.UNHEALTHY and not unconfigured:
+            if verdict.health is Health.UNHEALTHY and not unconfigured and not (blind and server.runs):
                 return Problem(f"{member.name} runs it and is unhealthy ({verdict.detail}).", Code.UNHEALTHY)
     return None
 
@@ -93,6 +93,8 @@ def met_fault(context: Context) -> Problem | None:
     memory, slots = context.memory, {slot.number: slot for slot in context.group.staying}
     for track, problem in memory.causes.items() if is_armed(context) else ():
         slot = slots.get(track)
+        if problem.code is Code.UNHEALTHY and _reaches_neither_version(context):
+            continue
         if slot and _is_rolling(slot) and (problem.code is Code.NO_HOST or track in memory.put_back):
             return problem
         if problem.code in _VERSION_AT_FAULT and (track == ROLLOUT or (slot and _has_tried_it(context, slot))):
@@ -105,6 +107,13 @@ def _has_tried_it(context: Context, slot: Slot) -> bool:
     server = context.world.members[slot.number].server
     earlier = server and server.launched and not context.is_new(server) and not context.world.has_current_recipe(server)
     return not context.group.gets_stable(slot) and (_is_rolling(slot) or not earlier)
+
+
+def _reaches_neither_version(context: Context) -> bool:
+    """Then the fault may be in the way to the members, and the way back would fail its checks too."""
+    world, probes = context.world, context.memory.probes
+    probed = (it for it in world.staying if it.server and it.server.id in probes)
+    return prober_may_be_blind(context) and not all(runs_new_version(world, it) for it in probed)
 
 
 def rolled_back(context: Context, fault: Problem) -> Group:
