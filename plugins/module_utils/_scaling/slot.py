@@ -28,7 +28,7 @@ from .model.plan import Amend, Item, Items, Notice, On, Problem, Question, Wait,
 from .model.snapshot import TWIN_SECONDS, Server
 from .model.world import Member, Turn
 from .policy import advice, put_back
-from .policy.health import Health, held_back, judge
+from .policy.health import Health, held_back, is_unserved, judge
 
 _UNFIT = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
 
@@ -69,8 +69,10 @@ def _plan(context: Context, member: Member, *, due: bool, rehearse: bool) -> Ite
     server, replacement = member.server, slot.replacement
     if not (server and replacement and replacement.server_id == server.id):
         replacement = None
-    if not (rehearse or (replacement and replacement.surge and member.trial)):
-        yield from _drop_trial(context, site._replace(reason="the trial is over"))
+    over = site._replace(reason="the trial is over")
+    stands_in = not (rehearse or replacement) and _trial_stands_in(context, member)
+    if not (rehearse or stands_in or (replacement and replacement.surge and member.trial)):
+        yield from _drop_trial(context, over)
     if is_out:
         yield from _take_out(context, site)
         return
@@ -86,6 +88,14 @@ def _plan(context: Context, member: Member, *, due: bool, rehearse: bool) -> Ite
         yield from _keep(context, site, slot, server, due=due or replacement is not None)
         if rehearse:
             yield from _rehearse(context, member)
+    if stands_in:
+        yield from _drop_trial(context, over)
+
+
+def _trial_stands_in(context: Context, member: Member) -> bool:
+    """Whether the old server was drained for a surge that is given up, and so has to serve again before that ends."""
+    trial, server = member.trial and member.trial.server, member.server
+    return bool(trial and trial.serves and server and server.serves) and is_unserved(context.world, member)
 
 
 def replace_member(context: Context, member: Member, server: Server, replacement: Replacement) -> Items:

@@ -14,6 +14,7 @@ from tests.integration.scaling.support import (
     plain,
     refused,
     run_as_forecast,
+    web,
 )
 from tests.integration.traffic.pools import POOL, assert_serves, behind, pool_writes, served
 from tests.sandbox.settings import PROVIDERS
@@ -235,3 +236,29 @@ def test_another_port_a_failed_member_and_a_pool_that_is_gone(project, wait_unti
     assert "is gone" in refused(project, "scaling_group", name="web", launch_spec=NEXT, rollout={})
     project.module("scaling_group", name="web", state="absent")
     assert counts(project) == {}
+
+
+@pytest.mark.soak
+def test_another_port_that_the_monitor_finds_dead_does_not_take_the_place_of_the_one_that_works(project):
+    balancer = project.balancer(monitor=True)
+    project.module("scaling_group", **behind(1, health_check={"grace_period": 3}))
+
+    failed = project.fail("scaling_group", name="web", load_balancers=[{**POOL, "port": 8099}])
+
+    assert failed["code"] == "unhealthy"
+    assert 8080 in [it["protocol_port"] for it in balancer.members() if it["admin_state_up"]]
+    run_as_forecast(project, "scaling_group", name="web", load_balancers=[POOL])
+    assert [it["protocol_port"] for it in balancer.members()] == [8080]
+
+
+@pytest.mark.soak
+def test_a_group_whose_record_was_lost_leaves_nothing_in_its_pool_or_in_dns(project):
+    balancer, zone = project.balancer(), project.zone()
+    project.run("scaling_group", **web(1, load_balancers=[POOL], dns={"zone": zone.name, "ptr": True}))
+    theirs = balancer.add_member("127.0.0.9", name="web-1")
+    project.api.delete("glance", f"/images/{project.records()[0]['id']}")
+
+    run_as_forecast(project, "scaling_group", name="web", state="absent")
+
+    assert [it["id"] for it in balancer.members()] == [theirs["id"]]
+    assert (zone.records(), project.ptrs(), counts(project)) == ({}, {}, {})

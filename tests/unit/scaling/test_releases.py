@@ -21,7 +21,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.pool_member import model as pools
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
 
-from tests.unit.scaling.scenes import NEW, OLD, checked, context, group, mark, member, members, planned, port
+from tests.unit.scaling.scenes import NEW, OLD, checked, context, group, mark, member, members, planned, port, server
 
 OTHER = replace(OLD, image_id="other-image")
 CANARY = RollingUpdate(canary="1")
@@ -48,6 +48,7 @@ def boots(found):
         (releasing(2), [None, OLD], ["web-1 old"]),
         (releasing(3, rolling_update=CANARY), [OLD, OLD, None], ["web-3 old", "web-1 new"]),
         (releasing(3, rolling_update=CANARY), [OLD, OLD, OTHER], ["web-3 new"]),
+        (releasing(3, rolling_update=RollingUpdate()), [NEW, OLD, None], ["web-3 old"]),
         (releasing(3, spec=OLD), [NEW, OLD, OLD], ["web-1 old"]),
         (releasing(3, spec=OLD, rolling_update=CANARY), [NEW, NEW, OLD], ["web-1 old", "web-2 old"]),
         (releasing(2, RollingUpdate(rollback=True)), [NEW, None], ["web-2 new"]),
@@ -93,6 +94,16 @@ def test_a_sick_stable_member_neither_causes_a_rollback_nor_stops_one():
     assert releases.known_fault(found) is None
     found.memory.probes["server1.0"] = Probe(9)
     assert boots(found.with_group(releases.rolled_back(found, releases.known_fault(found)))) == ["web-1 old"]
+
+
+@pytest.mark.parametrize(("stable", "goes_back"), [(Probe(9, answered=False), False), (Probe(0), True)])
+def test_no_answer_from_either_version_is_not_the_new_ones_fault(stable, goes_back):
+    terms = RollingUpdate(rollback=True)
+    wanted = releasing(2, terms, rolling_update=terms, health_check=HealthCheck("http", 80, grace_period=0))
+    found = context(wanted, running(NEW, OLD))
+    found.memory.probes |= {"server1.0": Probe(9, answered=False), "server2.0": stable}
+    found.memory.causes[0] = Problem("The rollout has stopped.", Code.UNHEALTHY)
+    assert bool(releases.known_fault(found)) == bool(releases.met_fault(found)) == goes_back
 
 
 def test_a_member_that_the_rollout_passes_over_does_not_keep_a_rollback_armed():
@@ -184,3 +195,61 @@ def test_no_server_is_drained_for_a_load_balancer_in_error():
     found = in_pool(group(1, NEW, load_balancers=JOINING, rolling_update=RollingUpdate()), ENTRY, Intent(roll=True))
     with pytest.raises(Refused, match="failover lb"):
         checked(found, {pools.Lookup: {**BALANCER, "provisioning_status": "ERROR"}})
+
+
+POOL = pools.Pool("pool", None, "web", balancer_id="lb")
+WATCHED = replace(POOL, monitor_id="monitor")
+
+
+def entry(slot=1, turn=0, **fields):
+    marked = mark("pool_member", slot, turn=turn, key="pool")
+    tags = ("flotilla", "flotilla:web", str(marked))
+    return replace(ENTRY, **{"id": f"entry{slot}.{turn}", "name": f"web-{slot}", "mark": marked, "tags": tags} | fields)
+
+
+def next_step(found):
+    """The first thing that the only track does or waits for."""
+    answers = {pools.Lookup: {**BALANCER, "delay": 1, "timeout": 1}}
+    heads = [track.items[0] for track in planned(found, answers).tracks]
+    return " ".join(f"{it.action} {it.pool.id}" if isinstance(it, Write) else it.until for it in heads)
+
+
+@pytest.mark.parametrize(
+    ("status", "new", "expected"),
+    [("ONLINE", True, "checked"), ("OFFLINE", False, "online"), ("ERROR", False, ""), ("ONLINE", False, "drain")],
+)
+def test_the_entry_for_a_former_port_serves_until_the_monitor_has_passed_the_new_one(status, new, expected):
+    wanted = group(1, load_balancers=(replace(JOINING[0], port=81),))
+    found = context(wanted, [*members(1), WATCHED, ENTRY, entry(port=81, operating_status=status)])
+    found.memory.before -= {"entry1.0"} if new else set()
+    assert next_step(found).removesuffix("_from_pool pool") == expected
+
+
+def test_the_entry_for_a_former_port_stays_if_no_other_can_be_made():
+    wanted = group(1, load_balancers=(replace(JOINING[0], port=81, subnet_id="elsewhere"),))
+    assert traffic_steps(in_pool(wanted, ENTRY)) == []
+
+
+@pytest.mark.parametrize(
+    ("status", "expected"),
+    [(None, "join_pool pool"), ("OFFLINE", "online"), ("ERROR", ""), ("ONLINE", "join_pool bare")],
+)
+def test_a_pool_without_a_monitor_gets_a_server_only_once_the_health_checks_monitor_has_passed_it(status, expected):
+    both = (pools.Joining("bare", "bare", 80), *JOINING)
+    wanted = group(1, load_balancers=both, health_check=HealthCheck(by_pool=True))
+    there = [entry(operating_status=status)] if status else []
+    assert next_step(context(wanted, [*members(1), WATCHED, replace(POOL, id="bare"), *there])) == expected
+
+
+def test_a_surge_that_is_given_up_ends_only_once_the_old_server_is_back_in_its_pool():
+    trial = [server(1, 1, NEW), port(1, 1, device_id="server1.1", fixed_ips=("127.0.0.3",))]
+    wanted = group(1, former_recipes=(Recipe(NEW, 0),), load_balancers=JOINING)
+    found = context(wanted, [*members(1), *trial, POOL, entry(turn=1, address="127.0.0.3")])
+    assert traffic_steps(found) == ["join_pool", *DRAIN, "delete_server"]
+
+
+@pytest.mark.parametrize(("joined", "kept"), [([2], [2]), ([1, 2], [1]), ([], [1])])
+def test_scale_in_first_takes_a_member_that_is_not_in_its_pool(joined, kept):
+    wanted = group(2, desired_capacity=1, load_balancers=JOINING)
+    found = context(wanted, [*members(2), POOL, *map(entry, joined)])
+    assert [it.number for it in found.group.staying] == kept

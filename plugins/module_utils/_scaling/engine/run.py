@@ -168,6 +168,9 @@ class Run:
         group = request.decide(stored, before)
         if group is None:
             return None
+        if stored is None and group.state is State.DELETING:  # its record was lost, and some kinds look only if told
+            self._sight = sight = self._look(group)
+            self._outcome = Outcome(before := before.with_snapshot(sight.snapshot))
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
@@ -207,12 +210,13 @@ class Run:
     def _observe(self, stored: Group | None) -> _Sight:
         """Every run writes the record before anything else, so if that is unchanged a recent look still stands."""
         if not self._sight or self._sight.stored != stored or time.monotonic() - self._sight.taken > FRESH_FOR:
-            name = self._request.name
-            snapshot = observe(self._cloud, self._kinds, {name: (stored, self._store.notes)}, self._request.newcomers)[
-                name
-            ]
-            self._sight = _Sight(stored, snapshot, time.monotonic(), {})
+            self._sight = self._look(stored)
         return self._sight
+
+    def _look(self, group: Group | None) -> _Sight:
+        name = self._request.name
+        seen = observe(self._cloud, self._kinds, {name: (group, self._store.notes)}, self._request.newcomers)
+        return _Sight(group, seen[name], time.monotonic(), {})
 
     def _converge(self, loop: Loop, plan: Plan) -> Plan | None:
         """Carry out the loop's orders. Returns what is left, or None if that needs the lease."""

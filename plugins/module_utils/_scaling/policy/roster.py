@@ -15,7 +15,7 @@ from ..model.group import Cause, Group, Slot
 from ..model.settings import amount
 from ..model.world import Member, World
 from . import put_back, releases, routes, sizing, updates
-from .health import Health, is_waking, judge
+from .health import Health, is_unserved, is_waking, judge
 
 
 def reconcile(context: Context) -> Group:
@@ -68,7 +68,9 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     staying = [slot for slot in slots if not slot.leaving]
     surplus = len(staying) - group.desired_capacity
     if surplus > 0:
-        candidates = [_candidate(context, members[slot.number], slot) for slot in staying]
+        serving = {slot.number for slot in staying if _takes_traffic(context.world, members[slot.number])}
+        idle = {slot.number for slot in staying} - serving if serving else set()
+        candidates = [_candidate(context, members[it.number], it, idle=it.number in idle) for it in staying]
         if group.held and group.release:
             canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
             leaving = set(sizing.pick_beside_canary(candidates, surplus, group.termination_policy, canaries))
@@ -84,12 +86,17 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     return [*(slot for slot in slots if slot.number not in added), *added.values()]
 
 
-def _candidate(context: Context, member: Member, slot: Slot) -> sizing.Candidate:
+def _takes_traffic(world: World, member: Member) -> bool:
+    return not (world.is_out(member) or is_unserved(world, member))
+
+
+def _candidate(context: Context, member: Member, slot: Slot, *, idle: bool) -> sizing.Candidate:
     server = member.server
     return sizing.Candidate(
         slot.number,
         zone=slot.zone,
-        broken=not (server and (server.serves or is_waking(member)))
+        broken=idle
+        or not (server and (server.serves or is_waking(member)))
         or judge(context, member, member.serving).health is Health.UNHEALTHY,
         outdated=server is not None and context.world.outdated(server),
         removable=not (slot.protected or slot.standby or (server and server.locked)),

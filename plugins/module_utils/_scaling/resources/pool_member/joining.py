@@ -20,39 +20,75 @@ from ..port.model import ports_in_service
 from ..port.wanted import next_ports
 from ..server.reading import MEMBER_TAG, group_tag
 from . import writes
-from .model import LOAD_BALANCERS, ROLE, Entry, Joining, Lookup, Pool, choose_address, entry_for, pool_of
+from .model import LOAD_BALANCERS, ROLE, Entry, Joining, Lookup, Pool, choose_address, entries_of, entry_for, pool_of
+
+Place = tuple[Joining, Pool, Entry | None]
 
 
-def join(context: Context, site: Site) -> Items:
-    world, member, server = context.world, site.member, site.turn.server
+def join(context: Context, site: Site) -> Asking[bool]:
+    """Returns whether the server is then in all its pools, with no monitor that holds it back."""
+    world, member = context.world, site.member
     joined = LOAD_BALANCERS.of(context.group)
     present = [None if site.planned else entry_for(world, member, site.turn, it) for it in joined]
     if not all(it and it.enabled for it in present) and hooks.leaves_unconfigured(context, site):
         yield from _without_hooks(context, site)
-        return
-    found: list[tuple[Pool, Entry]] = []
+        return False
+    items: list[Place] = []
     for joining, entry in zip(joined, present, strict=True):
-        if not (pool := (yield from pool_of(context, joining.pool_id))):
+        if pool := (yield from pool_of(context, joining.pool_id)):
+            items.append((joining, pool, entry))
+        else:
             yield from _unusable(site, _is_gone(context, joining))
-        elif entry := (yield from _join_one(context, site, joining, pool, entry)):
+    # Where the monitors are the health check, a pool that has none gets the server only once they have passed it.
+    later = [it for it in items if context.group.check.by_pool and not it[1].monitor_id]
+    awaited = not all(entry and entry.enabled for joining, pool, entry in later)
+    passed = yield from _join_all(context, site, [it for it in items if it not in later], awaited=awaited)
+    return passed and (yield from _join_all(context, site, later, awaited=False))
+
+
+def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool) -> Asking[bool]:
+    """`awaited` says that other pools wait for the word of these pools' monitors."""
+    server, found, whole = site.turn.server, [], True
+    for joining, pool, present in items:
+        entry = yield from _join_one(context, site, joining, pool, present)
+        whole = whole and entry is not False
+        if isinstance(entry, Entry):
             found.append((pool, entry))
-    for pool, entry in found if server and not site.planned else ():
-        if server and pool.monitor_id and (site.trial or context.is_new(entry) or _is_successor(site)):
-            yield from _await_monitor(context, site, server, pool, entry)
+    for pool, entry in found if not site.planned else ():
+        if not (server and pool.monitor_id):
+            continue
+        new = site.trial or context.is_new(entry) or _is_successor(site)
+        needed = awaited or any(it.pool_id == pool.id for it in surplus(context, site))
+        if needed and not new and entry.operating_status == "ERROR":
+            yield Notice(
+                f"{site.member.name} is not in its pools as `load_balancers` has them, because the monitor of pool "
+                f"{pool.name} finds it unhealthy on port {entry.port}."
+            )
+            return False
+        if new or needed:
+            yield from _await_monitor(context, site, server, pool, entry, needed=needed)
+    return whole
 
 
-def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: Entry | None) -> Asking[Entry | None]:
-    """Returns the entry, if there is nothing to write."""
+def surplus(context: Context, site: Site) -> list[Entry]:
+    """The turn's entries that `load_balancers` no longer has."""
+    world, member = context.world, site.member
+    kept = {it.id for item in LOAD_BALANCERS.of(context.group) if (it := entry_for(world, member, site.turn, item))}
+    return [it for it in entries_of(member, site.turn) if it.id not in kept]
+
+
+def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: Entry | None) -> Asking[Entry | bool]:
+    """Returns the entry if there is nothing to write, and otherwise whether the server will be in the pool."""
     if entry and entry.enabled and not entry.failed:
         if (wanted := _wanted(context, site, joining, entry)) != entry or context.world.marked_as(entry) != entry.mark:
             if not (yield from obstacle(context, pool)):
                 label = site.label("`weight` has changed" if wanted.weight != entry.weight else "its mark was edited")
                 yield writes.UpdateInPool(label, pool, wanted, context.intent.timeout)
-            return None
+            return True
         return entry
     if message := (yield from obstacle(context, pool)):
         yield from _unusable(site, message)
-        return None
+        return False
     label, timeout = site.label(site.reason or f"it is not in pool {pool.name}"), context.intent.timeout
     if entry is None and (entry := (yield from _new_entry(context, site, joining, pool))):
         # HAProxy takes a new member for healthy until its first check, and one that is enabled later for sick.
@@ -60,10 +96,11 @@ def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry:
         yield writes.JoinPool(
             label, pool, replace(_wanted(context, site, joining, entry), enabled=not checked_there), timeout
         )
-        entry = entry if checked_there else None
+        if not checked_there:
+            return True
     if entry:
         yield writes.EnableInPool(label, pool, _wanted(context, site, joining, entry), timeout)
-    return None
+    return entry is not None
 
 
 def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> Asking[Entry | None]:
@@ -106,16 +143,16 @@ def obstacle(context: Context, pool: Pool) -> Asking[str | None]:
     return balancers.in_error("pool", pool.name, pool.balancer_id) if pool.in_error else None
 
 
-def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, entry: Entry) -> Items:
+def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, entry: Entry, *, needed: bool) -> Items:
     """Nothing else is taken down until the load balancer itself can reach the new server."""
     name, status = site.member.name, entry.operating_status
     by_pool = context.group.check.by_pool
-    if context.is_new(entry) and (by_pool or site.trial or _is_successor(site)):
+    if context.is_new(entry) and (needed or by_pool or site.trial or _is_successor(site)):
         # ONLINE proves nothing until a failed check could have shown.
         monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
         seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
         yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds, until="checked")
-    if by_pool:  # its health check follows
+    if by_pool and not needed:  # its health check follows
         return
     if status == "ERROR" and not is_in_grace(context, server, since=entry.created):
         yield Problem(

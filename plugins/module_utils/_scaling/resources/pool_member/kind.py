@@ -6,17 +6,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
+from ...._cloud import balancers
 from ...._cloud.connection import Cloud
+from ...._core.errors import Refused
 from ...model.context import Context, Site
-from ...model.group import Group
+from ...model.group import Group, State
 from ...model.kind import Declared, Kind, Monitored, Records, View
 from ...model.plan import Items
 from ...model.snapshot import Effect, Resource, Server
 from ...model.world import Member, Turn, World
 from . import joining, leaving, options
 from .model import FORMER, LOAD_BALANCERS, Entry, Pool, PoolNow, entries_of, entry_for, read_entries
-from .writes import JoinPool
 
 
 class PoolMembers(Kind):
@@ -30,8 +32,12 @@ class PoolMembers(Kind):
         return FORMER.set(context.group, tuple(it for it in FORMER.of(context.group) if (it.pool_id, it.port) in used))
 
     def read(self, cloud: Cloud, records: Records) -> list[Resource]:
-        groups = (group for group, notes in records.values() if group)
+        groups = [group for group, notes in records.values() if group]
         ids = {it.pool_id for group in groups for it in (*LOAD_BALANCERS.of(group), *FORMER.of(group))}
+        # A group whose record was lost may be in any pool.
+        if any(it.state is State.DELETING and not it.spec.flavor_id for it in groups) and cloud.offers("load-balancer"):
+            with suppress(Refused):  # whoever may not list pools has joined none
+                ids |= {it["id"] for it in balancers.pools(cloud)}
         pools = filter(None, (PoolNow(key).answer(cloud) for key in sorted(ids)))
         return [resource for pool in pools for resource in (pool, *pool.entries.values())]
 
@@ -46,23 +52,18 @@ class PoolMembers(Kind):
 
     def keep(self, context: Context, site: Site, server: Server) -> Items:
         """An entry that is no longer wanted goes at once, unless it serves until its successor in that pool does."""
-        world, member = context.world, site.member
-        if site.trial or not member.all(Entry):
-            return
-        wanted = [(it, entry_for(world, member, site.turn, it)) for it in LOAD_BALANCERS.of(context.group)]
-        waiting = {it.pool_id for it, entry in wanted if not (entry and entry.enabled)}
-        yield from _leave_surplus(context, site, unless=waiting)
+        if not site.trial and site.member.all(Entry):
+            listed = {it.pool_id for it in LOAD_BALANCERS.of(context.group)}
+            unwanted = [it for it in joining.surplus(context, site) if it.pool_id not in listed]
+            yield from _leave(context, site, [*unwanted, *_strays(site.member)])
 
     def join(self, context: Context, site: Site) -> Items:
-        if not LOAD_BALANCERS.of(context.group) or site.rehearsal:
+        listed = LOAD_BALANCERS.of(context.group)
+        if not listed or site.rehearsal:
             return
-        joined = set()
-        for item in joining.join(context, site):
-            yield item
-            joined |= {item.pool.id} if isinstance(item, JoinPool) else set()
-        if joined and not (site.planned or site.trial):
-            others = {it.pool_id for it in site.member.all(Entry)} - joined
-            yield from _leave_surplus(context, site, unless=others)
+        if (yield from joining.join(context, site)) and not (site.planned or site.trial):
+            ids = {it.pool_id for it in listed}
+            yield from _leave(context, site, [it for it in joining.surplus(context, site) if it.pool_id in ids])
 
     def drain(self, context: Context, site: Site) -> Items:
         member = site.member
@@ -117,9 +118,6 @@ def _strays(member: Member) -> list[Entry]:
     return [it for it in member.all(Entry) if it.mark and it.mark.turn not in turns]
 
 
-def _leave_surplus(context: Context, site: Site, *, unless: Collection[str]) -> Items:
-    world, member = context.world, site.member
-    kept = {it.id for item in LOAD_BALANCERS.of(context.group) if (it := entry_for(world, member, site.turn, item))}
-    own = [it for it in entries_of(member, site.turn) if it.id not in kept and it.pool_id not in unless]
-    if surplus := [*own, *_strays(member)]:
+def _leave(context: Context, site: Site, surplus: list[Entry]) -> Items:
+    if surplus:
         yield from leaving.leave(context, site._replace(reason="`load_balancers` no longer has that entry"), surplus)
