@@ -58,6 +58,20 @@ def test_a_drain_asks_each_server_and_starts_again_what_it_had_to_stop(sandbox, 
 
 
 @pytest.mark.soak
+@pytest.mark.exclusive
+def test_a_server_that_was_moved_after_a_drain_stopped_it_is_started(sandbox, project):
+    boot(project, "a"), boot(project, "b")
+    project.module("host_drain", role="admin", host=HOST, stop_blocked=True, max_moves=0)
+    project.module("server_migrate", role="admin", placements={"a": "compute2", "b": "compute4"})
+    sandbox.disable("compute4")
+    result = project.module("host_drain", role="admin", host=HOST, state="enabled")
+    assert statuses(project) == {"a": "ACTIVE", "b": "SHUTOFF"}
+    assert "on no host in service: b" in warnings(result)
+    project.module("host_drain", role="admin", host="compute4", state="enabled")
+    assert (statuses(project), notes(project)) == ({"a": "ACTIVE", "b": "ACTIVE"}, set())
+
+
+@pytest.mark.soak
 def test_placements_are_one_plan_and_to_hosts_confines_a_move(project):
     boot_group(project, "web", "anti-affinity", ["compute1", "compute3"])
     boot(project, "lone", "compute1")

@@ -15,9 +15,8 @@ from .. import marks
 from ..act import power
 from ..act.servers import ServerActions
 from ..journal import Journal
-from ..model import MIGRATING, Layout, MovePlan, PlacedServer, Terms
+from ..model import MIGRATING, Layout, MovePlan, PlacedServer, Terms, host_id
 from ..observe import Observer
-from ..planners.consent import is_stopped_by_drain
 from ..planners.explain import listing, names
 from . import hosts
 from .host_job import HostJob, stays_disabled
@@ -31,6 +30,7 @@ class Enable(HostJob):
     def __init__(self, observer: Observer, terms: Terms, wanted: Sequence[str], journal: Journal) -> None:
         super().__init__(observer, terms, wanted, journal)
         self._marked: list[PlacedServer] = []
+        self._held_elsewhere: list[PlacedServer] = []
         self._leaving: list[PlacedServer] = []
         self._unheard: set[str] = set()  # hosts that stay disabled, and so were not waited for
 
@@ -63,7 +63,11 @@ class Enable(HostJob):
 
     def observe(self) -> Layout:
         layout = self.observer.layout(all_projects=True)
-        self._marked = [s for s in layout.servers.values() if s.stopped_on and s.host in self._names]
+        marked = [s for s in layout.servers.values() if s.stopped_on]
+        moved = [s for s in marked if s.host not in self._names and self._stopped_by(s)]
+        in_service = {h.name for h in layout.hosts.values() if h.enabled and h.up and not h.forced_down}
+        self._marked = [s for s in marked if s.host in self._names or (s in moved and s.host in in_service)]
+        self._held_elsewhere = [s for s in moved if s.host not in in_service and s.status != "ACTIVE"]
         self._leaving = [s for s in layout.servers.values() if s.task == MIGRATING and s.host in self._names]
         return layout
 
@@ -81,19 +85,23 @@ class Enable(HostJob):
                 f"{server.name} is still migrating from {server.host} to {server.also_on or 'another host'}, and "
                 f"enabling does not stop that. `openstack server migration list --server {server.id}` shows it."
             )
-        if dead := [server for server in self._marked if self._hosts[server.host].forced_down]:
+        if self._held_elsewhere:
+            journal.report.warn(
+                f"Not started, since they have been moved and are on no host in service: {names(self._held_elsewhere)}."
+            )
+        if dead := [s for s in self._marked if s.host in self._names and self._hosts[s.host].forced_down]:
             journal.report.warn(f"Not started, since their host is forced down: {names(dead)}.")
         # A stop that was cut short may still be under way.
         marked = [actions.idle(s) if s.busy and not check_mode else s for s in self._marked if s not in dead]
-        stopped = list(filter(is_stopped_by_drain, marked))
+        stopped = [server for server in marked if server.status == "SHUTOFF"]
         for server in marked:
             if server not in stopped and power.takes_marks(server):
                 if not check_mode:
                     power.clear_mark(actions, server, marks.STOPPED_KEY)
-                journal.step("clear_mark", server.name, "it has been started or moved since a drain stopped it")
+                journal.step("clear_mark", server.name, "it has been started since a drain stopped it")
 
         def started(server: PlacedServer) -> None:
-            journal.step("start", server.name, f"the drain of {server.host} stopped it")
+            journal.step("start", server.name, f"the drain of {self._stopped_by(server) or 'a host'} stopped it")
             journal.change(f"{server.name} ({server.id})", {"status": "SHUTOFF"}, {"status": "ACTIVE"})
 
         if check_mode:
@@ -102,6 +110,10 @@ class Enable(HostJob):
         else:
             self._await_heartbeats(sorted(self._unheard & {server.host for server in stopped}), timeout)
             power.start(actions, stopped, started)
+
+    def _stopped_by(self, server: PlacedServer) -> str:
+        """The host among these whose drain stopped it, wherever it is now."""
+        return next((name for name in self._names if host_id(server.project, name) == server.stopped_on), "")
 
     def _await_heartbeats(self, wanted: Sequence[str], timeout: float) -> None:
         """Nova shows a service as up for a minute after it has died, so a disabled one has to report once more."""
