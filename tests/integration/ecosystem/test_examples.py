@@ -7,7 +7,7 @@ import yaml
 from tests.integration.ecosystem.support import SPEC
 from tests.unit.collection.support import MODULES, documentation
 
-TYPES = {"str": str, "int": int, "bool": bool, "dict": dict, "list": list}
+TYPES = {"str": str, "int": int, "float": (int, float), "bool": bool, "dict": dict, "list": list}
 ANSIBLE_KEYS = {"changed", "failed", "failed_when_result", "invocation", "msg", "warnings", "exception"}
 PARTLY_LISTED = {"scaling_group", "scaling_groups"}
 """Their descriptions refer to the options for the other keys."""
