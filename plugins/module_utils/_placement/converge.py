@@ -76,7 +76,8 @@ class MoveRun:
 
     def _plan(self, layout: Layout) -> tuple[Layout, MovePlan]:
         """Also waits, where a refusal that may pass is all that stands before a better plan."""
-        setbacks, made = self._attempts.setbacks, len(self._journal.moved)
+        setbacks = self._attempts.setbacks
+        made = len(self._journal.moved) + sum(len(move.servers) for move in self._attempts.under_way)
         while True:
             plan = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=True), made)
             if fuller := self._fuller(layout, plan):
@@ -168,7 +169,7 @@ class MoveRun:
         for server in (entry.server for entry in blocked):
             if server.status == "ERROR" and server.mark and self._job.owns(server):
                 codes.add(Code.MOVE_FAILED)
-            elif server.busy and server.id in self._earlier.outwaited:
+            elif server.busy and server.id in self._attempts.setbacks.outwaited:
                 codes.add(Code.TIMEOUT)
         if layout.access >= Access.MANAGER or Code.FORBIDDEN not in codes:
             return code_of_run(codes)

@@ -31,7 +31,7 @@ _MOST_WATCHED = 64
 class EarlierMoves:
     def __init__(self, job: Job, mover: Mover, attempts: Attempts, journal: Journal) -> None:
         self._job, self._mover, self._attempts, self._journal = job, mover, attempts, journal
-        self.outwaited: set[str] = set()  # servers that were still busy after `timeout`
+        self._outwaited = attempts.setbacks.outwaited
         self._joined: set[str] = set()
 
     def exist(self, layout: Layout, plan: MovePlan) -> bool:
@@ -71,7 +71,7 @@ class EarlierMoves:
         with suppress(TimedOut):
             wait_for(look, timeout=self._mover.servers.timeout, what="other work")
         for server in awaited:
-            self.outwaited.add(server.id)
+            self._outwaited.add(server.id)
             for peer in layout.peers(server) if server.moving else ():
                 reason = f"its peer {server.name} is still moving; run again once that has ended"
                 self._attempts.setbacks.give_up(peer, reason, Code.TIMEOUT)
@@ -144,7 +144,7 @@ class EarlierMoves:
         awaited = [
             server
             for server in self._concerned(layout, plan)
-            if (server.moving or (server.busy and server.id in blocked)) and server.id not in self.outwaited
+            if (server.moving or (server.busy and server.id in blocked)) and server.id not in self._outwaited
             if not any(server.id == left.id for move in self._attempts.under_way for left in move.servers)
         ]
         excused = {s.id for server in awaited for s in (server, *layout.peers(server))}

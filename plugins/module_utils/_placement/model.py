@@ -230,6 +230,7 @@ class Terms:
     to_hosts: frozenset[str] = frozenset()  # the only destinations, or empty for any
     prefer_hosts: frozenset[str] = frozenset()
     same_zone: bool = False
+    outwaited: frozenset[str] = frozenset()  # busy servers that this run waits for no longer
 
     @property
     def confined(self) -> bool:

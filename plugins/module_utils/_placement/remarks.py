@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from .journal import Journal
 from .model import Layout, Method, PlacedServer
+from .planners.consent import is_stopped_by_drain
 from .planners.explain import listing
 from .planners.routes import IN_MEMORY
 
@@ -23,6 +24,11 @@ def cost_of(method: Method, server: PlacedServer) -> str:
         return f"{server.name} is {power}, and shelving loses its memory: its guest boots afresh."
     if method is Method.SHELVE and power == "SHUTOFF":
         return f"{server.name} is stopped, but unshelving boots it for a moment."
+    if is_stopped_by_drain(server):
+        return (
+            f"{server.name} was stopped by a drain, and leaves the host whose enabling would start it. "
+            f"Afterwards, run `openstack server start {server.id}`."
+        )
     return ""
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from .._core.errors import Code
 from .model import Blocked, Method, Move, NoRoute, PlacedServer, Terms
-from .planners.routes import NOUNS
+from .planners.routes import ACCEPTED_STATES, NOUNS
 
 MOST_REFUSALS = 10  # destinations tried for one server by one method
 SCHEDULERS_TURN = 3  # refusals after which the scheduler may choose, once
@@ -30,13 +30,15 @@ class SetbackLog:
         self._rollbacks: Counter[str] = Counter()
         self._may_stop: set[str] = set()
         self.held: dict[str, NoRoute] = {}  # servers that must wait for a peer whose move goes on
+        self.outwaited: set[str] = set()  # servers that were still busy after `timeout`
 
     def terms(self, given: Terms, *, provisional: bool) -> Terms:
         refused = {server: dict(hosts) for server, hosts in self._refused.items()}
         for server, hosts in self.provisional.items() if provisional else ():
             refused.setdefault(server, {}).update(hosts)
         ruled_out = self._ruled_out | {server: dict.fromkeys(Method, why) for server, why in self.held.items()}
-        return replace(given, refused=refused, ruled_out=ruled_out, downtime_for=given.downtime_for | self._may_stop)
+        may_stop, outwaited = given.downtime_for | self._may_stop, frozenset(self.outwaited)
+        return replace(given, refused=refused, ruled_out=ruled_out, downtime_for=may_stop, outwaited=outwaited)
 
     def may_try_again(self, server: PlacedServer) -> bool:
         """Count a live migration that was rolled back. Each costs a copy of its memory, so few hosts are tried."""
@@ -45,7 +47,8 @@ class SetbackLog:
 
     def go_cold(self, server: PlacedServer, reason: str) -> None:
         self.failed([server], Method.LIVE, reason, Code.TIMEOUT)
-        self._may_stop.add(server.id)
+        if server.status in ACCEPTED_STATES[Method.COLD]:  # any other would be shelved, and lose its memory
+            self._may_stop.add(server.id)
 
     def declined(self, move: Move, reason: str, code: Code, *, may_pass: bool) -> None:
         server = move.servers[0].id

@@ -87,7 +87,10 @@ class Balance(Job):
             balanced=not (self._cut_short or uneven),
         )
         if self._cut_short:
-            report.warn(f"max_moves is {self._max_moves}, and the balance takes more. Another run goes on with it.")
+            way_on = (
+                "Another run goes on with it." if report.values["moves"] else "That allows no step of it: raise it."
+            )
+            report.warn(f"max_moves is {self._max_moves}, and the balance takes more. {way_on}")
         elif uneven:
             report.warn(
                 f"Loads still differ by {gaps['after']:.1f} points, and threshold is {aim.threshold:g}. No move that "

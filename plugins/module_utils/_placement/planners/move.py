@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from .. import rules
 from ..model import UNKNOWN, Blocked, Layout, Method, MovePlan, PlacedServer, Terms
-from . import routes
+from . import consent, routes
 from .board import Board
 from .needs import Need, Relocate
 from .solve import solve
@@ -31,7 +31,9 @@ def plan_move(
         group = layout.hard_group(server)
         tied = group is not None and group.policy == rules.AFFINITY and not terms.force
         peers = [peer for peer in layout.peers(server) if peer.host] if tied else []
-        subjects.update(member.id for member in (server, *peers))
+        in_place = server.host == host if host else server.host not in away_from
+        if peers or not (in_place and server.consent == consent.COLD):  # or it would be restarted to make room
+            subjects.update(member.id for member in (server, *peers))
         bound = peers if all(peer.host == server.host for peer in peers) else []
         units.setdefault(server.group if tied else server.id, {}).update((s.id, s) for s in (server, *bound))
     needs: list[Need] = [

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from .. import rules
 from ..model import MEMORY, Blocked, Layout, Method, MovePlan, NoRoute, PlacedServer, Terms
-from . import routes
+from . import consent, routes
 from .board import Board, Obstacle
 from .move import without_unnamed_unshelves
 from .needs import Need, Relocate
@@ -41,14 +41,18 @@ def plan_placements(
         plan = replace(plan, exact=False)
     elif plan.blocked or plan.length > fewest:
         searched = solve(Board(layout, terms, covered), list[Need](needs))
-        better = (len(searched.blocked), searched.length) <= (len(plan.blocked), plan.length)
-        plan = searched if better else replace(plan, exact=False)
+        plan = searched if _cost(searched) <= _cost(plan) else replace(plan, exact=False)
     return without_unnamed_unshelves(layout, replace(plan, blocked=(*plan.blocked, *blocked)))
+
+
+def _cost(plan: MovePlan) -> tuple[int, int, int]:
+    restarts = sum(s.status != "SHUTOFF" for move in plan.moves if move.method is not Method.LIVE for s in move.servers)
+    return len(plan.blocked), plan.length, restarts
 
 
 def _needs(layout: Layout, wanted: Mapping[str, str], terms: Terms) -> tuple[list[Relocate], set[str], list[Blocked]]:
     """Naming one member of an affinity group names them all."""
-    needs, covered, blocked = [], set[str](), []
+    needs, covered, in_place, blocked = [], set[str](), set[str](), []
     for key, host in wanted.items():
         server = layout.servers[key]
         if key in covered:
@@ -66,8 +70,10 @@ def _needs(layout: Layout, wanted: Mapping[str, str], terms: Terms) -> tuple[lis
             blocked += [Blocked(member, reason) for member in named if member.host != wanted[member.id]]
             continue
         together = all(member.host == server.host for member in unit)
+        if together and server.host == host:  # so they would be restarted only to make room
+            in_place.update(member.id for member in unit if member.consent == consent.COLD)
         needs.append(Relocate(unit if together else named, f"is wanted on {host}", host))
-    return needs, covered, blocked
+    return needs, covered - in_place, blocked
 
 
 class _Chains:
@@ -83,9 +89,10 @@ class _Chains:
 
     def unwind(self) -> None:
         self._admit(list(self._waiting))
-        for host in list(self._waiting):
-            while self._waiting[host] and self._break_ring(host):
-                pass
+        for gently in (True, False):  # a server is restarted once more only if no other can wait in its place
+            for host in list(self._waiting):
+                while self._waiting[host] and self._break_ring(host, gently=gently):
+                    pass
 
     def _admit(self, hosts: Iterable[str]) -> None:
         board, queue = self._board, deque(hosts)
@@ -108,7 +115,7 @@ class _Chains:
             board.rewind(start)
         return False
 
-    def _break_ring(self, host: str) -> bool:
+    def _break_ring(self, host: str, *, gently: bool) -> bool:
         """Park servers that have to leave the host anyway, until another can enter it."""
         board, start, waiting = self._board, len(self._board.moves), len(self._waiting[host])
         kept_out = {
@@ -117,6 +124,7 @@ class _Chains:
             if board.obstacle(need.servers, host) is Obstacle.PEERS
         }
         leaving = [s for s in board.residents[host].values() if self._wanted.get(s.id, host) != host]
+        leaving = [server for server in leaving if not (gently and board.disruption(server))]
         for server in sorted(leaving, key=lambda s: (s.group not in kept_out, -s.size[MEMORY], s.id)):
             if server.id not in self._parked and self._park(server):
                 self._admit([host])

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from .. import rules
 from ..model import Layout, MovePlan, PlacedServer, PolicyGroup, Terms
 from .board import Board
+from .consent import COLD
 from .needs import Gather, Need, Spread
 from .solve import solve
 
@@ -35,8 +36,9 @@ def plan_repair(layout: Layout, groups: Sequence[PolicyGroup], terms: Terms) -> 
     subjects = [
         server.id
         for group in groups
-        if rules.breaches(group.policy, group.max_per_host, {s.id: s.host for s in layout.members(group)})
+        if (found := rules.breaches(group.policy, group.max_per_host, {s.id: s.host for s in layout.members(group)}))
         for server in layout.members(group)
+        if server.consent != COLD or any(server.id in breach.servers for breach in found)
     ]
     return solve(Board(layout, terms, subjects, soft_limits=soft_limits), needs)
 

@@ -38,13 +38,13 @@ class Vacating:
 
 def plan_vacating(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: WhenBlocked) -> Vacating:
     whole = _vacate(layout, hosts, terms, when_blocked)
-    if not when_blocked.skip or not _for_good(whole.plan.blocked, terms):
+    if not when_blocked.skip or not _for_good(layout, whole.plan.blocked, terms):
         return whole
     # Each host is taken if it can be emptied beside those before it, so that one lacking room does not cost them all.
     taken, causes = Vacating((), MovePlan()), list[Blocked]()
     for host in hosts:
         trial = _vacate(layout, (*taken.hosts, host), terms, when_blocked)
-        if found := _for_good(trial.plan.blocked, terms):
+        if found := _for_good(layout, trial.plan.blocked, terms):
             causes += found
         else:
             taken = trial
@@ -53,17 +53,16 @@ def plan_vacating(layout: Layout, hosts: Sequence[str], terms: Terms, when_block
 
 def _vacate(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: WhenBlocked) -> Vacating:
     residents = [server for server in layout.servers.values() if server.host in hosts]
-    # Being stopped would let many of them move, but then they would not be where `state: enabled` starts them.
     left = [
         Blocked(server, EXCLUDED if server.id in terms.excluded else STOPPED)
         for server in residents
-        if server.id in terms.excluded or (is_stopped_by_drain(server) and not server.busy)
+        if server.id in terms.excluded or _awaits_start(layout, server)
     ]
     staying = {entry.server.id for entry in left}
     plan = plan_drain(layout, hosts, replace(terms, excluded=terms.excluded | staying))
     plan = capped(plan, when_blocked.max_moves, when_blocked.moves_made, "the drain")
     blocked = [entry for entry in plan.blocked if entry.server.id not in staying]
-    spared = [e for e in _for_good(blocked, terms) if when_blocked.stop and _can_rest(layout, e.server, hosts)]
+    spared = [e for e in _for_good(layout, blocked, terms) if when_blocked.stop and _can_rest(layout, e.server, hosts)]
     staying.update(entry.server.id for entry in spared)
     return Vacating(
         tuple(hosts),
@@ -73,12 +72,28 @@ def _vacate(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: Wh
     )
 
 
-def _for_good(blocked: Collection[Blocked], terms: Terms) -> list[Blocked]:
-    """Without those that the run will yet wait for, or try by another method."""
-    return [e for e in blocked if e.code in _LASTING and not e.server.busy and e.server.id not in terms.refused]
+def _awaits_start(layout: Layout, server: PlacedServer) -> bool:
+    """Being stopped would let it move, but then it would not be where `state: enabled` starts it."""
+    return is_stopped_by_drain(server) and not server.busy and not layout.hosts[server.host].forced_down
+
+
+def _for_good(layout: Layout, blocked: Collection[Blocked], terms: Terms) -> list[Blocked]:
+    """Without those that the run will yet wait for, or for whose peers, or that it will try by another method."""
+    keys = {entry.server.id for entry in blocked}
+
+    def is_awaited(server: PlacedServer) -> bool:
+        in_the_way = server.busy if server.id in keys else server.moving and bool(server.host or server.also_on)
+        return in_the_way and server.id not in terms.outwaited
+
+    return [
+        entry
+        for entry in blocked
+        if entry.code in _LASTING and entry.server.id not in terms.refused
+        if not any(map(is_awaited, (entry.server, *layout.peers(entry.server))))
+    ]
 
 
 def _can_rest(layout: Layout, server: PlacedServer, hosts: Collection[str]) -> bool:
-    if server.host not in hosts or server.status not in _SAFE_TO_LEAVE:
+    if server.host not in hosts or server.busy or server.status not in _SAFE_TO_LEAVE:
         return False
     return layout.hosts[server.host].up and not layout.hosts[server.host].forced_down
