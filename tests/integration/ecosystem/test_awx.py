@@ -135,12 +135,12 @@ def test_a_service_s_life_from_surveys(project, controller):
         "adopt", {"adopt_group": "old", "adopt_servers": "old\r\n", "adopt_max_size": "2"}, check=True
     )
     assert found["adopted"] == ["old-1"]
-    assert sorted({*controller.launched, "maintenance"}) == PLAYBOOKS
+    assert sorted({*controller.launched, "maintenance", "balance"}) == PLAYBOOKS
 
 
 @pytest.mark.more
 @pytest.mark.exclusive
-def test_maintenance_from_its_survey(sandbox, controller):
+def test_maintenance_and_a_balance_from_their_surveys(sandbox, controller):
     """Alone, since its last audit would see a breach that another test has staged."""
     sandbox.disable("compute1")
     enable = {"host_maintenance_hosts": "compute1\r\n", "host_maintenance_state": "enabled"}
@@ -148,3 +148,4 @@ def test_maintenance_from_its_survey(sandbox, controller):
     result = controller.succeed("maintenance", enable)
 
     assert (result["hosts"], result["moves"], sandbox.services()["compute1"]["status"]) == (["compute1"], [], "enabled")
+    assert controller.succeed("balance", {"host_balance_hosts": "compute1\r\ncompute3"}, check=True)["moves"] == []
