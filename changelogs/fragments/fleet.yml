@@ -13,9 +13,9 @@ minor_changes:
     through the new module ``host_maintenance_info``.
   - server_group_compliance_info - returns ``unfinished_moves`` and ``scope``. The table and the page show members
     that are in ERROR or on a host that is down, and the page each member's status, the cloud and the project.
-breaking_changes:
-  - host_maintenance - ``enabled`` leaves a host disabled whose reason is not the role's own, and warns. To enable one
+bugfixes:
+  - host_maintenance - ``enabled`` erased the reason of a host that was disabled for something else, and enabled it. It
+    now leaves a host disabled whose reason is not the role's own, and warns. To enable one
     that the module ``host_drain`` or an earlier release drained with a ``reason``, give the same text as
     ``host_maintenance_reason``.
-bugfixes:
   - Shelving a suspended or paused server now says that its memory is lost, in the refusal and in a warning.

@@ -25,10 +25,7 @@ def cost_of(method: Method, server: PlacedServer) -> str:
     if method is Method.SHELVE and power == "SHUTOFF":
         return f"{server.name} is stopped, but unshelving boots it for a moment."
     if is_stopped_by_drain(server):
-        return (
-            f"{server.name} was stopped by a drain, and leaves the host whose enabling would start it. "
-            f"Afterwards, run `openstack server start {server.id}`."
-        )
+        return f"{server.name} was stopped by a drain. It stays off until the host that was drained is enabled."
     return ""
 
 

@@ -44,7 +44,8 @@
       failed_when: >-
         __host_maintenance_moved is failed
         and not (__host_maintenance_goes_on | bool and __host_maintenance_leaves | bool
-                 and __host_maintenance_moved.code | default('') in ['blocked', 'move_failed'])
+                 and __host_maintenance_moved.code | default('')
+                 in ['blocked', 'move_failed'] + (['timeout'] if host_maintenance_on_timeout == 'abort' else []))
   always:
     - name: Note the move
       ansible.builtin.set_fact:

@@ -107,4 +107,4 @@ def test_what_a_drain_stopped_is_evacuated_if_its_host_dies():
     )
     found = plan_vacating(layout, ["h1"], Terms(), WhenBlocked())
     assert (steps(found.plan), found.left) == (["evacuate a h2"], ())
-    assert "openstack server start a" in cost_of(Method.EVACUATE, layout.servers["a"])
+    assert "stays off until the host that was drained is enabled" in cost_of(Method.EVACUATE, layout.servers["a"])
