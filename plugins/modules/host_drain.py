@@ -66,7 +66,7 @@ EXAMPLES = r"""
   flotilla.openstack.host_drain:
     host: compute1
     same_zone: true
-    allow_downtime_for: [db-1, db-2]
+    allow_downtime_for: [db-1]
     stop_blocked: true
 
 - name: Let it take servers again

@@ -40,9 +40,9 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Find out whether every host could be patched tonight
+- name: Find out whether these hosts could be patched tonight
   flotilla.openstack.host_maintenance_info:
-    hosts: "{{ groups.hypervisors }}"
+    hosts: [compute1, compute2, compute3]
 """
 
 RETURN = r"""

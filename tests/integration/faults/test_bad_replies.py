@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Lost replies, errors, dropped connections, expired tokens and hangs."""
 
+from collections import Counter
+
 import pytest
 
 from tests.integration.faults.life import live
@@ -119,7 +121,8 @@ def test_retries_are_bounded_and_honour_retry_after(project):
     project.faults(http=[{"match": "GET /v2/images", "status": 503, "times": -1}])
     with project.recording() as log:
         assert "Tried 5 times" in project.fail("scaling_group", **plain(1))["msg"]
-    assert (len(log.faulted), log.writes) == (5, [])
+    # The record and the image are looked up side by side.
+    assert (sorted(Counter(str(it.query) for it in log.faulted).values()), log.writes) == ([5, 5], [])
 
     project.faults(
         http=[
