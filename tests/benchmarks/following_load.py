@@ -16,6 +16,7 @@ from .plot import Panel, steps_svg
 from .rig import fresh_project, print_table
 
 TARGET = 2
+TOLERANCE = 10
 """Requests a second for each member."""
 LOADS = (3.8, 19.0, 3.8)
 EVALUATIONS = (2, 5, 5)
@@ -38,7 +39,7 @@ class Trial:
 
 def follow(sandbox: Sandbox, kind: str) -> Trial:
     target = {"name": "requests", "kind": kind, "target": TARGET, "query": QUERIES[kind]}
-    autoscale = {"targets": [target], "warmup": 15, "scale_in_after": 15}
+    autoscale = {"targets": [target], "tolerance": TOLERANCE, "warmup": 15, "scale_in_after": 15}
     sizes: list[list[int]] = []
     needs, evaluations = [], []
     with fresh_project(sandbox) as project:
@@ -70,10 +71,13 @@ def _right(rate: float) -> int:
 def verdict(sizes: list[list[int]]) -> tuple[list[float], int, int]:
     """The evaluations until the size is right after each change, the overshoot, and the turns of direction too many.
 
-    A size is right from the least that carries the load up to the overshoot that is allowed.
+    A size is right from the least that carries the load within the tolerance, up to the overshoot that is allowed.
     """
     waits = [
-        next((n for n, size in enumerate(stage, 1) if 0 <= size - _right(rate) <= 1), math.inf)
+        next(
+            (n for n, size in enumerate(stage, 1) if _right(rate / (1 + TOLERANCE / 100)) <= size <= _right(rate) + 1),
+            math.inf,
+        )
         for rate, stage in zip(LOADS[1:], sizes[1:], strict=True)
     ]
     overshoot = max(max(sizes[1]) - _right(LOADS[1]), _right(LOADS[2]) - min(sizes[2]), 0)
