@@ -14,8 +14,6 @@ minor_changes:
   - server_group_compliance_info - returns ``unfinished_moves`` and ``scope``. The table and the page show members
     that are in ERROR or on a host that is down, and the page each member's status, the cloud and the project.
 bugfixes:
-  - host_maintenance - ``enabled`` erased the reason of a host that was disabled for something else, and enabled it. It
-    now leaves a host disabled whose reason is not the role's own, and warns. To enable one
-    that the module ``host_drain`` or an earlier release drained with a ``reason``, give the same text as
-    ``host_maintenance_reason``.
+  - host_maintenance - a host that the role found disabled for something else was enabled afterwards, and its reason
+    erased. It now stays disabled, and the run says so.
   - Shelving a suspended or paused server now says that its memory is lost, in the refusal and in a warning.

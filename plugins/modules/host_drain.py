@@ -35,8 +35,8 @@ options:
     description:
       - A host that was disabled for something else keeps its reason in a drain, and O(state=enabled) leaves it
         disabled and warns.
-      - Something else is any reason but O(reason). When enabling without one, it is any that no drain with this
-        option gave.
+      - Something else is any reason but O(reason). When enabling without one, it is one that a drain with this
+        option found.
     type: bool
     default: false
   max_moves:

@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Which hosts were disabled by this collection, where the user's own reason does not show it.
+"""Which hosts a drain found disabled for something else, so that undoing the drain leaves them so.
 
 A compute service has no metadata, so the note is an aggregate without hosts, which the scheduler never sees.
 """

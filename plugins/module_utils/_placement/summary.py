@@ -14,6 +14,7 @@ _VERBS = {
     "cold_migrate": "cold migrate",
     "shelve_and_unshelve": "shelve and unshelve",
     "disable_host": "disable",
+    "note_host": "note",
     "enable_host": "enable",
     "abort_migration": "abort the live migration of",
     "clear_mark": "clear the move mark of",

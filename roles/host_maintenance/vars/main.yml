@@ -26,7 +26,7 @@ __host_maintenance_files:
 __host_maintenance_hooked: >-
   {{ (__host_maintenance_files.before_move ~ __host_maintenance_files.after_move) != '' and not ansible_check_mode }}
 __host_maintenance_forecasts: "{{ ansible_check_mode and __host_maintenance_state != 'drained' }}"
-# With no reason of its own, `enabled` takes any that `drained` gave.
+# With no reason of its own, `enabled` spares only a host that `drained` found disabled for something else.
 __host_maintenance_has_reason: >-
   {{ __host_maintenance_state != 'enabled' or __host_maintenance_reason != 'Maintenance' }}
 __host_maintenance_zones: >-

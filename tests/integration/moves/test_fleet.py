@@ -128,6 +128,8 @@ def test_enabled_undoes_drained_and_no_more(sandbox, project):
     assert "compute4 stays disabled, since it was disabled for something else: 'bad DIMM'" in " ".join(
         run.output.split()
     )
+    assert not maintain(project, hosts="compute4", state="enabled", reason="bad DIMM").rc
+    assert disabled(sandbox) == {}
     assert not [it for it in project.api.find("nova", "/os-aggregates") if it["name"].startswith("flotilla")]
 
 

@@ -22,7 +22,7 @@ from ..planners.explain import listing, names
 from ..planners.vacate import Vacating, WhenBlocked, plan_vacating
 from ..results import due_moves, left_behind
 from . import hosts
-from .host_job import DEFAULT_REASON, STOCK_REASONS, HostJob, disabled_by_another
+from .host_job import DEFAULT_REASON, STOCK_REASONS, HostJob, disabled_by_another, is_noted
 
 
 @dataclass(frozen=True)
@@ -140,8 +140,11 @@ class Drain(HostJob):
         # Why someone else disabled it is worth more than our default. And of two racing drains, neither insists.
         keep = not host.enabled and (self._prepared or not given or (own_only and disabled_by_another(host, given)))
         reason = host.disabled_reason if keep else given or DEFAULT_REASON
-        if own_only and not keep and not check_mode and reason not in (host.disabled_reason, *STOCK_REASONS):
-            host_notes.write(self.observer.cloud, name, reason)
+        foreign = own_only and not self._prepared and disabled_by_another(host, given) and reason not in STOCK_REASONS
+        if foreign and not is_noted(self.observer.cloud, host):
+            if not check_mode:
+                host_notes.write(self.observer.cloud, name, reason)
+            self._journal.step("note_host", name, "was disabled for something else, and is to stay so")
         wanted = replace(host, enabled=False, disabled_reason=reason)
         return self._switch(wanted, "takes no new servers while it is drained", check_mode=check_mode)
 

@@ -27,11 +27,14 @@ def disabled_by_another(host: Host, reason: str) -> bool:
 
 
 def stays_disabled(cloud: Cloud, host: Host, reason: str) -> bool:
-    """Without a reason to compare, any that a drain of this collection gave lets it be enabled."""
+    """Without a reason to compare, only one that a drain found and noted keeps it disabled."""
     if reason or not disabled_by_another(host, reason):
         return disabled_by_another(host, reason)
-    given = host.disabled_reason
-    return given not in STOCK_REASONS and host_notes.name(host.name, given) not in host_notes.notes(cloud, host.name)
+    return is_noted(cloud, host)
+
+
+def is_noted(cloud: Cloud, host: Host) -> bool:
+    return host_notes.name(host.name, host.disabled_reason) in host_notes.notes(cloud, host.name)
 
 
 class HostJob(Job):
