@@ -44,7 +44,7 @@ def test_a_slow_migration_keeps_its_slot_and_the_next_run_takes_it_up(project):
         assert statuses(project) == {"a": "MIGRATING", "b": "ACTIVE"}
     assert "MiB of memory left to copy" in result["msg"]
 
-    result = project.module("server_migrate", **task | {"on_timeout": "force_complete"})
+    result = project.module("server_migrate", **task | {"on_timeout": "force_complete", "timeout": 12})
     assert outcomes(result) == [("a", "live", "done"), ("b", "live", "done")]
     assert all("forced to complete" in move["reason"] for move in result["moves"])
     assert SOURCE not in hosts(project).values()
@@ -54,8 +54,8 @@ def test_a_slow_migration_keeps_its_slot_and_the_next_run_takes_it_up(project):
 @pytest.mark.more
 def test_time_in_the_queue_does_not_count_and_progress_shows_the_memory(project):
     """Field report 66."""
-    task = boot(project, "a", "b", "c", "d") | {"timeout": 10, "on_timeout": "abort"}
-    project.faults(migrate_seconds=4)
+    task = boot(project, "a", "b", "c", "d") | {"timeout": 20, "on_timeout": "abort"}
+    project.faults(migrate_seconds=7)
     results = project.play({"flotilla.openstack.server_migrate": task}, role=task.pop("role"))
     assert not results[0]["failed"], results.output
     assert history(project) == [("live-migration", "completed")] * 4
@@ -65,7 +65,7 @@ def test_time_in_the_queue_does_not_count_and_progress_shows_the_memory(project)
 
 @pytest.mark.more
 def test_a_migration_that_never_converges_is_aborted_or_made_cold(project):
-    task = boot(project, "busy") | {"timeout": 2}
+    task = boot(project, "busy") | {"timeout": 12}
     project.faults(never_converge="busy")
     assert "method: live" in failure(project, "server_migrate", on_timeout="cold", method="live", **task)["msg"]
     result = failure(project, "server_migrate", on_timeout="abort", allow_downtime=True, **task)
@@ -73,7 +73,9 @@ def test_a_migration_that_never_converges_is_aborted_or_made_cold(project):
     assert (hosts(project), statuses(project), marked(project)) == ({"busy": SOURCE}, {"busy": "ACTIVE"}, [])
     assert history(project) == [("live-migration", "cancelled")]
 
-    result = project.module("server_migrate", on_timeout="cold", **task)
+    result = project.module(
+        "server_migrate", on_timeout="cold", **task | {"timeout": 30}
+    )  # also the cold move has that
     assert outcomes(result) == [("busy", "live", "failed"), ("busy", "cold", "done")]
     assert history(project)[1:] == [("live-migration", "cancelled"), ("migration", "confirmed")]
     assert (hosts(project)["busy"] != SOURCE, statuses(project), marked(project)) == (True, {"busy": "ACTIVE"}, [])

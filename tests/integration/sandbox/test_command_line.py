@@ -54,6 +54,7 @@ def test_a_service_that_dies_is_named_with_its_log(tmp_path):
     python = layout.venv / "bin" / "python"
     python.write_text("#!/bin/sh\necho broken environment; exit 1\n")
     python.chmod(0o755)
+    layout.write_settings(Settings())
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(SandboxError, match=r"keystone died while starting.*\n  broken environment"):

@@ -160,9 +160,10 @@ def test_a_server_that_only_the_load_balancer_finds_sick_stops_the_rollout(proje
 @pytest.mark.more
 def test_a_locked_load_balancer_is_waited_for_and_one_in_error_is_explained(project, wait_until):
     balancer = project.balancer()
+    project.module("scaling_group", **plain(1))
     project.faults(apply_seconds=600)
     balancer.lock()
-    failed = project.fail("scaling_group", **behind(1), timeout=8)
+    failed = project.fail("scaling_group", **behind(1), timeout=3)
     assert (failed["code"], "is locked" in failed["msg"]) == ("timeout", True)
 
     with project.recording() as log:
