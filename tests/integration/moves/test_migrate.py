@@ -172,10 +172,10 @@ def picky_flavor(project):
 
 @pytest.mark.more
 @pytest.mark.exclusive
-def test_the_next_host_is_tried_when_nova_refuses_for_a_reason_of_its_own(project, picky_flavor):
+def test_no_host_is_tried_that_lacks_a_trait_of_the_flavor(project, picky_flavor):
     project.boot("app", "compute1", flavor=picky_flavor, network=False)
     result = project.module("server_migrate", role="admin", server="app", away_from="compute1")
-    assert {"compute3", "compute5"} <= {entry["destination"] for entry in result["refusals"]}
+    assert result["refusals"] == []
     assert (hosts(project), statuses(project)) == ({"app": "compute2"}, {"app": "ACTIVE"})
 
 
