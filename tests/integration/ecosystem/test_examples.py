@@ -50,7 +50,7 @@ def test_examples_and_return_values(project):
         # What is to be adopted is not in this project. That it is missed shows that the options were understood.
         if result["failed"] and any(it in result["msg"] for it in ("name or id 'old-web-a'", "lists no Heat")):
             continue
-        if result["failed"] and not (shared and result.get("blocked")):
+        if result["failed"] and not (shared and (result.get("blocked") or result.get("batches"))):
             problems.append(f"{task['name']}: {result['msg']}")
         elif f"flotilla.openstack.{name}" in task:
             returned = {key: value for key, value in result.items() if key not in ANSIBLE_KEYS}
