@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...model.codec import encode
@@ -173,7 +174,13 @@ class DeletePort(OnPort):
         return Effect(drop=(self.port.id,))
 
     def send(self, cloud: Cloud) -> Effect:
-        cloud.network.delete(f"/ports/{self.port.id}")
+        path = f"/ports/{self.port.id}"
+        if cloud.network.send("DELETE", path, tolerate=(403, 404)).status == 403:
+            # Neutron lets no member delete a port that still names a server. Nova may leave one that it made itself so.
+            server_id = (cloud.network.find(path) or {}).get("port", {}).get("device_id")
+            if not server_id or compute.server(cloud, server_id) is None:
+                self._put(cloud, {"device_id": "", "device_owner": ""})
+            cloud.network.delete(path)
         return self.expected()
 
 
