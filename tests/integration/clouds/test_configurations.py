@@ -12,6 +12,7 @@ from tests.integration.clouds.scenes import assert_empty, execute, web
 from tests.integration.harm.scenes import assert_refused, assert_says, assert_serving, with_data
 from tests.integration.moves.scenes import hosts
 from tests.integration.scaling.support import HTTP, NEXT, PUBLIC, SPEC, addresses, ids
+from tests.sandbox import seed
 from tests.sandbox.layout import REPOSITORY
 from tests.sandbox.settings import REGION
 
@@ -114,9 +115,9 @@ def test_the_documented_access_rules_are_enough_and_a_missing_one_is_named(proje
     assert_empty(project)
 
 
-@pytest.mark.profile("routed")
-def test_a_port_that_gets_its_address_at_the_boot(sandbox, project):
-    """83."""
+@pytest.fixture
+def routed_subnet(sandbox, project):
+    """Of the network `routed`, whose one segment reaches every host."""
     network = project.api.create("neutron", "/networks", name="routed", project_id=project.id)["id"]
     [segment] = project.api.find("neutron", "/segments", network_id=network)
     subnet = {
@@ -125,11 +126,27 @@ def test_a_port_that_gets_its_address_at_the_boot(sandbox, project):
         "cidr": project.cidr.replace("127.64.", "127.65."),
         "enable_dhcp": False,
     }
-    project.api.create("neutron", "/subnets", network_id=network, segment_id=segment["id"], **subnet)
     for host in sandbox.hosts:  # as its agent would report
         execute(
             sandbox, "neutron", "INSERT INTO segmenthostmappings (segment_id, host) VALUES (?, ?)", segment["id"], host
         )
+    return project.api.create("neutron", "/subnets", network_id=network, segment_id=segment["id"], **subnet)["id"]
+
+
+@pytest.mark.profile("routed")
+def test_a_floating_ip_on_a_routed_network(project, routed_subnet):
+    """The port needs its address before the boot."""
+    seed.add_router(project.api, project.id, routed_subnet)
+
+    project.run("scaling_group", **web(2, {**SPEC, "network": "routed"}, floating_ip=PUBLIC))
+
+    assert sorted(addresses(project)) == ["web-1", "web-2"]
+    assert_serving(project, addresses(project))
+
+
+@pytest.mark.profile("routed")
+def test_a_port_that_gets_its_address_at_the_boot(project, routed_subnet):
+    """83."""
     spec = {**SPEC, "network": "routed"}
 
     result = project.run("scaling_group", **web(2, spec, health_check=HTTP), timeout=60)

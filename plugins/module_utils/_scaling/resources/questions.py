@@ -51,6 +51,11 @@ class Network(Question[Json | None]):
         return found["network"] if found else None
 
 
+def is_routed(network: Json | None) -> bool:
+    """On a network of segments, a port that names no subnet gets its address only once its server has a host."""
+    return network is not None and network.get("l2_adjacency") is False
+
+
 @dataclass(frozen=True)
 class Subnets(Question[list[Json]]):
     network_id: str

@@ -8,7 +8,7 @@ from __future__ import annotations
 from ...model.context import Asking, Context
 from ...model.plan import Items, Problem
 from ..port.model import Port
-from ..questions import Network, Routes, Subnets, WhoAsks
+from ..questions import Network, Routes, Subnets, WhoAsks, is_routed
 from .model import FLOATING_IP
 from .writes import NO_ROUTER
 
@@ -43,13 +43,14 @@ def check(context: Context, port: Port, external_id: str) -> Items:
 
 
 def subnets_for(context: Context, network_id: str, external_id: str, slot: int) -> Asking[tuple[str, ...]]:
-    """Neutron would take any IPv4 subnet of the network, routed or not."""
+    """Neutron would take any IPv4 subnet, with a router or not. On a routed network it would take none in time."""
     network = yield from context.ask(Network(network_id))
-    if network is None or len(network["subnets"]) < 2:
+    if network is None or (len(network["subnets"]) < 2 and not is_routed(network)):
         return ()
     routed = yield from routed_subnets(context, network_id, external_id)
     subnets = yield from context.ask(Subnets(network_id))
-    if not routed or all(it["id"] in routed for it in subnets if it["ip_version"] == 4):
+    any_will_do = not is_routed(network) and all(it["id"] in routed for it in subnets if it["ip_version"] == 4)
+    if not routed or any_will_do:
         return ()
     # As Neutron does when it chooses: one IPv6 subnet too. It adds those with addresses by SLAAC itself.
     six = (it for it in subnets if it["ip_version"] == 6 and it["ipv6_address_mode"] in (None, "dhcpv6-stateful"))

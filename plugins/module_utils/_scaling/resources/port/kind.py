@@ -16,6 +16,7 @@ from ...model.plan import Items, Problem, Write
 from ...model.snapshot import Effect, Resource, Server, Snapshot
 from ...model.update import Change
 from ...model.world import Member, Turn, World
+from ..questions import Network, is_routed
 from ..security_group import model as security
 from . import checks, fixed_ips, updating, wanted, writes
 from .adoption import with_former_addresses
@@ -179,7 +180,9 @@ def _new_port(context: Context, site: Site, index: int) -> Asking[writes.CreateP
     port = yield from with_former_addresses(context, site, wanted.planned_port(context.world, site, spec, index))
     for kind in context.world.kinds.having("port_subnets") if not port.subnet_ids else ():
         port = replace(port, subnet_ids=(yield from kind.port_subnets(context, site, index)))
-    return writes.CreatePort(site.label(), port, spec.nics[index].own_port_security)
+    routed = is_routed((yield from context.ask(Network(port.network_id))))
+    create = writes.CreateRoutedPort if routed else writes.CreatePort
+    return create(site.label(), port, spec.nics[index].own_port_security)
 
 
 def _adapt(context: Context, site: Site, index: int, port: Port) -> Items:

@@ -70,6 +70,16 @@ class CreatePort(OnPort):
         return {**required, **switch, **{name: value for name, value in optional.items() if value}}
 
 
+class CreateRoutedPort(CreatePort):
+    """Neutron answers a request for a list of ports with 500, even a list of one, if it has to defer an address."""
+
+    together = 1
+
+    @classmethod
+    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
+        return Effect(made=(Port.of(cloud.network.post("/ports", {"port": writes[0].body}).body["port"]),))
+
+
 @dataclass(frozen=True)
 class UpdatePort(OnPort):
     action = "update_port"

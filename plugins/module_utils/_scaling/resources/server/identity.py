@@ -18,7 +18,7 @@ from ...options.recipe import LARGEST_USERDATA
 from ..floating_ip.model import FLOATING_IP, address_of, front_nic, front_port
 from ..port.model import Port
 from ..port.wanted import next_ports, planned_port
-from ..questions import Network
+from ..questions import Network, is_routed
 
 Values = Mapping[str, str]
 
@@ -52,7 +52,7 @@ def check(context: Context, site: Site) -> Items:
         and not spec.nics[nic].subnet_id
     ):
         network = yield from context.ask(Network(spec.nics[nic].network_id))
-        if network and network.get("l2_adjacency") is False:
+        if is_routed(network):
             yield Problem(
                 f"The launch configuration uses %fixed_ip%, but on a routed network {site.member.name} gets its "
                 "address only after Nova has the userdata. Give its NIC a `subnet`, or the group `fixed_ips`.",
