@@ -5,72 +5,114 @@ import argparse
 import statistics
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from tests.harness.project import Project
 from tests.harness.runner import BIN
 from tests.sandbox.layout import REPOSITORY
 
-from .rig import PEERS, Measure, alone, execute, fresh_project, measured, print_table, require_size, scale_with_flotilla
+from . import rig
+from .rig import PEERS, Measure, execute, median, play, scale_with_flotilla
 
-STAGES = {"0 to 20": 20, "No change": 20, "20 to 10": 10}
+GROW, IDLE, ROLL, SHRINK = STAGES = ("0 to 20", "No change", "A rollout, 5 at a time", "20 to 10")
+EMPTY, DEPLOY = "An empty playbook", "No change, through `deploy`"
+OLD, NEW, BATCH = "cirros", "cirros-next", 5
 OPENSTACK_CLOUD = REPOSITORY / ".cache/peers"
 
-
-def floor(project: Project, size: int, stage: str) -> None:
-    execute(project, sys.executable, PEERS / "floor.py", str(size))
-
-
-def heat(project: Project, size: int, stage: str) -> None:
-    execute(project, sys.executable, PEERS / "heat.py", str(size), *["--verify"] * (stage == "No change"))
+Stages = Iterator[tuple[str, Callable[[], None]]]
+"""Only the calls that a contender yields are timed."""
 
 
-def openstack_cloud(project: Project, size: int, stage: str) -> None:
+def floor(project: Project) -> Stages:
+    run = partial(execute, project, sys.executable, PEERS / "floor.py")
+    yield GROW, partial(run, "20")
+    yield IDLE, partial(run, "20")
+    yield ROLL, partial(run, "20", NEW, str(BATCH))
+    yield SHRINK, partial(run, "10")
+
+
+def flotilla(project: Project) -> Stages:
+    run = partial(scale_with_flotilla, project)
+    yield GROW, partial(run, 20)
+    yield IDLE, partial(run, 20)
+    yield EMPTY, partial(play, project, PEERS / "empty.yml")
+    service = {"name": "web", "image": OLD, "flavor": "m1.tiny", "network": "private", "desired_capacity": 20}
+    variables = {f"scaled_service_{key}": it for key, it in {**service, "floating_ip_network": "public"}.items()}
+    deploy = partial(play, project, "flotilla.openstack.deploy", **variables)
+    deploy()  # gives the same recipe a name
+    yield DEPLOY, deploy
+    yield ROLL, partial(run, 20, image=NEW, batch=BATCH)
+    yield SHRINK, partial(run, 10, image=NEW, batch=BATCH)
+
+
+def heat(project: Project) -> Stages:
+    run = partial(execute, project, sys.executable, PEERS / "heat.py")
+    yield GROW, partial(run, "20", OLD, str(BATCH))
+    yield IDLE, partial(run, "20", OLD, str(BATCH), "--verify")
+    yield ROLL, partial(run, "20", NEW, str(BATCH))
+    yield SHRINK, partial(run, "10", NEW, str(BATCH))
+
+
+def openstack_cloud(project: Project) -> Stages:
     env = {"ANSIBLE_COLLECTIONS_PATH": str(OPENSTACK_CLOUD), "ANSIBLE_ASYNC_DIR": str(project.folder / "async")}
-    execute(project, BIN / "ansible-playbook", PEERS / "openstack_cloud.yml", f"-esize={size}", env=env)
+    run = partial(execute, project, BIN / "ansible-playbook", PEERS / "openstack_cloud.yml", env=env)
+    yield GROW, partial(run, "-esize=20")
+    yield IDLE, partial(run, "-esize=20")
+    yield SHRINK, partial(run, "-esize=10")
 
 
-CONTENDERS: dict[str, Callable[[Project, int, str], None]] = {
-    "floor": floor,
-    "flotilla": lambda project, size, stage: scale_with_flotilla(project, size),
-    "heat": heat,
-    "openstack.cloud": openstack_cloud,
-}
+CONTENDERS = {"floor": floor, "flotilla": flotilla, "heat": heat, "openstack.cloud": openstack_cloud}
+Found = dict[tuple[str, str], list[Measure]]
+
+
+def race(names: list[str], rounds: int) -> Found:
+    found: Found = defaultdict(list)
+    with rig.alone() as sandbox:
+        for turn, name in rig.in_turn(names, rounds):
+            with rig.fresh_project(sandbox) as project:
+                for stage, run in CONTENDERS[name](project):
+                    with rig.measured(sandbox) as measure:
+                        run()
+                    rig.require_size(project, 10 if stage == SHRINK else 20)
+                    if stage == ROLL:
+                        rig.require_image(project, NEW)
+                    found[name, stage].append(measure)
+                    print(f"round {turn}, {name}, {stage}: {measure.seconds:.2f} s", file=sys.stderr)
+    return found
+
+
+def own_requests(found: Found, name: str, stage: str) -> float:
+    if agent := {"floor": "peer", "flotilla": "flotilla"}.get(name):
+        return statistics.median(it.of(agent) for it in found[name, stage])
+    # Heat's clients do not name it. The services' calls to each other are taken to be as many as for the floor.
+    among_services = statistics.median(len(it.requests) - it.of("peer") for it in found["floor", stage])
+    return statistics.median(len(it.requests) for it in found[name, stage]) - among_services
+
+
+def cell(found: Found, name: str, stage: str) -> str:
+    if not (runs := found[name, stage]):
+        return ""
+    ratio = median(runs) / median(found["floor", stage])
+    return f"{rig.timing(runs)}, {ratio:.2f} x, {own_requests(found, name, stage):.0f} requests"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--skip", action="append", default=[], choices=list(CONTENDERS)[1:])
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--skip", action="append", default=[], choices=list(CONTENDERS)[2:])
     options = parser.parse_args()
     names = [name for name in CONTENDERS if name not in options.skip]
-    found: dict[tuple[str, str], list[Measure]] = defaultdict(list)
-    with alone() as sandbox:
-        for turn in range(options.rounds):
-            for name in names[turn % len(names) :] + names[: turn % len(names)]:
-                with fresh_project(sandbox) as project:
-                    for stage, size in STAGES.items():
-                        with measured(sandbox) as measure:
-                            CONTENDERS[name](project, size, stage)
-                        require_size(project, size)
-                        found[name, stage].append(measure)
-                        print(f"round {turn + 1}, {name}, {stage}: {measure.seconds:.1f} s", file=sys.stderr)
-
-    def own_requests(name: str, stage: str) -> float:
-        agent = {"floor": "peer", "flotilla": "flotilla"}.get(name)
-        if agent:
-            return statistics.median(it.of(agent) for it in found[name, stage])
-        # Heat's clients do not name it. The services' calls to each other are taken to be as many as for the floor.
-        among_services = statistics.median(len(it.requests) - it.of("peer") for it in found["floor", stage])
-        return statistics.median(len(it.requests) for it in found[name, stage]) - among_services
-
-    def cell(name: str, stage: str) -> str:
-        times = [it.seconds for it in found[name, stage]]
-        ratio = statistics.median(times) / statistics.median(it.seconds for it in found["floor", stage])
-        spread = f"{min(times):.1f} to {max(times):.1f}"
-        return f"{statistics.median(times):.1f} s ({spread}), {ratio:.2f} x, {own_requests(name, stage):.0f} requests"
-
-    print_table(["", *STAGES], ([name, *(cell(name, stage) for stage in STAGES)] for name in names))
+    found = race(names, options.rounds)
+    rig.print_table(["", *STAGES], ([name, *(cell(found, name, stage) for stage in STAGES)] for name in names))
+    bare, empty, deployed = (found["flotilla", stage] for stage in (IDLE, EMPTY, DEPLOY))
+    least = median(found["floor", IDLE]) + median(empty)
+    rows = [
+        [EMPTY, rig.timing(empty), ""],
+        [IDLE, rig.timing(bare), f"{median(bare) / least:.2f} x the floor plus an empty playbook"],
+        [DEPLOY, rig.timing(deployed), f"{median(deployed) / median(bare):.2f} x the bare task"],
+    ]
+    rig.print_table(["", "Time", "Ratio"], rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the benchmarks on the sandbox share: a project, a stopwatch with a request counter, and tables."""
 
+import json
+import statistics
 import subprocess
 import tempfile
 import time
@@ -63,8 +65,12 @@ def execute(project: Project, *command: str | Path, env: Mapping[str, str] | Non
         raise SystemExit(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
 
 
-def scale_with_flotilla(project: Project, size: int) -> None:
-    execute(project, BIN / "ansible-playbook", PEERS / "flotilla.yml", f"-esize={size}")
+def play(project: Project, playbook: str | Path, **variables: object) -> None:
+    execute(project, BIN / "ansible-playbook", playbook, "--extra-vars", json.dumps(variables))
+
+
+def scale_with_flotilla(project: Project, size: int, **variables: object) -> None:
+    play(project, PEERS / "flotilla.yml", size=size, **variables)
 
 
 def require_size(project: Project, size: int) -> None:
@@ -73,6 +79,28 @@ def require_size(project: Project, size: int) -> None:
     attached = sum(bool(address["port_id"]) for address in project.floating_ips())
     if (active, attached) != (size, size):
         raise SystemExit(f"Wanted {size} members, but found {active} servers and {attached} addresses.")
+
+
+def require_image(project: Project, name: str) -> None:
+    [image] = project.api.find("glance", "/images", name=name)
+    if others := [it["name"] for it in project.servers() if it["image"]["id"] != image["id"]]:
+        raise SystemExit(f"{', '.join(others)} do not run {name}.")
+
+
+def in_turn(names: Sequence[str], rounds: int) -> Iterator[tuple[int, str]]:
+    """Each round begins with the next contender."""
+    for turn in range(rounds):
+        first = turn % len(names)
+        yield from ((turn + 1, name) for name in (*names[first:], *names[:first]))
+
+
+def median(runs: Iterable[Measure]) -> float:
+    return statistics.median(it.seconds for it in runs)
+
+
+def timing(runs: Sequence[Measure]) -> str:
+    times = [it.seconds for it in runs]
+    return f"{median(runs):.2f} s ({min(times):.1f} to {max(times):.1f})"
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`floor.py SIZE`: reach a size with the fewest bare API calls, on 8 threads, checking nothing."""
+"""`floor.py SIZE [IMAGE BATCH]`: reach a size, or roll an image out, with the fewest bare API calls on 8 threads.
+
+It checks nothing.
+"""
 
 import sys
 import time
@@ -22,24 +25,36 @@ def servers(query: str = "") -> dict[str, str]:
     return {it["name"]: it["id"] for it in call(cloud.compute, "GET", f"/servers?tags=floor{query}")["servers"]}
 
 
+def recipe(image: str) -> dict[str, Any]:
+    image = call(cloud.image, "GET", f"/images?name={image}")["images"][0]["id"]
+    flavor = next(it["id"] for it in call(cloud.compute, "GET", "/flavors")["flavors"] if it["name"] == "m1.tiny")
+    return {"imageRef": image, "flavorRef": flavor, "tags": ["floor"]}
+
+
+def boot(server: dict[str, Any], name: str, port: str) -> None:
+    call(cloud.compute, "POST", "/servers", {"server": {**server, "name": name, "networks": [{"port": port}]}})
+
+
+def port_ids() -> dict[str, str]:
+    return {it["name"]: it["id"] for it in call(cloud.network, "GET", "/ports?fields=id&fields=name")["ports"]}
+
+
 def grow(pool: ThreadPoolExecutor, names: list[str], size: int) -> None:
     networks = {it["name"]: it["id"] for it in call(cloud.network, "GET", "/networks")["networks"]}
-    image = call(cloud.image, "GET", "/images?name=cirros")["images"][0]["id"]
-    flavor = next(it["id"] for it in call(cloud.compute, "GET", "/flavors")["flavors"] if it["name"] == "m1.tiny")
+    server = recipe("cirros")
     wanted = [{"network_id": networks["private"], "name": name} for name in names]
 
     def build(port: Any) -> None:
         address = {"floating_network_id": networks["public"], "port_id": port["id"]}
         call(cloud.network, "POST", "/floatingips", {"floatingip": address})
-        server = {"name": port["name"], "imageRef": image, "flavorRef": flavor, "networks": [{"port": port["id"]}]}
-        call(cloud.compute, "POST", "/servers", {"server": {**server, "tags": ["floor"]}})
+        boot(server, port["name"], port["id"])
 
     list(pool.map(build, call(cloud.network, "POST", "/ports", {"ports": wanted})["ports"]))
     await_count(size, "&status=ACTIVE")
 
 
 def shrink(pool: ThreadPoolExecutor, surplus: dict[str, str], size: int) -> None:
-    ports = {it["name"]: it["id"] for it in call(cloud.network, "GET", "/ports?fields=id&fields=name")["ports"]}
+    ports = port_ids()
     listed = call(cloud.network, "GET", "/floatingips?fields=id&fields=port_id")["floatingips"]
     addresses = {it["port_id"]: it["id"] for it in listed}
 
@@ -52,6 +67,17 @@ def shrink(pool: ThreadPoolExecutor, surplus: dict[str, str], size: int) -> None
     list(pool.map(lambda name: call(cloud.network, "DELETE", f"/ports/{ports[name]}"), surplus))
 
 
+def roll(pool: ThreadPoolExecutor, present: dict[str, str], image: str, batch: int) -> None:
+    """Each new server gets the port of the old one, and with it the floating IP."""
+    server, ports, names = recipe(image), port_ids(), sorted(present)
+    for start in range(0, len(names), batch):
+        turn = names[start : start + batch]
+        list(pool.map(lambda name: call(cloud.compute, "DELETE", f"/servers/{present[name]}"), turn))
+        await_count(len(names) - len(turn))
+        list(pool.map(lambda name: boot(server, name, ports[name]), turn))
+        await_count(len(names), "&status=ACTIVE")
+
+
 def await_count(size: int, query: str = "") -> None:
     deadline = time.monotonic() + 600
     while len(servers(query)) != size:
@@ -60,14 +86,16 @@ def await_count(size: int, query: str = "") -> None:
         time.sleep(1)
 
 
-def main(size: int) -> None:
+def main(size: int, image: str = "", batch: str = "1") -> None:
     present, wanted = servers(), [f"web-{number}" for number in range(1, size + 1)]
     with ThreadPoolExecutor(8) as pool:
         if missing := [name for name in wanted if name not in present]:
             grow(pool, missing, size)
         if surplus := {name: key for name, key in present.items() if name not in wanted}:
             shrink(pool, surplus, size)
+        if image:
+            roll(pool, present, image, int(batch))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), *sys.argv[2:])

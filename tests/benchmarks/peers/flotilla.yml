@@ -6,6 +6,8 @@
     - name: Scale the group
       flotilla.openstack.scaling_group:
         name: web
-        launch_spec: {image: cirros, flavor: m1.tiny, network: private}
+        launch_spec: {image: "{{ image | default('cirros') }}", flavor: m1.tiny, network: private}
         desired_capacity: "{{ size }}"
         floating_ip: {network: public}
+        rolling_update: "{{ {'max_unavailable': batch} if batch is defined else omit }}"
+        placement: "{{ {'policy': policy} if policy is defined else omit }}"

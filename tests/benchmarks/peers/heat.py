@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`heat.py SIZE`: create or update a stack with an AutoScalingGroup. 0 deletes it."""
+"""`heat.py SIZE IMAGE BATCH [--verify]`: create or update a stack with an AutoScalingGroup. Size 0 deletes it."""
 
 import json
 import sys
@@ -10,12 +10,13 @@ import openstack
 
 MEMBER = {
     "heat_template_version": "2021-04-16",
+    "parameters": {"image": {"type": "string"}},
     "resources": {
         "port": {"type": "OS::Neutron::Port", "properties": {"network": "private"}},
         "server": {
             "type": "OS::Nova::Server",
             "properties": {
-                "image": "cirros",
+                "image": {"get_param": "image"},
                 "flavor": "m1.tiny",
                 "user_data_format": "RAW",
                 "networks": [{"port": {"get_resource": "port"}}],
@@ -29,13 +30,14 @@ MEMBER = {
 }
 
 
-def main(size: int) -> None:
+def main(size: int, image: str, batch: int) -> None:
     heat: Any = openstack.connect(app_name="peer").orchestration
     group = {
         "min_size": 0,
         "max_size": 1000,
         "desired_capacity": {"get_param": "size"},
-        "resource": {"type": "member.yaml"},
+        "resource": {"type": "member.yaml", "properties": {"image": image}},
+        "rolling_updates": {"min_in_service": 0, "max_batch_size": batch},
     }
     template = {
         "heat_template_version": "2021-04-16",
@@ -71,4 +73,4 @@ def main(size: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -1,0 +1,5 @@
+---
+- name: Start Ansible and do nothing
+  hosts: localhost
+  gather_facts: false
+  tasks: []
