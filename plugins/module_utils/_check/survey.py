@@ -87,6 +87,8 @@ def _listings(cloud: Cloud) -> dict[str, tuple[str, Callable[[], int | Obstacle]
 
 def _count(cloud: Cloud, kind: str, path: str, params: Any, remedy: str, version: str | None) -> int | Obstacle:
     try:
+        if version:
+            cloud.service(kind).require(version, f"Reading {path}")
         body = cloud.service(kind).get(path, params=params, version=version)
     except AccessRuleMissing as error:
         return Obstacle(error.reason, error.remedy)

@@ -49,15 +49,15 @@ def providers(cloud: Cloud) -> dict[str, list[str]]:
     return found
 
 
-def residents(cloud: Cloud, names: list[str]) -> dict[str, dict[str, str]]:
-    """The ids and names of the servers on each of these hosts, soft-deleted ones included."""
+def residents(cloud: Cloud, names: list[str]) -> dict[str, list[str]]:
+    """The ids of the servers on each of these hosts, soft-deleted ones included."""
     known = providers(cloud)
 
     def on(provider: str) -> list[Json]:
         found = cloud.compute.get(f"/os-hypervisors/{provider}", params={"with_servers": "true"})
         return list(found["hypervisor"].get("servers") or ())
 
-    return {name: {it["uuid"]: it["name"] for node in known.get(name, ()) for it in on(node)} for name in names}
+    return {name: [it["uuid"] for node in known.get(name, ()) for it in on(node)] for name in names}
 
 
 def stock(cloud: Cloud, provider_ids: Collection[str]) -> dict[str, Stock]:

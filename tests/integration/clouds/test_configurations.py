@@ -154,7 +154,7 @@ def test_a_port_that_gets_its_address_at_the_boot(project, routed_subnet):
     assert {it["ip_allocation"] for it in project.ports()} == {"deferred"}
     members = result["scaling_group"]["members"]
     assert {it["name"]: project.guest(it["fixed_ip"])["id"] for it in members} == ids(project)
-    own = {**spec, "substitute": True, "userdata": "%fixed_ip%"}
+    own = {**spec, "substitute": True, "userdata": "listen %fixed_ip%"}
     assert_refused(project, "scaling_group", "%fixed_ip%", "routed", code="invalid_input", **web(3, own))
 
 

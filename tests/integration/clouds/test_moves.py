@@ -24,7 +24,7 @@ def test_a_drain_tells_of_a_soft_deleted_server(project, wait_until):
     result = project.run("host_drain", hosts=["compute1"], role="admin")
 
     assert hosts(project)["kept"] != "compute1"
-    assert_warns(result, "soft-deleted", "gone")
+    assert_warns(result, "soft-deleted", gone["id"])
 
 
 @pytest.mark.profile("late-offload")
@@ -95,5 +95,6 @@ def test_a_cell_that_is_down(sandbox, project):
 
     with in_a_cell_that_is_down(sandbox, peers[1]["id"]):
         assert inventory(project).stats["hosts"] == ["web-1", "web-2"]
-        assert_refused(project, "server_migrate", "cell", "down", code="cloud_error", servers=["db-1"], role="admin")
+        move = {"servers": ["db-1"], "away_from": "compute1", "role": "admin"}
+        assert_refused(project, "server_migrate", "cell", "down", code="cloud_error", **move)
     assert before.items() <= ids(project).items()

@@ -91,13 +91,13 @@ class Drain(HostJob):
             return
         staying = {entry.server.id for entry in (*self._vacating.left, *self._vacating.to_stop)}
         for host, listed in services.residents(self.observer.cloud, list(self._taken)).items():
-            residents = {key: name for key, name in listed.items() if key not in staying}
+            residents = [key for key in listed if key not in staying]
             if left := [found.name for key in residents if (found := self.observer.server(key, ""))]:
                 raise Refused(
                     f"{host} still has {listing(left)}, which Nova's listing did not show. {self.aftermath(journal)}"
                 )
             if residents:
-                journal.report.warn(f"{host} still holds the soft-deleted {listing(list(residents.values()))}.")
+                journal.report.warn(f"{host} still holds the soft-deleted {listing(residents)}.")
 
     def finish(self, timeout: float, *, check_mode: bool) -> None:
         """Servers are stopped last, so that they are down no longer than their host needs."""
