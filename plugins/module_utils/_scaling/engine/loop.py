@@ -79,7 +79,6 @@ class Loop:
         self._must_look = False
         self._in_flight: dict[int, Write] = {}
         self._tries: Counter[Hashable] = Counter()
-        self._uncertain: set[Hashable] = set()
 
     def step(self, now: float) -> Order:
         while True:
@@ -150,14 +149,14 @@ class Loop:
             self._memory.probes.pop(write.upsets, None)
         keys = {write.key for write in writes}
         if isinstance(outcome, Effect | OutcomeUnknown):
-            self.done += [write for write in writes if write.key not in self._uncertain]
+            self.done += [write for write in writes if write.key not in self._memory.uncertain]
         if isinstance(outcome, Effect):
-            self._uncertain -= keys
+            self._memory.uncertain -= keys
             self.changed(outcome)
             return
         tries, status = self._tries[writes[0].key], outcome.status if isinstance(outcome, CloudError) else 0
         if isinstance(outcome, OutcomeUnknown):
-            self._uncertain |= keys
+            self._memory.uncertain |= keys
             if tries >= TRIES:
                 message = f"{outcome} Tried {tries} times; run again once it has recovered."
                 self._refuse(writes, FlotillaError(message, code=outcome.code))

@@ -77,6 +77,8 @@ class Memory:
     """The slots that are getting their former recipe back, and why."""
     refused: set[Hashable] = field(default_factory=set)
     """The keys of writes that failed."""
+    uncertain: set[Hashable] = field(default_factory=set)
+    """The keys of writes that got no clear answer."""
     abandoned: set[Wait] = field(default_factory=set)
     elapsed: set[Wait] = field(default_factory=set)
     rejected: set[str] = field(default_factory=set)

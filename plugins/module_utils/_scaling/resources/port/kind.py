@@ -180,9 +180,10 @@ def _new_port(context: Context, site: Site, index: int) -> Asking[writes.CreateP
     port = yield from with_former_addresses(context, site, wanted.planned_port(context.world, site, spec, index))
     for kind in context.world.kinds.having("port_subnets") if not port.subnet_ids else ():
         port = replace(port, subnet_ids=(yield from kind.port_subnets(context, site, index)))
-    routed = is_routed((yield from context.ask(Network(port.network_id))))
-    create = writes.CreateRoutedPort if routed else writes.CreatePort
-    return create(site.label(), port, spec.nics[index].own_port_security)
+    create = writes.CreatePort(site.label(), port, spec.nics[index].own_port_security)
+    if create.key in context.memory.uncertain or is_routed((yield from context.ask(Network(port.network_id)))):
+        return writes.CreateLonePort(create.label, port, create.own_port_security)
+    return create
 
 
 def _adapt(context: Context, site: Site, index: int, port: Port) -> Items:

@@ -70,8 +70,8 @@ class CreatePort(OnPort):
         return {**required, **switch, **{name: value for name, value in optional.items() if value}}
 
 
-class CreateRoutedPort(CreatePort):
-    """Neutron answers a request for a list of ports with 500, even a list of one, if it has to defer an address."""
+class CreateLonePort(CreatePort):
+    """Neutron answers 500 to a list of ports, even of one, on a routed network or if it has no security groups."""
 
     together = 1
 
