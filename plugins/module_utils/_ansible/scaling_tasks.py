@@ -68,7 +68,8 @@ def scaling_group(call: Call) -> None:
     declaration = declare.Declaration(call.cloud, call.params, call.report)
     declaration.look_ahead()
     intent = replace(_intent(call), roll=True, one_off_rollout=declaration.one_off_rollout)
-    _converge(call, Request(name, "scaling_group", declaration.decide, intent, heal), declaration.resolver.names)
+    request = Request(name, "scaling_group", declaration.decide, intent, heal, answers=declaration.answers)
+    _converge(call, request, declaration.resolver.names)
 
 
 def scaling_group_info(call: Call) -> None:

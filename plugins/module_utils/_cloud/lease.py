@@ -30,7 +30,9 @@ class LeaseLost(FlotillaError):
 class Lease:
     """A context manager. While it is held, every write through the cloud first checks that it still is."""
 
-    def __init__(self, guarded: Ledger, *, timeout: float) -> None:
+    def __init__(self, guarded: Ledger, *, timeout: float, looks_free: bool = False) -> None:
+        """`looks_free` saves a read if the caller has just seen no lease. If one has come since, this one waits."""
+        self._looks_free = looks_free
         self._ledger = guarded.lease()
         self._subject = f"{guarded.kind} '{guarded.name}'"
         self._timeout = timeout
@@ -67,6 +69,10 @@ class Lease:
             )
 
     def _acquire(self) -> None:
+        if self._looks_free:
+            with suppress(Conflict):
+                self._extend()
+                return
         holder, since = None, time.monotonic()
         while True:
             self._records = self._ledger.read()

@@ -6,4 +6,4 @@
 
 - name: Delete the launch configuration
   ansible.builtin.include_tasks: withdraw.yml
-  when: __scaled_service_recipe | length > 0 and scaled_service_state == 'absent'
+  when: scaled_service_state == 'absent' and __scaled_service_recipe | length > 0

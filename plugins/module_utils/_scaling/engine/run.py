@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -49,6 +49,8 @@ class Request:
     heal: Callable[[Group], Heal | None] = lambda group: None
     newcomers: Sequence[str] = ()
     """The ids of the servers that it adopts, for `decide` to see."""
+    answers: Callable[[], Mapping[Question[Any], Any]] = dict
+    """What `decide` has found out on its way."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class Run:
             if not self._outcome.before or not self._store.has_moved():
                 raise
             self._sight = None
-        with Lease(self._store.ledger, timeout=self._limits.timeout):
+        with Lease(self._store.ledger, timeout=self._limits.timeout, looks_free=not self._store.unsettled):
             self._leased = True
             self._store.load()
             self._store.prune()
@@ -171,6 +173,8 @@ class Run:
         if stored is None and group.state is State.DELETING:  # its record was lost, and some kinds look only if told
             self._sight = sight = self._look(group)
             self._outcome = Outcome(before := before.with_snapshot(sight.snapshot))
+        if not self._leased:  # after a wait for the lease they would be old
+            sight.answers |= request.answers()
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)

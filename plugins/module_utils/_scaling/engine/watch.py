@@ -28,6 +28,9 @@ class Watch:
         self._timeout = timeout
         self._since: dict[Wait, float] = {}
         self._repeated: dict[Wait, float] = {}
+        self._awaited = 0
+        self._progressed = 0.0
+        """When a wait last ended."""
         self._polled = 0.0
         self._poll_took = 0.0
         self._probed = 0.0
@@ -36,7 +39,10 @@ class Watch:
         """Seconds until `look` has something to do. None if nothing is awaited."""
         now = time.monotonic()
         if waits:
-            self._since = {item: self._since.get(item, now) for track, item in waits}
+            before, self._since = self._since, {item: self._since.get(item, now) for track, item in waits}
+            self._awaited = sum(item.on is On.CLOUD for item in self._since)
+            if before.keys() - self._since.keys():
+                self._progressed = now
         return min((max(self._due(context, item, now) - now, 0) for track, item in waits), default=None)
 
     def look(self, loop: Loop, waits: Waits) -> None:
@@ -84,6 +90,9 @@ class Watch:
         if item.on is On.HEALTH:
             first = item.ref not in context.memory.probes and self._probed < since
             return since if first else self._probed + context.group.check.interval
+        # While others keep arriving, the last is not far behind. While many are missing, it is.
+        quiet = interval(now - max(since, self._progressed))
+        crowded = min(self._awaited / 4, (now - since) / 2, 5)
         # A cloud that answers slowly is busy, most likely with the very work that is awaited: leave it to that.
-        gap = max(interval(now - since), min(len(self._since) / 8, 1.0), min(3 * self._poll_took, 15))
-        return max(self._polled + gap, since + 0.4)
+        busy = min(3 * self._poll_took, 15)
+        return max(self._polled + max(quiet, crowded, busy), since + 0.4)

@@ -26,7 +26,13 @@ class Resolver:
         self.cloud = cloud
         self.names: dict[str, str] = {}
         """By id: the networks and subnets that it has come across."""
+        self.networks: dict[str, Json] = {}
+        """By id: those of the recipes that it has resolved."""
+        self.bootables: list[tuple[Json, Json]] = []
+        """The image and the flavor of each of those."""
         self._shown: dict[str, Json] = {}
+        self._external: dict[str | None, Json] = {}
+        self._extensions: set[str] = set()
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
         with ThreadPoolExecutor() as pool:  # three services
@@ -34,6 +40,7 @@ class Resolver:
             flavors, nics = pool.submit(self._flavor, named.flavor_id, options), pool.submit(self._nics, named.nics)
         image, flavor = images.result(), flavors.result()
         _check_fit(image, flavor, named.boot_volume)
+        self.bootables.append((image, flavor))
         groups = named.security_group_ids
         return replace(
             named,
@@ -54,11 +61,16 @@ class Resolver:
         if spec.key_name and not lookup.has_key_pair(self.cloud, spec.key_name):
             raise InvalidInput(f"This user has no key pair named '{spec.key_name}'. Key pairs belong to a user.")
         if any(nic.address_pairs for nic in spec.nics):
-            extensions.require(self.cloud, extensions.ADDRESS_PAIRS, "allowed_address_pairs")
+            self.require_extension(extensions.ADDRESS_PAIRS, "allowed_address_pairs")
         if spec.availability_zone:
             self.check_zones([spec.availability_zone])
         if spec.has_volumes and not self.cloud.offers("block-storage"):
             raise InvalidInput("The configuration has volumes, but this cloud's catalog lists no Cinder.")
+
+    def require_extension(self, alias: str, option: str) -> None:
+        if alias not in self._extensions:
+            extensions.require(self.cloud, alias, option)
+            self._extensions.add(alias)
 
     def check_zones(self, zones: Collection[str]) -> None:
         if unknown := [zone for zone in zones if zone not in self._zones]:
@@ -73,6 +85,11 @@ class Resolver:
         )
 
     def external_network(self, wanted: str | None) -> Json:
+        if wanted not in self._external:
+            self._external[wanted] = self._external_network(wanted)
+        return self._external[wanted]
+
+    def _external_network(self, wanted: str | None) -> Json:
         if not wanted:
             return _only(
                 self.cloud.network.list("/networks", "networks", params={"router:external": "true"}),
@@ -148,7 +165,7 @@ class Resolver:
         for network in found:
             if not network["subnets"]:
                 raise InvalidInput(f"The network '{network['name']}' has no subnet, so a server would get no address.")
-            self.names[network["id"]] = network["name"]
+            self.names[network["id"]], self.networks[network["id"]] = network["name"], network
         return tuple(self._nic(nic, network) for nic, network in zip(named, found, strict=True))
 
     def _nic(self, named: Nic, network: Json) -> Nic:

@@ -46,7 +46,7 @@ class Servers(Kind):
 
     def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
         known = [it for it in world.snapshot.all(Server) if it.id in awaited]
-        return reading.refreshed(cloud, world.group.name, known) if known else Effect()
+        return reading.refreshed(cloud, world.group.name, known, len(world.members)) if known else Effect()
 
     def recognise(self, group: Group, snapshot: Snapshot, owned: Mapping[str, Resource]) -> Iterator[Server]:
         """A server without a mark on a slot's port, if it has the member's name or tag. Any other is somebody's own."""

@@ -21,6 +21,8 @@ ROLE = "server"
 MEMBER_TAG = "flotilla"
 _FEW = 2
 """Up to this many servers are fetched one by one rather than listed."""
+_SMALL = 50
+"""A group of up to this many servers is listed whole, in one request, rather than only what has changed, in two."""
 
 
 def group_tag(name: str) -> str:
@@ -80,14 +82,16 @@ def missing(cloud: Cloud, recorded: set[str], related: set[str]) -> list[Server]
     return found + fetched(cloud, related - {server.id for server in found})
 
 
-def refreshed(cloud: Cloud, group_name: str, known: list[Server]) -> Effect:
+def refreshed(cloud: Cloud, group_name: str, known: list[Server], size: int) -> Effect:
     awaited, tags = {it.id for it in known}, group_tag(group_name)
     current: dict[str, Server] = {}
     going = [it for it in known if it.going]
     if len(going) > _FEW:  # the plain listing is much cheaper, and tells who is left
         left = _ids(cloud, tags=tags)
         current |= {it.id: it for it in going if it.id in left and len(left & {it.id for it in going}) > _FEW}
-    if len(known) - len(going) > _FEW:
+    if len(known) - len(going) > 1 and size <= _SMALL:
+        current |= {it.id: it for it in listed(cloud, tags=tags) if it.id in awaited}
+    elif len(known) - len(going) > _FEW:
         since = format_time(min(it.created for it in known if not it.going) - 60)
         changed = listed(cloud, tags=tags, **{"changes-since": since})
         current |= {it.id: it for it in changed if it.id in awaited and it.status != "DELETED"}

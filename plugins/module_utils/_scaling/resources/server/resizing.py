@@ -12,10 +12,6 @@ from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._core.errors import CloudError, Code, InvalidInput, Refused
 from ...._core.report import Report
-from ...._placement.converge import MoveRun, Pace
-from ...._placement.jobs.resize import Resize
-from ...._placement.journal import Journal
-from ...._placement.observe import Observer
 from ...model.plan import Question
 from ...model.snapshot import Effect
 from ...model.spec import LaunchSpec
@@ -33,9 +29,8 @@ class ResizeObstacles(Question[Mapping[str, str]]):
     flavor_id: str
 
     def answer(self, cloud: Cloud) -> Mapping[str, str]:
-        pace = Pace(check_mode=True, wait=True, timeout=0, max_parallel=1, allow_partial=True)
         try:
-            return _move(cloud, sorted(self.server_ids), self.flavor_id, pace, confirm=True)[0]
+            return _move(cloud, sorted(self.server_ids), self.flavor_id, check_mode=True)[0]
         except InvalidInput as error:  # a server, or the flavor, has just gone
             return dict.fromkeys(self.server_ids, str(error).rstrip("."))
 
@@ -50,8 +45,7 @@ class Resizing(OnServer):
         return Effect(patch={self.server.id: {**flavor, "status": status}})
 
     def _send(self, cloud: Cloud, *, confirm: bool) -> Effect:
-        pace = Pace(check_mode=False, wait=True, timeout=self.timeout, max_parallel=1, allow_partial=False)
-        blocked, code = _move(cloud, [self.server.id], self.spec.flavor_id, pace, confirm=confirm)
+        blocked, code = _move(cloud, [self.server.id], self.spec.flavor_id, timeout=self.timeout, confirm=confirm)
         for reason in blocked.values():
             # Without a status the run looks again before it goes on: the server may be in any state.
             error = CloudError(f"{reason[0].upper()}{reason[1:]}. {OR_REPLACE}")
@@ -112,9 +106,22 @@ class RevertResize(Resizing):
 
 
 def _move(
-    cloud: Cloud, server_ids: Sequence[str], flavor_id: str, pace: Pace, *, confirm: bool
+    cloud: Cloud,
+    server_ids: Sequence[str],
+    flavor_id: str,
+    *,
+    check_mode: bool = False,
+    timeout: float = 0,
+    confirm: bool = True,
 ) -> tuple[dict[str, str], Code]:
     """The reason for each server that is blocked, and the code for them all."""
+    # Importing the move engine would slow the start of every scaling task, and few resize.
+    from ...._placement.converge import MoveRun, Pace
+    from ...._placement.jobs.resize import Resize
+    from ...._placement.journal import Journal
+    from ...._placement.observe import Observer
+
+    pace = Pace(check_mode=check_mode, wait=True, timeout=timeout, max_parallel=1, allow_partial=check_mode)
     report = Report()
     journal = Journal(report)
     try:
