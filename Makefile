@@ -25,11 +25,13 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
+# Most targets start the sandbox, of which there can be only one.
+.NOTPARALLEL:
 .PHONY: help demo test test-more check lint types unit integration sandbox sandbox-down pins
-.PHONY: dist packaging compat compat-clouds compat-release alerts soak bench
+.PHONY: dist packaging compat compat-versions compat-clouds compat-release alerts soak bench
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group behind a load balancer on the sandbox
 	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
@@ -67,6 +69,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	$(BIN)/python tests/benchmarks/rolling_maintenance.py
 	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
+	$(SANDBOX) run --hosts 20 -- $(BIN)/python -m tests.benchmarks.anti_affinity
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases
 	$(SANDBOX) run --heat --traffic -- $(BIN)/python -m tests.benchmarks.lost_requests
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.following_load
@@ -78,7 +81,9 @@ dist: $(TOOLS) ## Build the collection's tarball in build/
 packaging: $(ENVS)/packaging/installed.stamp ## Run galaxy-importer, antsibull and ansible-builder on the tarball
 	$(BIN)/pytest -m separate tests/unit/collection/test_publishing.py $(PYTEST_ARGS)
 
-compat: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
+compat: compat-versions compat-clouds compat-release ## Run the three that follow
+
+compat-versions: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
 	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
 
@@ -86,7 +91,7 @@ compat-clouds: $(TOOLS) ## Try other configurations of OpenStack
 	$(SANDBOX) run --profiles $(PROFILES) -- $(ON_CLOUDS) -k 'not bare_network' $(PYTEST_ARGS)
 	$(SANDBOX) run --profiles bare-network -- $(ON_CLOUDS) -k bare_network $(PYTEST_ARGS)
 
-compat-release: $(TOOLS) ## Run the scaling and moves tests on OpenStack 2023.1
+compat-release: $(TOOLS) ## Run the scaling, moves and role tests on OpenStack 2023.1
 	$(SANDBOX) run --release 2023.1 -- $(BIN)/pytest tests/integration/scaling tests/integration/moves $(IN_ORDER) \
 		-n $(WORKERS) -m '$(IN_CI) and not (traffic or heat)' $(PYTEST_ARGS)
 

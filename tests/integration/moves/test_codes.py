@@ -9,7 +9,8 @@ from tests.integration.moves.scenes import ACTION, boot_group, failure, force_on
 
 
 @pytest.mark.more
-def test_the_code_tells_a_missing_role_from_every_other_cause(project):
+def test_the_code_tells_a_missing_role_from_every_other_cause(project, sandbox):
+    mover = sandbox.settings.role_to_migrate
     web = boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
     force_onto(project, web[1], "compute1")
     project.faults()
@@ -29,9 +30,9 @@ def test_the_code_tells_a_missing_role_from_every_other_cause(project):
     assert code("server_migrate", server="web-1", away_from="compute1") == "blocked"
 
     project.faults(http=[{"match": ACTION, "status": 403, "body": {"forbidden": {"message": "Not for any role."}}}])
-    assert code("server_group_compliance", role="manager") == "blocked"
+    assert code("server_group_compliance", role=mover) == "blocked"
     project.faults(fail_migrate="web-2")
-    assert code("server_group_compliance", role="manager") == "move_failed"
+    assert code("server_group_compliance", role=mover) == "move_failed"
     assert set(hosts(project).values()) == {"compute1"}
 
     project.faults()

@@ -9,7 +9,8 @@ from tests.integration.moves.scenes import boot_group, failure, force_onto, host
 
 
 @pytest.mark.more
-def test_breaches_are_seen_by_every_role_and_mended_with_the_fewest_moves(project, new_project):
+def test_breaches_are_seen_by_every_role_and_mended_with_the_fewest_moves(project, new_project, sandbox):
+    mover = sandbox.settings.role_to_migrate
     web = boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
     db = boot_group(project, "db", "affinity", ["compute3"] * 3)
     boot_group(project, "cache", "soft-anti-affinity", ["compute4"] * 2)
@@ -32,7 +33,7 @@ def test_breaches_are_seen_by_every_role_and_mended_with_the_fewest_moves(projec
     audit = operator.module("server_group_compliance_info", **scope)
     assert [v["hosts"] for v in audit["violations"]] == [["compute4"], ["compute3", "compute5"], ["compute1"]]
 
-    assert "needs the manager role" in failure(project, "server_group_compliance")["msg"]
+    assert f"needs the {mover} role" in failure(project, "server_group_compliance")["msg"]
     assert "max_moves is 1" in failure(operator, "server_group_compliance", max_moves=1, **scope)["msg"]
     assert len(migrations(project)) == 2
     result = operator.module("server_group_compliance", **scope)
@@ -42,7 +43,7 @@ def test_breaches_are_seen_by_every_role_and_mended_with_the_fewest_moves(projec
     assert where["web-1"] != where["web-2"]
     assert {where["db-1"], where["db-2"], where["db-3"]} == {"compute3"}
 
-    assert len(project.module("server_group_compliance", role="manager", include_soft=True)["moves"]) == 1
+    assert len(project.module("server_group_compliance", role=mover, include_soft=True)["moves"]) == 1
     assert hosts(project)["cache-1"] != hosts(project)["cache-2"]
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
     with project.recording() as recording:

@@ -125,17 +125,22 @@ def test_a_group_that_its_destination_refuses_comes_back_up(project):
 
 
 @pytest.mark.more
-def test_each_role_does_what_it_may_and_is_told_what_it_lacks(project):
+def test_each_role_does_what_it_may_and_is_told_what_it_lacks(project, sandbox):
+    mover = sandbox.settings.role_to_migrate
     server = boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])[0]
-    assert "needs the manager role" in failure(project, "server_migrate", server="web-1", away_from="compute1")["msg"]
+    assert f"needs the {mover} role" in failure(project, "server_migrate", server="web-1", away_from="compute1")["msg"]
     assert "admin role" in failure(project, "server_migrate", role="manager", server="web-1", host="compute3")["msg"]
     assert "admin role" in failure(project, "host_drain", role="manager", host="compute1")["msg"]
+    if mover == "admin":  # field report 76
+        refused = failure(project, "server_migrate", role="manager", server="web-1", away_from=server["hostId"])
+        assert "needs the admin role on this cloud" in refused["msg"]
     assert not migrations(project)
 
-    result = project.module("server_migrate", role="manager", server="web-1", away_from=server["hostId"])
+    result = project.module("server_migrate", role=mover, server="web-1", away_from=server["hostId"])
     moved = project.server("web-1")
     assert moved[HOST] not in ("compute1", "compute2")
-    assert (result["moves"][0]["source"], result["moves"][0]["destination"]) == (server["hostId"], moved["hostId"])
+    shown = HOST if mover == "admin" else "hostId"
+    assert (result["moves"][0]["source"], result["moves"][0]["destination"]) == (server[shown], moved[shown])
 
 
 @pytest.mark.more

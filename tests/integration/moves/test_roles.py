@@ -40,7 +40,7 @@ def test_the_maintenance_playbook_stops_at_a_blocked_host_and_spares_one_that_wa
 
 
 @pytest.mark.more
-def test_the_compliance_playbook_reports_a_breach_and_fails(project, tmp_path):
+def test_the_compliance_playbook_reports_a_breach_and_fails(project, sandbox, tmp_path):
     name = "<b>{{ 6 * 7 }}</b>"
     force_onto(project, boot_group(project, name, "anti-affinity", ["compute1", "compute2"])[1], "compute1")
     answers = {
@@ -50,9 +50,8 @@ def test_the_compliance_playbook_reports_a_breach_and_fails(project, tmp_path):
         "all_projects": "false",
         "report": tmp_path / "a.html",
     }
-    run = project.playbook(
-        "compliance", {f"policy_compliance_{key}": value for key, value in answers.items()}, role="manager"
-    )
+    variables = {f"policy_compliance_{key}": value for key, value in answers.items()}
+    run = project.playbook("compliance", variables, role=sandbox.settings.role_to_migrate)
     assert run.rc, run
     published = run.stats["policy_compliance"]
     assert (published["compliant"], published["violations"][0]["name"]) == (False, name)

@@ -149,7 +149,7 @@ def test_a_rollout_of_three_prints_at_most_80_lines(project):
 
 
 @pytest.mark.soak
-def test_heal_restores_the_placement_where_the_credentials_allow(project):
+def test_heal_restores_the_placement_where_the_credentials_allow(project, sandbox):
     def hosts():
         return {server["OS-EXT-SRV-ATTR:host"] for server in project.servers()}
 
@@ -167,7 +167,7 @@ def test_heal_restores_the_placement_where_the_credentials_allow(project):
     outcome = project.playbook("heal", {"heal_group": "web"})
     assert (outcome.rc, outcome.stats["heal"]["compliant"], len(hosts())) == (0, False, 1)
     project.faults(fail_migrate="web")  # field report 62
-    outcome = project.playbook("heal", {"heal_group": "web"}, role="manager")
+    outcome = project.playbook("heal", {"heal_group": "web"}, role=sandbox.settings.role_to_migrate)
     assert (outcome.rc, len(hosts())) == (2, 1)
     project.faults()
     outcome = project.playbook("heal", {"heal_group": "web"}, role="admin")

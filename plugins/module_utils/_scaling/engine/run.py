@@ -49,7 +49,7 @@ class Request:
     heal: Callable[[Group], Heal | None] = lambda group: None
     newcomers: Sequence[str] = ()
     """The ids of the servers that it adopts, for `decide` to see."""
-    answers: Callable[[], Mapping[Question[Any], Any]] = dict
+    answers: Callable[[Kinds], Mapping[Question[Any], Any]] = lambda kinds: {}
     """What `decide` has found out on its way."""
 
 
@@ -174,7 +174,7 @@ class Run:
             self._sight = sight = self._look(group)
             self._outcome = Outcome(before := before.with_snapshot(sight.snapshot))
         if not self._leased:  # after a wait for the lease they would be old
-            sight.answers |= request.answers()
+            sight.answers |= request.answers(self._kinds)
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from .context import Asking, Context, Site
 from .group import Group, Setting, Slot
 from .newcomer import Newcomer
-from .plan import Item, Label
+from .plan import Item, Label, Question
 from .settings import Heal
 from .snapshot import Effect, Notes, Resource, Server, Snapshot
 from .spec import LaunchSpec, Recipe
@@ -58,6 +58,10 @@ class Kind:
     def declare(self, task: Declared, group: Group) -> Group:
         """The record with the task's options for this kind laid over it. It raises if they cannot be had."""
         return group
+
+    def answers(self, resolver: Resolver) -> Mapping[Question[Any], Any]:
+        """Those of this kind's questions that were answered when the task's names were resolved."""
+        return {}
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         """The slots, once their number and zones are settled, with what this kind keeps in them."""

@@ -18,7 +18,7 @@ from ..._core.errors import InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Report
 from ..model.group import Group, Power, Refusal, Slot, Source, State
-from ..model.kind import Declared
+from ..model.kind import Declared, Kinds
 from ..model.plan import Question
 from ..model.settings import rolling_for
 from ..model.spec import LaunchSpec, Recipe
@@ -29,8 +29,6 @@ from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, witho
 from ..options.resolving import Resolver
 from ..policy import releases, retention
 from ..policy.capacity import check_bounds
-from ..resources.questions import Network
-from ..resources.server.checks import Bootable
 from . import existence, launch_configs
 
 NO_MAXIMUM = -1
@@ -173,12 +171,9 @@ class Declaration:
         if self._options["launch_spec"] is not None:
             self._inline_recipe.done()
 
-    def answers(self) -> dict[Question[Any], Any]:
+    def answers(self, kinds: Kinds) -> dict[Question[Any], Any]:
         """What the planners would otherwise ask the cloud again."""
-        return {
-            **{Network(key): it for key, it in self.resolver.networks.items()},
-            **{Bootable(image["id"], flavor["id"]): (image, flavor) for image, flavor in self.resolver.bootables},
-        }
+        return {key: it for kind in kinds.having("answers") for key, it in kind.answers(self.resolver).items()}
 
     @cached_property
     def _inline_recipe(self) -> Future[LaunchSpec]:

@@ -7,15 +7,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
 from ...model.kind import BootOptions, Declared, Kind, Records, View
-from ...model.plan import Items, Problem, Write
+from ...model.plan import Items, Problem, Question, Write
 from ...model.snapshot import Effect, Resource, Server, Snapshot
 from ...model.update import Change
 from ...model.world import Member, Turn, World
+from ...options.resolving import Resolver
 from ..questions import Network, is_routed
 from ..security_group import model as security
 from . import checks, fixed_ips, updating, wanted, writes
@@ -28,6 +30,9 @@ class Ports(Kind):
 
     def declare(self, task: Declared, group: Group) -> Group:
         return wanted.with_extras_noted(task.before, fixed_ips.declare(task, group))
+
+    def answers(self, resolver: Resolver) -> dict[Question[Any], Any]:
+        return {Network(key): network for key, network in resolver.networks.items()}
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         fixed_ips.require_enough(context.group, slots)

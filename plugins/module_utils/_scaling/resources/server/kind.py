@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ...._cloud.connection import Cloud
 from ...._core.times import format_time
@@ -15,11 +16,12 @@ from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
-from ...model.plan import Items, On, Problem, Wait
+from ...model.plan import Items, On, Problem, Question, Wait
 from ...model.settings import Heal
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
 from ...model.update import Change
 from ...model.world import Member, Turn, World
+from ...options.resolving import Resolver
 from ...policy.routes import ROOT_DISKS
 from ...policy.updates import awaits_resize
 from ..fallback import has_fallback_flavor
@@ -34,6 +36,9 @@ class Servers(Kind):
         identity.require_values(group)
         power.warn_of_others(task)
         return updating.with_root_disks(task, group)
+
+    def answers(self, resolver: Resolver) -> dict[Question[Any], Any]:
+        return {checks.Bootable(image["id"], flavor["id"]): (image, flavor) for image, flavor in resolver.bootables}
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         return power.assign(context.world, slots)
