@@ -87,7 +87,7 @@ plan:
   elements: dict
 """
 
-from ..module_utils._ansible import scaling_options, scaling_tasks
+from ..module_utils._ansible import launch_config_tasks, scaling_options
 from ..module_utils._ansible.runner import run_module
 
 OPTIONS = {
@@ -99,7 +99,7 @@ OPTIONS = {
 
 
 def main() -> None:
-    run_module(OPTIONS, scaling_tasks.launch_config)
+    run_module(OPTIONS, launch_config_tasks.launch_config)
 
 
 if __name__ == "__main__":

@@ -38,14 +38,14 @@ launch_configs:
   elements: dict
 """
 
-from ..module_utils._ansible import scaling_tasks
+from ..module_utils._ansible import launch_config_tasks
 from ..module_utils._ansible.runner import run_module
 
 OPTIONS = {"name": {"type": "str"}}
 
 
 def main() -> None:
-    run_module(OPTIONS, scaling_tasks.launch_config_info, changes=False)
+    run_module(OPTIONS, launch_config_tasks.launch_config_info, changes=False)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,8 @@ class UnpackedAction(NormalAction):  # type: ignore[misc,unused-ignore]
             launch = {"name": task.action, "module": module, "packages": _PACKAGES}
             given = {**json.loads(json.dumps(task.args, default=_plain)), "_flotilla": launch}
             result = run(module_name="ansible.legacy.flotilla_unpacked", module_args=given, **options)
-            if not result.get("flotilla_needs_packing"):
+            # An interpreter in a container may not even see the launcher. Python then exits with 2.
+            if not (result.get("flotilla_needs_packing") or result.get("rc") == 2):
                 return result
         return run(*arguments, **options)
 

@@ -15,39 +15,13 @@ from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
-from .._scaling.operations import (
-    adjust,
-    autoscale,
-    declare,
-    existence,
-    handover,
-    info,
-    launch_configs,
-    members,
-    takeover,
-)
-from .._scaling.options.names import config_name, group_name
+from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, takeover
+from .._scaling.options.names import group_name
 from .._scaling.options.resolving import Resolver
 from .._scaling.options.settings import parse_amount
 from .._scaling.resources.registry import KINDS
 from .._scaling.results import report
 from .runner import Call
-
-
-def launch_config(call: Call) -> None:
-    name, keep = config_name(call.params["name"]), call.params["keep_versions"]
-    if keep is not None and keep < 1:
-        raise InvalidInput("`keep_versions` must be at least 1.")
-    if call.params["state"] == "absent":
-        launch_configs.delete(call.cloud, name, call.report, check_mode=call.check_mode, timeout=call.timeout)
-    else:
-        launch_configs.publish(
-            call.cloud, name, call.params, call.report, check_mode=call.check_mode, timeout=call.timeout
-        )
-
-
-def launch_config_info(call: Call) -> None:
-    call.report.values["launch_configs"] = launch_configs.describe(call.cloud, call.params["name"], call.report)
 
 
 def scaling_group(call: Call) -> None:

@@ -60,6 +60,10 @@ def _service(kind: str, instead: str = "") -> Need:
     return need
 
 
+def _working_if_listed(kind: str) -> Need:
+    return lambda it: _service(kind)(it) if it.services[kind].listed else None
+
+
 def _version(kind: str, version: str, purpose: str, instead: str = "") -> Need:
     def need(findings: Findings) -> Obstacle | None:
         found = findings.services[kind]
@@ -106,7 +110,9 @@ def _writes(findings: Findings) -> Obstacle | None:
 
 
 def _migrates(findings: Findings) -> Obstacle | None:
-    if "hosts" not in findings.unreadable or "migrations" not in findings.unreadable:
+    if "hosts" not in findings.unreadable:
+        return findings.unreadable.get("hypervisors")
+    if "migrations" not in findings.unreadable:
         return None
     return Obstacle(
         "These credentials may not migrate servers.",
@@ -220,7 +226,12 @@ FEATURES = (
         "drain",
         "draining, maintaining and balancing hosts",
         "resize",
-        (_reads("hosts"), _version("placement", "1.29", "Reading the hosts' capacity"), _reads("capacity")),
+        (
+            _reads("hosts", "hypervisors"),
+            _working_if_listed("placement"),
+            _version("placement", "1.29", "Reading the hosts' capacity"),
+            _reads("capacity"),
+        ),
         (
             _service("placement", "Capacity is left to Nova, and hosts cannot be balanced."),
             _version("compute", "2.91", "Unshelving an affinity group onto a named host", "The scheduler chooses."),

@@ -48,6 +48,7 @@ def _try(ledger: Ledger) -> Obstacle | None:
     if [record.data() for record in ledger.read()] != [_DOCUMENT]:
         return Obstacle("Glance does not list a hidden image that was just made.", _OPERATOR)
     ledger.append({"writer": 1}, after=first)
+    ledger.delete([first])  # Glance checks the quota before the id, and a run needs room for only 3 images
     with suppress(Conflict):
         ledger.append({"writer": 2}, after=first)
         return Obstacle(

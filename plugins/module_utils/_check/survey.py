@@ -51,9 +51,10 @@ def _service(cloud: Cloud, kind: str) -> Found:
     try:
         service = cloud.service(kind)
         if kind == "load-balancer":
-            newest = max(cloud.versions(kind), default=())
-            return Found(name, version=".".join(map(str, newest)) if newest > (2, 0) else "")  # 2.0 is only its URL
-        return Found(name, version=service.newest_version if kind in _VERSIONED else "")
+            version = ".".join(map(str, max(cloud.versions(kind), default=())))
+        else:
+            version = service.newest_version if kind in _VERSIONED else ""
+        return Found(name, version="" if version == "2.0" else version)  # 2.0 is only what a URL with /v2 gives
     except FlotillaError as error:
         return Found(name, error=str(error))
 
@@ -71,6 +72,7 @@ def _listings(cloud: Cloud) -> dict[str, tuple[str, Callable[[], int | Obstacle]
         "flavors": read("compute", "/flavors/detail", {"limit": 1}),
         "server groups": read("compute", "/os-server-groups", {}),
         "hosts": read("compute", "/os-services", {"binary": "nova-compute"}, _ADMIN),
+        "hypervisors": read("compute", "/os-hypervisors", {}, _ADMIN),
         "migrations": read("compute", "/os-migrations", own, _ADMIN, "2.80"),
         "networks": read("network", "/networks", {"limit": 1}),
         "external networks": read("network", "/networks", {"router:external": "true", "limit": 1}),

@@ -6,9 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
-from .._core.errors import CloudError, InvalidInput
+from .._core.errors import CloudError, Code, InvalidInput
 from .connection import Cloud
 from .replies import Json
 
@@ -19,6 +20,7 @@ ADDRESS_PAIRS = "allowed-address-pairs"
 _COLLECTIONS = {"floatingips": ROUTER, "security-groups": SECURITY_GROUP}
 
 
+@cache
 def aliases(cloud: Cloud) -> frozenset[str]:
     return frozenset(it["alias"] for it in cloud.network.get("/extensions")["extensions"])
 
@@ -34,5 +36,12 @@ def listing(cloud: Cloud, collection: str, params: Mapping[str, Any]) -> list[Js
 
 
 def require(cloud: Cloud, alias: str, option: str) -> None:
-    if alias not in aliases(cloud):
+    """If the credentials may not read the list, the write has to tell."""
+    try:
+        offered = alias in aliases(cloud)
+    except CloudError as error:
+        if error.code is Code.FORBIDDEN:
+            return
+        raise
+    if not offered:
         raise InvalidInput(f"`{option}` needs Neutron's extension `{alias}`, which this cloud lacks. Leave it out.")

@@ -70,9 +70,12 @@ class Lease:
 
     def _acquire(self) -> None:
         if self._looks_free:
-            with suppress(Conflict):
+            try:
                 self._extend()
                 return
+            except FlotillaError as error:  # the images that fill the quota may be those of a run that came since
+                if not isinstance(error, Conflict) and error.code is not Code.QUOTA:
+                    raise
         holder, since = None, time.monotonic()
         while True:
             self._records = self._ledger.read()

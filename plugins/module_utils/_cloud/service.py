@@ -73,7 +73,8 @@ class Service:
     @property
     def newest_version(self) -> str:
         """Its newest microversion or, if it has none, the version of its API. Empty if it does not tell."""
-        return ".".join(map(str, self._newest or self._proxy.get_endpoint_data().api_version or ()))
+        found = self._newest or getattr(self._proxy.get_endpoint_data(), "api_version", None)  # None under an override
+        return ".".join(map(str, found or ()))
 
     def supports(self, version: str) -> bool:
         return tuple(map(int, version.split("."))) <= self._newest

@@ -64,7 +64,7 @@ def _plan(context: Context, member: Member, *, due: bool, rehearse: bool) -> Ite
             yield from doubts
             return
         ended = context.site(member, turn, "its successor has taken over")
-        yield from _drain(context, ended)
+        yield from each_kind(context, "drain", ended)
         yield from _end_turn(context, ended)
     server, replacement = member.server, slot.replacement
     if not (server and replacement and replacement.server_id == server.id):
@@ -160,7 +160,7 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     else:
         reason = "its server is gone" if slot.served else "the slot is empty"
     site = site._replace(reason=reason)
-    yield from _drain(context, site)
+    yield from each_kind(context, "drain", site)
     yield from _delete(context, site, site.turn.servers)
     yield from _build(context, site)
     yield from serve(context, site._replace(planned=True))
@@ -189,7 +189,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool
 def _take_out(context: Context, site: Site) -> Items:
     member = site.member
     site = site._replace(reason="it is on standby" if member.standby else "the group is stopped")
-    yield from _drain(context, site)
+    yield from each_kind(context, "drain", site)
     yield from each_kind(context, "withdraw", site, backwards=True)
     if member.server and not member.standby:
         yield from each_kind(context, "stop", site._replace(reason="`power` is stopped"), member.server)
@@ -214,10 +214,6 @@ def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
     yield from (*joining, *publishing)
 
 
-def _drain(context: Context, site: Site) -> Items:
-    return each_kind(context, "drain", site)
-
-
 def _surge(context: Context, old_site: Site, old: Server) -> Items:
     member, passed = old_site.member, _has_passed(context, old_site)
     site = _trial_site(context, member, old_site.reason)
@@ -229,7 +225,7 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
         yield from each_kind(context, "keep", old_site, old)
     if new is None or _is_rejected(context, new) or context.world.outdated(new):
         unfit = site._replace(reason="it is not the server that the rollout needs")
-        yield from _drain(context, unfit)
+        yield from each_kind(context, "drain", unfit)
         yield from _delete(context, unfit, site.turn.servers)
         yield from _build(context, site)
         site = site._replace(planned=True)
@@ -242,7 +238,7 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
         steps = [_await_health(context, site, new), each_kind(context, "join", site)]
         for step in reversed(steps) if context.group.check.by_pool and new.runs else steps:
             yield from step
-    yield from _drain(context, old_site) if passed else _let_go(context, old_site, old, Cause.ROLLOUT)
+    yield from each_kind(context, "drain", old_site) if passed else _let_go(context, old_site, old, Cause.ROLLOUT)
     yield from each_kind(context, "publish", site)
     yield from _end_turn(context, old_site._replace(reason="its successor has taken over"))
     yield from each_kind(context, "end_surge", site._replace(reason="the surge is over"), planned=True)
@@ -306,7 +302,7 @@ def _let_go(context: Context, site: Site, server: Server, cause: Cause) -> Items
     if obstacle and not (obstacle == "stopped" and server.id in context.intent.released):  # its hook may stop it
         name = site.member.name
         yield Problem(f"{name} is {obstacle}, so the {cause} did not replace it. Run again once that has ended.")
-    yield from _drain(context, site)
+    yield from each_kind(context, "drain", site)
     yield from each_kind(context, "withdraw", site, backwards=True)
 
 
@@ -324,7 +320,7 @@ def _end_turn(context: Context, site: Site) -> Items:
 def _drop_trial(context: Context, site: Site) -> Items:
     if site.member.trial:
         trial = _trial_site(context, site.member, site.reason)
-        yield from _drain(context, trial)
+        yield from each_kind(context, "drain", trial)
         yield from _end_turn(context, trial)
     yield from each_kind(context, "end_surge", site, planned=False)
 
@@ -334,7 +330,7 @@ def _remove(context: Context, site: Site) -> Items:
     reason = "the group is smaller now" if context.group.state is State.PRESENT else "the group is deleted"
     sites = [context.site(member, turn, reason) for turn in member.turns]
     for each in sites:
-        yield from _drain(context, each)
+        yield from each_kind(context, "drain", each)
     yield from each_kind(context, "withdraw", sites[0], backwards=True)
     if member.slot and not context.intent.hold_removals:  # it owes another run's hook, which this one will not get past
         return
@@ -357,7 +353,7 @@ def _undo(context: Context, site: Site) -> Items:
         yield from _rejoin(context, site)
         yield from _drop_trial(context, site)
     doomed = [server for server in site.turn.servers if server.id in memory.rejected]
-    yield from _drain(context, site) if doomed else ()
+    yield from each_kind(context, "drain", site) if doomed else ()
     yield from _delete(context, site, doomed)
     if len(doomed) == len(site.turn.servers):
         yield from each_kind(context, "undo", site, backwards=True)

@@ -105,6 +105,8 @@ def test_the_documented_access_rules_are_enough_and_a_missing_one_is_named(proje
     assert missing in project.run("cloud_check", **lacking)["features"]["inventory"]["remedy"]
 
     whole = credential(project, "whole", rules)
+    as_released = credential(project, "older", [it for it in rules if "extensions" not in it["path"]])
+    assert project.run("scaling_group", **web(1, floating_ip=PUBLIC), check=True, **as_released)["changed"]
     options = {"floating_ip": PUBLIC, "placement": {"policy": "anti-affinity"}, "availability_zones": ["az1"]}
     options |= {"security_group_rules": [{"protocol": "icmp"}], "rolling_update": {"max_unavailable": 1}}
     project.run("scaling_group", **web(1, with_data(), **options), **whole)
@@ -143,6 +145,15 @@ def test_a_floating_ip_on_a_routed_network(project, routed_subnet):
     assert sorted(addresses(project)) == ["web-1", "web-2"]
     assert_serving(project, addresses(project))
 
+    first = project.api.call("GET", "neutron", f"/subnets/{routed_subnet}")["subnet"]
+    same = {key: first[key] for key in ("project_id", "network_id", "segment_id", "ip_version", "enable_dhcp")}
+    second = project.api.create("neutron", "/subnets", cidr=first["cidr"].replace("127.65.", "127.66."), **same)["id"]
+    seed.add_router(project.api, project.id, second)
+    assert_refused(project, "scaling_group", "routed", "`subnet`", name="web", desired_capacity=3)
+    named = {"image": "cirros", "flavor": "m1.tiny", "nics": [{"network": "routed", "subnet": second}]}
+    project.run("scaling_group", **web(3, named))
+    assert sorted(addresses(project)) == ["web-1", "web-2", "web-3"]
+
 
 @pytest.mark.profile("routed")
 def test_a_port_that_gets_its_address_at_the_boot(project, routed_subnet):
@@ -172,6 +183,7 @@ def test_the_way_out_of_a_full_image_quota(project):
         assert_says(result["msg"], "room for 3 more", "a version that no group uses")
         for image in [it for it in project.records() if it["flotilla_kind"] == "launch_config"][:3]:
             project.client().delete("glance", f"/images/{image['id']}")
+        assert project.run("cloud_check", probe=True)["probe"] == "passed"
         project.run("scaling_group", name="web", state="absent")
         project.run("launch_config", name="web", state="absent")
     assert_empty(project)
@@ -183,7 +195,7 @@ def test_a_surge_where_names_must_be_unique(project):
     project.run("scaling_group", **web(1, floating_ip=PUBLIC))
     own, before = addresses(project), project.resources()
 
-    result = project.fail("scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1}))
+    result = project.fail("scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1}), timeout=60)
 
     assert_says(result["msg"], "unique", "max_surge: 0")
     assert {**project.resources(), "records": None} == {**before, "records": None}

@@ -92,6 +92,7 @@ def test_a_cell_that_is_down(sandbox, project):
             project.spawn("scaling_group_heal", group="web").result()
         assert [it for it in log.writes if it.service != "glance"] == []
         assert_refused(project, "host_drain", "cell", "down", code="cloud_error", hosts=["compute1"], role="admin")
+        assert not project.run("cloud_check", role="admin")["features"]["drain"]["usable"]
 
     with in_a_cell_that_is_down(sandbox, peers[1]["id"]):
         assert inventory(project).stats["hosts"] == ["web-1", "web-2"]

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """`cloud_check` says what the modules then do, and leaves nothing behind."""
 
+import socket
+
 import pytest
 
 from tests.integration.ecosystem.support import SPEC
@@ -74,6 +76,26 @@ def test_what_fails_is_a_finding(project):
     found = project.run("cloud_check", probe=True)
     assert found["probe"] == "failed" and "add_image" in found["features"]["scaling"]["reason"]
     assert not {"inventory", "audit", "resize"} & unusable(found)
+
+
+@pytest.mark.more
+@pytest.mark.parametrize(
+    ("setting", "path", "usable"),
+    [
+        ("image_endpoint_override", "", True),
+        ("image_endpoint_override", "/v2", True),
+        ("placement_endpoint_override", None, False),
+    ],
+)
+def test_an_endpoint_as_users_give_it(sandbox, project, setting, path, usable):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        url = nowhere if path is None else sandbox.settings.endpoint("glance") + path
+        cloud = {"auth": project.auth("admin"), "image_api_version": "2", setting: url}
+        features = project.run("cloud_check", cloud=cloud)["features"]
+
+    assert (features["scaling"]["usable"], features["drain"]["usable"]) == (True, usable), features
 
 
 @pytest.mark.soak

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """However Ansible starts a module, from the installed files or packed, it gets its options and its environment."""
 
+import json
+import shutil
 import subprocess
 
 import pytest
 
 from tests.harness.runner import BIN
-from tests.integration.scaling.support import SPEC
+from tests.integration.scaling.support import SPEC, web
+from tests.sandbox.layout import Layout
 
 PLAY = """
 - hosts: localhost
@@ -23,6 +26,9 @@ PLAY = """
       register: direct
     - flotilla.openstack.launch_config: {{name: delegated}}
       delegate_to: elsewhere
+    - flotilla.openstack.launch_config: {{name: interpreted}}
+      vars:
+        ansible_python_interpreter: {python}
     - flotilla.openstack.scaling_group: {{name: web, launch_config: direct}}
       async: 120
       poll: 1
@@ -35,13 +41,11 @@ PLAY = """
 
 
 @pytest.mark.more
-def test_environment_delegation_async_and_a_value_from_the_vault(new_project):
+def test_environment_delegation_async_an_interpreter_and_a_value_from_the_vault(new_project):
     project = new_project(router=False)
     folder, env = project.folder / "play", project.env()
     folder.mkdir()
-    (folder / "clouds.yaml").write_text(
-        (project.folder / "clouds-member.yaml").read_text()
-    )  # found beside the playbook
+    shutil.copy(project.folder / "clouds-member.yaml", folder / "clouds.yaml")  # found beside the playbook
     (folder / "password").write_text("vault password")
     (folder / "hosts").write_text("elsewhere ansible_connection=local\n")
     vault = ["--vault-password-file", folder / "password"]
@@ -49,11 +53,35 @@ def test_environment_delegation_async_and_a_value_from_the_vault(new_project):
     secret = subprocess.run(
         encrypt, env=env, check=True, capture_output=True, text=True, stdin=subprocess.DEVNULL
     ).stdout
-    (folder / "play.yml").write_text(PLAY.format(spec=SPEC, secret=secret.strip()))
+    python = folder / "python"  # the services' own, which has the SDK and no Ansible
+    python.write_text(f'#!/bin/sh\ntouch {folder}/used\nexec {Layout().venv}/bin/python "$@"\n')
+    python.chmod(0o755)
+    (folder / "play.yml").write_text(PLAY.format(spec=SPEC, secret=secret.strip(), python=python))
 
     elsewhere = {"OS_CLIENT_CONFIG_FILE": str(folder / "none.yaml"), "OS_CLOUD": "none", "HARNESS_WARM_PREFIX": ""}
     elsewhere["ANSIBLE_ASYNC_DIR"] = str(folder / "async")
     outcome = project.playbook(folder / "play.yml", args=["-i", folder / "hosts", *vault], env=elsewhere)
 
     assert outcome.rc == 0, outcome
-    assert sorted(it["flotilla_name"] for it in project.records()) == ["delegated", "direct", "web"]
+    assert sorted(it["flotilla_name"] for it in project.records()) == ["delegated", "direct", "interpreted", "web"]
+    assert (folder / "used").exists()
+
+
+@pytest.mark.more
+def test_an_interpreter_that_sees_no_file_of_the_controller_s_gets_the_module_packed(project):
+    """As one in a container does, with pipelining. A resize also needs what the module imports late."""
+    project.run("scaling_group", **web(1))
+    python = project.folder / "python"
+    python.write_text(f"#!/bin/sh\necho $# >>$0.log\nexec {Layout().venv}/bin/python ${{1:+/elsewhere$1}}\n")
+    python.chmod(0o755)
+    larger = web(1, {**SPEC, "flavor": "m1.small"}, rolling_update={"method": "auto"})
+    task = {"flotilla.openstack.scaling_group": larger, "vars": {"ansible_python_interpreter": str(python)}}
+    (project.folder / "play.yml").write_text(
+        json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
+    )
+
+    outcome = project.playbook(project.folder / "play.yml")
+
+    assert outcome.rc == 0, outcome
+    assert project.server("web-1")["flavor"]["original_name"] == "m1.small"
+    assert (project.folder / "python.log").read_text().split() == ["2", "0"]  # the launcher, and then a pipe

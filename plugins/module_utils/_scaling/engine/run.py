@@ -103,16 +103,17 @@ class Run:
 
     def execute(self) -> None:
         """A run that has nothing to write takes no lease."""
+        alone = False
         try:
             self._store.load()
-            if not self._store.unsettled and self._attempt():
+            if (alone := not self._store.unsettled) and self._attempt():
                 return
         except (Refused, InvalidInput):
             # A refusal stands, unless it may stem from the half-done work of a run that has begun since.
             if not self._outcome.before or not self._store.has_moved():
                 raise
-            self._sight = None
-        with Lease(self._store.ledger, timeout=self._limits.timeout, looks_free=not self._store.unsettled):
+            self._sight, alone = None, False
+        with Lease(self._store.ledger, timeout=self._limits.timeout, looks_free=alone):
             self._leased = True
             self._store.load()
             self._store.prune()

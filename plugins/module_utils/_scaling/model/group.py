@@ -77,6 +77,11 @@ class Slot:
     asleep: bool = field(default=False, metadata=FORMAT_2)
     """Its server is stopped with the group, and so is to be started with it."""
 
+    @property
+    def is_rolling(self) -> bool:
+        """Whether a rollout has chosen it, to be updated or replaced."""
+        return bool(self.update or (self.replacement and self.replacement.cause is Cause.ROLLOUT))
+
 
 @dataclass(frozen=True)
 class Source:
@@ -218,10 +223,7 @@ class Group:
 
     def gets_stable(self, slot: Slot) -> bool:
         """Whether the slot's next server is kept from the new version by a held canary."""
-        chosen = slot.update or (
-            slot.replacement and (slot.replacement.cause is Cause.ROLLOUT or slot.replacement.canary)
-        )
-        return self.held and not chosen
+        return self.held and not (slot.is_rolling or (slot.replacement and slot.replacement.canary))
 
 
 class Stored(StrEnum):

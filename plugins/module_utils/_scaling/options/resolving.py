@@ -32,7 +32,6 @@ class Resolver:
         """The image and the flavor of each of those."""
         self._shown: dict[str, Json] = {}
         self._external: dict[str | None, Json] = {}
-        self._extensions: set[str] = set()
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
         with ThreadPoolExecutor() as pool:  # three services
@@ -61,16 +60,11 @@ class Resolver:
         if spec.key_name and not lookup.has_key_pair(self.cloud, spec.key_name):
             raise InvalidInput(f"This user has no key pair named '{spec.key_name}'. Key pairs belong to a user.")
         if any(nic.address_pairs for nic in spec.nics):
-            self.require_extension(extensions.ADDRESS_PAIRS, "allowed_address_pairs")
+            extensions.require(self.cloud, extensions.ADDRESS_PAIRS, "allowed_address_pairs")
         if spec.availability_zone:
             self.check_zones([spec.availability_zone])
         if spec.has_volumes and not self.cloud.offers("block-storage"):
             raise InvalidInput("The configuration has volumes, but this cloud's catalog lists no Cinder.")
-
-    def require_extension(self, alias: str, option: str) -> None:
-        if alias not in self._extensions:
-            extensions.require(self.cloud, alias, option)
-            self._extensions.add(alias)
 
     def check_zones(self, zones: Collection[str]) -> None:
         if unknown := [zone for zone in zones if zone not in self._zones]:

@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from ..._core.errors import Code
 from ..model.context import Context
-from ..model.group import Cause, Group, Rejection, Release, Slot, Source
+from ..model.group import Group, Rejection, Release, Slot, Source
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
 from ..model.world import Member, World
@@ -71,8 +71,10 @@ def is_armed(context: Context) -> bool:
 
 def known_fault(context: Context) -> Problem | None:
     """Why the new version has failed already, by the caller's word or by the members' health."""
+    if not is_armed(context):
+        return None
     world, intent, blind = context.world, context.intent, _reaches_neither_version(context)
-    for member in world.staying if is_armed(context) else ():
+    for member in world.staying:
         for turn in member.turns:
             server = turn.server
             if server and server.unconfirmed and server.id in intent.failed:
@@ -95,7 +97,7 @@ def met_fault(context: Context) -> Problem | None:
         slot = slots.get(track)
         if problem.code is Code.UNHEALTHY and _reaches_neither_version(context):
             continue
-        if slot and _is_rolling(slot) and (problem.code is Code.NO_HOST or track in memory.put_back):
+        if slot and slot.is_rolling and (problem.code is Code.NO_HOST or track in memory.put_back):
             return problem
         if problem.code in _VERSION_AT_FAULT and (track == ROLLOUT or (slot and _has_tried_it(context, slot))):
             return problem
@@ -106,7 +108,7 @@ def _has_tried_it(context: Context, slot: Slot) -> bool:
     """A member that still runs an earlier version may fail too, as when it is started with its group."""
     server = context.world.members[slot.number].server
     earlier = server and server.launched and not context.is_new(server) and not context.world.has_current_recipe(server)
-    return not context.group.gets_stable(slot) and (_is_rolling(slot) or not earlier)
+    return not context.group.gets_stable(slot) and (slot.is_rolling or not earlier)
 
 
 def _reaches_neither_version(context: Context) -> bool:
@@ -128,7 +130,7 @@ def rolled_back(context: Context, fault: Problem) -> Group:
         former_recipes=tuple(it for it in group.recipes.values() if it != stable),
         rejection=Rejection(group.spec, group.source, fault.message[:500], fault.code.value),
         refusal=None,
-        slots=tuple(replace(it, replacement=None) if _is_rolling(it) else it for it in group.slots),
+        slots=tuple(replace(it, replacement=None) if it.is_rolling else it for it in group.slots),
     )
 
 
@@ -152,14 +154,10 @@ def reported(group: Group) -> Group:
 def settle(context: Context) -> Group:
     """The record without a release that is over. Members that a rollout passes over do not keep it open."""
     group, world = context.group, context.world
-    if group.release is None or context.rolling is None or any(map(_is_rolling, group.slots)):
+    if group.release is None or context.rolling is None or any(it.is_rolling for it in group.slots):
         return group
     if group.held:
         over = bool(world.staying) and all(runs_new_version(world, it) for it in world.staying)
     else:
         over = all(runs_new_version(world, it) or held_back(context, it) for it in world.staying)
     return replace(group, release=None) if over else group
-
-
-def _is_rolling(slot: Slot) -> bool:
-    return bool(slot.update or (slot.replacement and slot.replacement.cause is Cause.ROLLOUT))

@@ -20,7 +20,7 @@ from ..model.kind import Declared, Kind, View
 from ..model.plan import Amend, Room
 from ..model.snapshot import Server
 from ..model.spec import Flavor
-from ..model.world import Member, Turn, World
+from ..model.world import Member, Turn, World, per_world
 from .questions import Zones
 from .volume.zones import can_follow
 
@@ -91,7 +91,7 @@ def next_site(context: Context, site: Site, *, besides: Room | None = None) -> A
     tried = [*context.memory.no_room.get(number, ()), *filter(None, [besides])]
     zones = [tried[0].zone if tried else site.zone, site.zone]
     if settings.zones and group.availability_zones:
-        sizes = Counter(slot.zone for slot in group.slots if not slot.leaving)
+        sizes = _zone_sizes(context.world)
         enabled = yield from context.ask(Zones())
         zones = [*zones, *sorted(group.availability_zones, key=lambda zone: sizes[zone])]
         zones = [zone for zone in zones if enabled.get(zone or "")]
@@ -102,6 +102,11 @@ def next_site(context: Context, site: Site, *, besides: Room | None = None) -> A
             ):
                 return site._replace(zone=zone, fallback=flavor)
     return None
+
+
+@per_world
+def _zone_sizes(world: World) -> Counter[str | None]:
+    return Counter(slot.zone for slot in world.group.staying)
 
 
 def has_fallback_flavor(world: World, server: Server) -> bool:

@@ -36,7 +36,7 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Floating
             )
         return None
     if not stored and not by_ip(task.before):
-        task.resolver.require_extension(extensions.ROUTER, "floating_ip")
+        extensions.require(cloud, extensions.ROUTER, "floating_ip")
     listed = [it.strip() for it in options["addresses"] or () if it and it.strip()]
     addresses = tuple(dict.fromkeys(_users_own(task.before, it) for it in listed))
     for slot in group.staying if stored else ():

@@ -21,6 +21,8 @@ def routed_subnets(context: Context, network_id: str, external_id: str) -> Askin
 def check(context: Context, port: Port, external_id: str) -> Items:
     """`port` has no subnets if it is yet to be made and Neutron may choose."""
     routed = yield from routed_subnets(context, port.network_id, external_id)
+    if len(routed) > 1 and not port.subnet_ids:
+        yield from _check_choice(context, port.network_id)
     if routed and (not port.subnet_ids or not set(routed).isdisjoint(port.subnet_ids)):
         return
     network, caller = (yield from context.ask(Network(port.network_id))), (yield from context.ask(WhoAsks()))
@@ -42,6 +44,17 @@ def check(context: Context, port: Port, external_id: str) -> Items:
         )
 
 
+def _check_choice(context: Context, network_id: str) -> Items:
+    """Only an admin sees which segment a subnet is on, so none can be chosen that suits the member's zone."""
+    network = yield from context.ask(Network(network_id))
+    if network and is_routed(network):
+        yield Problem(
+            f"Group '{context.group.name}' cannot have floating IPs: on the routed network '{network['name']}' a "
+            "server's subnet decides where it can run, and several have a router. Give the NIC a `subnet`.",
+            refuses=True,
+        )
+
+
 def subnets_for(context: Context, network_id: str, external_id: str, slot: int) -> Asking[tuple[str, ...]]:
     """Neutron would take any IPv4 subnet, with a router or not. On a routed network it would take none in time."""
     network = yield from context.ask(Network(network_id))
@@ -54,4 +67,5 @@ def subnets_for(context: Context, network_id: str, external_id: str, slot: int) 
         return ()
     # As Neutron does when it chooses: one IPv6 subnet too. It adds those with addresses by SLAAC itself.
     six = (it for it in subnets if it["ip_version"] == 6 and it["ipv6_address_mode"] in (None, "dhcpv6-stateful"))
-    return routed[slot % len(routed)], *[it["id"] for it in six][:1]
+    may_span_segments = is_routed(network) and sum(it["ip_version"] == 4 for it in subnets) > 1
+    return routed[slot % len(routed)], *([] if may_span_segments else [it["id"] for it in six][:1])

@@ -43,7 +43,7 @@ class SecurityGroups(Kind):
                     "to every address. If that is meant, leave the option out."
                 )
             if given and not task.before.snapshot.all(SecurityGroup):
-                task.resolver.require_extension(extensions.SECURITY_GROUP, "security_group_rules")
+                extensions.require(task.resolver.cloud, extensions.SECURITY_GROUP, "security_group_rules")
             rules = parse_rules(given, lambda wanted: _remote_id(task, group, wanted))
             if rules != tuple(dict.fromkeys(rule.respelled for rule in RULES.of(group))):
                 group = RULES.set(group, rules)

@@ -22,7 +22,6 @@ _STALE_AFTER_DELETION = 10
 """Nova answers 404 for a server a moment before the scheduler learns that its place is free."""
 _STALE_AFTER_MIGRATION = 150
 """For two minutes after a live migration the scheduler believes that the server is still on its old host."""
-_SCHEDULED_WITHIN = 120
 
 
 @dataclass(frozen=True)
@@ -69,12 +68,14 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
 
 def _check_namesake(context: Context, site: Site, server: Server) -> Items:
     """No API tells that a cloud wants unique names. It accepts a second server of a name, and leaves it in BUILD."""
-    overdue = not server.host_id and context.memory.now > server.created + _SCHEDULED_WITHIN
+    patience = max(context.intent.timeout / 2, 30)  # in time to remove it before the wait for its boot gives up
+    overdue = not server.host_id and context.memory.now > server.created + patience
     if (site.trial or site.rehearsal) and overdue and not (yield from context.ask(WasBegun(server.id))):
         way_out = advice.WITHOUT_REHEARSAL if site.rehearsal else "set `max_surge: 0` and `max_unavailable: 1`"
         yield Problem(
             f"Nova accepted a second server named {site.member.name}, but has not begun to build it after "
-            f"{_SCHEDULED_WITHIN} s. If this cloud's server names must be unique, {way_out}.",
+            f"{patience:.0f} s. If this cloud's server names must be unique, {way_out}. "
+            "If it is only busy, raise `timeout`.",
             reject=server.id,
         )
 
