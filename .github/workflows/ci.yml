@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-more, compat, packaging, alerts]
+        target: [test, test-more, compat-versions, compat-clouds, compat-release, packaging, alerts]
     steps:
       - uses: actions/checkout@v4
         with:

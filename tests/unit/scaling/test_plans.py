@@ -234,3 +234,14 @@ def test_healing_a_group_of_one(probe, updated, healed, refused):
     found.memory.probes["server1.0"] = probe
     healing = plan_healing(found, Heal())
     assert (bool(healing.group.slots[0].replacement), bool(healing.refusal)) == (healed, refused)
+
+
+@pytest.mark.parametrize(
+    ("fault", "updated", "code"),
+    [("", 9_999, None), ("No valid host was found.", 9_999, "no_host"), ("", 9_000, "boot_failed")],
+)
+def test_a_failed_boot_is_judged_once_nova_has_had_time_to_say_why(fault, updated, code):
+    found = context(group(1), member(1, status="ERROR", launched=None, fault=fault, updated=updated))
+    found.memory.before = frozenset()
+    [(_track, head)] = planned(found).heads
+    assert getattr(head, "code", None) == code

@@ -22,6 +22,8 @@ _STALE_AFTER_DELETION = 10
 """Nova answers 404 for a server a moment before the scheduler learns that its place is free."""
 _STALE_AFTER_MIGRATION = 150
 """For two minutes after a live migration the scheduler believes that the server is still on its old host."""
+_FAULT_FOLLOWS_WITHIN = 10
+"""Nova sets ERROR first, and only then records the reason, on which a retry or a fallback depends."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
         yield from _check_namesake(context, site, server)
         unplaced = bool(placement and placement.hard and not server.host_id)  # the next run's boots could not see it
         yield Wait(On.CLOUD, server.id, f"{name} ({server.id}) to boot", until="booted", always=unplaced)
+    elif server.stillborn and not server.fault and context.memory.now < server.updated + _FAULT_FOLLOWS_WITHIN:
+        yield Wait(On.CLOUD, server.id, f"Nova to say why {name} ({server.id}) failed to boot", until="booted")
     elif server.stillborn:
         failed = f"{name} failed to boot: {server.fault.rstrip('. ') or 'Nova gives no reason'}."
         if any(words in server.fault.lower() for words in ("no valid host", "affinity", "exhausted all hosts")):
