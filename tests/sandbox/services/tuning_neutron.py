@@ -24,7 +24,9 @@ _EMPTY_TABLES = frozenset(
 def apply(*, old: bool) -> None:
     """Call it before Neutron's models are imported."""
     _skip_empty_tables()
-    _skip_empty_collections(getattr(strategies, "SelectInLoader" if old else "_SelectInLoader"))
+    if old:
+        return
+    _skip_empty_collections()
     _skip_routed_segments()
     _read_default_group_directly()
 
@@ -37,17 +39,14 @@ def _skip_empty_tables() -> None:
         is_eager = isinstance(attribute, RelationshipProperty) and attribute.lazy in ("joined", "selectin", "subquery")
         if is_eager and attribute.target.name in _EMPTY_TABLES:
             attribute.lazy, attribute.strategy_key = "noload", (("lazy", "noload"),)
-        elif is_eager and attribute.lazy == "subquery" and attribute.parent.local_table.name != "ports":
-            # As later releases load it, at a fraction of the cost. 2023.1 could not make a port that way.
-            attribute.lazy, attribute.strategy_key = "selectin", (("lazy", "selectin"),)
         choose_strategy(attribute)
 
     interfaces.StrategizedProperty.do_init = choose_no_load
 
 
-def _skip_empty_collections(strategy: Any) -> None:
+def _skip_empty_collections() -> None:
     """Each collection of an item takes a query, and most are empty, which SQLite can tell far sooner than the ORM."""
-    load = strategy._load_for_path
+    load = strategies._SelectInLoader._load_for_path
 
     def load_if_any(loader: Any, context: Any, path: Any, states: Any, load_only: Any, *rest: Any) -> None:
         if load_only or not _is_empty(loader.parent_property, context.session, [state for state, _overwrite in states]):
@@ -57,7 +56,7 @@ def _skip_empty_collections(strategy: Any) -> None:
             if overwrite or loader.key not in state.dict:
                 state.get_impl(loader.key).set_committed_value(state, state.dict, () if loader.uselist else None)
 
-    strategy._load_for_path = load_if_any
+    strategies._SelectInLoader._load_for_path = load_if_any
 
 
 def _is_empty(relationship: Any, session: Any, parents: list[Any]) -> bool:
