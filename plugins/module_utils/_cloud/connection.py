@@ -166,8 +166,8 @@ class Cloud:
             "orchestration",
         ):  # no microversions
             return make()
-        newest = tuple(proxy.get_endpoint_data().max_microversion or ())
-        if not newest:  # keystoneauth swallows a failed discovery and goes on with the catalog's URL
+        newest = tuple(getattr(proxy.get_endpoint_data(), "max_microversion", None) or ())
+        if not newest:  # keystoneauth swallows a failed discovery and goes on with the URL that it has
             delattr(self._connection, attribute)
             raise DiscoveryFailure("its version document is missing")
         version = COMPUTE_VERSION if service_type == "compute" else None

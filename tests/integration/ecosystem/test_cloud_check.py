@@ -79,23 +79,22 @@ def test_what_fails_is_a_finding(project):
 
 
 @pytest.mark.more
-@pytest.mark.parametrize(
-    ("setting", "path", "usable"),
-    [
-        ("image_endpoint_override", "", True),
-        ("image_endpoint_override", "/v2", True),
-        ("placement_endpoint_override", None, False),
-    ],
-)
-def test_an_endpoint_as_users_give_it(sandbox, project, setting, path, usable):
+@pytest.mark.parametrize("version", ["", "/v2"])
+def test_endpoints_that_override_the_catalog(sandbox, project, version):
+    def usable(**endpoints):
+        overrides = {f"{service}_endpoint_override": url for service, url in endpoints.items()}
+        cloud = {"auth": project.auth("admin"), "image_api_version": "2", **overrides}
+        features = project.run("cloud_check", cloud=cloud)["features"]
+        return [name for name in ("scaling", "drain") if features[name]["usable"]]
+
+    url = sandbox.settings.endpoint
+    assert usable(image=url("glance") + version, compute=url("nova"), placement=url("placement")) == [
+        "scaling",
+        "drain",
+    ]
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        url = nowhere if path is None else sandbox.settings.endpoint("glance") + path
-        cloud = {"auth": project.auth("admin"), "image_api_version": "2", setting: url}
-        features = project.run("cloud_check", cloud=cloud)["features"]
-
-    assert (features["scaling"]["usable"], features["drain"]["usable"]) == (True, usable), features
+        assert usable(placement=f"http://127.0.0.1:{closed.getsockname()[1]}") == ["scaling"]
 
 
 @pytest.mark.soak
