@@ -74,7 +74,7 @@ def test_an_interpreter_that_sees_no_file_of_the_controller_s_gets_the_module_pa
     python = project.folder / "python"
     python.write_text(f"#!/bin/sh\necho $# >>$0.log\nexec {Layout().venv}/bin/python ${{1:+/elsewhere$1}}\n")
     python.chmod(0o755)
-    larger = web(1, {**SPEC, "flavor": "m1.small"}, rolling_update={"method": "auto"})
+    larger = web(1, launch_spec={**SPEC, "flavor": "m1.small"}, rolling_update={"method": "auto"})
     task = {"flotilla.openstack.scaling_group": larger, "vars": {"ansible_python_interpreter": str(python)}}
     (project.folder / "play.yml").write_text(
         json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])

@@ -22,12 +22,12 @@ from tests.integration.moves.scenes import (
 @late_check_on_and_off
 def test_a_peers_host_is_refused_before_any_write_and_force_tells_what_it_did(project, late_check):
     """Field report 10, then the override."""
-    boot_group(project, "web", "anti-affinity", ["compute1", "compute2"])
+    boot_group(project, "web", "anti-affinity", ["compute1", "compute3"])
     project.faults(late_policy_check=late_check)
-    task = {"role": "admin", "server": "web-1", "host": "compute2"}
+    task = {"role": "admin", "server": "web-1", "host": "compute3"}
     with project.recording() as recording:
         refused = failure(project, "server_migrate", **task)
-    assert "web-2 on compute2" in refused["blocked"][0]["reason"]
+    assert "web-2 on compute3" in refused["blocked"][0]["reason"]
     assert not refused["changed"]
     assert not recording.writes
 
@@ -42,9 +42,9 @@ def test_a_peers_host_is_refused_before_any_write_and_force_tells_what_it_did(pr
         assert hosts(project)["web-1"] == "compute1"
     else:
         assert not forced["failed"]
-        assert [(v["name"], v["hosts"]) for v in forced["violations"]] == [("web", ["compute2"])]
+        assert [(v["name"], v["hosts"]) for v in forced["violations"]] == [("web", ["compute3"])]
         assert "force breaks the policy of group 'web'" in str(forced["warnings"])
-        assert hosts(project)["web-1"] == "compute2"
+        assert hosts(project)["web-1"] == "compute3"
 
 
 @pytest.mark.more
@@ -91,7 +91,7 @@ def test_an_affinity_group_moves_as_one_with_its_power_states_and_address(projec
     public = project.api.find("neutron", "/networks", name="public")[0]["id"]
     port = project.ports()[0]["id"]
     address = project.client().create("neutron", "/floatingips", floating_network_id=public, port_id=port)
-    task = {"role": "admin", "server": "db-1", "host": "compute4"}
+    task = {"role": "admin", "server": "db-1", "host": "compute3"}
     assert "allow_downtime" in failure(project, "server_migrate", **task)["msg"]
 
     with project.recording() as recording:
@@ -101,7 +101,7 @@ def test_an_affinity_group_moves_as_one_with_its_power_states_and_address(projec
     assert sorted(rehearsal["plan"], key=str) == sorted(result["plan"], key=str)
     assert rehearsal["diff"] == result["diff"]
     assert all("db-2 is stopped, but unshelving boots it" in str(run["warnings"]) for run in (rehearsal, result))
-    assert hosts(project) == {"db-1": "compute4", "db-2": "compute4"}
+    assert hosts(project) == {"db-1": "compute3", "db-2": "compute3"}
     assert statuses(project) == {"db-1": "ACTIVE", "db-2": "SHUTOFF"}
     assert project.guest(address["floating_ip_address"])["id"] == first["id"]
     assert not marked(project)
@@ -116,8 +116,8 @@ def test_an_affinity_group_moves_as_one_with_its_power_states_and_address(projec
 def test_a_group_that_its_destination_refuses_comes_back_up(project):
     boot_group(project, "db", "affinity", ["compute1", "compute1"])
     refusal = {"conflictingRequest": {"message": "not today"}}
-    project.faults(http=[{"match": ACTION, "body_match": "compute4", "skip": 1, "status": 409, "body": refusal}])
-    result = failure(project, "server_migrate", role="admin", server="db-1", host="compute4", method="shelve")
+    project.faults(http=[{"match": ACTION, "body_match": "compute3", "skip": 1, "status": 409, "body": refusal}])
+    result = failure(project, "server_migrate", role="admin", server="db-1", host="compute3", method="shelve")
     assert "not today" in result["msg"]
     assert result["changed"]
     assert hosts(project) == {"db-1": "compute1", "db-2": "compute1"}
@@ -199,11 +199,11 @@ def test_the_scheduler_chooses_once_nova_has_refused_three_hosts(project):
 def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
     boot_group(project, "db", "affinity", ["compute1", "compute1"])
     project.faults(http=[{"match": ACTION, "body_match": "unshelve", "times": -1, "status": 429, "retry_after": 0}])
-    task = {"role": "admin", "server": "db-1", "host": "compute4", "allow_downtime": True}
+    task = {"role": "admin", "server": "db-1", "host": "compute3", "allow_downtime": True}
     assert "db-1, db-2 may be down" in failure(project, "server_migrate", **task)["msg"].replace("2, db-1", "1, db-2")
     project.faults()
     project.module("server_migrate", **task)
-    assert (set(hosts(project).values()), set(statuses(project).values())) == ({"compute4"}, {"ACTIVE"})
+    assert (set(hosts(project).values()), set(statuses(project).values())) == ({"compute3"}, {"ACTIVE"})
 
 
 @pytest.mark.more
@@ -277,7 +277,7 @@ def test_groups_move_side_by_side_and_their_members_in_turn(project, wait_until)
 
 
 @pytest.mark.more
-def test_bad_input_is_explained_and_changes_nothing(project):
+def test_bad_input_is_explained_and_changes_nothing(project, sandbox):
     project.act(project.boot("locked", "compute1", network=False)["id"], "lock", {"locked_reason": "backup"})
     project.boot("pinned", network=False, availability_zone="az1")
     project.env("admin")
@@ -290,6 +290,8 @@ def test_bad_input_is_explained_and_changes_nothing(project):
         "the pin to zone az1": {"server": "pinned", "host": "compute2"},
         "forced down": {"server": "pinned", "host": "compute2", "method": "evacuate"},
     }
+    if sandbox.settings.is_old:  # its Nova does not show a pin
+        del cases["the pin to zone az1"]
     with project.recording() as recording:
         for expected, task in cases.items():
             assert expected in failure(project, "server_migrate", role="admin", **task)["msg"]
