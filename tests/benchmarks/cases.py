@@ -2,6 +2,7 @@
 """The benchmarks that are run once: `python -m tests.benchmarks.cases [CASE...]`. docs/benchmarks.md has the method."""
 
 import re
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -21,26 +22,25 @@ MIGRATE_SECONDS = 5
 
 def large(sandbox: Sandbox) -> None:
     rows = []
-    for size in (20, 200):
+    for size in (200, 1000):
         with fresh_project(sandbox) as project:
-            idle = _peak_memory(project, 0)
+            idle, _cpu = _cost(project, 0)
             for stage in (f"0 to {size}", f"No change at {size}"):
                 with measured(sandbox) as run:
-                    memory = _peak_memory(project, size)
+                    memory, cpu = _cost(project, size)
                 require_size(project, size)
-                each = f"{run.of('flotilla') / size:.2f}"
+                requests = run.of("flotilla")
                 rows.append(
                     [
                         stage,
-                        f"{run.seconds:.0f}",
-                        run.of("flotilla"),
-                        each,
-                        f"{memory:.0f}",
-                        f"{(memory - idle) * 1024 / size:.0f}",
+                        f"{run.seconds:.1f} ({run.seconds / size:.3f})",
+                        f"{cpu:.1f} ({cpu / size:.3f})",
+                        f"{requests} ({requests / size:.2f})",
+                        f"{memory:.0f} MiB ({(memory - idle) * 1024 / size:.0f} KiB)",
                     ]
                 )
                 print(rows[-1], file=sys.stderr)
-    print_table(["", "Seconds", "Requests", "a member", "Peak MiB", "KiB a member, above an empty group"], rows)
+    print_table(["In all (for each member)", "Seconds", "The module's CPU seconds", "Requests", "Peak memory"], rows)
 
 
 def latency(sandbox: Sandbox) -> None:
@@ -113,8 +113,9 @@ def handover(sandbox: Sandbox) -> None:
     print_table([f"Polls in a surge rollout of 3, {BOOT_SECONDS} s a boot", "Unanswered", "Longest gap"], [row])
 
 
-def _peak_memory(project: Project, size: int) -> float:
-    """Run the module as a bare process. Returns its peak resident MiB."""
+def _cost(project: Project, size: int) -> tuple[float, float]:
+    """Run the module as a bare process. Returns its peak resident MiB, and its seconds of CPU."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
     process, peak = project.spawn("scaling_group", **web(size)), 0.0
     while process.running:
         with suppress(OSError):
@@ -123,7 +124,8 @@ def _peak_memory(project: Project, size: int) -> float:
         time.sleep(0.05)
     if process.result()["failed"]:
         raise SystemExit(process.result()["msg"])
-    return peak
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return peak, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 CASES: dict[str, Callable[[Sandbox], None]] = {case.__name__: case for case in (handover, latency, drain, reads, large)}
