@@ -23,6 +23,7 @@ build_ignore:
   - context
   - ansible.cfg
   - build
+  - changelogs/.plugin-cache.yaml
   - CONTRIBUTING.md
   - examples/demo
   - extensions/molecule
