@@ -22,8 +22,10 @@ def run(layout: Layout, settings: Settings) -> None:
     os.environ["OS_KEYSTONE_CONFIG_FILES"] = str(layout.config("keystone"))
     from keystone.server.wsgi import initialize_public_application
 
-    application = initialize_public_application()
-    serve(layout, settings, "keystone", _with_tokens_repeated(layout, _one_at_a_time(application)))
+    application = _one_at_a_time(initialize_public_application())
+    if "no-date" not in settings.profiles:  # there, a client tells the time by its token
+        application = _with_tokens_repeated(layout, application)
+    serve(layout, settings, "keystone", application)
 
 
 def _with_tokens_repeated(layout: Layout, application: WSGIApplication) -> WSGIApplication:
