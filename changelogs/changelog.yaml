@@ -11,6 +11,10 @@ releases:
       bugfixes:
         - A boot that finds no host is no longer reported without its reason when
           Nova is slow to record that.
+        - A boot volume that is saved by a later ``terminate_volume=false`` now also
+          outlives a server that is deleted by hand.
+        - On a cloud with soft delete, a member that was deleted by hand keeps the volumes
+          that were attached to it, and a protected one stays restorable.
         - A full image quota, a missing access rule, a cell that is down, and a surge
           on a cloud that wants unique server names each get a message that names
           the cause.

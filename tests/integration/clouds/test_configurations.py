@@ -8,8 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.harness import wait_until
 from tests.integration.clouds.scenes import assert_empty, execute, web
-from tests.integration.harm.scenes import assert_refused, assert_says, assert_serving, with_data
+from tests.integration.harm.scenes import add_volume, assert_refused, assert_says, assert_serving, attach, with_data
 from tests.integration.moves.scenes import hosts
 from tests.integration.scaling.support import HTTP, NEXT, PUBLIC, SPEC, addresses, ids
 from tests.sandbox import seed
@@ -54,7 +55,7 @@ def test_a_limit_that_is_not_registered_is_none(project):
 
 
 @pytest.mark.profile("no-date")
-def test_a_controller_whose_clock_is_fast_respects_a_lease(project, wait_until):
+def test_a_controller_whose_clock_is_fast_respects_a_lease(project):
     """80."""
     assert "Date" not in project.conn.image.get("/images").headers
     (project.folder / "sitecustomize.py").write_text("import time\nreal = time.time\ntime.time = lambda: real() + 90\n")
@@ -204,13 +205,40 @@ def test_a_surge_where_names_must_be_unique(project):
     assert_serving(project, own)
 
 
+@pytest.mark.profile("unique-names")
+def test_an_adopted_server_stays_while_its_successor_s_name_is_taken(project):
+    old, _first = project.boot("web-0"), project.boot("web-1")
+    project.run("scaling_group_adopt", group="web", servers=["web-0"], protected=False)
+    [member] = project.run("scaling_group", name="web")["scaling_group"]["members"]
+    assert (member["name"], member["id"]) == ("web-2", old["id"])
+
+    rival = project.boot("web-2")["id"]
+    project.client().call("PUT", "nova", f"/servers/{rival}", {"server": {"name": "renamed"}})
+    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_unavailable": 1}}
+    assert_refused(project, "scaling_group", "web-0 was not deleted", rival, "hostname", **roll)
+
+    project.client().call("POST", "nova", f"/servers/{rival}/action", {"forceDelete": None})
+    wait_until(lambda: rival not in ids(project).values(), what="the deletion")
+    assert project.run("scaling_group", **roll)["replaced"] == ["web-2"]
+
+
+@pytest.mark.profile("unique-names")
+def test_a_new_member_whose_name_is_taken(project):
+    rival = project.boot("web-1")["id"]
+
+    result = project.fail("scaling_group", **web(1), timeout=60)
+
+    assert_says(result["msg"], "unique", rival)
+    assert [it["id"] for it in project.servers()] == [rival]
+
+
 def soft_deleted(project):
     deleted = project.api.find("nova", "/servers/detail", all_tenants=1, project_id=project.id, deleted=True)
     return [it for it in deleted if it["status"] == "SOFT_DELETED"]
 
 
 @pytest.mark.profile("soft-delete")
-def test_a_group_s_life_with_soft_delete(project, wait_until):
+def test_a_group_s_life_with_soft_delete(project):
     project.run("scaling_group", **web(4, with_data(), floating_ip=PUBLIC, rolling_update={"max_unavailable": 1}))
     own = {"web-1": addresses(project)["web-1"]}
     assert len(project.run("scaling_group", name="web", desired_capacity=1)["removed"]) == 3
@@ -229,3 +257,23 @@ def test_a_group_s_life_with_soft_delete(project, wait_until):
     project.run("scaling_group", name="web", state="absent", purge=True)
     assert soft_deleted(project) == []
     assert_empty(project)
+
+
+@pytest.mark.profile("soft-delete")
+def test_a_member_that_is_deleted_by_hand_keeps_its_volumes_and_its_protection(project):
+    project.run("scaling_group", **web(1))
+    project.run("scaling_group_member", group="web", members=["web-1"], protected=True)
+    server, volume = ids(project)["web-1"], add_volume(project, "by hand")
+    attach(project, server, volume, delete_on_termination=True)
+    project.client().delete("nova", f"/servers/{server}")
+    wait_until(lambda: soft_deleted(project), what="the soft delete")
+
+    assert_says(project.fail("scaling_group_heal", group="web")["msg"], "protected", f"restore {server}")
+    assert [it["id"] for it in soft_deleted(project)] == [server]
+
+    lifted = project.run("scaling_group_member", group="web", members=["web-1"], protected=False)
+    healed = project.run("scaling_group_heal", group="web")
+
+    assert_says(str([*lifted.get("warnings", ()), *healed.get("warnings", ())]), "for good")
+    assert (soft_deleted(project), list(ids(project))) == ([], ["web-1"])
+    assert [(it["id"], it["status"]) for it in project.volumes()] == [(volume, "available")]

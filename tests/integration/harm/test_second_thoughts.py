@@ -5,7 +5,15 @@
 
 import pytest
 
-from tests.integration.harm.scenes import IN_PLACE, assert_refused, assert_serving, assert_warns, failure, kill_after
+from tests.integration.harm.scenes import (
+    IN_PLACE,
+    assert_refused,
+    assert_serving,
+    assert_warns,
+    failure,
+    kill_after,
+    volume_in,
+)
 from tests.integration.scaling.support import HTTP, NEXT, SHORT_LEASE, SPEC, addresses, counts, ids, images, plain, web
 
 pytestmark = pytest.mark.more
@@ -45,6 +53,20 @@ def test_a_boot_volume_is_saved_by_a_later_terminate_volume(new_project):
     assert {it["id"] == volume["id"]: it["status"] for it in project.volumes()} == {True: "available", False: "in-use"}
     project.module("scaling_group", name="web", state="absent", purge=True)
     assert counts(project) == {}
+
+
+def test_a_boot_volume_that_was_saved_later_outlives_a_deletion_by_hand(new_project, wait_until):
+    project = new_project(router=False)
+    root = {**SPEC, "boot_from_volume": True, "volume_size": 1}
+    project.module("scaling_group", **plain(1, launch_spec=root))
+    [volume], before = project.volumes(), ids(project)
+    project.module("scaling_group", name="web", launch_spec={**root, "terminate_volume": False})
+    assert not project.module("scaling_group", name="web")["changed"]
+
+    project.client().delete("nova", f"/servers/{before['web-1']}")
+
+    wait_until(lambda: not project.servers(), what="the deletion")
+    assert volume_in(project, volume["id"], "available")
 
 
 def test_booleans_are_refused_by_name_and_a_server_group_in_use_stays(new_project):

@@ -26,7 +26,10 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.security_group.model import (
     SecurityGroup,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server import boots, checks
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server import (
+    checks,
+    namesakes,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server_group.kind import HostCount
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume import (
     questions as about_volumes,
@@ -42,7 +45,8 @@ NETWORK = {"name": "net", "project_id": "ours", "subnets": ["subnet"]}
 ALL_IS_WELL = {
     checks.Bootable: (IMAGE, FLAVOR),
     checks.HasKeyPair: True,
-    boots.WasBegun: True,
+    namesakes.WasBegun: True,
+    namesakes.Named: frozenset(),
     questions.WhoAsks: questions.Caller("ours", admin=False),
     questions.Zones: {"az1": True, "az2": True, "a": True, "b": True, "c": True},
     questions.Network: NETWORK,

@@ -103,6 +103,10 @@ class Server(Resource):
         return self.task in ("deleting", "soft-deleting") or self.status in ("SOFT_DELETED", "DELETED")
 
     @property
+    def restorable(self) -> bool:
+        return self.status == "SOFT_DELETED" and not self.task
+
+    @property
     def stillborn(self) -> bool:
         return self.status == "ERROR" and self.launched is None
 

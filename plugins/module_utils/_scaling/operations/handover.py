@@ -173,7 +173,7 @@ def _with_room(group: Group, newcomers: Sequence[Newcomer]) -> Group:
 
 
 def _numbers(world: World, newcomers: Sequence[Newcomer]) -> list[int]:
-    """Slots that hold nothing. A server that is named as a member gets that slot, so that no two share a name."""
+    """Slots that hold nothing. A slot is kept for the server that is named as its member, so no two share a name."""
     taken = {*world.members, *(mark.slot for mark in handover.departing(world.group).values())}
     given: dict[str, int] = {}
     for newcomer in newcomers:
@@ -183,7 +183,9 @@ def _numbers(world: World, newcomers: Sequence[Newcomer]) -> list[int]:
         if number and number not in taken:
             given[newcomer.server.id] = number
             taken.add(number)
-    free = (number for number in count(1) if number not in taken)
+    params = {"name": f"^{world.group.name}-[0-9]+$"}
+    in_use = {it["name"] for it in newcomers[0].resolver.cloud.compute.list("/servers", "servers", params=params)}
+    free = (it for it in count(1) if it not in taken and world.group.member_name(it) not in in_use)
     return [given.get(it.server.id) or next(free) for it in newcomers]
 
 

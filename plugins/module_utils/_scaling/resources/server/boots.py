@@ -16,6 +16,7 @@ from ...model.snapshot import Server
 from ...policy import advice
 from .. import fallback
 from ..server_group.model import PLACEMENT, hosts
+from . import namesakes
 
 _RACES = 2
 _STALE_AFTER_DELETION = 10
@@ -24,17 +25,6 @@ _STALE_AFTER_MIGRATION = 150
 """For two minutes after a live migration the scheduler believes that the server is still on its old host."""
 _FAULT_FOLLOWS_WITHIN = 10
 """Nova sets ERROR first, and only then records the reason, on which a retry or a fallback depends."""
-
-
-@dataclass(frozen=True)
-class WasBegun(Question[bool]):
-    """A server has its first action once it is in a cell, even if it then waits in its host's queue."""
-
-    server_id: str
-
-    def answer(self, cloud: Cloud) -> bool:
-        found = cloud.compute.find(f"/servers/{self.server_id}/os-instance-actions")
-        return bool(found and found["instanceActions"])
 
 
 @dataclass(frozen=True)
@@ -52,7 +42,7 @@ class LastMigration(Question[float]):
 def confirm(context: Context, site: Site, server: Server) -> Items:
     name, placement = site.member.name, PLACEMENT.of(context.group)
     if server.status == "BUILD":
-        yield from _check_namesake(context, site, server)
+        yield from namesakes.check_stalled(context, site, server)
         unplaced = bool(placement and placement.hard and not server.host_id)  # the next run's boots could not see it
         yield Wait(On.CLOUD, server.id, f"{name} ({server.id}) to boot", until="booted", always=unplaced)
     elif server.stillborn and not server.fault and context.memory.now < server.updated + _FAULT_FOLLOWS_WITHIN:
@@ -68,20 +58,6 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
         else:
             way_out = advice.mend_or_roll_back(context, site.member)
             yield Problem(f"{failed} {way_out}".strip(), Code.BOOT_FAILED, reject=server.id)
-
-
-def _check_namesake(context: Context, site: Site, server: Server) -> Items:
-    """No API tells that a cloud wants unique names. It accepts a second server of a name, and leaves it in BUILD."""
-    patience = max(context.intent.timeout / 2, 30)  # in time to remove it before the wait for its boot gives up
-    overdue = not server.host_id and context.memory.now > server.created + patience
-    if (site.trial or site.rehearsal) and overdue and not (yield from context.ask(WasBegun(server.id))):
-        way_out = advice.WITHOUT_REHEARSAL if site.rehearsal else "set `max_surge: 0` and `max_unavailable: 1`"
-        yield Problem(
-            f"Nova accepted a second server named {site.member.name}, but has not begun to build it after "
-            f"{patience:.0f} s. If this cloud's server names must be unique, {way_out}. "
-            "If it is only busy, raise `timeout`.",
-            reject=server.id,
-        )
 
 
 def retry_delay(context: Context, site: Site, server: Server) -> Asking[float | None]:

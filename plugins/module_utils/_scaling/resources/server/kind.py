@@ -16,7 +16,7 @@ from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
-from ...model.plan import Items, On, Problem, Question, Wait
+from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ...model.settings import Heal
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
 from ...model.update import Change
@@ -25,7 +25,7 @@ from ...options.resolving import Resolver
 from ...policy.routes import ROOT_DISKS
 from ...policy.updates import awaits_resize
 from ..fallback import has_fallback_flavor
-from . import boots, checks, identity, power, reading, updating, writes
+from . import boots, checks, identity, namesakes, power, reading, updating, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
@@ -77,6 +77,7 @@ class Servers(Kind):
 
     def check(self, context: Context, site: Site) -> Items:
         yield from checks.check(context, site)
+        yield from namesakes.check(context, site)
         yield from identity.check(context, site)
 
     def prepare(self, context: Context, site: Site) -> Items:
@@ -156,8 +157,10 @@ class Servers(Kind):
 
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
         for server in servers:
-            if server.going and (server.status != "SOFT_DELETED" or server.task):
+            if server.going and not server.restorable:
                 continue
+            if server.restorable:
+                yield from _end_restoring(site, server)
             if server.locked:  # Nova would let an admin through
                 yield Problem(
                     f"{site.member.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again."
@@ -211,6 +214,20 @@ class Servers(Kind):
             "flavor": (server.flavor_name or None) if server else None,
             "created": format_time(server.created) if server and server.created else None,
         }
+
+
+def _end_restoring(site: Site, server: Server) -> Items:
+    """For a server that somebody deleted by hand. It holds the slot's ports and volumes until it is gone for good."""
+    member, slot, name = site.member, site.member.slot, site.member.name
+    if not (slot and member.stays and server.launched) or slot.replacement or member.trial or member.stale:
+        return
+    restore = f"`openstack server restore {server.id}`"
+    if slot.protected:
+        yield Problem(
+            f"{name} is protected, and its server was deleted but can still be restored. Run {restore}, "
+            "or lift the protection to have it deleted for good and made again."
+        )
+    yield Notice(f"The deleted server of {name} goes for good, to free its ports. After that, {restore} cannot work.")
 
 
 def _tags(world: World, others: tuple[str, ...]) -> tuple[str, ...]:

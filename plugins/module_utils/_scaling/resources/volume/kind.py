@@ -126,6 +126,8 @@ class Volumes(Kind):
             recipe = context.world.recipe_of(server) or site.recipe
             if removal.is_spare(context, site._replace(recipe=recipe), volume):
                 yield from removal.delete(context, site._replace(reason="no server needs it"), volume, spare=True)
+            elif volume.role == BOOT and server.attachments.get(volume.id) and retains(context.world, volume):
+                yield from removal.keep_boot_volume(context, site, server, volume)
 
     def tidy(self, context: Context, site: Site, *, planned: bool) -> Items:
         """A data volume's size and type are compared by `scaling_group`, which is where they are set."""
@@ -164,6 +166,8 @@ class Volumes(Kind):
         for server in servers:
             if not server.going:
                 yield from removal.save_from(context, site, server)
+            elif server.restorable:
+                yield from removal.keep_attached(context, site, server)
 
     def freed_with(self, context: Context, member: Member, server: Server) -> dict[str, int]:
         sizes = [it.size for it in member.all(Volume) if server.id in it.server_ids and it.dies_with_server]

@@ -16,7 +16,7 @@ from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find, retains
 from .questions import CanKeepVolumes, OtherVolume, Snapshotted
 
 
-def save_from(context: Context, site: Site, server: Server) -> Items:
+def keep_attached(context: Context, site: Site, server: Server) -> Items:
     for key in (key for key, dies in server.attachments.items() if dies):
         own = next((it for it in site.member.all(Volume) if it.id == key), None)
         if (
@@ -41,6 +41,16 @@ def save_from(context: Context, site: Site, server: Server) -> Items:
             f"The volumes that were attached to {site.member.name} by hand ({', '.join(others)}) do not pass to its "
             "next server. Attach them again."
         )
+
+
+def keep_boot_volume(context: Context, site: Site, server: Server, volume: Volume) -> Items:
+    """For a volume that became retained after its boot, so that it also outlives a deletion by hand."""
+    if not (server.busy or server.locked) and (yield from context.ask(CanKeepVolumes())):
+        yield writes.KeepBootVolume(site.label("`terminate_volume` is false"), volume, server)
+
+
+def save_from(context: Context, site: Site, server: Server) -> Items:
+    yield from keep_attached(context, site, server)
     replaced = site.member.stays and not site.trial and server.launched and server.id not in context.memory.rejected
     for volume in site.member.all(Volume) if replaced else ():
         if volume.mark and volume.role == BOOT and server.id in volume.server_ids:

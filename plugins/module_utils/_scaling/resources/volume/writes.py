@@ -129,6 +129,10 @@ class KeepVolume(OnVolume):
         return self.expected()
 
 
+class KeepBootVolume(KeepVolume):
+    optional = True
+
+
 class DeleteVolume(OnVolume):
     action = "delete_volume"
 
