@@ -151,7 +151,7 @@ def test_a_floating_ip_on_a_routed_network(project, routed_subnet):
     second = project.api.create("neutron", "/subnets", cidr=first["cidr"].replace("127.65.", "127.66."), **same)["id"]
     seed.add_router(project.api, project.id, second)
     assert_refused(project, "scaling_group", "routed", "`subnet`", name="web", desired_capacity=3)
-    named = {"image": "cirros", "flavor": "m1.tiny", "nics": [{"network": "routed", "subnet": second}]}
+    named = {"image": "cirros", "flavor": "m1.tiny", "nics": [{"net-name": "routed", "subnet": second}]}
     project.run("scaling_group", **web(3, named))
     assert sorted(addresses(project)) == ["web-1", "web-2", "web-3"]
 
