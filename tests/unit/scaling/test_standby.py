@@ -12,7 +12,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.port.fixed_ips import FixedIps
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.questions import Network
 
-from tests.unit.scaling.scenes import NETWORK, NEW, OLD, context, group, member, members, planned, words
+from tests.unit.scaling.scenes import NETWORK, NEW, OLD, checked, context, group, member, members, planned, words
 
 STOPPED = group(1, power=Power.STOPPED)
 WAKING = group(1).with_slots([Slot(1, asleep=True)])
@@ -43,6 +43,16 @@ STOP, START = "stop_server web-1", "start_server web-1"
 )
 def test_who_is_stopped_and_started(wanted, server, plan):
     assert words(context(wanted, member(1, **server))) == plan
+
+
+def test_a_rollout_that_gets_stuck_after_a_batch_is_foreseen_and_not_refused():
+    wanted = group(3, NEW, rolling_update=RollingUpdate("1", "0")).with_slots([Slot(1, standby=True)])
+
+    plan = checked(context(wanted, [*member(1), *member(2, status="ERROR"), *member(3)]))
+
+    assert {it.label.target for it in plan.writes} == {"web-2"}
+    [(_track, problem)] = plan.problems
+    assert "not ready: web-1 (it is on standby)." in problem.message
 
 
 @pytest.mark.parametrize("seed", range(40))

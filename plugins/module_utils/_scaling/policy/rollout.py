@@ -115,17 +115,22 @@ class Rollout:
                     * (not is_armed(self._context)),
                     Code.UNHEALTHY,
                 )
-        if self.schedule.stuck and not self.schedule.batches:
-            unready = ", ".join(
-                f"{self._members[it.slot].name} ({self._verdicts[it.slot].detail or 'it is not in its pools'})"
-                for it in self._standings
-                if not it.ready
-            )
-            return Problem(
-                f"The rollout cannot go on within `max_unavailable` ({self._rolling.max_unavailable}), because of "
-                f"members that are not ready: {unready}. Bring them back, raise `max_unavailable` or use `max_surge`."
-            )
-        return None
+        return None if self.schedule.batches else self.dead_end()
+
+    def dead_end(self) -> Problem | None:
+        """Why members are left over after the last batch."""
+        if not self.schedule.stuck:
+            return None
+        renewed = {number for batch in self.schedule.batches for number in batch.slots}
+        unready = ", ".join(
+            f"{self._members[it.slot].name} ({self._verdicts[it.slot].detail or 'it is not in its pools'})"
+            for it in self._standings
+            if not it.ready and it.slot not in renewed
+        )
+        return Problem(
+            f"The rollout cannot go on within `max_unavailable` ({self._rolling.max_unavailable}), because of "
+            f"members that are not ready: {unready}. Bring them back, raise `max_unavailable` or use `max_surge`."
+        )
 
     def admit(self) -> Group:
         """The record with the finished batch closed and the next one open."""
