@@ -218,7 +218,8 @@ def the_failure_has_a_cause(run):
     unready = wish.standby or any(it["status"] != "ACTIVE" for it in run.was("servers").values())
     if "rollout" in run.task.options and unready:
         codes |= {"blocked"}
-    if "rollout" in run.task.options and any(it["status"] == "ERROR" for it in run.was("servers").values()):
+    checks_health = "rollout" in run.task.options or run.task.options.get("power") == "running"
+    if checks_health and any(it["status"] == "ERROR" for it in run.was("servers").values()):
         codes |= {"unhealthy"}
     if any(it["status"] == "SHUTOFF" for name, it in run.was("servers").items() if name in run.task.replaces):
         codes |= {"blocked"}
