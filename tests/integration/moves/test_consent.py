@@ -175,13 +175,14 @@ def test_kills_while_remembering_and_restoring_lose_no_home(sandbox, project, wa
     boot_group(project, "db", "affinity", [HOST, HOST])
     before, host = hosts(project), {"role": "admin", "host": HOST, "allow_downtime": True}
     drain = {**host, "remember": True, "keep_disabled": True, "reason": "Firmware"}
+    sandbox.disable(HOST, reason="A broken fan")  # which the drain notes in an aggregate
     kill_at(project, wait_until, "^POST /v2.1/os-aggregates", "host_drain", **drain)
     kill_after(project, wait_until, "flotilla:home", "host_drain", **drain)
     project.module("host_drain", **drain)
     assert HOST not in hosts(project).values()
     assert len(project.module("host_drain", state="restored", **host)["left"]) == 4
 
-    enable = {**host, "state": "enabled", "keep_disabled": True}
+    enable = {**host, "state": "enabled"}
     kill_at(project, wait_until, "^PUT /v2.1/os-services", "host_drain", **enable)
     project.module("host_drain", **enable)
     assert not [it for it in project.api.find("nova", "/os-aggregates") if it["name"].startswith("flotilla")]

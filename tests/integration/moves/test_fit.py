@@ -39,10 +39,9 @@ def test_a_group_is_shelved_only_for_a_host_with_its_trait_and_devices_for_all(p
     hardware.gpus("compute4", 1)
     assert "no room for 2 CUSTOM_GPU on compute4" in refusal(project, **DRAIN).replace("compute1, compute3, ", "")
 
-    hardware.traits("compute1", "CUSTOM_FAST")
-    hardware.gpus("compute1", 2)
+    hardware.traits("compute2", "CUSTOM_FAST")
     result = project.module("host_drain", **DRAIN)
-    assert (hosts(project), result["refusals"]) == ({"db-1": "compute1", "db-2": "compute1"}, [])
+    assert (hosts(project), result["refusals"]) == ({"db-1": "compute2", "db-2": "compute2"}, [])
 
 
 @pytest.mark.soak

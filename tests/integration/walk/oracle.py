@@ -192,9 +192,10 @@ def addresses_stay(run):
 
 
 def _changes(run, writes):
-    """To note that an address or a volume was taken out of the group, by clearing its mark, is no change."""
+    """It is no change to note in the record that a mark was cleared, or the disk of a flavor to resize to."""
     cleared = any(not mark(it) for kind in ("floating_ips", "volumes") for it in run.now(kind).values())
-    return [] if cleared and not run.result["changed"] and all(it.service == "glance" for it in writes) else writes
+    learns = cleared or run.task.options.get("rollout", {}).get("method") == "auto"
+    return [] if learns and not run.result["changed"] and all(it.service == "glance" for it in writes) else writes
 
 
 def check_mode_told_the_truth(forecast, result, writes):

@@ -61,4 +61,4 @@ def test_the_calls_are_valid_and_name_only_what_exists(tools, optional, tmp_path
     assert [templates[f"Deploy with approval ({it})"]["job_type"] for it in ("plan", "apply")] == ["check", "run"]
     privileged = [name for name, it in templates.items() if it["credentials"] != ["required"]]
     assert privileged == [name for name in templates if name.startswith(("Maintain hosts", "Balance hosts"))]
-    assert (len(privileged), len(made["schedule"])) == ((3, len(awx("schedules"))) if optional else (0, 0))
+    assert (len(privileged), len(made["schedule"])) == ((4, len(awx("schedules"))) if optional else (0, 0))
