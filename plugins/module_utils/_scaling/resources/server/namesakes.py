@@ -29,7 +29,7 @@ class Named(Question[frozenset[str]]):
 
     def answer(self, cloud: Cloud) -> frozenset[str]:
         nova, exactly = cloud.compute, f"^{self.name}$"
-        found = list(nova.list("/servers", "servers", params={"name": exactly}))
+        found = nova.list("/servers", "servers", params={"name": exactly})
         if nova.supports(_FINDS_HOSTNAMES):
             found += nova.list("/servers", "servers", params={"hostname": exactly}, version=_FINDS_HOSTNAMES)
         return frozenset(it["id"] for it in found)
