@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tests.integration.harm.scenes import holders
 from tests.integration.identity.scenes import pairs, userdata
 from tests.integration.scaling.support import actions
-from tests.integration.walk.model import HAND_MADE_LABEL, HAND_MADE_PAIR, KINDS, Task, Wish, World, mark
+from tests.integration.walk.model import HAND_MADE_LABEL, HAND_MADE_PAIR, KINDS, Task, Wish, World
 
 # What would show that a thing was touched. A volume's attachments are left out: they end with a member.
 LOOKS = (
@@ -192,9 +192,8 @@ def addresses_stay(run):
 
 
 def _changes(run, writes):
-    """It is no change to note in the record that a mark was cleared, or the disk of a flavor to resize to."""
-    cleared = any(not mark(it) for kind in ("floating_ips", "volumes") for it in run.now(kind).values())
-    learns = cleared or run.task.options.get("rollout", {}).get("method") == "auto"
+    """It is no change to note in the record the disk of the flavor that a drifted member is to go back to."""
+    learns = run.task.options.get("rollout", {}).get("drifted")
     return [] if learns and not run.result["changed"] and all(it.service == "glance" for it in writes) else writes
 
 
