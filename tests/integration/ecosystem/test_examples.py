@@ -32,11 +32,14 @@ def mismatches(returned, documented, path):
 
 @pytest.mark.more
 def test_examples_and_return_values(project):
-    examples = [(name, task) for name in MODULES for task in yaml.safe_load(documentation()[name]["examples"])]
+    # A drain looks a name up in every project, and other tests have a `db-1` too.
+    database = f"db-{project.name}"
+    texts = {name: documentation()[name]["examples"].replace("db-1", database) for name in MODULES}
+    examples = [(name, task) for name, text in texts.items() for task in yaml.safe_load(text)]
     project.module("launch_config", name="web", **SPEC)
     first = next(task for name, task in examples if name == "scaling_group")
     project.module("scaling_group", **first["flotilla.openstack.scaling_group"])
-    project.boot("db-1", "compute1", project.server_group("db", "affinity"), network=False)
+    project.boot(database, "compute1", project.server_group("db", "affinity"), network=False)
 
     with project.recording() as log:
         results = project.play(*(task for _, task in examples), role="admin", check=True)
