@@ -205,7 +205,7 @@ def test_a_surge_where_names_must_be_unique(project):
     assert_serving(project, own)
 
 
-@pytest.mark.profile("unique-names")
+@pytest.mark.profile("unique-names", "soft-delete")
 def test_an_adopted_server_stays_while_its_successor_s_name_is_taken(project):
     old, _first = project.boot("web-0"), project.boot("web-1")
     project.run("scaling_group_adopt", group="web", servers=["web-0"], protected=False)
@@ -217,8 +217,13 @@ def test_an_adopted_server_stays_while_its_successor_s_name_is_taken(project):
     roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_unavailable": 1}}
     assert_refused(project, "scaling_group", "web-0 was not deleted", rival, "hostname", **roll)
 
+    # With soft delete it keeps its name, although no plain listing shows it.
+    project.client().delete("nova", f"/servers/{rival}")
+    wait_until(lambda: soft_deleted(project), what="the soft delete")
+    assert_refused(project, "scaling_group", "web-0 was not deleted", rival, "--force", **roll)
+
     project.client().call("POST", "nova", f"/servers/{rival}/action", {"forceDelete": None})
-    wait_until(lambda: rival not in ids(project).values(), what="the deletion")
+    wait_until(lambda: not soft_deleted(project), what="the deletion")
     assert project.run("scaling_group", **roll)["replaced"] == ["web-2"]
 
 

@@ -69,6 +69,19 @@ def test_a_boot_volume_that_was_saved_later_outlives_a_deletion_by_hand(new_proj
     assert volume_in(project, volume["id"], "available")
 
 
+def test_a_rollout_fails_and_deletes_nothing_if_nova_will_not_keep_the_boot_volumes(new_project):
+    project = new_project(router=False)
+    root = {**SPEC, "boot_from_volume": True, "volume_size": 1}
+    project.module("scaling_group", **plain(2, launch_spec=root, rolling_update=IN_PLACE))
+    before = project.resources()
+    project.faults(http=[{"match": "PUT .*/os-volume_attachments/", "status": 403, "times": -1}])
+
+    result = failure(project, "scaling_group", name="web", launch_spec={**root, **NEXT, "terminate_volume": False})
+
+    assert "keep volume" in result["msg"]
+    assert [project.resources()[it] for it in ("servers", "volumes")] == [before["servers"], before["volumes"]]
+
+
 def test_booleans_are_refused_by_name_and_a_server_group_in_use_stays(new_project):
     project = new_project(router=False)
     project.module("scaling_group", **plain(1, placement={"policy": "soft-affinity"}))

@@ -92,6 +92,16 @@ CASES = {
     ),
     "soft-deleted": (group(1), member(1, status="SOFT_DELETED"), "delete_server create_server"),
     "soft-deleted and being reclaimed": (group(1), member(1, status="SOFT_DELETED", task="deleting"), "create_server"),
+    "protected and soft-deleted while its replacement is open": (
+        with_slot(protected=True, replacement=Replacement("old", Cause.ROLLOUT, "")),
+        member(1, status="SOFT_DELETED"),
+        "problem",
+    ),
+    "protected and soft-deleted beside a trial port": (
+        with_slot(protected=True),
+        [*member(1, status="SOFT_DELETED"), port(1, turn=1)],
+        "delete_port problem",
+    ),
     "retain turned on for a volume": (group(1, DATA), [*member(1), data(retain=False, status="in-use")], "mark_volume"),
     "retain turned on with the scale-in": (group(0, DATA), [data(retain=False, status="available")], "mark_volume"),
     "boot volume in error": (

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Power, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.port.checks import Holders
@@ -53,6 +54,13 @@ def test_a_rollout_that_gets_stuck_after_a_batch_is_foreseen_and_not_refused():
     assert {it.label.target for it in plan.writes} == {"web-2"}
     [(_track, problem)] = plan.problems
     assert "not ready: web-1 (it is on standby)." in problem.message
+
+
+def test_a_call_for_one_batch_ends_before_the_rollout_gets_stuck():
+    wanted = group(3, NEW, rolling_update=RollingUpdate("1", "0")).with_slots([Slot(1, standby=True)])
+    found = context(wanted, [*member(1), *member(2, status="ERROR"), *member(3)], Intent(roll=True, one_batch=True))
+
+    assert not checked(found).problems
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -181,8 +181,11 @@ class Loop:
         self._memory.causes.setdefault(track, Problem(message, Code.UNHEALTHY if never_came_up else Code.TIMEOUT))
 
     def _show(self, snapshot: Snapshot) -> None:
-        if any(it.launched and it.id not in snapshot.resources for it in self.context.world.snapshot.all(Server)):
+        gone = [it for it in self.context.world.snapshot.all(Server) if it.id not in snapshot.resources]
+        if any(it.launched for it in gone):
             self._memory.vacated = self._memory.now
+        if deleted := {it.id for it in gone if it.going}:  # or the next look would search the project for them
+            snapshot = snapshot.noting(held={key: it for key, it in snapshot.notes.held.items() if key not in deleted})
         self.context = replace(self.context, world=self.context.world.with_snapshot(snapshot))
 
     def _refuse(self, writes: Sequence[Write], error: FlotillaError) -> None:

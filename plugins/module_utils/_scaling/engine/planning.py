@@ -68,7 +68,8 @@ def forecast(context: Context) -> Plan:
             if member.server:
                 items = _viable(later, replace_member(later, member, member.server, replacement), notices)
                 ahead.append(Track(number, (Wait(On.OTHERS), *items), batch=index))
-    if problem := rollout.dead_end():  # it is in no batch, so it does not refuse the batches before it
+    # It is in no batch, so it does not refuse the batches before it. A call for one batch ends before it.
+    if not context.intent.one_batch and (problem := rollout.dead_end()):
         ahead.append(Track(ROLLOUT, (Wait(On.OTHERS), problem)))
     return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices))
 

@@ -28,7 +28,7 @@ class Watch:
         self._timeout = timeout
         self._since: dict[Wait, float] = {}
         self._repeated: dict[Wait, float] = {}
-        self._awaited = 0
+        self._awaited = 0.0
         self._progressed = 0.0
         """When a wait last ended."""
         self._polled = 0.0
@@ -40,7 +40,8 @@ class Watch:
         now = time.monotonic()
         if waits:
             before, self._since = self._since, {item: self._since.get(item, now) for track, item in waits}
-            self._awaited = sum(item.on is On.CLOUD for item in self._since)
+            # A look at who is left after deletions is the cheaper kind of listing, so those count for less.
+            self._awaited = sum(1 / 3 if it.until == "gone" else 1 for it in self._since if it.on is On.CLOUD)
             if before.keys() - self._since.keys():
                 self._progressed = now
         return min((max(self._due(context, item, now) - now, 0) for track, item in waits), default=None)

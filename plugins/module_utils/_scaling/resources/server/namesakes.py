@@ -18,7 +18,9 @@ from ...model.snapshot import Server
 from ...policy import advice
 
 _FINDS_HOSTNAMES = "2.90"
-_FREE_THE_NAME = "Delete that server, or change both its name and its hostname"
+_FREE_THE_NAME = "Delete that server for good (`openstack server delete --force`), or change its name and its hostname"
+_SOFT_DELETED = {"status": "SOFT_DELETED", "changes-since": "1970-01-01T00:00:00Z"}
+"""Such a server keeps its name, and only a listing of changes shows it."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,12 @@ class Named(Question[frozenset[str]]):
     name: str
 
     def answer(self, cloud: Cloud) -> frozenset[str]:
-        nova, exactly = cloud.compute, f"^{self.name}$"
-        found = nova.list("/servers", "servers", params={"name": exactly})
-        if nova.supports(_FINDS_HOSTNAMES):
-            found += nova.list("/servers", "servers", params={"hostname": exactly}, version=_FINDS_HOSTNAMES)
+        nova, name, hostname = cloud.compute, {"name": f"^{self.name}$"}, {"hostname": f"^{self.name.lower()}$"}
+        found = []
+        for among in ({}, _SOFT_DELETED):
+            found += nova.list("/servers", "servers", params=name | among)
+            if nova.supports(_FINDS_HOSTNAMES):
+                found += nova.list("/servers", "servers", params=hostname | among, version=_FINDS_HOSTNAMES)
         return frozenset(it["id"] for it in found)
 
 
@@ -51,11 +55,11 @@ def check(context: Context, site: Site) -> Items:
     member, old = site.member, site.member.server
     if site.trial or old is None or old.id != adopted_server(context.group, member.number):
         return
-    if old.name != member.name and (others := (yield from context.ask(Named(member.name))) - {old.id}):
+    if others := (yield from context.ask(Named(member.name))) - {old.id}:
         yield Problem(
             f"{old.name} was not deleted, because its successor would be named {member.name}, as the server "
-            f"{min(others)} is. A cloud that wants unique names would never build it. {_FREE_THE_NAME}, "
-            "or roll with `max_surge: 1`, which boots the successor first.",
+            f"{min(others)} is. A cloud that wants unique names would never build it. {_FREE_THE_NAME}. "
+            "If this cloud allows equal names, a rollout with `max_surge: 1` works too, unless there are data volumes.",
             doubt=True,
         )
 

@@ -132,6 +132,11 @@ class KeepVolume(OnVolume):
 class KeepBootVolume(KeepVolume):
     optional = True
 
+    @property
+    def subject(self) -> str:
+        """Its refusal must not stand for that of the KeepVolume before a deletion, which fails the run."""
+        return f"{self.volume.id} in advance"
+
 
 class DeleteVolume(OnVolume):
     action = "delete_volume"
