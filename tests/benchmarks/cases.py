@@ -5,25 +5,32 @@ import re
 import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 from tests.harness.project import Project
 from tests.harness.sandbox import Sandbox
-from tests.integration.scaling.support import HTTP, NEXT, addresses, polling, web
+from tests.integration.scaling.support import HTTP, NEXT, SPEC, addresses, polling, web
+from tests.sandbox import seed
 
 from .filling import filled
 from .rig import BOOT_SECONDS, alone, fresh_project, measured, print_table, require_size, scale_with_flotilla
 
 MIGRATE_SECONDS = 5
+WIDE_CIDR = "127.67.0.0/21"
+"""A test project's own subnet has room for 253 members."""
 
 
-def large(sandbox: Sandbox) -> None:
+def large(sandbox: Sandbox, sizes: Sequence[int] = (200, 1000)) -> None:
     rows = []
-    for size in (200, 1000):
+    for size in sizes:
         with fresh_project(sandbox) as project:
+            network = project.api.create("neutron", "/networks", name="wide", project_id=project.id)["id"]
+            subnet = {"network_id": network, "ip_version": 4, "cidr": WIDE_CIDR, "enable_dhcp": False}
+            made = project.api.create("neutron", "/subnets", project_id=project.id, **subnet)
+            seed.add_router(project.api, project.id, made["id"])
             idle, _cpu = _cost(project, 0)
             for stage in (f"0 to {size}", f"No change at {size}"):
                 with measured(sandbox) as run:
@@ -116,7 +123,8 @@ def handover(sandbox: Sandbox) -> None:
 def _cost(project: Project, size: int) -> tuple[float, float]:
     """Run the module as a bare process. Returns its peak resident MiB, and its seconds of CPU."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    process, peak = project.spawn("scaling_group", **web(size)), 0.0
+    options = web(size, launch_spec={**SPEC, "network": "wide"}, timeout=3600)
+    process, peak = project.spawn("scaling_group", **options), 0.0
     while process.running:
         with suppress(OSError):
             found = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
