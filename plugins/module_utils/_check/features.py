@@ -221,13 +221,14 @@ FEATURES = (
     ),
     Feature("audit", "the audit of server groups", None, (_service("compute"), _reads("servers", "server groups"))),
     Feature("resize", "`server_resize`", "audit", (_writes,)),
-    Feature("migrate", "`server_migrate`, and repairs of placement", "resize", (_migrates,), (_names_hosts,)),
+    Feature("migrate", "`server_migrate`, and repairs of placement", "audit", (_migrates, _writes), (_names_hosts,)),
     Feature(
         "drain",
         "draining, maintaining and balancing hosts",
-        "resize",
+        "audit",
         (
             _reads("hosts", "hypervisors"),
+            _writes,
             _working_if_listed("placement"),
             _version("placement", "1.29", "Reading the hosts' capacity"),
             _reads("capacity"),

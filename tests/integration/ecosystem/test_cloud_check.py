@@ -56,6 +56,7 @@ def test_roles_and_services_decide(project):
         {"inventory", "audit"},
         "failed",
     )
+    assert all("`admin`" in read["features"][name]["remedy"] for name in ("migrate", "drain"))
 
     project.hide("octavia", "designate", "cinder")
     with project.recording() as recorded:

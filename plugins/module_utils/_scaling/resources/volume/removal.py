@@ -31,7 +31,7 @@ def keep_attached(context: Context, site: Site, server: Server) -> Items:
         if not (yield from context.ask(CanKeepVolumes())):
             yield Problem(
                 f"{site.member.name} was not deleted, because the volume {volume.title} would be deleted with it. "
-                "Detach that volume."
+                + ("Restore the server, and detach that volume." if server.restorable else "Detach that volume.")
             )
         yield writes.KeepVolume(
             site.label(f"{volume.name or volume.id} would be deleted with the server"), volume, server
