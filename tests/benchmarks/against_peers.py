@@ -12,7 +12,7 @@ from tests.harness.project import Project
 from tests.harness.runner import BIN
 from tests.sandbox.layout import REPOSITORY
 
-from . import rig
+from . import phases, rig
 from .rig import PEERS, Measure, execute, median, play, scale_with_flotilla
 
 GROW, IDLE, ROLL, SHRINK = STAGES = ("0 to 20", "No change", "A rollout, 5 at a time", "20 to 10")
@@ -63,6 +63,7 @@ def openstack_cloud(project: Project) -> Stages:
 
 
 CONTENDERS = {"floor": floor, "flotilla": flotilla, "heat": heat, "openstack.cloud": openstack_cloud}
+AGENTS = {"floor": "peer", "flotilla": "flotilla"}
 Found = dict[tuple[str, str], list[Measure]]
 
 
@@ -83,7 +84,7 @@ def race(names: list[str], rounds: int) -> Found:
 
 
 def own_requests(found: Found, name: str, stage: str) -> float:
-    if agent := {"floor": "peer", "flotilla": "flotilla"}.get(name):
+    if agent := AGENTS.get(name):
         return statistics.median(it.of(agent) for it in found[name, stage])
     # Heat's clients do not name it. The services' calls to each other are taken to be as many as for the floor.
     among_services = statistics.median(len(it.requests) - it.of("peer") for it in found["floor", stage])
@@ -95,6 +96,20 @@ def cell(found: Found, name: str, stage: str) -> str:
         return ""
     ratio = median(runs) / median(found["floor", stage])
     return f"{rig.timing(runs)}, {ratio:.2f} x, {own_requests(found, name, stage):.0f} requests"
+
+
+def print_profile(found: Found) -> None:
+    for heads, marks, stages in (
+        (phases.OF_A_CHANGE, phases.by_writes, (GROW, SHRINK)),
+        (phases.OF_A_LOOK, phases.by_logins, (IDLE, DEPLOY)),
+    ):
+        rows = [
+            [f"{stage}: {name}", *phases.cells(runs, agent, marks)]
+            for stage in stages
+            for name, agent in AGENTS.items()
+            if (runs := found[name, stage])
+        ]
+        rig.print_table(["Seconds, requests", *heads], rows)
 
 
 def main() -> None:
@@ -113,6 +128,7 @@ def main() -> None:
         [DEPLOY, rig.timing(deployed), f"{median(deployed) / median(bare):.2f} x the bare task"],
     ]
     rig.print_table(["", "Time", "Ratio"], rows)
+    print_profile(found)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ BOOT_SECONDS = 5
 
 @dataclass
 class Measure:
+    began: float
+    """On the clock of the request log."""
     seconds: float = 0
     requests: Sequence[Request] = ()
     """Every request that reached a service, from the client or from another service."""
@@ -50,7 +52,7 @@ def fresh_project(sandbox: Sandbox) -> Iterator[Project]:
 
 @contextmanager
 def measured(sandbox: Sandbox) -> Iterator[Measure]:
-    measure, start, started = Measure(), sandbox.layout.requests.stat().st_size, time.monotonic()
+    measure, start, started = Measure(time.time()), sandbox.layout.requests.stat().st_size, time.monotonic()
     yield measure
     measure.seconds = time.monotonic() - started
     measure.requests = request_log.read(sandbox.layout.requests, start)
