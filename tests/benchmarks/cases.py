@@ -24,6 +24,7 @@ WIDE_CIDR = "127.67.0.0/21"
 
 
 def large(sandbox: Sandbox, sizes: Sequence[int] = (200, 1000)) -> None:
+    """It needs many small hosts: at each boot, Nova asks Placement about every server on that host."""
     rows = []
     for size in sizes:
         with fresh_project(sandbox) as project:
