@@ -205,16 +205,23 @@ def test_a_surge_where_names_must_be_unique(project):
     assert_serving(project, own)
 
 
-@pytest.mark.profile("unique-names", "soft-delete")
+@pytest.mark.profile("unique-names", "soft-delete", "late-offload")
 def test_an_adopted_server_stays_while_its_successor_s_name_is_taken(project):
     old, _first = project.boot("web-0"), project.boot("web-1")
     project.run("scaling_group_adopt", group="web", servers=["web-0"], protected=False)
     [member] = project.run("scaling_group", name="web")["scaling_group"]["members"]
     assert (member["name"], member["id"]) == ("web-2", old["id"])
 
+    # Without a host it is deleted for good at once, and its name is free.
+    shelved = project.boot("web-2", network=False)["id"]
+    project.act(shelved, "shelve")
+    project.act(shelved, "shelveOffload")
+    project.client().delete("nova", f"/servers/{shelved}")
+    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_unavailable": 1}}
+    assert project.run("scaling_group", **roll, check=True)["replaced"] == ["web-2"]
+
     rival = project.boot("web-2")["id"]
     project.client().call("PUT", "nova", f"/servers/{rival}", {"server": {"name": "renamed"}})
-    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_unavailable": 1}}
     assert_refused(project, "scaling_group", "web-0 was not deleted", rival, "hostname", **roll)
 
     # With soft delete it keeps its name, although no plain listing shows it.

@@ -102,6 +102,17 @@ CASES = {
         [*member(1, status="SOFT_DELETED"), port(1, turn=1)],
         "delete_port problem",
     ),
+    "protected, and the server before its own is soft-deleted": (
+        with_slot(protected=True),
+        [
+            server(1, status="SOFT_DELETED"),
+            port(1, device_id="server1.0"),
+            server(1, turn=1),
+            port(1, turn=1, device_id="server1.1"),
+            address(1, "port1.1"),
+        ],
+        "delete_server delete_port",
+    ),
     "retain turned on for a volume": (group(1, DATA), [*member(1), data(retain=False, status="in-use")], "mark_volume"),
     "retain turned on with the scale-in": (group(0, DATA), [data(retain=False, status="available")], "mark_volume"),
     "boot volume in error": (

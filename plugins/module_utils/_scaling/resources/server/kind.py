@@ -219,7 +219,8 @@ class Servers(Kind):
 def _end_restoring(context: Context, site: Site, server: Server) -> Items:
     """For a server that somebody deleted by hand. It holds the slot's ports and volumes until it is gone for good."""
     member, slot, name = site.member, site.member.slot, site.member.name
-    if not (slot and member.stays and server.launched) or site.trial or server.id in context.memory.rejected:
+    rejected = server.id in context.memory.rejected
+    if not (slot and member.stays and server.launched) or member.server or site.trial or rejected:
         return
     restore = f"`openstack server restore {server.id}`"
     if slot.protected:
@@ -227,7 +228,7 @@ def _end_restoring(context: Context, site: Site, server: Server) -> Items:
             f"{name} is protected, and its server was deleted but can still be restored. Run {restore}, "
             "or lift the protection to have it deleted for good and made again."
         )
-    if site.turn.number != member.serving.number or (slot.replacement and slot.replacement.server_id == server.id):
+    if slot.replacement and slot.replacement.server_id == server.id:
         return  # the group was removing it anyway
     yield Notice(f"The deleted server of {name} goes for good, to free its ports. After that, {restore} cannot work.")
 

@@ -33,10 +33,11 @@ class Named(Question[frozenset[str]]):
         nova, name, hostname = cloud.compute, {"name": f"^{self.name}$"}, {"hostname": f"^{self.name.lower()}$"}
         found = []
         for among in ({}, _SOFT_DELETED):
-            found += nova.list("/servers", "servers", params=name | among)
+            found += nova.list("/servers/detail", "servers", params=name | among)
             if nova.supports(_FINDS_HOSTNAMES):
-                found += nova.list("/servers", "servers", params=hostname | among, version=_FINDS_HOSTNAMES)
-        return frozenset(it["id"] for it in found)
+                found += nova.list("/servers/detail", "servers", params=hostname | among, version=_FINDS_HOSTNAMES)
+        # One that was deleted while it had no host is gone for good, and Nova's filter still takes it for soft-deleted.
+        return frozenset(it["id"] for it in found if it["status"] != "DELETED")
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,12 @@ def check(context: Context, site: Site) -> Items:
     member, old = site.member, site.member.server
     if site.trial or old is None or old.id != adopted_server(context.group, member.number):
         return
-    if others := (yield from context.ask(Named(member.name))) - {old.id}:
+    own = {it.id for turn in member.turns for it in turn.servers}
+    if others := (yield from context.ask(Named(member.name))) - own:
         yield Problem(
             f"{old.name} was not deleted, because its successor would be named {member.name}, as the server "
             f"{min(others)} is. A cloud that wants unique names would never build it. {_FREE_THE_NAME}. "
-            "If this cloud allows equal names, a rollout with `max_surge: 1` works too, unless there are data volumes.",
+            "If this cloud allows equal names and this member can surge, a rollout with `max_surge: 1` works too.",
             doubt=True,
         )
 
