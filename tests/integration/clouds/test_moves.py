@@ -85,13 +85,15 @@ def test_a_cell_that_is_down(sandbox, project):
     project.run("scaling_group", **web(2))
     before = ids(project)
     peers = boot_group(project, "db", "anti-affinity", ["compute1", "compute2"])
+    drained = {"compute1", hosts(project)["web-2"]}
 
     with in_a_cell_that_is_down(sandbox, before["web-2"]):
         assert inventory(project).stats["hosts"] == ["web-1", "web-2"]
         with project.recording() as log:
             project.spawn("scaling_group_heal", group="web").result()
         assert [it for it in log.writes if it.service != "glance"] == []
-        assert_refused(project, "host_drain", "cell", "down", code="cloud_error", hosts=["compute1"], role="admin")
+        for host in drained:
+            assert_refused(project, "host_drain", "cell", "down", code="cloud_error", hosts=[host], role="admin")
         assert not project.run("cloud_check", role="admin")["features"]["drain"]["usable"]
 
     with in_a_cell_that_is_down(sandbox, peers[1]["id"]):
