@@ -240,13 +240,16 @@ def test_another_port_a_failed_member_and_a_pool_that_is_gone(project, wait_unti
 
 
 @pytest.mark.soak
-def test_another_port_that_the_monitor_finds_dead_does_not_take_the_place_of_the_one_that_works(project):
-    balancer = project.balancer(monitor=True)
+def test_another_port_that_the_monitor_finds_dead_does_not_take_the_place_of_the_one_that_works(project, wait_until):
+    balancer = project.balancer(monitor={"delay": 3})
     project.module("scaling_group", **behind(1, health_check={"grace_period": 3}))
 
-    failed = project.fail("scaling_group", name="web", load_balancers=[{**POOL, "port": 8099}])
+    run = project.spawn("scaling_group", name="web", load_balancers=[{**POOL, "port": 8099}])
+    wait_until(lambda: [it["operating_status"] != "OFFLINE" for it in balancer.members()] == [True, True])
+    project.faults(heartbeat_seconds=8)  # the ONLINE from before the first check stands for that long
 
-    assert failed["code"] == "unhealthy"
+    assert run.result()["code"] == "unhealthy"
+    project.faults()
     assert 8080 in [it["protocol_port"] for it in balancer.members() if it["admin_state_up"]]
     run_as_forecast(project, "scaling_group", name="web", load_balancers=[POOL])
     assert [it["protocol_port"] for it in balancer.members()] == [8080]

@@ -24,6 +24,9 @@ from .model import LOAD_BALANCERS, ROLE, Entry, Joining, Lookup, Pool, choose_ad
 
 Place = tuple[Joining, Pool, Entry | None]
 
+_REPORT_SECONDS = 10
+"""How old Octavia's word on a member may be: an amphora's default `heartbeat_interval`."""
+
 
 def join(context: Context, site: Site) -> Asking[bool]:
     """Returns whether the server is then in all its pools, with no monitor that holds it back."""
@@ -151,6 +154,8 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
         # ONLINE proves nothing until a failed check could have shown.
         monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
         seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
+        if monitor and not by_pool:  # HAProxy fails a new member at its first check, and tells Octavia later
+            seconds = max(seconds, monitor["delay"] + monitor["timeout"] + _REPORT_SECONDS)
         yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds, until="checked")
     if by_pool and not needed:  # its health check follows
         return
