@@ -51,7 +51,8 @@ def stand_by(servers: ServerActions, marked: Sequence[PlacedServer]) -> list[Pla
     Nova takes no metadata for a shelved server, so a run has no other way to show that it lives.
     """
     # Or two runs that stand by together would step in together.
-    earliest, seen, since = time.monotonic() + random.uniform(0, _JITTER_SECONDS), None, 0.0
+    jitter = random.uniform(0, _JITTER_SECONDS)
+    earliest, seen, since = time.monotonic() + jitter, None, 0.0
     while True:
         fresh = [now for server in marked if (now := servers.observer.server(server.id, server.group))]
         if not any(server.mark for server in fresh):
@@ -62,7 +63,7 @@ def stand_by(servers: ServerActions, marked: Sequence[PlacedServer]) -> list[Pla
         if fresh != seen:
             seen, since = fresh, time.monotonic()
         still = max(time.monotonic() - since, servers.cloud.compute.now() - max(server.updated for server in fresh))
-        if (left := max(CLAIM_SECONDS - still, earliest - time.monotonic())) <= 0:
+        if (left := max(CLAIM_SECONDS + jitter - still, earliest - time.monotonic())) <= 0:
             return fresh
         time.sleep(min(left, 1))
 
