@@ -138,8 +138,7 @@ def test_runs_that_find_a_group_shelved_unshelve_each_server_once(project, wait_
     runs += [project.spawn("host_drain", **task) for _run in range(2)]
     results = [run.result() for run in runs]
     assert not any(result["failed"] for result in results), results
-    # Two runs may step in for a dead one in the same instant. Both then report the move that one of them makes.
-    assert sum(bool(result["moves"]) for result in results) in ((1,) if first == "lives" else (1, 2))
+    assert sum(bool(result["moves"]) for result in results) == 1
     assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
     assert sent(project, "db-1") == sent(project, "db-2") == ["shelve", "unshelve"]

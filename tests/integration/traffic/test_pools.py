@@ -3,6 +3,7 @@
 
 import pytest
 
+from tests.harness.results import failed_cleanly
 from tests.integration.scaling.support import (
     HTTP,
     NEXT,
@@ -248,7 +249,7 @@ def test_another_port_that_the_monitor_finds_dead_does_not_take_the_place_of_the
     wait_until(lambda: [it["operating_status"] != "OFFLINE" for it in balancer.members()] == [True, True])
     project.faults(heartbeat_seconds=8)  # the ONLINE from before the first check stands for that long
 
-    assert run.result()["code"] == "unhealthy"
+    assert failed_cleanly("scaling_group", run.result())["code"] == "unhealthy"
     project.faults()
     assert 8080 in [it["protocol_port"] for it in balancer.members() if it["admin_state_up"]]
     run_as_forecast(project, "scaling_group", name="web", load_balancers=[POOL])
