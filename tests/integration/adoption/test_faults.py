@@ -14,7 +14,7 @@ from tests.integration.adoption.fleets import (
     wiring,
 )
 from tests.integration.faults.test_kills import KINDS, kill_after
-from tests.integration.scaling.support import NEXT, SHORT_LEASE, assert_idle, counts, ids, kill_at
+from tests.integration.scaling.support import NEXT, SHORT_LEASE, actions, assert_idle, counts, ids, kill_at
 from tests.integration.upgrade.conftest import released  # noqa: F401
 
 pytestmark = pytest.mark.soak
@@ -86,6 +86,19 @@ def test_a_port_that_was_set_aside_goes_back_if_its_server_stays(project, wait_u
 
     assert (ids(project), [it["device_id"] for it in project.ports()]) == ({"old": old["id"]}, [old["id"]])
     assert_idle(project, "scaling_group", name="web")
+
+
+def test_a_deletion_that_nova_fails_is_one_step_and_the_address_goes_after_it(project, old):
+    project.module("scaling_group_adopt", **ADOPT)
+    task = {"name": "web", "state": "absent", "purge": True}
+    forecast = project.module("scaling_group", check=True, **task)
+    project.faults(agent="neutronclient", http=[{"match": "^DELETE /v2.0/ports/", "status": 409}])
+    with project.recording() as log:
+        result = project.module("scaling_group", **task)
+    deletions = [it.path.rpartition("/")[2] for it in log.writes if it.method == "DELETE" and it.service != "glance"]
+    assert deletions[:2] == [old["id"]] * 2
+    assert actions(result) == actions(forecast)
+    assert everything(project) == set()
 
 
 def test_the_released_code_refuses_a_group_with_an_adopted_server(project, released, old):  # noqa: F811

@@ -39,6 +39,15 @@ def test_the_port_of_an_adopted_server_is_set_aside_before_that_is_deleted():
     assert words(context(wanted, member(1))) == [f"{it} web-1" for it in steps]
 
 
+@pytest.mark.parametrize(
+    ("adopted", "steps"),
+    [((), ["delete_floating_ip", "delete_port"]), (ADOPTED, ["delete_port", "delete_floating_ip"])],
+    ids=["made", "adopted"],
+)
+def test_the_address_of_an_adopted_server_is_released_only_once_that_is_gone(adopted, steps):
+    assert words(context(group(0, adopted=adopted), member(1))) == [f"{it} web-1" for it in ("delete_server", *steps)]
+
+
 def test_a_port_that_was_set_aside_is_freed_before_it_is_deleted():
     aside = port(1)
     assert words(context(group(0), [replace(aside, mark=replace(aside.mark, passed="gone"))])) == [

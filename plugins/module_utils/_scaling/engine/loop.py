@@ -79,6 +79,8 @@ class Loop:
         self._must_look = False
         self._in_flight: dict[int, Write] = {}
         self._tries: Counter[Hashable] = Counter()
+        self._deleted: set[Hashable] = set()
+        """A deletion is one step, however often it has to be asked for."""
 
     def step(self, now: float) -> Order:
         while True:
@@ -149,7 +151,8 @@ class Loop:
             self._memory.probes.pop(write.upsets, None)
         keys = {write.key for write in writes}
         if isinstance(outcome, Effect | OutcomeUnknown):
-            self.done += [write for write in writes if write.key not in self._memory.uncertain]
+            self.done += [it for it in writes if it.key not in self._memory.uncertain and it.key not in self._deleted]
+            self._deleted |= {it.key for it in writes if it.subject in it.expected().drop}
         if isinstance(outcome, Effect):
             self._memory.uncertain -= keys
             self.changed(outcome)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
+from ...model.handover import adopted_server
 from ...model.kind import Declared, Kind, Records, View
 from ...model.plan import Items, Notice, Problem
 from ...model.snapshot import Resource, Server
@@ -137,7 +138,9 @@ class FloatingIpAddresses(Kind):
             yield writes.DeleteTrialAddress(site.label(), address)
 
     def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:
-        for address in site.member.all(Address) if not servers_gone else ():
+        """Nova deletes the ports that it made with their server, and fails if an address on one goes at that moment."""
+        adopted = adopted_server(context.group, site.member.number) is not None
+        for address in site.member.all(Address) if servers_gone == adopted else ():
             if context.intent.purge or not retains(context.world, address):
                 yield from _delete(context, site._replace(reason=f"{site.reason}; releasing {address.name}"), address)
 
