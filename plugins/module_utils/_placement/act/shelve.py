@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..._cloud.moves import UNSHELVE_TO_HOST
 from ..._core.errors import CloudError, Code, TimedOut
@@ -28,6 +28,7 @@ class Shelving:
     source: str
     reopen: Callable[[], AbstractContextManager[None]]
     resumed: bool = False  # so a third run may be taking it up as well
+    _requests: list[str] = field(default_factory=list, init=False)
 
     def run(self, destinations: Sequence[str]) -> list[PlacedServer]:
         """Bring all members up on the first destination that takes them, or else back where they were."""
@@ -53,6 +54,8 @@ class Shelving:
                 refusals.append(str(failed))
                 code = failed.code
                 break
+            if self.resumed and not self._requests and any(it.status.startswith("SHELVED") for it in self.members):
+                raise Raced(f"another run has unshelved {names(self.members)}")
             landed = self.finish()
             if any(server.host == self.source for server in landed):
                 raise self._back_on_source()
@@ -174,6 +177,7 @@ class Shelving:
             ) from None
         if self.resumed and not request_id:
             raise Raced(f"another run may have been quicker to {action} {server.name}")
+        self._requests.append(request_id)
         return request_id
 
     def _settled(self, server: PlacedServer) -> PlacedServer | None:
