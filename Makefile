@@ -72,6 +72,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	$(SANDBOX) run --hosts 20 -- $(BIN)/python -m tests.benchmarks.anti_affinity
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases handover latency drain reads
 	$(SANDBOX) run --hosts 40 --vcpus 32 -- $(BIN)/python -m tests.benchmarks.cases large
+	$(SANDBOX) run --hosts 40 --vcpus 32 -- $(BIN)/python -m tests.benchmarks.cases largest
 	$(SANDBOX) run --heat --traffic -- $(BIN)/python -m tests.benchmarks.lost_requests
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.following_load
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.updates

@@ -5,7 +5,7 @@ import re
 import resource
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -23,32 +23,36 @@ WIDE_CIDR = "127.67.0.0/21"
 """A test project's own subnet has room for 253 members."""
 
 
-def large(sandbox: Sandbox, sizes: Sequence[int] = (200, 1000)) -> None:
+def _large(sandbox: Sandbox, size: int) -> None:
     """It needs many small hosts: at each boot, Nova asks Placement about every server on that host."""
     rows = []
-    for size in sizes:
-        with fresh_project(sandbox) as project:
-            network = project.api.create("neutron", "/networks", name="wide", project_id=project.id)["id"]
-            subnet = {"network_id": network, "ip_version": 4, "cidr": WIDE_CIDR, "enable_dhcp": False}
-            made = project.api.create("neutron", "/subnets", project_id=project.id, **subnet)
-            seed.add_router(project.api, project.id, made["id"])
-            idle, _cpu = _cost(project, 0)
-            for stage in (f"0 to {size}", f"No change at {size}"):
-                with measured(sandbox) as run:
-                    memory, cpu = _cost(project, size)
-                require_size(project, size)
-                requests = run.of("flotilla")
-                rows.append(
-                    [
-                        stage,
-                        f"{run.seconds:.1f} ({run.seconds / size:.3f})",
-                        f"{cpu:.1f} ({cpu / size:.3f})",
-                        f"{requests} ({requests / size:.2f})",
-                        f"{memory:.0f} MiB ({(memory - idle) * 1024 / size:.0f} KiB)",
-                    ]
-                )
-                print(rows[-1], file=sys.stderr)
+    with fresh_project(sandbox) as project:
+        subnet = seed.add_network(project.api, project.id, WIDE_CIDR, name="wide")
+        seed.add_router(project.api, project.id, subnet["id"])
+        idle, _cpu = _cost(project, 0)
+        for stage in (f"0 to {size}", f"No change at {size}"):
+            with measured(sandbox) as run:
+                memory, cpu = _cost(project, size)
+            require_size(project, size)
+            requests = run.of("flotilla")
+            rows.append(
+                [
+                    stage,
+                    f"{run.seconds:.1f} ({run.seconds / size:.3f})",
+                    f"{cpu:.1f} ({cpu / size:.3f})",
+                    f"{requests} ({requests / size:.2f})",
+                    f"{memory:.0f} MiB ({(memory - idle) * 1024 / size:.0f} KiB)",
+                ]
+            )
     print_table(["In all (for each member)", "Seconds", "The module's CPU seconds", "Requests", "Peak memory"], rows)
+
+
+def large(sandbox: Sandbox) -> None:
+    _large(sandbox, 200)
+
+
+def largest(sandbox: Sandbox) -> None:
+    _large(sandbox, 1000)
 
 
 def latency(sandbox: Sandbox) -> None:
@@ -137,7 +141,9 @@ def _cost(project: Project, size: int) -> tuple[float, float]:
     return peak, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-CASES: dict[str, Callable[[Sandbox], None]] = {case.__name__: case for case in (handover, latency, drain, reads, large)}
+CASES: dict[str, Callable[[Sandbox], None]] = {
+    case.__name__: case for case in (handover, latency, drain, reads, large, largest)
+}
 
 if __name__ == "__main__":
     with alone() as held:
