@@ -115,7 +115,8 @@ class Attempts:
             self._journal.record(entries, self._job.flavor)
             done = len(self._journal.moved)
             if entries:
-                where = f"{entries[0].status}, on {entries[0].destination or 'its way'}"
+                status, host = entries[0].status, entries[0].destination or "its way"
+                where = "Nova has accepted it" if status is MoveStatus.STARTED else f"{status}, on {host}"
                 say(f"{title(move)}: {where} [{done}/{max(done, self.expected)}]")
             for entry in entries:
                 self._times_moved[entry.server.id] += 1
