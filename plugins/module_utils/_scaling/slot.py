@@ -336,6 +336,10 @@ def _remove(context: Context, site: Site) -> Items:
         return
     for each in sites:
         yield from each_kind(context, "take_down", each, each.turn.servers)
+    if handover.adopted_server(context.group, member.number):
+        # Nova deletes the ports that it made with their server, and fails if an address on one goes at that moment.
+        for each in sites:
+            yield from each_kind(context, "await_deletion", each, each.turn.servers)
     yield from each_kind(context, "release", sites[0], servers_gone=False)
     for each in sites:
         yield from each_kind(context, "await_deletion", each, each.turn.servers)

@@ -101,6 +101,22 @@ def test_a_deletion_that_nova_fails_is_one_step_and_the_address_goes_after_it(pr
     assert everything(project) == set()
 
 
+def test_an_address_is_not_taken_for_anothers_if_its_port_goes_between_two_listings(project, wait_until, old):
+    project.module("scaling_group_adopt", **ADOPT)
+    project.faults(http=[{"match": "^GET /v2.0/ports$", "hang": 120}])
+    with project.recording() as log:
+        run = project.spawn("scaling_group", check=True, name="web", state="absent", purge=True)
+        wait_until(lambda: any(it.path.endswith("/floatingips") for it in log.requests))
+    project.client().call("DELETE", "nova", f"/servers/{old['id']}")
+    wait_until(lambda: not project.ports())
+    with project.recording() as log:
+        project.faults()
+        result = run.result()
+    assert any("/floatingips/" in it.path for it in log.requests)
+    assert ("delete_floating_ip", "web-1") in actions(result)
+    assert "not released" not in str(result.get("warnings"))
+
+
 def test_the_released_code_refuses_a_group_with_an_adopted_server(project, released, old):  # noqa: F811
     """It would let Nova delete the port with the server."""
     project.module("scaling_group_adopt", **ADOPT)

@@ -20,6 +20,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.floating_ip.model import (
     Address,
     FloatingIps,
+    PortOf,
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.port.model import Port
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.registry import KINDS
@@ -50,6 +51,7 @@ ALL_IS_WELL = {
     questions.WhoAsks: questions.Caller("ours", admin=False),
     questions.Zones: {"az1": True, "az2": True, "a": True, "b": True, "c": True},
     questions.Network: NETWORK,
+    PortOf: None,
     questions.Subnets: [{"id": "subnet", "ip_version": 4}],
     questions.Routes: {"subnet": {"public"}},
     about_volumes.VolumeZones: frozenset({"az1", "az2"}),

@@ -11,8 +11,10 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
     Slot,
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Adopted, Handed
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Wait
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.floating_ip.model import PortOf
 
-from tests.unit.scaling.scenes import context, group, member, port, recorded, words
+from tests.unit.scaling.scenes import context, group, member, planned, port, recorded, words
 
 HANDED = tuple(Handed(it.id, str(it.mark)) for it in member(1))
 ADOPTED = (Adopted(1, "server1.0"),)
@@ -39,13 +41,19 @@ def test_the_port_of_an_adopted_server_is_set_aside_before_that_is_deleted():
     assert words(context(wanted, member(1))) == [f"{it} web-1" for it in steps]
 
 
-@pytest.mark.parametrize(
-    ("adopted", "steps"),
-    [((), ["delete_floating_ip", "delete_port"]), (ADOPTED, ["delete_port", "delete_floating_ip"])],
-    ids=["made", "adopted"],
-)
-def test_the_address_of_an_adopted_server_is_released_only_once_that_is_gone(adopted, steps):
-    assert words(context(group(0, adopted=adopted), member(1))) == [f"{it} web-1" for it in ("delete_server", *steps)]
+@pytest.mark.parametrize(("adopted", "waits"), [((), False), (ADOPTED, True)], ids=["made", "adopted"])
+def test_the_address_of_an_adopted_server_is_released_only_once_that_is_gone(adopted, waits):
+    found = context(group(0, adopted=adopted), member(1))
+    (track,) = planned(found).tracks
+    assert words(found) == ["delete_server web-1", "delete_floating_ip web-1", "delete_port web-1"]
+    assert isinstance(track.items[1], Wait) == waits
+
+
+@pytest.mark.parametrize(("now_on", "steps"), [(None, ["delete_floating_ip web-1"]), ("theirs", [])])
+def test_an_address_whose_port_is_not_listed_is_released_unless_it_is_still_attached(now_on, steps):
+    found = context(group(0), [member(1)[2]])
+    assert words(found, {PortOf: now_on}) == steps
+    assert any("port theirs uses it" in it for it in planned(found, {PortOf: now_on}).notices) == bool(now_on)
 
 
 def test_a_port_that_was_set_aside_is_freed_before_it_is_deleted():

@@ -11,7 +11,6 @@ from dataclasses import replace
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
-from ...model.handover import adopted_server
 from ...model.kind import Declared, Kind, Records, View
 from ...model.plan import Items, Notice, Problem
 from ...model.snapshot import Resource, Server
@@ -138,9 +137,7 @@ class FloatingIpAddresses(Kind):
             yield writes.DeleteTrialAddress(site.label(), address)
 
     def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:
-        """Nova deletes the ports that it made with their server, and fails if an address on one goes at that moment."""
-        adopted = adopted_server(context.group, site.member.number) is not None
-        for address in site.member.all(Address) if servers_gone == adopted else ():
+        for address in site.member.all(Address) if not servers_gone else ():
             if context.intent.purge or not retains(context.world, address):
                 yield from _delete(context, site._replace(reason=f"{site.reason}; releasing {address.name}"), address)
 
@@ -236,6 +233,9 @@ def _give_up(context: Context, site: Site, address: Address) -> Items:
 
 
 def _delete(context: Context, site: Site, address: Address) -> Items:
+    if address.port_id and address.port_id not in context.world.snapshot.resources:
+        # Ports and addresses are listed apart, so Nova may have deleted this port in between.
+        address = replace(address, port_id=(yield from context.ask(model.PortOf(address.id))))
     if _is_used_by_another(context.world, address):
         yield Notice(
             f"The floating IP {address.name} of {site.member.name} was not released, because port {address.port_id} "

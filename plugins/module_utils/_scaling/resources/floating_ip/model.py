@@ -9,8 +9,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
+from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...model.group import Group, Setting, Stored
+from ...model.plan import Question
 from ...model.snapshot import Resource
 from ...model.spec import LaunchSpec
 from ...model.world import Member, Turn, World, per_world
@@ -72,6 +74,17 @@ class Address(Resource):
 
     def is_on(self, turn: Turn) -> bool:
         return any(it.id == self.port_id for it in turn.resources)
+
+
+@dataclass(frozen=True)
+class PortOf(Question[str | None]):
+    """The port that an address is on now."""
+
+    address_id: str
+
+    def answer(self, cloud: Cloud) -> str | None:
+        found = cloud.network.find(f"/floatingips/{self.address_id}")
+        return Address.of(found["floatingip"]).port_id if found else None
 
 
 @per_world
