@@ -35,7 +35,7 @@ class Newcomer:
 
     @property
     def title(self) -> str:
-        return self.server.name or self.server.id
+        return self.server.called
 
     def plugged(self, kind: type[R], into: Resource | None = None) -> list[R]:
         ids = self.world.plugged_into((into or self.server).id, kind)
@@ -49,7 +49,7 @@ class Newcomer:
         owner = resource.mark.group if resource.mark else group.name if resource.id in self.world.owned else None
         if owner:
             raise self.refusal(
-                f"its {resource.noun} {resource.name or resource.id} belongs to group '{owner}'. If that group has no "
+                f"its {resource.noun} {resource.called} belongs to group '{owner}'. If that group has no "
                 "more use for it, remove the `flotilla` mark from its description or metadata."
             )
         group = ARRIVING.set(group, (*ARRIVING.of(group), Handed(resource.id, str(mark))))

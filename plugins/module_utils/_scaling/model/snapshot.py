@@ -38,6 +38,11 @@ class Resource:
     """What a person wrote beside the mark, or in its place."""
 
     @property
+    def called(self) -> str:
+        """For messages. What was adopted may have no name."""
+        return self.name or self.id
+
+    @property
     def going(self) -> bool:
         return False
 

@@ -70,7 +70,7 @@ def _find(world: World, wanted: Sequence[str], state: str, report: Report, *, ma
             members = ", ".join(member.name for member in world.staying[:20]) or "none"
             raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
         if (is_uuid(key) or state == "present") and key not in world.owned:
-            report.warn(f"Server {key} is not a member of group '{world.group.name}', or no longer; it was left alone.")
+            report.warn(f"Server {key} is not a member of group '{world.group.name}', or no longer, so it was skipped.")
     return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
 
 

@@ -68,7 +68,7 @@ def lines(
 def _lost_data(before: World, outcome: Outcome) -> list[str]:
     """The volumes that go with a group, which may be older than it."""
     gone = {it.subject for it in outcome.writes if it.action == "delete_volume"}
-    named = listing(sorted(it.name or it.id for it in before.snapshot.resources.values() if it.id in gone))
+    named = listing(sorted(it.called for it in before.snapshot.resources.values() if it.id in gone))
     return [f"delete for good the data on {named}"] if named else []
 
 
@@ -150,4 +150,5 @@ def _of_rollout(before: World, context: Context, outcome: Outcome, changes: Mapp
             f"{listing(behind)}. Run without `canary` to go on{f', or {way_back}' if way_back else ''}"
         )
     elif not rolling and before.group.spec.digest != world.group.spec.digest:
-        yield f"leave {listing(behind)} as they are: only `rolling_update` or `rollout` replaces running members"
+        kept = "as it is" if len(behind) == 1 else "as they are"
+        yield f"leave {listing(behind)} {kept}: only `rolling_update` or `rollout` replaces running members"

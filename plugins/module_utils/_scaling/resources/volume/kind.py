@@ -52,7 +52,7 @@ class Volumes(Kind):
             ):
                 for volume in (it for it in member.all(Volume) if it.role == DATA and it.zone == server.zone):
                     raise Refused(
-                        f"`availability_zones` does not list {volume.zone}, but the volume {volume.name} of "
+                        f"`availability_zones` does not list {volume.zone}, but the volume {volume.called} of "
                         f"{member.name} is there and cannot follow it to another zone. "
                         "List the zone, or remove that member first."
                     )
@@ -141,16 +141,16 @@ class Volumes(Kind):
                 yield writes.ExtendVolume(site.label(f"{volume.size} GiB to {disk.size}"), volume, disk.size)
             elif volume.size != disk.size:
                 why = "a volume cannot shrink" if volume.size > disk.size else f"Cinder reports it as {volume.status}"
-                yield Notice(f"The volume {volume.name} keeps its {volume.size} GiB, not {disk.size}: {why}.")
+                yield Notice(f"The volume {volume.called} keeps its {volume.size} GiB, not {disk.size}: {why}.")
             if disk.volume_type and volume.type_name not in ("", disk.volume_type):
                 wanted = (yield from context.ask(VolumeTypes())).get(disk.volume_type, disk.volume_type)
                 if wanted != volume.type_name:
                     yield Notice(
-                        f"The volume {volume.name} keeps its type {volume.type_name}. Only new volumes get {wanted}; "
+                        f"The volume {volume.called} keeps its type {volume.type_name}. Only new volumes get {wanted}; "
                         "`openstack volume set --type` changes this one."
                     )
             if not disk.retain and context.world.was_retained(volume):
-                yield Notice(f"`retain` is off, but {volume.name} was once retained, and so goes only by `purge`.")
+                yield Notice(f"`retain` is off, but {volume.called} was once retained, and so goes only by `purge`.")
 
     def check_update(self, context: Context, site: Site, change: Change) -> Items:
         return updating.check(context, site, change)

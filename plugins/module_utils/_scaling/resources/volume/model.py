@@ -72,7 +72,7 @@ class Volume(Resource):
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.id})"
+        return f"{self.name} ({self.id})" if self.name else self.id
 
     @property
     def dies_with_server(self) -> bool:

@@ -33,9 +33,7 @@ def keep_attached(context: Context, site: Site, server: Server) -> Items:
                 f"{site.member.name} was not deleted, because the volume {volume.title} would be deleted with it. "
                 + ("Restore the server, and detach that volume." if server.restorable else "Detach that volume.")
             )
-        yield writes.KeepVolume(
-            site.label(f"{volume.name or volume.id} would be deleted with the server"), volume, server
-        )
+        yield writes.KeepVolume(site.label(f"{volume.called} would be deleted with the server"), volume, server)
     if site.member.stays and (others := [it for it in server.attachments if it not in context.world.owned]):
         yield Notice(
             f"The volumes that were attached to {site.member.name} by hand ({', '.join(others)}) do not pass to its "
@@ -83,7 +81,7 @@ def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False)
         if attached or volume.status in IN_TRANSIT:
             yield Wait(On.CLOUD, volume.id, f"volume {volume.title}, which is {volume.status}", until="settled")
         write = writes.DeleteSpareVolume if spare else writes.DeleteVolume
-        yield write(site.label(f"{site.reason}; deleting {volume.name}"), volume)
+        yield write(site.label(f"{site.reason}; deleting {volume.called}"), volume)
         yield Wait(On.CLOUD)
         return
     yield Notice(f"The volume {volume.title} was not deleted, because {obstacle}. It goes once that has changed.")

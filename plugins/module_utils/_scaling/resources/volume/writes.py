@@ -28,7 +28,7 @@ class OnVolume(Write):
 
     @property
     def what(self) -> str:
-        return f"{super().what} {self.volume.name}"
+        return f"{super().what} {self.volume.called}"
 
 
 @dataclass(frozen=True)
