@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from . import compute
+from . import cells, compute
 from .connection import Cloud
 from .replies import Json
 
@@ -37,6 +37,13 @@ def servers(cloud: Cloud, *, all_projects: bool, filters: Json | None = None) ->
 
 def server(cloud: Cloud, server_id: str) -> Json | None:
     return compute.server(cloud, server_id, version=_server_version(cloud))
+
+
+def living_server(cloud: Cloud, server_id: str) -> Json | None:
+    """For a server that a listing left out: it is gone, or its cell is down."""
+    with cells.naming_the_outage(cloud, "all of the servers that matter here"):
+        found = server(cloud, server_id)
+    return found if found and found["status"] not in GONE else None
 
 
 def group(cloud: Cloud, group_id: str) -> Json | None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._cloud import cells, moves
+from .._cloud import moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
 from . import marks
@@ -45,9 +45,7 @@ class Nearby:
         return moves.servers(self._cloud, all_projects=True, filters=filters)
 
     def _show(self, key: str, servers: dict[str, Json]) -> None:
-        with cells.naming_the_outage(self._cloud, "a host's servers and their peers"):
-            raw = moves.server(self._cloud, key)
-        if raw and raw["status"] not in moves.GONE:
+        if raw := moves.living_server(self._cloud, key):
             servers[key], self._groups_of[key] = raw, raw.get("server_groups") or []
         else:
             servers.pop(key, None)

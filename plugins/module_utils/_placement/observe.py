@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
-from .._cloud import cells, compute, hosts, lookup, moves
+from .._cloud import compute, hosts, lookup, moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
 from .._core.errors import Code, FlotillaError, Refused
@@ -146,9 +146,7 @@ class Observer:
         groups = compute.server_groups(self.cloud, all_projects=all_projects)
         servers = {raw["id"]: raw for raw in moves.servers(self.cloud, all_projects=all_projects)}
         for member in {member for group in groups for member in group["members"]} - servers.keys():
-            with cells.naming_the_outage(self.cloud, "the members of server groups"):
-                raw = moves.server(self.cloud, member)
-            if raw and raw["status"] not in moves.GONE:
+            if raw := moves.living_server(self.cloud, member):
                 servers[member] = raw
         return groups, servers
 

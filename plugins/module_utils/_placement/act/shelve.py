@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..._cloud.moves import UNSHELVE_TO_HOST
 from ..._core.errors import CloudError, Code, TimedOut
@@ -28,7 +28,6 @@ class Shelving:
     source: str
     reopen: Callable[[], AbstractContextManager[None]]
     resumed: bool = False  # so a third run may be taking it up as well
-    _requests: list[str] = field(default_factory=list, init=False)
 
     def run(self, destinations: Sequence[str]) -> list[PlacedServer]:
         """Bring all members up on the first destination that takes them, or else back where they were."""
@@ -45,7 +44,7 @@ class Shelving:
         refusals, code = [], Code.BLOCKED
         for destination in destinations:
             try:
-                self._gather(destination)
+                unshelved = self._gather(destination)
             except Declined as declined:
                 refusals.append(f"Nova refused to unshelve onto {destination or 'any host'} ({declined})")
                 code = Code.QUOTA if declined.code is Code.QUOTA else Code.MOVE_FAILED
@@ -54,7 +53,7 @@ class Shelving:
                 refusals.append(str(failed))
                 code = failed.code
                 break
-            if self.resumed and not self._requests and any(it.status.startswith("SHELVED") for it in self.members):
+            if self.resumed and not unshelved and any(it.status.startswith("SHELVED") for it in self.members):
                 raise Raced(f"another run has unshelved {names(self.members)}")
             landed = self.finish()
             if any(server.host == self.source for server in landed):
@@ -101,12 +100,13 @@ class Shelving:
             return self.servers.restore_power(server, power)
         return self.servers.idle(server)
 
-    def _gather(self, destination: str) -> None:
+    def _gather(self, destination: str) -> bool:
+        """True if any member had to be unshelved."""
         strays = [
             s for s in self._present() if s.host and (s.host != destination if destination else s.host == self.source)
         ]
         self._park(strays)
-        self._land(destination)
+        return self._land(destination)
 
     def _retreat(self, reason: str) -> None:
         """Any host is better than none."""
@@ -143,7 +143,7 @@ class Shelving:
                 "; ".join(dict.fromkeys(failures)), Code.FORBIDDEN if set(failures) == {_NOT_OFFLOADED} else None
             )
 
-    def _land(self, destination: str) -> None:
+    def _land(self, destination: str) -> bool:
         """One first, since the scheduler sends the rest only where a member is. Then all of those at once."""
         parked = [server for server in self._present() if server.status.startswith("SHELVED")]
         # Unshelving boots a stopped server, so those come last, just before they are stopped again.
@@ -161,6 +161,7 @@ class Shelving:
                     raise Declined(self.servers.diagnose(now, request_id).reason)
                 if now and now.host and destination:
                     destination = now.host  # which differs if another run was quicker
+        return bool(parked)
 
     def _send(self, server: PlacedServer, action: str, arguments: dict[str, str] | None, setback: type[Setback]) -> str:
         if server.status == "SHELVED" and action == "shelve":
@@ -177,7 +178,6 @@ class Shelving:
             ) from None
         if self.resumed and not request_id:
             raise Raced(f"another run may have been quicker to {action} {server.name}")
-        self._requests.append(request_id)
         return request_id
 
     def _settled(self, server: PlacedServer) -> PlacedServer | None:
