@@ -269,7 +269,10 @@ class Kind:
         return ()
 
     def release(self, context: Context, site: Site, *, servers_gone: bool) -> Iterable[Item]:
-        """The slot goes. It is asked twice: while its servers are being deleted, and when they are gone."""
+        """The slot goes. It is asked twice: while its servers are being deleted, and when they are gone.
+
+        An adopted server is gone by the first time too.
+        """
         return ()
 
     def undo(self, context: Context, site: Site) -> Iterable[Item]:

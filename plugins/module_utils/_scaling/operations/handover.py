@@ -27,6 +27,7 @@ from ..model.spec import LaunchSpec, Recipe
 from ..model.update import differences
 from ..model.world import Member, World
 from ..options.resolving import Resolver
+from ..policy import advice
 from ..resources.registry import KINDS
 
 
@@ -214,10 +215,9 @@ def _named(cloud: Cloud, world: World, wanted: Sequence[str], warn: Callable[[st
         if key in by_key:
             yield by_key[key]
         elif lookup.is_uuid(key) or any(it["name"] == key for it in cloud.compute.list("/servers", "servers")):
-            warn(f"Server {key} is not a member of group '{world.group.name}', or no longer, so it was skipped.")
+            warn(advice.skipped_server(world, key))
         elif not re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key):
-            members = ", ".join(member.name for member in world.staying[:20]) or "none"
-            raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
+            raise InvalidInput(advice.no_such_member(world, key))
 
 
 def _check_detachable(member: Member) -> None:

@@ -16,7 +16,7 @@ from ..._core.report import Report
 from ..model.group import Cause, Group, Slot
 from ..model.snapshot import STOPPED
 from ..model.world import Member, World
-from ..policy import put_back
+from ..policy import advice, put_back
 
 
 def decide(
@@ -67,10 +67,9 @@ def _find(world: World, wanted: Sequence[str], state: str, report: Report, *, ma
             continue
         # Something that could once have been a member is taken for one that an earlier run dealt with.
         if not may_be_gone or not (is_uuid(key) or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)):
-            members = ", ".join(member.name for member in world.staying[:20]) or "none"
-            raise InvalidInput(f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}.")
+            raise InvalidInput(advice.no_such_member(world, key))
         if (is_uuid(key) or state == "present") and key not in world.owned:
-            report.warn(f"Server {key} is not a member of group '{world.group.name}', or no longer, so it was skipped.")
+            report.warn(advice.skipped_server(world, key))
     return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
 
 

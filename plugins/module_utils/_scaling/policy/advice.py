@@ -7,10 +7,19 @@ from __future__ import annotations
 
 from ..model.context import Context
 from ..model.group import Cause
-from ..model.world import Member
+from ..model.world import Member, World
 from . import releases
 
 WITHOUT_REHEARSAL = "go without a trial server by replacing one member with scaling_group_member"
+
+
+def no_such_member(world: World, key: str) -> str:
+    members = ", ".join(member.name for member in world.staying[:20]) or "none"
+    return f"'{key}' is not a member of group '{world.group.name}'. Its members are: {members}."
+
+
+def skipped_server(world: World, key: str) -> str:
+    return f"Server {key} is not a member of group '{world.group.name}', or no longer, so it was skipped."
 
 
 def roll_back(context: Context) -> str | None:

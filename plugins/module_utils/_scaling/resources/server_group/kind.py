@@ -177,7 +177,7 @@ class ServerGroups(Kind):
     def warnings(self, context: Context) -> Iterator[str]:
         world, placement = context.world, PLACEMENT.of(context.group)
         for breach in _breaches(world) if placement and world.group.state is State.PRESENT else ():
-            names = ", ".join(world.snapshot.resources[key].name or key for key in breach.servers[:10])
+            names = ", ".join(world.snapshot.resources[key].called for key in breach.servers[:10])
             if placement and placement.hard:
                 yield f"{names} break the {placement.policy} policy. The server_group_compliance module can move them."
             elif placement:
