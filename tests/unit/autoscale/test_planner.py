@@ -92,6 +92,10 @@ def evaluate(size, values, *, members=None, trend=None, bounds=(0, None), schedu
         (3, {"requests": 600}, {"members": Census(2, idle=1)}, 4, ""),
         (3, {"requests": 400}, {"members": Census(2, idle=1)}, 3, ""),
         (5, {"cpu": 15}, {"members": Census(4, idle=1)}, 2, ""),
+        # Protection keeps 6 running.
+        (3, {"cpu": 30}, {"members": Census(6)}, 3, "calls for 3 of 6"),
+        (3, {"cpu": 20}, {"members": Census(6)}, 2, ""),
+        (3, {"cpu": 60}, {"members": Census(6)}, 6, ""),
         # A value from before another run's change.
         (3, {"cpu": 90}, {"members": Census(3, overtaken=True), "trend": Trend(grew_from=2)}, 3, ""),
         (2, {"cpu": 30}, {"members": Census(2, overtaken=True)}, 2, "another run has just resized"),

@@ -14,6 +14,7 @@ from fractions import Fraction
 from ..model.autoscale import TOTAL, Autoscale, Lull, Reading, Schedule, Target, Trend
 from ..model.group import MOST_MEMBERS, Group
 from ..model.world import Member, World
+from .health import is_unserved
 from .schedules import in_force
 
 
@@ -60,6 +61,8 @@ def census(world: World, warmup: int, now: float, *, needs_configuring: bool) ->
             return "idle"
         if not server or not server.launched or (needs_configuring and slot.configured != server.id):
             return None
+        if is_unserved(world, member):
+            return None
         return "warming" if warmup and now - server.launched < warmup else "warm"
 
     count = Counter(map(role, world.members.values()))
@@ -70,7 +73,7 @@ def recommend(
     group: Group, settings: Autoscale, trend: Trend, members: Census, readings: Mapping[str, Reading], now: float
 ) -> Recommendation:
     size, carrying = group.desired_capacity, _carrying(members, trend)
-    needs = [_need(it, readings[it.name], size, members.idle, carrying, settings.tolerance) for it in settings.targets]
+    needs = [_need(it, readings[it.name], size, members, carrying, settings.tolerance) for it in settings.targets]
     schedules = [it for it in settings.schedules if in_force(it, now)]
     largest = max(needs, key=lambda it: (it.size, not it.reading.problem), default=None)
     wanted, bound = _bounded(largest.size if largest else size, group, schedules)
@@ -100,16 +103,19 @@ def _carrying(members: Census, trend: Trend) -> int:
     return running if trend.grew_from is None else min(running, trend.grew_from)
 
 
-def _need(target: Target, reading: Reading, size: int, idle: int, carrying: int, tolerance: float) -> Need:
+def _need(target: Target, reading: Reading, size: int, members: Census, carrying: int, tolerance: float) -> Need:
     if reading.value is None:
         return Need(target, reading, size, f"{target.name} has no usable value")
+    idle = members.idle
     # In fractions, since 3 x 0.1 / 0.1 is above 3 in floats.
     share, capacity = _exact(reading.value) / _exact(target.target), max(size - idle, 0)
     total = target.kind == TOTAL
-    load = share if total else share * capacity
+    running = max(capacity, members.warm + members.warming)  # protection can keep more than the size
+    load = share if total else share * running
     words = f"{target.name} is {reading.value:g} against a target of {target.target:g}{' for each member' * total}"
     if capacity and abs(load / capacity - 1) * 100 <= _exact(tolerance):
-        return Need(target, reading, size, f"{words}, which is within the tolerance")
+        fits = "is within the tolerance" if total or running == capacity else f"calls for {capacity} of {running}"
+        return Need(target, reading, size, f"{words}, which {fits}")
     if not total and share > 1:
         load = max(share * carrying, Fraction(1))
         if load <= capacity:
