@@ -12,9 +12,11 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Adopted, Handed
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Wait
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.floating_ip.model import PortOf
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import DATA, Volume
 
-from tests.unit.scaling.scenes import context, group, member, planned, port, recorded, words
+from tests.unit.scaling.scenes import OLD, context, group, mark, member, planned, port, recorded, words
 
 HANDED = tuple(Handed(it.id, str(it.mark)) for it in member(1))
 ADOPTED = (Adopted(1, "server1.0"),)
@@ -69,3 +71,16 @@ def test_a_port_that_was_set_aside_goes_back_before_its_server_is_stopped():
     aside = replace(plugged, mark=replace(plugged.mark, passed=server.id))
     found = context(group(1, adopted=ADOPTED, power=Power.STOPPED), [server, aside, address])
     assert words(found) == ["put_port_back web-1", "stop_server web-1"]
+
+
+@pytest.mark.parametrize(
+    ("adopted", "protected", "grows"), [(ADOPTED, True, False), (ADOPTED, False, True), ((), True, True)]
+)
+def test_the_volume_of_an_adopted_server_grows_only_once_its_protection_is_lifted(adopted, protected, grows):
+    spec = replace(OLD, data_volumes=(Disk("data", 100, retain=True),))
+    marked = mark(DATA, 1, key="data", retain=True)
+    volume = Volume("data", marked, "web-1-data", size=10, status="in-use", server_ids=("server1.0",), indexed=True)
+    wanted = group(1, spec, adopted=adopted).with_slots([Slot(1, protected=protected)])
+    found = context(wanted, [*member(1, spec=spec), volume])
+    assert words(found) == ["extend_volume web-1"] * grows
+    assert ("keeps its 10 GiB" in str(planned(found).notices)) != grows

@@ -13,6 +13,7 @@ from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput, Refused
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
+from ...model.handover import adopted_server
 from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.plan import Items, Notice, On, Wait
 from ...model.settings import Heal, rolling_for
@@ -137,6 +138,11 @@ class Volumes(Kind):
                 continue
             if volume.status == "extending":
                 yield Wait(On.CLOUD, volume.id, f"volume {volume.title} to be extended", until="extended")
+            elif volume.size < disk.size and not planned and _is_as_adopted(context, site):
+                yield Notice(
+                    f"The volume {volume.called} keeps its {volume.size} GiB, not {disk.size}, until the protection of "
+                    f"the adopted {site.member.name} is lifted."
+                )
             elif volume.size < disk.size and (planned or volume.status in ("in-use", "available")):
                 yield writes.ExtendVolume(site.label(f"{volume.size} GiB to {disk.size}"), volume, disk.size)
             elif volume.size != disk.size:
@@ -197,3 +203,9 @@ class Volumes(Kind):
 def _list(cloud: Cloud, name: str | None) -> list[Volume]:
     params = {"metadata": json.dumps({INDEX_KEY: name})} if name else None
     return [Volume.of(item) for item in cloud.volume.list("/volumes/detail", "volumes", params=params)]
+
+
+def _is_as_adopted(context: Context, site: Site) -> bool:
+    """Its volumes may have been matched to the recipe's by their order alone, and none can shrink again."""
+    slot = site.member.slot
+    return bool(slot and slot.protected and adopted_server(context.group, slot.number))
