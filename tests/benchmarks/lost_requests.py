@@ -135,6 +135,8 @@ def main() -> None:
             found = pool.map(partial(measure, sandbox, name, START, list(STAGES)), PROVIDERS)
             rows += [[name, provider, *cells] for provider, cells in zip(PROVIDERS, found, strict=True)]
     print_table(["", "Provider", *STAGES], rows)
+    if any(not cell.startswith("0 of") for name, provider, *cells in rows if name == "flotilla" for cell in cells):
+        raise SystemExit("The collection lost requests.")
 
 
 if __name__ == "__main__":

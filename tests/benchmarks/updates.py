@@ -26,12 +26,14 @@ def main() -> None:
             if any(server["metadata"].get("way") != way for server in project.servers()):
                 raise SystemExit(f"{way} left members without the new metadata.")
             found[way] = run.seconds, len(log.requests), len(set(ids(project).values()) - before)
-    live = next(iter(found.values()))[0]
+    (live, _requests, booted), *replacements = found.values()
     rows = (
         [way, f"{seconds:.1f}", f"{seconds / live:.1f} x", requests, boots]
         for way, (seconds, requests, boots) in found.items()
     )
     print_table([f"New metadata on {SIZE} members", "Seconds", "Against live", "Requests", "Boots"], rows)
+    if booted or any(5 * live > seconds for seconds, requests, boots in replacements):
+        raise SystemExit("The live update booted a server, or took more than a fifth of the time of a replacement.")
 
 
 if __name__ == "__main__":
