@@ -277,14 +277,17 @@ def test_an_adopted_server_joins_the_pool_and_dns_and_a_detached_one_leaves_them
     balancer, zone, old = project.balancer("web"), project.zone(), project.boot("old")
     project.module(
         "scaling_group",
-        **plain(0, load_balancers=[{"pool": "web", "port": 8080, "drain_seconds": 0}], dns={"zone": zone.name}),
+        **plain(0, load_balancers=[{"pool": "web", "port": 8080, "drain_seconds": 4}], dns={"zone": zone.name}),
     )
 
     run_as_forecast(project, MEMBER, **adopt("old"))
     assert [it["address"] for it in balancer.members()] == [port_of(project, old)["fixed_ips"][0]["ip_address"]]
     assert zone.records()
 
-    run_as_forecast(project, MEMBER, **detach("old"))
+    with project.recording() as log:
+        run_as_forecast(project, MEMBER, **detach("old"))
+    disabled, deleted = (it for it in log.writes if it.service == "octavia")
+    assert (disabled.method, deleted.method, deleted.time - disabled.time >= 4) == ("PUT", "DELETE", True)
     assert not zone.records()
     assert (balancer.members(), marked(project), ids(project)) == ([], set(), {"old": old["id"]})
     assert_idle(project, MEMBER, **detach("old"))

@@ -7,6 +7,7 @@ from tests.harness.results import failed_cleanly
 from tests.integration.scaling.support import (
     HTTP,
     NEXT,
+    SPEC,
     assert_idle,
     counts,
     delete_server,
@@ -40,6 +41,53 @@ def test_no_request_is_lost_through_growth_rollouts_a_rollback_and_scale_in(proj
     assert load.lost == []
     assert len(load.answered) == 4, "both first servers, the canary, and what took its place"
     assert_serves(project, balancer)
+
+
+@pytest.mark.parametrize(
+    "provider", [pytest.param(PROVIDERS[0], marks=pytest.mark.more), pytest.param(PROVIDERS[1], marks=pytest.mark.soak)]
+)
+def test_no_request_is_lost_through_a_surge(project, provider):
+    balancer = project.balancer(provider=provider)
+    project.module("scaling_group", **plain(1, health_check=HTTP, load_balancers=[{**POOL, "drain_seconds": 4}]))
+    old = ids(project)["web-1"]
+    project.faults(request_seconds=2)
+
+    with balancer.load(20) as load:
+        project.module("scaling_group", name="web", launch_spec=NEXT, rollout={"max_surge": 1})
+
+    assert (load.lost, set(load.answered)) == ([], {old, ids(project)["web-1"]})
+    assert images(project) == {"web-1": "cirros-next"}
+    assert_serves(project, balancer)
+
+
+@pytest.mark.soak
+def test_a_change_that_shuts_the_monitor_out_reaches_no_second_member(project, wait_until):
+    project.balancer(monitor={"delay": 2, "timeout": 1, "max_retries_down": 3})
+    closed = project.client().create("neutron", "/security-groups", name="closed")["id"]
+    project.module("scaling_group", **behind(2, health_check={"type": "load_balancer", "grace_period": 8}))
+
+    def shut():
+        return [it["name"] for it in project.ports() if closed in it["security_groups"]]
+
+    change = {"launch_spec": {**SPEC, "security_groups": ["closed"]}, "rollout": {"method": "auto"}}
+    project.faults(http=[{"match": "^PUT /v2.0/ports/", "after": True, "hang": 600}])
+    run = project.spawn("scaling_group", name="web", **change)
+    wait_until(shut)
+    project.faults(sick="^web-1$")  # the sandbox's security groups filter nothing
+
+    assert (run.result()["code"], len(shut())) == ("unhealthy", 1)
+
+
+@pytest.mark.soak
+def test_a_role_that_may_only_read_pools_is_named_and_costs_no_server(project):
+    balancer = project.balancer()
+    project.module("scaling_group", **behind(1))
+    before = ids(project)
+    project.faults(http=[{"service": "octavia", "match": "^(PUT|POST|DELETE) ", "status": 403, "times": -1}])
+    for change in ({"launch_spec": NEXT, "rollout": {}}, {"desired_capacity": 0}):
+        failed = project.fail("scaling_group", name="web", **change)
+        assert (failed["code"], "`load-balancer_member`" in failed["msg"]) == ("forbidden", True)
+        assert (ids(project), served(balancer)) == (before, ["web-1"])
 
 
 def test_a_wave_is_one_write_for_each_pool_and_only_the_groups_own_members_change(project):

@@ -181,7 +181,11 @@ class Kind:
         return ()
 
     def is_unserved(self, world: World, member: Member) -> bool:
-        """Whether a member's server gets none of the traffic that `join` would give it."""
+        """Whether a member's server lacks any of the traffic that `join` would give it."""
+        return False
+
+    def is_drained(self, world: World, member: Member) -> bool:
+        """Whether an outdated member's server had traffic and has none now, so that replacing it costs nothing."""
         return False
 
     def monitor(self, world: World, member: Member, turn: Turn) -> Monitored | None:

@@ -25,6 +25,8 @@ class Standing:
     drifted: bool = False
     """It differs from its recipe, and the rollout is to mend that."""
     route: Route = Route.REPLACE
+    sick: bool = False
+    """It goes before one that is unready only because it was drained."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def budgets(rolling: RollingUpdate, size: int) -> tuple[int, int]:
 
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     """The members to change, in order. An unready one comes first, since replacing it costs nothing."""
-    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.ready, it.stable, it.slot))
+    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.ready, not it.sick, it.stable, it.slot))
     queue = [it for it in free if it.outdated]
     if rolling.canary is not None:
         allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)

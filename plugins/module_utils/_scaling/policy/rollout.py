@@ -16,7 +16,7 @@ from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
 from ..model.world import Member
 from . import advice, batches, put_back, routes, updates
-from .health import Health, Verdict, is_unserved, judge
+from .health import Health, Verdict, judge
 from .releases import is_armed
 
 _NOT_READY = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
@@ -157,9 +157,10 @@ class Rollout:
         return not server or server.stillborn or bool(replacement and replacement.server_id == server.id)
 
     def _is_drained(self, member: Member) -> bool:
-        """A member that is due does not join its pools first, so replacing it costs nothing."""
+        """A member that is due does not join its pools again first."""
         world = self._context.world
-        return bool(member.server and world.outdated(member.server)) and is_unserved(world, member)
+        outdated = bool(member.server and world.outdated(member.server))
+        return outdated and any(kind.is_drained(world, member) for kind in world.kinds.having("is_drained"))
 
     @cached_property
     def _choices(self) -> dict[int, routes.Choice]:
@@ -180,9 +181,11 @@ class Rollout:
                 behind = member.slot is not None and group.gets_stable(member.slot)
                 return batches.Standing(number, ready=True, outdated=behind, replaceable=False)
             route = self._choices[number].route if number in self._choices else Route.REPLACE
+            sick = self._verdicts[number].health in _NOT_READY
             return batches.Standing(
                 number,
-                ready=self._verdicts[number].health not in _NOT_READY and not self._is_drained(member),
+                ready=not (sick or self._is_drained(member)),
+                sick=sick,
                 outdated=world.outdated(member.server),
                 stable=group.held and world.recipe_of(member.server) == group.stable,
                 replaceable=member.server.status == "BUILD" or not routes.obstacle(self._context, member, route),

@@ -20,6 +20,8 @@ class Candidate:
     removable: bool = True
     spared: bool = False
     """It goes last, unless it is broken."""
+    stable: bool = False
+    """It runs the version that a canary keeps."""
 
 
 def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -> list[int]:
@@ -46,14 +48,15 @@ def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -
 
 
 def pick_beside_canary(members: Sequence[Candidate], how_many: int, policy: str, canaries: int) -> list[int]:
-    """While a canary is held, when the outdated members are the stable ones. `canaries` is how many may stay."""
+    """While a canary is held. `canaries` is how many may stay."""
     size, new = len(members) - how_many, [it for it in members if not it.outdated]
     surplus = pick_for_removal(new, len(new) - max(min(canaries, size - 1), 0), policy)
     ranked = [
         replace(it, outdated=it.slot in surplus, spared=not it.outdated and it.slot not in surplus) for it in members
     ]
     picked = pick_for_removal(ranked, how_many, policy)
-    stable = {it.slot for it in members if it.outdated and not it.broken}
+    earlier = [it for it in members if it.outdated and not it.broken]
+    stable = {it.slot for it in earlier if it.stable} or {it.slot for it in earlier}
     if size and stable and stable <= set(picked):
         last = [slot for slot in picked if slot in stable][-1]
         return pick_for_removal(

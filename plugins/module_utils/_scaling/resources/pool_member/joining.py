@@ -13,7 +13,8 @@ from ...model.context import Asking, Context, Site
 from ...model.marks import Mark
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import Server
-from ...policy import advice
+from ...model.update import Route
+from ...policy import advice, updates
 from ...policy.health import is_in_grace
 from .. import hooks
 from ..port.model import ports_in_service
@@ -150,18 +151,20 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
     """Nothing else is taken down until the load balancer itself can reach the new server."""
     name, status = site.member.name, entry.operating_status
     by_pool = context.group.check.by_pool
-    if context.is_new(entry) and (needed or by_pool or site.trial or _is_successor(site)):
+    rewired = _is_rewired(context, site)
+    if rewired or (context.is_new(entry) and (needed or by_pool or site.trial or _is_successor(site))):
         # ONLINE proves nothing until a failed check could have shown.
         monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
         seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
         if monitor and not by_pool:  # HAProxy fails a new member at its first check, and tells Octavia later
             seconds = max(seconds, monitor["delay"] + monitor["timeout"] + _REPORT_SECONDS)
-        yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds, until="checked")
+        what = f"the monitor of pool {pool.name} to check {name}{' again' * rewired}"
+        yield Wait(On.TIME, entry.id, what, seconds, until="checked")
     if by_pool and not needed:  # its health check follows
         return
     if status == "ERROR" and not is_in_grace(context, server, since=entry.created):
         yield Problem(
-            f"{name} has joined the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
+            f"{name} is in the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
             f"let the load balancer reach port {entry.port}. {advice.mend_or_roll_back(context, site.member)}".strip(),
             Code.UNHEALTHY,
         )
@@ -172,6 +175,12 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
 def _is_successor(site: Site) -> bool:
     slot = site.member.slot
     return bool(slot and (slot.update or (slot.replacement and slot.replacement.server_id != site.member.handle)))
+
+
+def _is_rewired(context: Context, site: Site) -> bool:
+    """Whether a live update has just changed its security groups or address pairs, which may shut the monitor out."""
+    update = updates.of(site.member)
+    return bool(update and update.route is Route.NETWORK and updates.is_applied(context.world, site.member, update))
 
 
 def _is_gone(context: Context, joining: Joining) -> str:

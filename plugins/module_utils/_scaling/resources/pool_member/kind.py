@@ -16,7 +16,7 @@ from ...model.group import Group, State
 from ...model.kind import Declared, Kind, Monitored, Records, View
 from ...model.plan import Items
 from ...model.snapshot import Effect, Resource, Server
-from ...model.world import Member, Turn, World
+from ...model.world import Member, Turn, World, per_world
 from . import joining, leaving, options
 from .model import FORMER, LOAD_BALANCERS, Entry, Pool, PoolNow, entries_of, entry_for, read_entries
 
@@ -74,6 +74,13 @@ class PoolMembers(Kind):
         entries = (entry_for(world, member, member.serving, it) for it in LOAD_BALANCERS.of(world.group))
         return not world.is_out(member) and not all(it and it.enabled for it in entries)
 
+    def is_drained(self, world: World, member: Member) -> bool:
+        """If no outdated member is in a pool, the pools came with the new version, and they all serve without."""
+        entries = entries_of(member, member.serving)
+        if any(it.enabled for it in entries) or not self.is_unserved(world, member):
+            return False
+        return bool(entries) or _pools_have_outdated_members(world)
+
     def monitor(self, world: World, member: Member, turn: Turn) -> Monitored | None:
         found = []
         for item in LOAD_BALANCERS.of(world.group):
@@ -110,6 +117,12 @@ class PoolMembers(Kind):
                 }
             )
         return {"pools": shown}
+
+
+@per_world
+def _pools_have_outdated_members(world: World) -> bool:
+    outdated = (it for it in world.staying if it.server and world.outdated(it.server))
+    return any(entry.enabled for member in outdated for entry in entries_of(member, member.serving))
 
 
 def _strays(member: Member) -> list[Entry]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ...model.context import Context, Site
 from ...model.plan import Items, Notice, On, Problem, Wait
+from ..port.model import Port
 from . import writes
 from .joining import obstacle
 from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool
@@ -17,7 +18,7 @@ from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool
 
 def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
     """Nothing says when a member is drained, so that is a timer. A run that takes over waits all of it again."""
-    group, server, timeout = context.group, site.turn.server, context.intent.timeout
+    group, timeout = context.group, context.intent.timeout
     listed = LOAD_BALANCERS.of(group)
     terms = {(it.pool_id, it.port): it.drain_seconds for it in (*FORMER.of(group), *listed)}
     found: list[tuple[Pool, Entry]] = []
@@ -30,8 +31,7 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
             yield Notice(f"The group's members are left in a former pool for now. {message}")
         elif pool:
             found.append((pool, entry))
-    # A server in ERROR may still be answering.
-    answers = bool(server and server.launched and server.status not in ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED"))
+    answers = _may_answer(site)
     serving = answers and not site.trial
     for pool, entry in found if answers else ():
         if entry.enabled:
@@ -41,3 +41,10 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
         yield Wait(On.TIME, found[-1][1].id, f"{site.member.name} to drain", seconds, always=True)
     for pool, entry in found:
         yield writes.LeavePool(site.label(), pool, entry, timeout)
+
+
+def _may_answer(site: Site) -> bool:
+    """A server in ERROR may. So may one that was detached, of which the group sees neither server nor port."""
+    if server := site.turn.server:
+        return bool(server.launched) and server.status not in ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED")
+    return site.member.slot is None and not site.member.all(Port)
