@@ -3,6 +3,7 @@
 
 import pytest
 
+from tests.integration.harm.scenes import add_network, add_subnet
 from tests.integration.scaling.support import (
     HTTP,
     NEXT,
@@ -183,3 +184,36 @@ def test_a_flavor_without_room_is_tried_in_every_zone_and_then_the_next(new_proj
     assert counts(project) == {"servers": 1, "ports": 1, "volumes": 1, "records": 1}
     assert_idle(project, "scaling_group", **group, rollout={"drifted": True})
     project.api.delete("nova", f"/flavors/{huge['id']}")
+
+
+@pytest.mark.soak
+def test_a_member_on_a_fallback_flavor_is_put_back_on_it(project):
+    huge = project.client("admin").create("nova", "/flavors", name=f"huge-{project.id}", ram=2**22, vcpus=1, disk=1)
+    spec = {**SPEC, "flavor": huge["id"]}
+    project.module("scaling_group", **plain(1, launch_spec=spec, fallback={"flavors": ["m1.tiny"]}))
+    project.faults(fail_boot_image=NEW)
+
+    failed = project.fail("scaling_group", name="web", launch_spec={**spec, "image": NEW}, rollout={})
+
+    server = project.server("web-1")
+    project.api.delete("nova", f"/flavors/{huge['id']}")
+    assert "was put back" in failed["msg"]
+    assert (server["status"], server["flavor"]["original_name"], images(project)) == (
+        "ACTIVE",
+        "m1.tiny",
+        {"web-1": OLD},
+    )
+
+
+@pytest.mark.soak
+def test_a_rerun_succeeds_after_the_rollback_of_a_version_that_came_with_fixed_addresses(project):
+    project.module("scaling_group", **plain(1))
+    add_subnet(project, add_network(project, "back"))
+    address = f"127.80.{project.cidr.split('.')[2]}.11"
+    spec = {"image": NEW, "flavor": "m1.tiny", "nics": [{"net-name": "private"}, {"net-name": "back"}]}
+    task = {"launch_spec": spec, "fixed_ips": {"back": [address]}, "rolling_update": {"rollback": True}}
+    project.faults(fail_boot_image=NEW)
+    assert "went back to version" in project.fail("scaling_group", name="web", **task)["msg"]
+
+    assert_idle(project, "scaling_group", name="web", **task)
+    assert images(project) == {"web-1": OLD}

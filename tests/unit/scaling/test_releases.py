@@ -7,7 +7,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Code
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Code, Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Release, Slot, Source
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Problem, Room
@@ -17,10 +17,11 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Flavor, Recipe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import releases, sizing
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.rollout import Rollout
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.fallback import Fallback
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
 
-from tests.unit.scaling.scenes import NEW, OLD, context, group, mark, member, planned, port
+from tests.unit.scaling.scenes import NEW, OLD, checked, context, group, mark, member, planned, port
 
 OTHER = replace(OLD, image_id="other-image")
 CANARY = RollingUpdate(canary="1")
@@ -156,3 +157,25 @@ def test_a_fallback_tries_zones_and_then_flavors_and_leaves_no_volume_behind(tri
 
     asked = [it.parts[0].server if it.boots else None for it in steps]
     assert [f"{it['availability_zone']} {it['flavorRef']}" if it else "delete_volume" for it in asked] == expected
+
+
+def test_a_member_is_put_back_on_the_fallback_flavor_that_it_had():
+    big = replace(OLD, flavor_name="big")
+    terms = {
+        "former_recipes": (Recipe(big, 0),),
+        "rolling_update": RollingUpdate(),
+        "fallback": Fallback(False, (SMALL,)),
+    }
+    admitted = Rollout.of(
+        context(group(1, replace(big, image_id="new"), **terms), member(1, spec=big, flavor_name="small"))
+    ).admit()
+    found = context(admitted, [port(1)])
+    found.memory.put_back[1] = "Its successor failed to boot."
+    assert [it.parts[0].server["flavorRef"] for it in planned(found).writes if it.boots] == ["small"]
+
+
+def test_a_stable_member_is_not_booted_with_a_placeholder_that_the_group_can_no_longer_fill():
+    stable = replace(OLD, substitute=True, metadata={"zone": "%zone%"})
+    wanted = group(3, NEW, former_recipes=(Recipe(stable, 1),), release=Release(stable.digest, None, CANARY))
+    with pytest.raises(Refused, match="Version 1, which web-3 is to run, uses %zone%"):
+        checked(context(wanted, running(NEW, stable)))

@@ -50,6 +50,8 @@ class Replacement:
     former: str | None = field(default=None, metadata=FORMAT_2)
     """The digest of the recipe to put back if the successor cannot be made. None if there is no other to try."""
     former_zone: str | None = field(default=None, metadata=FORMAT_2)
+    former_flavor: str | None = field(default=None, metadata=FORMAT_2)
+    """The name of the flavor that the server has, if that is not its recipe's."""
     canary: bool = field(default=False, metadata=FORMAT_2)
     """The server is a held canary, and so is its successor."""
 

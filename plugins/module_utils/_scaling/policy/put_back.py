@@ -31,7 +31,9 @@ def replacement(world: World, member: Member, cause: Cause, reason: str, *, surg
     if server is None or recipe is None:
         return Replacement(member.handle, cause, reason, surge)
     moves = member.slot is not None and member.slot.zone not in (None, server.zone)
-    return Replacement(server.id, cause, reason, former=recipe.spec.digest, former_zone=server.zone if moves else None)
+    zone = server.zone if moves else None
+    flavor = None if has_flavor(server, recipe.spec) else server.flavor_name
+    return Replacement(server.id, cause, reason, former=recipe.spec.digest, former_zone=zone, former_flavor=flavor)
 
 
 def is_possible(context: Context, number: int) -> bool:

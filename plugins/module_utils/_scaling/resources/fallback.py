@@ -64,6 +64,8 @@ class Fallbacks(Kind):
         return [replace(it, meant_for=None) if it.meant_for and not is_missed(it) else it for it in slots]
 
     def choose_site(self, context: Context, site: Site) -> Asking[Site]:
+        if site.member.number in context.memory.put_back:
+            return site._replace(fallback=_former_flavor(context.group, site.member))
         chosen, slot = (yield from next_site(context, site)) or site, site.member.slot
         if slot and chosen.zone != site.zone:  # the record comes first, since volumes are about to be made there
             moved = replace(slot, zone=chosen.zone, meant_for=slot.meant_for or slot.zone)
@@ -102,6 +104,13 @@ def next_site(context: Context, site: Site, *, besides: Room | None = None) -> A
             ):
                 return site._replace(zone=zone, fallback=flavor)
     return None
+
+
+def _former_flavor(group: Group, member: Member) -> Flavor | None:
+    """The fallback on which a replaced server ran. It has just left room for that, and perhaps for no more."""
+    settings, replaced = FALLBACK.of(group), member.slot and member.slot.replacement
+    flavors = settings.flavors if settings else ()
+    return next((it for it in flavors if replaced and it.name == replaced.former_flavor), None)
 
 
 @per_world

@@ -100,7 +100,9 @@ def require_enough(group: Group, slots: list[Slot]) -> None:
 
 
 def _check_recipe(group: Group, listed: FixedIps) -> None:
-    nic = next((it for it in group.spec.nics if it.network_id == listed.network_id), None)
+    """The addresses may have come with a version that was rolled back."""
+    nics = (*group.spec.nics, *(group.rejection.spec.nics if group.rejection else ()))
+    nic = next((it for it in nics if it.network_id == listed.network_id), None)
     if nic is None:
         raise InvalidInput(
             f"`fixed_ips` has addresses on '{listed.network_name}', but the launch configuration has no NIC there. "

@@ -27,17 +27,19 @@ _NOT_YET_KNOWN = "255.255.255.255"
 
 
 def require_values(group: Group) -> None:
-    used = group.spec.placeholders
-    if "floating_ip" in used and not FLOATING_IP.of(group):
-        raise InvalidInput(
-            f"The launch configuration uses %floating_ip%, but group '{group.name}' has no `floating_ip`. "
-            "Give it one, or use %fixed_ip%."
-        )
-    if "zone" in used and not (group.availability_zones or group.spec.availability_zone):
-        raise InvalidInput(
-            "The launch configuration uses %zone%, but Nova would choose the zone only after it has the userdata. "
+    if lack := _missing_value(group, group.spec):
+        raise InvalidInput(f"The launch configuration {lack}")
+
+
+def _missing_value(group: Group, spec: LaunchSpec) -> str | None:
+    if "floating_ip" in spec.placeholders and not FLOATING_IP.of(group):
+        return f"uses %floating_ip%, but group '{group.name}' has no `floating_ip`. Give it one, or use %fixed_ip%."
+    if "zone" in spec.placeholders and not (group.availability_zones or spec.availability_zone):
+        return (
+            "uses %zone%, but Nova would choose the zone only after it has the userdata. "
             f"Give group '{group.name}' `availability_zones`."
         )
+    return None
 
 
 def check(context: Context, site: Site) -> Items:
@@ -45,6 +47,9 @@ def check(context: Context, site: Site) -> Items:
     spec = site.recipe.spec
     if not spec.placeholders:
         return
+    if lack := _missing_value(context.group, spec):  # a stable or former recipe
+        version = f"Version {site.recipe.version}, which {site.member.name} is to run,"
+        yield Problem(f"{version} {lack}", Code.INVALID_INPUT, refuses=True)
     nic = front_nic(context.world, spec)
     if (
         "fixed_ip" in spec.placeholders
