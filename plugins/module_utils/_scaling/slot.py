@@ -173,17 +173,18 @@ def _is_rejected(context: Context, server: Server) -> bool:
 
 def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool) -> Items:
     yield from each_kind(context, "confirm", site, server)
-    yield from each_kind(context, "keep", site, server)
+    yield from each_kind(context, "keep", site._replace(due=due), server)
     if server.launched and (recipe := context.world.recipe_of(server)):
         yield from each_kind(context, "tidy", site._replace(recipe=recipe), planned=False)
-    if due:
+    # One that was started with its group serves until its turn comes, if it is fit to.
+    if due and (slot.is_rolling or slot.replacement or not slot.asleep):
         return
     yield from each_kind(context, "configure", site, server)
     succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
     stays_stable = context.group.gets_stable(slot) and site.member.number not in context.memory.put_back
     as_wanted = stays_stable or not context.world.outdated(server)
     binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
-    yield from serve(context, site, binding=binding or slot.asleep)
+    yield from serve(context, site, binding=not due and (binding or slot.asleep))
 
 
 def _take_out(context: Context, site: Site) -> Items:
@@ -222,7 +223,7 @@ def _surge(context: Context, old_site: Site, old: Server) -> Items:
         yield from twins
         return
     if not passed:
-        yield from each_kind(context, "keep", old_site, old)
+        yield from each_kind(context, "keep", old_site._replace(due=True), old)
     if new is None or _is_rejected(context, new) or context.world.outdated(new):
         unfit = site._replace(reason="it is not the server that the rollout needs")
         yield from each_kind(context, "drain", unfit)

@@ -79,6 +79,39 @@ def test_a_change_that_shuts_the_monitor_out_reaches_no_second_member(project, w
 
 
 @pytest.mark.soak
+def test_a_rerun_takes_no_further_member_down_while_the_monitor_fails_the_new_one(project):
+    project.balancer(monitor=True)
+    project.module("scaling_group", **behind(2, health_check={"grace_period": 5}))
+    spared = ids(project)["web-2"]
+    project.faults(sick_image="cirros-next")
+    for _ in range(2):
+        assert project.fail("scaling_group", name="web", launch_spec=NEXT, rollout={})["code"] == "unhealthy"
+        assert ids(project)["web-2"] == spared
+
+    project.module("scaling_group", name="web", launch_spec=SPEC, rollout={})
+    assert (set(images(project).values()), ids(project)["web-2"]) == ({"cirros"}, spared)
+
+
+@pytest.mark.soak
+def test_a_group_that_starts_with_a_new_version_serves_before_it_rolls_and_may_change_pools_with_one(project):
+    first, second = project.balancer(), project.balancer("next")
+    project.module("scaling_group", **behind(2))
+    project.module("scaling_group", name="web", power="stopped")
+    with project.recording() as log:
+        run_as_forecast(project, "scaling_group", name="web", power="running", launch_spec=NEXT, rollout={})
+    writes = [(it.service, it.method) for it in log.writes]
+    assert writes.index(("octavia", "PUT")) < writes.index(("nova", "DELETE"))
+    assert_serves(project, first)
+
+    moved = {"launch_spec": SPEC, "load_balancers": [{**POOL, "pool": "next"}], "rollout": {"max_surge": 1}}
+    with project.recording() as log:
+        run_as_forecast(project, "scaling_group", name="web", **moved)
+    assert second.pool_id in next(it.path for it in log.writes if it.service == "octavia")
+    assert first.members() == []
+    assert_serves(project, second)
+
+
+@pytest.mark.soak
 def test_a_role_that_may_only_read_pools_is_named_and_costs_no_server(project):
     balancer = project.balancer()
     project.module("scaling_group", **behind(1))

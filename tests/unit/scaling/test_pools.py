@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Handed
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Wait, Write
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
@@ -17,7 +17,8 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Recipe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.update import Route, Update
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import autoscale
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import autoscale, roster
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.rollout import Rollout
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.pool_member import model as pools
 
 from tests.unit.scaling.scenes import NEW, OLD, checked, context, group, mark, member, members, planned, port, server
@@ -163,7 +164,9 @@ def test_a_change_of_pools_does_not_make_the_last_member_that_serves_free_to_rep
 
 
 @pytest.mark.parametrize("by_pool", [True, False])
-@pytest.mark.parametrize(("route", "expected"), [(Route.NETWORK, "checked"), (Route.LIVE, "")])
+@pytest.mark.parametrize(
+    ("route", "expected"), [(Route.NETWORK, "checked"), (Route.RESIZE, "checked"), (Route.LIVE, "")]
+)
 def test_the_monitor_gets_its_time_after_a_change_that_may_shut_it_out(by_pool, route, expected):
     wanted = group(1, load_balancers=JOINING, health_check=HealthCheck(by_pool=by_pool))
     wanted = wanted.with_slots([Slot(1, update=Update("server1.0", route, OLD.digest, "a change"))])
@@ -183,3 +186,42 @@ def test_a_detached_server_is_drained_and_one_that_has_vanished_is_not():
 def test_a_member_outside_its_pool_carries_no_load():
     world = context(group(3, load_balancers=JOINING), [*members(3), POOL, entry(1), entry(2, enabled=False)]).world
     assert autoscale.census(world, 0, 0, needs_configuring=False) == autoscale.Census(warm=1)
+
+
+def test_a_protected_member_that_joins_a_new_pool_frees_no_other_to_be_replaced():
+    wanted = rolling(3).with_slots([Slot(2, protected=True), Slot(3, standby=True)])
+    assert traffic_steps(context(wanted, [*members(3), POOL, entry(2)])) == []
+
+
+def test_the_member_that_has_left_its_pool_is_the_one_that_goes_in_place_beside_a_surge():
+    found = context(rolling(2, rolling_update=RollingUpdate("1", "1")), [*members(2), POOL, entry(1)])
+    slots = Rollout.of(found).admit().slots
+    assert [(it.number, it.replacement.surge) for it in slots] == [(1, True), (2, False)]
+
+
+@pytest.mark.parametrize(("status", "closed"), [("ONLINE", True), ("ERROR", False), ("OFFLINE", False)])
+@pytest.mark.parametrize(
+    "slot",
+    [
+        Slot(1, replacement=Replacement("gone", Cause.ROLLOUT, "a change")),
+        Slot(1, update=Update("server1.0", Route.NETWORK, OLD.digest, "a change")),
+    ],
+    ids=["replaced", "updated"],
+)
+def test_a_change_stays_open_until_the_monitor_has_passed_it_so_that_a_rerun_stops_too(slot, status, closed):
+    wanted = group(1, load_balancers=JOINING).with_slots([slot])
+    found = context(wanted, [*members(1), WATCHED, entry(operating_status=status)])
+    assert roster.settle(found, waited=True).slots[0].is_rolling != closed
+
+
+def test_a_group_that_starts_with_a_new_version_pending_serves_before_it_rolls():
+    wanted = rolling(2, rolling_update=RollingUpdate("0", "1")).with_slots(Slot(it, asleep=True) for it in (1, 2))
+    surge = ["create_server", "join_pool", *DRAIN, "delete_server"]
+    assert traffic_steps(context(wanted, [*members(2), POOL])) == ["join_pool"] * 2 + surge * 2
+
+
+def test_members_stay_in_a_former_pool_until_their_turn_if_the_new_one_comes_with_a_version():
+    terms = {"former_pools": JOINING, "rolling_update": RollingUpdate("0", "1")}
+    wanted = rolling(2, (pools.Joining("other", "other", 80),), **terms)
+    found = context(wanted, [*members(2), POOL, replace(POOL, id="other"), entry(1), entry(2)])
+    assert traffic_steps(found) == ["create_server", "join_pool", *DRAIN, "delete_server"] * 2

@@ -123,6 +123,8 @@ class Site(NamedTuple):
     fallback: Flavor | None = None
     route: Route | None = None
     """Set while the turn's server is changed in place."""
+    due: bool = False
+    """A rollout is about to replace or change the turn's server."""
 
     @property
     def flavor(self) -> Flavor:

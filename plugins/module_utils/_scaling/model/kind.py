@@ -185,7 +185,7 @@ class Kind:
         return False
 
     def is_drained(self, world: World, member: Member) -> bool:
-        """Whether an outdated member's server had traffic and has none now, so that replacing it costs nothing."""
+        """Whether a member's server is known to have lost all its traffic, so that replacing it costs nothing."""
         return False
 
     def monitor(self, world: World, member: Member, turn: Turn) -> Monitored | None:

@@ -25,8 +25,12 @@ class Standing:
     drifted: bool = False
     """It differs from its recipe, and the rollout is to mend that."""
     route: Route = Route.REPLACE
-    sick: bool = False
-    """It goes before one that is unready only because it was drained."""
+    unserved: bool = False
+    """It is not in its pools. It may serve in other ways, so it counts against the budget, but it goes early."""
+
+    @property
+    def rank(self) -> tuple[bool, bool]:
+        return self.ready, not self.unserved
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,12 @@ def budgets(rolling: RollingUpdate, size: int) -> tuple[int, int]:
 
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     """The members to change, in order. An unready one comes first, since replacing it costs nothing."""
-    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.ready, not it.sick, it.stable, it.slot))
+    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.rank, it.stable, it.slot))
     queue = [it for it in free if it.outdated]
     if rolling.canary is not None:
         allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)
         queue = queue[: max(allowed, 0)]
-    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
+    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.rank)
 
 
 def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alone: bool = False) -> Schedule:
@@ -80,13 +84,15 @@ def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alo
         most = min(max_unavailable, 1) if route is Route.RESIZE and resizes_alone else max_unavailable
         # Even members that look down go only `max_unavailable` at a time: the check itself may be blind.
         in_place = _take(queue, sum(not it.ready for it in islice(queue, most)))
+        room = max(min(room, most - len(in_place)), 0)
+        unserved = _take(queue, sum(it.unserved for it in islice(queue, room)))
         surge = _take(queue, 0 if route is Route.RESIZE else max_surge)
-        in_place += _take(queue, min(room, most - len(in_place)))
+        in_place += unserved + _take(queue, room - len(unserved))
         return Batch(in_place, surge) if route is Route.REPLACE else Batch(updated=in_place + surge)
 
     batches: list[Batch] = []
     while True:
-        routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].ready)
+        routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].rank)
         batch = next((it for it in map(next_batch, routes) if it.slots), None)
         if batch is None:
             return Schedule(tuple(batches), tuple(it.slot for queue in queues.values() for it in queue))

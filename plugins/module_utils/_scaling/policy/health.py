@@ -10,6 +10,7 @@ from enum import StrEnum, auto
 
 from ..model.context import Context
 from ..model.group import Cause, Group
+from ..model.kind import Monitored
 from ..model.settings import Heal, amount
 from ..model.snapshot import STOPPED, Server
 from ..model.world import Member, Turn, World
@@ -83,8 +84,7 @@ def _by_probes(context: Context, server: Server) -> Verdict:
 
 
 def _by_monitor(context: Context, member: Member, turn: Turn, server: Server) -> Verdict:
-    world = context.world
-    seen = next(filter(None, (it.monitor(world, member, turn) for it in world.kinds.having("monitor"))), None)
+    seen = _monitored(context.world, member, turn)
     if seen is None:
         return Verdict(Health.UNKNOWN, "no monitor of a pool watches it")
     if seen.passes:
@@ -92,6 +92,16 @@ def _by_monitor(context: Context, member: Member, turn: Turn, server: Server) ->
     if is_in_grace(context, server, since=seen.since):
         return Verdict(Health.STARTING, seen.detail)
     return Verdict(Health.UNKNOWN if seen.passes is None else Health.UNHEALTHY, seen.detail)
+
+
+def _monitored(world: World, member: Member, turn: Turn) -> Monitored | None:
+    return next(filter(None, (it.monitor(world, member, turn) for it in world.kinds.having("monitor"))), None)
+
+
+def has_proved_itself(context: Context, member: Member) -> bool:
+    """Whether a member that a rollout has changed passes its health check, and its pools' monitors too."""
+    seen = _monitored(context.world, member, member.serving)
+    return judge(context, member, member.serving).health is Health.HEALTHY and (seen is None or bool(seen.passes))
 
 
 def is_waking(member: Member) -> bool:

@@ -16,7 +16,7 @@ from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
 from ..model.world import Member
 from . import advice, batches, put_back, routes, updates
-from .health import Health, Verdict, judge
+from .health import Health, Verdict, is_unserved, judge
 from .releases import is_armed
 
 _NOT_READY = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
@@ -181,11 +181,10 @@ class Rollout:
                 behind = member.slot is not None and group.gets_stable(member.slot)
                 return batches.Standing(number, ready=True, outdated=behind, replaceable=False)
             route = self._choices[number].route if number in self._choices else Route.REPLACE
-            sick = self._verdicts[number].health in _NOT_READY
             return batches.Standing(
                 number,
-                ready=not (sick or self._is_drained(member)),
-                sick=sick,
+                ready=self._verdicts[number].health not in _NOT_READY and not self._is_drained(member),
+                unserved=is_unserved(world, member),
                 outdated=world.outdated(member.server),
                 stable=group.held and world.recipe_of(member.server) == group.stable,
                 replaceable=member.server.status == "BUILD" or not routes.obstacle(self._context, member, route),

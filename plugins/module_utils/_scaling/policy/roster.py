@@ -15,7 +15,7 @@ from ..model.group import Cause, Group, Slot
 from ..model.settings import amount
 from ..model.world import Member, World
 from . import put_back, releases, routes, sizing, updates
-from .health import Health, is_unserved, is_waking, judge
+from .health import Health, has_proved_itself, is_unserved, is_waking, judge
 
 
 def reconcile(context: Context) -> Group:
@@ -46,7 +46,7 @@ def settle(context: Context, *, waited: bool) -> Group:
             over = False
         else:
             binding = slot.replacement.cause is Cause.ROLLOUT and waited
-            over = not binding or judge(context, member, member.serving).health is Health.HEALTHY
+            over = not binding or has_proved_itself(context, member)
         closed += [replace(slot, replacement=None)] * over
     return releases.settle(context.with_group(_awake(context.world.with_group(context.group.with_slots(closed)))))
 

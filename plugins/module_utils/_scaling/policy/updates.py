@@ -12,7 +12,7 @@ from ..model.group import Group, Refusal, Slot
 from ..model.snapshot import Server
 from ..model.update import ROUTES, Route, Update, has_flavor
 from ..model.world import Member, World
-from .health import Health, held_back, judge
+from .health import has_proved_itself, held_back
 from .routes import drift
 
 
@@ -131,7 +131,7 @@ def settle(context: Context, *, waited: bool) -> Group:
         if update and update.route is Route.RESIZE and context.intent.hold_added and not slot.configured:
             continue
         checked = update and waited and not update.undone and update.route is not Route.LIVE
-        if not checked or judge(context, member, member.serving).health is Health.HEALTHY:
+        if not checked or has_proved_itself(context, member):
             closed.append(replace(slot, update=None))
     return context.group.with_slots(closed)
 

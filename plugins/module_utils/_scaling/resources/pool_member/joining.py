@@ -178,9 +178,11 @@ def _is_successor(site: Site) -> bool:
 
 
 def _is_rewired(context: Context, site: Site) -> bool:
-    """Whether a live update has just changed its security groups or address pairs, which may shut the monitor out."""
+    """Whether an update may just have changed its security groups or address pairs, and so shut the monitor out."""
     update = updates.of(site.member)
-    return bool(update and update.route is Route.NETWORK and updates.is_applied(context.world, site.member, update))
+    if update is None or update.undone or update.route is Route.LIVE:
+        return False
+    return updates.is_applied(context.world, site.member, update)
 
 
 def _is_gone(context: Context, joining: Joining) -> str:

@@ -16,7 +16,7 @@ from ...model.group import Group, State
 from ...model.kind import Declared, Kind, Monitored, Records, View
 from ...model.plan import Items
 from ...model.snapshot import Effect, Resource, Server
-from ...model.world import Member, Turn, World, per_world
+from ...model.world import Member, Turn, World
 from . import joining, leaving, options
 from .model import FORMER, LOAD_BALANCERS, Entry, Pool, PoolNow, entries_of, entry_for, read_entries
 
@@ -51,10 +51,14 @@ class PoolMembers(Kind):
         return Effect(patch=statuses, drop=tuple(key for key in known if key not in seen))
 
     def keep(self, context: Context, site: Site, server: Server) -> Items:
-        """An entry that is no longer wanted goes at once, unless it serves until its successor in that pool does."""
+        """An entry that is no longer wanted goes at once, unless it serves until its successor in that pool does.
+
+        A server that is due joins no new pool, so it stays in the former ones until its turn comes.
+        """
         if not site.trial and site.member.all(Entry):
             listed = {it.pool_id for it in LOAD_BALANCERS.of(context.group)}
             unwanted = [it for it in joining.surplus(context, site) if it.pool_id not in listed]
+            unwanted = [] if site.due and listed else unwanted
             yield from _leave(context, site, [*unwanted, *_strays(site.member)])
 
     def join(self, context: Context, site: Site) -> Items:
@@ -75,11 +79,9 @@ class PoolMembers(Kind):
         return not world.is_out(member) and not all(it and it.enabled for it in entries)
 
     def is_drained(self, world: World, member: Member) -> bool:
-        """If no outdated member is in a pool, the pools came with the new version, and they all serve without."""
+        """One with no entry may never have had any: pools can come with a new version."""
         entries = entries_of(member, member.serving)
-        if any(it.enabled for it in entries) or not self.is_unserved(world, member):
-            return False
-        return bool(entries) or _pools_have_outdated_members(world)
+        return bool(entries) and not any(it.enabled for it in entries)
 
     def monitor(self, world: World, member: Member, turn: Turn) -> Monitored | None:
         found = []
@@ -117,12 +119,6 @@ class PoolMembers(Kind):
                 }
             )
         return {"pools": shown}
-
-
-@per_world
-def _pools_have_outdated_members(world: World) -> bool:
-    outdated = (it for it in world.staying if it.server and world.outdated(it.server))
-    return any(entry.enabled for member in outdated for entry in entries_of(member, member.serving))
 
 
 def _strays(member: Member) -> list[Entry]:
