@@ -7,7 +7,12 @@ import os
 import random
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.module_utils._placement.model import Method, Terms, host_id
+from ansible_collections.flotilla.openstack.plugins.module_utils._placement.model import (
+    HomeMark,
+    Method,
+    Terms,
+    host_id,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.drain import plan_drain
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.fleet import FleetRun, forecast
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.landings import landings
@@ -136,6 +141,41 @@ def test_a_server_is_not_stopped_while_another_method_is_untried():
         layout_of({"h1": "a", "h2": ""}), ["h1"], Terms(refused={"a": {"h2": "no"}}), WhenBlocked(stop=True)
     )
     assert (names(found.plan.blocked), found.to_stop) == (["a"], ())
+
+
+@pytest.mark.parametrize(
+    ("max_moves", "moves", "stopped"), [(0, [], ["a"]), (1, [], ["a"]), (2, ["live b h3", "live a h2"], [])]
+)
+def test_nobody_makes_room_for_a_server_that_is_stopped(max_moves, moves, stopped):
+    layout = layout_of(
+        {"h1": "a", "h2": "b", "h3": ""}, capacity=2, hosts={"h3": {"capacity": 1}}, servers={"a": {"units": 2}}
+    )
+    found = plan_vacating(layout, ["h1"], Terms(), WhenBlocked(stop=True, max_moves=max_moves))
+    assert (steps(found.plan), names(found.to_stop), found.plan.blocked) == (moves, stopped, ())
+    assert all("max_moves" in entry.reason for entry in found.to_stop)
+
+
+@pytest.mark.parametrize(
+    ("away_from", "moves", "blocked"), [(["h1"], [], ["x"]), (["h1", "h2"], ["shelve d1+d2 h3"], ["x"])]
+)
+def test_a_cold_affinity_group_is_shelved_only_if_it_has_to_leave(away_from, moves, blocked):
+    layout = layout_of(
+        {"h1": "x", "h2": "d1 d2", "h3": ""},
+        {"db": ("affinity", "d1 d2")},
+        capacity=3,
+        hosts={"h3": {"capacity": 2}},
+        servers={"x": {"units": 3}, "d1": {"consent": "cold"}, "d2": {"consent": "cold"}},
+    )
+    plan = plan_move(layout, list(layout.servers.values()), Terms(), away_from=away_from)
+    assert (steps(plan), names(plan.blocked)) == (moves, blocked)
+
+
+@pytest.mark.parametrize(("finished", "back", "unclaimed"), [((), [], ["a"]), (("h1",), ["live a h1"], [])])
+def test_a_server_with_an_older_home_goes_back_there_or_not_at_all(finished, back, unclaimed):
+    home = HomeMark(host_id("", "h1"), host_id("", "h1"))
+    layout = layout_of({"h1": "", "h2": "a", "h3": ""}, servers={"a": {"home": home}})
+    found = forecast(layout, FleetRun([["h2"]], finished, restore=True), Terms(to_hosts=only("h3"))).restoring
+    assert (steps(found.plan), [server.name for server in found.unclaimed]) == (back, unclaimed)
 
 
 def test_only_the_hosts_that_cannot_be_emptied_are_skipped():

@@ -25,6 +25,7 @@ from ..remarks import cost_of, zones_crossed
 from ..results import identity, left_behind, planned
 from . import hosts
 from .host_job import stays_disabled
+from .restore import not_put_back
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Forecaster:
         entries = [self._batch(batch, drain) for batch, drain in zip(batches, found.drains, strict=False)]
         back = found.restoring
         restore = back and self._entry("restore", back.plan, back.plan.blocked, back.away, ())
+        if back and back.unclaimed:
+            self._report.warn(not_put_back(back.unclaimed))
         reached = {name for entry in entries for name in entry["hosts"]}
         pending = [name for name in due if name not in reached]
         parts = [*entries, *([restore] if restore else [])]

@@ -16,9 +16,17 @@ from ..journal import Journal
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.cap import capped
+from ..planners.explain import names
 from ..planners.restore import homes, plan_restore
 from ..results import due_moves, left_behind
 from .host_job import HostJob
+
+
+def not_put_back(unclaimed: Sequence[PlacedServer]) -> str:
+    return (
+        f"Not put back, since the drain of a host that is not among these noted their home: {names(unclaimed)}. "
+        f"Restore that host too, or delete their metadata item {marks.HOME_KEY}."
+    )
 
 
 class Restore(HostJob):
@@ -32,6 +40,7 @@ class Restore(HostJob):
         self._max_moves = max_moves
         self._marked: list[PlacedServer] = []
         self._away: tuple[Blocked, ...] = ()
+        self._unclaimed: tuple[PlacedServer, ...] = ()
         self._gone: set[str] = set()
 
     def observe(self) -> Layout:
@@ -41,6 +50,7 @@ class Restore(HostJob):
         wanted = homes(layout, self._names)
         found = plan_restore(layout, wanted, self._names, terms)
         self._marked, self._away = [layout.servers[key] for key in wanted], found.away
+        self._unclaimed = found.unclaimed
         self._gone = {key for key, host in wanted.items() if not host}
         gives_way = {key for key, host in wanted.items() if host not in self._names}
         self._journal.report.values["due"] = due_moves(found.plan, terms, lambda move: move.servers[0].id in gives_way)
@@ -62,6 +72,8 @@ class Restore(HostJob):
         if self._away:
             said = causes(self._away, self.observer.cloud.project_id, self.observer.project_name)
             report.warn(" ".join(["Not put back:", *said]))
+        if self._unclaimed:
+            report.warn(not_put_back(self._unclaimed))
 
     def aftermath(self, journal: Journal) -> str:
         way_out = f"To leave a server where it is, delete its metadata item {marks.HOME_KEY}."

@@ -44,7 +44,8 @@ def forecast(layout: Layout, run: FleetRun, terms: Terms) -> Forecast:
             return Forecast(tuple(drains))
         for move in drain.plan.moves:
             for server, source in zip(move.servers, move.sources, strict=True):
-                wanted.setdefault(server.id, source)
+                if not server.home:  # a server keeps its first mark
+                    wanted.setdefault(server.id, source)
         layout = _enabled(after(layout, drain.plan.moves), set(batch) - set(run.stay_disabled))
         finished.update(drain.hosts)
     if not run.restore:

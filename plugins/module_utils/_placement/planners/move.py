@@ -31,9 +31,10 @@ def plan_move(
         group = layout.hard_group(server)
         tied = group is not None and group.policy == rules.AFFINITY and not terms.force
         peers = [peer for peer in layout.peers(server) if peer.host] if tied else []
-        in_place = server.host == host if host else server.host not in away_from
-        if peers or not (in_place and server.consent == consent.COLD):  # or it would be restarted to make room
-            subjects.update(member.id for member in (server, *peers))
+        members = (server, *peers)
+        in_place = all(member.host == host if host else member.host not in away_from for member in members)
+        # Or it would be restarted only to make room.
+        subjects.update(member.id for member in members if not (in_place and member.consent == consent.COLD))
         bound = peers if all(peer.host == server.host for peer in peers) else []
         units.setdefault(server.group if tied else server.id, {}).update((s.id, s) for s in (server, *bound))
     needs: list[Need] = [

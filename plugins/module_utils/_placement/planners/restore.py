@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from .. import rules
-from ..model import Blocked, Layout, MovePlan, Terms, host_id
+from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms, host_id
 from .placements import plan_placements
 
 
@@ -17,6 +17,7 @@ from .placements import plan_placements
 class Restoring:
     plan: MovePlan
     away: tuple[Blocked, ...]  # they stay where they are for now, and that is no failure
+    unclaimed: tuple[PlacedServer, ...]  # away from a home that the drain of some other host has noted
 
 
 def homes(layout: Layout, drained: Collection[str]) -> dict[str, str]:
@@ -51,4 +52,5 @@ def plan_restore(layout: Layout, wanted: Mapping[str, str], drained: Collection[
     # Nothing would bring back a server that gave way to a restore.
     others = layout.servers.keys() - placements.keys() - tied
     terms = replace(terms, make_room=True, excluded=terms.excluded | others, to_hosts=frozenset(), same_zone=False)
-    return Restoring(plan_placements(layout, placements, terms, subjects), tuple(away))
+    unclaimed = (s for s in layout.servers.values() if s.home and s.home.host != s.host_id and s.id not in wanted)
+    return Restoring(plan_placements(layout, placements, terms, subjects), tuple(away), tuple(unclaimed))

@@ -59,11 +59,20 @@ def _vacate(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: Wh
         if server.id in terms.excluded or _awaits_start(layout, server)
     ]
     staying = {entry.server.id for entry in left}
-    plan = plan_drain(layout, hosts, replace(terms, excluded=terms.excluded | staying))
-    plan = capped(plan, when_blocked.max_moves, when_blocked.moves_made, "the drain")
-    blocked = [entry for entry in plan.blocked if entry.server.id not in staying]
-    spared = [e for e in _for_good(layout, blocked, terms) if when_blocked.stop and _can_rest(layout, e.server, hosts)]
-    staying.update(entry.server.id for entry in spared)
+    spared: list[Blocked] = []
+    first_said: dict[str, Blocked] = {}  # a later round would blame a spared peer for being excluded
+    while True:
+        whole = plan_drain(layout, hosts, replace(terms, excluded=terms.excluded | staying))
+        plan = capped(whole, when_blocked.max_moves, when_blocked.moves_made, "the drain")
+        blocked = [first_said.get(entry.server.id, entry) for entry in plan.blocked if entry.server.id not in staying]
+        first_said.update((entry.server.id, entry) for entry in blocked)
+        lasting = _for_good(layout, blocked, terms) if when_blocked.stop else []
+        resting = [entry for entry in lasting if _can_rest(layout, entry.server, hosts)]
+        spared += resting
+        staying.update(entry.server.id for entry in resting)
+        # Nobody need make room for a server that the cap has cut off, so the rest is planned again without it.
+        if not resting or plan.length == whole.length:
+            break
     return Vacating(
         tuple(hosts),
         replace(plan, blocked=tuple(entry for entry in blocked if entry.server.id not in staying)),
