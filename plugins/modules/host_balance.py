@@ -144,6 +144,11 @@ blocked:
   returned: always
   type: list
   elements: dict
+intact:
+  description: False if a move is still in progress, or has left its server in ERROR, shelved or otherwise in need of
+    attention.
+  returned: when blocked servers fail the task
+  type: bool
 refusals:
   description: As M(flotilla.openstack.server_migrate) returns it.
   returned: always

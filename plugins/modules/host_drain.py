@@ -36,7 +36,7 @@ options:
       - A host that was disabled for something else keeps its reason in a drain, and O(state=enabled) leaves it
         disabled and warns.
       - Something else is any reason but O(reason). When enabling without one, it is one that a drain with this
-        option found.
+        option found. The drain notes that even if it is refused, or skips the host.
     type: bool
     default: false
   max_moves:
@@ -173,6 +173,11 @@ due:
   returned: always
   type: list
   elements: list
+intact:
+  description: False if a move is still in progress, or has left its server in ERROR, shelved or otherwise in need of
+    attention.
+  returned: when blocked servers fail the task
+  type: bool
 refusals:
   description: The attempts that Nova refused, each with C(server), C(name), C(method), C(destination) and C(reason).
   returned: always

@@ -132,6 +132,11 @@ blocked:
     reason:
       description: The rule that blocks it, and what would help.
       type: str
+intact:
+  description: False if a move is still in progress, or has left its server in ERROR, shelved or otherwise in need of
+    attention.
+  returned: when blocked servers fail the task
+  type: bool
 refusals:
   description: The attempts that Nova refused, each with C(server), C(name), C(method), C(destination) and C(reason).
   returned: always

@@ -49,6 +49,7 @@ class MoveRun:
 
     def converge(self) -> None:
         first = layout = self._job.observe()
+        self._job.begin(check_mode=self._pace.check_mode)
         if self._pace.check_mode:
             self._predict(layout)
             return
@@ -154,6 +155,8 @@ class MoveRun:
         self._job.review(last, new_breaches(first, last, moved), self._journal)
         if not blocked:
             return
+        broken = any(entry.server.status == "ERROR" and entry.server.mark for entry in blocked)
+        self._journal.report.values["intact"] = not (self._attempts.incidents or broken)
         observer = self._job.observer
         lines = causes(blocked, observer.cloud.project_id, observer.project_name)
         if plan.moves and not self._slots:

@@ -41,7 +41,7 @@ class EarlierMoves:
         """See through the moves that are this job's. True if there was one."""
         joined = self._joinable(layout, plan)
         self._joined.update(server.id for server in joined)
-        tasks = [(_in_flight(server), partial(self._mover.join, server)) for server in joined]
+        tasks = [(move, partial(self._mover.join, move)) for move in map(_in_flight, joined)]
         tasks += [
             (_resumed(layout, servers, mark), partial(self._finish_marked, layout, servers, mark))
             for servers, mark in self._unfinished(layout, plan)

@@ -40,10 +40,11 @@
       delegate_to: localhost
       become: false
       register: __host_maintenance_moved
-      # The drain that follows stops or skips what could not move.
+      # The drain that follows stops or skips what could not move. It knows nothing of what a move has broken.
       failed_when: >-
         __host_maintenance_moved is failed
         and not (__host_maintenance_goes_on | bool and __host_maintenance_leaves | bool
+                 and __host_maintenance_moved.intact | default(false)
                  and __host_maintenance_moved.code | default('')
                  in ['blocked', 'move_failed'] + (['timeout'] if host_maintenance_on_timeout == 'abort' else []))
   always:

@@ -134,6 +134,61 @@ def test_enabled_undoes_drained_and_no_more(sandbox, project):
 
 
 @pytest.mark.more
+@pytest.mark.parametrize("on_blocked", ["fail", "skip"])
+def test_a_drain_that_is_blocked_still_notes_a_host_that_was_disabled(sandbox, project, on_blocked):
+    """Field report 72."""
+    project.boot("gpu", "compute4", network=False, metadata={"flotilla:migration": "never"})
+    sandbox.disable("compute4", reason="bad DIMM")
+    task = {"role": "admin", "host": "compute4", "keep_disabled": True}
+    for writes in (1, 0):
+        with project.recording() as recording:
+            result = project.spawn("host_drain", reason="Maintenance", on_blocked=on_blocked, **task).result()
+        assert (bool(result.get("failed")), len(recording.writes)) == (on_blocked == "fail", writes), result
+    project.module("host_drain", state="enabled", **task)
+    assert disabled(sandbox) == {"compute4": "bad DIMM"}
+
+    project.module("host_drain", state="enabled", reason="bad DIMM", **task)
+    sandbox.disable("compute4", reason="seen by no drain")
+    project.module("host_drain", state="enabled", **task)
+    assert disabled(sandbox) == {}
+
+
+@pytest.mark.more
+def test_with_a_hook_a_server_that_failed_to_move_is_stopped_and_started(sandbox, project, tmp_path):
+    boot(project, stuck="compute2")
+    project.faults(fail_migrate="stuck")
+    hook = tasks_file(tmp_path / "after.yml", say("{{ host_maintenance_move.status }}"))
+    run = maintain(project, hosts="compute2", state="drained", stop_blocked=True, to_hosts="compute4", after_move=hook)
+    assert (run.rc, said(run), progress(run)) == (0, ["failed"], [["compute2"], [], []]), run
+    assert (hosts(project), statuses(project)) == ({"stuck": "compute2"}, {"stuck": "SHUTOFF"})
+    project.module("host_drain", role="admin", host="compute2", state="enabled")
+    assert (statuses(project), disabled(sandbox)) == ({"stuck": "ACTIVE"}, {})
+
+
+@pytest.mark.more
+def test_with_a_hook_a_server_that_is_left_in_error_ends_the_run(project, tmp_path):
+    project.boot("app", "compute2", network=False, metadata={"flotilla:migration": "cold"})
+    boot(project, later="compute4")
+    project.faults(fail_boot="app")
+    hook = tasks_file(tmp_path / "after.yml", say("{{ host_maintenance_move.status }}"))
+    run = maintain(project, hosts="compute2,compute4", on_blocked="skip", after_move=hook)
+    assert (bool(run.rc), said(run), progress(run)) == (True, ["failed"], [[], ["compute2"], ["compute4"]]), run
+    assert "left it in ERROR" in run.stats["host_maintenance"]["blocked"][0]["reason"]
+    assert (statuses(project), hosts(project)["later"]) == ({"app": "ERROR", "later": "ACTIVE"}, "compute4")
+
+
+@pytest.mark.more
+def test_a_server_with_an_older_home_is_not_put_back_and_both_forecast_and_restore_say_so(project):
+    boot(project, a="compute2")
+    for host, to in (("compute2", "compute4"), ("compute4", "compute6")):
+        forecast = project.module("host_maintenance_info", role="admin", hosts=[host], restore=True)
+        project.module("host_drain", role="admin", host=host, to_hosts=[to], remember=True)
+    restored = project.module("host_drain", role="admin", host="compute4", state="restored")
+    assert (forecast["restore"]["moves"], restored["moves"], hosts(project)) == ([], [], {"a": "compute6"})
+    assert all("noted their home: a." in str(result["warnings"]) for result in (forecast, restored))
+
+
+@pytest.mark.more
 def test_a_balance_spreads_and_packs_around_policies_and_owners(project, tmp_path):
     """Each server takes 3.1% of a host's vCPUs."""
     options = {"flavor": "m1.large", "network": False}

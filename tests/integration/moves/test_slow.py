@@ -179,6 +179,46 @@ def test_a_completed_migration_whose_server_shows_its_old_host_stops_every_run(p
         assert (result["code"], "cold" in result["msg"]) == ("move_failed", False)
 
 
+@pytest.mark.more
+@pytest.mark.parametrize("outlasts", [False, True], ids=["ends", "outlasts"])
+def test_a_joined_migration_whose_server_shows_its_old_host_stops_every_run(project, wait_until, outlasts):
+    """Field report 70."""
+    task = boot(project, "app") | {"allow_downtime": True}
+    project.faults(keep_old_host="app", migrate_seconds=3000)
+    project.module("server_migrate", wait=False, **task)
+    wait_until(lambda: history(project) == [("live-migration", "running")])
+    assert not marked(project)
+    if outlasts:
+        result = failure(project, "server_migrate", timeout=1, **task)
+        assert (result["code"], result["intact"]) == ("timeout", False)
+        project.faults(keep_old_host="app")
+    else:
+        watched = f"/servers/{project.server('app')['id']}/migrations"
+        with project.recording() as recording:
+            run = project.spawn("server_migrate", **task)
+            wait_until(lambda: any(request.path.endswith(watched) for request in recording.requests))
+        project.faults(keep_old_host="app")
+        assert run.result()["code"] == "move_failed"
+    assert marked(project) == ["app"]
+    wait_until(lambda: statuses(project) == {"app": "ACTIVE"})
+    result = failure(project, "server_migrate", **task)
+    assert f"is completed, but still shows it on {SOURCE}" in result["msg"]
+    assert (result["intact"], history(project)) == (False, [("live-migration", "completed")])
+
+
+@pytest.mark.more
+@pytest.mark.exclusive
+def test_a_drain_stops_the_server_whose_migration_it_aborted(project):
+    boot(project, "busy", host="compute6")
+    project.faults(never_converge="busy")
+    result = project.module(
+        "host_drain", role="admin", host="compute6", timeout=12, on_timeout="abort", stop_blocked=True
+    )
+    assert (outcomes(result), [it["name"] for it in result["left"]]) == ([("busy", "live", "failed")], ["busy"])
+    assert (hosts(project), statuses(project), marked(project)) == ({"busy": "compute6"}, {"busy": "SHUTOFF"}, [])
+    assert history(project) == [("live-migration", "cancelled")]
+
+
 @pytest.mark.soak
 def test_a_module_whose_playbook_was_killed_lands_what_is_shelved_and_starts_nothing(project, wait_until, tmp_path):
     """Field report 75."""

@@ -76,13 +76,20 @@ class Mover:
         status = MoveStatus.UNCONFIRMED if after.status == AWAITING_CONFIRMATION else MoveStatus.DONE
         return [Moved(server, move.method, move.sources[0], after.host, status, _noting(move.reason, hurried))]
 
-    def join(self, server: PlacedServer) -> list[Moved]:
+    def join(self, move: Move) -> list[Moved]:
         """See through a live migration that left no mark, whoever began it."""
-        hurried = self.watch.see_through(server)
-        after = self.servers.migrated(server)
-        if after.host == server.host:
-            explain_stay(self.servers, after, hurried)
-            return []
+        server = move.servers[0]
+        try:
+            hurried = self.watch.see_through(server)
+            after = self.servers.migrated(server)
+            if after.host == server.host:
+                explain_stay(self.servers, after, hurried)
+                return []
+        except (TimedOut, MoveFailed):
+            if self.servers.read(server).host == server.host:
+                # MIGRATING hides the power state, which a live migration keeps by itself.
+                self._claims.leave_mark(replace(server, status="ACTIVE"), move)
+            raise
         reason = _noting(JOINED, hurried)
         return [Moved(server, Method.LIVE, server.host, after.host, MoveStatus.DONE, reason, changed=bool(hurried))]
 

@@ -74,6 +74,15 @@ class Drain(HostJob):
         found = self._vacating
         return replace(found.plan, blocked=(*found.plan.blocked, *found.left, *found.to_stop, *found.skipped_for))
 
+    def begin(self, *, check_mode: bool) -> None:
+        """Also a drain that is refused, or that skips the host, may be followed by `state: enabled`."""
+        for host in self._hosts.values() if self._options.keep_disabled else ():
+            foreign = disabled_by_another(host, self._options.reason) and host.disabled_reason not in STOCK_REASONS
+            if foreign and not is_noted(self.observer.cloud, host):
+                if not check_mode:
+                    host_notes.write(self.observer.cloud, host.name, host.disabled_reason)
+                self._journal.step("note_host", host.name, "was disabled for something else, and is to stay so")
+
     def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
         self._taken = self._vacating.hosts
         self.closed = self.drained = frozenset(self._taken)
@@ -140,11 +149,6 @@ class Drain(HostJob):
         # Why someone else disabled it is worth more than our default. And of two racing drains, neither insists.
         keep = not host.enabled and (self._prepared or not given or (own_only and disabled_by_another(host, given)))
         reason = host.disabled_reason if keep else given or DEFAULT_REASON
-        foreign = own_only and not self._prepared and disabled_by_another(host, given) and reason not in STOCK_REASONS
-        if foreign and not is_noted(self.observer.cloud, host):
-            if not check_mode:
-                host_notes.write(self.observer.cloud, name, reason)
-            self._journal.step("note_host", name, "was disabled for something else, and is to stay so")
         wanted = replace(host, enabled=False, disabled_reason=reason)
         return self._switch(wanted, "takes no new servers while it is drained", check_mode=check_mode)
 

@@ -55,6 +55,10 @@ class Job(ABC):
         """Whether the move that this server is marked with is this job's to finish, wherever the server is now."""
         return server.mark is not None and server.mark.job == self.fingerprint
 
+    def begin(self, *, check_mode: bool) -> None:
+        """Called after the first look, even if the plan will be refused."""
+        return
+
     def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
         """Called before moves start, unless the plan is refused. True if it changed the cloud."""
         return False
