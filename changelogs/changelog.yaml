@@ -105,6 +105,8 @@ releases:
           in other cases that docs/state.md lists. Release 0.1.0 refuses such a record.
         - A scaling role ends with a summary. If it fails, its result has ``msg``
           and ``code``.
+        - A move task that fails on blocked servers returns ``intact``, which is false
+          if a move is still in progress or has left its server in need of attention.
         - A server's owner can set its metadata item ``flotilla:migration`` to ``cold``
           or ``never``.
         - All modules - a failure has a ``code``, and modules that change something
@@ -267,4 +269,4 @@ releases:
         - description: Keep track of a run, for the collection's scaling roles
           name: lifecycle
           namespace: null
-    release_date: '2026-12-30'
+    release_date: '2026-12-31'
