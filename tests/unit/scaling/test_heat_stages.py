@@ -2,7 +2,7 @@
 """The order in which a Heat stack is emptied, and what each update sends."""
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.operations.heat import stages
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.operations.heat import carrying, stages
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.operations.heat.model import Part, Stack
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.operations.heat.stages import Stage
 
@@ -66,3 +66,15 @@ def test_what_is_kept_is_retained_and_takes_nothing_from_what_is_dropped(version
         "entry": {kind: "OS::Designate::RecordSet", properties: {"from": "10.0.0.1"}, policy: "Retain"},
         "net": {kind: "OS::Neutron::Net", properties: {"from": "group"}, policy: "Retain"},
     }
+
+
+@pytest.mark.parametrize(
+    ("types", "counts"),
+    [([], True), (["OS::Nova::Server", "OS::Neutron::Port"], True), (["OS::Cinder::Volume"], False)],
+)
+def test_a_server_beside_a_group_is_adopted_or_else_listed_as_left(types, counts):
+    inner = Stack("inner", "inner", DONE, parts=tuple(Part(it, it, "inner", it) for it in types))
+    group = Part("group", "OS::Heat::ResourceGroup", "root", "inner", nested=inner)
+    stack = Stack("root", "root", DONE, parts=(group, Part("db", "OS::Nova::Server", "root", "db")))
+    assert carrying.has_group_of_servers(stack) == counts
+    assert ("db (OS::Nova::Server" in "".join(carrying.left_behind(stack, None, {"db"}))) == counts

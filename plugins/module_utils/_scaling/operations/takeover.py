@@ -81,7 +81,7 @@ class Takeover:
         self._root = root = release.settled(cloud, stack_id, self._options["timeout"])
         self._server_ids = {it["id"] for it in cloud.compute.list("/servers", "servers")}
         self._group = group = carrying.choose(root, resource, self._server_ids)
-        if group or not (stages.has_begun(root) or any(root.groups())):
+        if group or not (stages.has_begun(root) or carrying.has_group_of_servers(root)):
             self._servers = carrying.servers_in((group and group.nested) or root, self._server_ids)
         release.check(cloud, root)
 

@@ -46,6 +46,12 @@ def servers_in(stack: Stack, server_ids: Collection[str]) -> list[Part]:
     return [it for it in stack.all_kept() if it.id in server_ids]
 
 
+def has_group_of_servers(root: Stack) -> bool:
+    """One that is empty counts, or a server beside it would be taken for its member. One of volumes does not."""
+    contents = (it.nested.all_kept() for it in root.groups() if it.nested)
+    return any(not parts or any(it.type not in _COME_ALONG for it in parts) for parts in contents)
+
+
 def choose(root: Stack, wanted: str | None, server_ids: Collection[str]) -> Part | None:
     """The group whose servers are adopted. None for all servers of a stack that has no group, or none any longer."""
     groups = [it for it in root.groups() if it.nested and servers_in(it.nested, server_ids)]
@@ -110,8 +116,9 @@ def left_behind(root: Stack, part: Part | None, server_ids: Collection[str]) -> 
     for it in (it for stack in root.tree() for it in stack.scaling_parts if "LaunchConfiguration" not in it.type):
         yield f"{it.name} ({it.type}) is deleted. Scale with scaling_adjustment or `autoscale`."
     grouped = {it for group in root.groups() if group.nested for it in group.nested.all_kept()}
+    beside_a_group = part is not None or has_group_of_servers(root)
     for it in (it for it in root.all_kept() if it not in grouped):
-        if part or (it.id not in server_ids and it.type not in _COME_ALONG):
+        if beside_a_group or (it.id not in server_ids and it.type not in _COME_ALONG):
             yield f"{it.name} ({it.type}, {it.id}) stays as it is, and belongs to no stack or group."
 
 
