@@ -184,7 +184,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool
     stays_stable = context.group.gets_stable(slot) and site.member.number not in context.memory.put_back
     as_wanted = stays_stable or not context.world.outdated(server)
     binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
-    yield from serve(context, site, binding=not due and (binding or slot.asleep))
+    yield from serve(context, site._replace(due=due), binding=not due and (binding or slot.asleep))
 
 
 def _take_out(context: Context, site: Site) -> Items:

@@ -137,8 +137,9 @@ def rolling(size, joining=JOINING, **fields):
         ([entry(1), entry(2)], None, [3, 1, 2]),
         ([entry(1), entry(2, enabled=False), entry(3)], None, [2, 1, 3]),
         ([entry(1), entry(3)], 3, [3, 2, 1]),
+        ([entry(1, enabled=False), entry(2), entry(3)], 2, [2, 1, 3]),
     ],
-    ids=["a new pool", "out of its pool", "half drained", "drained and sick"],
+    ids=["a new pool", "out of its pool", "half drained", "drained and sick", "half drained and sick"],
 )
 def test_a_rollout_takes_the_sick_first_and_then_those_that_were_drained(entries, sick, order):
     found = context(rolling(3, health_check=HealthCheck("tcp", 80, grace_period=0)), [*members(3), POOL, *entries])
@@ -212,6 +213,7 @@ def test_a_change_stays_open_until_the_monitor_has_passed_it_so_that_a_rerun_sto
     wanted = group(1, load_balancers=JOINING).with_slots([slot])
     found = context(wanted, [*members(1), WATCHED, entry(operating_status=status)])
     assert roster.settle(found, waited=True).slots[0].is_rolling != closed
+    assert next_step(replace(found, intent=Intent())) == "", "a task that does not roll neither waits nor fails"
 
 
 def test_a_group_that_starts_with_a_new_version_pending_serves_before_it_rolls():
@@ -225,3 +227,19 @@ def test_members_stay_in_a_former_pool_until_their_turn_if_the_new_one_comes_wit
     wanted = rolling(2, (pools.Joining("other", "other", 80),), **terms)
     found = context(wanted, [*members(2), POOL, replace(POOL, id="other"), entry(1), entry(2)])
     assert traffic_steps(found) == ["create_server", "join_pool", *DRAIN, "delete_server"] * 2
+
+
+def test_a_started_member_that_the_monitor_fails_does_not_stop_the_rollout_that_is_to_replace_it():
+    found = context(
+        rolling(1).with_slots([Slot(1, asleep=True)]), [*members(1), WATCHED, entry(operating_status="ERROR")]
+    )
+    found.memory.before -= {"entry1.0"}
+    assert traffic_steps(found) == [*DRAIN, "delete_server", "create_server", "join_pool"]
+
+
+def test_the_batches_are_the_same_before_and_after_started_members_have_joined():
+    wanted = rolling(2, rolling_update=RollingUpdate("1", "1")).with_slots(Slot(it, asleep=True) for it in (1, 2))
+    before, after = (
+        Rollout.of(context(wanted, [*members(2), POOL, *it])).schedule for it in ([], [entry(1), entry(2)])
+    )
+    assert before == after

@@ -25,12 +25,14 @@ class Standing:
     drifted: bool = False
     """It differs from its recipe, and the rollout is to mend that."""
     route: Route = Route.REPLACE
+    sick: bool = False
+    """It goes before one that is unready only because it was drained."""
     unserved: bool = False
     """It is not in its pools. It may serve in other ways, so it counts against the budget, but it goes early."""
 
     @property
-    def rank(self) -> tuple[bool, bool]:
-        return self.ready, not self.unserved
+    def rank(self) -> tuple[bool, ...]:
+        return self.ready, not self.sick, not self.unserved
 
 
 @dataclass(frozen=True)

@@ -181,10 +181,12 @@ class Rollout:
                 behind = member.slot is not None and group.gets_stable(member.slot)
                 return batches.Standing(number, ready=True, outdated=behind, replaceable=False)
             route = self._choices[number].route if number in self._choices else Route.REPLACE
+            sick, waking = self._verdicts[number].health in _NOT_READY, member.slot is not None and member.slot.asleep
             return batches.Standing(
                 number,
-                ready=self._verdicts[number].health not in _NOT_READY and not self._is_drained(member),
-                unserved=is_unserved(world, member),
+                ready=not (sick or self._is_drained(member)),
+                sick=sick,
+                unserved=is_unserved(world, member) and not waking,  # that one joins before the first batch
                 outdated=world.outdated(member.server),
                 stable=group.held and world.recipe_of(member.server) == group.stable,
                 replaceable=member.server.status == "BUILD" or not routes.obstacle(self._context, member, route),

@@ -61,7 +61,7 @@ def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool
     for pool, entry in found if not site.planned else ():
         if not (server and pool.monitor_id):
             continue
-        new = site.trial or context.is_new(entry) or _is_successor(site)
+        new = site.trial or (context.is_new(entry) and not site.due) or _is_successor(context, site)
         needed = awaited or any(it.pool_id == pool.id for it in surplus(context, site))
         if needed and not new and entry.operating_status == "ERROR":
             yield Notice(
@@ -152,7 +152,7 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
     name, status = site.member.name, entry.operating_status
     by_pool = context.group.check.by_pool
     rewired = _is_rewired(context, site)
-    if rewired or (context.is_new(entry) and (needed or by_pool or site.trial or _is_successor(site))):
+    if rewired or (context.is_new(entry) and (needed or by_pool or site.trial or _is_successor(context, site))):
         # ONLINE proves nothing until a failed check could have shown.
         monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
         seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
@@ -172,8 +172,11 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
         yield Wait(On.CLOUD, entry.id, f"the monitor of pool {pool.name} to pass {name} ({status})", until="online")
 
 
-def _is_successor(site: Site) -> bool:
+def _is_successor(context: Context, site: Site) -> bool:
+    """What a rollout has left open binds only the tasks that roll."""
     slot = site.member.slot
+    if slot and slot.is_rolling and not context.intent.roll:
+        return False
     return bool(slot and (slot.update or (slot.replacement and slot.replacement.server_id != site.member.handle)))
 
 
