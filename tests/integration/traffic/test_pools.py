@@ -112,6 +112,20 @@ def test_a_group_that_starts_with_a_new_version_serves_before_it_rolls_and_may_c
 
 
 @pytest.mark.soak
+@pytest.mark.parametrize("rollback", [False, True])
+def test_a_wrong_port_that_comes_with_a_version_leaves_the_old_server_its_entry(project, rollback):
+    balancer = project.balancer(monitor=True)
+    project.module("scaling_group", **behind(1, health_check={**HTTP, "grace_period": 5}))
+    old, (entry,) = ids(project), balancer.members()
+    wrong = {"launch_spec": NEXT, "load_balancers": [{**POOL, "port": 8081}]}
+
+    failed = project.fail("scaling_group", name="web", **wrong, rollout={"max_surge": 1, "rollback": rollback})
+
+    assert (failed["code"], ids(project)) == ("unhealthy", old)
+    assert [it["id"] for it in balancer.members() if it["operating_status"] == "ONLINE"] == [entry["id"]]
+
+
+@pytest.mark.soak
 def test_a_role_that_may_only_read_pools_is_named_and_costs_no_server(project):
     balancer = project.balancer()
     project.module("scaling_group", **behind(1))

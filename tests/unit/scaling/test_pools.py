@@ -243,3 +243,12 @@ def test_the_batches_are_the_same_before_and_after_started_members_have_joined()
         Rollout.of(context(wanted, [*members(2), POOL, *it])).schedule for it in ([], [entry(1), entry(2)])
     )
     assert before == after
+
+
+def test_the_cleanup_after_a_failed_surge_keeps_the_entry_that_works():
+    surge = Slot(1, replacement=Replacement("server1.0", Cause.ROLLOUT, "a change", surge=True))
+    wanted = rolling(1, (replace(JOINING[0], port=81),)).with_slots([surge])
+    found = context(wanted, [*members(1), WATCHED, ENTRY, entry(port=81, operating_status="ERROR")]).with_group(wanted)
+    found.memory.before -= {"entry1.0"}
+    found.memory.failed.add(1)
+    assert not planned(found, {pools.Lookup: {**BALANCER, "delay": 1, "timeout": 1}}).writes

@@ -69,8 +69,8 @@ def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool
                 f"{pool.name} finds it unhealthy on port {entry.port}."
             )
             return False
-        if new or needed:
-            yield from _await_monitor(context, site, server, pool, entry, needed=needed)
+        if (new or needed) and not (yield from _await_monitor(context, site, server, pool, entry, needed=needed)):
+            return False
     return whole
 
 
@@ -147,8 +147,10 @@ def obstacle(context: Context, pool: Pool) -> Asking[str | None]:
     return balancers.in_error("pool", pool.name, pool.balancer_id) if pool.in_error else None
 
 
-def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, entry: Entry, *, needed: bool) -> Items:
-    """Nothing else is taken down until the load balancer itself can reach the new server."""
+def _await_monitor(
+    context: Context, site: Site, server: Server, pool: Pool, entry: Entry, *, needed: bool
+) -> Asking[bool]:
+    """Nothing else is taken down until the load balancer itself can reach the new server. False if it cannot."""
     name, status = site.member.name, entry.operating_status
     by_pool = context.group.check.by_pool
     rewired = _is_rewired(context, site)
@@ -161,15 +163,17 @@ def _await_monitor(context: Context, site: Site, server: Server, pool: Pool, ent
         what = f"the monitor of pool {pool.name} to check {name}{' again' * rewired}"
         yield Wait(On.TIME, entry.id, what, seconds, until="checked")
     if by_pool and not needed:  # its health check follows
-        return
+        return True
     if status == "ERROR" and not is_in_grace(context, server, since=entry.created):
         yield Problem(
             f"{name} is in the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
             f"let the load balancer reach port {entry.port}. {advice.mend_or_roll_back(context, site.member)}".strip(),
             Code.UNHEALTHY,
         )
-    elif status in ("ERROR", "OFFLINE"):
+        return False
+    if status in ("ERROR", "OFFLINE"):
         yield Wait(On.CLOUD, entry.id, f"the monitor of pool {pool.name} to pass {name} ({status})", until="online")
+    return True
 
 
 def _is_successor(context: Context, site: Site) -> bool:
