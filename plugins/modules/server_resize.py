@@ -133,7 +133,7 @@ blocked:
 intact:
   description: False if a move is still in progress, or has left its server in ERROR, shelved or otherwise in need of
     attention.
-  returned: when blocked servers fail the task
+  returned: with a failure for blocked servers
   type: bool
 refusals:
   description: The attempts that Nova refused, each with C(server), C(name), C(method), C(destination) and C(reason).
