@@ -101,6 +101,14 @@ def test_the_queue_behind_a_migration_that_never_converges(project, on_timeout):
 
 
 @pytest.mark.soak
+def test_an_abort_that_nova_accepts_and_drops_is_sent_again(project):
+    task = boot(project, "busy") | {"timeout": 12, "on_timeout": "abort"}
+    project.faults(never_converge="busy", http=[{"match": "^DELETE .*/migrations/", "status": 202}])
+    assert outcomes(failure(project, "server_migrate", **task)) == [("busy", "live", "failed")]
+    assert (history(project), hosts(project)) == ([("live-migration", "cancelled")], {"busy": SOURCE})
+
+
+@pytest.mark.soak
 def test_a_manager_forces_a_migration_that_someone_else_began(project):
     boot(project, "busy")
     task = {"role": "manager", "server": "busy", "away_from": SOURCE}
@@ -180,25 +188,21 @@ def test_a_completed_migration_whose_server_shows_its_old_host_stops_every_run(p
 
 
 @pytest.mark.more
-@pytest.mark.parametrize("outlasts", [False, True], ids=["ends", "outlasts"])
-def test_a_joined_migration_whose_server_shows_its_old_host_stops_every_run(project, wait_until, outlasts):
+def test_a_joined_migration_whose_server_shows_its_old_host_stops_every_run(project, wait_until):
     """Field report 70."""
     task = boot(project, "app") | {"allow_downtime": True}
     project.faults(keep_old_host="app", migrate_seconds=3000)
     project.module("server_migrate", wait=False, **task)
     wait_until(lambda: history(project) == [("live-migration", "running")])
     assert not marked(project)
-    if outlasts:
-        result = failure(project, "server_migrate", timeout=1, **task)
-        assert (result["code"], result["intact"]) == ("timeout", False)
-        project.faults(keep_old_host="app")
-    else:
-        watched = f"/servers/{project.server('app')['id']}/migrations"
-        with project.recording() as recording:
-            run = project.spawn("server_migrate", **task)
-            wait_until(lambda: any(request.path.endswith(watched) for request in recording.requests))
-        project.faults(keep_old_host="app")
-        assert run.result()["code"] == "move_failed"
+    result = failure(project, "server_migrate", timeout=1, **task)
+    assert (result["code"], result["intact"], marked(project)) == ("timeout", False, [])
+    watched = f"/servers/{project.server('app')['id']}/migrations"
+    with project.recording() as recording:
+        run = project.spawn("server_migrate", **task)
+        wait_until(lambda: any(request.path.endswith(watched) for request in recording.requests))
+    project.faults(keep_old_host="app")
+    assert run.result()["code"] == "move_failed"
     assert marked(project) == ["app"]
     wait_until(lambda: statuses(project) == {"app": "ACTIVE"})
     result = failure(project, "server_migrate", **task)

@@ -79,17 +79,15 @@ class Mover:
     def join(self, move: Move) -> list[Moved]:
         """See through a live migration that left no mark, whoever began it."""
         server = move.servers[0]
-        try:
-            hurried = self.watch.see_through(server)
-            after = self.servers.migrated(server)
-            if after.host == server.host:
+        hurried = self.watch.see_through(server)
+        after = self.servers.migrated(server)
+        if after.host == server.host:
+            try:
                 explain_stay(self.servers, after, hurried)
-                return []
-        except (TimedOut, MoveFailed):
-            if self.servers.read(server).host == server.host:
-                # MIGRATING hides the power state, which a live migration keeps by itself.
-                self._claims.leave_mark(replace(server, status="ACTIVE"), move)
-            raise
+            except MoveFailed:
+                self._claims.leave_mark(after, move)
+                raise
+            return []
         reason = _noting(JOINED, hurried)
         return [Moved(server, Method.LIVE, server.host, after.host, MoveStatus.DONE, reason, changed=bool(hurried))]
 

@@ -20,6 +20,7 @@ from .servers import ServerActions
 _QUEUED = "queued"
 _SAY_SECONDS = 10
 _OBEY_SECONDS = 120  # for Nova to carry out an abort or a forced completion
+_REPEAT_SECONDS = 15  # Nova accepts and then drops an abort that comes just as the copying starts
 _REFUSED_SECONDS = 10  # Nova also refuses both for a migration that is just ending
 
 
@@ -98,9 +99,19 @@ class Watch:
         refusal = self._send(server, migration)
         if not refusal:
             say(f"{server.name}: too slow, so Nova is asked to {verb}")
+        sent = time.monotonic()
+
+        def ended() -> OnTimeout | None:
+            nonlocal sent
+            if not self._migrates(server):
+                return action
+            if action is not OnTimeout.FORCE_COMPLETE and time.monotonic() - sent > _REPEAT_SECONDS:
+                self._send(server, self._migration(server))
+                sent = time.monotonic()
+            return None
+
         with suppress(TimedOut):
-            seconds = _REFUSED_SECONDS if refusal else _OBEY_SECONDS
-            return wait_for(lambda: None if self._migrates(server) else action, timeout=seconds, what=server.name)
+            return wait_for(ended, timeout=_REFUSED_SECONDS if refusal else _OBEY_SECONDS, what=server.name)
         why = f"did not {verb} ({refusal})" if refusal else f"has yet to {verb}"
         raise self._still_moving(migration, f"or raise `timeout`: Nova {why}")
 
