@@ -27,13 +27,18 @@ class Hardware:
         self._set(path, traits=[*before, *traits])
 
     def gpus(self, host, count):
-        """Each is a provider of its own, nested in the host's."""
+        """Each is a provider of its own, nested in the host's.
+
+        It is emptied afterwards, and stays: a compute service that has cached one that is deleted fails every boot.
+        """
         self._placement("PUT", "/resource_classes/CUSTOM_GPU")
         for number in range(count):
             body = {"name": f"{host}-gpu{number}", "parent_provider_uuid": self._provider(host)}
-            path = f"/resource_providers/{self._placement('POST', '/resource_providers', body)['uuid']}"
-            self._undo.callback(self._placement, "DELETE", path)
-            self._set(f"{path}/inventories", inventories={"CUSTOM_GPU": {"total": 1}})
+            if not self._placement("GET", f"/resource_providers?name={body['name']}")["resource_providers"]:
+                self._placement("POST", "/resource_providers", body)
+            path = f"/resource_providers/{self._provider(body['name'])}/inventories"
+            self._undo.callback(self._set, path, inventories={})
+            self._set(path, inventories={"CUSTOM_GPU": {"total": 1}})
 
     def limit_vcpus(self, host, max_unit):
         path = f"/resource_providers/{self._provider(host)}/inventories"
