@@ -85,7 +85,7 @@ def _plan(context: Context, member: Member, *, due: bool, rehearse: bool) -> Ite
     elif replacement and (replacement.cause is not Cause.ROLLOUT or context.intent.roll or _has_passed(context, site)):
         yield from replace_member(context, member, server, replacement)
     else:
-        yield from _keep(context, site, slot, server, due=due or replacement is not None)
+        yield from _keep(context, site._replace(due=due or replacement is not None), slot, server)
         if rehearse:
             yield from _rehearse(context, member)
     if stands_in:
@@ -171,20 +171,20 @@ def _is_rejected(context: Context, server: Server) -> bool:
     return server.id in context.memory.rejected or (server.stillborn and not context.is_new(server))
 
 
-def _keep(context: Context, site: Site, slot: Slot, server: Server, *, due: bool) -> Items:
+def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
     yield from each_kind(context, "confirm", site, server)
-    yield from each_kind(context, "keep", site._replace(due=due), server)
+    yield from each_kind(context, "keep", site, server)
     if server.launched and (recipe := context.world.recipe_of(server)):
         yield from each_kind(context, "tidy", site._replace(recipe=recipe), planned=False)
     # One that was started with its group serves until its turn comes, if it is fit to.
-    if due and (slot.is_rolling or slot.replacement or not slot.asleep):
+    if site.due and (slot.update or slot.replacement or not slot.asleep):
         return
     yield from each_kind(context, "configure", site, server)
     succeeds = slot.replacement and (slot.replacement.cause is not Cause.ROLLOUT or context.intent.roll)
     stays_stable = context.group.gets_stable(slot) and site.member.number not in context.memory.put_back
     as_wanted = stays_stable or not context.world.outdated(server)
     binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
-    yield from serve(context, site._replace(due=due), binding=not due and (binding or slot.asleep))
+    yield from serve(context, site, binding=not site.due and (binding or slot.asleep))
 
 
 def _take_out(context: Context, site: Site) -> Items:

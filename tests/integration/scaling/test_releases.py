@@ -165,10 +165,14 @@ def test_a_zone_without_room_and_the_zones_level_out_again(sandbox, new_project)
     assert (zones(project), [it["fallback"] for it in members]) == (["az2", "az2", "az1", "az1"], [[]] * 4)
 
 
+def add_huge_flavor(project):
+    return project.client("admin").create("nova", "/flavors", name=f"huge-{project.id}", ram=2**22, vcpus=1, disk=1)
+
+
 @pytest.mark.more
 def test_a_flavor_without_room_is_tried_in_every_zone_and_then_the_next(new_project, wait_until):
     project = new_project(router=False)
-    huge = project.client("admin").create("nova", "/flavors", name=f"huge-{project.id}", ram=2**22, vcpus=1, disk=1)
+    huge = add_huge_flavor(project)
     spec = {**SPEC, "flavor": huge["id"], "data_volumes": [{"name": "data", "size": 1, "retain": False}]}
     fallback = {"zones": True, "flavors": ["m1.tiny"]}
     group = plain(1, launch_spec=spec, availability_zones=["az1", "az2"], fallback=fallback)
@@ -188,7 +192,7 @@ def test_a_flavor_without_room_is_tried_in_every_zone_and_then_the_next(new_proj
 
 @pytest.mark.soak
 def test_a_member_on_a_fallback_flavor_is_put_back_on_it(project):
-    huge = project.client("admin").create("nova", "/flavors", name=f"huge-{project.id}", ram=2**22, vcpus=1, disk=1)
+    huge = add_huge_flavor(project)
     spec = {**SPEC, "flavor": huge["id"]}
     project.module("scaling_group", **plain(1, launch_spec=spec, fallback={"flavors": ["m1.tiny"]}))
     project.faults(fail_boot_image=NEW)

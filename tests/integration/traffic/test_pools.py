@@ -19,6 +19,7 @@ from tests.integration.scaling.support import (
     web,
 )
 from tests.integration.traffic.pools import POOL, assert_serves, behind, pool_writes, served
+from tests.integration.updates.scenes import add_security_group
 from tests.sandbox.settings import PROVIDERS
 
 pytestmark = pytest.mark.traffic
@@ -63,7 +64,7 @@ def test_no_request_is_lost_through_a_surge(project, provider):
 @pytest.mark.soak
 def test_a_change_that_shuts_the_monitor_out_reaches_no_second_member(project, wait_until):
     project.balancer(monitor={"delay": 2, "timeout": 1, "max_retries_down": 3})
-    closed = project.client().create("neutron", "/security-groups", name="closed")["id"]
+    closed = add_security_group(project, "closed")
     project.module("scaling_group", **behind(2, health_check={"type": "load_balancer", "grace_period": 8}))
 
     def shut():

@@ -166,6 +166,10 @@ class World:
             return self.group.source.version
         return (server.mark.version or None) if server.mark else None
 
+    def runs_stable(self, server: Server) -> bool:
+        """Whether it runs the stable version while a canary is held."""
+        return self.group.held and self.recipe_of(server) == self.group.stable
+
     def has_current_recipe(self, server: Server) -> bool:
         recipe = self.recipe_of(server)
         return recipe is not None and recipe.spec.server_digest == self.group.spec.server_digest

@@ -188,7 +188,7 @@ class Rollout:
                 sick=sick,
                 unserved=is_unserved(world, member) and not waking,  # that one joins before the first batch
                 outdated=world.outdated(member.server),
-                stable=group.held and world.recipe_of(member.server) == group.stable,
+                stable=world.runs_stable(member.server),
                 replaceable=member.server.status == "BUILD" or not routes.obstacle(self._context, member, route),
                 drifted=bool(routes.drift_to_mend(self._context, member)),
                 route=route,

@@ -99,7 +99,7 @@ def _candidate(context: Context, member: Member, slot: Slot, *, idle: bool) -> s
         or not (server and (server.serves or is_waking(member)))
         or judge(context, member, member.serving).health is Health.UNHEALTHY,
         outdated=server is not None and context.world.outdated(server),
-        stable=server is not None and context.world.recipe_of(server) == context.group.stable,
+        stable=server is not None and context.world.runs_stable(server),
         removable=not (slot.protected or slot.standby or (server and server.locked)),
     )
 
