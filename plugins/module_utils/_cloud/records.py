@@ -14,25 +14,28 @@ from __future__ import annotations
 import hashlib
 import json
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from .._core.errors import AccessRuleMissing, CloudError, Code, FlotillaError, Refused
 from .._core.times import parse_time
+from . import old_formats, packing
 from .connection import Cloud
 from .replies import Json
 
-FORMAT = 2
-"""The newest. A record is written in format 1 unless it uses something that only a later one can hold."""
-LARGEST = 900_000
-"""Characters of JSON in one record. A proxy in front of Glance commonly stops at 1 MiB."""
+FORMAT = 3
+LARGEST = 1_040_000
+"""Characters of one document, as it is stored. A proxy in front of Glance commonly stops at 1 MiB."""
 
 _NAMESPACE = uuid.UUID("6f0c1d0e-5b1f-4c58-9d55-f107111a0001")
 _CHUNK = 60_000  # a property holds 65,535 bytes
+_PACKED = "packed:"
 _TICK = 5
 _TRIES = 20
 _LEASE = "_lease"
+_LEASE_FORMAT = 1  # a run of any release has to know who holds a lease, and for how long
 _NO_ROOM = (
     "The project's image quota (image_count_total) is full. flotilla.openstack keeps its records as hidden images, "
     "and any run that writes, a teardown too, needs room for 3 more while it lasts. Have the quota raised, or make "
@@ -58,34 +61,33 @@ class Record:
 
     def check_format(self) -> None:
         found = str(self.image.get("flotilla_format", ""))
-        if found.isdecimal() and (int(found) > FORMAT or (int(found) > 1 and not self.uses)):
+        if found.isdecimal() and int(found) > FORMAT:
             raise Refused(
-                f"{self.title} has format {found}, in a form that this release of flotilla.openstack cannot read. "
+                f"{self.title} has format {found}, which this release of flotilla.openstack cannot read. "
                 "Upgrade the collection.",
                 code=Code.BAD_RECORD,
             )
 
-    @property
-    def uses(self) -> list[str]:
-        """The fields for the sake of which it is not of format 1."""
-        return str(self.image.get("flotilla_uses", "")).split()
-
     def data(self) -> Json:
-        """The document, or a refusal if this release cannot read it whole."""
+        """The document in today's format, or a refusal if this release cannot read it whole. Do not change it."""
+        return self._document
+
+    @cached_property
+    def _document(self) -> Json:
         self.check_format()
-        text = self._joined("data")
+        text, found = self._joined("data"), self.image.get("flotilla_format")
         intact = self.generation and _sha256(text) == self.image.get("flotilla_sha256")
-        if not intact or self.image.get("flotilla_format") not in ("1", "2"):
+        if not intact or found not in ("1", "2", "3"):
             raise self.corrupt("its properties were changed")
         try:
-            return dict(json.loads(text))
+            data = dict(json.loads(packing.unpack(text.removeprefix(_PACKED)) if text.startswith(_PACKED) else text))
+            if found != "3" and self.kind == "scaling_group":
+                notes = self._joined("notes")
+                whole = _sha256(notes) == self.image.get("flotilla_notes_sha256")
+                return old_formats.upgraded(data, json.loads(notes) if whole else {})
         except (TypeError, ValueError):
             raise self.corrupt("it holds no JSON object") from None
-
-    def notes(self) -> Json:
-        """What was stored beside the document. Nothing depends on it, so damaged notes count as none."""
-        text = self._joined("notes")
-        return dict(json.loads(text)) if _sha256(text) == self.image.get("flotilla_notes_sha256") else {}
+        return data
 
     def _joined(self, part: str) -> str:
         chunks: list[str] = []
@@ -136,22 +138,10 @@ class Ledger:
         found = _own(self.cloud, self.cloud.image.get("/images", params=query)["images"])
         return found[0] if found else None
 
-    def append(
-        self,
-        data: Json,
-        *,
-        after: Record | None,
-        uses: Collection[str] = (),
-        notes: Json | None = None,
-        generation: int = 0,
-    ) -> Record:
-        """Write the generation that follows `after`, or raise Conflict. `uses` are the fields of format 2 in it."""
+    def append(self, data: Json, *, after: Record | None, generation: int = 0) -> Record:
+        """Write the generation that follows `after`, or raise Conflict."""
         nonce = uuid.uuid4().hex
         body = self._body(data, generation or (after.generation + 1 if after else 1), nonce)
-        if uses:
-            body |= {"flotilla_format": "2", "flotilla_uses": " ".join(sorted(uses))}
-        if notes and len(text := _compact(notes)) + len(self.text(data)) <= LARGEST:
-            body |= {"flotilla_notes_sha256": _sha256(text), **_chunks("notes", text)}
         seed = after.id if after else f"{self.cloud.project_id}/{self._key}/{self.kind}/{self._tick()}"
         for attempt in range(_TRIES):
             image = self._create({**body, "id": str(uuid.uuid5(_NAMESPACE, f"{seed}/{attempt}"))})
@@ -178,11 +168,14 @@ class Ledger:
     def _tick(self) -> int:
         return int(self.cloud.image.now() // _TICK)
 
-    def text(self, data: Json) -> str:
-        """The data as it is stored. Refuses what is too large."""
-        text = _compact(data)
-        if len(text) > LARGEST:
-            raise Refused(f"The record of {self.kind} '{self.name}' would exceed {LARGEST:,} characters.")
+    def text(self, data: Json, *, spare: int = 0) -> str:
+        """The data as it is stored. Refuses what would leave fewer than `spare` characters free."""
+        text = as_stored(data)
+        if len(text) + spare > LARGEST:
+            raise Refused(
+                f"The record of {self.kind} '{self.name}' would need {len(text) + spare:,} characters, and may not "
+                f"exceed {LARGEST:,}. Use less userdata or metadata, or fewer members or resources for each."
+            )
         return text
 
     def _body(self, data: Json, generation: int, nonce: str) -> Json:
@@ -191,7 +184,7 @@ class Ledger:
             "name": f"flotilla/{self.kind}/{self.name}/{generation:010}",
             "visibility": "private",
             "os_hidden": True,
-            "flotilla_format": "1",
+            "flotilla_format": str(_LEASE_FORMAT if self.kind.endswith(_LEASE) else FORMAT),
             "flotilla_region": _sha256(self.cloud.region),
             "flotilla_key": self._key,
             "flotilla_kind": self.kind,
@@ -199,7 +192,7 @@ class Ledger:
             "flotilla_generation": str(generation),
             "flotilla_nonce": nonce,
             "flotilla_sha256": _sha256(text),
-            **_chunks("data", text),
+            **{f"flotilla_data_{n}": text[at : at + _CHUNK] for n, at in enumerate(range(0, len(text), _CHUNK))},
         }
 
     def _create(self, body: Json) -> Json | None:
@@ -218,6 +211,12 @@ class Ledger:
                 code=error.code,
             ) from None
         return None if reply.status == 409 else reply.body
+
+
+def as_stored(data: Json) -> str:
+    """What fits one property stays JSON, for people to read."""
+    text = json.dumps(data, separators=(",", ":"), sort_keys=True)  # ASCII: Glance refuses 4-byte characters
+    return text if len(text) <= _CHUNK else _PACKED + packing.pack(text)
 
 
 def read_all(cloud: Cloud, kind: str) -> dict[str, list[Record]]:
@@ -251,15 +250,6 @@ def _record(image: Json) -> Record:
         created=parse_time(image["created_at"]),
         image={"flotilla_nonce": "", **image},
     )
-
-
-def _compact(data: Json) -> str:
-    return json.dumps(data, separators=(",", ":"), sort_keys=True)  # ASCII: Glance refuses 4-byte characters
-
-
-def _chunks(part: str, text: str) -> dict[str, str]:
-    starts = enumerate(range(0, len(text), _CHUNK))
-    return {f"flotilla_{part}_{index}": text[start : start + _CHUNK] for index, start in starts}
 
 
 def _sha256(text: str) -> str:

@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -14,13 +15,20 @@ from .._cloud.connection import Cloud
 from .._cloud.records import Ledger, Record, read_all
 from .._cloud.replies import Json
 from .._core.errors import CloudError, Code, Refused
-from .model.codec import decode, encode, newer_fields, unknown_fields
-from .model.group import Group, Stored
+from .model.codec import decode, encode, unknown_fields
+from .model.group import Group
 from .model.kind import Kinds
 from .model.marks import Mark
+from .model.plan import Plan
 from .model.snapshot import Notes
+from .model.world import World
 
 KIND = "scaling_group"
+
+# Characters of a packed record that a run may yet need.
+_FOR_AN_ID = 22
+_FOR_A_SLOT = 12
+_FOR_HISTORY = 15_000
 
 T = TypeVar("T")
 
@@ -33,51 +41,57 @@ def unpack(shape: type[T], record: Record) -> T:
 
 
 def unpack_group(record: Record, kinds: Kinds) -> tuple[Group, Notes]:
-    group, data, noted = unpack(Group, record), record.data(), record.notes()
+    group, data = unpack(Group, record), record.data()
     try:
         for setting in kinds.settings:
-            place = noted if setting.stored is Stored.NOTES else data
-            if setting.name in place:
-                group = setting.set(group, decode(setting.shape, place[setting.name]))
-    except (TypeError, ValueError) as error:
+            if setting.name in data:
+                group = setting.set(group, decode(setting.shape, data[setting.name]))
+        noted, own = data["notes"], {"group": group.name, "uid": group.uid}
+        held = {
+            it["id"]: decode(Mark, {**own, "slot": int(slot), **it})
+            for slot, listed in noted.get("held", {}).items()
+            for it in listed
+        }
+        return group, replace(decode(Notes, {**noted, "held": {}}), held=held)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise record.corrupt(str(error)) from None
-    if len(extras := noted.get("history", ())) == len(group.history):
-        history = zip(group.history, extras, strict=True)
-        activities = (replace(it, user=user, members=tuple(names), count=n) for it, (user, names, n) in history)
-        group = replace(group, history=tuple(activities))
-    marks = {key: Mark.parse(f"{_mark_prefix(group)}{text}") for key, text in noted.get("held", {}).items()}
-    return group, Notes(
-        {key: mark for key, mark in marks.items() if mark},
-        frozenset(noted.get("copies", ())),
-        frozenset((*noted.get("retained", ()), *group.retained)),
-        bool(noted.get("complete")),
-    )
 
 
-def pack(group: Group, kinds: Kinds) -> tuple[Json, set[str]]:
-    """The document, and the fields in it that format 1 cannot hold."""
-    data, uses = encode(group), set(newer_fields(group))
+def pack(group: Group, notes: Notes) -> Json:
+    """What is held is listed slot by slot and in one order, since that is what packs well."""
+    held: dict[str, list[Json]] = {}
+    own = {("group", group.name), ("uid", group.uid)}
+    for key, mark in sorted(notes.held.items(), key=lambda it: (it[1].turn, it[1].role, it[1].key, it[0])):
+        words = {name: it for name, it in encode(mark).items() if name != "slot" and (name, it) not in own}
+        held.setdefault(str(mark.slot), []).append({"id": key, **words})
+    noted = {**encode(replace(notes, held={}, reply_lost=False)), "held": held}
+    return {**encode(replace(group, settings={})), **encode(group.settings), "notes": noted}
+
+
+def unknown_in_group(record: Record, kinds: Kinds) -> Iterator[str]:
+    """For a record that `unpack_group` accepts."""
+    data = dict(record.data())
+    noted = data.pop("notes")
     for setting in kinds.settings:
-        value = setting.of(group)
-        if setting.stored is Stored.FORMAT_1 and value is not None:
-            data[setting.name] = encode(value)
-            uses |= set(newer_fields(value))
-        elif setting.stored is Stored.FORMAT_2 and value != setting.default:
-            data[setting.name] = encode(value)
-            uses.add(setting.name)
-    return data, uses
+        yield from unknown_fields(setting.shape, data.pop(setting.name)) if setting.name in data else ()
+    yield from unknown_fields(Group, data)
+    yield from unknown_fields(Notes, {**noted, "held": {}})
+    for entry in (it for listed in noted.get("held", {}).values() for it in listed):
+        yield from (name for name in unknown_fields(Mark, entry) if name != "id")
 
 
-def pack_notes(group: Group, notes: Notes, kinds: Kinds) -> Json:
-    settings = (it for it in kinds.settings if it.stored is Stored.NOTES and it.of(group) != it.default)
-    return {
-        "held": {key: str(mark).removeprefix(_mark_prefix(group)) for key, mark in notes.held.items()},
-        "copies": sorted(notes.copies),
-        "retained": sorted(notes.retained),
-        "complete": notes.complete,
-        "history": [[it.user, list(it.members), it.count] for it in group.history],
-        **{setting.name: encode(setting.of(group)) for setting in settings},
-    }
+def room_for(plan: Plan) -> int:
+    """How much the record may grow during a run. One that only removes needs none, so a full group can shrink."""
+    lasting, passing, removes = 0, Counter[int](), False
+    for track in plan.tracks:
+        level = peak = 0
+        for effect in (write.expected() for write in track.writes):
+            level += len(effect.made) - len(effect.drop)
+            peak, removes = max(peak, level), removes or level < 0
+        lasting += max(level, 0)
+        passing[track.batch] += peak - max(level, 0)
+    ids = lasting + max(passing.values(), default=0)
+    return 0 if removes and not ids else ids * _FOR_AN_ID + len(plan.tracks) * _FOR_A_SLOT + _FOR_HISTORY
 
 
 def refuse_unknown(record: Record, fields: Iterable[str]) -> None:
@@ -93,10 +107,6 @@ def refuse_unknown(record: Record, fields: Iterable[str]) -> None:
 def all_records(cloud: Cloud) -> list[Record]:
     """The latest record of each of the project's groups."""
     return [records[-1] for records in read_all(cloud, KIND).values()]
-
-
-def _mark_prefix(group: Group) -> str:
-    return str(Mark(group.name, group.uid, ""))
 
 
 class GroupStore:
@@ -117,10 +127,7 @@ class GroupStore:
     def require_whole(self) -> None:
         """For a run that may write."""
         for record in self._records[-1:]:
-            data = record.data()
-            settings = [setting for setting in self._kinds.settings if setting.name in data]
-            unknown = [name for it in settings for name in unknown_fields(it.shape, data.pop(it.name))]
-            refuse_unknown(record, [*unknown, *unknown_fields(Group, data)])
+            refuse_unknown(record, unknown_in_group(record, self._kinds))
 
     @property
     def unsettled(self) -> bool:
@@ -132,15 +139,15 @@ class GroupStore:
         records, leases = self.ledger.read_with_lease()
         return bool(leases) or records != self._records
 
-    def check_size(self, group: Group) -> None:
-        if group != self.group:
-            self.ledger.text(pack(group, self._kinds)[0])
+    def check_size(self, world: World, plan: Plan) -> None:
+        """Refuses a run that would outgrow the record on its way."""
+        if world.group != self.group or plan.writes:
+            self.ledger.text(pack(world.group, world.remembered().snapshot.notes), spare=room_for(plan))
 
     def save(self, group: Group, notes: Notes) -> None:
         if (group, notes) != (self.group, self.notes):
-            (data, uses), last = pack(group, self._kinds), self._records[-1] if self._records else None
-            noted = pack_notes(group, notes, self._kinds)
-            self._records.append(self.ledger.append(data, after=last, uses=uses, notes=noted))
+            last = self._records[-1] if self._records else None
+            self._records.append(self.ledger.append(pack(group, notes), after=last))
             self.group, self.notes = group, notes
         self.prune()
 

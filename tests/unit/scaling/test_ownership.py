@@ -11,7 +11,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import read_description
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Notes
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Recipe
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import put_back, retention
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import put_back
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.checks import Bootable
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.questions import (
@@ -88,7 +88,7 @@ def test_what_was_retained_stays_whatever_the_settings_say_later():
     idle = [replace(VOLUME, mark=replace(VOLUME.mark, retain=True), **LOOSE)]
     found = context(group(0, DATA), idle, stored=group(0, keeping))
 
-    assert (words(found), retention.safeguarded(found.world).group.retained) == ([], ("volume",))
+    assert (words(found), found.world.snapshot.notes.retained) == ([], {"volume"})
     assert actions(group(0, DATA), idle, Intent(purge=True), stored=group(0, keeping)) == ["delete_volume"]
 
 

@@ -106,7 +106,7 @@ def test_the_entry_for_a_former_port_stays_if_no_other_can_be_made():
 )
 def test_a_pool_without_a_monitor_gets_a_server_only_once_the_health_checks_monitor_has_passed_it(status, expected):
     both = (pools.Joining("bare", "bare", 80), *JOINING)
-    wanted = group(1, load_balancers=both, health_check=HealthCheck(by_pool=True))
+    wanted = group(1, load_balancers=both, health_check=HealthCheck("load_balancer"))
     there = [entry(operating_status=status)] if status else []
     assert next_step(context(wanted, [*members(1), WATCHED, replace(POOL, id="bare"), *there])) == expected
 
@@ -169,7 +169,7 @@ def test_a_change_of_pools_does_not_make_the_last_member_that_serves_free_to_rep
     ("route", "expected"), [(Route.NETWORK, "checked"), (Route.RESIZE, "checked"), (Route.LIVE, "")]
 )
 def test_the_monitor_gets_its_time_after_a_change_that_may_shut_it_out(by_pool, route, expected):
-    wanted = group(1, load_balancers=JOINING, health_check=HealthCheck(by_pool=by_pool))
+    wanted = group(1, load_balancers=JOINING, health_check=HealthCheck("load_balancer" if by_pool else "status"))
     wanted = wanted.with_slots([Slot(1, update=Update("server1.0", route, OLD.digest, "a change"))])
     assert next_step(context(wanted, [*members(1), WATCHED, entry(operating_status="ONLINE")])) == expected
 

@@ -183,14 +183,15 @@ class Run:
         for kind in self._kinds.having("note"):
             context = context.with_group(kind.note(context))
         context = self._with_members_chosen(context)
-        self._store.check_size(context.group)
 
         def ask(questions: Sequence[Question[Any]]) -> None:
             began = time.monotonic()
             sight.answers.update(dispatcher.answer(self._cloud, questions))
             sight.taken += time.monotonic() - began
 
-        return preflight.check(context, stored, ask)
+        context, plan = preflight.check(context, stored, ask)
+        self._store.check_size(context.world, plan)
+        return context, plan
 
     def _with_members_chosen(self, context: Context) -> Context:
         group, heal = context.group, self._request.heal(context.group)
@@ -275,7 +276,6 @@ class Run:
         if final:
             copies = frozenset(it.id for it in world.copies)
             world = retention.remembering(world.with_snapshot(world.snapshot.noting(copies=copies)))
-        world = retention.safeguarded(world)
         group, notes = put_back.with_recipes_in_use(world), world.snapshot.notes
         self._store.save(group, replace(notes, complete=final and not notes.reply_lost, reply_lost=False))
         loop.saved(group)

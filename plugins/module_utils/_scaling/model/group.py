@@ -7,11 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from enum import StrEnum, auto
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar, cast
 
-from .codec import FORMAT_2, NOTED
 from .settings import Heal, HealthCheck, RollingUpdate
 from .spec import LaunchSpec, Recipe
 from .update import Update
@@ -47,12 +46,12 @@ class Replacement:
     cause: Cause
     reason: str
     surge: bool = False
-    former: str | None = field(default=None, metadata=FORMAT_2)
+    former: str | None = None
     """The digest of the recipe to put back if the successor cannot be made. None if there is no other to try."""
-    former_zone: str | None = field(default=None, metadata=FORMAT_2)
-    former_flavor: str | None = field(default=None, metadata=FORMAT_2)
+    former_zone: str | None = None
+    former_flavor: str | None = None
     """The name of the flavor that the server has, if that is not its recipe's."""
-    canary: bool = field(default=False, metadata=FORMAT_2)
+    canary: bool = False
     """The server is a held canary, and so is its successor."""
 
 
@@ -62,7 +61,7 @@ class Slot:
     zone: str | None = None
     address: str | None = None
     """The user's own address that the slot was given."""
-    meant_for: str | None = field(default=None, metadata=FORMAT_2)
+    meant_for: str | None = None
     """The zone that had no room for it, for as long as that zone is short of members."""
     protected: bool = False
     served: bool = False
@@ -73,10 +72,10 @@ class Slot:
     """It is to be removed, and stays listed only while `hook_owed`."""
     hook_owed: bool = False
     replacement: Replacement | None = None
-    update: Update | None = field(default=None, metadata=FORMAT_2)
-    standby: bool = field(default=False, metadata=FORMAT_2)
+    update: Update | None = None
+    standby: bool = False
     """It gets no traffic, and the group leaves it alone."""
-    asleep: bool = field(default=False, metadata=FORMAT_2)
+    asleep: bool = False
     """Its server is stopped with the group, and so is to be started with it."""
 
     @property
@@ -140,9 +139,9 @@ class Activity:
     reason: str
     outcome: str
     message: str = ""
-    user: str | None = field(default=None, metadata=NOTED)
-    members: tuple[str, ...] = field(default=(), metadata=NOTED)
-    count: int = field(default=1, metadata=NOTED)
+    user: str | None = None
+    members: tuple[str, ...] = ()
+    count: int = 1
     """How many times in a row it failed in the same way."""
 
 
@@ -161,20 +160,18 @@ class Group:
     rolling_update: RollingUpdate | None = None
     health_check: HealthCheck | None = None
     heal: Heal | None = None
-    power: Power = field(default=Power.RUNNING, metadata=FORMAT_2)
+    power: Power = Power.RUNNING
     slots: tuple[Slot, ...] = ()
     """In the order in which they were added."""
     cooldown_until: int = 0
     request_ids: tuple[str, ...] = ()
     history: tuple[Activity, ...] = ()
-    former_recipes: tuple[Recipe, ...] = field(default=(), metadata=FORMAT_2)
+    former_recipes: tuple[Recipe, ...] = ()
     """Those that members still run, or may be put back on. The oldest first."""
-    refusal: Refusal | None = field(default=None, metadata=FORMAT_2)
-    release: Release | None = field(default=None, metadata=FORMAT_2)
-    rejection: Rejection | None = field(default=None, metadata=FORMAT_2)
-    retained: tuple[str, ...] = field(default=(), metadata=FORMAT_2)
-    """The ids of what was reported as retained and that today's settings would not retain."""
-    settings: dict[str, Any] = field(default_factory=dict, metadata=NOTED)
+    refusal: Refusal | None = None
+    release: Release | None = None
+    rejection: Rejection | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
     """Those of the kinds of resource, where not the default. Each is read and written through its `Setting`."""
 
     def member_name(self, slot: int) -> str:
@@ -228,15 +225,6 @@ class Group:
         return self.held and not (slot.is_rolling or (slot.replacement and slot.replacement.canary))
 
 
-class Stored(StrEnum):
-    """Where in the record a setting is kept."""
-
-    FORMAT_1 = auto()
-    FORMAT_2 = auto()
-    """Written only where it is not the default, and then the record is of format 2."""
-    NOTES = auto()
-
-
 @dataclass(frozen=True)
 class Setting(Generic[T]):
     """One field of the record that belongs to a kind of resource."""
@@ -244,7 +232,6 @@ class Setting(Generic[T]):
     name: str
     shape: Any
     default: T
-    stored: Stored = Stored.FORMAT_2
     option: bool = True
     """It is the module's option of that name, and results show it. If not, it is the kind's own bookkeeping."""
 

@@ -107,10 +107,6 @@ class Kind:
         """What the slot keeps although no member uses it, each with its entry in a result's `retained`."""
         return ()
 
-    def would_release(self, world: World, member: Member) -> Iterable[Resource]:
-        """What today's settings alone would delete with the slot."""
-        return ()
-
     # The whole group
 
     def shared(self, context: Context, track: int) -> Iterable[Item]:

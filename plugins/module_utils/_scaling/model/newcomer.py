@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..._core.errors import Refused
@@ -52,5 +52,4 @@ class Newcomer:
                 f"its {resource.noun} {resource.called} belongs to group '{owner}'. If that group has no "
                 "more use for it, remove the `flotilla` mark from its description or metadata."
             )
-        group = ARRIVING.set(group, (*ARRIVING.of(group), Handed(resource.id, str(mark))))
-        return replace(group, retained=(*group.retained, resource.id)) if mark.retain else group
+        return ARRIVING.set(group, (*ARRIVING.of(group), Handed(resource.id, str(mark))))

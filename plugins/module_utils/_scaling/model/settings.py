@@ -6,10 +6,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
-
-from .codec import FORMAT_2
 
 
 @dataclass(frozen=True)
@@ -20,10 +18,10 @@ class RollingUpdate:
     max_surge: str = "0"
     pause: int = 0
     canary: str | None = None
-    rollback: bool = field(default=False, metadata=FORMAT_2)
-    method: str = field(default="replace", metadata=FORMAT_2)
+    rollback: bool = False
+    method: str = "replace"
     """Or `auto`, for the least disruptive route."""
-    drifted: bool = field(default=False, metadata=FORMAT_2)
+    drifted: bool = False
 
 
 def rolling_for(stored: RollingUpdate | None, one_off: Mapping[str, Any] | None) -> RollingUpdate | None:
@@ -49,10 +47,12 @@ class HealthCheck:
     timeout: int = 3
     unhealthy_threshold: int = 3
     stopped_is_unhealthy: bool = False
-    tls: Tls | None = field(default=None, metadata=FORMAT_2)
+    tls: Tls | None = None
     """For the type `https`."""
-    by_pool: bool = field(default=False, metadata=FORMAT_2)
-    """For the type `load_balancer`. Like `tls`, it makes a release that does not know the type refuse the record."""
+
+    @property
+    def by_pool(self) -> bool:
+        return self.type == "load_balancer"
 
     @property
     def probes(self) -> bool:

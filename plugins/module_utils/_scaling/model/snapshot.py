@@ -154,7 +154,7 @@ R = TypeVar("R", bound=Resource)
 
 @dataclass(frozen=True)
 class Notes:
-    """What the record remembers beyond its document. A release that knows no notes drops them."""
+    """What the record remembers of the group's resources."""
 
     held: Mapping[str, Mark] = field(default_factory=dict)
     """By id: what is the group's, with the mark that it should carry."""

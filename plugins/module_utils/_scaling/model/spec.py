@@ -9,11 +9,9 @@ import base64
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any
-
-from .codec import FORMAT_2, encode
 
 LABELS = ("image_name", "flavor_name", "vcpus", "ram")
 PLACEHOLDER = re.compile(r"%(name|slot|group|zone|fixed_ip|floating_ip)%")
@@ -34,11 +32,11 @@ class Nic:
     tag: str | None = None
     port_security: bool = True
     """Neutron refuses security groups on a network without it."""
-    own_port_security: bool = field(default=False, metadata=FORMAT_2)
+    own_port_security: bool = False
     """`port_security` is the user's choice, and not what the network gives a port."""
-    subnet_id: str | None = field(default=None, metadata=FORMAT_2)
-    address_pairs: tuple[AddressPair, ...] = field(default=(), metadata=FORMAT_2)
-    vnic_type: str = field(default="normal", metadata=FORMAT_2)
+    subnet_id: str | None = None
+    address_pairs: tuple[AddressPair, ...] = ()
+    vnic_type: str = "normal"
 
 
 @dataclass(frozen=True)
@@ -79,16 +77,13 @@ class LaunchSpec:
     availability_zone: str | None = None
     boot_volume: Disk | None = None
     data_volumes: tuple[Disk, ...] = ()
-    substitute: bool = field(default=False, metadata=FORMAT_2)
+    substitute: bool = False
     """`userdata` and the values of `metadata` have placeholders, such as %name%."""
 
     @cached_property
     def digest(self) -> str:
-        """Equal for equal recipes.
-
-        Servers carry it, so it must not change between releases. Empty fields are left out for that reason.
-        """
-        recipe = {key: value for key, value in encode(self).items() if value and key not in LABELS}
+        """Equal for equal recipes. Servers carry it, so it must not change between releases."""
+        recipe = {key: it for key, it in _digested(self).items() if key not in LABELS and it not in ("", [], {})}
         recipe["default_security_group"] = self.security_group_ids is None
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -124,3 +119,11 @@ class Recipe:
 
     spec: LaunchSpec
     version: int
+
+
+def _digested(value: Any) -> Any:
+    """Not the record's encoding, which may change. Defaults are left out, so that a new field changes no digest."""
+    if is_dataclass(value):
+        given = (it.name for it in fields(value) if getattr(value, it.name) != it.default or it.name == "port_security")
+        return {name: _digested(getattr(value, name)) for name in given}
+    return [_digested(it) for it in value] if isinstance(value, tuple) else value

@@ -16,7 +16,7 @@ from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report, Step
 from ..._core.times import format_time
 from .. import store
-from ..model.codec import encode, newer_fields, unknown_fields
+from ..model.codec import encode, unknown_fields
 from ..model.group import Group, State
 from ..model.spec import LaunchSpec
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
@@ -143,8 +143,7 @@ def _apply(ledger: Ledger, change: _Change, report: Report, *, write: bool) -> N
     latest = change.present[-1] if change.present else None
     if change.publish:
         if write:
-            uses = set(newer_fields(change.publish))
-            ledger.append(encode(change.publish), after=latest, uses=uses, generation=change.version)
+            ledger.append(encode(change.publish), after=latest, generation=change.version)
         reason = "the definition changed" if latest else "it does not exist"
         report.steps.append(Step("publish_version", ledger.name, f"{reason}; version {change.version}"))
     for record in change.delete:

@@ -54,7 +54,7 @@ def health_check(options: Options) -> HealthCheck | None:
     _at_least(1, options, "interval", "timeout")
     _at_least(2, options, "unhealthy_threshold")
     stored = {name: it for name, it in options.items() if name not in ("enabled", "server_name", "validate_certs")}
-    return HealthCheck(**{**stored, "port": port}, tls=_tls(options), by_pool=kind == "load_balancer")
+    return HealthCheck(**{**stored, "port": port}, tls=_tls(options))
 
 
 def _tls(options: Options) -> Tls | None:

@@ -19,7 +19,7 @@ MEMBERS_NAMED = 50
 RUNNING, WAITING, SUCCEEDED, FAILED, INTERRUPTED = "running", "waiting", "succeeded", "failed", "interrupted"
 REFUSED = "refused"
 
-_BOOKKEEPING = ("slots", "history", "request_ids", "cooldown_until", "former_recipes", "refusal", "retained")
+_BOOKKEEPING = ("slots", "history", "request_ids", "cooldown_until", "former_recipes", "refusal")
 _OF_RELEASES = ("release", "rejection")
 _TOLD_APART = ("spec", "source", "desired_capacity", "settings")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..._core.times import parse_time
 from ..model.context import Context
-from ..model.group import Setting, Stored
+from ..model.group import Setting
 from ..model.settings import RollingUpdate
 from ..model.snapshot import Server
 from ..model.update import ROUTES, Route, differences, has_flavor
@@ -17,7 +17,7 @@ from ..model.world import Member, World
 from . import batches
 from .health import held_back, is_waking
 
-ROOT_DISKS: Setting[dict[str, int]] = Setting("root_disks", dict[str, int], {}, Stored.NOTES, option=False)
+ROOT_DISKS: Setting[dict[str, int]] = Setting("root_disks", dict[str, int], {}, option=False)
 """In GiB, by the id of a flavor. A recipe does not hold it."""
 
 

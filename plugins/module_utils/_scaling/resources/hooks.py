@@ -12,14 +12,14 @@ from dataclasses import replace
 
 from ..._core.errors import Code, Refused
 from ..model.context import Context, Intent, Site
-from ..model.group import Group, Setting, Slot, State, Stored
+from ..model.group import Group, Setting, Slot, State
 from ..model.kind import Kind
 from ..model.plan import Items, Notice, On, Problem, Wait
 from ..model.snapshot import Server
 from ..model.world import Member, World
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
-HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), Stored.NOTES, option=False)
+HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), option=False)
 ADDED, REMOVAL = "added", "removing"
 
 

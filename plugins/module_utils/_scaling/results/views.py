@@ -110,7 +110,7 @@ def member(world: World, shown: Member, turn: Turn) -> View:
 def _health_check(check: HealthCheck | None) -> View | None:
     if check is None:
         return None
-    shown = {name: value for name, value in asdict(check).items() if name not in ("tls", "by_pool")}
+    shown = {name: value for name, value in asdict(check).items() if name != "tls"}
     return {**shown, **(asdict(check.tls) if check.tls else {})}
 
 

@@ -53,9 +53,6 @@ class FloatingIpAddresses(Kind):
             if retains(world, address):
                 yield address, {"type": "floating_ip", "id": address.id, "name": address.name, "slot": member.number}
 
-    def would_release(self, world: World, member: Member) -> list[Address]:
-        return [it for it in member.all(Address) if not model.settings_retain(world, it)]
-
     def tend(self, context: Context, site: Site) -> Items:
         """The mark decides once the setting, or the record, is gone."""
         world = context.world

@@ -11,7 +11,7 @@ from typing import Self
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
-from ...model.group import Group, Setting, Stored
+from ...model.group import Group, Setting
 from ...model.plan import Question
 from ...model.snapshot import Resource
 from ...model.spec import LaunchSpec
@@ -35,7 +35,7 @@ class FloatingIps:
     """The network of the NIC that takes the address. None for the first NIC."""
 
 
-FLOATING_IP: Setting[FloatingIps | None] = Setting("floating_ip", FloatingIps | None, None, Stored.FORMAT_1)
+FLOATING_IP: Setting[FloatingIps | None] = Setting("floating_ip", FloatingIps | None, None)
 BROUGHT: Setting[tuple[str, ...]] = Setting("brought_addresses", tuple[str, ...], (), option=False)
 """The ids of those that came with adopted servers into a group without `floating_ip`."""
 
@@ -140,12 +140,9 @@ def front_port(world: World, member: Member, turn: Turn) -> Port | None:
     return holder or next((port for port in ports if port.nic == 0), None)
 
 
-def settings_retain(world: World, address: Address) -> bool:
-    """Today's settings decide; where they are silent, the mark does."""
+def retains(world: World, address: Address) -> bool:
+    """Whether it outlives its slot. The user's own always does. Where the settings are silent, the mark decides."""
+    if address.id not in world.owned or world.was_retained(address):
+        return True
     settings = FLOATING_IP.of(world.group)
     return not address.is_trial and (settings.retain if settings else bool(address.mark and address.mark.retain))
-
-
-def retains(world: World, address: Address) -> bool:
-    """Whether it outlives its slot. The user's own always does."""
-    return address.id not in world.owned or world.was_retained(address) or settings_retain(world, address)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ...model.context import Context, Site
-from ...model.group import Group, Setting, Stored
+from ...model.group import Group, Setting
 from ...model.snapshot import Resource
 from ...model.spec import AddressPair, LaunchSpec, Nic
 from ...model.world import Member, World, per_world
@@ -16,7 +16,7 @@ from ..security_group import model as security
 from . import fixed_ips
 from .model import ROLE, Port, port_name, ports_for
 
-FROM_RECIPES: Setting[tuple[str, ...]] = Setting("port_extras", tuple[str, ...], (), Stored.NOTES, option=False)
+FROM_RECIPES: Setting[tuple[str, ...]] = Setting("port_extras", tuple[str, ...], (), option=False)
 """The address pairs and vNIC types that earlier recipes have left on ports. A port may outlast its recipe."""
 
 

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from ...._cloud.replies import Json
-from ...model.group import Setting, Stored
+from ...model.group import Setting
 from ...model.snapshot import Resource
 from ...model.spec import LaunchSpec
 from ...model.world import World, per_world
@@ -116,7 +116,7 @@ class Rule:
 OPEN_EGRESS = (Rule("egress", "IPv4"), Rule("egress", "IPv6"))
 """What Neutron by default puts into a new security group."""
 
-RULES: Setting[tuple[Rule, ...]] = Setting("security_group_rules", tuple[Rule, ...], (), Stored.FORMAT_1)
+RULES: Setting[tuple[Rule, ...]] = Setting("security_group_rules", tuple[Rule, ...], ())
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 from ...._cloud.replies import Json
-from ...model.group import Setting, Stored
+from ...model.group import Setting
 from ...model.marks import SHARED, Mark
 from ...model.snapshot import Resource, Server
 from ...model.world import World, per_world
@@ -27,7 +27,7 @@ class Placement:
         return not self.policy.startswith("soft-")
 
 
-PLACEMENT: Setting[Placement | None] = Setting("placement", Placement | None, None, Stored.FORMAT_1)
+PLACEMENT: Setting[Placement | None] = Setting("placement", Placement | None, None)
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from ...model.snapshot import Effect, Notes, Resource, Server
 from ...model.update import Change
 from ...model.world import Member, Turn, World
 from . import building, removal, updating, writes
-from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains, settings_retain
+from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains
 from .questions import VolumeTypes
 
 
@@ -96,9 +96,6 @@ class Volumes(Kind):
             idle = not member.stays or (member.server and member.server.launched and volume.status == "available")
             if idle and retains(world, volume):
                 yield volume, {"type": "volume", "id": volume.id, "name": volume.name, "slot": member.number}
-
-    def would_release(self, world: World, member: Member) -> list[Volume]:
-        return [it for it in member.all(Volume) if not settings_retain(world, it)]
 
     def tend(self, context: Context, site: Site) -> Items:
         """The mark decides once the recipe, or the record, is gone."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ...._cloud.replies import Json
-from ...model.group import Setting, Stored
+from ...model.group import Setting
 from ...model.marks import METADATA_KEY, read_description
 from ...model.snapshot import Resource
 from ...model.world import Member, World
@@ -23,7 +23,7 @@ INDEX_KEY = "flotilla_group"
 """Cinder filters on whole metadata values only, so a volume also carries the group's bare name."""
 IN_TRANSIT = ("creating", "downloading", "reserved", "attaching", "detaching", "deleting", "backing-up", "extending")
 
-HAD_VOLUMES: Setting[bool] = Setting("had_volumes", bool, False, Stored.FORMAT_1, option=False)
+HAD_VOLUMES: Setting[bool] = Setting("had_volumes", bool, False, option=False)
 """Cinder is asked only about a group that may have any."""
 
 
@@ -107,14 +107,11 @@ def find(member: Member, role: str, key: str, turn: int = 0) -> Volume | None:
     return min(found, key=lambda it: (it.going, not it.server_ids, it.created, it.id), default=None)
 
 
-def settings_retain(world: World, volume: Volume) -> bool:
-    """Today's recipe decides; where it is silent, the mark does."""
+def retains(world: World, volume: Volume) -> bool:
+    """Whether it outlives its slot. Where today's recipe is silent, the mark decides."""
+    if world.was_retained(volume):
+        return True
     if volume.role == BOOT and world.group.spec.boot_volume and world.group.spec.boot_volume.retain:
         return True
     mark, disks = volume.mark, world.group.spec.data_volumes if volume.role == DATA else ()
     return mark is None or next((disk.retain for disk in disks if disk.name == mark.key), mark.retain)
-
-
-def retains(world: World, volume: Volume) -> bool:
-    """Whether it outlives its slot."""
-    return world.was_retained(volume) or settings_retain(world, volume)

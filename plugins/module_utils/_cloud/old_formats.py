@@ -1,0 +1,39 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reading formats 1 and 2. They differ from format 3 only in a group's record, which kept its notes apart."""
+
+from __future__ import annotations
+
+from .replies import Json
+
+
+def upgraded(group: Json, notes: Json) -> Json:
+    """A group's document in format 3. `notes` are empty if its writer kept none."""
+    group, notes = dict(group), dict(notes)
+    extras = notes.pop("history", ())
+    if extras and len(extras) == len(group.get("history", ())):
+        group["history"] = [
+            {**activity, "user": user, "members": members, "count": count}
+            for activity, (user, members, count) in zip(group["history"], extras, strict=True)
+        ]
+    if check := group.get("health_check"):  # it only repeated the type
+        group["health_check"] = {name: value for name, value in dict(check).items() if name != "by_pool"}
+    held: dict[str, list[Json]] = {}
+    for key, words in notes.pop("held", {}).items():
+        if words.startswith(" "):  # what follows the group's name and id in a mark
+            mark = _mark(words)
+            held.setdefault(mark.pop("slot", "0"), []).append({"id": key, **mark})
+    group["notes"] = {
+        "held": held,
+        "copies": notes.pop("copies", []),
+        "retained": [*notes.pop("retained", ()), *group.pop("retained", ())],
+        "complete": notes.pop("complete", False),
+    }
+    return group | notes  # the rest of them are settings
+
+
+def _mark(words: str) -> Json:
+    mark: Json = dict(word.partition("=")[::2] for word in words.split())
+    numbers: Json = {name: int(mark[name]) for name in ("turn", "version") if name in mark}
+    return {**mark, **numbers, "retain": mark.get("retain") == "1"}
