@@ -2,6 +2,7 @@
 """Servers as other tools leave them, and what the cloud shows of them."""
 
 from tests.harness import wait_until
+from tests.integration.harm.scenes import in_record
 
 MEMBER = "scaling_group_member"
 
@@ -75,6 +76,6 @@ def nova_actions(project):
     }
 
 
-def format_of(project):
-    (record,) = [it for it in project.records() if it["flotilla_kind"] == "scaling_group"]
-    return record["flotilla_format"], record.get("flotilla_uses", "")
+def handovers(project):
+    """What the record holds of adoptions and detachments."""
+    return in_record(project) & {"arriving", "adopted", "departing", "brought_addresses"}

@@ -6,16 +6,15 @@ import pytest
 from tests.integration.adoption.fleets import (
     MEMBER,
     everything,
-    format_of,
     give_address,
     give_volume,
+    handovers,
     marked,
     port_of,
     wiring,
 )
 from tests.integration.faults.test_kills import KINDS, kill_after
 from tests.integration.scaling.support import NEXT, SHORT_LEASE, actions, assert_idle, counts, ids, kill_at
-from tests.integration.upgrade.conftest import released  # noqa: F401
 
 pytestmark = pytest.mark.soak
 
@@ -54,11 +53,11 @@ def test_each_write(project, wait_until, record_property, old, fault, kind, numb
         return server["id"]
 
     assert run("scaling_group_adopt", **ADOPT) == old["id"]
-    assert (marked(project), format_of(project)) == (everything(project), ("2", "adopted"))
+    assert (marked(project), handovers(project)) == (everything(project), {"adopted"})
     new = run(MEMBER, group="web", members=[old["id"]], state="replaced")
     assert new != old["id"]
     assert run(MEMBER, **DETACH) == new
-    assert (marked(project), format_of(project)[0]) == (set(), "1")
+    assert (marked(project), handovers(project)) == (set(), set())
     record_property("kills" if fault == "kill" else "lost", sum(met))
     assert any(met)
 
@@ -115,13 +114,3 @@ def test_an_address_is_not_taken_for_anothers_if_its_port_goes_between_two_listi
     assert any("/floatingips/" in it.path for it in log.requests)
     assert ("delete_floating_ip", "web-1") in actions(result)
     assert "not released" not in str(result.get("warnings"))
-
-
-def test_the_released_code_refuses_a_group_with_an_adopted_server(project, released, old):  # noqa: F811
-    """It would let Nova delete the port with the server."""
-    project.module("scaling_group_adopt", **ADOPT)
-
-    with project.recording() as log:
-        result = project.fail(MEMBER, env=released, group="web", members=[old["id"]], state="replaced")
-
-    assert ("Upgrade" in result["msg"], log.writes) == (True, [])

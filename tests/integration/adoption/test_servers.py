@@ -7,9 +7,9 @@ from tests.integration.adoption.fleets import (
     MEMBER,
     boot_on_own_port,
     everything,
-    format_of,
     give_address,
     give_volume,
+    handovers,
     marked,
     nova_actions,
     port_of,
@@ -68,7 +68,7 @@ def test_three_servers_come_in_with_no_lost_request_and_keep_their_addresses_thr
     assert project.server("old-a")["os-extended-volumes:volumes_attached"] == [
         {"id": volume, "delete_on_termination": False}
     ]
-    assert format_of(project)[0] == "2"
+    assert "adopted" in handovers(project)
     assert_idle(project, MEMBER, **task)
 
     project.module(MEMBER, group="web", members=["old-a", "old-b", "web-3"], protected=False)
@@ -79,7 +79,7 @@ def test_three_servers_come_in_with_no_lost_request_and_keep_their_addresses_thr
     assert wiring(project) == wired
     assert [project.guest(it)["id"] for it in own] == list(ids(project).values())
     assert [it["id"] for it in project.server("web-1")["os-extended-volumes:volumes_attached"]] == [volume]
-    assert "adopted" not in format_of(project)[1]
+    assert "adopted" not in handovers(project)
     assert_idle(project, "scaling_group", **roll)
 
     project.module("scaling_group", name="web", state="absent")
@@ -98,7 +98,7 @@ def test_a_member_leaves_with_all_that_it_has_and_can_come_back(project):
     result = run_as_forecast(project, MEMBER, **detach("web-2"))
 
     assert (result["detached"], result["removed"], result["scaling_group"]["desired_capacity"]) == (["web-2"], [], 1)
-    assert (wiring(project), nova_actions(project), format_of(project)) == (wired, done, ("1", ""))
+    assert (wiring(project), nova_actions(project), handovers(project)) == (wired, done, set())
     assert_idle(project, MEMBER, **detach("web-2"))
     purged = project.module("scaling_group", name="web", state="absent", purge=True)
     assert purged["summary"][-1] == "delete for good the data on web-1-data"

@@ -10,6 +10,7 @@ import pytest
 from tests.harness.monitoring import free_port
 from tests.integration.autoscale.scenes import AUTOSCALE, CPU, cpu, group, stored, warned
 from tests.integration.ecosystem.test_examples import ANSIBLE_KEYS, mismatches
+from tests.integration.harm.scenes import in_record
 from tests.integration.scaling.support import (
     SHORT_LEASE,
     WRITE,
@@ -54,7 +55,7 @@ def test_a_group_follows_its_load(project):
     assert list(ids(project)) == ["web-1"]
 
     project.module("scaling_group", name="web", autoscale={"enabled": False})
-    assert [it["flotilla_format"] for it in project.records()] == ["1"]
+    assert not in_record(project) & {"autoscale", "autoscale_trend"}
     assert "has no `autoscale`" in warned(assert_idle(project, AUTOSCALE, **cpu(200)))
 
 

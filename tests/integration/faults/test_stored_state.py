@@ -3,11 +3,17 @@
 
 import base64
 import json
+import random
+import time
 from pathlib import Path
 
 import pytest
+from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.connection import Cloud
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.registry import KINDS
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.store import GroupStore
 
-from tests.integration.scaling.support import SPEC, counts, ids, plain, refused, task, web, without_records
+from tests.integration.scaling.support import SPEC, assert_idle, counts, ids, plain, refused, task, web, without_records
+from tests.unit.scaling.records import largest_group
 
 FORMAT_1 = json.loads((Path(__file__).parents[2] / "fixtures/format-1.json").read_text())
 
@@ -39,12 +45,12 @@ def test_a_record_that_is_newer_corrupt_or_gone_never_costs_a_member(new_project
     project.module("scaling_group", **plain(1, placement={"policy": "affinity"}))
     before, [record] = without_records(project), project.records()
 
-    patch(project, record["id"], flotilla_format="2")
+    patch(project, record["id"], flotilla_format="4")
     assert "Upgrade the collection" in project.fail("scaling_group", name="web", state="absent")["msg"]
     patch(
         project,
         record["id"],
-        flotilla_format="1",
+        flotilla_format="3",
         flotilla_data_0=record["flotilla_data_0"].replace('"desired_capacity":1', '"desired_capacity":0'),
     )
     assert f"(hidden image {record['id']}) is corrupt" in project.fail("scaling_group", name="web")["msg"]
@@ -77,13 +83,38 @@ def test_records_of_format_1_are_found_and_read(new_project):
 
 
 @pytest.mark.soak
-def test_a_record_that_would_be_too_large_is_refused(new_project):
+def test_a_group_that_would_outgrow_its_record_is_refused_before_the_first_write(new_project):
+    """Its settings and slots fit. The ids of its volumes would not."""
     project = new_project(router=False)
-    project.quota(security_group_rules=100)  # should they fit after all, Neutron would take many minutes over them
-    rules = [{"protocol": "tcp", "port_range_min": port} for port in range(1, 12_001)]
-    assert "would exceed 900,000 characters" in refused(
-        project, "scaling_group", **plain(0), security_group_rules=rules
-    )
+    spec = {**SPEC, "data_volumes": [{"name": f"data{number}", "size": 1} for number in range(50)]}
+    assert "may not exceed 1,040,000" in refused(project, "scaling_group", **plain(1000, launch_spec=spec))
+    assert counts(project) == {}
+
+
+@pytest.mark.more
+def test_the_record_of_the_largest_group_passes_through_glance(new_project):
+    project = new_project(router=False)
+    access = project.conn.session.auth.get_access(project.conn.session)
+    cloud, (group, notes) = Cloud(project.conn, access, read_only=False, clock=time.time), largest_group()
+    GroupStore(cloud, group.name, KINDS).save(group, notes)
+
+    store = GroupStore(cloud, group.name, KINDS)
+    store.load()
+
+    assert (store.group, store.notes) == (group, notes)
+    [record] = project.records()
+    assert len(json.dumps(record)) < 2**20
+
+
+@pytest.mark.more
+def test_a_group_whose_record_is_packed(new_project):
+    project = new_project(router=False)
+    options = plain(1, launch_spec={**SPEC, "userdata": random.Random(1).randbytes(24_500).hex()})
+    project.module("scaling_group", **options)
+
+    assert project.records()[0]["flotilla_data_0"].startswith("packed:")
+    assert_idle(project, "scaling_group", **options)
+    project.module("scaling_group", name="web", state="absent")
     assert counts(project) == {}
 
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What people do to a cloud by hand, and the checks that the tests of harm share."""
 
+import re
+
 from tests.harness import wait_until
 from tests.integration.scaling.support import SHORT_LEASE, SPEC, addresses, ids
 
@@ -73,6 +75,11 @@ def kill_after(project, rule, module, /, *, faults=None, env=None, **options):
 def record_of(project, name="web"):
     [record] = [it for it in project.records() if (it["flotilla_kind"], it["flotilla_name"]) == ("scaling_group", name)]
     return record
+
+
+def in_record(project, name="web"):
+    """The names of all fields in a small group's record. One that is at its default is not there."""
+    return set(re.findall(r'"(\w+)":', record_of(project, name)["flotilla_data_0"]))
 
 
 def image_id(project, name):

@@ -15,8 +15,8 @@ from tests.integration.harm.scenes import (
     failure,
     holders,
     image_id,
+    in_record,
     kill_after,
-    record_of,
     with_data,
 )
 from tests.integration.scaling.support import (
@@ -64,7 +64,7 @@ def test_a_successor_that_nova_refuses_costs_the_member_once_and_no_more(project
     assert_whole(project, "cirros", kept, own)
     assert (result["code"], result["changed"]) == ("cloud_error", True)
     assert_says(result["msg"], "web-1", "not in this cloud")
-    assert record_of(project)["flotilla_format"] == "2"
+    assert in_record(project) >= {"refusal", "former_recipes"}
 
     put_back = ids(project)
     project.faults(**NEVER_STARTS)
@@ -77,7 +77,7 @@ def test_a_successor_that_nova_refuses_costs_the_member_once_and_no_more(project
     project.faults()
     project.module("scaling_group", name="web")
     assert_whole(project, "cirros-next", kept, own)
-    assert record_of(project)["flotilla_format"] == "1"
+    assert not in_record(project) & {"refusal", "former_recipes", "replacement"}
     assert_idle(project, "scaling_group", name="web")
 
 

@@ -11,9 +11,9 @@ from tests.integration.harm.scenes import (
     add_subnet,
     assert_refused,
     assert_serving,
+    in_record,
     kill_after,
     members,
-    record_of,
     update,
 )
 from tests.integration.identity.scenes import cidr_of, fixed, free_addresses, pairs, ports_of, userdata
@@ -43,7 +43,6 @@ def test_a_surge_gets_the_slots_own_address_and_keeps_pairs_added_by_hand(projec
     own["userdata"] = f"%name% %slot% %group% %zone% %fixed_ip% %floating_ip%\n{OTHER_TEXT}"
     first = with_nic(allowed_address_pairs=[{"ip_address": "127.9.0.1"}])
     project.run("launch_config", name="web", **first, **own)
-    assert [it["flotilla_format"] for it in project.records()] == ["2"]
     group = {"name": "web", "launch_config": "web", "floating_ip": {}, "availability_zones": ["az2"]}
     project.run("scaling_group", **group, desired_capacity=1)
     address, old, [port] = addresses(project)["web-1"], ids(project), ports_of(project, "web-1")
@@ -77,7 +76,7 @@ def test_a_living_group_moves_to_fixed_addresses_and_keeps_its_floating_ips(proj
     noted = project.run("scaling_group", name="web", fixed_ips={"back": listed})
     assert (members(noted, "outdated"), fixed(project)) == ({"web-1": True}, before)
     assert noted["scaling_group"]["fixed_ips"] == {"back": listed}
-    assert record_of(project)["flotilla_uses"] == "fixed_ips"
+    assert "fixed_ips" in in_record(project)
 
     result = run_as_forecast(project, "scaling_group", name="web", desired_capacity=2, rolling_update=IN_PLACE)
     assert fixed(project) == {"web-1": listed[:1], "web-2": listed[1:]}
@@ -93,7 +92,7 @@ def test_a_living_group_moves_to_fixed_addresses_and_keeps_its_floating_ips(proj
     assert_refused(project, "scaling_group", "max_surge", "fixed_ips", code="invalid_input", **surge)
 
     project.run("scaling_group", name="web", fixed_ips={})
-    assert (fixed(project)["web-1"], record_of(project)["flotilla_format"]) == (listed[:1], "1")
+    assert (fixed(project)["web-1"], "fixed_ips" in in_record(project)) == (listed[:1], False)
 
 
 @pytest.mark.soak

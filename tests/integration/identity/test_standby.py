@@ -8,9 +8,9 @@ from tests.integration.harm.scenes import (
     assert_says,
     assert_serving,
     assert_warns,
+    in_record,
     kill_after,
     members,
-    record_of,
     update,
 )
 from tests.integration.identity.scenes import statuses
@@ -50,7 +50,7 @@ def test_a_stopped_group_is_left_alone_and_starts_with_the_same_servers(project)
 
     run_as_forecast(project, "scaling_group", **START)
     assert (ids(project), set(statuses(project).values())) == (servers, {"ACTIVE"})
-    assert record_of(project)["flotilla_format"] == "1"
+    assert not in_record(project) & {"power", "asleep"}
     assert_idle(project, "scaling_group", **START)
 
 

@@ -4,7 +4,7 @@
 import pytest
 
 from tests.integration.faults.sampling import sample
-from tests.integration.harm.scenes import failure, holders, kill_after, record_of, with_data
+from tests.integration.harm.scenes import failure, holders, in_record, kill_after, with_data
 from tests.integration.scaling.support import HTTP, SPEC, assert_idle, counts, ids, plain
 from tests.integration.updates.scenes import (
     AUTO,
@@ -98,7 +98,7 @@ def test_a_run_that_does_not_roll_finishes_a_resize(project, before):
     project.module("scaling_group_heal", group="web")
     assert flavors(project) == {"web-1": ("m1.small", "ACTIVE")}
     # Only a run that rolls waits for the last health check, and closes the update in the record.
-    assert "update" in record_of(project)["flotilla_uses"]
+    assert "update" in in_record(project)
     assert project.module("scaling_group", name="web", launch_spec=SECOND)["plan"] == []
     assert_updated(project, before)
 

@@ -1,17 +1,27 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The released collection, installed beside the checkout."""
+"""The released collections, installed beside the checkout."""
 
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-ARCHIVE = Path(__file__).parents[2] / "fixtures/release-b01e54d.tar.xz"
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    """Given as a bare module run's `env`, it runs the released code in place of the checkout's."""
-    root = tmp_path_factory.mktemp("released")
-    shutil.unpack_archive(ARCHIVE, root / "ansible_collections/flotilla/openstack")
-    return {"PYTHONPATH": str(root)}
+def installed(tmp_path_factory):
+    @cache
+    def install(release):
+        root = tmp_path_factory.mktemp(release)
+        shutil.unpack_archive(FIXTURES / f"release-{release}.tar.xz", root / "ansible_collections/flotilla/openstack")
+        return root
+
+    return install
+
+
+@pytest.fixture
+def released(installed, release):
+    """Given as a bare module run's `env`, it runs the code of the test's `release` in place of the checkout's."""
+    return {"PYTHONPATH": str(installed(release))}

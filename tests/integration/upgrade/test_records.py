@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The release and the checkout share a cloud. Each reads what the other stored, or refuses it unharmed."""
+"""The checkout reads what a release stored, and the release refuses what the checkout stored."""
 
 import hashlib
 import json
@@ -11,10 +11,9 @@ from tests.integration.harm.scenes import (
     add_volume,
     assert_refused,
     assert_says,
-    assert_serving,
+    assert_warns,
     copy_server,
     failure,
-    holders,
     members,
     record_of,
     replacing,
@@ -25,17 +24,21 @@ from tests.integration.scaling.support import (
     NEXT,
     PUBLIC,
     RULES,
+    SHORT_LEASE,
     SPEC,
     addresses,
     allocate_address,
     assert_idle,
-    counts,
     ids,
     images,
     plain,
     web,
     without_records,
 )
+from tests.integration.traffic.pools import POOL, served
+from tests.integration.upgrade.releases import with_releases
+
+BY_POOL = {"type": "load_balancer"}
 
 
 def assert_within(old, new, path="result"):
@@ -52,6 +55,7 @@ def assert_within(old, new, path="result"):
         assert old == new, path
 
 
+@with_releases(first="more", second="main")
 def test_what_the_release_stored_opens_whole_and_the_first_run_writes_nothing(project, released):
     recipe = {
         **with_data(volume_type="fast"),
@@ -87,7 +91,8 @@ def test_what_the_release_stored_opens_whole_and_the_first_run_writes_nothing(pr
         ("scaling_adjustment", alarm),
     ]
     for module, options in tasks:
-        assert "summary" not in project.module(module, env=released, **options), "this is not the released code"
+        project.module(module, env=released, **options)
+    assert {it["flotilla_format"] for it in project.records()} == {"1"}, "this is not the released code"
 
     for module in ("launch_config_info", "scaling_group_info"):
         result = project.module(module)
@@ -106,9 +111,48 @@ def test_what_the_release_stored_opens_whole_and_the_first_run_writes_nothing(pr
     ]
     assert (ids(project)["web-1"], sorted(addresses(project))) == (first, ["web-1", "web-2"])
     assert {volume["status"] for volume in project.volumes()} == {"in-use"}
+    assert [record_of(project, name)["flotilla_format"] for name in ("web", "db")] == ["3", "1"]
 
 
-@pytest.mark.more
+@pytest.mark.traffic
+@with_releases(second="soak")
+def test_what_only_format_2_could_hold_opens_whole(project, released):
+    balancer, zone = project.balancer(monitor=True), project.zone()
+    nic = {"net-name": "private", "allowed_address_pairs": [{"ip_address": "127.9.0.1"}]}
+    spec = with_data({"image": "cirros", "flavor": "m1.tiny", "nics": [nic], "userdata": "%name%", "substitute": True})
+    service = web(3, launch_spec=spec, load_balancers=[POOL], dns={"zone": zone.name}, health_check=BY_POOL)
+    tasks = [
+        ("scaling_group", {"name": "web", "launch_spec": {**spec, "image": "cirros-next"}, "rollout": {"canary": 1}}),
+        ("scaling_group_member", {"group": "web", "members": ["web-3"], "standby": True}),
+    ]
+    for module, options in (("scaling_group", service), *tasks):
+        project.module(module, env=released, **options)
+    assert record_of(project)["flotilla_format"] == "2"
+
+    assert_within(project.module("scaling_group_info", env=released), project.module("scaling_group_info"))
+    for module, options in tasks:
+        assert_idle(project, module, **options)
+
+    project.module("scaling_group_member", group="web", members=["web-3"], standby=False)
+    project.module("scaling_group", name="web", rollout={})
+    assert (set(images(project).values()), len(served(balancer))) == ({"cirros-next"}, 3)
+
+
+@with_releases(second="soak")
+def test_what_the_release_retained_stays_although_the_recipe_no_longer_says_so(new_project, released):
+    project = new_project(router=False)
+    project.module("scaling_group", env=released, **plain(1, launch_spec=with_data(retain=True)))
+    project.module("scaling_group", env=released, name="web", desired_capacity=0)
+    project.module("scaling_group", env=released, **plain(0, launch_spec=with_data(retain=False)))
+    volumes = project.resources()["volumes"]
+
+    for size in (1, 0):
+        project.module("scaling_group", name="web", desired_capacity=size)
+
+    assert (len(volumes), project.resources()["volumes"]) == (1, volumes)
+
+
+@with_releases(first="more")
 def test_a_recipe_that_is_now_read_otherwise_makes_no_member_outdated(new_project, released):
     """The release gave Nova a dict of userdata as Python prints it. The same playbook must not start a rollout."""
     project = new_project(router=False)
@@ -118,8 +162,8 @@ def test_a_recipe_that_is_now_read_otherwise_makes_no_member_outdated(new_projec
     assert members(assert_idle(project, "scaling_group", **options), "outdated") == {"web-1": False}
 
 
-@pytest.mark.more
-def test_copies_are_left_alone_although_the_release_recorded_no_ids(project, released):
+@with_releases(first="more", second="soak")
+def test_copies_are_left_alone_whether_or_not_the_release_recorded_ids(project, released):
     project.module("scaling_group", env=released, **web(1, launch_spec=with_data(retain=False)))
     [server], [address], [volume] = project.servers(), project.floating_ips(), project.volumes()
     fields = {key: address[key] for key in ("floating_network_id", "description")}
@@ -136,60 +180,57 @@ def test_copies_are_left_alone_although_the_release_recorded_no_ids(project, rel
     assert {kind: found for kind, found in without_records(project).items() if found} == copies
 
 
-@pytest.mark.more
-def test_the_two_take_turns_on_a_plain_group(project, released):
-    """As when one execution environment is upgraded before another."""
-    options = web(1, launch_spec=with_data(retain=False), security_group_rules=RULES, rolling_update=IN_PLACE)
-    project.module("scaling_group", **options)
-    assert_idle(project, "scaling_group", env=released, **options)
-
-    project.module("scaling_adjustment", env=released, group="web", adjustment=1)
-    project.module("scaling_group_member", env=released, **replacing(project, "web-1"))
-    own, volumes = addresses(project), project.resources()["volumes"]
-    assert not assert_idle(project, "scaling_group", name="web").get("warnings")
-
-    options |= {"launch_spec": with_data(NEXT, retain=False), "desired_capacity": 2}
-    project.module("scaling_group", **options)
-    assert images(project) == {"web-1": "cirros-next", "web-2": "cirros-next"}
-    assert [holders(it) for it in project.volumes() if it["id"] in volumes] == [[it] for it in ids(project).values()]
-    assert_serving(project, own)
-    assert_idle(project, "scaling_group", env=released, **options)
-
-    project.module("scaling_group", env=released, name="web", desired_capacity=1)
-    project.module("scaling_group", name="web", state="absent")
-    assert counts(project) == {}
-
-
-@pytest.mark.more
-@pytest.mark.parametrize(
-    ("use", "end"),
-    [
-        pytest.param({"lifecycle": {"required": True}}, {"lifecycle": {"required": False}}, id="hooks"),
-        pytest.param(
-            {"launch_spec": NEXT, "rollout": {"canary": 1}}, {"rollout": {}}, id="canary", marks=pytest.mark.more
-        ),
-    ],
-)
-def test_the_release_refuses_a_record_of_format_2_while_there_is_one(new_project, released, use, end):
+@with_releases(first="more", second="more")
+def test_the_release_refuses_format_3_and_writes_nothing(new_project, released):
     project = new_project(router=False)
-    project.module("scaling_group", **plain(2))
-    project.module("scaling_group", name="web", **use)
-    assert record_of(project)["flotilla_format"] == "2"
+    project.module("launch_config", name="app", **SPEC)
+    project.module("scaling_group", name="web", launch_config="app", desired_capacity=1)
 
     with project.recording() as log:
         for module, options in (
-            ("scaling_group", plain(1)),
+            ("scaling_group", plain(2)),
             ("scaling_group", {"name": "web", "state": "absent", "purge": True}),
+            ("scaling_group", {"name": "other", "launch_config": "app", "desired_capacity": 1}),
             ("scaling_adjustment", {"group": "web", "adjustment": -1}),
             ("scaling_group_member", replacing(project, "web-1")),
             ("scaling_group_heal", {"group": "web"}),
+            ("launch_config", {"name": "app", **NEXT, "keep_versions": 1}),
+            ("launch_config", {"name": "app", "state": "absent"}),
         ):
-            assert_says(failure(project, module, env=released, **options)["msg"], "format 2", "upgrade")
+            assert_says(failure(project, module, env=released, **options)["msg"], "format 3", "upgrade")
     assert log.writes == []
 
-    project.module("scaling_group", name="web", **end)
-    assert record_of(project)["flotilla_format"] == "1"
-    assert_idle(project, "scaling_group", env=released, name="web")
+
+@with_releases(first="soak", second="more")
+@pytest.mark.parametrize("holder", ["release", pytest.param("checkout", marks=pytest.mark.soak)])
+def test_the_lease_keeps_the_release_and_the_checkout_apart(new_project, released, wait_until, holder):
+    project = new_project(router=False)
+    project.module("scaling_group", env=released, **plain(0))
+    holds, waits = (released, {}) if holder == "release" else ({}, released)
+    # The holder stalls before its first write of the record, so nothing but the lease can stop the other.
+    project.faults(http=[{"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"scaling_group"', "hang": 120}])
+    with project.recording() as log:
+        run = project.spawn("scaling_group", env={**SHORT_LEASE, **holds}, **plain(1))
+        wait_until(lambda: [it for it in project.records() if it["flotilla_kind"].endswith("_lease")])
+        # The lease is renewed meanwhile, and the other has to see that its holder is still the same.
+        assert_says(failure(project, "scaling_group", env=waits, timeout=3, **plain(2))["msg"], "another run")
+    assert {it.service for it in log.writes} == {"glance"}
+
+    project.faults()
+    assert (run.result()["added"], list(ids(project))) == (["web-1"], ["web-1"])
+
+
+@with_releases(second="soak")
+def test_a_group_outlives_a_launch_configuration_that_the_release_deletes(new_project, released):
+    """The release passes over a group that it cannot read, and finds the configuration unused."""
+    project = new_project(router=False)
+    project.module("launch_config", env=released, name="app", **SPEC)
+    project.module("scaling_group", name="web", launch_config="app", desired_capacity=0)
+
+    assert_warns(project.module("launch_config", env=released, name="app", state="absent"), "web", "cannot be read")
+
+    project.module("scaling_adjustment", group="web", adjustment=1)
+    assert images(project) == {"web-1": "cirros"}
 
 
 @pytest.mark.more

@@ -7,9 +7,13 @@ import base64
 import hashlib
 import random
 import uuid
-from dataclasses import is_dataclass, replace
+from dataclasses import MISSING, fields, is_dataclass, replace
+from enum import EnumType
+from types import UnionType
+from typing import get_args, get_origin, get_type_hints
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.records import Record, as_stored
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.codec import encode
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import (
     MOST_MEMBERS,
     Activity,
@@ -51,6 +55,45 @@ def assert_holds(value, data, path="record"):
             assert_holds(*pair, f"{path}[{index}]")
     else:
         assert value == data, path
+
+
+def filled(shape, name="text", default=None):
+    """A value of this shape in which nothing is at its default."""
+    origin, arguments = get_origin(shape), get_args(shape)
+    if origin is UnionType:
+        return filled(arguments[0], name, default)
+    if origin in (tuple, frozenset):
+        return origin([filled(arguments[0], name)])
+    if origin:
+        return {"key": filled(arguments[1], name)}
+    if is_dataclass(shape):
+        hints = get_type_hints(shape)
+        return shape(**{it.name: filled(hints[it.name], it.name, it.default) for it in fields(shape)})
+    if isinstance(shape, EnumType):
+        return next(it for it in shape if it != default)
+    return {bool: default is not True, int: 7, float: 0.5}.get(shape, f"a {name}")
+
+
+def defaults(shape, path):
+    """The path and the stored form of each default within a shape."""
+    for inner in get_args(shape):
+        yield from defaults(inner, path)
+    for field in fields(shape) if is_dataclass(shape) else ():
+        if field.default is not MISSING:
+            yield f"{path}.{field.name}", encode(field.default)
+        if (inner := get_type_hints(shape)[field.name]) is not LaunchSpec:
+            yield from defaults(inner, f"{path}.{field.name}")
+
+
+def all_defaults():
+    shapes = {"group": Group, "recipe": LaunchSpec, "notes": Notes, "mark": Mark}
+    found = dict(it for path, shape in shapes.items() for it in defaults(shape, path))
+    for setting in KINDS.settings:
+        found |= {
+            f"group.{setting.name}": encode(setting.default),
+            **dict(defaults(setting.shape, f"group.{setting.name}")),
+        }
+    return found
 
 
 def largest_group(*, recipes=put_back.MOST_FORMER_RECIPES + 1, data_volumes=4, surge=250):
