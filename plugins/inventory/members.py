@@ -93,6 +93,7 @@ from ..module_utils._ansible import connection
 from ..module_utils._cloud.connection import OLDEST_SDK, MissingSdk, connect
 from ..module_utils._core.errors import FlotillaError, InvalidInput
 from ..module_utils._core.report import Report
+from ..module_utils._scaling.engine.outside import Outside
 from ..module_utils._scaling.operations.info import describe
 from ..module_utils._scaling.options.names import group_name
 from ..module_utils._scaling.results.views import View
@@ -145,7 +146,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
 
     def _read_cloud(self, settings: Mapping[str, Any]) -> list[View]:
         report = Report()
-        groups = describe(connect(settings, read_only=True), None, report)
+        groups = describe(Outside(connect(settings, read_only=True)), None, report)
         for warning in report.warnings:
             self.display.warning(warning)
         return groups

@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from .._cloud.connection import Cloud
 from .._cloud.prometheus import Prometheus
 from .._core.errors import InvalidInput
+from .._scaling.engine.outside import Outside
 from .._scaling.engine.run import Limits, Request, Run
 from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
@@ -23,15 +25,17 @@ from .._scaling.resources.registry import KINDS
 from .._scaling.results import report
 from .runner import Call
 
+Seam = Callable[[Cloud], Outside]
 
-def scaling_group(call: Call) -> None:
+
+def scaling_group(call: Call, seam: Seam = Outside) -> None:
     name, purge = group_name(call.params["name"]), call.params["purge"]
     if call.params["state"] == "absent":
 
         def decide(stored: Group | None, before: World) -> Group | None:
             return declare.decide_absence(stored, before, purge=purge)
 
-        _converge(call, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
+        _converge(call, seam, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
         return
     if purge:
         raise InvalidInput("`purge` goes only with `state: absent`.")
@@ -43,17 +47,19 @@ def scaling_group(call: Call) -> None:
     declaration.look_ahead()
     intent = replace(_intent(call), roll=True, one_off_rollout=declaration.one_off_rollout)
     request = Request(name, "scaling_group", declaration.decide, intent, heal, answers=declaration.answers)
-    _converge(call, request, declaration.resolver.names)
+    _converge(call, seam, request, declaration.resolver.names)
 
 
-def scaling_group_info(call: Call) -> None:
+def scaling_group_info(call: Call, seam: Seam = Outside) -> None:
     params = call.params
     name = group_name(params["name"]) if params["name"] else None
-    found = info.describe(call.cloud, name, call.report, health=params["health"], deleted=params["include_deleted"])
+    found = info.describe(
+        seam(call.cloud), name, call.report, health=params["health"], deleted=params["include_deleted"]
+    )
     call.report.values["scaling_groups"] = found
 
 
-def scaling_adjustment(call: Call) -> None:
+def scaling_adjustment(call: Call, seam: Seam = Outside) -> None:
     params, name = call.params, group_name(call.params["group"])
     request = adjust.Adjustment(
         params["adjustment"],
@@ -74,37 +80,37 @@ def scaling_adjustment(call: Call) -> None:
         return ruling.group
 
     try:
-        _converge(call, Request(name, str(request), decide, _intent(call)))
+        _converge(call, seam, Request(name, str(request), decide, _intent(call)))
     finally:
         if call.report.values.get("applied") and not call.report.steps:  # it was refused after the ruling
             call.report.values |= {"applied": False, "reason": "The adjustment was refused.", "cooldown_remaining": 0}
 
 
-def scaling_group_autoscale(call: Call) -> None:
+def scaling_group_autoscale(call: Call, seam: Seam = Outside) -> None:
     params, name, intent = call.params, group_name(call.params["group"]), _intent(call)
     gauges = autoscale.Gauges(params["values"] or {}, params["prometheus"] and Prometheus(params["prometheus"]))
     evaluation = autoscale.Evaluation(call.cloud, name, gauges, intent, call.report)
     try:
-        _converge(call, Request(name, evaluation.reason, evaluation.decide, intent))
+        _converge(call, seam, Request(name, evaluation.reason, evaluation.decide, intent))
     finally:
         evaluation.tell()
 
 
-def scaling_group_member(call: Call) -> None:
+def scaling_group_member(call: Call, seam: Seam = Outside) -> None:
     params, name = call.params, group_name(call.params["group"])
     wanted = [member.strip() for member in params["members"]]
     if params["state"] in ("adopted", "detached"):
-        _hand_over(call, name, handover.names(wanted))
+        _hand_over(call, seam, name, handover.names(wanted))
         return
 
     def decide(stored: Group | None, before: World) -> Group:
         existence.require(stored, before)
         return members.decide(before, wanted, params["state"], params["protected"], call.report, params["standby"])
 
-    _converge(call, Request(name, "scaling_group_member", decide, _intent(call)))
+    _converge(call, seam, Request(name, "scaling_group_member", decide, _intent(call)))
 
 
-def scaling_group_heal(call: Call) -> None:
+def scaling_group_heal(call: Call, seam: Seam = Outside) -> None:
     params, name = call.params, group_name(call.params["group"])
     limit = parse_amount("max_unhealthy", params["max_unhealthy"])
 
@@ -119,10 +125,10 @@ def scaling_group_heal(call: Call) -> None:
     def decide(stored: Group | None, before: World) -> Group:
         return existence.require(stored, before)
 
-    _converge(call, Request(name, "scaling_group_heal", decide, _intent(call), heal))
+    _converge(call, seam, Request(name, "scaling_group_heal", decide, _intent(call), heal))
 
 
-def scaling_group_adopt(call: Call) -> None:
+def scaling_group_adopt(call: Call, seam: Seam = Outside) -> None:
     params, name = call.params, group_name(call.params["group"])
     if bool(handover.names(params["servers"] or ())) == bool(params["stack"]):
         raise InvalidInput("Give either `servers` or `stack`.")
@@ -131,11 +137,11 @@ def scaling_group_adopt(call: Call) -> None:
     call.report.values |= {"adopted": [], "not_carried": []}
     task = takeover.Takeover(call.cloud, name, params, call.report)
     request = Request(name, "scaling_group_adopt", task.decide, _intent(call), newcomers=task.adoption.server_ids)
-    _converge(call, request, task.declaration.resolver.names)
+    _converge(call, seam, request, task.declaration.resolver.names)
     task.let_go(check_mode=call.check_mode, timeout=call.timeout)
 
 
-def _hand_over(call: Call, name: str, wanted: list[str]) -> None:
+def _hand_over(call: Call, seam: Seam, name: str, wanted: list[str]) -> None:
     state, warn = call.params["state"], call.report.warn
     if call.params["standby"]:
         raise InvalidInput(f"`standby: true` does not go with `state: {state}`. Give it in a task of its own.")
@@ -149,7 +155,7 @@ def _hand_over(call: Call, name: str, wanted: list[str]) -> None:
         return handover.detach(call.cloud, before, wanted, warn, standby=call.params["standby"])
 
     newcomers = adoption.server_ids if adoption else ()
-    _converge(call, Request(name, "scaling_group_member", decide, _intent(call), newcomers=newcomers))
+    _converge(call, seam, Request(name, "scaling_group_member", decide, _intent(call), newcomers=newcomers))
 
 
 def _intent(call: Call) -> Intent:
@@ -170,9 +176,9 @@ def _intent(call: Call) -> Intent:
     )
 
 
-def _converge(call: Call, request: Request, names: Mapping[str, str] | None = None) -> None:
+def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str] | None = None) -> None:
     """`names` are those of networks, by id."""
-    run = Run(call.cloud, KINDS, request, Limits(call.wait, call.timeout))
+    run = Run(seam(call.cloud), KINDS, request, Limits(call.wait, call.timeout))
     try:
         if call.check_mode:
             run.forecast()

@@ -89,9 +89,9 @@ def change(cloud: Cloud, balancer_id: str, pool_id: str, send: Callable[[], obje
                 raise FlotillaError(in_error("pool", pool["name"] or pool_id, balancer_id))
             if waited >= timeout:
                 raise TimedOut(gave_up(_unlocking(balancer_id), timeout))
-            time.sleep(interval(waited))
+            cloud.sleep(interval(waited))
             _await_free(cloud, balancer_id, timeout)
-        time.sleep(interval(0))
+        cloud.sleep(interval(0))
         _await_free(cloud, balancer_id, timeout)
 
 

@@ -9,6 +9,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -109,6 +110,13 @@ class Cloud:
         """The region of the Nova in use, whether or not the user named it."""
         endpoints = self._endpoints("compute")
         return str((endpoints[0].region_name if endpoints else self._connection.config.get_region_name()) or "")
+
+    def executor(self, workers: int) -> Executor:
+        """For requests that go out side by side."""
+        return ThreadPoolExecutor(workers)
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
 
     def configured_network(self, purpose: str) -> str | None:
         """The network that clouds.yaml marks as `default_interface`, `nat_destination` or `nat_source`."""

@@ -49,6 +49,7 @@ class Service:
         *,
         before_write: Callable[[], None],
         clock: Callable[[], float],
+        sleep: Callable[[float], None] = time.sleep,
         ruled: bool = False,
         version: str | None = None,
         newest: tuple[int, ...] = (),
@@ -60,6 +61,7 @@ class Service:
         self._version = version
         self._newest = newest
         self._clock = clock
+        self._sleep = sleep
         self._ruled = ruled
         self._clock_offset: float | None = None
 
@@ -160,12 +162,12 @@ class Service:
                 if reply.status not in TRANSIENT | _TURNED_AWAY:
                     raise error
             if not repeatable and error.status not in _TURNED_AWAY:
-                time.sleep(min(delay, LONGEST_RETRY_AFTER))  # time for the work to show before the caller looks
+                self._sleep(min(delay, LONGEST_RETRY_AFTER))  # time for the work to show before the caller looks
                 raise OutcomeUnknown(str(error), status=error.status, kind=error.kind, detail=error.detail)
             if attempt == ATTEMPTS or delay > LONGEST_RETRY_AFTER:
                 message = f"{error} Tried {attempt} times; run again once the service has recovered."
                 raise CloudError(message, status=error.status, kind=error.kind, detail=error.detail)
-            time.sleep(delay)
+            self._sleep(delay)
 
     def _exchange(self, method: str, path: str, params: Params, body: Json | None, version: str | None) -> Any:
         from keystoneauth1.exceptions import ClientException

@@ -1,19 +1,17 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Sends writes and questions, several at a time. It decides nothing."""
+"""Sends writes, several at a time. It decides nothing."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any
 
-from ..._cloud.connection import Cloud
 from ..._cloud.lease import LeaseLost
 from ..._core.errors import FlotillaError
-from ..model.plan import Question, Write
+from ..model.plan import Write
 from ..model.snapshot import Effect
 
 WORKERS = 8
@@ -23,8 +21,8 @@ queued in about this many rounds, and it is planned again only when the queue ha
 
 
 class Dispatcher:
-    def __init__(self, cloud: Cloud) -> None:
-        self._cloud = cloud
+    def __init__(self, send: Callable[[Sequence[Write]], Effect]) -> None:
+        self._send = send
         self._pool = ThreadPoolExecutor(WORKERS)
         self._flights: dict[Future[Effect], Sequence[Write]] = {}
 
@@ -36,11 +34,11 @@ class Dispatcher:
         """Returns those that there was room for."""
         started: list[Write] = []
         room = max(WORKERS, len(writes) // _ROUNDS)
-        for request in _requests(writes):
+        for request in requests(writes):
             # What takes a server down for a successor rests on a fresh look, so it does not wait in a queue.
             if len(self._flights) >= (WORKERS if request[0].label.track in wagers else room):
                 break
-            self._flights[self._pool.submit(type(request[0]).send_together, self._cloud, request)] = request
+            self._flights[self._pool.submit(self._send, request)] = request
             started += request
         return started
 
@@ -63,12 +61,7 @@ class Dispatcher:
                 yield writes, error
 
 
-def answer(cloud: Cloud, questions: Sequence[Question[Any]]) -> dict[Question[Any], Any]:
-    with ThreadPoolExecutor(WORKERS) as pool:
-        return dict(zip(questions, pool.map(lambda it: it.answer(cloud), questions), strict=True))
-
-
-def _requests(writes: Sequence[Write]) -> Iterator[Sequence[Write]]:
+def requests(writes: Sequence[Write]) -> Iterator[Sequence[Write]]:
     """Boots go first, since they take longest."""
     alike: dict[str, list[Write]] = {}
     for write in sorted(writes, key=lambda it: not it.boots):

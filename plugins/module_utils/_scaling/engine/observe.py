@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ..._cloud.connection import Cloud
@@ -21,7 +20,7 @@ from ..policy import retention
 def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[str] = ()) -> dict[str, Snapshot]:
     """`newcomers` are the ids of servers that are to be adopted."""
     stored, records = records, {name: (group, _watched(group, notes)) for name, (group, notes) in records.items()}
-    with ThreadPoolExecutor(6) as pool:
+    with cloud.executor(6) as pool:
         listings = pool.map(lambda kind: kind.read(cloud, records), kinds.having("read"))
         seen = {resource.id: resource for listed in listings for resource in listed}
         readers = kinds.having("read_newcomers") if set(newcomers) - seen.keys() else ()

@@ -5,19 +5,14 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 
-from ..._cloud import probes
 from ..model.context import Context, Probe
-from ..model.settings import HealthCheck
 from ..policy.health import Health, judge, probe_address
+from .outside import Outside
 
-_AT_ONCE = 64
 
-
-def probe(context: Context, server_ids: Collection[str]) -> None:
+def probe(outside: Outside, context: Context, server_ids: Collection[str]) -> None:
     """Probe these servers once, and note the outcome in the run's memory."""
     world, check, noted = context.world, context.group.check, context.memory.probes
     targets = {
@@ -29,14 +24,12 @@ def probe(context: Context, server_ids: Collection[str]) -> None:
     }
     if not check.probes or not targets:
         return
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        failures = list(pool.map(lambda address: _probe(check, address), targets.values()))
-    for server_id, failure in zip(targets, failures, strict=True):
+    for server_id, failure in zip(targets, outside.probe(check, targets.values()), strict=True):
         in_a_row = noted.get(server_id, Probe(0)).failures + 1
         noted[server_id] = Probe(in_a_row, failure.detail, failure.answered) if failure else Probe(0)
 
 
-def survey(context: Context) -> None:
+def survey(outside: Outside, context: Context) -> None:
     """Probe every member, and those that fail again, until there is a verdict on each."""
     members = {
         member.server.id: member
@@ -44,16 +37,7 @@ def survey(context: Context) -> None:
         if member.server and not context.world.is_out(member)
     }
     while members:
-        probe(context, members)
+        probe(outside, context, members)
         members = {key: it for key, it in members.items() if judge(context, it, it.serving).health is Health.UNDECIDED}
         if members:
-            time.sleep(context.group.check.interval)
-
-
-def _probe(check: HealthCheck, address: str) -> probes.Failure | None:
-    if check.type == "tcp":
-        return probes.tcp(address, check.port or 0, timeout=check.timeout)
-    if check.tls:
-        name, verify = check.tls.server_name, check.tls.validate_certs
-        return probes.https_get(address, check.port or 443, check.path, timeout=check.timeout, name=name, verify=verify)
-    return probes.http_get(address, check.port or 80, check.path, timeout=check.timeout)
+            outside.cloud.sleep(context.group.check.interval)

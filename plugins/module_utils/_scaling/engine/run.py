@@ -5,14 +5,11 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..._cloud.connection import Cloud
-from ..._cloud.lease import Lease
 from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
 from ..._core.progress import say
 from ..model.context import Context, Intent, Memory
@@ -27,9 +24,10 @@ from ..policy import history, put_back, releases, retention, roster
 from ..policy.health import is_unserved, plan_healing
 from ..policy.rollout import Rollout
 from ..store import GroupStore
-from . import dispatcher, gate, preflight
+from . import gate, preflight
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
+from .outside import Outside
 from .planning import forecast
 from .probing import survey
 from .progress import Progress
@@ -70,12 +68,13 @@ class _Sight:
 
 
 class Run:
-    def __init__(self, cloud: Cloud, kinds: Kinds, request: Request, limits: Limits) -> None:
-        self._cloud = cloud
+    def __init__(self, outside: Outside, kinds: Kinds, request: Request, limits: Limits) -> None:
+        self._outside = outside
+        self._cloud = outside.cloud
         self._kinds = kinds
         self._request = request
         self._limits = limits
-        self._store = GroupStore(cloud, request.name, kinds)
+        self._store = GroupStore(outside.cloud, request.name, kinds)
         self._leased = False
         self._begun = False
         self._memory = Memory()
@@ -113,7 +112,7 @@ class Run:
             if not self._outcome.before or not self._store.has_moved():
                 raise
             self._sight, alone = None, False
-        with Lease(self._store.ledger, timeout=self._limits.timeout, looks_free=alone):
+        with self._outside.lease(self._store, timeout=self._limits.timeout, looks_free=alone):
             self._leased = True
             self._store.load()
             self._store.prune()
@@ -155,7 +154,7 @@ class Run:
         world, old = failed.context.world, self._memory
         self._memory = Memory(old.now, old.started, frozenset(world.snapshot.resources), warnings=old.warnings)
         context = Context(world, self._request.intent, self._memory)
-        survey(context)
+        survey(self._outside, context)
         self._loop = Loop(context.with_group(roster.reconcile(context)), wait=self._limits.wait, looked=-FRESH_FOR)
         self._loop.done += failed.done
         self._save(self._loop, self._loop.context.group)
@@ -186,9 +185,9 @@ class Run:
         self._store.check_size(context.group)
 
         def ask(questions: Sequence[Question[Any]]) -> None:
-            began = time.monotonic()
-            sight.answers.update(dispatcher.answer(self._cloud, questions))
-            sight.taken += time.monotonic() - began
+            began = self._outside.monotonic()
+            sight.answers.update(self._outside.answer(questions))
+            sight.taken += self._outside.monotonic() - began
 
         return preflight.check(context, stored, ask)
 
@@ -199,7 +198,7 @@ class Run:
         world, shrinks = context.world, len(group.staying) > group.desired_capacity
         joins = any(it.server and is_unserved(world, it) for it in world.staying)
         if heal or shrinks or joins or releases.is_armed(context) or Rollout.of(context):
-            survey(context)
+            survey(self._outside, context)
         if fault := releases.known_fault(context):
             context = context.with_group(releases.rolled_back(context, fault))
         context = context.with_group(roster.reconcile(context))
@@ -214,22 +213,22 @@ class Run:
 
     def _observe(self, stored: Group | None) -> _Sight:
         """Every run writes the record before anything else, so if that is unchanged a recent look still stands."""
-        if not self._sight or self._sight.stored != stored or time.monotonic() - self._sight.taken > FRESH_FOR:
+        if not self._sight or self._sight.stored != stored or self._outside.monotonic() - self._sight.taken > FRESH_FOR:
             self._sight = self._look(stored)
         return self._sight
 
     def _look(self, group: Group | None) -> _Sight:
         name = self._request.name
         seen = observe(self._cloud, self._kinds, {name: (group, self._store.notes)}, self._request.newcomers)
-        return _Sight(group, seen[name], time.monotonic(), {})
+        return _Sight(group, seen[name], self._outside.monotonic(), {})
 
     def _converge(self, loop: Loop, plan: Plan) -> Plan | None:
         """Carry out the loop's orders. Returns what is left, or None if that needs the lease."""
-        watch, progress = Watch(self._cloud, self._limits.timeout), Progress(loop.context, plan)
-        with closing(dispatcher.Dispatcher(self._cloud)) as sender:
+        watch, progress = Watch(self._outside, self._limits.timeout), Progress(loop.context, plan)
+        with closing(self._outside.dispatcher()) as sender:
             while True:
                 self._memory.now = self._cloud.compute.now()
-                order = loop.step(began := time.monotonic())
+                order = loop.step(began := self._outside.monotonic())
                 for line in progress.news(loop.context, loop.plan) if self._begun else ():
                     say(line)
                 match order:
@@ -238,9 +237,9 @@ class Run:
                     case Look():
                         group, notes = loop.context.group, loop.context.world.snapshot.notes
                         seen = observe(self._cloud, self._kinds, {group.name: (group, notes)})[group.name]
-                        loop.looked(seen, time.monotonic())
+                        loop.looked(seen, self._outside.monotonic())
                     case Ask(questions):
-                        loop.answered(dispatcher.answer(self._cloud, questions), time.monotonic() - began)
+                        loop.answered(self._outside.answer(questions), self._outside.monotonic() - began)
                     case Save() | Work() if order.changes and not self._begun:
                         if not self._begin(loop, plan):
                             return None

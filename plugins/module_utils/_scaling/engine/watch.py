@@ -5,16 +5,15 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ..._cloud.connection import Cloud
 from ..._core.errors import CloudError
 from ..._core.polling import gave_up, interval
 from ..model.context import Context
 from ..model.plan import On, Wait
 from .loop import Loop
+from .outside import Outside
 from .probing import probe
 
 Waits = Sequence[tuple[int, Wait]]
@@ -23,8 +22,8 @@ _REPEAT_SECONDS = 15
 
 
 class Watch:
-    def __init__(self, cloud: Cloud, timeout: float) -> None:
-        self._cloud = cloud
+    def __init__(self, outside: Outside, timeout: float) -> None:
+        self._outside = outside
         self._timeout = timeout
         self._since: dict[Wait, float] = {}
         self._repeated: dict[Wait, float] = {}
@@ -37,7 +36,7 @@ class Watch:
 
     def until_due(self, context: Context, waits: Waits) -> float | None:
         """Seconds until `look` has something to do. None if nothing is awaited."""
-        now = time.monotonic()
+        now = self._outside.monotonic()
         if waits:
             before, self._since = self._since, {item: self._since.get(item, now) for track, item in waits}
             # A look at who is left after deletions is the cheaper kind of listing, so those count for less.
@@ -48,7 +47,7 @@ class Watch:
 
     def look(self, loop: Loop, waits: Waits) -> None:
         """Do what is due, and tell the loop."""
-        now, memory = time.monotonic(), loop.context.memory
+        now, memory = self._outside.monotonic(), loop.context.memory
         due = [item for track, item in waits if self._due(loop.context, item, now) <= now]
         for track, item in waits:
             if item.on is not On.TIME and now - self._since[item] > self._timeout:
@@ -59,30 +58,30 @@ class Watch:
 
         awaited: set[str] = set()
         if probed := {item.ref for item in due if item.on is On.HEALTH}:
-            probe(loop.context, probed)
-            self._probed = time.monotonic()
+            probe(self._outside, loop.context, probed)
+            self._probed = self._outside.monotonic()
             # A server that does not pass may have changed its status, or gone.
             awaited = {key for key in probed if key not in memory.probes or memory.probes[key].failures}
         awaited |= {item.ref for item in pauses if item.until}  # a pause with an aim ends with a look at its subject
-        asked = time.monotonic()
+        asked = self._outside.monotonic()
         polling = any(item.on is On.CLOUD for item in due)
         if polling:
             awaited |= {item.ref for track, item in waits if item.on is On.CLOUD}
         for kind in reversed(loop.context.world.kinds.having("refresh")) if awaited else ():  # the server comes first
-            loop.changed(kind.refresh(self._cloud, loop.context.world, awaited))
+            loop.changed(kind.refresh(self._outside.cloud, loop.context.world, awaited))
         if polling:
-            self._polled, self._poll_took = asked, time.monotonic() - asked
+            self._polled, self._poll_took = asked, self._outside.monotonic() - asked
             self._repeat(loop, waits)
 
     def _repeat(self, loop: Loop, waits: Waits) -> None:
         for item in (item for track, item in waits if item.ref in loop.context.world.snapshot.resources):
-            now = time.monotonic()
+            now = self._outside.monotonic()
             if item.repeat and now - self._repeated.get(item, self._since[item]) > min(
                 _REPEAT_SECONDS, self._timeout / 2
             ):
                 self._repeated[item] = now
                 with suppress(CloudError):  # the first was accepted, and the wait has its own end
-                    item.repeat.send(self._cloud)
+                    self._outside.send([item.repeat])
 
     def _due(self, context: Context, item: Wait, now: float) -> float:
         since = self._since[item]

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -177,7 +177,7 @@ class Declaration:
 
     @cached_property
     def _inline_recipe(self) -> Future[LaunchSpec]:
-        return ThreadPoolExecutor(1).submit(self._resolve_inline_recipe)
+        return self._cloud.executor(1).submit(self._resolve_inline_recipe)
 
     def _resolve_inline_recipe(self) -> LaunchSpec:
         options = self._options["launch_spec"]

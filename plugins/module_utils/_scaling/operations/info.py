@@ -13,6 +13,7 @@ from ..._core.errors import Refused
 from ..._core.report import Report
 from .. import store
 from ..engine.observe import observe, opened
+from ..engine.outside import Outside
 from ..engine.probing import survey
 from ..model.context import Context, Intent, Memory
 from ..model.group import Group, State
@@ -27,8 +28,9 @@ from . import existence
 
 
 def describe(
-    cloud: Cloud, name: str | None, report: Report, *, health: bool = False, deleted: bool = False
+    outside: Outside, name: str | None, report: Report, *, health: bool = False, deleted: bool = False
 ) -> list[views.View]:
+    cloud = outside.cloud
     records = _one(cloud, name) if name else _readable(cloud, report)
     described = []
     for key, snapshot in (observe(cloud, KINDS, records) if records else {}).items():
@@ -37,7 +39,7 @@ def describe(
         if group is None:
             existence.refuse_orphans(world)
         elif deleted or group.state is not State.DELETED:
-            described.append(_view(cloud, world, health=health))
+            described.append(_view(outside, world, health=health))
     return described
 
 
@@ -58,7 +60,8 @@ def _readable(cloud: Cloud, report: Report) -> Records:
     return records
 
 
-def _view(cloud: Cloud, world: World, *, health: bool) -> views.View:
+def _view(outside: Outside, world: World, *, health: bool) -> views.View:
+    cloud = outside.cloud
     view = {
         **views.scaling_group(world),
         "retained": [shown for resource, shown in retention.retained(world)],
@@ -68,7 +71,7 @@ def _view(cloud: Cloud, world: World, *, health: bool) -> views.View:
     }
     if health:
         context = Context(world, Intent(), Memory(now=cloud.compute.now()))
-        survey(context)
+        survey(outside, context)
         for shown in view["members"]:
             member = world.members[shown["slot"]]
             verdict = judge(context, member, member.serving)

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -34,7 +33,7 @@ class Resolver:
         self._external: dict[str | None, Json] = {}
 
     def recipe(self, named: LaunchSpec, options: Mapping[str, Any]) -> LaunchSpec:
-        with ThreadPoolExecutor() as pool:  # three services
+        with self.cloud.executor(3) as pool:  # three services
             images = pool.submit(self._image, named.image_id, options["image_exclude"])
             flavors, nics = pool.submit(self._flavor, named.flavor_id, options), pool.submit(self._nics, named.nics)
         image, flavor = images.result(), flavors.result()

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 
 from ...._cloud import compute, lookup
 from ...._cloud.connection import Cloud
@@ -69,7 +68,7 @@ def listed(cloud: Cloud, **filters: str) -> list[Server]:
 
 def fetched(cloud: Cloud, ids: Collection[str]) -> list[Server]:
     """Without those that Nova says are gone."""
-    with ThreadPoolExecutor(4) as pool:
+    with cloud.executor(4) as pool:
         found = pool.map(lambda key: compute.server(cloud, key), sorted(filter(lookup.is_uuid, ids)))
         return [server_of(item) for item in found if item]
 

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What people, and the cloud itself, do to a project between two tasks."""
+
+from .services import nova
+
+MIGRATION_SECONDS = 400
+
+
+def to_server(project, action, server):
+    status = server["status"] if not server["task"] else "busy"
+    match action, status:
+        case "sicken", _:
+            server["ailing"] = True
+        case "cure", _:
+            server["ailing"] = False
+        case "lock" | "unlock", _:
+            server["locked"] = action == "lock"
+        case "delete", _:
+            nova.destroy(project, server)
+        case "stop", "ACTIVE":
+            nova.change(project, server, status="SHUTOFF", on=False, by_hand=True)
+        case "crash", "ACTIVE":
+            nova.change(project, server, status="ERROR", on=False, fault="The host has failed")
+        case "shelve", "ACTIVE" | "SHUTOFF":
+            nova.change(project, server, status="SHELVED_OFFLOADED", on=False)
+        case "start", "SHUTOFF" | "SHELVED_OFFLOADED" | "ERROR" if server["launched"]:
+            nova.change(project, server, status="ACTIVE", on=True, fault=None)
+        case "migrate", "ACTIVE":
+            server["metadata"]["flotilla:move"] = "{}"  # as after a run that was killed
+            nova.change(project, server, status="MIGRATING", task="migrating")
+            project.later(MIGRATION_SECONDS, lambda: _land(project, server))
+        case "disable", _:
+            for entry in project.entries.values():
+                if project.server_at(entry["address"]) is server:
+                    entry.update(admin_state_up=False, up=False, operating_status="OFFLINE", turn=None)
+
+
+def _land(project, server):
+    if server["task"] == "migrating":
+        nova.change(project, server, status="ACTIVE", task=None)
+
+
+def to_project(project, action):
+    match action:
+        case "delete_zone":
+            project.zone["action"] = "DELETE"
+            project.recordsets.clear()
+        case "delete_image":
+            project.images.popitem() if len(project.images) > 1 else None
+        case "fill_zone":
+            project.full_zones.add("az1")
+        case "fill_quota":
+            project.instance_quota = max(len(project.servers) - 1, 0)
+
+
+def end_trouble(project):
+    project.full_zones.clear()
+    project.instance_quota = -1
+    project.zone["action"] = "NONE"
+    project.sleep(MIGRATION_SECONDS if any(it["task"] == "migrating" for it in project.servers.values()) else 5)
+    for server in list(project.servers.values()):
+        for action in (
+            "cure",
+            "unlock",
+            *(() if server["status"] == "SHUTOFF" and not server.get("by_hand") else ("start",)),
+        ):
+            to_server(project, action, server)

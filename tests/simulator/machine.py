@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Drawing stories with Hypothesis, which shrinks one that breaks a promise."""
+
+from dataclasses import asdict
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+
+from .oracle import Broken
+from .seam import Trouble
+from .stage import Simulation
+from .story import CHANGES, Setup
+
+STEPS = 14
+
+
+def either(*values):
+    return st.sampled_from(values)
+
+
+def step(do, **parts):
+    return st.fixed_dictionaries({"do": st.just(do), **parts})
+
+
+_BUDGETS = [
+    {"max_unavailable": unavailable, "max_surge": surge}
+    for unavailable, surge in ((1, 0), (0, 1), (1, 0), (0, 1), (2, 0), (1, 1), (0, 2), ("50%", 0))
+]
+_EXTRAS = [
+    {**canary, **rollback, **method}
+    for canary in ({}, {}, {"canary": 1})
+    for rollback in ({}, {"rollback": True})
+    for method in ({"method": "replace"}, {"method": "auto"})
+]
+terms = either(*(budget | extras for extras in _EXTRAS for budget in _BUDGETS))
+slot = either(1, 2, 1, 2, 3, 4)
+slots = either([1], [2], [1], [2], [3], [1, 2], [1, 2, 3, 4])
+manner = st.one_of(
+    either({}, {}, {"check": True}),
+    either(*({"trouble": ("kill", at)} for at in range(1, 13))),
+    either(*({"trouble": (kind, at)} for at in range(1, 13) for kind in Trouble.KINDS)),
+    either({}, {"wait": False}, {"hooks": "lacking"}, {"hooks": "added"}, {"hooks": "removing"}),
+)
+
+
+@st.composite
+def setups(draw):
+    pool = draw(either(None, "plain", "quick", "slow"))
+    checks = ("status", "tcp", "http", *(("load_balancer",) if pool in ("quick", "slow") else ()))
+    check = draw(either(*checks))
+    lag = draw(either(0, 0, 12)) if check != "status" or pool in ("quick", "slow") else 0
+    hooks = [(), (), (), ("added",), ("added", "removing"), *([("removing",)] if pool else [])]
+    return Setup(
+        size=draw(either(2, 1, 3, 2)),
+        pool=pool,
+        check=check,
+        lag=lag,
+        grace=50 if lag else draw(either(0, 0, 15)),
+        floating_ip=draw(st.booleans()),
+        dns=draw(either(False, False, True)),
+        volumes=draw(either(None, None, None, "data", "boot")),
+        fallback=draw(either(False, False, False, True)),
+        hooks=draw(either(*hooks)),
+        rolling=draw(st.one_of(terms, terms, terms, st.none())),
+        heals=draw(either(False, False, False, True)),
+        named=draw(either(False, False, True)),
+        adopted=draw(either(False, False, False, False, True)),
+        seed=draw(st.integers(0, 255)),
+    )
+
+
+class Fleet(RuleBasedStateMachine):
+    """Trouble that nothing in a group's set-up could notice is left out: promise 11 is about what is known."""
+
+    @initialize(setup=setups())
+    def begin(self, setup):
+        self.setup, self.steps = setup, []
+        self.simulation = Simulation(setup)
+
+    def play(self, drawn, how=None):
+        setup, harm = self.setup, drawn.get("change") or drawn.get("action")
+        if harm in ("sick", "starved", "sicken") and not setup.sees_errors:
+            return
+        if harm in ("mute", "shut") and not setup.sees_silence:
+            return
+        self.steps.append(drawn := {**drawn, **(how or {})})
+        try:
+            self.simulation.recover(drawn["fresh"]) if drawn["do"] == "recover" else self.simulation.take(drawn)
+        except (Broken, Exception) as error:
+            fields = {key: value for key, value in asdict(setup).items() if value != getattr(Setup, key)}
+            story = f"replay(Setup(**{fields}), {self.steps})"
+            raise AssertionError("\n".join([f"{error}", story, *self.simulation.diary])) from error
+
+    @rule(drawn=step("deploy", change=either("good", "sick", "sick", "mute", "dead")), how=manner)
+    def new_image(self, drawn, how):
+        self.play(drawn, how)
+
+    @rule(drawn=step("deploy", change=either(*CHANGES), rollout=st.one_of(st.none(), terms)), how=manner)
+    def any_change(self, drawn, how):
+        self.play(drawn, how)
+
+    @rule(how=manner)
+    def rerun(self, how):
+        self.play({"do": "again"}, how)
+
+    @rule(
+        drawn=st.one_of(step("adjust", by=either(-1, -1, 1, -2)), step("autoscale", load=either(1, 2, 3))), how=manner
+    )
+    def scale(self, drawn, how):
+        self.play(drawn, how)
+
+    @rule(drawn=step("heal", limit=either(None, "50%", "100%")), how=manner)
+    def heal(self, drawn, how):
+        self.play(drawn, how)
+
+    @rule(
+        drawn=st.one_of(
+            step("member", slots=slots, standby=either(True, True, False)),
+            step("member", slots=slots, protected=either(True, True, False)),
+            step("member", slots=slots, state=either("replaced", "replaced", "absent", "detached")),
+        ),
+        how=manner,
+    )
+    def name_members(self, drawn, how):
+        self.play(drawn, how)
+
+    @rule(
+        drawn=st.one_of(
+            step("group", power=either("stopped", "running")),
+            step("group", desired_capacity=either(0, 1, 2, 3, 4)),
+            step("terms", rolling=terms),
+            step("pool", names=either(["other"], ["web", "other"], ["web"])),
+            step("adopt"),
+        ),
+        how=manner,
+    )
+    def settings(self, drawn, how):
+        self.play(drawn, how)
+
+    @rule(
+        drawn=st.one_of(
+            step("by_hand", slot=slot, action=either("sicken", "delete", "stop", "crash")),
+            step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable")),
+            step("by_hand", action=either("wait", "delete_zone", "delete_image", "fill_zone", "fill_quota")),
+        )
+    )
+    def by_hand(self, drawn):
+        self.play(drawn)
+
+    @rule(drawn=step("recover", fresh=st.booleans()))
+    def end_trouble(self, drawn):
+        self.play(drawn)
+
+
+def explore(tasks, first_seed, *, shrink=True):
+    """Draw stories until that many tasks have run. Returns how many did."""
+    began, number = Simulation.tasks, first_seed
+    terms = settings(
+        max_examples=25,
+        stateful_step_count=STEPS,
+        deadline=None,
+        database=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        phases=[Phase.generate, Phase.shrink][: 1 + shrink],
+    )
+    while Simulation.tasks - began < tasks:
+        run_state_machine_as_test(seed(number)(lambda: Fleet()), settings=terms)
+        number += 1
+    return Simulation.tasks - began

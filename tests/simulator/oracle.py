@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The promises, checked around every write. It knows what guests really answer, and imports nothing of the product.
+
+Of what the product stores it reads only the user's wishes: the size, the power, standby, protection and the terms.
+"""
+
+import json
+import re
+from contextlib import contextmanager
+from copy import deepcopy
+
+from .project import OK
+
+
+class Broken(BaseException):
+    """A promise. It is no Exception, so that nothing in the product can catch it."""
+
+
+def require(holds, promise, why):
+    if not holds:
+        raise Broken(f"Promise {promise}: {why}")
+
+
+def marked_slot(text):
+    found = re.match(r"flotilla/1 group=web .*\bslot=(\d+)", text or "")
+    return int(found[1]) if found else None
+
+
+def _amount(text, size, up):
+    return (int(text[:-1]) * size + 99 * up) // 100 if text.endswith("%") else int(text)
+
+
+class Oracle:
+    def __init__(self, project):
+        self.project = project
+        self.wishes = {}
+        self.module, self.options = None, {}
+        """The call that is running."""
+        self.dismissed = set()
+        """The servers that a task has named for removal or detachment."""
+        self._others = {}
+        self._addresses = {}
+        self._used_volumes = set()
+
+    def guard(self, table, item):
+        """It is somebody else's."""
+        self._others[item["id"]] = (table, deepcopy(item))
+
+    @property
+    def staying(self):
+        return {it["number"]: it for it in self.wishes.get("slots", ()) if not it.get("leaving")}
+
+    @property
+    def stopped(self):
+        return self.wishes.get("power") == "stopped"
+
+    def slot_of(self, server):
+        adopted = {it["server_id"]: it["slot"] for it in self.wishes.get("adopted", ())}
+        leaving = any(it["id"] == server["id"] for it in self.wishes.get("departing", ()))
+        return None if leaving else adopted.get(server["id"]) or marked_slot(server["metadata"].get("flotilla"))
+
+    def members(self):
+        found = {}
+        for server in self.project.servers.values():
+            if slot := self.slot_of(server):
+                found.setdefault(slot, []).append(server)
+        return found
+
+    def is_well(self, server):
+        """Its guest answers, and its removal hook has not taken it out of service."""
+        ports = (it for it in self.project.ports.values() if server["id"] in (it["device_id"], it.get("aside")))
+        return not server.get("retired") and any(
+            self.project.answer(it["fixed_ips"][0]["ip_address"]) == OK for it in ports
+        )
+
+    def serving(self):
+        """By slot: the servers at which a client gets a good answer, through a pool if the group has one."""
+        project, found = self.project, {}
+        if self.wishes.get("load_balancers"):
+            doors = [it["address"] for it in project.entries.values() if it["up"]]
+        elif self.wishes.get("floating_ip"):
+            own = (it for it in project.floating_ips.values() if "role=trial" not in it.get("description", ""))
+            doors = [it["floating_ip_address"] for it in own]
+        else:
+            doors = [it["fixed_ips"][0]["ip_address"] for it in project.ports.values()]
+        members = self.members()
+        for server in (project.server_at(it) for it in doors if project.answer(it) == OK):
+            slot = self.slot_of(server)
+            # Without a pool, an address passes from a server that has run its removal hook straight to its successor.
+            if slot and (not server.get("retired") or any(map(self.is_well, members[slot]))):
+                found.setdefault(slot, set()).add(server["id"])
+        return found
+
+    def budget(self):
+        terms = self.wishes.get("rolling_update")
+        if terms is None:
+            terms = self.wishes.get("release", {}).get("terms", {})
+        asked = self.options.get("rollout") or {}
+        unavailable = asked.get("max_unavailable", 0 if asked.get("max_surge") else terms.get("max_unavailable", 1))
+        surge, size = asked.get("max_surge", terms.get("max_surge", 0)), len(self.staying)
+        return _amount(str(unavailable), size, False) or int(not _amount(str(surge), size, True))
+
+    def floor(self, slot):
+        """How many must still serve once the collection has taken that slot's service away."""
+        if slot in self.staying:
+            return len(self.staying) - self.budget()
+        size, aside = (
+            self.wishes.get("desired_capacity", 0),
+            sum(bool(it.get("standby")) for it in self.staying.values()),
+        )
+        return size and max(size - aside - self.budget(), 1)
+
+    @contextmanager
+    def watch(self, write):
+        if write.name.endswith("_record"):
+            yield
+            if write.name == "create_record" and write.body["flotilla_kind"] == "scaling_group":
+                self._read_wishes(write.body)
+            return
+        before = self.serving()
+        if write.name == "delete_server" and write.parts[0] in self.project.servers:
+            self._check_deletion(self.project.servers[write.parts[0]], before)
+        yield
+        self._check_service(write, before)
+        self._check_belongings(write)
+
+    def _read_wishes(self, image):
+        chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
+        self.wishes = json.loads("".join(text for _, text in chunks))
+
+    def _check_service(self, write, before):
+        after = self.serving()
+        for slot in before.keys() - after.keys():
+            asked = self.stopped or self.staying.get(slot, {}).get("standby") or before[slot] <= self.dismissed
+            require(
+                asked or len(after) >= self.floor(slot),
+                11,
+                f"{write.name} took web-{slot} out of service, leaving {sorted(after)}; {self.floor(slot)} must serve",
+            )
+
+    def _check_deletion(self, server, serving):
+        project, slot = self.project, self.slot_of(server)
+        require(slot, 2, f"{server['name']} was deleted, and is no member")
+        peers = [it for it in self.members()[slot] if it is not server and it["task"] != "deleting"]
+        for record in project.recordsets.values() if any(it["on"] for it in peers) else ():
+            left = project.server_at(record["records"][0]) is server
+            require(not left, 11, f"web-{slot} was deleted while its name pointed at it, and not at its other server")
+        wish, first = self.staying.get(slot), all(it["id"] > server["id"] for it in peers)
+        if (
+            wish is None
+            or not server["launched"]
+            or server["task"] == "deleting"
+            or "rehearsal" in str(server["metadata"])
+        ):
+            return
+        require(
+            not first or not (wish.get("protected") or wish.get("standby")), 4, f"web-{slot} is held, and was deleted"
+        )
+        if not peers and slot in serving:
+            require(
+                self.wishes["spec"]["image_id"] in project.images or "release" in self.wishes, 9, "its image is gone"
+            )
+            fits = project.instance_quota < 0 or len(project.servers) <= project.instance_quota
+            require(fits, 9, f"web-{slot} was deleted although its successor does not fit the quota")
+
+    def _check_belongings(self, write):
+        project = self.project
+        for key, (table, item) in self._others.items():
+            kept = key in table and all(table[key][name] == item[name] for name in item.keys() - _LIVELY)
+            require(kept, 2, f"{write.name} changed {item}, which is somebody else's")
+        data = (it for it in project.volumes.values() if "role=data" in it["metadata"].get("flotilla", ""))
+        self._used_volumes |= {it["id"] for it in data if project.servers.get(it["server_id"], {}).get("launched")}
+        for key in self._used_volumes:
+            kept = key in project.volumes and project.volumes[key]["status"] != "deleting"
+            require(kept, 4, f"{write.name} deleted a data volume")
+        self._addresses = {slot: key for slot, key in self._addresses.items() if slot in self.staying}
+        for key, floating in project.floating_ips.items():
+            slot, port = marked_slot(floating.get("description")), project.ports.get(floating["port_id"], {})
+            require(not slot or marked_slot(port.get("description")) in (None, slot), 1, "an address changed slots")
+            if slot in self.staying and "role=address" in floating["description"]:
+                self._addresses.setdefault(slot, key)
+        for slot, key in self._addresses.items():
+            require(key in project.floating_ips, 1, f"{write.name} released the address of web-{slot}")
+
+    def unserved(self):
+        """The members that are well and have no reason to be without traffic, and are."""
+        serving, enabled = (
+            self.serving(),
+            [it["address"] for it in self.project.entries.values() if it["admin_state_up"]],
+        )
+        joined = {self.slot_of(it) for it in map(self.project.server_at, enabled) if it}
+        members = self.members()
+        return {
+            slot
+            for slot, wish in self.staying.items()
+            if not (self.stopped or wish.get("standby") or slot in serving or slot in joined)
+            if any(self.is_well(it) and not it["task"] and not it["locked"] for it in members.get(slot, ()))
+        }
+
+    def short_of_goal(self, image_id, size):
+        """Why the group is not as it was declared, or None. Protected members may be on any version."""
+        project, members, serving = self.project, self.members(), self.serving()
+        held = {slot for slot, wish in self.staying.items() if wish.get("protected") or wish.get("standby")}
+        if not size <= len(self.staying) <= max(size, len(held) + 1 if held else 0) + len(held):
+            return f"it has the slots {sorted(self.staying)}, not {size}"
+        if extra := [slot for slot, servers in members.items() if len(servers) > (slot in self.staying)]:
+            return f"the slots {extra} have a server too many"
+        for slot in self.staying.keys() - held:
+            if slot not in serving or members[slot][0]["image_id"] != image_id:
+                return f"web-{slot} does not serve the declared version"
+        leaks = [
+            *(it for it in project.ports.values() if marked_slot(it.get("description")) not in (None, *self.staying)),
+            *(it for it in project.floating_ips.values() if "role=trial" in it.get("description", "")),
+            *(it for it in project.entries.values() if "flotilla" in it["tags"] and not project.port_at(it["address"])),
+            *(it for it in project.recordsets.values() if it["description"] and not project.port_at(it["records"][0])),
+        ]
+        return f"it has left {leaks} behind" if leaks else None
+
+
+_LIVELY = {"up", "failures", "operating_status", "said"}
+"""What a monitor changes."""

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Volumes, in one zone that serves all of Nova's."""
+
+import json
+
+from .routing import ApiError, one, route
+
+
+def _view(volume):
+    return {
+        **volume,
+        "metadata": dict(volume["metadata"]),
+        "attachments": [{"server_id": volume["server_id"], "device": "/dev/vdb"}] if volume["server_id"] else [],
+        "bootable": str(bool(volume["image_id"])),
+        "volume_image_metadata": {"image_id": volume["image_id"]},
+    }
+
+
+@route("block-storage", "GET", "/volumes/detail")
+def volumes(project, query, body):
+    wanted = json.loads(query.get("metadata", "{}")).items()
+    return {"volumes": [_view(it) for it in project.volumes.values() if wanted <= it["metadata"].items()]}
+
+
+@route("block-storage", "GET", "/volumes/*")
+def volume(project, query, body, key):
+    return {"volume": _view(one(project.volumes, key))}
+
+
+@route("block-storage", "POST", "/volumes")
+def create_volume(project, query, body):
+    wanted = body["volume"]
+    made = project.add(project.volumes, **wanted, status="creating", server_id=None, image_id=wanted.get("imageRef"))
+    project.soon(lambda: made.update(status="available"))
+    return {"volume": _view(made)}
+
+
+@route("block-storage", "DELETE", "/volumes/*")
+def delete_volume(project, query, body, key):
+    if one(project.volumes, key)["status"] not in ("available", "deleting"):
+        raise ApiError(400, "The volume is not available")
+    project.volumes[key]["status"] = "deleting"
+    project.soon(lambda: project.volumes.pop(key, None))
+
+
+@route("block-storage", "POST", "/volumes/*/metadata")
+def set_metadata(project, query, body, key):
+    one(project.volumes, key)["metadata"] = project.volumes[key]["metadata"] | body["metadata"]
+
+
+@route("block-storage", "DELETE", "/volumes/*/metadata/*")
+def delete_metadata(project, query, body, key, name):
+    one(project.volumes, key)["metadata"].pop(name, None)
+
+
+@route("block-storage", "GET", "/(snapshots|types|os-availability-zone|os-quota-sets)(?:/.+)?")
+def nothing(project, query, body, what):
+    return {"snapshots": [], "volume_types": [], "availabilityZoneInfo": [{"zoneName": "nova"}]}

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Images to boot from, and the hidden ones that hold records."""
+
+from ..project import ID
+from .routing import ApiError, one, route
+
+
+def upload(project, name):
+    return project.add(project.images, name=name, status="active", visibility="public", min_disk=0, min_ram=0)
+
+
+@route("image", "GET", "/images")
+def images(project, query, body):
+    if "name" in query:
+        return {"images": [it for it in project.images.values() if f"eq:{it['name']}" == query["name"]]}
+    wanted = [(key, value) for key, value in query.items() if key.startswith("flotilla_")]
+    found = [it for it in project.records.values() if all(it[key] == value for key, value in wanted)]
+    return {"images": sorted(found, key=lambda it: it["name"], reverse=True)[: int(query["limit"])]}
+
+
+@route("image", "GET", "/images/*")
+def image(project, query, body, key):
+    return one(project.images, key)
+
+
+@route("image", "POST", "/images")
+def create_record(project, query, body):
+    if body["id"] in project.records:
+        raise ApiError(409, "That id is taken")
+    return project.add(project.records, **body, owner=ID)
+
+
+@route("image", "DELETE", "/images/*")
+def delete_record(project, query, body, key):
+    del project.records[one(project.records, key)["id"]]

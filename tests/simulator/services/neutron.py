@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One network with a router, its ports, and floating IPs."""
+
+from ..project import ID, uuid
+from .routing import ApiError, one, route
+
+PRIVATE, PUBLIC, SUBNET = uuid(0, 3), uuid(1, 3), uuid(2, 3)
+NETWORKS = {
+    PRIVATE: {"id": PRIVATE, "name": "private", "project_id": ID, "subnets": [SUBNET]},
+    PUBLIC: {"id": PUBLIC, "name": "public", "project_id": "other", "subnets": ["outer"], "router:external": True},
+}
+
+
+def _free(prefix, used):
+    """The lowest, so that an address that was given up is soon another's."""
+    return next(it for it in (f"{prefix}.{n // 250}.{n % 250 + 2}" for n in range(60_000)) if it not in used)
+
+
+def new_port(project, **fields):
+    address = _free("127.10", {it["fixed_ips"][0]["ip_address"] for it in project.ports.values()})
+    wanted = (fields.pop("fixed_ips", None) or [{}])[0].get("ip_address", address)
+    usual = {"network_id": PRIVATE, "device_id": "", "security_groups": [uuid(0, 1)], "mac_address": "fa:16:3e:0:0:1"}
+    return project.add(project.ports, **usual | fields, fixed_ips=[{"ip_address": wanted, "subnet_id": SUBNET}])
+
+
+def remove_port(project, key):
+    del project.ports[key]
+    for floating in project.floating_ips.values():
+        if floating["port_id"] == key:
+            floating["port_id"] = None
+
+
+def new_floating_ip(project, **fields):
+    address = f"127.24.{(number := project.number()) // 250}.{number % 250 + 2}"
+    _require_vacant(project, fields.get("port_id"), None)
+    usual = {"floating_network_id": PUBLIC, "port_id": None}
+    return project.add(project.floating_ips, **usual | fields, floating_ip_address=address)
+
+
+def _require_vacant(project, port_id, own):
+    if port_id:
+        one(project.ports, port_id)
+        if any(it["port_id"] == port_id and it is not own for it in project.floating_ips.values()):
+            raise ApiError(409, "That fixed IP already has a floating IP")
+
+
+@route("network", "GET", "/networks")
+def networks(project, query, body):
+    wanted = [*query.get("id", ()), *query.get("name", ())]
+    return {"networks": [it for it in NETWORKS.values() if it["id"] in wanted or it["name"] in wanted]}
+
+
+@route("network", "GET", "/networks/*")
+def network(project, query, body, key):
+    return {"network": one(NETWORKS, key)}
+
+
+@route("network", "GET", "/subnets")
+def subnets(project, query, body):
+    return {"subnets": [{"id": SUBNET, "name": "private", "ip_version": 4, "ipv6_address_mode": None}]}
+
+
+@route("network", "GET", "/routers/*")
+def router(project, query, body, key):
+    return {"router": {"external_gateway_info": {"network_id": PUBLIC}}}
+
+
+@route("network", "GET", "/extensions")
+def extensions(project, query, body):
+    return {"extensions": [{"alias": "router"}, {"alias": "security-group"}]}
+
+
+@route("network", "GET", "/quotas/*/details")
+def quotas(project, query, body, key):
+    return {}
+
+
+@route("network", "GET", "/security-groups")
+def security_groups(project, query, body):
+    listed = project.security_groups.items()
+    return {"security_groups": [{"id": key, "name": name, "security_group_rules": []} for key, name in listed]}
+
+
+@route("network", "GET", "/ports")
+def ports(project, query, body):
+    if "device_owner" in query:
+        return {"ports": [{"device_id": "router", "fixed_ips": [{"ip_address": "127.10.0.1", "subnet_id": SUBNET}]}]}
+    return {"ports": [{"name": "", "device_owner": "", **it} for it in project.ports.values()]}
+
+
+@route("network", "GET", "/ports/*")
+def port(project, query, body, key):
+    return {"port": one(project.ports, key)}
+
+
+@route("network", "POST", "/ports")
+def create_ports(project, query, body):
+    if "port" in body:
+        return {"port": new_port(project, **body["port"])}
+    return {"ports": [new_port(project, **it) for it in body["ports"]]}
+
+
+@route("network", "PUT", "/ports/*")
+def update_port(project, query, body, key):
+    one(project.ports, key).update(body["port"])
+    return {"port": project.ports[key]}
+
+
+@route("network", "DELETE", "/ports/*")
+def delete_port(project, query, body, key):
+    remove_port(project, one(project.ports, key)["id"])
+
+
+@route("network", "GET", "/floatingips")
+def floating_ips(project, query, body):
+    return {"floatingips": list(project.floating_ips.values())}
+
+
+@route("network", "GET", "/floatingips/*")
+def floating_ip(project, query, body, key):
+    return {"floatingip": one(project.floating_ips, key)}
+
+
+@route("network", "POST", "/floatingips")
+def create_floating_ip(project, query, body):
+    return {"floatingip": new_floating_ip(project, **body["floatingip"])}
+
+
+@route("network", "PUT", "/floatingips/*")
+def update_floating_ip(project, query, body, key):
+    found, wanted = one(project.floating_ips, key), {"port_id": None, **body["floatingip"]}
+    _require_vacant(project, wanted["port_id"], found)
+    found.update(wanted)
+    return {"floatingip": found}
+
+
+@route("network", "DELETE", "/floatingips/*")
+def delete_floating_ip(project, query, body, key):
+    del project.floating_ips[one(project.floating_ips, key)["id"]]

@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Servers, and the guests in them."""
+
+from urllib.parse import unquote
+
+from ..project import FLAVORS, ID, ZONES
+from . import neutron
+from .routing import ApiError, one, route
+
+
+def boot(project, request):
+    zone = request.get("availability_zone") or next(it for it in (*ZONES, ZONES[0]) if it not in project.full_zones)
+    disks = [it for it in request.get("block_device_mapping_v2", ()) if it["source_type"] == "volume"]
+    image_id = request["imageRef"] or project.volumes[disks[0]["uuid"]]["image_id"]
+    if image_id not in project.images or 0 <= project.instance_quota <= len(project.servers):
+        raise ApiError(*((403, "Quota exceeded for instances") if image_id in project.images else (400, "No image")))
+    ports = [one(project.ports, it["port"]) if "port" in it else None for it in request["networks"]]
+    if any(it and it["device_id"] for it in ports):
+        raise ApiError(409, "The port is still in use")
+    if any(one(project.volumes, it["uuid"])["status"] != "available" for it in disks):
+        raise ApiError(400, "The volume is not available")
+    server = project.add(
+        project.servers,
+        name=request["name"],
+        status="BUILD",
+        task="spawning",
+        zone=zone,
+        image_id=image_id,
+        local_disk=bool(request["imageRef"]),
+        fate=project.images[image_id]["name"].partition("-")[0],
+        flavor=request["flavorRef"],
+        metadata=dict(request.get("metadata", {})),
+        tags=list(request.get("tags", ())),
+        volumes={it["uuid"]: it["delete_on_termination"] for it in disks},
+        updated=project.stamp(),
+        installed=not project.needs_roles,
+        **dict.fromkeys(("launched", "fault", "description")),
+        **dict.fromkeys(("on", "locked", "ailing"), False),
+    )
+    for port in ports:
+        (port or neutron.new_port(project, goes_with=server["id"]))["device_id"] = server["id"]
+    for key in server["volumes"]:
+        project.volumes[key].update(status="in-use", server_id=server["id"])
+    if zone in project.full_zones or server["fate"] == "dead":
+        fault = "No valid host was found." if zone in project.full_zones else "The guest did not start"
+        _then(project, server, "spawning", status="ERROR", fault=fault)
+    else:
+        _then(project, server, "spawning", status="ACTIVE", on=True, launched=project.stamp())
+    return server
+
+
+def change(project, server, **fields):
+    if fields.get("on"):
+        server["on_since"] = project.now
+    server.update(fields, updated=project.stamp())
+
+
+def _then(project, server, task, **fields):
+    """Begin a task, which ends with these fields unless a deletion overtakes it."""
+    change(project, server, task=task)
+    project.soon(lambda: server["task"] == task and change(project, server, task=None, **fields))
+
+
+def destroy(project, server):
+    if project.servers.pop(server["id"], None) is None:
+        return
+    for port in [it for it in project.ports.values() if it["device_id"] == server["id"]]:
+        port["device_id"] = ""
+        if port.get("goes_with") == server["id"]:
+            neutron.remove_port(project, port["id"])
+    for key, dies in server["volumes"].items():
+        project.volumes[key].update(status="available", server_id=None)
+        if dies:
+            del project.volumes[key]
+
+
+def _view(project, server):
+    cpus = FLAVORS[server["flavor"]]
+    own = (it["fixed_ips"][0]["ip_address"] for it in project.ports.values() if it["device_id"] == server["id"])
+    return {
+        **{key: server[key] for key in ("id", "name", "status", "updated", "locked", "description")},
+        "tenant_id": ID,
+        "created": server["created_at"],
+        "OS-EXT-AZ:availability_zone": server["zone"],
+        "OS-EXT-STS:task_state": server["task"],
+        "OS-EXT-STS:power_state": 1 if server["on"] else 4,
+        "OS-SRV-USG:launched_at": server["launched"],
+        "hostId": server["launched"] and f"host of {server['id']}",
+        "fault": {"message": server["fault"] or ""},
+        "image": {"id": server["image_id"]} if server["local_disk"] else "",
+        "flavor": {"original_name": server["flavor"], "vcpus": cpus, "ram": 512 * cpus, "disk": 1},
+        "addresses": {"private": [{"addr": it, "OS-EXT-IPS:type": "fixed"} for it in own]},
+        "tags": list(server["tags"]),
+        "metadata": dict(server["metadata"]),
+        "os-extended-volumes:volumes_attached": [
+            {"id": key, "delete_on_termination": dies} for key, dies in server["volumes"].items()
+        ],
+    }
+
+
+def _idle(project, key, *statuses):
+    server = one(project.servers, key)
+    if server["locked"] or server["task"] or server["status"] not in (statuses or ("ACTIVE", "SHUTOFF")):
+        raise ApiError(409, f"The server is locked, or in {server['status']} ({server['task']})")
+    return server
+
+
+def _flavor(name):
+    return {"id": name, "name": name, "vcpus": one(FLAVORS, name), "ram": 512 * FLAVORS[name], "disk": 1}
+
+
+@route("compute", "GET", "/servers(?:/detail)?")
+def servers(project, query, body):
+    found = (
+        it
+        for it in project.servers.values()
+        if query.get("tags") in (None, *it["tags"]) and query.get("status") in (None, it["status"])
+        if query.get("name") in (None, f"^{it['name']}$") or "[0-9]" in query["name"]
+    )
+    return {"servers": [_view(project, it) for it in found]}
+
+
+@route("compute", "GET", "/servers/*")
+def server(project, query, body, key):
+    return {"server": _view(project, one(project.servers, key))}
+
+
+@route("compute", "POST", "/servers")
+def create_server(project, query, body):
+    return {"server": {"id": boot(project, body["server"])["id"]}}
+
+
+@route("compute", "DELETE", "/servers/*")
+def delete_server(project, query, body, key):
+    found = one(project.servers, key)
+    if found["locked"]:
+        raise ApiError(409, "The server is locked")
+    change(project, found, task="deleting", on=False)
+    project.soon(lambda: destroy(project, found))
+
+
+@route("compute", "POST", "/servers/*/action")
+def act(project, query, body, key):
+    match next(iter(body.items())):
+        case "os-stop", _:
+            (found := _idle(project, key, "ACTIVE", "ERROR"))["on"] = False
+            _then(project, found, "powering-off", status="SHUTOFF")
+        case "os-start", _:
+            _then(project, _idle(project, key, "SHUTOFF"), "powering-on", status="ACTIVE", on=True)
+        case "resize", wanted:
+            found = _idle(project, key)
+            found["before"] = {name: found[name] for name in ("flavor", "status", "on", "installed")}
+            _then(project, found, "resize_prep", status="VERIFY_RESIZE", on=found["on"], flavor=wanted["flavorRef"])
+            found.update(status="RESIZE", on=False)
+        case "confirmResize", _:
+            found = _idle(project, key, "VERIFY_RESIZE")
+            change(project, found, status=found["before"]["status"])
+        case "revertResize", _:
+            (found := _idle(project, key, "VERIFY_RESIZE")).update(status="REVERT_RESIZE", on=False)
+            _then(project, found, "resize_reverting", **found["before"])
+        case unknown:
+            raise NotImplementedError(unknown)
+
+
+@route("compute", "POST", "/servers/*/metadata")
+def set_metadata(project, query, body, key):
+    found = _idle(project, key)
+    change(project, found, metadata=found["metadata"] | body["metadata"])
+
+
+@route("compute", "DELETE", "/servers/*/metadata/*")
+def delete_metadata(project, query, body, key, name):
+    _idle(project, key)["metadata"].pop(unquote(name), None)
+
+
+@route("compute", "PUT", "/servers/*/tags")
+def set_tags(project, query, body, key):
+    _idle(project, key)["tags"] = list(body["tags"])
+
+
+@route("compute", "DELETE", "/servers/*/tags/*")
+def delete_tag(project, query, body, key, tag):
+    found = _idle(project, key)
+    found["tags"] = [it for it in found["tags"] if it != unquote(tag)]
+
+
+@route("compute", "POST", "/servers/*/os-interface")
+def attach_port(project, query, body, key):
+    one(project.ports, body["interfaceAttachment"]["port_id"])["device_id"] = _idle(project, key)["id"]
+
+
+@route("compute", "POST", "/servers/*/os-volume_attachments")
+def attach_volume(project, query, body, key):
+    volume, found = one(project.volumes, body["volumeAttachment"]["volumeId"]), _idle(project, key)
+    if volume["status"] != "available":
+        raise ApiError(400, "The volume is not available")
+    found["volumes"][volume["id"]] = False
+    volume.update(status="in-use", server_id=key)
+
+
+@route("compute", "PUT", "/servers/*/os-volume_attachments/*")
+def keep_volume(project, query, body, key, volume_id):
+    one(project.servers, key)["volumes"][volume_id] = body["volumeAttachment"]["delete_on_termination"]
+
+
+@route("compute", "GET", "/servers/*/os-instance-actions")
+def actions(project, query, body, key):
+    return {"instanceActions": [{"action": "create"}]}
+
+
+@route("compute", "GET", "/flavors/detail")
+def flavors(project, query, body):
+    return {"flavors": list(map(_flavor, FLAVORS))}
+
+
+@route("compute", "GET", "/flavors/*")
+def flavor(project, query, body, key):
+    return {"flavor": _flavor(key)}
+
+
+@route("compute", "GET", "/os-availability-zone")
+def zones(project, query, body):
+    return {"availabilityZoneInfo": [{"zoneName": it, "zoneState": {"available": True}} for it in ZONES]}
+
+
+@route("compute", "GET", "/os-server-groups")
+def server_groups(project, query, body):
+    return {"server_groups": []}
+
+
+@route("compute", "GET", "/limits")
+def limits(project, query, body):
+    shown = {"maxTotalInstances": project.instance_quota, "totalInstancesUsed": len(project.servers)}
+    return {"limits": {"absolute": shown}}

@@ -1,0 +1,221 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The simulator as a stage for stories. It adds the promises that are about whole tasks: 5, 6 and 7."""
+
+from collections import Counter
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+from . import hands, modules
+from .oracle import Oracle, require
+from .project import PORT, Project
+from .seam import NeverEnds, Trouble, Wire
+from .services import cinder, glance, neutron, nova, octavia
+from .story import User
+
+_DELAYS = {"plain": None, "quick": 4, "slow": 25}
+_ADVICE = {
+    "rollout: {}": {"do": "deploy", "rollout": {"max_unavailable": 1}},
+    "with `rollout`": {"do": "deploy", "rollout": {"max_unavailable": 1}},
+}
+"""By words of a message: the step that a user who reads them takes."""
+
+
+class Simulation:
+    tasks = 0
+    """How many all simulations of this process have run."""
+    zone = "example.test"
+
+    def __init__(self, setup):
+        self.setup, self.diary = setup, []
+        self.project = project = Project(setup.seed, lag=setup.lag, needs_roles="added" in setup.hooks)
+        self.oracle = Oracle(project)
+        self.user = User(self, setup)
+        self._add_what_is_somebody_elses()
+        result = self.user.begin()
+        require(result.code is None, 5, f"the group could not be made: {result.msg}")
+        project.sleep(self._news_seconds)
+
+    @property
+    def _news_seconds(self):
+        """How long it takes until all that can notice a change has."""
+        monitor = _DELAYS.get(self.setup.pool) or 0
+        return self.setup.lag + 2 + (monitor and monitor * (octavia.FALLS + 1) + octavia.REPORT_SECONDS)
+
+    def _add_what_is_somebody_elses(self):
+        project, guard = self.project, self.oracle.guard
+        pools = [octavia.new_pool(project, it, _DELAYS[self.setup.pool]) for it in ("web", "other") if self.setup.pool]
+        guard(project.floating_ips, neutron.new_floating_ip(project))
+        guard(project.ports, neutron.new_port(project, name="web-1"))
+        guard(project.volumes, project.add(project.volumes, name="web-1-data", size=1, **_LOOSE_VOLUME))
+        for pool in pools[:1]:
+            fields = {"name": "web-1", "address": "127.9.9.9", "protocol_port": PORT, "weight": 1, "tags": []}
+            guard(project.entries, octavia.put_entry(project, pool, {**fields, "admin_state_up": False}))
+
+    # What a story asks of its stage
+
+    def image(self, fate):
+        return glance.upload(self.project, f"{fate}-{self.project.number()}")["name"]
+
+    def publish(self, options):
+        modules.call(Wire(self.project, self.oracle.watch), "launch_config", options)
+
+    def server_id(self, slot):
+        return next((it["id"] for it in self.oracle.members().get(slot, ())), None)
+
+    def stranger(self, recipe, *, address):
+        """A server that somebody made by hand. Returns its name."""
+        project = self.project
+        image_id = next(key for key, it in project.images.items() if it["name"] == recipe["image"])
+        request = {"name": f"old-{project.number()}", "imageRef": image_id, "flavorRef": "m1.tiny", "networks": [{}]}
+        if "data_volumes" in recipe:
+            volume = cinder.create_volume(project, {}, {"volume": {"name": "data", "size": 1, "metadata": {}}})[
+                "volume"
+            ]
+            project.sleep(2)
+            disk = {"uuid": volume["id"], "source_type": "volume", "delete_on_termination": True}
+            request["block_device_mapping_v2"] = [disk]
+        quota, project.instance_quota = project.instance_quota, -1
+        server = nova.boot(project, {**request, "availability_zone": "az2"})
+        server["installed"], project.instance_quota = True, quota
+        port = next(it for it in project.ports.values() if it["device_id"] == server["id"])
+        port["security_groups"] = [key for key, name in project.security_groups.items() if name == "open"]
+        if address:
+            neutron.new_floating_ip(project, port_id=port["id"])
+        project.sleep(2 + project.lag)
+        return server["name"]
+
+    def by_hand(self, action, slot=None):
+        if slot is None:
+            hands.to_project(self.project, action)
+        elif key := self.server_id(slot):
+            hands.to_server(self.project, action, self.project.servers[key])
+        self.project.sleep(self._news_seconds)
+
+    def run_hook(self, kind, handles, *, fails):
+        """A removal hook that fails has stopped the service first. Only behind a pool may it do that."""
+        for server in filter(None, map(self.project.servers.get, handles)):
+            with self.oracle.watch(SimpleNamespace(name=f"the {kind} hook")):
+                if kind == "added":
+                    server.update({} if fails else {"installed": True, "retired": False})
+                elif "added" in self.setup.hooks:
+                    server.update(retired=True, installed=not self.setup.pool)
+            self.diary.append(f"    the {kind} hook {'fails' if fails else 'runs'} on {server['name']}")
+
+    @contextmanager
+    def task(self, trouble):
+        self._wire = Wire(self.project, self.oracle.watch, trouble and Trouble(*trouble))
+        yield self._call
+
+    # The promises
+
+    def _call(self, module, options, *, check=False):
+        oracle, wire = self.oracle, Wire(self.project, None) if check else self._wire
+        oracle.module, oracle.options, self._latest = module, options, (module, options)
+        if options.get("state") in ("absent", "detached"):
+            slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()
+            oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}
+        forecast = self._call(module, options, check=True) if self._forecasts and not check else None
+        Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released"}
+        self._calls += not check
+        try:
+            result = modules.call(wire, module, options, check=check)
+        except NeverEnds:
+            require(False, 5, f"{module} never ends: {[it.name for it in wire.writes[-8:]]}")
+        steps = ", ".join(" ".join(it) for it in result.plan)
+        self.diary.append(f"    {module}{' --check' * check}: {result.code or 'ok'} {result.msg} [{steps}]")
+        if forecast and not wire.troubled:
+            self._compare(forecast, result, options)
+        return result
+
+    _forecasts, _calls = False, 0
+
+    def _compare(self, forecast, result, options):
+        refused = [it.code and not it.plan and "Nothing was changed" in it.msg for it in (forecast, result)]
+        if any(refused):
+            require(
+                forecast.code == result.code and not result.plan, 7, "only one of check mode and the run is refused"
+            )
+        elif not result.code and not options["lifecycle"] and options["wait"] and self._is_foreseeable(result):
+            require(not forecast.code, 7, "check mode fails, and the run does not")
+            planned, done = Counter(forecast.plan), Counter(result.plan)
+            require(
+                planned == done, 7, f"planned and not done: {planned - done}; done and not planned: {done - planned}"
+            )
+
+    def _is_foreseeable(self, result):
+        """Check mode supposes that every new server finds a host and is well."""
+        made = {target for action, target in result.plan}
+        servers = (it for slot, found in self.oracle.members().items() if f"web-{slot}" in made for it in found)
+        return not self.project.full_zones and all(
+            it["status"] == "SHUTOFF" or self.oracle.is_well(it) for it in servers
+        )
+
+    def take(self, step):
+        step = dict(step)
+        self.diary.append(f"{step}")
+        self._forecasts, self._calls = step.pop("check", False), 0
+        if self._forecasts:
+            self.project.sleep(self._news_seconds + self.setup.grace)  # or the world would change between the two
+        unserved, wishes, dismissed = self.oracle.unserved(), self.oracle.wishes, set(self.oracle.dismissed)
+        result = self.user.take(step)
+        self._forecasts = False
+        if self.oracle.wishes is wishes:
+            self.oracle.dismissed = dismissed
+        if not result or result.code or self._wire.troubled or not step.get("wait", True):
+            return result
+        if step.get("hooks", "run") == "run":
+            left = unserved & self.oracle.unserved()
+            require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
+        self._check_rerun(step)
+        return result
+
+    def _check_rerun(self, step):
+        """Healing and autoscaling may rightly find more to do, about servers that the first run has made."""
+        members = self.oracle.members()
+        settled = all(self.oracle.is_well(it) or not it["on"] for found in members.values() for it in found)
+        if settled and (self._latest[0] != "scaling_group_autoscale" or len(self.oracle.serving()) == len(members)):
+            again = self.user.take({"do": "again", **{key: step[key] for key in step.keys() & {"hooks"}}})
+            written = [it.name for it in again.writes]
+            require(
+                not (again.code or again.plan or written), 6, f"the second run gave {again.code} and wrote {written}"
+            )
+
+    def recover(self, fresh):
+        """Promise 5: once trouble ends, the declared task, or the one that is advised, reaches the goal in two runs."""
+        self.diary.append("trouble ends")
+        hands.end_trouble(self.project)
+        self.project.sleep(self._news_seconds + self.setup.grace)
+        held = [slot for slot, wish in self.oracle.staying.items() if wish.get("standby") or wish.get("protected")]
+        if held:
+            self.take({"do": "member", "slots": held, "standby": False, "protected": False})
+        images = {it["name"]: key for key, it in self.project.images.items()}
+        image = self.user.recipes[-1]["image"]
+        terms = {"max_unavailable": 1, "max_surge": 0} | (self.setup.rolling or {}) | {"canary": None}
+        options = {"desired_capacity": self.setup.size, "power": "running", "rolling_update": self.user.possible(terms)}
+        step = {"do": "restore", "fresh": fresh or image not in images or not image.startswith("good"), **options}
+        for _ in range(2):
+            result = self.take(step)
+            image_id = next(
+                key for key, it in self.project.images.items() if it["name"] == self.user.recipes[-1]["image"]
+            )
+            self.project.sleep(self._news_seconds)
+            if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
+                return
+            said = " ".join([result.msg, *result.warnings])
+            step = next((it for words, it in _ADVICE.items() if words in said), {"do": "again"})
+        require(False, 5, f"there is no way out: {short}")
+
+
+_LOOSE_VOLUME = {"status": "available", "server_id": None, "image_id": None, "metadata": {}}
+
+
+def replay(setup, steps):
+    """Play a story, as a failure prints it."""
+    simulation = Simulation(setup)
+    try:
+        for step in steps:
+            simulation.recover(step["fresh"]) if step["do"] == "recover" else simulation.take(step)
+    except BaseException as error:
+        error.add_note("\n".join(simulation.diary))
+        raise
+    return simulation

@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Stories: a group's set-up and a list of steps, both plain data, and the tasks that a user would write for them.
+
+A story is played on a stage, which is the simulator or the sandbox.
+"""
+
+from dataclasses import dataclass
+
+from .project import PORT, SHUT, ZONES
+
+CHANGES = {
+    **{fate: {"image": fate} for fate in ("good", "sick", "mute", "dead")},
+    "larger": {"flavor": "m1.small"},
+    "smaller": {"flavor": "m1.tiny"},
+    "starved": {"flavor": "starved"},
+    "metadata": {},
+    "opened": {"security_groups": ["open-too"]},
+    "shut": {"security_groups": [SHUT]},
+    "volume": {},
+    "earlier": {},
+    "none": {},
+}
+"""What a `deploy` step may change in the recipe."""
+_MOST_CALLS = 40
+
+
+@dataclass(frozen=True)
+class Setup:
+    size: int = 2
+    pool: str | None = None
+    """plain, or with a monitor: quick or slow."""
+    check: str = "status"
+    grace: int = 0
+    lag: int = 0
+    floating_ip: bool = False
+    dns: bool = False
+    volumes: str | None = None
+    """data or boot."""
+    fallback: bool = False
+    hooks: tuple = ()
+    rolling: dict | None = None
+    heals: bool = False
+    named: bool = False
+    """The recipe is a launch configuration."""
+    adopted: bool = False
+    seed: int = 0
+
+    @property
+    def monitored(self):
+        return self.pool in ("quick", "slow")
+
+    @property
+    def sees_errors(self):
+        """Whether anything can tell a guest that answers 503 from a good one."""
+        return self.check == "http" or self.monitored
+
+    @property
+    def sees_silence(self):
+        return self.check != "status" or self.monitored
+
+
+class User:
+    """Turns steps into tasks. It runs the hooks between a module's calls as the roles do."""
+
+    def __init__(self, stage, setup):
+        self.stage, self.setup, self._last, self._count = stage, setup, None, 0
+        disk = {"boot_from_volume": True, "volume_size": 1} if setup.volumes == "boot" else {}
+        disk |= {"data_volumes": [{"name": "data", "size": 1}]} if setup.volumes == "data" else {}
+        usual = {"flavor": "m1.tiny", "network": "private", "security_groups": ["open"]}
+        self.recipes = [{"image": stage.image("good"), **usual, **disk}]
+
+    def begin(self):
+        setup = self.setup
+        check = {"type": setup.check, "grace_period": setup.grace, "interval": 5, "unhealthy_threshold": 2}
+        options = {
+            "health_check": check | ({"port": PORT} if setup.check in ("tcp", "http") else {}),
+            "floating_ip": setup.floating_ip and {"network": "public"},
+            "load_balancers": setup.pool and self._pools("web"),
+            "dns": setup.dns and {"zone": self.stage.zone},
+            "availability_zones": setup.fallback and list(ZONES),
+            "fallback": setup.fallback and {"zones": True, "flavors": ["m1.large"]},
+            "rolling_update": setup.rolling and self.possible(setup.rolling),
+            "heal": setup.heals and {"max_unhealthy": "50%"},
+            "autoscale": {"targets": [{"name": "load", "target": 1, "kind": "total"}], "scale_in_after": 0},
+            "max_size": 5,
+            "min_size": 0,
+        }
+        options = {key: value for key, value in options.items() if value} | self._recipe()
+        if setup.adopted:
+            servers = [self.stage.stranger(self.recipes[0], address=setup.floating_ip) for _ in range(setup.size)]
+            self._run("scaling_group_adopt", {"group": "web", "servers": servers, "protected": False, **self._recipe()})
+        return self._run("scaling_group", {"name": "web", "desired_capacity": setup.size, **options})
+
+    def take(self, step):
+        """The task's last result, or None for a step that is no task."""
+        step = dict(step)
+        what, manner = step.pop("do"), {key: step.pop(key) for key in ("trouble", "hooks", "wait") if key in step}
+        if what == "by_hand":
+            return self.stage.by_hand(**step)
+        self._count += 1
+        if what != "again":
+            self._last = getattr(self, f"_{what}")(**step)
+        return self._last and self._run(*self._last, **manner)
+
+    def _deploy(self, change="none", rollout=None, **options):
+        """`options` are the module's own."""
+        recipe = self.recipes[-1] | CHANGES[change]
+        if "image" in CHANGES[change]:
+            recipe["image"] = self.stage.image(change)
+        recipe |= {"metadata": {"step": str(self._count)}} if change == "metadata" else {}
+        if change == "volume" and self.setup.volumes == "data":
+            recipe["data_volumes"] = [{"name": name, "size": 1} for name in ("data", "more")]
+        if change == "earlier":
+            recipe = self.recipes[-2:][0]
+        self.recipes += [recipe] * (recipe != self.recipes[-1])
+        options |= {} if rollout is None else {"rollout": self.possible(rollout)}
+        return "scaling_group", {"name": "web", **self._recipe(), **options}
+
+    def _restore(self, fresh, **options):
+        """The task for a recipe that is known to work."""
+        self.recipes.append({**self.recipes[-1], "flavor": "m1.tiny", "security_groups": ["open"]})
+        return self._deploy("good" if fresh else "none", **options)
+
+    def _terms(self, rolling):
+        return "scaling_group", {"name": "web", "rolling_update": self.possible(rolling)}
+
+    def _pool(self, names):
+        return "scaling_group", {"name": "web", "load_balancers": self._pools(*names)} if self.setup.pool else {
+            "name": "web"
+        }
+
+    def _group(self, **options):
+        return "scaling_group", {"name": "web", **options}
+
+    def _adjust(self, by):
+        return "scaling_adjustment", {"group": "web", "adjustment": by, "request_id": str(self._count)}
+
+    def _autoscale(self, load):
+        return "scaling_group_autoscale", {"group": "web", "values": {"load": load}}
+
+    def _heal(self, limit=None):
+        return "scaling_group_heal", {"group": "web", "max_unhealthy": limit, "with_volumes": limit == "100%"}
+
+    def _member(self, slots, **options):
+        by_id = options.get("state") == "replaced"
+        named = [self.stage.server_id(it) for it in slots] if by_id else [f"web-{it}" for it in slots]
+        return any(named) and (
+            "scaling_group_member",
+            {"group": "web", "members": list(filter(None, named)), **options},
+        )
+
+    def _adopt(self):
+        server = self.stage.stranger(self.recipes[0], address=self.setup.floating_ip)
+        return "scaling_group_member", {"group": "web", "members": [server], "state": "adopted", "protected": False}
+
+    def _recipe(self):
+        if not self.setup.named:
+            return {"launch_spec": self.recipes[-1]}
+        self.stage.publish({"name": "web", **self.recipes[-1]})
+        return {"launch_config": "web"}
+
+    def _pools(self, *names):
+        return [{"pool": name, "port": PORT, "drain_seconds": 2} for name in names]
+
+    def possible(self, terms):
+        surges = str(terms.get("max_surge", 0)) != "0"
+        return {**terms, "max_surge": 0, "max_unavailable": 1} if surges and self.setup.volumes == "data" else terms
+
+    def _run(self, module, options, trouble=None, hooks="run", wait=True):
+        """`hooks` is run, lacking, or the kind of hook that fails: added or removing."""
+        held, receipts = () if hooks == "lacking" else self.setup.hooks, {}
+        lifecycle = {"hold_added": "added" in held, "hold_removals": "removing" in held, "roles": list(held)}
+        with self.stage.task(trouble) as call:
+            first = None
+            for _ in range(_MOST_CALLS):
+                result = call(module, {**options, "wait": wait, "lifecycle": lifecycle | receipts if held else None})
+                first = first or (result if result.code else None)
+                pending = result.values.get("pending") or {}
+                due = {kind: pending.get(kind, []) for kind in (("added",) if first else ("removing", "added"))}
+                if result.code == "interrupted" or not any(due.values()):
+                    return first or result
+                receipts = {"one_batch": bool(first)}
+                for kind, members in due.items():
+                    handles = [it["handle"] for it in members]
+                    self.stage.run_hook(kind, handles, fails=kind == hooks)
+                    if handles and kind == hooks:
+                        if kind == "removing" or not result.values["scaling_group"]["rollback_armed"]:
+                            result.code = "hook_failed"
+                            return result
+                        hooks, receipts["failed"] = "run", handles
+                    else:
+                        receipts["configured" if kind == "added" else "released"] = handles
+        raise AssertionError("The module keeps asking for hooks.")
