@@ -19,6 +19,7 @@ pytest.register_assert_rewrite(
     "tests.integration.faults.life",
     "tests.integration.moves.scenes",
     "tests.integration.scaling.support",
+    "tests.integration.serving.scenes",
 )
 
 
