@@ -27,7 +27,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # Most targets start the sandbox, of which there can be only one.
 .NOTPARALLEL:
-.PHONY: help demo test test-more check lint types unit integration sandbox sandbox-down pins
+.PHONY: help demo test test-more check lint types unit simulate integration sandbox sandbox-down pins
 .PHONY: dist packaging compat compat-versions compat-clouds compat-release alerts soak bench
 
 help: ## List the targets
@@ -43,7 +43,7 @@ test: check ## Run every check, the unit tests and the main integration tests
 test-more: $(TOOLS) ## Run the integration tests that `test` leaves out, which are marked `more`
 	$(ON_SANDBOX) -n $(WORKERS) -m 'more and $(IN_CI)' $(PYTEST_ARGS)
 
-check: lint types unit ## Run all that needs no cloud
+check: lint types unit simulate ## Run all that needs no cloud
 
 lint: $(TOOLS) ## Check style, layers and Ansible content
 	$(BIN)/ruff check .
@@ -57,11 +57,15 @@ types: $(TOOLS) ## Check types
 unit: $(TOOLS) ## Run the unit tests
 	$(BIN)/pytest tests/unit
 
+simulate: $(TOOLS) ## Run 5,000 tasks in the simulator
+	$(BIN)/pytest tests/simulator -n 2
+
 integration: $(TOOLS) ## Run the main integration tests on the sandbox
 	$(ON_SANDBOX) -n $(WORKERS) -m 'not more and $(IN_CI)' $(PYTEST_ARGS)
 
 soak: override SANDBOX_ARGS += --heat
-soak: $(TOOLS) ## Run every fault run, the long random walk, and the rare cases marked `soak`
+soak: $(TOOLS) ## Run 200,000 simulated tasks, every fault run, the long random walk, and the cases marked `soak`
+	$(BIN)/pytest tests/simulator -n auto -m soak
 	SOAK=1 $(ON_SANDBOX) -n 6 -m 'not separate' -k 'faults or walk or soak' $(PYTEST_ARGS)
 
 bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the modules beside Heat and openstack.cloud

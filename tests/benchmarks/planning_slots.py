@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Time the scaling planners on 10,000 slots, ten times the limit: `python -m tests.benchmarks.planning_slots`."""
+"""Time the planners on 1,000 slots, the limit, and ten times as many: `python -m tests.benchmarks.planning_slots`."""
 
+import gc
 import statistics
 import time
 from dataclasses import replace
@@ -12,27 +13,34 @@ from tests.unit.scaling.scenes import NEW, context, group, members, planned
 
 from .rig import print_table
 
-SLOTS, RUNS = 10_000, 5
+SIZES, RUNS = (1_000, 10_000), 5
+
+
+def measure(slots: int) -> dict[str, float]:
+    running = members(slots)
+    cases = {
+        "No change": (group(slots), running),
+        "From 0": (replace(group(0), desired_capacity=slots, availability_zones=("a", "b", "c")), []),
+        "To half": (group(slots, desired_capacity=slots // 2), running),
+        "A rollout, one at a time": (group(slots, NEW, rolling_update=RollingUpdate()), running),
+    }
+    medians = {}
+    for name, (wanted, resources) in cases.items():
+        times = []
+        for _ in range(RUNS):
+            gc.collect()  # a module starts with no garbage either
+            started = time.process_time()
+            planned(context(wanted, resources))
+            times.append(time.process_time() - started)
+        medians[name] = statistics.median(times)
+    return medians
 
 
 def main() -> None:
     collect_rarely()
-    running = members(SLOTS)
-    cases = {
-        "No change": (group(SLOTS), running),
-        "From 0": (replace(group(0), desired_capacity=SLOTS, availability_zones=("a", "b", "c")), []),
-        "To half": (group(SLOTS, desired_capacity=SLOTS // 2), running),
-        "A rollout, one at a time": (group(SLOTS, NEW, rolling_update=RollingUpdate()), running),
-    }
-    rows = []
-    for name, (wanted, resources) in cases.items():
-        times = []
-        for _ in range(RUNS):
-            started = time.process_time()
-            plan = planned(context(wanted, resources))
-            times.append(time.process_time() - started)
-        rows.append([name, f"{statistics.median(times):.2f}", len(plan.writes)])
-    print_table([f"{SLOTS:,} slots", "Seconds of CPU", "Steps"], rows)
+    few, many = map(measure, SIZES)
+    rows = [[name, f"{few[name]:.2f}", f"{many[name]:.2f}", f"{many[name] / few[name]:.1f}"] for name in few]
+    print_table(["Seconds of CPU", *(f"{size:,} slots" for size in SIZES), "Ratio"], rows)
 
 
 if __name__ == "__main__":

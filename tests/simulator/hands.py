@@ -50,7 +50,7 @@ def to_project(project, action):
         case "fill_zone":
             project.full_zones.add("az1")
         case "fill_quota":
-            project.instance_quota = max(len(project.servers) - 1, 0)
+            project.instance_quota = max(len(project.servers) - 1, 1)
 
 
 def end_trouble(project):

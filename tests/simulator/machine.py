@@ -12,7 +12,7 @@ from .seam import Trouble
 from .stage import Simulation
 from .story import CHANGES, Setup
 
-STEPS = 14
+STEPS = 6
 
 
 def either(*values):
@@ -43,6 +43,30 @@ manner = st.one_of(
     either({}, {"wait": False}, {"hooks": "lacking"}, {"hooks": "added"}, {"hooks": "removing"}),
 )
 
+new_image = step("deploy", change=either("good", "sick", "good", "sick", "mute", "dead"))
+any_change = step("deploy", change=either(*CHANGES), rollout=st.one_of(st.none(), terms))
+scaling = st.one_of(step("adjust", by=either(-1, -1, 1, -2)), step("autoscale", load=either(1, 2, 3)))
+healing = step("heal", limit=either(None, "50%", "100%"))
+naming = st.one_of(
+    step("member", slots=slots, standby=either(True, False)),
+    step("member", slots=slots, protected=either(True, False)),
+    step("member", slots=slots, state=either("replaced", "replaced", "absent", "detached")),
+)
+setting = st.one_of(
+    step("group", power=either("stopped", "running")),
+    step("group", desired_capacity=either(0, 1, 2, 3, 4)),
+    step("terms", rolling=terms),
+    step("pool", names=either(["other"], ["web", "other"], ["web"])),
+    step("adopt"),
+)
+task = st.one_of(scaling, healing, naming, setting, step("again"))
+next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: it)
+by_hand = st.one_of(
+    step("by_hand", slot=slot, action=either("sicken", "delete", "stop", "crash")),
+    step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable")),
+    step("by_hand", action=either("wait", "delete_zone", "delete_image", "fill_zone", "fill_quota")),
+)
+
 
 @st.composite
 def setups(draw):
@@ -51,6 +75,7 @@ def setups(draw):
     check = draw(either(*checks))
     lag = draw(either(0, 0, 12)) if check != "status" or pool in ("quick", "slow") else 0
     hooks = [(), (), (), ("added",), ("added", "removing"), *([("removing",)] if pool else [])]
+    volumes = draw(either(None, None, None, "data", "boot"))
     return Setup(
         size=draw(either(2, 1, 3, 2)),
         pool=pool,
@@ -59,13 +84,13 @@ def setups(draw):
         grace=50 if lag else draw(either(0, 0, 15)),
         floating_ip=draw(st.booleans()),
         dns=draw(either(False, False, True)),
-        volumes=draw(either(None, None, None, "data", "boot")),
+        volumes=volumes,
         fallback=draw(either(False, False, False, True)),
         hooks=draw(either(*hooks)),
         rolling=draw(st.one_of(terms, terms, terms, st.none())),
         heals=draw(either(False, False, False, True)),
         named=draw(either(False, False, True)),
-        adopted=draw(either(False, False, False, False, True)),
+        adopted=volumes != "boot" and draw(either(False, False, False, False, True)),
         seed=draw(st.integers(0, 255)),
     )
 
@@ -77,6 +102,7 @@ class Fleet(RuleBasedStateMachine):
     def begin(self, setup):
         self.setup, self.steps = setup, []
         self.simulation = Simulation(setup)
+        self.play({"do": "begin"})
 
     def play(self, drawn, how=None):
         setup, harm = self.setup, drawn.get("change") or drawn.get("action")
@@ -86,67 +112,41 @@ class Fleet(RuleBasedStateMachine):
             return
         self.steps.append(drawn := {**drawn, **(how or {})})
         try:
-            self.simulation.recover(drawn["fresh"]) if drawn["do"] == "recover" else self.simulation.take(drawn)
+            self.simulation.play(drawn)
         except (Broken, Exception) as error:
             fields = {key: value for key, value in asdict(setup).items() if value != getattr(Setup, key)}
             story = f"replay(Setup(**{fields}), {self.steps})"
             raise AssertionError("\n".join([f"{error}", story, *self.simulation.diary])) from error
 
-    @rule(drawn=step("deploy", change=either("good", "sick", "sick", "mute", "dead")), how=manner)
-    def new_image(self, drawn, how):
+    @rule(drawn=task, how=manner)
+    def any_task(self, drawn, how):
         self.play(drawn, how)
 
-    @rule(drawn=step("deploy", change=either(*CHANGES), rollout=st.one_of(st.none(), terms)), how=manner)
-    def any_change(self, drawn, how):
+    @rule(drawn=st.one_of(new_image, any_change), how=manner, then=next_task)
+    def change_and_go_on(self, drawn, how, then):
         self.play(drawn, how)
+        self.play(then)
 
-    @rule(how=manner)
-    def rerun(self, how):
-        self.play({"do": "again"}, how)
+    @rule(drawn=new_image, kind=either("kill", "interrupt"), at=st.integers(3, 9), then=next_task)
+    def cut_a_rollout_short(self, drawn, kind, at, then):
+        self.play(drawn, {"trouble": (kind, at)})
+        self.play(then)
 
-    @rule(
-        drawn=st.one_of(step("adjust", by=either(-1, -1, 1, -2)), step("autoscale", load=either(1, 2, 3))), how=manner
-    )
-    def scale(self, drawn, how):
-        self.play(drawn, how)
-
-    @rule(drawn=step("heal", limit=either(None, "50%", "100%")), how=manner)
-    def heal(self, drawn, how):
-        self.play(drawn, how)
-
-    @rule(
-        drawn=st.one_of(
-            step("member", slots=slots, standby=either(True, True, False)),
-            step("member", slots=slots, protected=either(True, True, False)),
-            step("member", slots=slots, state=either("replaced", "replaced", "absent", "detached")),
-        ),
-        how=manner,
-    )
-    def name_members(self, drawn, how):
-        self.play(drawn, how)
-
-    @rule(
-        drawn=st.one_of(
-            step("group", power=either("stopped", "running")),
-            step("group", desired_capacity=either(0, 1, 2, 3, 4)),
-            step("terms", rolling=terms),
-            step("pool", names=either(["other"], ["web", "other"], ["web"])),
-            step("adopt"),
-        ),
-        how=manner,
-    )
-    def settings(self, drawn, how):
-        self.play(drawn, how)
-
-    @rule(
-        drawn=st.one_of(
-            step("by_hand", slot=slot, action=either("sicken", "delete", "stop", "crash")),
-            step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable")),
-            step("by_hand", action=either("wait", "delete_zone", "delete_image", "fill_zone", "fill_quota")),
-        )
-    )
-    def by_hand(self, drawn):
+    @rule(drawn=by_hand, then=next_task)
+    def by_hand(self, drawn, then):
         self.play(drawn)
+        self.play(then)
+
+    @rule(
+        slot=slot,
+        hold=either("standby", "protected"),
+        action=either("wait", "delete", "stop", "sicken"),
+        then=next_task,
+    )
+    def set_a_member_aside(self, slot, hold, action, then):
+        self.play({"do": "member", "slots": [slot], hold: True})
+        self.play({"do": "by_hand", "slot": slot, "action": action})
+        self.play(then)
 
     @rule(drawn=step("recover", fresh=st.booleans()))
     def end_trouble(self, drawn):

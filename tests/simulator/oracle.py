@@ -91,24 +91,24 @@ class Oracle:
                 found.setdefault(slot, set()).add(server["id"])
         return found
 
-    def budget(self):
+    def budget(self, size):
         terms = self.wishes.get("rolling_update")
         if terms is None:
             terms = self.wishes.get("release", {}).get("terms", {})
         asked = self.options.get("rollout") or {}
         unavailable = asked.get("max_unavailable", 0 if asked.get("max_surge") else terms.get("max_unavailable", 1))
-        surge, size = asked.get("max_surge", terms.get("max_surge", 0)), len(self.staying)
+        surge = asked.get("max_surge", terms.get("max_surge", 0))
         return _amount(str(unavailable), size, False) or int(not _amount(str(surge), size, True))
 
     def floor(self, slot):
         """How many must still serve once the collection has taken that slot's service away."""
         if slot in self.staying:
-            return len(self.staying) - self.budget()
+            return len(self.staying) - self.budget(len(self.staying))
         size, aside = (
             self.wishes.get("desired_capacity", 0),
             sum(bool(it.get("standby")) for it in self.staying.values()),
         )
-        return size and max(size - aside - self.budget(), 1)
+        return size and max(size - aside - self.budget(size), 1)
 
     @contextmanager
     def watch(self, write):
@@ -177,7 +177,8 @@ class Oracle:
         for key, floating in project.floating_ips.items():
             slot, port = marked_slot(floating.get("description")), project.ports.get(floating["port_id"], {})
             require(not slot or marked_slot(port.get("description")) in (None, slot), 1, "an address changed slots")
-            if slot in self.staying and "role=address" in floating["description"]:
+            used = project.servers.get(port.get("device_id"), {}).get("launched")
+            if slot in self.staying and used and "role=address" in floating["description"]:
                 self._addresses.setdefault(slot, key)
         for slot, key in self._addresses.items():
             require(key in project.floating_ips, 1, f"{write.name} released the address of web-{slot}")

@@ -194,7 +194,7 @@ class SimulatedOutside(Outside):
 
 
 _FAILURES = {
-    guests.SICK: Failure("it answered 503", answered=True),
+    guests.SICK: Failure("it answered 503", answered=True, server_error=True),
     guests.REFUSED: Failure("Connection refused", answered=True),
     guests.SILENT: Failure("timed out", answered=False),
 }

@@ -14,10 +14,11 @@ from .story import User
 
 _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _ADVICE = {
-    "rollout: {}": {"do": "deploy", "rollout": {"max_unavailable": 1}},
-    "with `rollout`": {"do": "deploy", "rollout": {"max_unavailable": 1}},
+    "`max_surge: 0` and `max_unavailable: 1`": {"max_unavailable": 1, "max_surge": 0},
+    "rollout: {}": {},
+    "with `rollout`": {},
 }
-"""By words of a message: the step that a user who reads them takes."""
+"""By words of a message: the `rollout` that a user who reads them adds to the task."""
 
 
 class Simulation:
@@ -27,13 +28,20 @@ class Simulation:
 
     def __init__(self, setup):
         self.setup, self.diary = setup, []
-        self.project = project = Project(setup.seed, lag=setup.lag, needs_roles="added" in setup.hooks)
-        self.oracle = Oracle(project)
+        self.project = Project(setup.seed, lag=setup.lag, needs_roles="added" in setup.hooks)
+        self.oracle = Oracle(self.project)
         self.user = User(self, setup)
         self._add_what_is_somebody_elses()
-        result = self.user.begin()
-        require(result.code is None, 5, f"the group could not be made: {result.msg}")
-        project.sleep(self._news_seconds)
+
+    def play(self, step):
+        if step["do"] == "begin":
+            result = self.user.begin()
+            require(result.code is None, 5, f"the group could not be made: {result.msg}")
+            self.project.sleep(self._news_seconds)
+        elif step["do"] == "recover":
+            self.recover(step["fresh"])
+        else:
+            self.take(step)
 
     @property
     def _news_seconds(self):
@@ -202,7 +210,11 @@ class Simulation:
             if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
                 return
             said = " ".join([result.msg, *result.warnings])
-            step = next((it for words, it in _ADVICE.items() if words in said), {"do": "again"})
+            step = {
+                **step,
+                "fresh": False,
+                "rollout": next((it for words, it in _ADVICE.items() if words in said), None),
+            }
         require(False, 5, f"there is no way out: {short}")
 
 
@@ -214,7 +226,7 @@ def replay(setup, steps):
     simulation = Simulation(setup)
     try:
         for step in steps:
-            simulation.recover(step["fresh"]) if step["do"] == "recover" else simulation.take(step)
+            simulation.play(step)
     except BaseException as error:
         error.add_note("\n".join(simulation.diary))
         raise

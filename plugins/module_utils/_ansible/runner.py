@@ -16,8 +16,9 @@ from typing import Any, NoReturn
 from ansible.module_utils.basic import missing_required_lib
 
 from .._cloud.connection import OLDEST_SDK, Cloud, MissingSdk, connect, log_to
-from .._core.errors import Code, FlotillaError, InvalidInput
+from .._core.errors import Code, FlotillaError
 from .._core.report import Report
+from .._core.times import check_seconds
 from . import connection
 from .secrets import DiscreetModule
 
@@ -85,8 +86,8 @@ def _attempt(operation: Callable[[Call], None], call: Call) -> FlotillaError | N
     """The failure, if any. Failing outside the handler keeps Ansible from attaching a traceback."""
     try:
         for name in ("timeout", "api_timeout"):
-            if call.params[name] is not None and call.params[name] < 1:
-                raise InvalidInput(f"`{name}` must be at least 1 second.")
+            if call.params[name] is not None:
+                check_seconds(name, call.params[name], least=1)
         operation(call)
     except MissingSdk as error:
         library = "openstacksdk>=" + ".".join(map(str, OLDEST_SDK))

@@ -69,9 +69,11 @@ def scaling_adjustment(call: Call, seam: Seam = Outside) -> None:
         params["ignore_cooldown"],
         params["request_id"] or None,
     )
+    sizes: list[int] = []
 
     def decide(stored: Group | None, before: World) -> Group:
         ruling = adjust.rule_on(existence.require(stored, before), request, call.cloud.image.now())
+        sizes.append(ruling.group.desired_capacity)
         call.report.values |= {
             "applied": ruling.applied,
             "reason": ruling.reason,
@@ -82,16 +84,16 @@ def scaling_adjustment(call: Call, seam: Seam = Outside) -> None:
     try:
         _converge(call, seam, Request(name, str(request), decide, _intent(call)))
     finally:
-        if call.report.values.get("applied") and not call.report.steps:  # it was refused after the ruling
+        if call.report.values.get("applied") and report.stored_size(call.report) != sizes[-1]:  # it was refused
             call.report.values |= {"applied": False, "reason": "The adjustment was refused.", "cooldown_remaining": 0}
 
 
 def scaling_group_autoscale(call: Call, seam: Seam = Outside) -> None:
     params, name, intent = call.params, group_name(call.params["group"]), _intent(call)
     gauges = autoscale.Gauges(params["values"] or {}, params["prometheus"] and Prometheus(params["prometheus"]))
-    evaluation = autoscale.Evaluation(call.cloud, name, gauges, intent, call.report)
+    evaluation = autoscale.Evaluation(call.cloud, name, gauges, call.report)
     try:
-        _converge(call, seam, Request(name, evaluation.reason, evaluation.decide, intent))
+        _converge(call, seam, Request(name, evaluation.reason, existence.require, intent, resize=evaluation.resize))
     finally:
         evaluation.tell()
 
@@ -122,10 +124,7 @@ def scaling_group_heal(call: Call, seam: Seam = Outside) -> None:
         volumes = stored.with_volumes if params["with_volumes"] is None else params["with_volumes"]
         return Heal(True, limit or stored.max_unhealthy, volumes)
 
-    def decide(stored: Group | None, before: World) -> Group:
-        return existence.require(stored, before)
-
-    _converge(call, seam, Request(name, "scaling_group_heal", decide, _intent(call), heal))
+    _converge(call, seam, Request(name, "scaling_group_heal", existence.require, _intent(call), heal))
 
 
 def scaling_group_adopt(call: Call, seam: Seam = Outside) -> None:

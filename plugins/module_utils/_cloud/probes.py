@@ -18,6 +18,7 @@ from .._core.version import VERSION
 class Failure:
     detail: str
     answered: bool
+    server_error: bool = False
 
 
 def tcp(address: str, port: int, *, timeout: float) -> Failure | None:
@@ -55,7 +56,7 @@ def _get(
             status = connection.getresponse().status
     except (OSError, http.client.HTTPException) as error:
         return _failure(request, error)
-    return None if 200 <= status < 400 else Failure(f"{request} answered {status}", answered=True)
+    return None if 200 <= status < 400 else Failure(f"{request} answered {status}", True, status >= 500)
 
 
 def _failure(request: str, error: Exception) -> Failure:

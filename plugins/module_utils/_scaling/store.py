@@ -17,7 +17,7 @@ from .._cloud.replies import Json
 from .._core.errors import CloudError, Code, Refused
 from .model.codec import decode, encode, unknown_fields
 from .model.group import Group
-from .model.kind import Kinds
+from .model.kinds import Kinds
 from .model.marks import Mark
 from .model.plan import Plan
 from .model.snapshot import Notes

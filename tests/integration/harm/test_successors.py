@@ -205,7 +205,8 @@ def test_a_held_surge_takes_over_when_addresses_are_turned_off(project):
     )
     [new] = project.resources()["servers"] - {old}
 
-    project.module("scaling_group", name="web", floating_ip={"enabled": False})
+    assert_refused(project, "scaling_group", "web-1", name="web", floating_ip={"enabled": False}, code="hooks_required")
+    project.module("scaling_group", name="web", floating_ip={"enabled": False}, skip_hooks=True)
 
     assert (ids(project), images(project)) == ({"web-1": new}, {"web-1": "cirros-next"})
     assert counts(project) == {"servers": 1, "ports": 1, "records": 1}

@@ -46,7 +46,7 @@ def _switch(project, pool, entry, *, up):
         entry["failures"] = 0 if project.answer(entry["address"]) == OK else entry["failures"] + 1
         entry["up"] = not entry["failures"] or (entry["up"] and entry["failures"] < FALLS)
         said = "ONLINE" if entry["up"] else "ERROR"
-        if said != entry.get("said") or entry["operating_status"] == "OFFLINE":
+        if said != entry.get("said"):
             entry["said"] = said
             project.later(REPORT_SECONDS, lambda: is_current() and entry.update(operating_status=said))
         project.later(pool["delay"], check)
@@ -54,6 +54,8 @@ def _switch(project, pool, entry, *, up):
     entry["said"] = None
     if entry["admin_state_up"] and pool["delay"]:
         project.later(pool["delay"], check)
+        if not up:
+            project.later(1, lambda: is_current() and entry.update(operating_status="ERROR"))
 
 
 def _view(pool):

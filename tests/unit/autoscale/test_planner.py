@@ -9,18 +9,20 @@ import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.observe import opened
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.autoscale import (
     Autoscale,
-    Lull,
+    LowLoadPeriod,
     Reading,
     Schedule,
     Target,
     Trend,
 )
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Context, Intent, Memory
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Group, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.autoscale import (
     Census,
     census,
     recommend,
 )
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.hooks import HAD
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.registry import KINDS
 
 from tests.unit.scaling import scenes
@@ -112,16 +114,16 @@ def test_sizes(size, values, scene, expected, why):
 @pytest.mark.parametrize(
     ("lull", "value", "scene", "size", "noted"),
     [
-        (None, 30, {}, 4, Lull(NOW, 4)),
-        (Lull(NOW - 299, 4), 15, {}, 4, Lull(NOW - 299, 4)),
-        (Lull(NOW - 300, 4), 30, {}, 2, None),
-        (Lull(NOW - 900, 4), 60, {}, 4, None),
-        (Lull(NOW - 900, 4), BAD, {}, 4, None),
-        (Lull(NOW - 10, 4), 90, {}, 6, None),
-        (Lull(NOW - 900, 3), 30, {}, 4, Lull(NOW, 4)),  # someone has resized it since
+        (None, 30, {}, 4, LowLoadPeriod(NOW, 4)),
+        (LowLoadPeriod(NOW - 299, 4), 15, {}, 4, LowLoadPeriod(NOW - 299, 4)),
+        (LowLoadPeriod(NOW - 300, 4), 30, {}, 2, None),
+        (LowLoadPeriod(NOW - 900, 4), 60, {}, 4, None),
+        (LowLoadPeriod(NOW - 900, 4), BAD, {}, 4, None),
+        (LowLoadPeriod(NOW - 10, 4), 90, {}, 6, None),
+        (LowLoadPeriod(NOW - 900, 3), 30, {}, 4, LowLoadPeriod(NOW, 4)),  # someone has resized it since
         (None, 30, {"bounds": (4, None)}, 4, None),
         (None, 30, {"schedules": [(4, None)]}, 4, None),
-        (Lull(NOW - 10, 4), 15, {"schedules": [(None, 3)]}, 3, Lull(NOW - 10, 3)),
+        (LowLoadPeriod(NOW - 10, 4), 15, {"schedules": [(None, 3)]}, 3, LowLoadPeriod(NOW - 10, 3)),
     ],
 )
 def test_the_load_has_to_stay_low(lull, value, scene, size, noted):
@@ -134,9 +136,12 @@ def test_who_counts_as_capacity():
     resources = [it for slot, state in enumerate(states, 1) for it in scenes.member(slot, **state)]
     slots = [Slot(1, configured="server1.0"), Slot(5, standby=True), Slot(6, leaving=True)]
     world = opened("web", scenes.group(7).with_slots(slots), scenes.snapshot(resources), KINDS)
-    assert census(world, 120, NOW, needs_configuring=False) == Census(warm=1, warming=1, idle=2, leaving=1)
-    assert census(world, 119, NOW, needs_configuring=False) == Census(warm=2, idle=2, leaving=1)
-    assert census(world, 0, NOW, needs_configuring=True) == Census(warm=1, idle=2, leaving=1)
+    found = Context(world, Intent(), Memory(now=NOW))
+    assert census(found, 120) == Census(warm=1, warming=1, idle=2, leaving=1, removable=1)
+    assert census(found, 119) == Census(warm=2, idle=2, leaving=1, removable=1)
+    assert census(found.with_group(HAD.set(world.group, ("added",))), 0) == Census(
+        warm=1, idle=2, leaving=1, removable=1
+    )
 
 
 def test_random_cases():
@@ -148,7 +153,9 @@ def test_random_cases():
         scene = {
             "bounds": (low, high),
             "members": Census(warm, chance.randint(0, size - idle - warm), idle, overtaken=chance.random() < 0.2),
-            "trend": Trend(chance.choice([None, Lull(NOW - chance.randrange(600), size)]), chance.choice([None, 2])),
+            "trend": Trend(
+                chance.choice([None, LowLoadPeriod(NOW - chance.randrange(600), size)]), chance.choice([None, 2])
+            ),
             "scale_in_after": chance.choice([0, 300]),
             "tolerance": chance.choice([0, 10, 50]),
         }

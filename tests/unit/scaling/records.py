@@ -19,8 +19,8 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
     Activity,
     Cause,
     Group,
-    Rejection,
     Replacement,
+    RolledBack,
     Slot,
     Source,
 )
@@ -151,6 +151,6 @@ def largest_group(*, recipes=put_back.MOST_FORMER_RECIPES + 1, data_volumes=4, s
         slots=tuple(slots),
         history=tuple(map(activity, range(history.KEPT))),
         former_recipes=tuple(Recipe(it, version) for version, it in enumerate(specs[:-1], start=1)),
-        rejection=Rejection(specs[0], Source("app", 1), "it was unhealthy", "unhealthy"),
+        rejection=RolledBack(specs[0], Source("app", 1), "it was unhealthy", "unhealthy"),
     )
     return group, Notes(held, retained=frozenset(key for key, mark in held.items() if mark.retain))

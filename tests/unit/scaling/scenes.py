@@ -22,6 +22,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
     FloatingIps,
     PortOf,
 )
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.pool_member.leaving import AllPools
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.port.model import Port
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.registry import KINDS
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.security_group.model import (
@@ -57,6 +58,7 @@ ALL_IS_WELL = {
     about_volumes.VolumeZones: frozenset({"az1", "az2"}),
     about_volumes.Snapshotted: frozenset(),
     about_volumes.CanKeepVolumes: True,
+    AllPools: [],
     HostCount: None,
     Quotas: {},
 }
@@ -122,7 +124,7 @@ def answering(found, answers=None):
 
 
 def planned(found, answers=None):
-    while (plan := forecast(found)).questions:
+    while (plan := forecast(found, answering(found, answers))).questions:
         answering(found, answers)(plan.questions)
     return plan
 

@@ -74,7 +74,7 @@ CASES = {
     "a trial that had the name is dropped": (
         plain(1),
         [*PLAIN, *TRIAL, NAMED_TRIAL],
-        "delete_server update_dns delete_port",
+        "update_dns delete_server delete_port",
     ),
 }
 

@@ -17,12 +17,13 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import (
+    BootFailure,
     Cause,
-    Refusal,
     Replacement,
     Slot,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.kind import Kind, Kinds
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.kinds import Kinds
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.phases import Builder
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Problem
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Nic, Recipe
@@ -122,7 +123,7 @@ def test_a_healing_that_cannot_work_holds_nothing_else_up():
 
 
 def test_a_new_kind_is_gated_with_no_word_to_the_engine():
-    class Licences(Kind):
+    class Licences(Builder):
         def check(self, context, site):
             yield Problem("No licence is left.")
 
@@ -143,9 +144,9 @@ def test_a_server_is_taken_down_only_on_a_fresh_look(age, order):
 @pytest.mark.parametrize(
     ("refusal", "first"),
     [
-        (Refusal("why"), "create_port create_server delete_server delete_port delete_server create_server"),
-        (Refusal("why", rehearsed=True), "delete_server create_server"),
-        (Refusal("why", final=True), "problem"),
+        (BootFailure("why"), "create_port create_server delete_server delete_port delete_server create_server"),
+        (BootFailure("why", rehearsed=True), "delete_server create_server"),
+        (BootFailure("why", final=True), "problem"),
     ],
 )
 def test_after_a_put_back(refusal, first):

@@ -16,7 +16,8 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Server
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Nic
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.health import plan_healing
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.healing import plan_healing
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.health import probe_key
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.floating_ip.model import (
     Address,
     FloatingIps,
@@ -156,7 +157,16 @@ CASES = {
     "volume in error is not deleted": (group(1, DATA), [*BEHIND, data(status="error")], "problem"),
     "outdated is only reported": (group(1, NEW), member(1), ""),
     "rollout in place": (group(1, NEW, rolling_update=ROLL), member(1), "delete_server create_server"),
-    "a member in the middle of a move is not rolled": (group(1, NEW, rolling_update=ROLL), member(1, moving=True), ""),
+    "a member that a move has stopped is not rolled": (
+        group(1, NEW, rolling_update=ROLL, health_check=HealthCheck(stopped_is_unhealthy=True)),
+        member(1, moving=True, status="SHUTOFF"),
+        "",
+    ),
+    "the mark of a move that is over holds nothing back": (
+        group(1, NEW, rolling_update=ROLL),
+        member(1, moving=True),
+        "delete_server create_server",
+    ),
     "rollout to another network": (
         group(1, replace(OLD, nics=(Nic("other"),)), rolling_update=ROLL),
         member(1),
@@ -165,7 +175,7 @@ CASES = {
     "rollout with a surge": (
         group(1, NEW, rolling_update=RollingUpdate("0", "1")),
         member(1),
-        "create_port create_trial_floating_ip create_server detach_trial_floating_ip attach_floating_ip "
+        "create_port create_trial_floating_ip create_server hand_over_floating_ip "
         "delete_server delete_port delete_trial_floating_ip",
     ),
     "abandoned surge": (
@@ -204,7 +214,7 @@ def test_protected_members_stay_above_the_size():
 def test_a_member_on_its_way_out_is_called_back_and_announced_again():
     wanted = replace(group(2), slots=(Slot(1), Slot(2, leaving=True, configured="server2.0")))
     found = context(wanted, members(2))
-    assert (found.group.slots, words(found)) == ((Slot(1), Slot(2)), [])
+    assert (found.group.slots, words(found)) == ((Slot(1), Slot(2, was_configured="server2.0")), [])
 
 
 @pytest.mark.parametrize(
@@ -251,7 +261,8 @@ def test_a_zone_that_holds_a_members_data_cannot_be_dropped():
     ids=["sick", "too few probes", "just rebooted", "blind prober"],
 )
 def test_healing_a_group_of_one(probe, updated, healed, refused):
-    found = context(group(1, health_check=HealthCheck("http", 80)), member(1, updated=updated))
+    check = HealthCheck("http", 80)
+    found = context(group(1, health_check=check, checks_passed=(probe_key(check),)), member(1, updated=updated))
     found.memory.probes["server1.0"] = probe
     healing = plan_healing(found, Heal())
     assert (bool(healing.group.slots[0].replacement), bool(healing.refusal)) == (healed, refused)

@@ -68,7 +68,7 @@ def test_no_server_is_drained_for_a_load_balancer_in_error():
 
 
 POOL = pools.Pool("pool", None, "web", balancer_id="lb")
-WATCHED = replace(POOL, monitor_id="monitor")
+WATCHED = replace(POOL, monitor=pools.Monitor(1, 1))
 
 
 def entry(slot=1, turn=0, **fields):
@@ -79,7 +79,7 @@ def entry(slot=1, turn=0, **fields):
 
 def next_step(found):
     """The first thing that the only track does or waits for."""
-    answers = {pools.Lookup: {**BALANCER, "delay": 1, "timeout": 1}}
+    answers = {pools.Lookup: BALANCER}
     heads = [track.items[0] for track in planned(found, answers).tracks]
     return " ".join(f"{it.action} {it.pool.id}" if isinstance(it, Write) else it.until for it in heads)
 
@@ -90,8 +90,9 @@ def next_step(found):
 )
 def test_the_entry_for_a_former_port_serves_until_the_monitor_has_passed_the_new_one(status, new, expected):
     wanted = group(1, load_balancers=(replace(JOINING[0], port=81),))
-    found = context(wanted, [*members(1), WATCHED, ENTRY, entry(port=81, operating_status=status)])
-    found.memory.before -= {"entry1.0"} if new else set()
+    found = context(
+        wanted, [*members(1), WATCHED, ENTRY, entry(port=81, operating_status=status, seen=1 if new else 99)]
+    )
     assert next_step(found).removesuffix("_from_pool pool") == expected
 
 
@@ -134,14 +135,14 @@ def rolling(size, joining=JOINING, **fields):
     ("entries", "sick", "order"),
     [
         ([], 3, [3, 1, 2]),
-        ([entry(1), entry(2)], None, [3, 1, 2]),
-        ([entry(1), entry(2, enabled=False), entry(3)], None, [2, 1, 3]),
-        ([entry(1), entry(3)], 3, [3, 2, 1]),
+        ([entry(1), entry(2)], None, [1, 2, 3]),
+        ([entry(1), entry(2, enabled=False), entry(3)], None, [1, 2, 3]),
+        ([entry(1), entry(3)], 3, [3, 1, 2]),
         ([entry(1, enabled=False), entry(2), entry(3)], 2, [2, 1, 3]),
     ],
     ids=["a new pool", "out of its pool", "half drained", "drained and sick", "half drained and sick"],
 )
-def test_a_rollout_takes_the_sick_first_and_then_those_that_were_drained(entries, sick, order):
+def test_a_rollout_takes_the_sick_first_and_those_that_were_drained_in_their_turn(entries, sick, order):
     found = context(rolling(3, health_check=HealthCheck("tcp", 80, grace_period=0)), [*members(3), POOL, *entries])
     found.memory.probes |= {f"server{slot}.0": Probe(9 if slot == sick else 0) for slot in (1, 2, 3)}
     writes = planned(found, {pools.Lookup: BALANCER}).writes
@@ -158,9 +159,9 @@ def test_a_rollout_takes_the_sick_first_and_then_those_that_were_drained(entries
     ids=["a first pool", "another port", "a second pool"],
 )
 def test_a_change_of_pools_does_not_make_the_last_member_that_serves_free_to_replace(joining, entries):
-    wanted = rolling(2, joining).with_slots([Slot(2, standby=True)])
+    wanted = rolling(2, joining, new_pools=joining[-1:]).with_slots([Slot(2, standby=True)])
     plan = planned(context(wanted, [*members(2), POOL, replace(POOL, id="other"), *entries]), {pools.Lookup: BALANCER})
-    assert not plan.writes
+    assert {it.action for it in plan.writes} <= {"join_pool"}
     assert "cannot go on within `max_unavailable`" in str(plan.problems)
 
 
@@ -171,7 +172,7 @@ def test_a_change_of_pools_does_not_make_the_last_member_that_serves_free_to_rep
 def test_the_monitor_gets_its_time_after_a_change_that_may_shut_it_out(by_pool, route, expected):
     wanted = group(1, load_balancers=JOINING, health_check=HealthCheck("load_balancer" if by_pool else "status"))
     wanted = wanted.with_slots([Slot(1, update=Update("server1.0", route, OLD.digest, "a change"))])
-    assert next_step(context(wanted, [*members(1), WATCHED, entry(operating_status="ONLINE")])) == expected
+    assert next_step(context(wanted, [*members(1), WATCHED, entry(operating_status="ONLINE", seen=1)])) == expected
 
 
 def test_a_detached_server_is_drained_and_one_that_has_vanished_is_not():
@@ -185,19 +186,18 @@ def test_a_detached_server_is_drained_and_one_that_has_vanished_is_not():
 
 
 def test_a_member_outside_its_pool_carries_no_load():
-    world = context(group(3, load_balancers=JOINING), [*members(3), POOL, entry(1), entry(2, enabled=False)]).world
-    assert autoscale.census(world, 0, 0, needs_configuring=False) == autoscale.Census(warm=1)
+    found = context(group(3, load_balancers=JOINING), [*members(3), POOL, entry(1), entry(2, enabled=False)])
+    assert autoscale.census(found, 0) == autoscale.Census(warm=1)
 
 
 def test_a_protected_member_that_joins_a_new_pool_frees_no_other_to_be_replaced():
     wanted = rolling(3).with_slots([Slot(2, protected=True), Slot(3, standby=True)])
-    assert traffic_steps(context(wanted, [*members(3), POOL, entry(2)])) == []
+    assert traffic_steps(context(wanted, [*members(3), POOL, entry(2)])) == ["join_pool"]
 
 
-def test_the_member_that_has_left_its_pool_is_the_one_that_goes_in_place_beside_a_surge():
-    found = context(rolling(2, rolling_update=RollingUpdate("1", "1")), [*members(2), POOL, entry(1)])
-    slots = Rollout.of(found).admit().slots
-    assert [(it.number, it.replacement.surge) for it in slots] == [(1, True), (2, False)]
+def test_a_member_that_has_left_its_pool_serves_again_before_the_next_batch():
+    found = context(rolling(2), [*members(2), POOL, entry(1)])
+    assert traffic_steps(found) == ["join_pool", *[*DRAIN, "delete_server", "create_server", "join_pool"] * 2]
 
 
 @pytest.mark.parametrize(("status", "closed"), [("ONLINE", True), ("ERROR", False), ("OFFLINE", False)])
@@ -212,7 +212,7 @@ def test_the_member_that_has_left_its_pool_is_the_one_that_goes_in_place_beside_
 def test_a_change_stays_open_until_the_monitor_has_passed_it_so_that_a_rerun_stops_too(slot, status, closed):
     wanted = group(1, load_balancers=JOINING).with_slots([slot])
     found = context(wanted, [*members(1), WATCHED, entry(operating_status=status)])
-    assert roster.settle(found, waited=True).slots[0].is_rolling != closed
+    assert roster.settle(found).slots[0].is_rolling != closed
     assert next_step(replace(found, intent=Intent())) == "", "a task that does not roll neither waits nor fails"
 
 
@@ -223,7 +223,11 @@ def test_a_group_that_starts_with_a_new_version_pending_serves_before_it_rolls()
 
 
 def test_members_stay_in_a_former_pool_until_their_turn_if_the_new_one_comes_with_a_version():
-    terms = {"former_pools": JOINING, "rolling_update": RollingUpdate("0", "1")}
+    terms = {
+        "former_pools": JOINING,
+        "new_pools": (pools.Joining("other", "other", 80),),
+        "rolling_update": RollingUpdate("0", "1"),
+    }
     wanted = rolling(2, (pools.Joining("other", "other", 80),), **terms)
     found = context(wanted, [*members(2), POOL, replace(POOL, id="other"), entry(1), entry(2)])
     assert traffic_steps(found) == ["create_server", "join_pool", *DRAIN, "delete_server"] * 2
@@ -251,4 +255,4 @@ def test_the_cleanup_after_a_failed_surge_keeps_the_entry_that_works():
     found = context(wanted, [*members(1), WATCHED, ENTRY, entry(port=81, operating_status="ERROR")]).with_group(wanted)
     found.memory.before -= {"entry1.0"}
     found.memory.failed.add(1)
-    assert not planned(found, {pools.Lookup: {**BALANCER, "delay": 1, "timeout": 1}}).writes
+    assert not planned(found, {pools.Lookup: BALANCER}).writes

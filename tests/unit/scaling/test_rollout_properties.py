@@ -72,7 +72,7 @@ class Story:
             self.check()
             match loop.step(now=0):
                 case Done():
-                    self.group = roster.settle(loop.context, waited=True)
+                    self.group = roster.settle(loop.context)
                     return loop.context.memory.problems
                 case Look():
                     loop.looked(loop.context.world.snapshot, now=0)
@@ -110,10 +110,8 @@ class Story:
                 return Effect(patch={write.server.id: {"task": "deleting"}})
             case "create_port":
                 return Effect(made=(replace(write.port, id=new_id, fixed_ips=("127.0.0.2",), subnet_ids=("subnet",)),))
-            case "detach_trial_floating_ip":
-                return Effect(patch={write.address.id: {"port_id": None, "mark": write.mark}})
-            case "attach_floating_ip":
-                assert self.resources[write.port.id].device_id in self.passed, "its server had not passed"
+            case "hand_over_floating_ip":
+                assert self.resources[write.then.port.id].device_id in self.passed, "its server had not passed"
             case other:
                 assert other in ("create_trial_floating_ip", "delete_trial_floating_ip", "delete_port")
         return write.expected()
@@ -123,7 +121,7 @@ class Story:
         if wait.on is On.TIME:
             memory.elapsed.add(wait)
         elif wait.on is On.HEALTH:
-            memory.probes[wait.ref] = Probe(9, "503") if wait.ref in self.sick else Probe(0)
+            memory.probes[wait.ref] = Probe(9, "503", server_error=True) if wait.ref in self.sick else Probe(0)
             self.passed |= {wait.ref} - self.sick
         elif server.task == "deleting":
             return Effect(drop=(server.id,))

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Refusal, Slot
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import BootFailure, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
     Heal,
     HealthCheck,
@@ -26,7 +26,8 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
     Update,
     differences,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import batches, health, put_back
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import batches, put_back
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.healing import plan_healing
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.resizing import (
     ResizeObstacles,
 )
@@ -189,14 +190,14 @@ def test_metadata_that_is_too_long_once_filled_in_is_refused():
 def test_a_member_that_is_down_for_its_resize_is_not_healed(update, status, healed):
     check = HealthCheck("tcp", 22, grace_period=0)
     found = scene(SMALL, server={**AS_TINY, "status": status}, update=update, intent=Intent(), health_check=check)
-    found.memory.probes["server1.0"] = Probe(9, "refused")
-    healing = health.plan_healing(found, Heal())
+    found.memory.best_probe, found.memory.probes["server1.0"] = Probe(0), Probe(9, "refused")
+    healing = plan_healing(found, Heal())
     assert (bool(healing.group.slots[0].replacement), not healing.passed_over) == (healed, healed)
 
 
 @pytest.mark.parametrize(("server", "expected"), [(AS_SMALL, "problem"), (AS_TINY, "")])
 def test_a_resize_for_drift_that_was_reverted_twice_is_not_tried_by_every_run(server, expected):
-    found = scene(TINY, server=server, rolling=DRIFTED, refusal=Refusal("It was sick.", rehearsed=True, final=True))
+    found = scene(TINY, server=server, rolling=DRIFTED, refusal=BootFailure("It was sick.", rehearsed=True, final=True))
     saved = put_back.with_recipes_in_use(found.world)
     assert (actions(found.with_group(saved)), bool(saved.refusal)) == (expected, bool(expected))
 

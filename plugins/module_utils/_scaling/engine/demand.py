@@ -14,6 +14,7 @@ from ..._cloud import quotas
 from ..._cloud.connection import Cloud
 from ..._core.errors import Code
 from ..model.context import Asking, Context
+from ..model.phases import Scheduler
 from ..model.plan import Problem, Question, Track
 from ..model.world import World
 from ..policy import advice
@@ -59,7 +60,7 @@ def peak_demand(world: World, tracks: Iterable[Track]) -> dict[str, int]:
 def shortfall(context: Context, tracks: list[Track]) -> Asking[Problem | None]:
     world, short = context.world, []
     demand = peak_demand(world, tracks)
-    counted = {name: n for kind in world.kinds.having("quota_used") for name, n in kind.quota_used(world).items()}
+    counted = {name: n for kind in world.kinds.of(Scheduler) for name, n in kind.quota_used(world).items()}
     for name, needed in demand.items():
         limit, used = (yield from context.ask(Quotas(quotas.service_of(name)))).get(name, (None, 0))
         used = counted.get(name, used)

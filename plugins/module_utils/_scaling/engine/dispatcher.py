@@ -30,13 +30,13 @@ class Dispatcher:
         """Waits for what is being sent, and drops what is queued."""
         self._pool.shutdown(cancel_futures=True)
 
-    def start(self, writes: Sequence[Write], wagers: Collection[int]) -> list[Write]:
+    def start(self, writes: Sequence[Write], urgent: Collection[int]) -> list[Write]:
         """Returns those that there was room for."""
         started: list[Write] = []
         room = max(WORKERS, len(writes) // _ROUNDS)
         for request in requests(writes):
             # What takes a server down for a successor rests on a fresh look, so it does not wait in a queue.
-            if len(self._flights) >= (WORKERS if request[0].label.track in wagers else room):
+            if len(self._flights) >= (WORKERS if request[0].label.track in urgent else room):
                 break
             self._flights[self._pool.submit(self._send, request)] = request
             started += request

@@ -5,6 +5,7 @@
 
 A step that takes a server down starts only if the rest of its track holds no problem and no open question. If a
 successor is to boot afterwards, the quotas must hold too, and the loop lets it start only on a fresh look.
+availability.py has the second rule.
 """
 
 from __future__ import annotations
@@ -14,18 +15,19 @@ from dataclasses import replace
 
 from ..model.context import Context
 from ..model.plan import Item, Problem, Question, Track, Wait, Write
+from . import availability
 from .demand import shortfall
 
 
 def guard(context: Context, tracks: list[Track]) -> list[Track]:
     """The tracks, with each that must not begin replaced by the reason."""
     tracks = [_closed(context, track, track.items[-1]) if _takes_down(track.items) else track for track in tracks]
-    if any(map(is_wager, tracks)) and (obstacle := quota_obstacle(context, tracks)):
-        return [_closed(context, track, obstacle) if is_wager(track) else track for track in tracks]
-    return tracks
+    if any(map(deletes_first, tracks)) and (obstacle := quota_obstacle(context, tracks)):
+        tracks = [_closed(context, track, obstacle) if deletes_first(track) else track for track in tracks]
+    return availability.guard(context, tracks)
 
 
-def is_wager(track: Track) -> bool:
+def deletes_first(track: Track) -> bool:
     """Whether the track takes a server down before its successor exists, or in order to resize it."""
     down = False
     for item in track.items:
@@ -35,9 +37,9 @@ def is_wager(track: Track) -> bool:
     return False
 
 
-def bites(problem: Problem, before: Iterable[Item]) -> bool:
+def stops_track(problem: Problem, before: Iterable[Item]) -> bool:
     """Whether a problem stops a track that has these items before it."""
-    return not problem.doubt or _takes_down(before)
+    return not problem.only_if_serving or _takes_down(before)
 
 
 def quota_obstacle(context: Context, tracks: list[Track]) -> Item | None:

@@ -19,6 +19,7 @@ from ..model.group import Group
 from ..model.plan import Amend, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect, Server, Snapshot
 from ..policy import put_back
+from ..policy.status import known_sick
 from . import gate
 from .planning import plan_group
 from .wording import explain, is_explained
@@ -109,10 +110,12 @@ class Loop:
             if self._in_flight:
                 return Work((), ())
             return Look() if amend.needs_fresh_look and (stale or self._patched) else Save(amend.group)
-        wagers = {it.number for it in tracks if isinstance(it.items[0], Write) and gate.is_wager(it)} if stale else ()
-        if wagers and not self._in_flight:
+        risky = (
+            {it.number for it in tracks if isinstance(it.items[0], Write) and gate.deletes_first(it)} if stale else ()
+        )
+        if risky and not self._in_flight:
             return Look()
-        writes = [item for number, item in heads if isinstance(item, Write) and number not in wagers]
+        writes = [item for number, item in heads if isinstance(item, Write) and number not in risky]
         if futile := [write for write in writes if self._tries[write.key] >= TRIES]:
             self._refuse(futile, FlotillaError("It was accepted several times but did not take effect."))
             return None
@@ -142,13 +145,20 @@ class Loop:
 
     def started(self, writes: Sequence[Write]) -> None:
         self._tries.update(write.key for write in writes)
+        for write in writes:
+            member = self.context.world.members.get(write.label.track)
+            if member and (write.takes_down or member.trial):
+                self._memory.condemned |= known_sick(self.context, member)
         self._in_flight |= {write.label.track: write for write in writes}
 
     def landed(self, writes: Sequence[Write], outcome: Effect | FlotillaError) -> None:
         self._patched = True
         for write in writes:
             del self._in_flight[write.label.track]
-            self._memory.probes.pop(write.upsets, None)
+            for server_id in write.expected().interrupts:  # the change may be the cure
+                self._memory.condemned.pop(server_id, None)
+        if any(it.takes_down or it.expected().interrupts for it in writes):  # what comes next needs verdicts of its own
+            self._memory.forget_probes()
         keys = {write.key for write in writes}
         if isinstance(outcome, Effect | OutcomeUnknown):
             self.done += [it for it in writes if it.key not in self._memory.uncertain and it.key not in self._deleted]

@@ -11,9 +11,11 @@ from dataclasses import replace
 from ..._cloud.connection import Cloud
 from ..model import handover
 from ..model.group import Group, State
-from ..model.kind import Kinds, Records
+from ..model.kinds import Kinds
+from ..model.observing import Observer, Records
 from ..model.snapshot import Notes, Resource, Snapshot
-from ..model.world import World
+from ..model.world import Owner, World
+from ..options.adopting import Describer
 from ..policy import retention
 
 
@@ -21,9 +23,9 @@ def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[
     """`newcomers` are the ids of servers that are to be adopted."""
     stored, records = records, {name: (group, _watched(group, notes)) for name, (group, notes) in records.items()}
     with cloud.executor(6) as pool:
-        listings = pool.map(lambda kind: kind.read(cloud, records), kinds.having("read"))
+        listings = pool.map(lambda kind: kind.read(cloud, records), kinds.of(Observer))
         seen = {resource.id: resource for listed in listings for resource in listed}
-        readers = kinds.having("read_newcomers") if set(newcomers) - seen.keys() else ()
+        readers = kinds.of(Describer) if set(newcomers) - seen.keys() else ()
         seen |= {
             it.id: it for listed in pool.map(lambda it: it.read_newcomers(cloud, newcomers), readers) for it in listed
         }
@@ -32,7 +34,7 @@ def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[
         missing = Notes({key: mark for key, mark in recorded.items() if key not in seen})
         related = {key for name in records for key in _related(kinds, name, records, seen)} - seen.keys()
         if missing.held or related:
-            found = pool.map(lambda kind: kind.read_missing(cloud, missing, related), kinds.having("read_missing"))
+            found = pool.map(lambda kind: kind.read_missing(cloud, missing, related), kinds.of(Observer))
             seen |= {resource.id: resource for listed in found for resource in listed}
     return {name: Snapshot(_of_group(kinds, name, records, seen, newcomers), it[1]) for name, it in stored.items()}
 
@@ -42,11 +44,11 @@ def opened(name: str, stored: Group | None, snapshot: Snapshot, kinds: Kinds) ->
     world = World(stored or Group(name, "", State.DELETED), snapshot, kinds)
     if stored is None:
         return world
-    hooks = kinds.having("given_away")
+    hooks = kinds.of(Owner)
     gone = {it.id for member in world.members.values() for kind in hooks for it in kind.given_away(world, member)}
     held = {key: it.mark for key, it in world.owned.items() if it.mark and key not in gone}
-    notes = replace(snapshot.notes, held=held, copies=frozenset(it.id for it in world.copies))
-    return retention.remembering(world.with_snapshot(Snapshot(snapshot.resources, notes)))
+    world = world.noting(held=held, copies=frozenset(it.id for it in world.copies))
+    return retention.remembering(world.with_snapshot(world.snapshot) if gone else world)
 
 
 def _watched(group: Group | None, notes: Notes) -> Notes:
@@ -61,7 +63,7 @@ def _concerned(name: str, notes: Notes, seen: Mapping[str, Resource]) -> list[Re
 def _related(kinds: Kinds, name: str, records: Records, seen: Mapping[str, Resource]) -> set[str]:
     group, notes = records[name]
     concerned = _concerned(name, notes, seen)
-    return {key for kind in kinds.having("related") for key in kind.related(group, concerned, seen)}
+    return {key for kind in kinds.of(Observer) for key in kind.related(group, concerned, seen)}
 
 
 def _of_group(

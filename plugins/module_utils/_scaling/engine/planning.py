@@ -5,37 +5,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from ..life.slot import plan_slot, replace_member
+from ..life.update import plan_member, update_member
 from ..model.context import Context
+from ..model.group import Cause, Replacement
+from ..model.phases import Scheduler, Shared
 from ..model.plan import ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect
+from ..model.update import Update
+from ..model.world import Member
+from ..policy.budget import budgets, terms
 from ..policy.rollout import Rollout
-from ..slot import plan_slot, replace_member
-from ..update import plan_member, update_member
 from . import gate
+from .availability import NO_ROOM
 from .waves import gather
+
+Ask = Callable[[Sequence[Question[Any]]], None]
+Planner = Callable[[], Iterable[Item]]
+_SAME_QUESTIONS = 8
 
 
 def plan_group(context: Context) -> Plan:
     """What can be done now. The rollout's later batches are only counted; `forecast` has their steps."""
+    return _plan_group(context, _rollout_of(context), None)
+
+
+def _rollout_of(context: Context) -> Rollout | None:
+    return None if context.memory.failed or context.memory.put_back else Rollout.of(context)
+
+
+def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> Plan:
     world, memory = context.world, context.memory
-    rollout = None if memory.failed or memory.put_back else Rollout.of(context)
     due, rehearsal = (rollout.going_down, rollout.rehearsal) if rollout else (frozenset(), None)
     if world.group.refusal:  # they may well stay as they are
         due = frozenset()
-    planned = {-index: kind.shared(context, -index) for index, kind in enumerate(world.kinds.having("shared"), 1)}
-    planned |= {n: plan_member(context, it, due=n in due, rehearse=n == rehearsal) for n, it in world.members.items()}
+    shared = () if context.intent.only_restores else world.kinds.of(Shared)
+    planners: dict[int, Planner] = {-n: partial(kind.shared, context, -n) for n, kind in enumerate(shared, 1)}
+    for n, member in world.members.items():
+        planners[n] = partial(plan_member, context, member, due=n in due, rehearse=n == rehearsal)
     notices: list[str] = []
-    tracks = [Track(number, items) for number, it in planned.items() if (items := _viable(context, it, notices))]
-    tracks = gather(context, _take_turns(context, _unmet(context, gate.guard(context, tracks))))
+    tracks = [Track(number, items) for number, items in _planned(context, planners, notices, ask).items() if items]
+    tracks = gather(context, _take_turns(context, _unmet(context, gate.guard(context, _within_surge(context, tracks)))))
     plan = Plan(tuple(tracks), notices=tuple(notices))
     if rollout is None or any(not problem.refuses for track, problem in plan.problems):
         return plan
     busy = memory.in_flight or any(_holds_up_the_rollout(context, track) for track in tracks)
     if busy:
-        ahead = [Track(ROLLOUT, (Wait(On.OTHERS), problem))] if (problem := rollout.problem()) else []
+        # The work that comes first may mend it, and is worth doing if not.
+        problem = rollout.problem()
+        ahead = [Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=False)))] if problem else []
     else:
         ahead = [Track(ROLLOUT, (it,)) for it in rollout.obstacles() or [Amend(rollout.admit(), needs_fresh_look=True)]]
     stopped = any(isinstance(track.items[-1], Problem) for track in ahead)
@@ -43,11 +67,10 @@ def plan_group(context: Context) -> Plan:
     return replace(plan, tracks=(*tracks, *ahead), batches=batches)
 
 
-def forecast(context: Context) -> Plan:
-    """The plan to its end, supposing that every step succeeds."""
-    plan = plan_group(context)
-    rollout = Rollout.of(context) if plan.batches and not plan.questions and not plan.problems else None
-    if rollout is None:
+def forecast(context: Context, ask: Ask | None = None) -> Plan:
+    """The plan to its end, supposing that every step succeeds. `ask` puts answers into the run's memory."""
+    plan = _plan_group(context, rollout := _rollout_of(context), ask)
+    if rollout is None or not plan.batches or plan.questions or plan.problems:
         return plan
     later, notices = _supposing(context, plan), list(plan.notices)
     ahead: list[Track] = []
@@ -57,21 +80,47 @@ def forecast(context: Context) -> Plan:
         later = _supposing(later, Plan(tuple(ahead)))
     if context.rolling and context.rolling.drifted:  # the repairs that come first may have mended some of it
         rollout = Rollout(later, context.rolling)
+    planners: dict[int, Planner] = {}
+    batch_of: dict[int, int] = {}
     for index, batch in enumerate(rollout.schedule.batches, start=len(ahead) + 1):
-        for number, update in rollout.updates(batch).items():
-            member = later.world.members[number]
-            if member.server:
-                items = _viable(later, update_member(later, member, member.server, update), notices)
-                ahead.append(Track(number, (Wait(On.OTHERS), *items), batch=index))
-        for number, replacement in rollout.replacements(batch).items():
-            member = later.world.members[number]
-            if member.server:
-                items = _viable(later, replace_member(later, member, member.server, replacement), notices)
-                ahead.append(Track(number, (Wait(On.OTHERS), *items), batch=index))
+        for number, change in (rollout.updates(batch) | rollout.replacements(batch)).items():
+            planners[number], batch_of[number] = partial(_change, later, later.world.members[number], change), index
+    ahead += [
+        Track(n, (Wait(On.OTHERS), *it), batch_of[n]) for n, it in _planned(later, planners, notices, ask).items() if it
+    ]
     # It is in no batch, so it does not refuse the batches before it. A call for one batch ends before it.
     if not context.intent.one_batch and (problem := rollout.dead_end()):
-        ahead.append(Track(ROLLOUT, (Wait(On.OTHERS), problem)))
+        ahead.append(Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=False))))
     return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices))
+
+
+def _change(context: Context, member: Member, change: Update | Replacement) -> Iterable[Item]:
+    if member.server is None:
+        return ()
+    if isinstance(change, Update):
+        return update_member(context, member, member.server, change)
+    return replace_member(context, member, member.server, change)
+
+
+def _planned(
+    context: Context, planners: Mapping[int, Planner], notices: list[str], ask: Ask | None
+) -> dict[int, tuple[Item, ...]]:
+    """By track. With `ask`, questions are answered on the way, and only the tracks that had one are planned again."""
+    found: dict[int, tuple[Item, ...]] = dict.fromkeys(planners, ())
+    left, asking = deque(planners), list[int]()
+    questions: dict[Question[Any], None] = {}
+    while left:
+        number = left.popleft()
+        found[number] = items = _viable(context, planners[number](), notices)
+        if ask and items and isinstance(items[-1], Question):
+            questions[items[-1]] = None
+            asking.append(number)
+        # Most slots ask the same. Once they do, planning further ones without the answers would be wasted.
+        if ask and asking and (not left or len(asking) > len(questions) + _SAME_QUESTIONS):
+            ask(list(questions))
+            left.extendleft(reversed(asking))
+            asking, questions = [], {}
+    return found
 
 
 def _supposing(context: Context, plan: Plan) -> Context:
@@ -79,6 +128,8 @@ def _supposing(context: Context, plan: Plan) -> Context:
     snapshot = context.world.snapshot
     booting = (it.server for it in context.world.staying if it.server and it.server.status == "BUILD")
     booted = Effect(patch={it.id: {"status": "ACTIVE", "task": None, "launched": it.created or 1} for it in booting})
+    if not (plan.writes or booted.patch):
+        return context
     snapshot = snapshot.after(*(write.expected() for write in plan.writes), booted)
     return replace(context, world=context.world.with_snapshot(snapshot))
 
@@ -87,6 +138,7 @@ def _viable(context: Context, items: Iterable[Item], notices: list[str]) -> tupl
     """A track, up to its first problem or question, or to where this run has already failed."""
     memory = context.memory
     kept: list[Item] = []
+    asked: set[Hashable] = set()
     for item in items:
         if isinstance(item, Notice):
             notices.append(item.message)
@@ -95,13 +147,17 @@ def _viable(context: Context, items: Iterable[Item], notices: list[str]) -> tupl
             if item.optional or item.independent:
                 continue
             break
+        if isinstance(item, Write):  # two phases may both see that the same is missing
+            if (key := item.key) in asked:
+                continue
+            asked = set() if item.takes_down else {*asked, key}
         if isinstance(item, Wait):
             if item in memory.abandoned:
                 break
             # Without a subject it only follows a write, which may have been skipped.
             if item in memory.elapsed or (item.on is On.CLOUD and not item.ref and not kept):
                 continue
-        if isinstance(item, Problem) and not gate.bites(item, kept):
+        if isinstance(item, Problem) and not gate.stops_track(item, kept):
             continue
         kept.append(item)
         if isinstance(item, Problem | Question):
@@ -121,24 +177,40 @@ def _unmet(context: Context, tracks: list[Track]) -> list[Track]:
     return [track for track in map(cut, tracks) if track.items] if memory.failed else tracks
 
 
+def _within_surge(context: Context, tracks: list[Track]) -> list[Track]:
+    """A rollout admits its surges batch by batch. Those on request are all in the record at once, and take turns."""
+    members = (it for it in context.world.staying if it.slot and it.slot.replacement)
+    members = (it for it in members if it.number not in context.memory.failed)
+    asked = [it for it in members if it.replacement and it.replacement.surge and it.replacement.cause is Cause.REQUEST]
+    most = max(budgets(terms(context), len(context.world.staying))[1], 1)
+    batch = {it.number: place // most for place, it in enumerate(sorted(asked, key=lambda it: not it.trial))}
+    return [
+        Track(it.number, (Wait(On.OTHERS), *it.items), batch[it.number]) if batch.get(it.number) else it
+        for it in tracks
+    ]
+
+
 def _take_turns(context: Context, tracks: list[Track]) -> list[Track]:
     world, memory = context.world, context.memory
-    founding = not memory.failed.isdisjoint(_founders(context)) or any(
+    founding = not memory.failed.isdisjoint(_unfinished_shared(context)) or any(
         isinstance(item, Question) or (isinstance(item, Write) and item.founds)
         for track in tracks
         if track.number < 0
         for item in track.items
     )
     # What is being removed may hold the quota, or the host, that a new member needs.
-    making_room = any(it.number > 0 and not world.members[it.number].stays and not _is_hook(it) for it in tracks)
-    limits = (kind.boots_at_once(context) for kind in world.kinds.having("boots_at_once"))
+    leaving = (it for it in tracks if it.number > 0 and not world.members[it.number].stays)
+    making_room = any(not _is_hook(it) and it.items[0] != NO_ROOM for it in leaving)
+    limits = (kind.boots_at_once(context) for kind in world.kinds.of(Scheduler))
     boots = min((limit for limit in limits if limit is not None), default=len(tracks))
     ordered = []
     for track in tracks:
         head = track.items[0]
         if track.number > 0 and world.members[track.number].stays and track.number not in memory.failed:
             write = head if isinstance(head, Write) and track.number not in memory.in_flight else None
-            takes = making_room and write and (gate.is_wager(track) or any(it > 0 for it in write.quota().values()))
+            takes = (
+                making_room and write and (gate.deletes_first(track) or any(it > 0 for it in write.quota().values()))
+            )
             if write and (founding or takes or (write.boots and boots < 1)):
                 track = replace(track, items=(Wait(On.OTHERS), *track.items))
             elif write and write.boots:
@@ -147,9 +219,9 @@ def _take_turns(context: Context, tracks: list[Track]) -> list[Track]:
     return ordered
 
 
-def _founders(context: Context) -> set[int]:
+def _unfinished_shared(context: Context) -> set[int]:
     """The shared tracks that have yet to make something."""
-    kinds = enumerate(context.world.kinds.having("shared"), 1) if context.memory.failed else ()
+    kinds = enumerate(context.world.kinds.of(Shared), 1) if context.memory.failed else ()
     found = set()
     for index, kind in kinds:
         for item in kind.shared(context, -index):
@@ -160,7 +232,7 @@ def _founders(context: Context) -> set[int]:
 
 
 def _holds_up_the_rollout(context: Context, track: Track) -> bool:
-    return track.number < 0 or context.world.members[track.number].stays or not _is_hook(track)
+    return track.number <= 0 or context.world.members[track.number].stays or not _is_hook(track)
 
 
 def _is_hook(track: Track) -> bool:

@@ -5,34 +5,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..._core.errors import FlotillaError, Refused
 from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.plan import Plan, Problem, Question
+from ..model.world import Member
 from ..policy import put_back
 from . import gate
-from .planning import forecast
+from .planning import Ask, forecast
 
 _PROBLEMS_SHOWN = 5
 
 
-def check(
-    context: Context, stored: Group | None, ask: Callable[[Sequence[Question[Any]]], None]
-) -> tuple[Context, Plan]:
+def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Plan]:
     """The whole plan, or a refusal. `ask` puts the answers to questions into the run's memory.
 
     A healing that cannot work is no reason to refuse the rest. It is taken out of the context, and reported.
     """
     while True:
-        plan = forecast(context)
+        plan = forecast(context, ask)
         if plan.questions:
             ask(plan.questions)
             continue
-        singled_out = {slot.number: slot for slot in context.group.slots if _is_singled_out(context, slot)}
+        singled_out = {
+            slot.number: slot for slot in context.group.slots if _is_singled_out(context.world.members[slot.number])
+        }
         refusing = {
             track.number: problem
             for track, problem in plan.problems
@@ -46,12 +46,12 @@ def check(
             context = context.with_group(context.group.with_slots(replace(it, replacement=None) for it in dropped))
             continue
         obstacle = gate.quota_obstacle(context, list(plan.tracks)) if not refusing else None
-        if isinstance(obstacle, Question):
+        while isinstance(obstacle, Question):
             ask([obstacle])
-        elif problems := [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]:
+            obstacle = gate.quota_obstacle(context, list(plan.tracks))
+        if problems := [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]:
             raise Refused(f"{failure(problems)} Nothing was changed.", code=problems[0].code)
-        else:
-            return context, plan
+        return context, plan
 
 
 def failure(problems: Sequence[Problem]) -> FlotillaError:
@@ -61,13 +61,9 @@ def failure(problems: Sequence[Problem]) -> FlotillaError:
     return FlotillaError(text, code=problems[0].code)
 
 
-def _is_singled_out(context: Context, slot: Slot) -> bool:
+def _is_singled_out(member: Member) -> bool:
     """Whether the slot's server still runs, and is to be healed or replaced on request."""
-    replacement = slot.replacement
-    server = context.world.members[slot.number].server if replacement else None
-    return bool(
-        replacement and server and server.id == replacement.server_id and replacement.cause is not Cause.ROLLOUT
-    )
+    return member.replacement is not None and member.replacement.cause is not Cause.ROLLOUT
 
 
 def _may_wait(stored: Group | None, slot: Slot) -> bool:

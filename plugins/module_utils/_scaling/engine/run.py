@@ -13,18 +13,20 @@ from typing import Any
 from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
 from ..._core.progress import say
 from ..model.context import Context, Intent, Memory
-from ..model.group import Group, State
-from ..model.kind import Kinds
+from ..model.group import Group, Power, State
+from ..model.kinds import Kinds
 from ..model.outcome import Outcome
+from ..model.phases import Keeper, Recorder
 from ..model.plan import Plan, Problem, Question
 from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.world import World
-from ..policy import history, put_back, releases, retention, roster
-from ..policy.health import is_unserved, plan_healing
+from ..policy import health, history, put_back, releases, retention, roster, status
+from ..policy.healing import plan_healing
+from ..policy.holds import is_waking
 from ..policy.rollout import Rollout
 from ..store import GroupStore
-from . import gate, preflight
+from . import gate, planning, preflight
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
 from .outside import Outside
@@ -45,6 +47,8 @@ class Request:
     """The wanted record, given the stored one; None if there is and should be none. It may be asked twice."""
     intent: Intent
     heal: Callable[[Group], Heal | None] = lambda group: None
+    resize: Callable[[Context], Group] | None = None
+    """For a size that depends on the members' health: the record with that, once they are probed."""
     newcomers: Sequence[str] = ()
     """The ids of the servers that it adopts, for `decide` to see."""
     answers: Callable[[Kinds], Mapping[Question[Any], Any]] = lambda kinds: {}
@@ -152,10 +156,13 @@ class Run:
         self._save(failed, releases.rolled_back(failed.context, fault))
         say(f"{failed.context.group.name}: going back to version {failed.context.group.source.version}")
         world, old = failed.context.world, self._memory
-        self._memory = Memory(old.now, old.started, frozenset(world.snapshot.resources), warnings=old.warnings)
+        old.forget_probes()
+        existing = frozenset(world.snapshot.resources)
+        self._memory = Memory(old.now, old.started, existing, warnings=old.warnings, best_probe=old.best_probe)
         context = Context(world, self._request.intent, self._memory)
         survey(self._outside, context)
-        self._loop = Loop(context.with_group(roster.reconcile(context)), wait=self._limits.wait, looked=-FRESH_FOR)
+        context = context.with_group(roster.reconcile(context))
+        self._loop = Loop(context, wait=self._limits.wait, looked=-FRESH_FOR)
         self._loop.done += failed.done
         self._save(self._loop, self._loop.context.group)
         return self._loop
@@ -178,28 +185,39 @@ class Run:
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
-        context = Context(world, request.intent, self._memory)
-        for kind in self._kinds.having("note"):
-            context = context.with_group(kind.note(context))
-        context = self._with_members_chosen(context)
 
         def ask(questions: Sequence[Question[Any]]) -> None:
             began = self._outside.monotonic()
             sight.answers.update(self._outside.answer(questions))
             sight.taken += self._outside.monotonic() - began
 
-        context, plan = preflight.check(context, stored, ask)
+        try:
+            context = self._with_members_chosen(self._noted(Context(world, request.intent, self._memory)))
+            context, plan = preflight.check(context, stored, ask)
+        except Refused as refusal:
+            if not (restoring := self._restoring(before, group, ask)):
+                raise
+            context, plan = restoring
+            said = str(refusal).removesuffix(" Nothing was changed.")
+            self._memory.problems[:] = [Problem(f"{said} Members were only brought back into service.", refusal.code)]
         self._store.check_size(context.world, plan)
         return context, plan
 
+    def _noted(self, context: Context, left: Plan | None = None) -> Context:
+        for kind in self._kinds.of(Recorder):
+            context = context.with_group(kind.note(context))
+            if left and not self._memory.problems:
+                context = context.with_group(kind.note_left(context, left))
+        return context
+
     def _with_members_chosen(self, context: Context) -> Context:
-        group, heal = context.group, self._request.heal(context.group)
-        if any(kind.blinds_probes(context.world) for kind in self._kinds.having("blinds_probes")):
-            heal = None
-        world, shrinks = context.world, len(group.staying) > group.desired_capacity
-        joins = any(it.server and is_unserved(world, it) for it in world.staying)
-        if heal or shrinks or joins or releases.is_armed(context) or Rollout.of(context):
+        request, world = self._request, context.world
+        blind = any(kind.blinds_probes(world) for kind in self._kinds.of(Keeper))
+        heal = None if blind else request.heal(context.group)
+        if heal or request.resize or _depends_on_health(context):
             survey(self._outside, context)
+        if request.resize:
+            context = context.with_group(request.resize(context))
         if fault := releases.known_fault(context):
             context = context.with_group(releases.rolled_back(context, fault))
         context = context.with_group(roster.reconcile(context))
@@ -211,6 +229,21 @@ class Run:
             self._memory.problems += [Problem(healing.refusal, Code.UNHEALTHY, refuses=True)] if healing.refusal else []
             self._memory.warnings += healing.passed_over
         return context
+
+    def _restoring(self, before: World, wanted: Group, ask: planning.Ask) -> tuple[Context, Plan] | None:
+        """For a task that is refused: the start that it asks for, and the traffic that healthy members lack."""
+        if before.group.state is not State.PRESENT or (before.group.stopped and wanted.stopped):
+            return None
+        world = before.with_group(replace(before.group, power=Power.RUNNING))
+        if world is before and not any(
+            it.server and (is_waking(it) or status.lacks_traffic(world, it)) for it in world.staying
+        ):
+            return None
+        context = Context(world, replace(self._request.intent, roll=False, only_restores=True), self._memory)
+        with suppress(Refused):
+            context, plan = preflight.check(context, before.group, ask)
+            return (context, plan) if plan.writes else None
+        return None
 
     def _observe(self, stored: Group | None) -> _Sight:
         """Every run writes the record before anything else, so if that is unchanged a recent look still stands."""
@@ -246,10 +279,9 @@ class Run:
                             return None
                     case Save(group):
                         self._save(loop, group)
-                        self._memory.probes.clear()  # the next batch needs verdicts of its own
                     case Work(writes, waits):
-                        wagers = {track.number for track in loop.plan.tracks if gate.is_wager(track)}
-                        loop.started(started := sender.start(writes, wagers))
+                        urgent = {track.number for track in loop.plan.tracks if gate.deletes_first(track)}
+                        loop.started(started := sender.start(writes, urgent))
                         waits = waits if len(started) == len(writes) else ()
                         for landed, outcome in sender.land(watch.until_due(loop.context, waits)):
                             loop.landed(landed, outcome)
@@ -271,7 +303,7 @@ class Run:
 
     def _save(self, loop: Loop, group: Group, *, final: bool = False) -> None:
         """Until the last save the notes say that they may be incomplete, since the run may be killed."""
-        world = loop.context.world.with_group(group).remembered()
+        world = loop.context.world.with_group(health.noting_passes(loop.context.with_group(group))).remembered()
         if final:
             copies = frozenset(it.id for it in world.copies)
             world = retention.remembering(world.with_snapshot(world.snapshot.noting(copies=copies)))
@@ -283,12 +315,18 @@ class Run:
         """False if that needs the lease."""
         context, memory = loop.context, self._memory
         self._outcome = replace(self._outcome, left=left)
+        if self._begun and health.probe_key(context.group.check) not in health.checks_passed(context):
+            survey(self._outside, context, once=True)  # so that a later run can tell a sick member from a wrong check
         for slot, reason in memory.put_back.items():
             memory.problems[:] = [
                 put_back.outcome(context, slot, it) if it.message == reason else it for it in memory.problems
             ]
         problems, unfinished = memory.problems, bool(left.writes or left.hooks)
-        group = roster.settle(context, waited=self._limits.wait)
+        # A run that changes nothing does not write the record only to close what a rollout has left open.
+        idle = not (self._begun or context.intent.roll) and any(it.is_rolling for it in context.group.slots)
+        group = self._noted(context if idle else context.with_group(roster.settle(context)), left).group
+        if self._begun or self._request.heal(group):
+            group = health.noting_passes(context.with_group(group))
         # The caller's hooks may have to run on the way back, and after a failure it runs none.
         if (failure := releases.failure(context)) and (problems or not (unfinished or left.batches)):
             problems.insert(0, failure)
@@ -316,6 +354,17 @@ class Run:
         given_away = any(key in world.snapshot.resources and key not in world.owned for key in self._store.notes.held)
         released = (stored.release, stored.rejection) != (world.group.release, world.group.rejection)
         return given_away or released or any(it.of(stored) != it.of(world.group) for it in self._kinds.settings)
+
+
+def _depends_on_health(context: Context) -> bool:
+    """Whether anybody may be given traffic or lose it, so that the members have to be probed first."""
+    group, world = context.group, context.world
+    if len(group.slots) > group.desired_capacity or releases.is_armed(context) or Rollout.of(context):
+        return True
+    changing = (
+        it.replacement or it.update or it.trial or status.lacks_traffic(world, it) for it in world.staying if it.server
+    )
+    return any(changing)
 
 
 def _touched(loop: Loop) -> list[str]:

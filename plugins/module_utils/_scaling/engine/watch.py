@@ -11,10 +11,12 @@ from contextlib import suppress
 from ..._core.errors import CloudError
 from ..._core.polling import gave_up, interval
 from ..model.context import Context
+from ..model.observing import Observer
 from ..model.plan import On, Wait
+from ..policy.health import judge
 from .loop import Loop
 from .outside import Outside
-from .probing import probe
+from .probing import probe, servers_of
 
 Waits = Sequence[tuple[int, Wait]]
 
@@ -54,20 +56,24 @@ class Watch:
                 loop.gave_up(track, item, gave_up(item.what, self._timeout))
         if pauses := [item for item in due if item.on is On.TIME]:
             memory.elapsed.update(pauses)
-            memory.probes.clear()  # a pause is there to see whether the members stay healthy
+            memory.forget_probes()  # a pause is there to see whether the members stay healthy
 
         awaited: set[str] = set()
         if probed := {item.ref for item in due if item.on is On.HEALTH}:
             probe(self._outside, loop.context, probed)
             self._probed = self._outside.monotonic()
-            # A server that does not pass may have changed its status, or gone.
-            awaited = {key for key in probed if key not in memory.probes or memory.probes[key].failures}
+            # A server that does not pass may have changed its status, or gone, or be waiting for a monitor.
+            awaited = {
+                server.id
+                for member, turn, server in servers_of(loop.context, probed)
+                if not judge(loop.context, member, turn).proved
+            }
         awaited |= {item.ref for item in pauses if item.until}  # a pause with an aim ends with a look at its subject
         asked = self._outside.monotonic()
         polling = any(item.on is On.CLOUD for item in due)
         if polling:
             awaited |= {item.ref for track, item in waits if item.on is On.CLOUD}
-        for kind in reversed(loop.context.world.kinds.having("refresh")) if awaited else ():  # the server comes first
+        for kind in reversed(loop.context.world.kinds.of(Observer)) if awaited else ():  # the server comes first
             loop.changed(kind.refresh(self._outside.cloud, loop.context.world, awaited))
         if polling:
             self._polled, self._poll_took = asked, self._outside.monotonic() - asked

@@ -44,7 +44,7 @@ class Autoscale:
 
 
 @dataclass(frozen=True)
-class Lull:
+class LowLoadPeriod:
     """The load has been too low for `size` members at every evaluation since then."""
 
     since: int
@@ -53,7 +53,7 @@ class Lull:
 
 @dataclass(frozen=True)
 class Trend:
-    lull: Lull | None = None
+    lull: LowLoadPeriod | None = None
     grew_from: int | None = None
     """If the last change was a growth: how many members carried the load then."""
 

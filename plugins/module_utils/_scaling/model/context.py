@@ -41,6 +41,8 @@ class Intent:
     skip_hooks: bool = False
     roles: frozenset[str] = frozenset()
     """The holds for which the caller runs roles on the members, and not only a tasks file."""
+    only_restores: bool = False
+    """The task was refused. All that the run does is to start members, and to give them their traffic."""
     timeout: float = 0
     """For a write that waits by itself."""
 
@@ -57,6 +59,8 @@ class Probe:
     detail: str = ""
     answered: bool = True
     """Something came back, if only a refusal, so the way to the member is open."""
+    server_error: bool = False
+    """The service itself says that it is unwell, so the port and the path are right."""
 
 
 @dataclass
@@ -94,12 +98,24 @@ class Memory:
     """When a server that had a host last went."""
     in_flight: Mapping[int, Item] = field(default_factory=dict)
     probes: dict[str, Probe] = field(default_factory=dict)
+    """By server. They are forgotten whenever something has happened that calls for new ones."""
+    condemned: dict[str, str] = field(default_factory=dict)
+    """By server: why it was unhealthy when this run began to take it out of service."""
+    best_probe: Probe | None = None
+    """Of those that were forgotten."""
     answers: dict[Question[Any], Any] = field(default_factory=dict)
     """They are as old as the snapshot, and are dropped with it."""
 
     def report(self, problem: Problem) -> None:
         if not self.has_met(problem):
             self.problems.append(problem)
+
+    def all_probes(self) -> list[Probe]:
+        return [*filter(None, [self.best_probe]), *self.probes.values()]
+
+    def forget_probes(self) -> None:
+        self.best_probe = min(self.all_probes(), key=lambda it: (bool(it.failures), not it.answered), default=None)
+        self.probes.clear()
 
     def has_met(self, problem: Problem) -> bool:
         return any(it.message == problem.message for it in self.problems)
@@ -175,8 +191,10 @@ class Context:
     def site(self, member: Member, turn: Turn, reason: str = "", *, trial: bool = False) -> Site:
         slot, recipe = member.slot, self.group.recipe
         zone = slot.zone if slot else None
-        if slot and self.group.stable and self.group.gets_stable(slot) and not trial:
+        if slot and self.group.stable and self.group.gets_stable(slot):
             recipe = self.group.stable
+        if slot and slot.replacement and slot.replacement.keeps:
+            recipe = self.group.recipes.get(slot.replacement.keeps, recipe)
         if slot and slot.replacement and slot.replacement.former and member.number in self.memory.put_back:
             first_tried = [room.zone for room in self.memory.no_room.get(member.number, [])[:1]]
             recipe = self.group.recipes[slot.replacement.former]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from .settings import Heal, HealthCheck, RollingUpdate
 from .spec import LaunchSpec, Recipe
@@ -53,6 +53,8 @@ class Replacement:
     """The name of the flavor that the server has, if that is not its recipe's."""
     canary: bool = False
     """The server is a held canary, and so is its successor."""
+    keeps: str | None = None
+    """The digest of the recipe that the successor gets in place of the group's, which is not proven yet."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,17 @@ class Slot:
     """It has had a running server, so filling it again is a replacement."""
     configured: str | None = None
     """The server for which the hook for added members has finished."""
+    was_configured: str | None = None
+    """One that is fit to serve all the same: it was `configured` before, or came without the hook by consent."""
+    released: str | None = None
+    """The server whose removal hook the caller was told to run, at `released_at`."""
+    released_at: int = 0
+    was_sick: str | None = None
+    """The server, if it was unhealthy already when its last update began."""
     leaving: bool = False
-    """It is to be removed, and stays listed only while `hook_owed`."""
+    """It is to be removed, and stays listed only while `hook_owed` or `surplus`."""
+    surplus: bool = False
+    """A scale-in has chosen it, and not the user. Until its server goes, that choice may be taken back."""
     hook_owed: bool = False
     replacement: Replacement | None = None
     update: Update | None = None
@@ -77,6 +88,14 @@ class Slot:
     """It gets no traffic, and the group leaves it alone."""
     asleep: bool = False
     """Its server is stopped with the group, and so is to be started with it."""
+
+    @property
+    def stays(self) -> bool:
+        return not self.leaving
+
+    def configuring(self, server_id: str | None) -> Slot:
+        """With another server, or none, as the one that has had the hook for added members."""
+        return replace(self, configured=server_id, was_configured=self.configured or self.was_configured)
 
     @property
     def is_rolling(self) -> bool:
@@ -97,7 +116,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class BootFailure:
     """The cloud refused a server of the group's recipe, and the member had to be put back."""
 
     reason: str
@@ -120,7 +139,7 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Rejection:
+class RolledBack:
     """The recipe that was rolled back. Reruns still ask for it, and do not get it."""
 
     spec: LaunchSpec
@@ -168,9 +187,11 @@ class Group:
     history: tuple[Activity, ...] = ()
     former_recipes: tuple[Recipe, ...] = ()
     """Those that members still run, or may be put back on. The oldest first."""
-    refusal: Refusal | None = None
+    refusal: BootFailure | None = None
     release: Release | None = None
-    rejection: Rejection | None = None
+    rejection: RolledBack | None = None
+    checks_passed: tuple[str, ...] = ()
+    """The health checks and monitors that a member was once seen to pass. Another may just be set up wrongly."""
     settings: dict[str, Any] = field(default_factory=dict)
     """Those of the kinds of resource, where not the default. Each is read and written through its `Setting`."""
 
@@ -184,13 +205,13 @@ class Group:
         by_number = {slot.number: slot for slot in changed}
         return replace(self, slots=tuple(by_number.get(slot.number, slot) for slot in self.slots))
 
-    @property
+    @cached_property
     def stopped(self) -> bool:
         return self.power is Power.STOPPED
 
     @property
     def staying(self) -> list[Slot]:
-        return [slot for slot in self.slots if not slot.leaving]
+        return [slot for slot in self.slots if slot.stays]
 
     @cached_property
     def check(self) -> HealthCheck:
@@ -236,7 +257,8 @@ class Setting(Generic[T]):
     """It is the module's option of that name, and results show it. If not, it is the kind's own bookkeeping."""
 
     def of(self, group: Group) -> T:
-        return cast(T, group.settings.get(self.name, self.default))
+        value: T = group.settings.get(self.name, self.default)
+        return value
 
     def set(self, group: Group, value: T) -> Group:
         others = {name: it for name, it in group.settings.items() if name != self.name}

@@ -42,6 +42,8 @@ class Adopted:
 ARRIVING: Setting[tuple[Handed, ...]] = Setting("arriving", tuple[Handed, ...], (), option=False)
 DEPARTING: Setting[tuple[Handed, ...]] = Setting("departing", tuple[Handed, ...], (), option=False)
 ADOPTED: Setting[tuple[Adopted, ...]] = Setting("adopted", tuple[Adopted, ...], (), option=False)
+REMOVED_NAMES: Setting[tuple[str, ...]] = Setting("removed_names", tuple[str, ...], (), option=False)
+"""Those of adopted servers that were removed by name, so that the same task can run again."""
 
 
 def arriving(group: Group) -> dict[str, Mark]:

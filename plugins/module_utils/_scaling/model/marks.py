@@ -29,7 +29,7 @@ class Mark:
     version: int = 0
     retain: bool = False
     passed: str = ""
-    """On a trial address: the server that has passed its check. On a port: the one that it is set aside from."""
+    """On a port: the adopted server that it is set aside from."""
 
     def __str__(self) -> str:
         values = (self.group, self.uid, self.role, self.slot, self.turn, self.key, self.version, int(self.retain))

@@ -97,11 +97,6 @@ class Write:
         """It ends the service of a server that has run."""
         return False
 
-    @property
-    def upsets(self) -> str:
-        """The server of which earlier probes say nothing once this is done, if any."""
-        return ""
-
     def quota(self) -> Mapping[str, int]:
         """What it takes of each quota, or below 0 what it frees."""
         return {}
@@ -165,7 +160,7 @@ class Problem:
     code: Code = Code.BLOCKED
     refuses: bool = False
     """If it is known before the first write, the whole run is refused."""
-    doubt: bool = False
+    only_if_serving: bool = False
     """It is a reason to leave a running server alone, but not to leave a slot empty."""
     reject: str = ""
     """A new server that is to be deleted because of it."""

@@ -13,6 +13,15 @@ from typing import Any, ClassVar, Self, TypeVar
 from .marks import Mark
 
 STOPPED = frozenset({"SHUTOFF", "PAUSED", "SUSPENDED"})
+_QUIET_TASKS = (
+    None,
+    "migrating",
+    "image_snapshot_pending",
+    "image_snapshot",
+    "image_pending_upload",
+    "image_uploading",
+)
+"""The guest goes on answering through these."""
 TWIN_SECONDS = 300
 """Things made this close together, with the same mark and name, may come from one create that was sent twice."""
 REHEARSAL = "rehearsal"
@@ -28,6 +37,8 @@ class Resource:
     """It belongs to one server of a slot, not to the slot for life."""
     always_seen: ClassVar[bool] = False
     """A snapshot has all of the project's, not only those that concern the group."""
+    serves_all: ClassVar[bool] = False
+    """Whether any one member serves depends on it."""
 
     id: str
     mark: Mark | None
@@ -101,7 +112,8 @@ class Server(Resource):
     attachments: Mapping[str, bool] = field(default_factory=dict)
     """By the id of what is attached: whether Nova deletes it with the server."""
     moving: bool = False
-    """It carries the note of a move that has not been finished."""
+    """It carries the note of a move. A move that was not seen to its end leaves that behind."""
+    powered_off: bool = False
 
     @property
     def going(self) -> bool:
@@ -117,8 +129,12 @@ class Server(Resource):
 
     @property
     def busy(self) -> bool:
-        """A move that ended in ERROR is over, whatever its note says."""
-        return bool(self.task) or (self.status != "ERROR" and (self.moving or self.status not in {"ACTIVE", *STOPPED}))
+        """A move may have stopped a server and have more to do. With one that is ACTIVE or in ERROR it is over."""
+        return bool(self.task) or self.status not in {"ACTIVE", "ERROR", *(() if self.moving else STOPPED)}
+
+    @property
+    def resizing(self) -> bool:
+        return self.status in ("RESIZE", "REVERT_RESIZE") or (self.task or "").startswith("resize")
 
     @property
     def unconfirmed(self) -> bool:
@@ -127,11 +143,15 @@ class Server(Resource):
 
     @property
     def runs(self) -> bool:
-        return self.status == "ACTIVE" or self.unconfirmed
+        """As far as Nova knows, its guest can answer."""
+        on = self.status in ("ACTIVE", "MIGRATING") or (self.unconfirmed and not self.powered_off)
+        return on and self.task in _QUIET_TASKS
 
     @property
-    def serves(self) -> bool:
-        return self.status not in {"ERROR", "SHELVED", "SHELVED_OFFLOADED", "RESCUE", *STOPPED}
+    def halted(self) -> bool:
+        """Its guest does not run, and will not by itself."""
+        off = self.unconfirmed and self.powered_off
+        return off or self.status in {"SHELVED", "SHELVED_OFFLOADED", "RESCUE", *STOPPED}
 
     @property
     def rehearsal(self) -> bool:
@@ -178,6 +198,8 @@ class Effect:
     drop: tuple[str, ...] = ()
     made: tuple[Resource, ...] = ()
     """As `put`, for what the group has just created."""
+    interrupts: tuple[str, ...] = ()
+    """The servers that may stop answering, although they are there afterwards."""
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ class LaunchSpec:
         """One character for each byte, so that it can be turned back whatever its encoding."""
         return base64.b64decode(self.userdata or "").decode("latin-1")
 
-    @property
+    @cached_property
     def flavor(self) -> Flavor:
         return Flavor(self.flavor_id, self.flavor_name, self.vcpus, self.ram)
 

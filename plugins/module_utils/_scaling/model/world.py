@@ -6,21 +6,21 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from . import handover, ownership
-from .group import Group, Slot
+from .group import Group, Replacement, Slot
+from .kinds import Kind, Kinds
 from .marks import Mark
-from .snapshot import R, Resource, Server, Snapshot
+from .snapshot import Effect, Notes, R, Resource, Server, Snapshot
 from .spec import Recipe
-
-if TYPE_CHECKING:
-    from .kind import Kinds
+from .update import Route, Update, has_flavor
 
 T = TypeVar("T")
+View = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,24 @@ class Member:
 
     @property
     def stays(self) -> bool:
-        return self.slot is not None and not self.slot.leaving
+        return self.slot is not None and self.slot.stays
 
     @property
-    def standby(self) -> bool:
-        return self.slot is not None and self.slot.standby
+    def replacement(self) -> Replacement | None:
+        """The decision to replace the server that it has."""
+        found = self.slot and self.slot.replacement
+        return found if found and self.server and found.server_id == self.server.id else None
+
+    @property
+    def succession(self) -> Replacement | None:
+        """The replacement whose old server is gone, and whose new one has yet to prove itself."""
+        return self.slot.replacement if self.slot and not self.replacement else None
+
+    @property
+    def update(self) -> Update | None:
+        """The decision to change the server that it has."""
+        found = self.slot and self.slot.update
+        return found if found and self.server and found.server_id == self.server.id else None
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -90,14 +103,25 @@ class World:
     def with_snapshot(self, snapshot: Snapshot) -> World:
         return World(self.group, snapshot, self.kinds)
 
+    def noting(self, **changes: Any) -> World:
+        """With notes that only write down what this world takes for the group's, so nothing is worked out anew."""
+        world = self.with_snapshot(self.snapshot.noting(**changes))
+        vars(world).update({name: vars(self)[name] for name in ("owned", "members", "staying") if name in vars(self)})
+        return world
+
     def mark(self, role: str, slot: int = 0, **details: Any) -> Mark:
         return Mark(self.group.name, self.group.uid, role, slot, **details)
+
+    @cached_property
+    def at_work(self) -> Kinds:
+        """The kinds that have a part in this group's slots. With many slots, asking the others would show."""
+        return Kinds(*(it for it in self.kinds.of(Kind) if not isinstance(it, Dispensable) or it.concerns(self)))
 
     @cached_property
     def owned(self) -> Mapping[str, Resource]:
         """The group's resources by id, each with the mark that it should carry."""
         owned = ownership.claim(self.group, self.snapshot)
-        for kind in self.kinds.having("recognise"):
+        for kind in self.kinds.of(Owner):
             owned |= {it.id: it for it in kind.recognise(self.group, self.snapshot, owned)}
         return owned
 
@@ -130,7 +154,7 @@ class World:
     def remembered(self) -> World:
         """With all that is now taken for the group's in the notes, so that no later change can unsettle it."""
         held = {key: it.mark for key, it in self.owned.items() if it.mark}
-        return self.with_snapshot(self.snapshot.noting(held=held))
+        return self.noting(held=held)
 
     @cached_property
     def members(self) -> Mapping[int, Member]:
@@ -153,9 +177,24 @@ class World:
         found = {it.server.name: it for it in self.staying if it.server and names[it.server.name] == 1}
         return found | {key: member for member in self.staying for key in (member.name, member.handle)}
 
-    def is_out(self, member: Member) -> bool:
-        """Whether a member is kept out of service on purpose."""
-        return member.stays and (member.standby or self.group.stopped)
+    def resize_has_begun(self, server: Server, update: Update) -> bool:
+        """Whether Nova has been asked for the update's resize."""
+        wanted = self.group.recipes.get(update.to)
+        return update.route is Route.RESIZE and (server.resizing or bool(wanted and has_flavor(server, wanted.spec)))
+
+    def around(self, member: Member, effect: Effect) -> World:
+        """What an effect would make of one member, without the cost of the whole group."""
+        seen = (*member.resources, *self._shared, *(it for turn in member.turns for it in self._on(turn)))
+        held = {it.id: it.mark for it in member.resources if it.mark}
+        snapshot = Snapshot({it.id: it for it in seen}, Notes(held, complete=True)).after(effect)
+        return World(replace(self.group, slots=(member.slot,) if member.slot else ()), snapshot, self.kinds)
+
+    def _on(self, turn: Turn) -> Iterable[Resource]:
+        return (it for resource in turn.resources for it in self._linking.get(resource.id, ()))
+
+    @cached_property
+    def _shared(self) -> list[Resource]:
+        return [it for it in self.snapshot.resources.values() if it.serves_all]
 
     def recipe_of(self, server: Server) -> Recipe | None:
         """None if the group no longer has it."""
@@ -175,14 +214,14 @@ class World:
         return recipe is not None and recipe.spec.server_digest == self.group.spec.server_digest
 
     def outdated(self, server: Server) -> bool:
-        return bool(self.misplaced(server)) or not self.has_current_recipe(server)
+        return not self.has_current_recipe(server) or bool(self.misplaced(server))
 
     def misplaced(self, server: Server) -> str | None:
         """Why the group's settings call for another server, whatever its recipe."""
         zones = self.group.availability_zones
         if zones and server.host_id and server.zone and server.zone not in zones:
             return "its zone is no longer listed"
-        return next(filter(None, (kind.misplaced(self, server) for kind in self.kinds.having("misplaced"))), None)
+        return next(filter(None, (kind.misplaced(self, server) for kind in self.kinds.of(Owner))), None)
 
     def was_retained(self, resource: Resource) -> bool:
         return resource.id in self.snapshot.notes.retained
@@ -198,7 +237,7 @@ class World:
             return member
         fit = [turn for turn in turns if not any(it.rehearsal for it in turn.servers)]
         fit = [turn for turn in fit if turn.server] or fit
-        chosen = (kind.serving_turn(self, member, fit) for kind in self.kinds.having("serving_turn"))
+        chosen = (kind.serving_turn(self, member, fit) for kind in self.kinds.of(Owner))
         serving = next(filter(None, chosen), fit[0] if fit else Turn(max(min(by_turn, default=0) - 1, 0)))
         trial = turns[-1] if turns and turns[-1].number > serving.number else None
         stale = tuple(turn for turn in turns if turn is not serving and turn is not trial)
@@ -224,3 +263,35 @@ def per_world(work_out: Callable[[World], T]) -> Callable[[World], T]:
         return found
 
     return remembering
+
+
+class Owner(Kind):
+    """Tells what is the group's, and where it belongs."""
+
+    def recognise(self, group: Group, snapshot: Snapshot, owned: Mapping[str, Resource]) -> Iterable[Resource]:
+        """What has no mark and is not recorded, but is plainly the group's. Each with the mark that it should have."""
+        return ()
+
+    def given_away(self, world: World, member: Member) -> Iterable[Resource]:
+        """What a person has taken out of the group, by clearing its mark."""
+        return ()
+
+    def serving_turn(self, world: World, member: Member, turns: Sequence[Turn]) -> Turn | None:
+        """For a slot with several turns, or with none: the one that serves, if this kind can tell."""
+        return None
+
+    def retained(self, world: World, member: Member) -> Iterable[tuple[Resource, View]]:
+        """What the slot keeps although no member uses it, each with its entry in a result's `retained`."""
+        return ()
+
+    def misplaced(self, world: World, server: Server) -> str | None:
+        """Why this kind's settings call for another server, if so."""
+        return None
+
+
+class Dispensable(Kind):
+    """Many groups have no use for it."""
+
+    def concerns(self, world: World) -> bool:
+        """If not, none of its phases would yield anything for any slot."""
+        raise NotImplementedError

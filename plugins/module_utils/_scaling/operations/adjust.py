@@ -10,6 +10,7 @@ import math
 from dataclasses import dataclass, replace
 
 from ..._core.errors import InvalidInput
+from ..._core.times import MOST_SECONDS, check_seconds
 from ..model.group import Group
 from ..policy import capacity
 
@@ -30,8 +31,7 @@ class Adjustment:
             raise InvalidInput(f"`min_adjustment_step` must be at least 1, and goes only with {capacity.PERCENT}.")
         if self.kind == capacity.EXACT and self.adjustment < 0:
             raise InvalidInput(f"With {capacity.EXACT}, `adjustment` is a size and cannot be negative.")
-        if self.cooldown < 0:
-            raise InvalidInput("`cooldown` cannot be negative.")
+        check_seconds("cooldown", self.cooldown)
 
     def __str__(self) -> str:
         amount = {capacity.EXACT: f"to {self.adjustment}", capacity.PERCENT: f"{self.adjustment:+}%"}
@@ -47,10 +47,15 @@ class Ruling:
     cooldown_remaining: int = 0
 
 
+def cooldown_remaining(group: Group, now: float) -> int:
+    """A record may hold an end that is later than any cooldown allows. That counts as none."""
+    return math.ceil(group.cooldown_until - now) if now < group.cooldown_until < now + 2 * MOST_SECONDS else 0
+
+
 def rule_on(group: Group, request: Adjustment, now: float) -> Ruling:
     """The size, the cooldown and the request's id go into one record, so they take effect together or not at all."""
     key = hashlib.sha256((request.request_id or "").encode("utf-8", "replace")).hexdigest()[:24]
-    remaining = max(math.ceil(group.cooldown_until - now), 0)
+    remaining = cooldown_remaining(group, now)
     size = group.desired_capacity
     if request.request_id and key in group.request_ids:
         return Ruling(group, f"Request '{request.request_id}' has already been applied.", cooldown_remaining=remaining)
@@ -66,7 +71,9 @@ def rule_on(group: Group, request: Adjustment, now: float) -> Ruling:
     group = replace(
         group,
         desired_capacity=wanted,
-        cooldown_until=max(group.cooldown_until, int(now) + request.cooldown if request.cooldown else 0),
+        cooldown_until=max(
+            group.cooldown_until if remaining else 0, int(now) + request.cooldown if request.cooldown else 0
+        ),
         request_ids=(*group.request_ids, key)[-REQUESTS_REMEMBERED:] if request.request_id else group.request_ids,
     )
     return Ruling(group, f"The size goes from {size} to {wanted}{bound}.", True, max(remaining, request.cooldown))

@@ -15,15 +15,14 @@ from ..._cloud.prometheus import NoSample, Prometheus, Sample
 from ..._core.errors import InvalidInput
 from ..._core.report import Report
 from ..model.autoscale import AUTOSCALE, TREND, Autoscale, Reading, Target
-from ..model.context import Intent
+from ..model.context import Context
 from ..model.group import Group
-from ..model.world import World
 from ..options.autoscale import reading
 from ..policy import autoscale, history
 from ..policy.autoscale import Recommendation
 from ..resources.registry import KINDS
+from ..results.report import stored_size
 from ..store import GroupStore
-from . import existence
 
 MODULE = "scaling_group_autoscale"
 STALE_AFTER = 300
@@ -68,20 +67,19 @@ class Gauges:
 
 
 class Evaluation:
-    def __init__(self, cloud: Cloud, name: str, gauges: Gauges, intent: Intent, report: Report) -> None:
+    def __init__(self, cloud: Cloud, name: str, gauges: Gauges, report: Report) -> None:
         self._cloud = cloud
         self._gauges = gauges
-        self._intent = intent
         self._report = report
         self._found: Recommendation | None = None
         self._size = 0
         self._warnings: list[str] = []
         self._size_at_start = _settled_size(cloud, name)
 
-    def decide(self, stored: Group | None, before: World) -> Group:
-        group = existence.require(stored, before)
+    def resize(self, context: Context) -> Group:
+        group = context.group
         self._size, self._warnings = group.desired_capacity, []
-        self._found = found = self._recommend(before)
+        self._found = found = self._recommend(context)
         return TREND.set(replace(group, desired_capacity=found.size), found.trend)
 
     def reason(self) -> str:
@@ -103,15 +101,15 @@ class Evaluation:
             ],
             "schedules": [it.name for it in found.schedules],
         }
-        if found.size != self._size and report.steps:
+        if found.size != self._size and stored_size(report) == found.size:
             report.summary.append(found.reason)
         for warning in self._warnings:
             report.warn(warning)
 
-    def _recommend(self, world: World) -> Recommendation:
-        group, now = world.group, self._cloud.compute.now()
+    def _recommend(self, context: Context) -> Recommendation:
+        group, now = context.group, self._cloud.compute.now()
         settings, trend, size = AUTOSCALE.of(group), TREND.of(group), group.desired_capacity
-        if self._intent.resumes:
+        if context.intent.resumes:
             return Recommendation(size, f"The size stays at {size}: this call only finishes an evaluation.", trend)
         if settings is None:
             self._warnings.append(f"Group '{group.name}' has no `autoscale`. Set that with scaling_group.")
@@ -120,11 +118,11 @@ class Evaluation:
             return Recommendation(size, f"The size stays at {size}: the group has `power: stopped`.", trend)
         readings = self._gauges.read(group, settings, now)
         self._warnings += [
-            f"Group '{group.name}' cannot shrink on its load, for want of a good value for '{name}'. {it.problem}"
+            f"Group '{group.name}' will not scale in, because '{name}' has no valid value. {it.problem}"
             for name, it in readings.items()
             if it.problem
         ]
-        members = autoscale.census(world, settings.warmup, now, needs_configuring=self._intent.hold_added)
+        members = autoscale.census(context, settings.warmup)
         members = replace(members, overtaken=size != self._size_at_start)
         return autoscale.recommend(group, settings, trend, members, readings, now)
 

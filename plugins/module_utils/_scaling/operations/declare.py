@@ -17,18 +17,20 @@ from ..._cloud.connection import Cloud
 from ..._core.errors import InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Report
-from ..model.group import Group, Power, Refusal, Slot, Source, State
-from ..model.kind import Declared, Kinds
+from ..model.group import BootFailure, Group, Power, Slot, Source, State
+from ..model.kinds import Kinds
 from ..model.plan import Question
 from ..model.settings import rolling_for
 from ..model.spec import LaunchSpec, Recipe
 from ..model.world import World
 from ..options import settings
+from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
 from ..policy import releases, retention
 from ..policy.capacity import check_bounds
+from ..policy.holds import WAYS_OUT, Act, Hold, held
 from . import existence, launch_configs
 
 NO_MAXIMUM = -1
@@ -53,7 +55,7 @@ class Declaration:
         group = stored if stored and not new else self.blank(stored, before)
         group = self._with_settings(self._with_recipe(self._with_size(group, new=new), new=new))
         task = Declared(self._options, self.one_off_rollout, before, self.resolver, self._report.warn)
-        for kind in before.kinds.having("declare"):
+        for kind in before.kinds.of(Declarer):
             group = kind.declare(task, group)
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
             settings.checked(rolling)
@@ -70,7 +72,7 @@ class Declaration:
                 "`availability_zones`."
             )
         if group.refusal and group.refusal.final and self.one_off_rollout is not None:
-            group = replace(group, refusal=Refusal(group.refusal.reason))
+            group = replace(group, refusal=BootFailure(group.refusal.reason))
         return group if group.availability_zones == before.group.availability_zones else replace(group, refusal=None)
 
     def blank(self, stored: Group | None, before: World) -> Group:
@@ -173,7 +175,7 @@ class Declaration:
 
     def answers(self, kinds: Kinds) -> dict[Question[Any], Any]:
         """What the planners would otherwise ask the cloud again."""
-        return {key: it for kind in kinds.having("answers") for key, it in kind.answers(self.resolver).items()}
+        return {key: it for kind in kinds.of(Declarer) for key, it in kind.answers(self.resolver).items()}
 
     @cached_property
     def _inline_recipe(self) -> Future[LaunchSpec]:
@@ -230,21 +232,14 @@ def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group
         stored = replace(world.group, slots=tuple(Slot(number) for number in world.members))
     elif stored.state is State.DELETED and retention.needs_record(world) and not (purge and world.owned):
         return stored
-    if protected := [it.name for it in world.members.values() if it.slot and it.slot.protected]:
-        raise Refused(
-            f"Group '{stored.name}' was not deleted, because it has protected members: {', '.join(protected)}. "
-            "Lift that with scaling_group_member and `protected: false`."
-        )
-    if aside := [it.name for it in world.staying if it.standby]:
-        raise Refused(
-            f"Group '{stored.name}' was not deleted, because it has members on standby: {', '.join(aside)}. "
-            "End that with scaling_group_member and `standby: false`."
-        )
-    if locked := [it.name for it in world.members.values() if it.server and it.server.locked]:
-        raise Refused(
-            f"Group '{stored.name}' was not deleted, because it has locked members: {', '.join(locked)}. Unlock them."
-        )
-    slots = tuple(replace(slot, leaving=True, hook_owed=False, replacement=None) for slot in stored.slots)
+    holds = {it.name: hold for it in world.members.values() if (hold := held(world, it, Act.REMOVE))}
+    for hold in holds.values():
+        named = ", ".join(name for name, it in holds.items() if it is hold)
+        which = f"members {hold}" if hold is Hold.STANDBY else f"{hold} members"
+        raise Refused(f"Group '{stored.name}' was not deleted, because it has {which}: {named}. {WAYS_OUT[hold]}")
+    slots = tuple(
+        replace(slot, leaving=True, surplus=False, hook_owed=False, replacement=None) for slot in stored.slots
+    )
     return replace(stored, state=State.DELETING, desired_capacity=0, slots=slots)
 
 

@@ -21,14 +21,16 @@ from .. import store
 from ..model import handover
 from ..model.group import MOST_MEMBERS, Group, Slot
 from ..model.handover import ADOPTED, DEPARTING, Adopted, Handed
-from ..model.newcomer import Newcomer
 from ..model.snapshot import Server
 from ..model.spec import LaunchSpec, Recipe
 from ..model.update import differences
 from ..model.world import Member, World
+from ..options.adopting import Adopter, Describer, Newcomer
 from ..options.resolving import Resolver
 from ..policy import advice
+from ..policy.holds import Act
 from ..resources.registry import KINDS
+from . import members
 
 
 class Adoption:
@@ -49,16 +51,14 @@ class Adoption:
 
     def decide(self, world: World, protected: bool | None) -> Group:
         group, newcomers = world.group, self.newcomers(world)
-        members = {it.server.id: it.slot for it in world.staying if it.server and it.slot}
-        if leaving := [world.owned[it] for it in self.server_ids if it in world.owned and it not in members]:
+        slots = {it.server.id: it.slot for it in world.staying if it.server and it.slot}
+        if leaving := [world.owned[it] for it in self.server_ids if it in world.owned and it not in slots]:
             raise Refused(
                 f"{leaving[0].name} belongs to group '{group.name}', but is on its way out or on trial. "
                 "Run again once that has ended."
             )
         if protected is not None:
-            group = group.with_slots(
-                replace(members[it], protected=protected) for it in self.server_ids if it in members
-            )
+            group = group.with_slots(replace(slots[it], protected=protected) for it in self.server_ids if it in slots)
         if not newcomers:
             return group
         for newcomer in newcomers:
@@ -116,13 +116,13 @@ def names(given: Iterable[str | None]) -> list[str]:
 
 def recipe_of(newcomer: Newcomer, spec: LaunchSpec) -> LaunchSpec:
     """`spec`, with all that the server shows to be otherwise."""
-    for kind in KINDS.having("describe"):
+    for kind in KINDS.of(Describer):
         spec = kind.describe(newcomer, spec)
     return spec
 
 
 def with_settings_of(newcomers: Sequence[Newcomer], group: Group) -> Group:
-    for kind in KINDS.having("propose"):
+    for kind in KINDS.of(Describer):
         group = kind.propose(newcomers, group)
     return group
 
@@ -133,7 +133,7 @@ def with_recipe_of(newcomers: Sequence[Newcomer], group: Group) -> Group:
     specs = [recipe_of(it, LaunchSpec("", "", ())) for it in newest_first]
     alike = Counter(it.server_digest for it in specs)
     group = replace(group, spec=max(specs, key=lambda it: alike[it.server_digest]))
-    for kind in KINDS.having("propose_recipe"):
+    for kind in KINDS.of(Describer):
         group = kind.propose_recipe(newcomers, group)
     return group
 
@@ -142,20 +142,14 @@ def detach(
     cloud: Cloud, world: World, wanted: Sequence[str], warn: Callable[[str], None], *, standby: bool | None
 ) -> Group:
     group, chosen = world.group, list({it.number: it for it in _named(cloud, world, wanted, warn)}.values())
+    if standby is False:
+        world = world.with_group(group.with_slots(replace(it.slot, standby=False) for it in chosen if it.slot))
     for member in chosen:
-        _check_detachable(member)
-        if member.standby and standby is not False:
-            raise Refused(f"{member.name} is on standby. Add `standby: false` to the task if it really is to go.")
-    # As for a removal, members that protection has kept above the size go without lowering it.
-    size = min(group.desired_capacity, len(world.staying) - len(chosen))
-    if size < group.min_size:
-        raise Refused(
-            f"Detaching {', '.join(member.name for member in chosen)} would take group '{group.name}' below its "
-            f"`min_size` ({group.min_size}). Lower that first."
-        )
-    going = [it for member in chosen for kind in KINDS.having("hand_over") for it in kind.hand_over(world, member)]
+        _check_detachable(world, world.members[member.number])
+    group = members.smaller(world, chosen, "Detaching", "Lower that first.")
+    going = [it for member in chosen for kind in KINDS.of(Adopter) for it in kind.hand_over(world, member)]
     numbers = {member.number for member in chosen}
-    group = replace(group, desired_capacity=size, slots=tuple(it for it in group.slots if it.number not in numbers))
+    group = replace(group, slots=tuple(it for it in group.slots if it.number not in numbers))
     group = ADOPTED.set(group, tuple(it for it in ADOPTED.of(group) if it.slot not in numbers))
     return DEPARTING.set(group, (*DEPARTING.of(group), *(Handed(it.id, str(it.mark)) for it in going)))
 
@@ -179,7 +173,7 @@ def _numbers(world: World, newcomers: Sequence[Newcomer]) -> list[int]:
     given: dict[str, int] = {}
     for newcomer in newcomers:
         named = re.fullmatch(rf"{world.group.name}-([1-9][0-9]{{0,3}})", newcomer.server.name)
-        due = (kind.slot_for(newcomer) for kind in KINDS.having("slot_for"))
+        due = (kind.slot_for(newcomer) for kind in KINDS.of(Describer))
         number = next(filter(None, due), int(named[1]) if named else None)
         if number and number not in taken:
             given[newcomer.server.id] = number
@@ -204,7 +198,7 @@ def _take_in(newcomer: Newcomer, group: Group, slot: Slot) -> Group:
     # It serves already, so the roles and hooks for new members, which may restart things, are not for it.
     group = replace(group, slots=(*group.slots, replace(slot, served=True, configured=server.id)))
     group = ADOPTED.set(group, (*ADOPTED.of(group), Adopted(slot.number, server.id)))
-    for kind in KINDS.having("claim"):
+    for kind in KINDS.of(Adopter):
         group = kind.claim(newcomer, group, slot.number, recipe)
     return group
 
@@ -220,14 +214,9 @@ def _named(cloud: Cloud, world: World, wanted: Sequence[str], warn: Callable[[st
             raise InvalidInput(advice.no_such_member(world, key))
 
 
-def _check_detachable(member: Member) -> None:
-    server, slot = member.server, member.slot
-    if server is None:
+def _check_detachable(world: World, member: Member) -> None:
+    if member.server is None:
         raise Refused(f"{member.name} has no server to detach. Remove it with `state: absent`.")
-    if server.locked:
-        raise Refused(f"{member.name} is locked, so its marks cannot be removed. Unlock it first.")
-    if server.busy or server.status == "ERROR":
-        raise Refused(f"{member.name} is busy or broken ({server.task or server.status}). Run again once it is not.")
-    begun = slot and (slot.update or (slot.replacement and slot.replacement.server_id == server.id))
-    if begun or sum(len(turn.servers) for turn in member.turns) > 1:
+    members.require_free(world, member, Act.DETACH)
+    if member.update or member.replacement or sum(len(turn.servers) for turn in member.turns) > 1:
         raise Refused(f"{member.name} is in the middle of a change. Run the task that began it again first.")

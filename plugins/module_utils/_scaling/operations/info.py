@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import asdict
 
 from ..._cloud.connection import Cloud
@@ -17,7 +16,7 @@ from ..engine.outside import Outside
 from ..engine.probing import survey
 from ..model.context import Context, Intent, Memory
 from ..model.group import Group, State
-from ..model.kind import Records
+from ..model.observing import Records
 from ..model.snapshot import Notes
 from ..model.world import World
 from ..policy import retention
@@ -25,6 +24,7 @@ from ..policy.health import judge
 from ..resources.registry import KINDS
 from ..results import summary, views
 from . import existence
+from .adjust import cooldown_remaining
 
 
 def describe(
@@ -65,7 +65,7 @@ def _view(outside: Outside, world: World, *, health: bool) -> views.View:
     view = {
         **views.scaling_group(world),
         "retained": [shown for resource, shown in retention.retained(world)],
-        "cooldown_remaining": max(math.ceil(world.group.cooldown_until - cloud.image.now()), 0),
+        "cooldown_remaining": cooldown_remaining(world.group, cloud.image.now()),
         "history": [{**asdict(it), "members": list(it.members)} for it in reversed(world.group.history)],
         "owed": list(summary.owed(world)),
     }

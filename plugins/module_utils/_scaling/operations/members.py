@@ -13,10 +13,13 @@ from typing import Any
 from ..._cloud.lookup import is_uuid
 from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report
-from ..model.group import Cause, Group, Slot
-from ..model.snapshot import STOPPED
+from ..model.group import Cause, Group
+from ..model.handover import REMOVED_NAMES
 from ..model.world import Member, World
 from ..policy import advice, put_back
+from ..policy.holds import WAYS_OUT, Act, held, in_words
+
+_NAMES_REMEMBERED = 200
 
 
 def decide(
@@ -34,29 +37,38 @@ def decide(
     switches: dict[str, Any] = {
         key: it for key, it in (("protected", protected), ("standby", standby)) if it is not None
     }
-    slots = [(member, replace(member.slot, **switches)) for member in chosen if member.slot]
-    for member in chosen if standby else ():
-        if member.slot and member.slot.update and member.server and member.server.busy:
-            raise Refused(
-                f"{member.name} is being resized. Finish that with scaling_group, and then put it on standby."
-            )
+    world = world.with_group(world.group.with_slots(replace(it.slot, **switches) for it in chosen if it.slot))
+    slots = [(member, member.slot) for it in chosen if (member := world.members[it.number]).slot]
     if state == "present":
-        return world.group.with_slots(slot for member, slot in slots)
-    for member, slot in slots:
-        _check_expendable(world, member, slot, state)
+        return world.group
+    for member, _slot in slots:
+        require_free(world, member, Act.REPLACE if state == "replaced" else Act.REMOVE)
     if state == "replaced":
         return world.group.with_slots(
             replace(slot, replacement=put_back.replacement(world, member, Cause.REQUEST, "replaced on request"))
             for member, slot in slots
         )
-    # Members that protection has kept above the size are removed without lowering it.
-    size = min(world.group.desired_capacity, len(world.staying) - len(slots))
-    if size < world.group.min_size:
+    group = smaller(world, chosen, "Removing", "Lower that, or use `state: replaced`.")
+    own_names = (it.server.name for it in chosen if it.server and it.server.name != it.name)
+    group = REMOVED_NAMES.set(group, (*REMOVED_NAMES.of(group), *own_names)[-_NAMES_REMEMBERED:])
+    return group.with_slots(replace(slot, leaving=True, replacement=None) for member, slot in slots)
+
+
+def require_free(world: World, member: Member, act: Act) -> None:
+    if hold := held(world, member, act):
+        raise Refused(f"{member.name} is {in_words(member, hold)}. {WAYS_OUT[hold]}")
+
+
+def smaller(world: World, going: Sequence[Member], doing: str, way_out: str) -> Group:
+    """With the size that is left. Members that protection has kept above the size go without lowering it."""
+    group = world.group
+    above = max(len(world.staying) - group.desired_capacity, 0)
+    size = group.desired_capacity - max(len(going) - above, 0)
+    if size < group.min_size:
         raise Refused(
-            f"Removing {', '.join(member.name for member in chosen)} would take group '{world.group.name}' below its "
-            f"`min_size` ({world.group.min_size}). Lower that, or use `state: replaced`."
+            f"{doing} {', '.join(member.name for member in going)} would take group '{group.name}' below its "
+            f"`min_size` ({group.min_size}). {way_out}"
         )
-    group = world.group.with_slots(replace(slot, leaving=True, replacement=None) for member, slot in slots)
     return replace(group, desired_capacity=size)
 
 
@@ -66,29 +78,13 @@ def _find(world: World, wanted: Sequence[str], state: str, report: Report, *, ma
         if key in by_key:
             continue
         # Something that could once have been a member is taken for one that an earlier run dealt with.
-        if not may_be_gone or not (is_uuid(key) or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)):
+        once = (
+            is_uuid(key)
+            or key in REMOVED_NAMES.of(world.group)
+            or re.fullmatch(rf"{world.group.name}-[1-9][0-9]*", key)
+        )
+        if not (may_be_gone and once):
             raise InvalidInput(advice.no_such_member(world, key))
         if (is_uuid(key) or state == "present") and key not in world.owned:
             report.warn(advice.skipped_server(world, key))
     return list({by_key[key].number: by_key[key] for key in wanted if key in by_key}.values())
-
-
-def _check_expendable(world: World, member: Member, slot: Slot, state: str) -> None:
-    server = member.server
-    if slot.protected:
-        raise Refused(f"{member.name} is protected. Add `protected: false` to the task if it really is to go.")
-    if slot.standby:
-        raise Refused(f"{member.name} is on standby. Add `standby: false` to the task if it really is to go.")
-    if world.group.stopped and state == "replaced":
-        raise Refused(
-            f"Group '{world.group.name}' is stopped, so no member is replaced. Give it `power: running` first."
-        )
-    if server and server.locked:
-        raise Refused(f"{member.name} is locked. Unlock it first.")
-    if server and server.busy and state == "replaced":
-        raise Refused(f"{member.name} is busy ({server.task or server.status}). Run again once that has ended.")
-    if server and server.status in STOPPED and state == "replaced" and not world.group.check.stopped_is_unhealthy:
-        raise Refused(
-            f"{member.name} is {server.status}, and a stopped member is not replaced. Start it, remove it, "
-            "or set the group's `health_check.stopped_is_unhealthy`."
-        )

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..._core.errors import InvalidInput
+from ..._core.times import check_seconds
 from ..model.autoscale import DAYS, Autoscale, Reading, Schedule, Target
 from ..policy.capacity import check_bounds
 from . import calendar
@@ -33,8 +34,8 @@ def autoscale(options: Options, warn: Callable[[str], None]) -> Autoscale | None
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InvalidInput(f"Two `{noun}` of `autoscale` are named '{twice[0]}'. Rename one.")
     given = {name: options[name] for name in ("warmup", "scale_in_after") if options[name] is not None}
-    if negative := [name for name, seconds in given.items() if seconds < 0]:
-        raise InvalidInput(f"`{negative[0]}` is in seconds, and cannot be negative.")
+    for name, seconds in given.items():
+        check_seconds(name, seconds)
     return Autoscale(targets, _tolerance(options["tolerance"], warn), schedules=schedules, **given)
 
 

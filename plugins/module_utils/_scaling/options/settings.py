@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._core.errors import InvalidInput
+from ..._core.times import check_seconds
 from ..model.settings import Heal, HealthCheck, RollingUpdate, Tls
 
 Options = Mapping[str, Any]
@@ -34,7 +35,7 @@ def rollout_terms(options: Options) -> dict[str, Any]:
     if terms.get("max_surge", "0") != "0":
         terms.setdefault("max_unavailable", "0")
     if "pause" in terms:
-        _at_least(0, terms, "pause")
+        check_seconds("pause", terms["pause"])
     return terms
 
 
@@ -50,9 +51,10 @@ def health_check(options: Options) -> HealthCheck | None:
         raise InvalidInput(f"A `health_check` of type {kind} needs a `port` from 1 to 65535.")
     if not re.fullmatch(r"/[!-~]*", path):
         raise InvalidInput("The `path` of a `health_check` must begin with a slash, and be URL-encoded.")
-    _at_least(0, options, "grace_period")
-    _at_least(1, options, "interval", "timeout")
-    _at_least(2, options, "unhealthy_threshold")
+    for name, least in (("grace_period", 0), ("interval", 1), ("timeout", 1)):
+        check_seconds(name, options[name], least=least)
+    if not 2 <= options["unhealthy_threshold"] <= 1000:
+        raise InvalidInput("`unhealthy_threshold` must be at least 2, and at most 1000.")
     stored = {name: it for name, it in options.items() if name not in ("enabled", "server_name", "validate_certs")}
     return HealthCheck(**{**stored, "port": port}, tls=_tls(options))
 
@@ -80,9 +82,3 @@ def parse_amount(name: str, value: Any) -> str | None:
     if not match or (match[2] and int(match[1]) > 100):
         raise InvalidInput(f"`{name}` must be a count such as 2, or a percentage up to 100%, not '{value}'.")
     return f"{int(match[1])}{match[2]}" if int(match[1]) else "0"
-
-
-def _at_least(least: int, options: Options, *names: str) -> None:
-    for name in names:
-        if options[name] < least:
-            raise InvalidInput(f"`{name}` must be at least {least}, not {options[name]}.")

@@ -11,11 +11,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ..model.autoscale import TOTAL, Autoscale, Lull, Reading, Schedule, Target, Trend
+from ..model.autoscale import TOTAL, Autoscale, LowLoadPeriod, Reading, Schedule, Target, Trend
+from ..model.context import Context
 from ..model.group import MOST_MEMBERS, Group
-from ..model.world import Member, World
-from .health import is_unserved
+from ..model.world import Member
+from .health import Health
+from .holds import Act, held, is_out, is_waking
 from .schedules import in_force
+from .status import Service, lacks_setup, lacks_traffic, status_of
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,10 @@ class Census:
     leaving: int = 0
     overtaken: bool = False
     """Another run resized the group during this evaluation, so the values may be from before that."""
+    removable: int = 0
+    """Those of the idle that a scale-in would take first."""
+    sick: int = 0
+    """They run, and fail their check. They carry nothing, and their low values may be in an average."""
 
 
 @dataclass(frozen=True)
@@ -52,21 +59,32 @@ class Recommendation:
     """Those in force."""
 
 
-def census(world: World, warmup: int, now: float, *, needs_configuring: bool) -> Census:
+def census(context: Context, warmup: int) -> Census:
     def role(member: Member) -> str | None:
-        server, slot = member.server, member.slot
-        if not (slot and member.stays):
+        server = member.server
+        if not member.stays:
             return "leaving" if server else None
-        if member.standby or (server and server.launched and not server.serves):
-            return "idle"
-        if not server or not server.launched or (needs_configuring and slot.configured != server.id):
+        if is_out(context.world, member) or (
+            server and server.launched and (server.halted or server.status == "ERROR")
+        ):
+            return None if is_waking(member) and not is_out(context.world, member) else "idle"
+        status = status_of(context, member)
+        if status.service is Service.DOWN and status.health.health is Health.UNHEALTHY and server and server.launched:
+            return None if lacks_setup(context, member, server) else "sick"
+        if not server or not server.launched or status.service is Service.DOWN or lacks_traffic(context.world, member):
             return None
-        if is_unserved(world, member):
-            return None
-        return "warming" if warmup and now - server.launched < warmup else "warm"
+        starting = status.health.health is Health.STARTING
+        return "warming" if starting or (warmup and context.memory.now - server.launched < warmup) else "warm"
 
-    count = Counter(map(role, world.members.values()))
-    return Census(count["warm"], count["warming"], count["idle"], count["leaving"])
+    count = Counter(map(role, context.world.members.values()))
+    removable = sum(
+        role(it) == "idle" and not held(context.world, it, Act.SCALE_IN)
+        for it in context.world.staying
+        if count["idle"]
+    )
+    return Census(
+        count["warm"], count["warming"], count["idle"], count["leaving"], removable=removable, sick=count["sick"]
+    )
 
 
 def recommend(
@@ -82,7 +100,7 @@ def recommend(
     why = [largest.words] if largest else []
     lull = None
     if wanted < allowed:
-        lull = trend.lull if trend.lull and trend.lull.size == size else Lull(int(now), size)
+        lull = trend.lull if trend.lull and trend.lull.size == size else LowLoadPeriod(int(now), size)
         if obstacle := _obstacle_to_shrinking(settings, trend, members, int(now) - lull.since):
             wanted, bound, lull = allowed, ceiling, replace(lull, size=allowed)
             why.append(obstacle)
@@ -106,25 +124,29 @@ def _carrying(members: Census, trend: Trend) -> int:
 def _need(target: Target, reading: Reading, size: int, members: Census, carrying: int, tolerance: float) -> Need:
     if reading.value is None:
         return Need(target, reading, size, f"{target.name} has no usable value")
-    idle = members.idle
+    idle, sick = members.idle, members.sick
     # In fractions, since 3 x 0.1 / 0.1 is above 3 in floats.
-    share, capacity = _exact(reading.value) / _exact(target.target), max(size - idle, 0)
+    share, capacity = _exact(reading.value) / _exact(target.target), max(size - idle - sick, 0)
     total = target.kind == TOTAL
     running = max(capacity, members.warm + members.warming)  # protection can keep more than the size
-    load = share if total else share * running
+    load = share if total else share * (running + sick)
     words = f"{target.name} is {reading.value:g} against a target of {target.target:g}{' for each member' * total}"
     if capacity and abs(load / capacity - 1) * 100 <= _exact(tolerance):
-        fits = "is within the tolerance" if total or running == capacity else f"calls for {capacity} of {running}"
+        fits = (
+            "is within the tolerance" if total or running + sick == capacity else f"calls for {capacity} of {running}"
+        )
         return Need(target, reading, size, f"{words}, which {fits}")
     if not total and share > 1:
-        load = max(share * carrying, Fraction(1))
+        load = max(share * (carrying + sick), Fraction(1))
         if load <= capacity:
             return Need(target, reading, size, f"{words}, and enough new members are on their way")
     if reading.problem and load < capacity:
         return Need(target, reading, size, f"{words}, but that value may be too low")
     needed = math.ceil(load)
-    asked = size if needed == capacity else min(needed + idle, MOST_MEMBERS)
-    beside = f", beside {idle} out of service" * bool(idle)
+    idle -= members.removable if needed < capacity else 0
+    # If the fault is in something that all depend on, new members fall sick too. So no more stand in than are needed.
+    asked = size if needed == capacity else min(needed + idle + min(sick, needed), MOST_MEMBERS)
+    beside = f", beside {idle + sick} out of service" * bool(idle + sick)
     return Need(target, reading, asked, f"{words}, which calls for {min(needed, MOST_MEMBERS)}{beside}")
 
 
@@ -146,6 +168,8 @@ def _bounded(size: int, group: Group, schedules: Sequence[Schedule]) -> tuple[in
 
 
 def _obstacle_to_shrinking(settings: Autoscale, trend: Trend, members: Census, low_for: int) -> str | None:
+    if members.sick:
+        return f"it does not shrink while members are unhealthy ({members.sick})"
     if members.overtaken:
         return "another run has just resized the group"
     if settings.scale_in_after and low_for < settings.scale_in_after:

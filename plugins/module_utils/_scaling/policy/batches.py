@@ -12,6 +12,7 @@ from itertools import islice
 
 from ..model.settings import RollingUpdate, amount
 from ..model.update import Route
+from .budget import budgets
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,6 @@ class Standing:
     drifted: bool = False
     """It differs from its recipe, and the rollout is to mend that."""
     route: Route = Route.REPLACE
-    sick: bool = False
-    """It goes before one that is unready only because it was drained."""
-    unserved: bool = False
-    """It is not in its pools. It may serve in other ways, so it counts against the budget, but it goes early."""
-
-    @property
-    def rank(self) -> tuple[bool, ...]:
-        return self.ready, not self.sick, not self.unserved
 
 
 @dataclass(frozen=True)
@@ -54,21 +47,16 @@ class Schedule:
     """Members that would be replaced, if those that are unready did not use up `max_unavailable`."""
 
 
-def budgets(rolling: RollingUpdate, size: int) -> tuple[int, int]:
-    """(max_unavailable, max_surge). Each rounds to the safe side, but never both to 0."""
-    surge = amount(rolling.max_surge, size, round_up=True)
-    unavailable = amount(rolling.max_unavailable, size, round_up=False)
-    return (unavailable if unavailable or surge else 1), surge
-
-
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     """The members to change, in order. An unready one comes first, since replacing it costs nothing."""
-    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.rank, it.stable, it.slot))
+    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.ready, it.stable, it.slot))
+    if rolling.canary is not None:  # a server that stays, and was sick before, would show nothing
+        free.sort(key=lambda it: not it.ready and it.route is not Route.REPLACE)
     queue = [it for it in free if it.outdated]
     if rolling.canary is not None:
         allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)
         queue = queue[: max(allowed, 0)]
-    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.rank)
+    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
 
 
 def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alone: bool = False) -> Schedule:
@@ -87,14 +75,13 @@ def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alo
         # Even members that look down go only `max_unavailable` at a time: the check itself may be blind.
         in_place = _take(queue, sum(not it.ready for it in islice(queue, most)))
         room = max(min(room, most - len(in_place)), 0)
-        unserved = _take(queue, sum(it.unserved for it in islice(queue, room)))
-        surge = _take(queue, 0 if route is Route.RESIZE else max_surge)
-        in_place += unserved + _take(queue, room - len(unserved))
-        return Batch(in_place, surge) if route is Route.REPLACE else Batch(updated=in_place + surge)
+        surge = _take(queue, max_surge if route is Route.REPLACE else 0)
+        in_place += _take(queue, room)
+        return Batch(in_place, surge) if route is Route.REPLACE else Batch(updated=in_place)
 
     batches: list[Batch] = []
     while True:
-        routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].rank)
+        routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].ready)
         batch = next((it for it in map(next_batch, routes) if it.slots), None)
         if batch is None:
             return Schedule(tuple(batches), tuple(it.slot for queue in queues.values() for it in queue))

@@ -1,20 +1,22 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Judging a member's health, and choosing whom to heal."""
+"""Judging one server's health by all the evidence: Nova, the health check and the monitors of its pools."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 
 from ..model.context import Context
-from ..model.group import Cause, Group
-from ..model.kind import Monitored
-from ..model.settings import Heal, amount
+from ..model.group import Group
+from ..model.settings import HealthCheck
 from ..model.snapshot import STOPPED, Server
+from ..model.traffic import Monitored, Witness
 from ..model.world import Member, Turn, World
-from . import put_back
+from .holds import Act, Hold, held, is_out, is_waking
+
+_CHECKS_REMEMBERED = 8
 
 
 class Health(StrEnum):
@@ -29,20 +31,64 @@ class Health(StrEnum):
     """It cannot be judged now."""
 
 
+class Doubt(Enum):
+    """Why a verdict may say more about the check than about the server."""
+
+    NEVER_PASSED = "no member has ever passed that check"
+    NO_ANSWER = "no member answers this machine at all"
+    UNWATCHED = "no monitor of a pool watches it"
+
+
 @dataclass(frozen=True)
 class Verdict:
     health: Health
     detail: str = ""
+    doubt: Doubt | None = None
+    settling: bool = False
+    """It passes so far, but a monitor has yet to watch it for long enough."""
+
+    @property
+    def proved(self) -> bool:
+        return self.health is Health.HEALTHY and not self.settling
+
+    @property
+    def pending(self) -> bool:
+        """Waiting will settle it."""
+        return self.settling or self.health in (Health.STARTING, Health.UNDECIDED)
+
+    @property
+    def failed(self) -> bool:
+        return self.health in (Health.UNHEALTHY, Health.STOPPED)
 
 
-def judge(context: Context, member: Member, turn: Turn) -> Verdict:
-    server, check = turn.server, context.group.check
+_HEALTHY = Verdict(Health.HEALTHY)
+_WORST_FIRST = (Health.UNHEALTHY, Health.STARTING, Health.UNDECIDED, Health.UNKNOWN, Health.HEALTHY)
+
+
+def judge(context: Context, member: Member, turn: Turn, *, monitors: bool = True) -> Verdict:
+    """Without `monitors`, it is the health check's verdict alone."""
+    server, check, world = turn.server, context.group.check, context.world
     if server is None:
         return Verdict(Health.UNKNOWN, "it has no server")
-    if context.world.is_out(member) and not member.stale:  # a handover that was begun is finished first
-        return Verdict(
-            *((Health.UNKNOWN, "it is on standby") if member.standby else (Health.STOPPED, "the group is stopped"))
-        )
+    if is_out(world, member) and not member.stale:  # a handover that was begun is finished first
+        aside = held(world, member, Act.SERVE) is Hold.STANDBY
+        return Verdict(*((Health.UNKNOWN, "it is on standby") if aside else (Health.STOPPED, "the group is stopped")))
+    if not server.runs:
+        return _by_status(check, member, server)
+    if server.id in context.memory.condemned:
+        return Verdict(Health.UNHEALTHY, context.memory.condemned[server.id])
+    seen = _monitored(context, member, turn) if monitors or check.by_pool else []
+    verdicts = [_by_monitor(context, server, it) for it in seen]
+    if check.probes:
+        verdicts.append(_by_probes(context, member, turn, server))
+    elif check.by_pool and not verdicts:
+        return Verdict(Health.UNKNOWN, Doubt.UNWATCHED.value, Doubt.UNWATCHED)
+    return min(
+        verdicts, key=lambda it: (_WORST_FIRST.index(it.health), bool(it.doubt), not it.settling), default=_HEALTHY
+    )
+
+
+def _by_status(check: HealthCheck, member: Member, server: Server) -> Verdict:
     if server.status == "BUILD":
         return Verdict(Health.STARTING, "it is booting")
     if is_waking(member):
@@ -52,68 +98,73 @@ def judge(context: Context, member: Member, turn: Turn) -> Verdict:
     if server.status in STOPPED:
         stopped = Health.UNHEALTHY if check.stopped_is_unhealthy else Health.STOPPED
         return Verdict(stopped, f"its status is {server.status}")
-    if server.busy and not (server.unconfirmed and member.slot and member.slot.update):
-        return Verdict(Health.UNKNOWN, f"it is busy ({server.task or server.status})")
-    if check.by_pool:
-        return _by_monitor(context, member, turn, server)
-    if not check.probes:
-        return Verdict(Health.HEALTHY)
+    return Verdict(Health.UNKNOWN, f"it is busy ({server.task or server.status})")
+
+
+def _by_probes(context: Context, member: Member, turn: Turn, server: Server) -> Verdict:
+    check, probe = context.group.check, context.memory.probes.get(server.id)
     if probe_address(context.world, member, turn) is None:
         return Verdict(Health.UNKNOWN, "its port or its address is not attached")
-    return _by_probes(context, server)
+    if probe is None:
+        return Verdict(Health.UNDECIDED)
+    if not probe.failures:
+        return _HEALTHY
+    if is_in_grace(context, server):
+        return Verdict(Health.STARTING, probe.detail)
+    if probe.failures < check.unhealthy_threshold:
+        return Verdict(Health.UNDECIDED, probe.detail)
+    if probe_key(check) not in checks_passed(context):
+        return Verdict(Health.UNHEALTHY, probe.detail, Doubt.NEVER_PASSED)
+    return Verdict(Health.UNHEALTHY, probe.detail, Doubt.NO_ANSWER if prober_may_be_blind(context) else None)
+
+
+def _by_monitor(context: Context, server: Server, seen: Monitored) -> Verdict:
+    if seen.passes:
+        return _HEALTHY if seen.settled else Verdict(Health.HEALTHY, f"{seen.detail}, so far", settling=True)
+    if not seen.settled or is_in_grace(context, server, since=seen.since):
+        return Verdict(Health.STARTING, seen.detail)
+    if seen.passes is None:
+        return Verdict(Health.UNKNOWN, seen.detail)
+    return Verdict(Health.UNHEALTHY, seen.detail, None if seen.check in checks_passed(context) else Doubt.NEVER_PASSED)
+
+
+def _monitored(context: Context, member: Member, turn: Turn) -> list[Monitored]:
+    return [it for kind in context.world.at_work.of(Witness) for it in kind.monitors(context, member, turn)]
+
+
+def probe_key(check: HealthCheck) -> str:
+    return f"probe {check.type} {check.port} {check.path}"
+
+
+def checks_passed(context: Context) -> set[str]:
+    """Those that the record knows, and those that a member passes now."""
+    world, group = context.world, context.group
+    if checks_passed not in world.memo:
+        seen = (it for member in world.staying for turn in member.turns for it in _monitored(context, member, turn))
+        world.memo[checks_passed] = {*group.checks_passed, *(it.check for it in seen if it.passes and it.settled)}
+    passed: set[str] = world.memo[checks_passed]
+    if probe_key(group.check) not in passed and any(not it.failures for it in context.memory.all_probes()):
+        passed.add(probe_key(group.check))
+    return passed
+
+
+def noting_passes(context: Context) -> Group:
+    group = context.group
+    new = sorted(checks_passed(context) - set(group.checks_passed))
+    return replace(group, checks_passed=(*group.checks_passed[-_CHECKS_REMEMBERED:], *new)) if new else group
+
+
+def prober_may_be_blind(context: Context) -> bool:
+    probes = context.memory.all_probes()
+    return bool(probes) and not any(probe.answered for probe in probes)
 
 
 def probe_address(world: World, member: Member, turn: Turn) -> str | None:
     """Where a turn's server is checked. None if its port or address is out of order, which is not its fault."""
     address = None
-    for kind in world.kinds.having("probe_address"):
+    for kind in world.at_work.of(Witness):
         address = kind.probe_address(world, member, turn, address)
     return address
-
-
-def _by_probes(context: Context, server: Server) -> Verdict:
-    check = context.group.check
-    probe = context.memory.probes.get(server.id)
-    if probe is None:
-        return Verdict(Health.UNDECIDED)
-    if not probe.failures:
-        return Verdict(Health.HEALTHY)
-    if is_in_grace(context, server):
-        return Verdict(Health.STARTING, probe.detail)
-    return Verdict(Health.UNHEALTHY if probe.failures >= check.unhealthy_threshold else Health.UNDECIDED, probe.detail)
-
-
-def _by_monitor(context: Context, member: Member, turn: Turn, server: Server) -> Verdict:
-    seen = _monitored(context.world, member, turn)
-    if seen is None:
-        return Verdict(Health.UNKNOWN, "no monitor of a pool watches it")
-    if seen.passes:
-        return Verdict(Health.HEALTHY)
-    if is_in_grace(context, server, since=seen.since):
-        return Verdict(Health.STARTING, seen.detail)
-    return Verdict(Health.UNKNOWN if seen.passes is None else Health.UNHEALTHY, seen.detail)
-
-
-def _monitored(world: World, member: Member, turn: Turn) -> Monitored | None:
-    return next(filter(None, (it.monitor(world, member, turn) for it in world.kinds.having("monitor"))), None)
-
-
-def has_proved_itself(context: Context, member: Member) -> bool:
-    """Whether a member that a rollout has changed passes its health check, and its pools' monitors too."""
-    seen = _monitored(context.world, member, member.serving)
-    return judge(context, member, member.serving).health is Health.HEALTHY and (seen is None or bool(seen.passes))
-
-
-def is_waking(member: Member) -> bool:
-    """For a member that is not out: whether the group has stopped its server, and has yet to get it running again."""
-    server = member.server
-    return bool(
-        member.slot and member.slot.asleep and server and (server.status == "SHUTOFF" or server.task == "powering-off")
-    )
-
-
-def is_unserved(world: World, member: Member) -> bool:
-    return any(kind.is_unserved(world, member) for kind in world.kinds.having("is_unserved"))
 
 
 def is_in_grace(context: Context, server: Server, *, since: float = 0) -> bool:
@@ -121,77 +172,3 @@ def is_in_grace(context: Context, server: Server, *, since: float = 0) -> bool:
     # A service that a hook installs has only just been started.
     began = memory.started if server.id in context.intent.configured else max(server.launched or 0, server.updated)
     return bool(grace) and memory.now < max(began, since) + grace
-
-
-def held_back(context: Context, member: Member) -> str | None:
-    """Why a member must not be replaced by a rollout or by healing, if so."""
-    server = member.server
-    if context.world.is_out(member):
-        return "on standby" if member.standby else "stopped"
-    if member.slot and member.slot.protected:
-        return "protected"
-    if server and server.locked:
-        return "locked"
-    if is_waking(member):
-        return None
-    if server and server.busy:
-        return "busy"
-    if server and server.status in STOPPED and not context.group.check.stopped_is_unhealthy:
-        return "stopped"
-    return None
-
-
-@dataclass(frozen=True)
-class Healing:
-    group: Group
-    refusal: str | None = None
-    passed_over: tuple[str, ...] = ()
-
-
-def plan_healing(context: Context, heal: Heal) -> Healing:
-    """Mark the sick members for replacement, unless so many look sick that the fault may be elsewhere."""
-    sick = [(member, verdict) for member in context.world.staying if (verdict := _sickness(context, member))]
-    size = len(context.world.staying)
-    allowed = amount(heal.max_unhealthy, size, round_up=False)
-    if heal.max_unhealthy.endswith("%") and not prober_may_be_blind(context):
-        allowed = max(allowed, 1)
-    if len(sick) > allowed:
-        shown = "; ".join(f"{member.name}: {verdict.detail}" for member, verdict in sick[:5])
-        return Healing(
-            context.group,
-            f"Nothing was healed: {len(sick)} of {size} members look unhealthy, more than `max_unhealthy` "
-            f"({heal.max_unhealthy}) allows ({shown}). The fault may be in the network or security groups between "
-            "this machine and the members, or in something that they all depend on. If they really are sick, raise "
-            "`max_unhealthy`, or replace them with scaling_group_member.",
-        )
-    chosen, passed_over = [], []
-    for member, verdict in sick:
-        kinds = context.world.kinds.having("spares_from_healing")
-        reasons = (kind.spares_from_healing(context.world, member, heal) for kind in kinds)
-        if obstacle := held_back(context, member) or next(filter(None, reasons), None):
-            passed_over.append(f"{member.name} is unhealthy ({verdict.detail}) but was not healed: it is {obstacle}.")
-        elif member.slot and member.server:
-            replacement = put_back.replacement(context.world, member, Cause.HEAL, f"unhealthy: {verdict.detail}")
-            chosen.append(replace(member.slot, replacement=replacement))
-    return Healing(context.group.with_slots(chosen), passed_over=tuple(passed_over))
-
-
-def prober_may_be_blind(context: Context) -> bool:
-    probes = context.memory.probes.values()
-    return bool(probes) and not any(probe.answered for probe in probes)
-
-
-def _sickness(context: Context, member: Member) -> Verdict | None:
-    server, slot = member.server, member.slot
-    if not server or not slot or server.stillborn:  # such a slot is refilled anyway
-        return None
-    if server.unconfirmed:
-        return None
-    if slot.replacement and slot.replacement.server_id == server.id and slot.replacement.cause is not Cause.ROLLOUT:
-        return None
-    if server.id in context.intent.configured:
-        return None  # it is awaited, and fails the run if it does not pass
-    if context.intent.hold_added and slot.configured != server.id and server.status == "ACTIVE":
-        return None  # its service may not be installed yet
-    verdict = judge(context, member, member.serving)
-    return verdict if verdict.health is Health.UNHEALTHY else None

@@ -11,7 +11,7 @@ from dataclasses import fields, replace
 from ..._core.report import Step
 from ..._core.times import format_time
 from ..model.group import Activity, Cause, Group, State
-from ..model.kind import Kinds
+from ..model.kinds import Kinds
 from ..model.plan import Plan
 
 KEPT = 20
@@ -19,7 +19,7 @@ MEMBERS_NAMED = 50
 RUNNING, WAITING, SUCCEEDED, FAILED, INTERRUPTED = "running", "waiting", "succeeded", "failed", "interrupted"
 REFUSED = "refused"
 
-_BOOKKEEPING = ("slots", "history", "request_ids", "cooldown_until", "former_recipes", "refusal")
+_BOOKKEEPING = ("slots", "history", "request_ids", "cooldown_until", "former_recipes", "refusal", "checks_passed")
 _OF_RELEASES = ("release", "rejection")
 _TOLD_APART = ("spec", "source", "desired_capacity", "settings")
 

@@ -12,7 +12,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..model.context import Context
-from ..model.group import Cause, Group, Refusal, Replacement
+from ..model.group import BootFailure, Cause, Group, Replacement
 from ..model.plan import Problem
 from ..model.update import has_flavor
 from ..model.world import Member, World
@@ -21,15 +21,19 @@ MOST_FORMER_RECIPES = 8
 """Each may hold 64 KiB of userdata, and the record has to stay below its limit."""
 
 
-def replacement(world: World, member: Member, cause: Cause, reason: str, *, surge: bool = False) -> Replacement:
+def replacement(
+    world: World, member: Member, cause: Cause, reason: str, *, surge: bool = False, keep_version: bool = False
+) -> Replacement:
     """The decision to replace a member, with what to put back if its successor differs and is refused."""
-    server = member.server
-    recipe = world.recipe_of(server) if server and world.outdated(server) and not surge else None
-    held = world.group.held and cause is not Cause.ROLLOUT  # it keeps its side of the canary
-    if server and held and ((canary := world.has_current_recipe(server)) or recipe == world.group.stable):
-        return Replacement(server.id, cause, reason, canary=canary)
-    if server is None or recipe is None:
+    server, group = member.server, world.group
+    recipe = world.recipe_of(server) if server and world.outdated(server) else None
+    held = group.held and cause is not Cause.ROLLOUT  # it keeps its side of the canary
+    if server and held and ((canary := world.has_current_recipe(server)) or recipe == group.stable):
+        return Replacement(server.id, cause, reason, surge, canary=canary)
+    if server is None or recipe is None or surge:
         return Replacement(member.handle, cause, reason, surge)
+    if keep_version and 0 < recipe.version < group.source.version:
+        return Replacement(server.id, cause, reason, keeps=recipe.spec.digest)
     moves = member.slot is not None and member.slot.zone not in (None, server.zone)
     zone = server.zone if moves else None
     flavor = None if has_flavor(server, recipe.spec) else server.flavor_name
@@ -62,7 +66,7 @@ def settle(context: Context) -> Group:
     if not members:
         return replace(group, refusal=None) if group.refusal and _was_disproved(world) else group
     reason = context.memory.put_back.get(members[0].number, "The run was killed before it could record why.")
-    refusal = Refusal(reason[:500], final=bool(group.refusal and (group.refusal.rehearsed or group.refusal.final)))
+    refusal = BootFailure(reason[:500], final=bool(group.refusal and (group.refusal.rehearsed or group.refusal.final)))
     closed = (replace(member.slot, replacement=None) for member in members if member.slot)
     return replace(group.with_slots(closed), refusal=refusal)
 
@@ -101,7 +105,7 @@ def with_recipes_in_use(world: World) -> Group:
     group = world.group
     servers = [it for member in world.members.values() for turn in member.turns for it in turn.servers]
     needed = {it.mark.key for it in servers if it.mark and not it.going}
-    needed |= {slot.replacement.former for slot in group.slots if slot.replacement and slot.replacement.former}
+    needed |= {it.former or it.keeps or "" for slot in group.slots if (it := slot.replacement)}
     needed |= {slot.update.to for slot in group.slots if slot.update}
     needed |= {group.release.stable} if group.release else set()
     # What else has a digest in its mark needs the recipe only to be given the new one, where that is its equal.

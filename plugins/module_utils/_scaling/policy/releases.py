@@ -14,11 +14,13 @@ from dataclasses import replace
 
 from ..._core.errors import Code
 from ..model.context import Context
-from ..model.group import Group, Rejection, Release, Slot, Source
+from ..model.group import Group, Release, RolledBack, Slot, Source
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
-from ..model.world import Member, World
-from .health import Health, held_back, judge, prober_may_be_blind
+from ..model.world import Member, Turn, World
+from .health import Health, Verdict, judge, prober_may_be_blind
+from .holds import Act, held, is_out
+from .status import lacks_setup, was_sick
 
 _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
 """A quota, a lock or a service that is down says nothing about a version, and would stop the way back too."""
@@ -69,6 +71,28 @@ def is_armed(context: Context) -> bool:
     return bool(rolling and rolling.rollback and group.release and group.stable and not group.returning)
 
 
+def speaks_against_it(context: Context, member: Member, turn: Turn) -> Verdict | None:
+    """The verdict on a server that the group's version has made unhealthy, as far as can be told."""
+    server = turn.server
+    if not (server and server.launched and context.world.has_current_recipe(server)):
+        return None
+    if lacks_setup(context, member, server) or (turn is member.serving and was_sick(member)):
+        return None
+    verdict = judge(context, member, turn)
+    return verdict if verdict.health is Health.UNHEALTHY else None
+
+
+def is_unproven(context: Context) -> bool:
+    """Whether a rollout to the group's version is unfinished, and this run is not going to get on with it."""
+    group = context.group
+    if group.returning or not (
+        group.rolling_update or group.release or group.refusal or any(it.is_rolling for it in group.slots)
+    ):
+        return False
+    stopped = group.refusal or any(speaks_against_it(context, it, it.serving) for it in context.world.staying)
+    return context.rolling is None or bool(stopped)
+
+
 def known_fault(context: Context) -> Problem | None:
     """Why the new version has failed already, by the caller's word or by the members' health."""
     if not is_armed(context):
@@ -79,14 +103,12 @@ def known_fault(context: Context) -> Problem | None:
             server = turn.server
             if server and server.unconfirmed and server.id in intent.failed:
                 return Problem(f"The roles or the hook for {member.name} failed after its resize.", Code.HOOK_FAILED)
-            if not server or not server.launched or not world.has_current_recipe(server) or world.is_out(member):
+            if not server or not server.launched or not world.has_current_recipe(server) or is_out(world, member):
                 continue
             if server.id in intent.failed:
                 return Problem(f"The roles or the hook for {member.name} failed.", Code.HOOK_FAILED)
-            unconfigured = intent.hold_added and member.slot is not None and member.slot.configured != server.id
-            verdict = judge(context, member, turn)
-            if verdict.health is Health.UNHEALTHY and not unconfigured and not (blind and server.runs):
-                return Problem(f"{member.name} runs it and is unhealthy ({verdict.detail}).", Code.UNHEALTHY)
+            if (verdict := speaks_against_it(context, member, turn)) and not (blind and server.runs):
+                return Problem(f"{member.name} is unhealthy on it ({verdict.detail}).", Code.UNHEALTHY)
     return None
 
 
@@ -108,7 +130,8 @@ def _has_tried_it(context: Context, slot: Slot) -> bool:
     """A member that still runs an earlier version may fail too, as when it is started with its group."""
     server = context.world.members[slot.number].server
     earlier = server and server.launched and not context.is_new(server) and not context.world.has_current_recipe(server)
-    return not context.group.gets_stable(slot) and (slot.is_rolling or not earlier)
+    kept = context.group.gets_stable(slot) or (slot.replacement and slot.replacement.keeps)
+    return not kept and (slot.is_rolling or not earlier)
 
 
 def _reaches_neither_version(context: Context) -> bool:
@@ -128,7 +151,7 @@ def rolled_back(context: Context, fault: Problem) -> Group:
         spec=stable.spec,
         source=Source(release.launch_config, stable.version, since=int(context.memory.now)),
         former_recipes=tuple(it for it in group.recipes.values() if it != stable),
-        rejection=Rejection(group.spec, group.source, fault.message[:500], fault.code.value),
+        rejection=RolledBack(group.spec, group.source, fault.message[:500], fault.code.value),
         refusal=None,
         slots=tuple(replace(it, replacement=None) if it.is_rolling else it for it in group.slots),
     )
@@ -159,5 +182,5 @@ def settle(context: Context) -> Group:
     if group.held:
         over = bool(world.staying) and all(runs_new_version(world, it) for it in world.staying)
     else:
-        over = all(runs_new_version(world, it) or held_back(context, it) for it in world.staying)
+        over = all(runs_new_version(world, it) or held(world, it, Act.REPLACE) for it in world.staying)
     return replace(group, release=None) if over else group

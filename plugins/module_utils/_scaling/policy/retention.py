@@ -6,14 +6,13 @@
 from __future__ import annotations
 
 from ..model import handover, ownership
-from ..model.kind import View
 from ..model.snapshot import Resource, Snapshot
-from ..model.world import World
+from ..model.world import Owner, View, World
 
 
 def retained(world: World) -> list[tuple[Resource, View]]:
     """What the group keeps although no member uses it."""
-    kinds = world.kinds.having("retained")[::-1]
+    kinds = world.kinds.of(Owner)[::-1]
     return [found for member in world.members.values() for kind in kinds for found in kind.retained(world, member)]
 
 
@@ -21,7 +20,7 @@ def remembering(world: World) -> World:
     """With what is retained now, or was adopted as retained, added to what the notes call so."""
     adopted = (key for key, mark in handover.arriving(world.group).items() if mark.retain)
     ids = {*world.snapshot.notes.retained, *adopted, *(it.id for it, view in retained(world))}
-    return world.with_snapshot(world.snapshot.noting(retained=frozenset(ids & world.owned.keys())))
+    return world.noting(retained=frozenset(ids & world.owned.keys()))
 
 
 def needs_record(world: World) -> bool:

@@ -11,15 +11,15 @@ from functools import cached_property
 from ..._core.errors import Code
 from ..model.context import Context
 from ..model.group import Cause, Group, Replacement
+from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
-from ..model.world import Member
 from . import advice, batches, put_back, routes, updates
-from .health import Health, Verdict, is_unserved, judge
-from .releases import is_armed
-
-_NOT_READY = (Health.UNHEALTHY, Health.STOPPED, Health.UNKNOWN)
+from .health import Health, probe_key
+from .holds import held, is_out
+from .releases import is_armed, speaks_against_it
+from .status import Service, Status, Version, lacks_setup, status_of, why_not_serving
 
 
 class Rollout:
@@ -48,7 +48,7 @@ class Rollout:
     @cached_property
     def schedule(self) -> batches.Schedule:
         world = self._context.world
-        alone = any(kind.resizes_alone(world) for kind in world.kinds.having("resizes_alone"))
+        alone = any(kind.resizes_alone(world) for kind in world.kinds.of(Scheduler))
         return batches.schedule(self._standings, self._rolling, resizes_alone=alone)
 
     @property
@@ -83,14 +83,12 @@ class Rollout:
         if problem := self.problem():
             return [problem]
         return [
-            Wait(On.HEALTH, member.server.id, f"the health of {member.name} ({self._verdicts[number].detail})")
+            Wait(On.HEALTH, member.server.id, f"the health of {member.name} ({self._statuses[number].health.detail})")
             for number, member in self._members.items()
-            if member.server and self._verdicts[number].health in (Health.STARTING, Health.UNDECIDED)
+            if member.server and self._statuses[number].health.pending
         ]
 
     def problem(self) -> Problem | None:
-        way_back = advice.roll_back(self._context)
-        otherwise = f", or {way_back}" if way_back else ""
         refusal = self._context.group.refusal
         if (
             refusal
@@ -99,23 +97,28 @@ class Rollout:
         ):
             return Problem(
                 f"The rollout has stopped, because a member had to be put back twice. The last time: {refusal.reason} "
-                f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{otherwise}."
+                f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{self._or_go_back}."
             )
         for standing in self._standings if not self._context.group.returning else ():  # the way back is always open
-            verdict = self._verdicts[standing.slot]
+            member = self._members[standing.slot]
             if (
-                verdict.health is Health.UNHEALTHY
-                and not (standing.outdated or standing.drifted)
+                not (standing.outdated or standing.drifted)
+                and (verdict := speaks_against_it(self._context, member, member.serving))
                 and not self._renewing(standing.slot)
             ):
                 return Problem(
-                    f"The rollout has stopped: {self._members[standing.slot].name} runs the new version and is "
+                    f"The rollout has stopped: {member.name} runs the new version and is "
                     f"unhealthy ({verdict.detail})."
-                    + f" Mend or replace it{otherwise}."
+                    + f" Mend or replace it{self._or_go_back}."
                     * (not is_armed(self._context)),
                     Code.UNHEALTHY,
                 )
-        return None if self.schedule.batches else self.dead_end()
+        return self._cannot_verify() if self.schedule.batches else self.dead_end()
+
+    @property
+    def _or_go_back(self) -> str:
+        way_back = advice.roll_back(self._context)
+        return f", or {way_back}" if way_back else ""
 
     def dead_end(self) -> Problem | None:
         """Why members are left over after the last batch."""
@@ -123,22 +126,55 @@ class Rollout:
             return None
         renewed = {number for batch in self.schedule.batches for number in batch.slots}
         unready = ", ".join(
-            f"{self._members[it.slot].name} ({self._verdicts[it.slot].detail or 'it is not in its pools'})"
+            f"{self._members[it.slot].name} ({why_not_serving(self._context, self._statuses[it.slot])})"
             for it in self._standings
             if not it.ready and it.slot not in renewed
         )
         return Problem(
             f"The rollout cannot go on within `max_unavailable` ({self._rolling.max_unavailable}), because of "
-            f"members that are not ready: {unready}. Bring them back, raise `max_unavailable` or use `max_surge`."
+            f"members that are not ready: {unready}. Bring them back, raise `max_unavailable` or use `max_surge`.",
+            refuses=True,
         )
+
+    def _cannot_verify(self) -> Problem | None:
+        """A check that may be at fault takes nothing down: the successor could not pass it either."""
+        context, batch = self._context, self.schedule.batches[0]
+        key = probe_key(context.group.check)
+        # A new version may listen where the old one does not, and come with a check for that.
+        changed = key not in context.group.checks_passed and any(
+            it.startswith("probe") for it in context.group.checks_passed
+        )
+        for number in (
+            self.going_down.intersection(batch.in_place + batch.updated) if not context.group.returning else ()
+        ):
+            status, member = self._statuses[number], self._members[number]
+            probe, doubt = context.memory.probes.get(member.handle), status.health.doubt
+            if not (doubt and probe and probe.failures) or probe.server_error or (changed and probe.answered):
+                continue
+            if status.service is not Service.DOWN:
+                return Problem(
+                    f"{member.name} stays, because its health check fails ({probe.detail}) and {doubt.value}, so its "
+                    "successor could not be checked. Mend `health_check` or the way to the members. If they really "
+                    "are all down, roll with `max_surge`, or with `health_check: {type: status}`.",
+                    Code.UNHEALTHY,
+                    refuses=True,
+                )
+        return None
 
     def admit(self) -> Group:
         """The record with the finished batch closed and the next one open."""
         batch, group = self.schedule.batches[0], self._context.group
         opened, changed = self.replacements(batch), updates.unfinished(self._context.world) | self.updates(batch)
+        sick = {
+            n: self._members[n].handle for n in batch.updated if self._statuses[n].health.health is Health.UNHEALTHY
+        }
+        group = group.with_slots(
+            replace(it, was_sick=sick.get(it.number)) for it in group.staying if it.number in batch.updated
+        )
         return group.with_slots(
             updates.admitted(replace(slot, replacement=opened.get(slot.number)), changed.get(slot.number))
             for slot in group.staying
+            if slot.replacement or slot.update or slot.number in opened or slot.number in changed
         )
 
     @property
@@ -146,21 +182,15 @@ class Rollout:
         """The servers that the last batch replaced or updated, as a key for its pause."""
         replacements = (member.slot.replacement for member in self._members.values() if member.slot)
         replaced = [it.server_id for it in replacements if it and it.cause is Cause.ROLLOUT]
-        return " ".join([*replaced, *(it.server_id for it in map(updates.of, self._members.values()) if it)])
+        return " ".join([*replaced, *(it.server_id for it in (it.update for it in self._members.values()) if it)])
 
     def _renewing(self, number: int) -> bool:
         """The slot is about to get a new server anyway, or is being updated."""
         member = self._members[number]
-        if updates.is_under_way(self._context, member):
-            return True
-        server, replacement = member.server, member.slot.replacement if member.slot else None
-        return not server or server.stillborn or bool(replacement and replacement.server_id == server.id)
-
-    def _is_drained(self, member: Member) -> bool:
-        """A member that is due does not join its pools again first."""
-        world = self._context.world
-        outdated = bool(member.server and world.outdated(member.server))
-        return outdated and any(kind.is_drained(world, member) for kind in world.kinds.having("is_drained"))
+        server = member.server
+        if is_out(self._context.world, member):
+            return False
+        return not server or server.stillborn or bool(member.replacement) or updates.is_under_way(self._context, member)
 
     @cached_property
     def _choices(self) -> dict[int, routes.Choice]:
@@ -169,29 +199,29 @@ class Rollout:
         return {it.number: routes.choose(context, self._rolling, it, it.server) for it in behind if it.server}
 
     @cached_property
-    def _verdicts(self) -> dict[int, Verdict]:
-        return {number: judge(self._context, member, member.serving) for number, member in self._members.items()}
+    def _statuses(self) -> dict[int, Status]:
+        return {number: status_of(self._context, member) for number, member in self._members.items()}
 
     @cached_property
     def _standings(self) -> list[batches.Standing]:
-        world, group = self._context.world, self._context.group
+        return [self._standing(status) for status in self._statuses.values()]
 
-        def standing(number: int, member: Member) -> batches.Standing:
-            if self._renewing(number) or not member.server:
-                behind = member.slot is not None and group.gets_stable(member.slot)
-                return batches.Standing(number, ready=True, outdated=behind, replaceable=False)
-            route = self._choices[number].route if number in self._choices else Route.REPLACE
-            sick, waking = self._verdicts[number].health in _NOT_READY, member.slot is not None and member.slot.asleep
-            return batches.Standing(
-                number,
-                ready=not (sick or self._is_drained(member)),
-                sick=sick,
-                unserved=is_unserved(world, member) and not waking,  # that one joins before the first batch
-                outdated=world.outdated(member.server),
-                stable=world.runs_stable(member.server),
-                replaceable=member.server.status == "BUILD" or not routes.obstacle(self._context, member, route),
-                drifted=bool(routes.drift_to_mend(self._context, member)),
-                route=route,
-            )
-
-        return [standing(number, member) for number, member in self._members.items()]
+    def _standing(self, status: Status) -> batches.Standing:
+        """As it will be once the work that comes before the next batch is done."""
+        context, member, number = self._context, status.member, status.member.number
+        server, outdated = member.server, status.version is not Version.WANTED
+        if server is None or self._renewing(number):
+            behind = member.slot is not None and context.group.gets_stable(member.slot)
+            return batches.Standing(number, ready=self._renewing(number), outdated=behind, replaceable=False)
+        route = self._choices[number].route if number in self._choices else Route.REPLACE
+        unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
+        coming = context.intent.hold_added and not outdated if unset else status.health.pending
+        return batches.Standing(
+            number,
+            ready=status.service >= Service.READY or coming,
+            outdated=outdated,
+            stable=status.version is Version.STABLE,
+            replaceable=server.status == "BUILD" or not held(context.world, member, routes.act_of(route)),
+            drifted=bool(routes.drift_to_mend(context, member)),
+            route=route,
+        )

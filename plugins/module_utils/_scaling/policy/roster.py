@@ -11,49 +11,89 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..model.context import Context
-from ..model.group import Cause, Group, Slot
+from ..model.group import Cause, Group, Replacement, Slot
+from ..model.phases import Recorder
 from ..model.settings import amount
+from ..model.snapshot import Server
 from ..model.world import Member, World
-from . import put_back, releases, routes, sizing, updates
-from .health import Health, has_proved_itself, is_unserved, is_waking, judge
+from . import budget, put_back, releases, routes, sizing, updates
+from .health import judge
+from .holds import Act, Hold, held, is_asleep, is_out, is_waking
+from .status import Service, Status, Version, is_surplus, lacks_setup, lacks_traffic, status_of
 
 
 def reconcile(context: Context) -> Group:
     context = context.with_group(put_back.settle(context))
+    context = context.with_group(_reconsidering_surplus(context))
     slots = _with_zones(context.world, _resized(context, list(context.group.slots)))
-    for kind in context.world.kinds.having("assign"):
+    for kind in context.world.kinds.of(Recorder):
         slots = kind.assign(context, slots)
-    slots = [updates.reconsidered(context, slot) for slot in slots if not slot.leaving or slot.hook_owed]
+    slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
     return replace(context.group, slots=tuple(_without_void_replacement(context, slot) for slot in slots))
 
 
-def settle(context: Context, *, waited: bool) -> Group:
+def settle(context: Context) -> Group:
     """Close the replacements that are over. One of a rollout stays open until it passes, so that reruns fail too."""
-    context = context.with_group(updates.settle(context, waited=waited))
-    context, closed = context.with_group(put_back.settle(context)), []
-    for member in context.world.staying:
-        slot, server = member.slot, member.server
-        if not (slot and slot.replacement and server):
-            continue
-        if server.id == slot.replacement.server_id:
-            over = member.number in context.memory.failed and slot.replacement.cause is Cause.REQUEST
-            over = over and server.id not in context.intent.released  # a member that was drained is still owed
-        elif context.world.outdated(server):
-            over = True
-        elif (context.intent.hold_added and slot.configured != server.id) or (
-            slot.replacement.former and not server.launched
-        ):
-            over = False
-        else:
-            binding = slot.replacement.cause is Cause.ROLLOUT and waited
-            over = not binding or has_proved_itself(context, member)
-        closed += [replace(slot, replacement=None)] * over
-    return releases.settle(context.with_group(_awake(context.world.with_group(context.group.with_slots(closed)))))
+    context = context.with_group(updates.settle(context))
+    context = context.with_group(put_back.settle(context))
+    world = context.world
+    group = world.group.with_slots(_settled(context, it, it.slot) for it in world.staying if it.slot)
+    group = replace(group, slots=tuple(it for it in group.slots if _is_listed(world, it)))
+    return releases.settle(context.with_group(group))
 
 
-def _awake(world: World) -> Group:
-    started = (it.slot for it in world.staying if not (world.is_out(it) or is_waking(it)))
-    return world.group.with_slots(replace(slot, asleep=False) for slot in started if slot and slot.asleep)
+def _settled(context: Context, member: Member, slot: Slot) -> Slot:
+    server = member.server
+    if slot.replacement and server and _is_over(context, member, server, slot.replacement):
+        slot = replace(slot, replacement=None)
+    awake = server is None or not (server.halted or is_waking(member) or server.resizing)
+    return replace(slot, asleep=False) if is_asleep(member) and awake and not is_out(context.world, member) else slot
+
+
+def _is_over(context: Context, member: Member, server: Server, replacement: Replacement) -> bool:
+    if member.replacement:
+        given_up = member.number in context.memory.failed and replacement.cause is Cause.REQUEST
+        return given_up and server.id not in context.intent.released  # a member that was drained is still owed
+    if context.world.outdated(server):
+        return True
+    if (context.intent.hold_added and lacks_setup(context, member, server)) or (
+        replacement.former and not server.launched
+    ):
+        return False
+    if replacement.cause is not Cause.ROLLOUT:
+        return True
+    return judge(context, member, member.serving).proved and not lacks_traffic(context.world, member)
+
+
+def _is_listed(world: World, slot: Slot) -> bool:
+    member = world.members.get(slot.number)
+    return slot.stays or slot.hook_owed or (is_surplus(slot) and member is not None and member.server is not None)
+
+
+def _reconsidering_surplus(context: Context) -> Group:
+    """The choice of a scale-in that was cut short stands, unless too few of those that it kept can still serve."""
+    group, members = context.group, context.world.members.values()
+    usable = [it for it in members if is_surplus(it.slot) and _can_serve(status_of(context, it))]
+    if not usable or sum(
+        _can_serve(status_of(context, it)) for it in context.world.staying
+    ) >= budget.floor_of_scale_in(context):
+        return group
+    return group.with_slots(_called_back(it.slot) for it in usable if it.slot)
+
+
+def _can_serve(status: Status) -> bool:
+    return status.service is not Service.DOWN or (is_waking(status.member) and status.health.pending)
+
+
+def _is_on_its_way(context: Context, member: Member) -> bool:
+    """Whether this run is going to boot its server, or to have it configured."""
+    server = member.server
+    unset = server and server.runs and context.intent.hold_added and lacks_setup(context, member, server)
+    return not is_out(context.world, member) and bool(server is None or not server.launched or unset)
+
+
+def _called_back(slot: Slot) -> Slot:
+    return replace(slot, leaving=False, surplus=False, hook_owed=False)
 
 
 def note_service(world: World) -> Group:
@@ -65,42 +105,52 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     group, members = context.group, context.world.members
     if group.stopped:
         return slots
-    staying = [slot for slot in slots if not slot.leaving]
+    staying = [slot for slot in slots if slot.stays]
     surplus = len(staying) - group.desired_capacity
     if surplus > 0:
-        serving = {slot.number for slot in staying if _takes_traffic(context.world, members[slot.number])}
-        idle = {slot.number for slot in staying} - serving if serving else set()
-        candidates = [_candidate(context, members[it.number], it, idle=it.number in idle) for it in staying]
-        if group.held and group.release:
-            canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
-            leaving = set(sizing.pick_beside_canary(candidates, surplus, group.termination_policy, canaries))
-        else:
-            leaving = set(sizing.pick_for_removal(candidates, surplus, group.termination_policy))
-        return [replace(slot, leaving=True, replacement=None) if slot.number in leaving else slot for slot in slots]
-    # Members on their way out are called back first, as new slots: their removal hook may have undone things.
+        leaving = _chosen_to_leave(context, staying, surplus)
+        return [
+            replace(it, leaving=True, surplus=True, replacement=None) if it.number in leaving else it for it in slots
+        ]
+    # Members on their way out are called back first. They are configured again: their removal hook may have run.
     running = [number for number, member in members.items() if member.server]
     returning = [number for number, member in members.items() if any(not it.per_turn for it in member.resources)]
     numbers = sizing.pick_numbers({slot.number for slot in staying}, -surplus, [*running, *returning])
     added = {number: Slot(number) for number in numbers}
-    added |= {it.number: Slot(it.number, it.zone, it.address) for it in slots if it.number in added}
+    added |= {it.number: _called_back(it.configuring(None)) for it in slots if it.number in added}
     return [*(slot for slot in slots if slot.number not in added), *added.values()]
 
 
-def _takes_traffic(world: World, member: Member) -> bool:
-    return not (world.is_out(member) or is_unserved(world, member))
+def _chosen_to_leave(context: Context, staying: list[Slot], how_many: int) -> set[int]:
+    """Fewer, if too few would be left that can serve."""
+    group = context.group
+    statuses = {it.number: status_of(context, context.world.members[it.number]) for it in staying}
+    candidates = [_candidate(context, statuses[it.number], it) for it in staying]
+    if group.held and group.release:
+        canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
+        picked = sizing.pick_beside_canary(candidates, how_many, group.termination_policy, canaries)
+    else:
+        picked = sizing.pick_for_removal(candidates, how_many, group.termination_policy)
+    usable = {number for number, it in statuses.items() if _can_serve(it)}
+    # The gate holds the removals back until these do serve.
+    coming = {number for number, it in statuses.items() if _is_on_its_way(context, it.member)} - set(picked)
+    spare = max(len(usable | coming) - budget.floor_of_scale_in(context), 0)
+    return set(picked) - set([it for it in picked if it in usable][spare:])
 
 
-def _candidate(context: Context, member: Member, slot: Slot, *, idle: bool) -> sizing.Candidate:
-    server = member.server
+def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate:
+    member, verdict = status.member, status.health
+    if status.service is Service.SERVING or is_waking(member) or verdict.settling:
+        broken = 0
+    else:
+        broken = 1 if _can_serve(status) or verdict.pending else 2
     return sizing.Candidate(
         slot.number,
         zone=slot.zone,
-        broken=idle
-        or not (server and (server.serves or is_waking(member)))
-        or judge(context, member, member.serving).health is Health.UNHEALTHY,
-        outdated=server is not None and context.world.outdated(server),
-        stable=server is not None and context.world.runs_stable(server),
-        removable=not (slot.protected or slot.standby or (server and server.locked)),
+        broken=broken,
+        outdated=status.version is not Version.WANTED,
+        stable=status.version is Version.STABLE,
+        removable=not held(context.world, member, Act.SCALE_IN),
     )
 
 
@@ -114,7 +164,7 @@ def _with_zones(world: World, slots: list[Slot]) -> list[Slot]:
         seen = (it.zone for it in (member.server, *member.resources) if it)
         return next((zone for zone in seen if zone in zones), None)
 
-    staying = [slot for slot in slots if not slot.leaving]
+    staying = [slot for slot in slots if slot.stays]
     spread = sizing.spread(zones, [present_zone(slot) for slot in staying])
     assigned = dict(zip((slot.number for slot in staying), spread, strict=True))
     return [
@@ -123,23 +173,26 @@ def _with_zones(world: World, slots: list[Slot]) -> list[Slot]:
 
 
 def _without_void_replacement(context: Context, slot: Slot) -> Slot:
-    member, replacement = context.world.members.get(slot.number), slot.replacement
-    if not member or not replacement or not member.server or member.server.id != replacement.server_id:
+    world, replacement = context.world, slot.replacement
+    member = world.members.get(slot.number)
+    if not member or not replacement or not member.replacement:
         return slot
+    drained = member.handle in context.intent.released
+    void = held(world, member, Act.REPLACE) in (Hold.STANDBY, Hold.GROUP_STOPPED, Hold.PROTECTED)
     # A verdict grows old. A run that heals reaches it again if it still holds.
-    void = slot.protected or context.world.is_out(member)
-    void = void or (replacement.cause is Cause.HEAL and member.handle not in context.intent.released)
+    void = void or (replacement.cause is Cause.HEAL and not drained)
+    unavailable, surge = budget.budgets(budget.terms(context), len(world.staying))
     if replacement.cause is Cause.ROLLOUT and context.intent.roll:
-        rolling = context.rolling
-        surging = bool(rolling and amount(rolling.max_surge, 1, round_up=True))
-        wanted = rolling and routes.is_behind(context, member) and (surging or not replacement.surge)
+        wanted = context.rolling and routes.is_behind(context, member) and (surge or not replacement.surge)
         # What an earlier run admitted but never began has to fit today's budget again.
-        begun = member.trial or member.handle in context.intent.released
-        void = void or not wanted or not begun
+        void = void or not wanted or not (member.trial or drained)
     if void:
         return replace(slot, replacement=None)
+    surges = replacement.surge
+    if replacement.cause is Cause.REQUEST and not (member.trial or drained):
+        surges = not unavailable and _can_serve(status_of(context, member))
     # The recipe may have changed since the decision, and with it whether there is anything to put back.
-    current = put_back.replacement(
-        context.world, member, replacement.cause, replacement.reason, surge=replacement.surge
+    cause, reason, keeps = replacement.cause, replacement.reason, bool(replacement.keeps)
+    return replace(
+        slot, replacement=put_back.replacement(world, member, cause, reason, surge=surges, keep_version=keeps)
     )
-    return replace(slot, replacement=current)

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from ..._core.times import parse_time
 from ..model.context import Context
 from ..model.group import Setting
+from ..model.observing import Reporter
 from ..model.settings import RollingUpdate
 from ..model.snapshot import Server
 from ..model.update import ROUTES, Route, differences, has_flavor
 from ..model.world import Member, World
-from . import batches
-from .health import held_back, is_waking
+from .budget import budgets
+from .holds import Act
 
 ROOT_DISKS: Setting[dict[str, int]] = Setting("root_disks", dict[str, int], {}, option=False)
 """In GiB, by the id of a flavor. A recipe does not hold it."""
@@ -33,7 +34,7 @@ def drift(world: World, member: Member) -> list[str]:
     server = member.server
     if server is None or not server.launched or server.status in ("BUILD", "UNKNOWN"):
         return []
-    return sorted(word for kind in world.kinds.having("drift") for word in kind.drift(world, member, server))
+    return sorted(word for kind in world.kinds.of(Reporter) for word in kind.drift(world, member, server))
 
 
 def drift_to_mend(context: Context, member: Member) -> list[str]:
@@ -49,11 +50,8 @@ def is_behind(context: Context, member: Member) -> bool:
     return member.server is not None and (context.world.outdated(member.server) or bool(drift_to_mend(context, member)))
 
 
-def obstacle(context: Context, member: Member, route: Route) -> str | None:
-    """Why the rollout passes over a member, if so. Completes "it is ..."."""
-    status = member.server.status if member.server and not is_waking(member) else "ACTIVE"
-    down = f"in {status}" if route is not Route.REPLACE and status != "ACTIVE" else None
-    return held_back(context, member) or down
+def act_of(route: Route) -> Act:
+    return Act.REPLACE if route is Route.REPLACE else Act.UPDATE
 
 
 def choose(context: Context, rolling: RollingUpdate, member: Member, server: Server) -> Choice:
@@ -78,12 +76,14 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
         if own.spec.flavor_name == target.spec.flavor_name:
             return replaced("its flavor was made anew under the same name")
         words.remove("flavor")  # it was resized by hand
-    if "flavor" in words:
-        if not batches.budgets(rolling, len(world.staying))[0]:
-            return replaced("`max_unavailable` allows no resize")
-        if server.image_id and ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb) < server.root_gb:
-            return replaced("a resize cannot shrink its disk")
     route = max((ROUTES[word] for word in words), key=list(Route).index, default=Route.LIVE)
+    if route is not Route.LIVE and not budgets(rolling, len(world.staying))[0]:
+        return replaced(
+            f"`max_unavailable` allows no {'resize' if 'flavor' in words else 'change that may cut it off'}"
+        )
+    disk = ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb)
+    if "flavor" in words and server.image_id and disk < server.root_gb:
+        return replaced("a resize cannot shrink its disk")
     shown = (f"flavor {server.flavor_name} -> {target.spec.flavor_name}" if it == "flavor" else it for it in words)
     what = ", ".join(shown) or "it has all that the recipe asks for"
     return Choice(route, f"{what} ({f'version {target.version}' if behind else 'it has drifted'})", bool(drifted))

@@ -15,7 +15,8 @@ from itertools import count, islice
 class Candidate:
     slot: int
     zone: str | None = None
-    broken: bool = False
+    broken: int = 0
+    """1 if it does not serve as it should, and 2 if it is known not to serve at all."""
     outdated: bool = False
     removable: bool = True
     spared: bool = False
@@ -35,7 +36,7 @@ def pick_for_removal(members: Sequence[Candidate], how_many: int, policy: str) -
     queues: dict[tuple[int, str | None], list[tuple[int, int]]] = {}
     for eagerness, member in enumerate(ordered):
         if member.removable:
-            tier = 2 if member.broken else -1 if member.spared else int(member.outdated)
+            tier = 1 + member.broken if member.broken else -1 if member.spared else int(member.outdated)
             queues.setdefault((tier, member.zone), []).append((eagerness, member.slot))
     picked: list[int] = []
     while queues and len(picked) < how_many:

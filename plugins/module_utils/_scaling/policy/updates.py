@@ -8,33 +8,20 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..model.context import Context
-from ..model.group import Group, Refusal, Slot
+from ..model.group import BootFailure, Group, Slot
 from ..model.snapshot import Server
-from ..model.update import ROUTES, Route, Update, has_flavor
+from ..model.update import ROUTES, Route, Update
 from ..model.world import Member, World
-from .health import has_proved_itself, held_back
+from .health import judge
+from .holds import Act, Hold, held, is_out
 from .routes import drift
-
-
-def of(member: Member) -> Update | None:
-    update = member.slot.update if member.slot else None
-    return update if update and member.server and member.server.id == update.server_id else None
-
-
-def is_resizing(server: Server) -> bool:
-    return server.status in ("RESIZE", "REVERT_RESIZE") or (server.task or "").startswith("resize")
-
-
-def has_begun(world: World, server: Server, update: Update) -> bool:
-    """Whether Nova has been asked for the update's resize."""
-    resized = has_flavor(server, world.group.recipes[update.to].spec)
-    return update.route is Route.RESIZE and (resized or is_resizing(server))
+from .status import lacks_traffic, was_sick
 
 
 def is_applied(world: World, member: Member, update: Update) -> bool:
     """Whether all that is left is to check the member and to give it its traffic."""
     server = member.server
-    if server is None or _holds_two_hosts(world, server, update):
+    if server is None or holds_two_hosts(world, server, update):
         return False
     if update.undone:
         return update.route is Route.RESIZE
@@ -45,21 +32,21 @@ def is_applied(world: World, member: Member, update: Update) -> bool:
 
 def steering(context: Context, member: Member) -> Update | None:
     """The update that this run is to go on with. Any run finishes a resize that has begun."""
-    world, update, server, slot = context.world, of(member), member.server, member.slot
+    world, update, server, slot = context.world, member.update, member.server, member.slot
     if not (update and server and slot and member.stays) or server.status == "ERROR":
         return None
-    if slot.replacement and slot.replacement.server_id == server.id:
+    if member.replacement:
         return None
-    if _holds_two_hosts(world, server, update):
+    if holds_two_hosts(world, server, update):
         return update
-    if world.is_out(member):
+    if is_out(world, member):
         return None
     if is_applied(world, member, update):
         return update if server.status == "ACTIVE" else None
-    resized = has_begun(world, server, update)
+    resized = world.resize_has_begun(server, update)
     if update.route is Route.RESIZE and not resized:
         return update if context.intent.roll else None
-    free = server.status == "ACTIVE" and not held_back(context, member)
+    free = server.status == "ACTIVE" and not held(world, member, Act.UPDATE)
     return update if free and (context.intent.roll or resized) else None
 
 
@@ -68,21 +55,15 @@ def is_under_way(context: Context, member: Member) -> bool:
     return update is not None and not is_applied(context.world, member, update)
 
 
-def awaits_resize(world: World, member: Member) -> bool:
-    """Another run may have drained it, and be running its removal hook this minute."""
-    update = of(member)
-    return update is not None and update.route is Route.RESIZE and not is_applied(world, member, update)
-
-
 def admitted(slot: Slot, update: Update | None) -> Slot:
     """A resized server is configured again: its roles may go by its size."""
     resizes = update is not None and update.route is Route.RESIZE
-    return replace(slot, update=update, configured=None if resizes else slot.configured)
+    return replace(slot.configuring(None) if resizes else slot, update=update)
 
 
 def unfinished(world: World) -> dict[int, Update]:
     """By slot. They outlast their batch if a member is stopped or locked midway."""
-    return {it.number: update for it in world.staying if (update := of(it)) and not is_applied(world, it, update)}
+    return {it.number: update for it in world.staying if (update := it.update) and not is_applied(world, it, update)}
 
 
 def reconsidered(context: Context, slot: Slot) -> Slot:
@@ -91,10 +72,10 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     member = world.members.get(slot.number)
     if slot.update is None or member is None:
         return slot
-    update, server = of(member), member.server
-    if not (update and server and world.recipe_of(server) and update.to in world.group.recipes) or slot.leaving:
+    update, server = member.update, member.server
+    if not (update and server and world.recipe_of(server) and update.to in world.group.recipes) or not slot.stays:
         return replace(slot, update=None)
-    if world.is_out(member) and _holds_two_hosts(world, server, update):  # it can pass no check
+    if is_out(world, member) and holds_two_hosts(world, server, update):  # it can pass no check
         return _undone(slot)
     if not context.intent.roll or update.undone:
         return slot
@@ -103,12 +84,12 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
         slot = replace(slot, update=replace(update, to=world.group.spec.digest))
     if is_applied(world, member, update):
         return slot if stands else replace(slot, update=None)
-    if update.route is not Route.RESIZE or _holds_two_hosts(world, server, update):
+    if update.route is not Route.RESIZE or holds_two_hosts(world, server, update):
         return slot if stands else _undone(slot)
-    if has_begun(world, server, update):
+    if world.resize_has_begun(server, update):
         return slot
     # What an earlier run admitted but never began has to fit today's budget again.
-    drained = member.handle in context.intent.released and not slot.protected
+    drained = member.handle in context.intent.released and held(world, member, Act.UPDATE) in (None, Hold.STOPPED)
     return slot if stands and drained and context.rolling else replace(slot, update=None)
 
 
@@ -118,29 +99,31 @@ def given_up(context: Context, slot: Slot) -> Group:
     if cause is None or cause.refuses:  # the member was not touched
         return group.with_slots([_undone(slot)])
     again = bool(group.refusal and (group.refusal.rehearsed or group.refusal.final))
-    return replace(group.with_slots([_undone(slot)]), refusal=Refusal(cause.message[:500], rehearsed=True, final=again))
+    return replace(
+        group.with_slots([_undone(slot)]), refusal=BootFailure(cause.message[:500], rehearsed=True, final=again)
+    )
 
 
-def settle(context: Context, *, waited: bool) -> Group:
+def settle(context: Context) -> Group:
     """Close the updates that are over. One that has yet to pass its check stays open, so that reruns fail too."""
     world, closed = context.world, []
     for member in world.staying:
-        update, slot = of(member), member.slot
+        update, slot = member.update, member.slot
         if not (slot and slot.update) or (update and not is_applied(world, member, update)):
             continue
         if update and update.route is Route.RESIZE and context.intent.hold_added and not slot.configured:
             continue
-        checked = update and waited and not update.undone and update.route is not Route.LIVE
-        if not checked or has_proved_itself(context, member):
+        checked = update and not update.undone and update.route is not Route.LIVE and not was_sick(member)
+        if not checked or (judge(context, member, member.serving).proved and not lacks_traffic(world, member)):
             closed.append(replace(slot, update=None))
     return context.group.with_slots(closed)
 
 
-def _holds_two_hosts(world: World, server: Server, update: Update) -> bool:
-    return (server.unconfirmed or is_resizing(server)) and has_begun(world, server, update)
+def holds_two_hosts(world: World, server: Server, update: Update) -> bool:
+    return (server.unconfirmed or server.resizing) and world.resize_has_begun(server, update)
 
 
 def _undone(slot: Slot) -> Slot:
     """A revert also takes back what the hook for new servers did to the disk."""
     update = slot.update and replace(slot.update, undone=True)
-    return replace(slot, update=update, configured=None if update and update.route is Route.RESIZE else slot.configured)
+    return replace(slot.configuring(None) if update and update.route is Route.RESIZE else slot, update=update)

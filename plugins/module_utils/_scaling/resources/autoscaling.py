@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from ..._core.times import format_time
 from ..model.autoscale import AUTOSCALE, AVERAGE, TREND, Autoscale, Trend
 from ..model.group import Group, State
-from ..model.kind import Declared, Kind, View
-from ..model.world import World
+from ..model.observing import Reporter
+from ..model.world import View, World
 from ..options.autoscale import autoscale
+from ..options.declaring import Declared, Declarer
 
 
-class Autoscaling(Kind):
+class Autoscaling(Declarer, Reporter):
     settings = (AUTOSCALE, TREND)
 
     def declare(self, task: Declared, group: Group) -> Group:

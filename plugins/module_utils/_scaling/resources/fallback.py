@@ -16,11 +16,13 @@ from ..._cloud import lookup
 from ..._core.errors import InvalidInput
 from ..model.context import Asking, Context, Site
 from ..model.group import Group, Setting, Slot
-from ..model.kind import Declared, Kind, View
+from ..model.observing import Reporter
+from ..model.phases import Builder, Recorder
 from ..model.plan import Amend, Room
 from ..model.snapshot import Server
 from ..model.spec import Flavor
-from ..model.world import Member, Turn, World, per_world
+from ..model.world import Dispensable, Member, Turn, View, World, per_world
+from ..options.declaring import Declared, Declarer
 from .questions import Zones
 from .volume.zones import can_follow
 
@@ -34,8 +36,11 @@ class Fallback:
 FALLBACK: Setting[Fallback | None] = Setting("fallback", Fallback | None, None)
 
 
-class Fallbacks(Kind):
+class Fallbacks(Dispensable, Declarer, Recorder, Builder, Reporter):
     settings = (FALLBACK,)
+
+    def concerns(self, world: World) -> bool:
+        return FALLBACK.of(world.group) is not None
 
     def declare(self, task: Declared, group: Group) -> Group:
         given = task.options["fallback"]
@@ -55,7 +60,7 @@ class Fallbacks(Kind):
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         slots = [_where_it_is(context.world, slot) if slot.meant_for else slot for slot in slots]
-        sizes = Counter(slot.zone for slot in slots if not slot.leaving)
+        sizes = Counter(slot.zone for slot in slots if slot.stays)
         zones = context.group.availability_zones
 
         def is_missed(slot: Slot) -> bool:

@@ -7,21 +7,23 @@ from __future__ import annotations
 
 from ..model.context import Context
 from ..model.group import Group
-from ..model.handover import ADOPTED, ARRIVING, DEPARTING, Adopted, departing
-from ..model.kind import Kind
+from ..model.handover import ADOPTED, ARRIVING, DEPARTING, REMOVED_NAMES, Adopted, departing
+from ..model.observing import Reporter
+from ..model.phases import Shared
 from ..model.plan import Amend, Items, Label
 from ..model.world import World
+from ..options.adopting import Adopter
 
 
-class Handovers(Kind):
-    settings = (ARRIVING, DEPARTING, ADOPTED)
+class Handovers(Shared, Reporter):
+    settings = (ARRIVING, DEPARTING, ADOPTED, REMOVED_NAMES)
 
     def shared(self, context: Context, track: int) -> Items:
         world, left = context.world, []
         for key, mark in departing(world.group).items():
             if resource := world.snapshot.resources.get(key):
                 label = Label(track, world.group.member_name(mark.slot), "it is detached")
-                left += [it for kind in world.kinds.having("detach") for it in kind.detach(context, label, resource)]
+                left += [it for kind in world.kinds.of(Adopter) for it in kind.detach(context, label, resource)]
         yield from left
         group = _without_what_is_done(world)
         if not left:

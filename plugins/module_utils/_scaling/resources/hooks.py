@@ -13,17 +13,23 @@ from dataclasses import replace
 from ..._core.errors import Code, Refused
 from ..model.context import Context, Intent, Site
 from ..model.group import Group, Setting, Slot, State
-from ..model.kind import Kind
-from ..model.plan import Items, Notice, On, Problem, Wait
+from ..model.observing import Reporter
+from ..model.phases import Builder, Recorder
+from ..model.plan import Items, Notice, On, Plan, Problem, Wait
 from ..model.snapshot import Server
+from ..model.traffic import Traffic, Witness
 from ..model.world import Member, World
+from ..policy.holds import Act, held, is_out
+from ..policy.status import Service, lacks_setup, status_of
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
 HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), option=False)
 ADDED, REMOVAL = "added", "removing"
+HOOK_SECONDS = 600
+"""For so long a removal hook is taken to be still running, in the play that was told to run it."""
 
 
-class Hooks(Kind):
+class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
     settings = (REQUIRED, HAD)
 
     def note(self, context: Context) -> Group:
@@ -33,7 +39,19 @@ class Hooks(Kind):
         if intent.require_hooks is not None:
             group = REQUIRED.set(group, intent.require_hooks)
         had = set() if intent.skip_hooks and intent.require_hooks is False else set(HAD.of(group))
+        if intent.skip_hooks or (intent.hold_added and ADDED not in had):  # these serve as they are
+            running = (it for it in context.world.staying if it.server and it.server.launched)
+            group = group.with_slots(
+                replace(it.slot, was_configured=it.handle)
+                for it in running
+                if it.slot and _is_unset(it.slot, it.handle)
+            )
         return HAD.set(group, tuple(sorted(had | _present(intent))))
+
+    def note_left(self, context: Context, left: Plan) -> Group:
+        due = (context.world.members[number] for number, wait in left.hooks if wait.on is On.REMOVAL_HOOK)
+        told = (_released(context, it.slot, it.handle) for it in due if it.slot and context.intent.hold_removals)
+        return context.group.with_slots(told)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         members = context.world.members
@@ -41,6 +59,13 @@ class Hooks(Kind):
 
     def check(self, context: Context, site: Site) -> Items:
         if _lacks(context, ADDED):
+            if site.member.server and status_of(context, site.member).service is not Service.DOWN:
+                yield Problem(
+                    _successor_unset(context, site.member),
+                    Code.HOOKS_REQUIRED,
+                    refuses=True,
+                    only_if_serving=not site.trial,
+                )
             yield Notice(
                 f"Group '{context.group.name}' has had roles or a hook for new members that this run lacks, so its "
                 "new servers are not configured. The next run that has them will do that."
@@ -48,13 +73,23 @@ class Hooks(Kind):
 
     def configure(self, context: Context, site: Site, server: Server) -> Items:
         slot, due = site.member.slot, context.intent.hold_added and not _lacks(context, ADDED)
-        if due and slot and slot.configured != server.id and server.runs:
-            yield Wait(On.ADDED_HOOK, server.id)
+        if site.trial and leaves_unconfigured(context, site):
+            yield Problem(_successor_unset(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
+        if due and slot and server.runs and (slot.configured != server.id or slot.released == server.id):
+            yield from () if _may_be_in_its_hook(context, site.member, server) else [Wait(On.ADDED_HOOK, server.id)]
+
+    def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
+        if member.slot and member.slot.released == server.id:
+            return "its removal hook has been started"
+        unset = member.slot and _is_unset(member.slot, server.id) and not context.intent.skip_hooks
+        return "its roles have not run" if unset and ADDED in HAD.of(context.group) else None
 
     def withdraw(self, context: Context, site: Site) -> Items:
         member, intent = site.member, context.intent
-        if context.world.is_out(member):  # its server stays, and a removal hook may wipe it or take it out of a cluster
-            if REMOVAL in HAD.of(context.group) and member.server and member.server.serves:
+        if is_out(
+            context.world, member
+        ):  # its server stays, and a removal hook may wipe it or take it out of a cluster
+            if REMOVAL in HAD.of(context.group) and member.server and member.server.runs:
                 yield Notice(
                     f"The removal roles and hook do not run for a member of group '{context.group.name}' that is on "
                     "standby or is stopped. If they are what takes its traffic away, do that yourself."
@@ -62,7 +97,7 @@ class Hooks(Kind):
             return
         if member.stays and _is_forbidden(context, member, replaced=True):
             yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
-        owed = member.slot.hook_owed if member.slot and member.slot.leaving else False
+        owed = member.slot is not None and not member.stays and member.slot.hook_owed
         if _lacks(context, REMOVAL) and _is_unannounced(context, member) and (intent.hold_removals or not owed):
             yield Notice(
                 f"Group '{context.group.name}' has had removal roles or a removal hook that this run lacks, so its "
@@ -79,19 +114,59 @@ class Hooks(Kind):
 
 def leaves_unconfigured(context: Context, site: Site) -> bool:
     """Whether the server still needs roles or a hook, and this run does not have them."""
-    slot, server = site.member.slot, None if site.planned else site.turn.server
-    return _lacks(context, ADDED) and not (slot and server and slot.configured == server.id)
+    server = None if site.planned else site.turn.server
+    return _lacks(context, ADDED) and (server is None or bool(lacks_setup(context, site.member, server)))
+
+
+def _is_unset(slot: Slot, server_id: str) -> bool:
+    return server_id not in (slot.configured, slot.was_configured)
+
+
+def _released(context: Context, slot: Slot, handle: str) -> Slot:
+    return slot if slot.released == handle else replace(slot, released=handle, released_at=int(context.memory.now))
+
+
+def _may_be_in_its_hook(context: Context, member: Member, server: Server) -> bool:
+    """Another play may be running it this minute, to go on with a change that this run leaves alone."""
+    slot = member.slot
+    begun = slot and slot.released == server.id and context.memory.now < slot.released_at + HOOK_SECONDS
+    return bool(
+        begun
+        and not context.intent.roll
+        and (member.replacement or member.update)
+        and not held(context.world, member, Act.REPLACE)
+    )
+
+
+def _is_as_before(context: Context, member: Member, slot: Slot) -> bool:
+    """Whether a removal hook no longer speaks against the slot. With no roles to run again, its check has to tell."""
+    if member.server is None or member.server.id != slot.released:
+        return True
+    if not slot.stays or (ADDED in HAD.of(context.group) and not context.intent.skip_hooks):
+        return False
+    return not _may_be_in_its_hook(context, member, member.server)
+
+
+def _successor_unset(context: Context, member: Member) -> str:
+    return (
+        f"{member.name} stays, because its successor could not serve: group '{context.group.name}' has roles or a "
+        "hook for new members that this run lacks. Run it with them, or add `skip_hooks: true` to go without."
+    )
 
 
 def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     intent = context.intent
     for turn in member.turns if intent.configured else ():
         if turn.server and turn.server.id in intent.configured:
-            slot = replace(slot, configured=turn.server.id)
+            own = slot.configured == member.handle or slot.configured is None
+            slot = slot.configuring(turn.server.id) if own else replace(slot, configured=turn.server.id)
+            slot = replace(slot, released=None) if slot.released == turn.server.id else slot
     if member.handle in intent.released:
         # Whichever server the slot ends up with is announced again: the hook may have undone things by name.
-        slot = replace(slot, configured=None)
-    if not slot.leaving:
+        slot = _released(context, slot.configuring(None), member.handle)
+    elif slot.released and _is_as_before(context, member, slot):
+        slot = replace(slot, released=None, released_at=0)
+    if slot.stays:
         return slot
     if not slot.hook_owed and _is_forbidden(context, member, replaced=False):
         raise Refused(f"{_required(context, member)} Nothing was changed.", code=Code.HOOKS_REQUIRED)

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ..model.kind import Kinds
+from ..model.kinds import Kinds
 from .autoscaling import Autoscaling
 from .dns_record.kind import DnsRecords
 from .fallback import Fallbacks

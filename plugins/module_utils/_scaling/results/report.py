@@ -10,10 +10,12 @@ from collections.abc import Iterator, Mapping
 from ..._core.report import Report
 from ..model.context import Context
 from ..model.group import State
+from ..model.observing import Reporter
 from ..model.outcome import Outcome
 from ..model.plan import On
 from ..model.world import World
 from ..policy import retention, routes, updates
+from ..policy.holds import Act, Hold, held, in_words
 from . import diff, handovers, standby, summary, views
 from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
@@ -92,7 +94,7 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
     if len(world.staying) > group.desired_capacity and not group.stopped:
         yield (
             f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
-            "and locked members are not removed, nor those on standby."
+            "and locked members are not removed, nor those on standby, nor those that are needed to keep it serving."
         )
     for member in world.members.values() if not context.intent.hold_removals else ():
         if member.slot and member.slot.hook_owed:
@@ -109,14 +111,19 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
             and not updates.is_under_way(context, member)
         ):
             state = "is outdated" if world.outdated(member.server) else "has drifted"
-            if obstacle := routes.obstacle(
-                context, member, routes.choose(context, rolling, member, member.server).route
+            if obstacle := held(
+                world, member, routes.act_of(routes.choose(context, rolling, member, member.server).route)
             ):
-                yield f"{member.name} {state}, but the rollout passes over it because it is {obstacle}."
+                why = in_words(member, obstacle)
+                yield f"{member.name} {state}, but the rollout passes over it because it is {why}."
     mended = {*expected, *(write.label.track for write in outcome.writes if outcome.forecast)}
     drifted: dict[str, list[str]] = {}
     for member in world.staying:
-        as_it_is = member.number not in mended and not member.standby and not updates.is_under_way(context, member)
+        as_it_is = (
+            member.number not in mended
+            and held(world, member, Act.SERVE) is not Hold.STANDBY
+            and not updates.is_under_way(context, member)
+        )
         if as_it_is and (words := routes.drift(world, member)):
             drifted.setdefault(", ".join(words), []).append(member.name)
     for words_shown, members in drifted.items():
@@ -129,5 +136,11 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
             f"The {copy.noun} {copy.name} ({copy.id}) carries the mark of group '{group.name}' but is not the group's, "
             "so it is left alone. To end this warning, remove the `flotilla` mark from its metadata or description."
         )
-    for kind in world.kinds.having("warnings"):
+    for kind in world.kinds.of(Reporter):
         yield from kind.warnings(context)
+
+
+def stored_size(report: Report) -> int | None:
+    """The size that a run has left in the record or, in check mode, would."""
+    shown = report.values.get("scaling_group")
+    return shown["desired_capacity"] if shown and report.steps else None

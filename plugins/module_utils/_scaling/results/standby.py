@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from ..model.group import State
 from ..model.world import World
+from ..policy.holds import is_out
 from .summary import listing
 
 
@@ -20,11 +21,11 @@ def warnings(before: World, world: World) -> Iterator[str]:
             f"Group '{group.name}' is stopped, so it has {len(members)} members and not {group.desired_capacity} "
             "until `power: running`."
         )
-    if vacant := [it.name for it in members if world.is_out(it) and not it.server]:
+    if vacant := [it.name for it in members if is_out(world, it) and not it.server]:
         yield f"{listing(vacant)} has no server, and gets none until {until}."
     changed = before.group.state is State.PRESENT and (
         before.group.spec != group.spec
         or any(it.of(before.group) != it.of(group) for it in world.kinds.settings if it.option)
     )
-    if changed and (out := [it.name for it in members if world.is_out(it)]):
+    if changed and (out := [it.name for it in members if is_out(world, it)]):
         yield f"No change is made to {listing(out)} until {until}."

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..model.context import Context
 from ..model.group import Group, State
+from ..model.observing import Reporter
 from ..model.outcome import Outcome
 from ..model.world import World
 from ..policy import advice, history
@@ -80,7 +81,9 @@ def owed(world: World) -> Iterator[str]:
     reasons = {
         "needs a server": [it.name for it in world.staying if not it.server or it.server.stillborn],
         "waits for its removal hook": [it.name for it in members if it.slot and it.slot.hook_owed],
-        "is to be removed": [it.name for it in members if it.slot is None and it.server],
+        "is to be removed": [
+            it.name for it in members if not it.stays and it.server and not (it.slot and it.slot.hook_owed)
+        ],
         "is being updated": [it.name for it in world.staying if it.slot and it.slot.update],
         "is being replaced": [it.name for it in world.staying if it.slot and it.slot.replacement],
         "waits behind the canary"
@@ -88,7 +91,7 @@ def owed(world: World) -> Iterator[str]:
         else f"needs a rollout to version {group.source.version}": behind,
     }
     yield from (f"{listing(names)}: {words}" for words, names in reasons.items() if names)
-    for kind in world.kinds.having("owed"):
+    for kind in world.kinds.of(Reporter):
         yield from (f"{listing(names)}: {words}" for words, names in kind.owed(world).items() if names)
     if group.refusal:
         yield f"the rollout has stopped: {group.refusal.reason}"

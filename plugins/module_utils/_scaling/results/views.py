@@ -12,7 +12,8 @@ from typing import Any
 
 from ..model.codec import encode
 from ..model.group import Group
-from ..model.kind import Kinds
+from ..model.kinds import Kinds
+from ..model.observing import Reporter
 from ..model.settings import HealthCheck
 from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
@@ -87,7 +88,7 @@ def scaling_group(world: World) -> View:
         "stable_version": stable.version if stable else None,
         "rollback_armed": bool(release and release.terms.rollback and not world.group.returning),
         "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
-        **{key: value for kind in world.kinds.having("group_view") for key, value in kind.group_view(world).items()},
+        **{key: value for kind in world.kinds.of(Reporter) for key, value in kind.group_view(world).items()},
         "members": [member(world, it, it.serving) for it in world.members.values() if it.server],
         "vacant": [it.name for it in world.staying if not it.server],
     }
@@ -95,14 +96,14 @@ def scaling_group(world: World) -> View:
 
 def member(world: World, shown: Member, turn: Turn) -> View:
     server, view = turn.server, {"name": shown.name, "slot": shown.number}
-    for kind in world.kinds.having("member_view"):
+    for kind in world.kinds.of(Reporter):
         view |= kind.member_view(world, shown, turn)
     return {
         **view,
         "launch_config_version": world.version_of(server) if server else None,
         "outdated": bool(server and world.outdated(server)),
         "protected": bool(shown.slot and shown.slot.protected),
-        "standby": shown.standby,
+        "standby": bool(shown.slot and shown.slot.standby),
         "drift": drift(world, shown) if turn is shown.serving else [],
     }
 

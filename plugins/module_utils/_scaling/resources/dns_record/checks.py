@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from ...._core.errors import Code
 from ...model.context import Asking, Context, Site
-from ...model.plan import Problem
+from ...model.plan import Notice, Problem
 from ...model.world import World, per_world
+from ...policy.holds import is_out
 from .model import DNS, Dns, Named, Ptr, Recordset
 from .reading import Ptrs, Zone, ZoneContents
 
@@ -16,14 +17,13 @@ _TAKE_THE_NAME = ("A", "AAAA", "CNAME", "NS")
 _MADE_BY_DESIGNATE = ("SOA", "NS")
 
 
-def name_obstacle(context: Context, site: Site, settings: Dns) -> Asking[Problem | None]:
+def name_obstacle(context: Context, site: Site, settings: Dns) -> Asking[Problem | Notice | None]:
     name, group = settings.name_of(site.member.name), context.group.name
     zone = yield from context.ask(ZoneContents(settings.zone_id))
     if zone is None:
-        return Problem(
-            f"The DNS zone '{settings.zone}' of group '{group}' is gone. Give `dns` again with a zone that exists, or "
-            "with `enabled: false`.",
-            refuses=True,
+        return Notice(
+            f"The DNS zone '{settings.zone}' of group '{group}' is gone, so its members have no names. Give `dns` "
+            "again with a zone that exists, or with `enabled: false`."
         )
     for other in zone.recordsets.get(name, ()):
         if other.type in _TAKE_THE_NAME and _is_anothers(context.world, other):
@@ -81,7 +81,7 @@ def _whose(record: Named, group: str) -> str:
 
 def _overruns(world: World, zone: Zone) -> list[str]:
     """The quotas that the zone exceeds once every member has its record."""
-    members = sum(not world.is_out(it) for it in world.staying)
+    members = sum(not is_out(world, it) for it in world.staying)
     needed = {"zone_recordsets": members, "zone_records": members}
     for other in (it for named in zone.recordsets.values() for it in named if _is_anothers(world, it)):
         needed["zone_recordsets"] += 1

@@ -15,10 +15,14 @@ from dataclasses import replace
 from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.group import Group
-from ...model.kind import Declared, Kind, Records, View
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import Keeper, Remover
 from ...model.plan import Items
-from ...model.snapshot import Notes, Resource, Server
-from ...model.world import Member, Turn, World
+from ...model.snapshot import Notes, Resource
+from ...model.traffic import Traffic
+from ...model.world import Dispensable, Member, Owner, Turn, View, World
+from ...options.declaring import Declared, Declarer
+from ...policy.holds import is_out
 from ..floating_ip.model import address_of, front_port, has_address
 from ..port.model import ports_in_service
 from ..port.wanted import next_ports
@@ -26,8 +30,11 @@ from . import checks, options, reading, writes
 from .model import DNS, FORWARD, REVERSE, Dns, Named, Ptr, Recordset, type_of
 
 
-class DnsRecords(Kind):
+class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remover, Reporter):
     settings = (DNS,)
+
+    def concerns(self, world: World) -> bool:
+        return bool(DNS.of(world.group) or world.own(Named))
 
     def declare(self, task: Declared, group: Group) -> Group:
         return options.declare(task, group)
@@ -64,7 +71,7 @@ class DnsRecords(Kind):
     def tend(self, context: Context, site: Site) -> Items:
         """It comes before all else, so a record has left an address by the time that a new setting releases it."""
         world, member, settings = context.world, site.member, DNS.of(context.group)
-        if not member.stays or world.is_out(member):
+        if not member.stays or is_out(world, member):
             return
         if settings is None:
             yield from _delete(site._replace(reason="`dns` is turned off"), member.all(Named))
@@ -114,13 +121,13 @@ class DnsRecords(Kind):
 
     def withdraw(self, context: Context, site: Site) -> Items:
         world, member = context.world, site.member
-        if not member.stays or world.is_out(member):
+        if not member.stays or is_out(world, member):
             yield from _delete(site, member.all(Named))
-        elif not (member.slot and member.slot.replacement and member.slot.replacement.surge):
+        elif not (member.trial or (member.replacement and member.replacement.surge)):
             now, then = _address(world, member, site.turn), _next_address(context, site)
             yield from _delete(site, member.all(Recordset) if then is None or now != then else [])
 
-    def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
+    def drain(self, context: Context, site: Site) -> Items:
         """A trial server that had the name gives it back."""
         world, member = context.world, site.member
         for record in member.all(Recordset) if site.trial else ():

@@ -12,7 +12,7 @@ from typing import Any
 from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput
 from ...model.group import MOST_MEMBERS, Group
-from ...model.kind import Declared
+from ...options.declaring import Declared
 from ..floating_ip.model import FLOATING_IP
 from .model import DNS, Dns, Recordset
 from .reading import listing

@@ -11,13 +11,13 @@ from collections.abc import Iterator, Sequence
 from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.group import Group
-from ...model.handover import adopted_server
-from ...model.kind import Kind
-from ...model.newcomer import Newcomer
+from ...model.handover import ADOPTED, adopted_server
+from ...model.phases import Builder, Recorder
 from ...model.plan import Items, Label, Notice, Problem
 from ...model.snapshot import Effect, Resource
 from ...model.spec import Recipe
-from ...model.world import Member, World
+from ...model.world import Dispensable, Member, World
+from ...options.adopting import Adopter, Describer, Newcomer
 from ..port.adoption import in_order
 from . import model
 from .model import BROUGHT, FLOATING_IP, OWN, Address, FloatingIps
@@ -35,8 +35,11 @@ class UnmarkAddress(OnAddress):
         return self._describe(cloud, self.address.remark)
 
 
-class AddressAdoption(Kind):
+class AddressAdoption(Dispensable, Recorder, Describer, Adopter, Builder):
     settings = (BROUGHT,)
+
+    def concerns(self, world: World) -> bool:
+        return bool(ADOPTED.of(world.group))
 
     def note(self, context: Context) -> Group:
         group = context.group

@@ -11,10 +11,13 @@ from dataclasses import replace
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
-from ...model.kind import Declared, Kind, Records, View
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import BootPart, Builder, Keeper, Recorder, Remover
 from ...model.plan import Items, Notice, Problem
 from ...model.snapshot import Resource, Server
-from ...model.world import Member, Turn, World
+from ...model.traffic import Traffic, Witness
+from ...model.world import Member, Owner, Turn, View, World
+from ...options.declaring import Declared, Declarer
 from ..port.model import Port
 from ..port.wanted import next_ports, planned_port
 from ..replies import in_project
@@ -22,7 +25,9 @@ from . import model, options, reach, writes
 from .model import FLOATING_IP, OWN, TRIAL, Address, address_of, has_address, retains, trial_address
 
 
-class FloatingIpAddresses(Kind):
+class FloatingIpAddresses(
+    Declarer, Recorder, Observer, Owner, Keeper, BootPart, Builder, Traffic, Witness, Remover, Reporter
+):
     settings = (FLOATING_IP,)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -94,20 +99,18 @@ class FloatingIpAddresses(Kind):
             return
         world, member, label = context.world, site.member, site.label("the new server passed its check")
         port, address = _next_front_port(context, site), address_of(world, member)
-        if not self.has_passed(world, member):
-            server_id = site.turn.server.id if site.turn.server else ""
-            mark = world.mark(TRIAL, member.number, turn=site.turn.number, passed=server_id)
-            yield writes.DetachTrialAddress(label, trial_address(member, site.turn) or Address("", None), mark)
+        trial = trial_address(member, site.turn) or Address("", None)
         if address:
-            yield writes.AttachAddress(label, address, port)
+            yield writes.HandOverAddress(label, trial, writes.AttachAddress(label, address, port))
         else:
-            yield writes.CreateAddress(label, _planned(context, site._replace(trial=False)), port)
+            planned = _planned(context, site._replace(trial=False))
+            yield writes.HandOverAddress(label, trial, writes.CreateAddress(label, planned, port))
 
-    def has_passed(self, world: World, member: Member) -> bool:
-        server = member.trial.server if member.trial else None
-        address = trial_address(member, member.trial) if member.trial else None
-        passed = address.mark.passed if address and address.mark and not address.port_id else None
-        return server is not None and server.status == "ACTIVE" and server.id == passed
+    def doors(self, world: World, member: Member) -> dict[str, list[int]]:
+        if not has_address(world.group, member):
+            return {}
+        address = address_of(world, member)
+        return {"floating IP": [turn.number for turn in member.turns if address and address.is_on(turn)]}
 
     def probe_address(self, world: World, member: Member, turn: Turn, so_far: str | None) -> str | None:
         if not has_address(world.group, member):

@@ -106,8 +106,8 @@ def has_address(group: Group, member: Member) -> bool:
 def address_of(world: World, member: Member) -> Address | None:
     if member.slot and member.slot.address:
         return by_ip(world).get(member.slot.address)
-    own = (it for it in member.all(Address) if not it.is_trial)
-    return min(own, key=lambda it: (not it.port_id, it.created, it.id), default=None)
+    own = [it for it in member.resources if isinstance(it, Address) and not it.is_trial]
+    return own[0] if len(own) == 1 else min(own, key=lambda it: (not it.port_id, it.created, it.id), default=None)
 
 
 def trial_address(member: Member, turn: Turn) -> Address | None:

@@ -12,8 +12,8 @@ from typing import Any
 from ...._cloud import extensions, lookup
 from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group, Slot, State
-from ...model.kind import Declared
 from ...model.world import World
+from ...options.declaring import Declared
 from ..port.model import Port
 from .model import FLOATING_IP, Address, FloatingIps, by_ip
 
@@ -89,7 +89,9 @@ def assign(world: World, slots: list[Slot]) -> list[Slot]:
     if not settings or world.group.state is not State.PRESENT:
         return slots
     listed = set(settings.addresses)
-    slots = [it if it.leaving or not it.address or it.address in listed else replace(it, address=None) for it in slots]
+    slots = [
+        it if not it.stays or not it.address or it.address in listed else replace(it, address=None) for it in slots
+    ]
     if not listed:
         return slots
     ports = {port.id: port.mark.slot for port in world.own(Port) if port.mark}
@@ -101,7 +103,7 @@ def assign(world: World, slots: list[Slot]) -> list[Slot]:
         member = world.members.get(slot.number)
         return bool(member and any(not it.is_trial for it in member.all(Address)))
 
-    lacking = [slot.number for slot in slots if not slot.leaving and not slot.address and not has_own(slot)]
+    lacking = [slot.number for slot in slots if slot.stays and not slot.address and not has_own(slot)]
     if len(lacking) > len(free) and not settings.network_id:
         unusable = ", ".join(sorted(listed - usable.keys()))
         raise Refused(

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ...._cloud.connection import Cloud
@@ -100,15 +101,27 @@ class DetachAddress(OnAddress):
 
 
 @dataclass(frozen=True)
-class DetachTrialAddress(OnAddress):
-    """Its new mark says that the check was passed, so that a run killed in the handover resumes there."""
+class HandOverAddress(OnAddress):
+    """A port holds one address, so the trial one makes way. A run that is killed in between checks the server again."""
 
-    action = "detach_trial_floating_ip"
+    action = "hand_over_floating_ip"
 
-    mark: Mark
+    then: AttachAddress | CreateAddress
+
+    @property
+    def what(self) -> str:
+        return self.then.what
+
+    def quota(self) -> Mapping[str, int]:
+        return self.then.quota()
+
+    def expected(self) -> Effect:
+        moved = self.then.expected()
+        return replace(moved, patch={**moved.patch, self.address.id: {"port_id": None}})
 
     def send(self, cloud: Cloud) -> Effect:
-        return self._put(cloud, {"port_id": None, "description": str(self.mark)})
+        detached, moved = self._put(cloud, {"port_id": None}), self.then.send(cloud)
+        return replace(moved, put=(*detached.put, *moved.put))
 
 
 @dataclass(frozen=True)

@@ -16,23 +16,34 @@ from ...model.snapshot import Server
 from ...model.update import Route
 from ...policy import advice, updates
 from ...policy.health import is_in_grace
+from ...policy.status import was_sick
 from .. import hooks
 from ..port.model import ports_in_service
 from ..port.wanted import next_ports
 from ..server.reading import MEMBER_TAG, group_tag
 from . import writes
-from .model import LOAD_BALANCERS, ROLE, Entry, Joining, Lookup, Pool, choose_address, entries_of, entry_for, pool_of
+from .evidence import seconds_to_go
+from .model import (
+    LOAD_BALANCERS,
+    ROLE,
+    Entry,
+    Joining,
+    Lookup,
+    Pool,
+    choose_address,
+    entries_of,
+    entry_for,
+    pool_of,
+    wanted_pools,
+)
 
 Place = tuple[Joining, Pool, Entry | None]
-
-_REPORT_SECONDS = 10
-"""How old Octavia's word on a member may be: an amphora's default `heartbeat_interval`."""
 
 
 def join(context: Context, site: Site) -> Asking[bool]:
     """Returns whether the server is then in all its pools, with no monitor that holds it back."""
     world, member = context.world, site.member
-    joined = LOAD_BALANCERS.of(context.group)
+    joined = wanted_pools(world, member) if site.due and not site.trial else LOAD_BALANCERS.of(context.group)
     present = [None if site.planned else entry_for(world, member, site.turn, it) for it in joined]
     if not all(it and it.enabled for it in present) and hooks.leaves_unconfigured(context, site):
         yield from _without_hooks(context, site)
@@ -44,10 +55,11 @@ def join(context: Context, site: Site) -> Asking[bool]:
         else:
             yield from _unusable(site, _is_gone(context, joining))
     # Where the monitors are the health check, a pool that has none gets the server only once they have passed it.
-    later = [it for it in items if context.group.check.by_pool and not it[1].monitor_id]
+    later = [it for it in items if context.group.check.by_pool and not it[1].monitor]
     awaited = not all(entry and entry.enabled for joining, pool, entry in later)
     passed = yield from _join_all(context, site, [it for it in items if it not in later], awaited=awaited)
-    return passed and (yield from _join_all(context, site, later, awaited=False))
+    passed = passed and (yield from _join_all(context, site, later, awaited=False))
+    return passed and len(joined) == len(LOAD_BALANCERS.of(context.group))
 
 
 def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool) -> Asking[bool]:
@@ -59,11 +71,16 @@ def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool
         if isinstance(entry, Entry):
             found.append((pool, entry))
     for pool, entry in found if not site.planned else ():
-        if not (server and pool.monitor_id):
+        if not (server and pool.monitor):
             continue
         new = site.trial or (context.is_new(entry) and not site.due) or _is_successor(context, site)
-        needed = awaited or any(it.pool_id == pool.id for it in surplus(context, site))
-        if needed and not new and entry.operating_status == "ERROR":
+        needed = awaited or bool(surplus(context, site))
+        if (
+            needed
+            and not new
+            and entry.operating_status == "ERROR"
+            and not seconds_to_go(context, site.member, pool, entry)
+        ):
             yield Notice(
                 f"{site.member.name} is not in its pools as `load_balancers` has them, because the monitor of pool "
                 f"{pool.name} finds it unhealthy on port {entry.port}."
@@ -96,14 +113,16 @@ def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry:
     label, timeout = site.label(site.reason or f"it is not in pool {pool.name}"), context.intent.timeout
     if entry is None and (entry := (yield from _new_entry(context, site, joining, pool))):
         # HAProxy takes a new member for healthy until its first check, and one that is enabled later for sick.
-        checked_there = context.group.check.by_pool and bool(pool.monitor_id) and not entry.created
+        checked_there = context.group.check.by_pool and bool(pool.monitor) and not entry.created
         yield writes.JoinPool(
             label, pool, replace(_wanted(context, site, joining, entry), enabled=not checked_there), timeout
         )
         if not checked_there:
             return True
     if entry:
-        yield writes.EnableInPool(label, pool, _wanted(context, site, joining, entry), timeout)
+        yield writes.EnableInPool(
+            label, pool, _wanted(context, site, joining, entry).enabling(context.memory.now), timeout
+        )
     return entry is not None
 
 
@@ -153,18 +172,14 @@ def _await_monitor(
     """Nothing else is taken down until the load balancer itself can reach the new server. False if it cannot."""
     name, status = site.member.name, entry.operating_status
     by_pool = context.group.check.by_pool
-    rewired = _is_rewired(context, site)
-    if rewired or (context.is_new(entry) and (needed or by_pool or site.trial or _is_successor(context, site))):
+    seconds = seconds_to_go(context, site.member, pool, entry)
+    must_prove = needed or by_pool or site.trial or _is_successor(context, site)
+    if must_prove and status not in ("ERROR", "OFFLINE") and seconds:
         # ONLINE proves nothing until a failed check could have shown.
-        monitor = yield from context.ask(Lookup("healthmonitor", pool.monitor_id or ""))
-        seconds = monitor["delay"] * monitor.get("max_retries_down", 3) + monitor["timeout"] if monitor else 0
-        if monitor and not by_pool:  # HAProxy fails a new member at its first check, and tells Octavia later
-            seconds = max(seconds, monitor["delay"] + monitor["timeout"] + _REPORT_SECONDS)
-        what = f"the monitor of pool {pool.name} to check {name}{' again' * rewired}"
-        yield Wait(On.TIME, entry.id, what, seconds, until="checked")
+        yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds, until="checked")
     if by_pool and not needed:  # its health check follows
         return True
-    if status == "ERROR" and not is_in_grace(context, server, since=entry.created):
+    if status == "ERROR" and not (seconds or is_in_grace(context, server, since=entry.created)):
         yield Problem(
             f"{name} is in the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
             f"let the load balancer reach port {entry.port}. {advice.mend_or_roll_back(context, site.member)}".strip(),
@@ -178,18 +193,11 @@ def _await_monitor(
 
 def _is_successor(context: Context, site: Site) -> bool:
     """What a rollout has left open binds only the tasks that roll."""
-    slot = site.member.slot
-    if slot and slot.is_rolling and not context.intent.roll:
+    member, update = site.member, site.member.update
+    if member.slot and member.slot.is_rolling and not context.intent.roll:
         return False
-    return bool(slot and (slot.update or (slot.replacement and slot.replacement.server_id != site.member.handle)))
-
-
-def _is_rewired(context: Context, site: Site) -> bool:
-    """Whether an update may just have changed its security groups or address pairs, and so shut the monitor out."""
-    update = updates.of(site.member)
-    if update is None or update.undone or update.route is Route.LIVE:
-        return False
-    return updates.is_applied(context.world, site.member, update)
+    changed = update and not update.undone and update.route is not Route.LIVE and not was_sick(member)
+    return bool(member.succession or (changed and update and updates.is_applied(context.world, member, update)))
 
 
 def _is_gone(context: Context, joining: Joining) -> str:
@@ -209,6 +217,6 @@ def _without_hooks(context: Context, site: Site) -> Items:
             "new members that this run lacks. Run it with them, or add `skip_hooks: true` to go without.",
             Code.HOOKS_REQUIRED,
             refuses=True,
-            doubt=not site.trial,
+            only_if_serving=not site.trial,
         )
     yield Notice(f"The members of group '{group}' join their pools only once a run with its roles has configured them.")

@@ -13,23 +13,46 @@ from ...._cloud.connection import Cloud
 from ...._core.errors import Refused
 from ...model.context import Context, Site
 from ...model.group import Group, State
-from ...model.kind import Declared, Kind, Monitored, Records, View
-from ...model.plan import Items
+from ...model.handover import ADOPTED
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import Builder, Keeper, Recorder, Updater
+from ...model.plan import Items, Problem
 from ...model.snapshot import Effect, Resource, Server
-from ...model.world import Member, Turn, World
-from . import joining, leaving, options
-from .model import FORMER, LOAD_BALANCERS, Entry, Pool, PoolNow, entries_of, entry_for, read_entries
+from ...model.traffic import Monitored, Traffic, Witness
+from ...model.update import Change, Route
+from ...model.world import Dispensable, Member, Turn, View, World
+from ...options.declaring import Declared, Declarer
+from ...policy.holds import is_out, is_waking
+from . import evidence, joining, leaving, options
+from .model import (
+    FOR_NEW_VERSION,
+    FORMER,
+    LOAD_BALANCERS,
+    Entry,
+    Pool,
+    PoolNow,
+    entries_of,
+    entry_for,
+    pool_of,
+    read_entries,
+)
 
 
-class PoolMembers(Kind):
-    settings = (LOAD_BALANCERS, FORMER)
+class PoolMembers(Dispensable, Declarer, Recorder, Observer, Keeper, Traffic, Witness, Builder, Updater, Reporter):
+    settings = (LOAD_BALANCERS, FORMER, FOR_NEW_VERSION)
+
+    def concerns(self, world: World) -> bool:
+        return bool(LOAD_BALANCERS.of(world.group) or world.snapshot.all(Pool) or ADOPTED.of(world.group))
 
     def declare(self, task: Declared, group: Group) -> Group:
         return options.declare(task, group)
 
     def note(self, context: Context) -> Group:
         used = {(it.pool_id, it.port) for it in context.world.own(Entry)}
-        return FORMER.set(context.group, tuple(it for it in FORMER.of(context.group) if (it.pool_id, it.port) in used))
+        world, group = context.world, context.group
+        if FOR_NEW_VERSION.of(group) and not any(it.server and world.outdated(it.server) for it in world.staying):
+            group = FOR_NEW_VERSION.set(group, ())
+        return FORMER.set(group, tuple(it for it in FORMER.of(group) if (it.pool_id, it.port) in used))
 
     def read(self, cloud: Cloud, records: Records) -> list[Resource]:
         groups = [group for group, notes in records.values() if group]
@@ -42,65 +65,69 @@ class PoolMembers(Kind):
         return [resource for pool in pools for resource in (pool, *pool.entries.values())]
 
     def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
-        entries = world.own(Entry)
-        by_pool = world.group.check.by_pool and any(world.snapshot.find(Server, key) for key in awaited)
-        pools = {it.pool_id for it in entries if it.id in awaited or (by_pool and it.operating_status != "ONLINE")}
-        seen = {it.id: it for key in pools for it in read_entries(cloud, key)}
-        known = [it.id for it in entries if it.pool_id in pools]
-        statuses = {key: {"operating_status": seen[key].operating_status} for key in known if key in seen}
-        return Effect(patch=statuses, drop=tuple(key for key in known if key not in seen))
+        """A wait for a server is also one for what its monitors say."""
+        turns = (
+            (it, turn)
+            for it in world.members.values()
+            for turn in it.turns
+            if turn.server and turn.server.id in awaited
+        )
+        watched = {it.id for it in world.snapshot.all(Pool) if it.monitor}
+        pools = {it.pool_id for member, turn in turns for it in entries_of(member, turn) if it.enabled} & watched
+        pools |= {it.pool_id for key in awaited if (it := world.snapshot.find(Entry, key))}
+        seen = {it.id: it for key in sorted(pools) for it in read_entries(cloud, key)}
+        known = [it.id for it in world.snapshot.all(Entry) if it.pool_id in pools]
+        said = {
+            key: {"operating_status": it.operating_status, "seen": it.seen} for key in known if (it := seen.get(key))
+        }
+        return Effect(patch=said, drop=tuple(key for key in known if key not in seen))
+
+    def check(self, context: Context, site: Site) -> Items:
+        yield from _require_monitor(context, only_if_serving=not site.trial)
+
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        yield from _require_monitor(context, only_if_serving=False) if site.route is not Route.LIVE else ()
 
     def keep(self, context: Context, site: Site, server: Server) -> Items:
-        """An entry that is no longer wanted goes at once, unless it serves until its successor in that pool does.
-
-        A server that is due joins no new pool, so it stays in the former ones until its turn comes.
-        """
-        if not site.trial and site.member.all(Entry):
-            listed = {it.pool_id for it in LOAD_BALANCERS.of(context.group)}
-            unwanted = [it for it in joining.surplus(context, site) if it.pool_id not in listed]
-            unwanted = [] if site.due and listed else unwanted
-            yield from _leave(context, site, [*unwanted, *_strays(site.member)])
+        """An entry that is no longer wanted goes once the server is in the pools that are, or cannot serve anyway."""
+        member = site.member
+        if site.trial or not member.all(Entry):
+            return
+        halted = server.halted and not (server.task or is_waking(member))
+        surplus = joining.surplus(context, site) if halted or not LOAD_BALANCERS.of(context.group) else []
+        yield from _leave(context, site, [*surplus, *_strays(member)])
+        if halted:
+            yield from leaving.suspend(context, site, [it for it in entries_of(member, site.turn) if it not in surplus])
 
     def join(self, context: Context, site: Site) -> Items:
         listed = LOAD_BALANCERS.of(context.group)
         if not listed or site.rehearsal:
             return
         if (yield from joining.join(context, site)) and not (site.planned or site.trial):
-            ids = {it.pool_id for it in listed}
-            yield from _leave(context, site, [it for it in joining.surplus(context, site) if it.pool_id in ids])
+            yield from _leave(context, site, joining.surplus(context, site))
 
     def drain(self, context: Context, site: Site) -> Items:
         member = site.member
-        if entries := [*entries_of(member, site.turn), *(_strays(member) if site.turn is member.serving else ())]:
+        others = (
+            [*_strays(member), *(yield from leaving.handed_over(context, site))] if site.turn is member.serving else []
+        )
+        if entries := [*entries_of(member, site.turn), *others]:
             yield from leaving.leave(context, site, entries)
 
-    def is_unserved(self, world: World, member: Member) -> bool:
-        entries = (entry_for(world, member, member.serving, it) for it in LOAD_BALANCERS.of(world.group))
-        return not world.is_out(member) and not all(it and it.enabled for it in entries)
+    def doors(self, world: World, member: Member) -> dict[str, list[int]]:
+        return evidence.doors(world, member)
 
-    def is_drained(self, world: World, member: Member) -> bool:
-        """One with no entry may never have had any: pools can come with a new version."""
-        entries = entries_of(member, member.serving)
-        return bool(entries) and not any(it.enabled for it in entries)
-
-    def monitor(self, world: World, member: Member, turn: Turn) -> Monitored | None:
-        found = []
-        for item in LOAD_BALANCERS.of(world.group):
-            pool, entry = world.snapshot.find(Pool, item.pool_id), entry_for(world, member, turn, item)
-            if pool and pool.monitor_id and entry and entry.enabled and entry.operating_status != "NO_MONITOR":
-                passes = {"ONLINE": True, "DRAINING": True, "ERROR": False}.get(entry.operating_status)
-                detail = f"the monitor of pool {pool.name} reports {entry.operating_status}"
-                found.append(Monitored(passes, detail, entry.created))
-        return min(found, key=lambda it: (it.passes is not False, it.passes is True), default=None)
+    def monitors(self, context: Context, member: Member, turn: Turn) -> Iterator[Monitored]:
+        return evidence.monitors(context, member, turn)
 
     def warnings(self, context: Context) -> Iterator[str]:
         world, group = context.world, context.group
         pools = [world.snapshot.find(Pool, it.pool_id) for it in LOAD_BALANCERS.of(group)]
-        if group.check.by_pool and all(pools) and not any(it and it.monitor_id for it in pools):
+        if group.check.by_pool and all(pools) and not any(it and it.monitor for it in pools):
             yield f"No pool of group '{group.name}' has a monitor now, so its `health_check` can judge no member."
 
     def owed(self, world: World) -> dict[str, list[str]]:
-        return {"is not in its pools": [it.name for it in world.staying if it.server and self.is_unserved(world, it)]}
+        return {"is not in its pools": [it.name for it in world.staying if it.server and _is_unserved(world, it)]}
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         shown = []
@@ -130,3 +157,21 @@ def _strays(member: Member) -> list[Entry]:
 def _leave(context: Context, site: Site, surplus: list[Entry]) -> Items:
     if surplus:
         yield from leaving.leave(context, site._replace(reason="`load_balancers` no longer has that entry"), surplus)
+
+
+def _is_unserved(world: World, member: Member) -> bool:
+    entries = (entry_for(world, member, member.serving, it) for it in LOAD_BALANCERS.of(world.group))
+    return not is_out(world, member) and not all(it and it.enabled for it in entries)
+
+
+def _require_monitor(context: Context, *, only_if_serving: bool) -> Items:
+    pools = []
+    for item in LOAD_BALANCERS.of(context.group) if context.group.check.by_pool else ():
+        pools.append((yield from pool_of(context, item.pool_id)))
+    if pools and all(it and not it.monitor for it in pools):
+        yield Problem(
+            f"No pool of group '{context.group.name}' has a listener and a monitor now, so its `health_check` could "
+            "pass no server. Add them, or give the check another type.",
+            refuses=True,
+            only_if_serving=only_if_serving,
+        )

@@ -6,14 +6,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from ...model.context import Context, Site
-from ...model.plan import Items, Notice, On, Problem, Wait
+from ...._cloud import balancers
+from ...._cloud.connection import Cloud
+from ...._core.errors import Refused
+from ...model.context import Asking, Context, Site
+from ...model.group import State
+from ...model.handover import adopted_server
+from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ..port.model import Port
+from ..server.reading import group_tag
 from . import writes
 from .joining import obstacle
-from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool
+from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool, others_entries, read_entries
 
 
 def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
@@ -43,8 +50,49 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
         yield writes.LeavePool(site.label(), pool, entry, timeout)
 
 
+def suspend(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
+    """For a server that is off. A monitor would see to that, and let it in again as soon as it is back."""
+    for entry in entries:
+        pool = context.world.snapshot.find(Pool, entry.pool_id)
+        if pool and entry.enabled and not pool.monitor and not (yield from obstacle(context, pool)):
+            label = site.label("its server does not run")
+            yield writes.DrainFromPool(label, pool, replace(entry, enabled=False), context.intent.timeout)
+
+
+@dataclass(frozen=True)
+class AllPools(Question[list[Pool]]):
+    """Those of the project, as far as the caller may see."""
+
+    def answer(self, cloud: Cloud) -> list[Pool]:
+        with suppress(Refused):
+            listed = balancers.pools(cloud) if cloud.offers("load-balancer") else []
+            return [Pool.of(it, read_entries(cloud, it["id"]), None) for it in listed if it["loadbalancers"]]
+        return []
+
+
+def handed_over(context: Context, site: Site) -> Asking[list[Entry]]:
+    """Somebody else's entries that lead to the server. Those with the group's tag are its own to drain."""
+    world, member, tag = context.world, site.member, group_tag(context.group.name)
+    if not site.turn.resources:
+        return []
+    pools = {it.id: it for it in world.snapshot.all(Pool)}
+    goes = member.server is not None and (not member.stays or bool(member.replacement and member.replacement.surge))
+    adopted = goes and member.handle == adopted_server(context.group, member.number)
+    unlisted = [it for it in (yield from context.ask(AllPools())) if it.id not in pools] if adopted else []
+    found = others_entries(world, site.turn, [*pools.values(), *unlisted])
+    own = [it for it in found if tag in it.tags and not it.mark and it.pool_id in pools]
+    for entry in (it for it in found if goes and it.enabled and it not in own):
+        message = (
+            f"{member.name} gets requests through the member {entry.id} of pool {entry.pool_id}, which is not the "
+            "group's to drain. Delete that member, or list the pool in `load_balancers` and hand it to the group with "
+            f"`openstack loadbalancer member set --tag {tag} {entry.pool_id} {entry.id}`."
+        )
+        yield Problem(message, refuses=True) if context.group.state is State.PRESENT else Notice(message)
+    return own
+
+
 def _may_answer(site: Site) -> bool:
-    """A server in ERROR may. So may one that was detached, of which the group sees neither server nor port."""
+    """Whether the server may still be answering requests, and so needs draining. One that was detached is not seen."""
     if server := site.turn.server:
         return bool(server.launched) and server.status not in ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED")
     return site.member.slot is None and not site.member.all(Port)

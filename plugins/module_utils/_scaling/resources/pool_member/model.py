@@ -5,8 +5,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 
 from ...._cloud import balancers
 from ...._cloud.connection import Cloud
@@ -15,12 +17,14 @@ from ...model.context import Asking, Context
 from ...model.group import Setting
 from ...model.marks import Mark
 from ...model.plan import Question
+from ...model.settings import HealthCheck
 from ...model.snapshot import Resource
 from ...model.world import Member, Turn, World
 from ..port.model import Port, ports_in_service
 from ..replies import time_of
 
 ROLE = "pool_member"
+ENABLED_TAG = "flotilla_enabled="
 
 Endpoint = tuple[str, int]
 
@@ -43,6 +47,10 @@ class Joining:
 LOAD_BALANCERS: Setting[tuple[Joining, ...]] = Setting("load_balancers", tuple[Joining, ...], ())
 FORMER: Setting[tuple[Joining, ...]] = Setting("former_pools", tuple[Joining, ...], (), option=False)
 """What was taken out of `load_balancers`, for as long as members may be in it."""
+FOR_NEW_VERSION: Setting[tuple[Joining, ...]] = Setting("new_pools", tuple[Joining, ...], (), option=False)
+"""What came into `load_balancers` with a version, while members wait for that. They may not listen there yet."""
+_REPORT_SECONDS = 10
+"""How old Octavia's word on a member may be: an amphora's default `heartbeat_interval`."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +67,13 @@ class Entry(Resource):
     failed: bool = False
     """Octavia could not apply its last change."""
     operating_status: str = "OFFLINE"
+    seen: float = math.inf
+    """When Octavia said that, by its own clock."""
     extras: Mapping[str, object] = field(default_factory=dict)
     """What a person may have set, and a batch would reset unless it is sent again."""
 
     @classmethod
-    def of(cls, item: Json, pool_id: str) -> Entry:
+    def of(cls, item: Json, pool_id: str, now: float) -> Entry:
         tags = tuple(item.get("tags") or ())
         return cls(
             item["id"],
@@ -79,8 +89,19 @@ class Entry(Resource):
             tags=tags,
             failed=item["provisioning_status"] == "ERROR",
             operating_status=item["operating_status"],
+            seen=now,
             extras={key: item[key] for key in ("backup", "monitor_address", "monitor_port") if item.get(key)},
         )
+
+    @property
+    def enabled_at(self) -> int | None:
+        """When the group enabled it, if that was after it was made. Octavia keeps no such time."""
+        times = (tag.removeprefix(ENABLED_TAG) for tag in self.tags if tag.startswith(ENABLED_TAG))
+        return next((int(it) for it in times if it.isdecimal()), None)
+
+    def enabling(self, now: float) -> Entry:
+        others = (tag for tag in self.tags if not tag.startswith(ENABLED_TAG))
+        return replace(self, enabled=True, tags=tuple(sorted((*others, f"{ENABLED_TAG}{now:.0f}"))))
 
     @property
     def endpoint(self) -> Endpoint:
@@ -96,32 +117,62 @@ class Entry(Resource):
 
 
 @dataclass(frozen=True)
+class Monitor:
+    delay: int = 0
+    timeout: int = 0
+    max_retries_down: int = 3
+    max_retries: int = 1
+
+    @property
+    def seconds_to_pass(self) -> int:
+        """How long a server that is well may be in ERROR after it is enabled. HAProxy takes it for sick at first."""
+        return 1 + self.delay * self.max_retries + self.timeout + _REPORT_SECONDS
+
+    def seconds_to_fail(self, check: HealthCheck) -> int:
+        """How long a server has to be ONLINE before that proves anything."""
+        falls = self.delay * self.max_retries_down + self.timeout
+        # HAProxy fails a member that joins enabled at its first check, and tells Octavia later. Times are in seconds.
+        return 1 + (falls if check.by_pool else max(falls, self.delay + self.timeout + _REPORT_SECONDS))
+
+
+@dataclass(frozen=True)
 class Pool(Resource):
     noun = "pool"
     always_seen = True
+    serves_all = True
 
     balancer_id: str = ""
-    monitor_id: str | None = None
+    monitor: Monitor | None = None
     """None also if no listener uses the pool, since the monitor then checks nothing."""
     in_error: bool = False
     entries: Mapping[Endpoint, Entry] = field(default_factory=dict)
     """Everybody's."""
 
+    @cached_property
+    def by_address(self) -> Mapping[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.entries.values():
+            found.setdefault(entry.address, []).append(entry)
+        return found
+
     @classmethod
-    def of(cls, item: Json, entries: list[Entry]) -> Pool:
+    def of(cls, item: Json, entries: list[Entry], monitor: Json | None) -> Pool:
         return cls(
             item["id"],
             None,
             item["name"] or item["id"],
             balancer_id=item["loadbalancers"][0]["id"],
-            monitor_id=item.get("healthmonitor_id") if item.get("listeners") else None,
+            monitor=Monitor(**{it.name: monitor[it.name] for it in fields(Monitor) if monitor.get(it.name)})
+            if monitor
+            else None,
             in_error=item["provisioning_status"] == "ERROR",
             entries={it.endpoint: it for it in entries},
         )
 
 
 def read_entries(cloud: Cloud, pool_id: str) -> list[Entry]:
-    return [Entry.of(it, pool_id) for it in balancers.members(cloud, pool_id) if it["provisioning_status"] != "DELETED"]
+    listed, now = balancers.members(cloud, pool_id), cloud.load_balancer.now()
+    return [Entry.of(it, pool_id, now) for it in listed if it["provisioning_status"] != "DELETED"]
 
 
 @dataclass(frozen=True)
@@ -132,7 +183,9 @@ class PoolNow(Question[Pool | None]):
 
     def answer(self, cloud: Cloud) -> Pool | None:
         found = balancers.find(cloud, "pool", self.pool_id)
-        return Pool.of(found, read_entries(cloud, self.pool_id)) if found else None
+        watcher = found.get("healthmonitor_id") if found and found.get("listeners") else None
+        monitor = balancers.find(cloud, "healthmonitor", watcher) if watcher else None
+        return Pool.of(found, read_entries(cloud, self.pool_id), monitor) if found else None
 
 
 @dataclass(frozen=True)
@@ -157,6 +210,20 @@ def entry_for(world: World, member: Member, turn: Turn, joining: Joining) -> Ent
     addresses = {address for address, subnet in _addresses(ports_in_service(world, turn), joining)}
     found = (it for it in entries_of(member, turn) if (it.pool_id, it.port) == (joining.pool_id, joining.port))
     return next((it for it in found if it.address in addresses), None)
+
+
+def wanted_pools(world: World, member: Member) -> Sequence[Joining]:
+    """Those that the member should be in now."""
+    listed, new = LOAD_BALANCERS.of(world.group), FOR_NEW_VERSION.of(world.group)
+    waits = new and member.server and world.outdated(member.server)
+    return [it for it in listed if it not in new] if waits else listed
+
+
+def others_entries(world: World, turn: Turn, pools: Iterable[Pool]) -> list[Entry]:
+    """Those that lead to the turn's server, and are not the group's."""
+    addresses = {address for port in turn.all(Port) if port.device_id for address in port.fixed_ips}
+    found = (it for pool in pools for address in addresses for it in pool.by_address.get(address, ()))
+    return [it for it in found if it.id not in world.owned and not (it.mark and it.mark.uid == world.group.uid)]
 
 
 def choose_address(ports: list[Port], joining: Joining, balancer: Json | None) -> tuple[str, str] | None:

@@ -14,8 +14,8 @@ from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import InvalidInput
 from ...model.group import Group
-from ...model.kind import Declared
-from .model import FORMER, LOAD_BALANCERS, Joining, Pool
+from ...options.declaring import Declared
+from .model import FOR_NEW_VERSION, FORMER, LOAD_BALANCERS, Joining, Pool
 
 _RANGES = {"port": (1, 65535), "weight": (0, 256), "drain_seconds": (0, 3600)}
 
@@ -41,6 +41,11 @@ def declare(task: Declared, group: Group) -> Group:
         raise InvalidInput("The `health_check` of type load_balancer needs `load_balancers`. Change one of them.")
     if group.check.by_pool and (joined != before or not task.before.group.check.by_pool):
         _require_monitor(listed(), joined)
+    if joined != before:
+        world, new = task.before.with_group(group), FOR_NEW_VERSION.of(group)
+        behind = any(it.server and world.outdated(it.server) for it in world.staying)
+        had = {(it.pool_id, it.port) for it in before if it not in new}
+        group = FOR_NEW_VERSION.set(group, tuple(it for it in joined if behind and (it.pool_id, it.port) not in had))
     gone = {(it.pool_id, it.port): it for it in (*FORMER.of(group), *before)}
     kept = {(it.pool_id, it.port) for it in joined}
     return FORMER.set(group, tuple(it for key, it in gone.items() if key not in kept))

@@ -17,13 +17,15 @@ from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group
 from ...model.handover import ADOPTED, FixedAddress, adopted_server
-from ...model.kind import Kind
 from ...model.marks import Mark
-from ...model.newcomer import Newcomer
+from ...model.phases import Builder, Keeper, Remover
 from ...model.plan import Items, Label, Notice
 from ...model.snapshot import Effect, Resource, Server
 from ...model.spec import LaunchSpec, Nic, Recipe
-from ...model.world import Member, World
+from ...model.traffic import Traffic
+from ...model.world import Dispensable, Member, World
+from ...options.adopting import Adopter, Describer, Newcomer
+from ...policy.holds import is_out
 from ..questions import Network, Subnets, WhoAsks
 from ..security_group import model as security
 from .checks import Holders
@@ -93,7 +95,10 @@ class UnmarkPort(OnPort):
         return self._put(cloud, {"description": self.port.remark, **aside})
 
 
-class PortAdoption(Kind):
+class PortAdoption(Dispensable, Describer, Adopter, Remover, Builder, Keeper, Traffic):
+    def concerns(self, world: World) -> bool:
+        return bool(ADOPTED.of(world.group)) or any(it.mark and it.mark.passed for it in world.snapshot.all(Port))
+
     def describe(self, newcomer: Newcomer, spec: LaunchSpec) -> LaunchSpec:
         world, ports = newcomer.world, in_order(newcomer, spec)
         nics = tuple(_nic(newcomer, port, spec, index) for index, port in enumerate(ports))
@@ -184,7 +189,7 @@ class PortAdoption(Kind):
 
     def withdraw(self, context: Context, site: Site) -> Items:
         """A member that is out is not kept, but Nova would in time forget a port that is left aside."""
-        if site.turn.server and context.world.is_out(site.member):
+        if site.turn.server and is_out(context.world, site.member):
             yield from self.keep(context, site, site.turn.server)
 
     def hand_over(self, world: World, member: Member) -> Iterator[Resource]:

@@ -79,7 +79,7 @@ def _check_rights(context: Context, site: Site, nic: Nic, port: Port | None, pla
             f"{site.member.name} needs {what} set on the network '{network['name']}', which by default only that "
             "network's owner may do. Use credentials that may. If this cloud allows it, add a member to show that.",
             Code.FORBIDDEN,
-            doubt=True,
+            only_if_serving=True,
         )
 
 
@@ -101,7 +101,7 @@ def _check_port_security(context: Context, site: Site) -> Items:
             yield Problem(
                 f"{site.member.name}: port security was turned {now} on its port {port.id}, and its next server "
                 f"would have it {then}. Turn it {then} again, or delete the server to have it replaced as it is.",
-                doubt=True,
+                only_if_serving=True,
             )
 
 

@@ -15,11 +15,11 @@ from ...._cloud import lookup
 from ...._cloud.replies import Json
 from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group, Setting, Slot
-from ...model.kind import Declared
 from ...model.settings import rolling_for
 from ...model.snapshot import Server
 from ...model.spec import LaunchSpec
 from ...model.world import World
+from ...options.declaring import Declared
 from .model import Port
 
 
@@ -89,7 +89,7 @@ def declare(task: Declared, group: Group) -> Group:
 
 def require_enough(group: Group, slots: list[Slot]) -> None:
     """A stopped group has a size that its slots do not show yet."""
-    numbers = {*(it.number for it in slots if not it.leaving), *range(1, group.desired_capacity + 1)}
+    numbers = {*(it.number for it in slots if it.stays), *range(1, group.desired_capacity + 1)}
     for listed in FIXED_IPS.of(group):
         if beyond := [number for number in numbers if number > len(listed.addresses)]:
             raise Refused(

@@ -12,11 +12,14 @@ from typing import Any
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
-from ...model.kind import BootOptions, Declared, Kind, Records, View
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Updater
 from ...model.plan import Items, Problem, Question, Write
 from ...model.snapshot import Effect, Resource, Server, Snapshot
+from ...model.traffic import Witness
 from ...model.update import Change
-from ...model.world import Member, Turn, World
+from ...model.world import Member, Owner, Turn, View, World
+from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
 from ..questions import Network, is_routed
 from ..security_group import model as security
@@ -25,7 +28,7 @@ from .adoption import with_former_addresses
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 
-class Ports(Kind):
+class Ports(Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Updater, Witness, Remover, Reporter):
     settings = (fixed_ips.FIXED_IPS, wanted.FROM_RECIPES)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -183,8 +186,8 @@ class Ports(Kind):
 def _new_port(context: Context, site: Site, index: int) -> Asking[writes.CreatePort]:
     spec = site.recipe.spec
     port = yield from with_former_addresses(context, site, wanted.planned_port(context.world, site, spec, index))
-    for kind in context.world.kinds.having("port_subnets") if not port.subnet_ids else ():
-        port = replace(port, subnet_ids=(yield from kind.port_subnets(context, site, index)))
+    for kind in context.world.at_work.of(BootPart) if not port.subnet_ids else ():
+        port = replace(port, subnet_ids=port.subnet_ids or (yield from kind.port_subnets(context, site, index)))
     create = writes.CreatePort(site.label(), port, spec.nics[index].own_port_security)
     if create.key in context.memory.uncertain or is_routed((yield from context.ask(Network(port.network_id)))):
         return writes.CreateLonePort(create.label, port, create.own_port_security)

@@ -91,6 +91,8 @@ def port_name(member_name: str, nic: int) -> str:
 def ports_for(turn: Turn, spec: LaunchSpec) -> list[Port | None]:
     """For each NIC of a recipe: the turn's port that fits it."""
     ports = turn.all(Port)
+    if len(ports) == len(spec.nics) == 1:  # the usual case, of which every phase asks
+        return [ports[0] if ports[0].network_id == spec.nics[0].network_id and not ports[0].nic else None]
     if len(ports) > len(spec.nics):
         ports.sort(key=lambda it: (not it.device_id, it.created, it.id))
     return [

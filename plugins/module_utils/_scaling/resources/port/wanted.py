@@ -21,7 +21,13 @@ FROM_RECIPES: Setting[tuple[str, ...]] = Setting("port_extras", tuple[str, ...],
 
 
 def planned_port(world: World, site: Site, spec: LaunchSpec, index: int) -> Port:
-    """The port for one NIC, as it should be made."""
+    """The port for one NIC, as it should be made. Several phases ask, so it is worked out once."""
+    key = (planned_port, site.member.number, site.turn.number, site.trial, spec.digest, index)
+    port: Port = world.memo.get(key) or world.memo.setdefault(key, _planned_port(world, site, spec, index))
+    return port
+
+
+def _planned_port(world: World, site: Site, spec: LaunchSpec, index: int) -> Port:
     nic, number = spec.nics[index], site.member.number
     chosen = fixed_ips.chosen(world.group, spec, number).get(index)
     subnet_id = chosen.subnet_id if chosen else nic.subnet_id

@@ -30,6 +30,10 @@ class OnPort(Write):
     def subject(self) -> str:
         return self.port.id
 
+    def _rewired(self, fields: Json) -> Effect:
+        """What a new version asks of a port may cut its server off."""
+        return Effect(patch={self.port.id: fields}, interrupts=(self.port.device_id,) if self.label.route else ())
+
     def _put(self, cloud: Cloud, body: Json) -> Effect:
         return Effect((Port.of(cloud.network.put(f"/ports/{self.port.id}", {"port": body}).body["port"]),))
 
@@ -87,13 +91,9 @@ class UpdatePort(OnPort):
     security_group_ids: frozenset[str]
     port_security: bool
 
-    @property
-    def upsets(self) -> str:
-        return self.port.device_id
-
     def expected(self) -> Effect:
         fields = {"security_group_ids": self.security_group_ids, "port_security": self.port_security}
-        return Effect(patch={self.port.id: fields})
+        return self._rewired(fields)
 
     def send(self, cloud: Cloud) -> Effect:
         switch = {} if self.port_security == self.port.port_security else {"port_security_enabled": self.port_security}
@@ -106,12 +106,8 @@ class SetAddressPairs(OnPort):
 
     address_pairs: frozenset[AddressPair]
 
-    @property
-    def upsets(self) -> str:
-        return self.port.device_id
-
     def expected(self) -> Effect:
-        return Effect(patch={self.port.id: {"address_pairs": self.address_pairs}})
+        return self._rewired({"address_pairs": self.address_pairs})
 
     def send(self, cloud: Cloud) -> Effect:
         return self._put(cloud, {"allowed_address_pairs": _listed(self.address_pairs)})

@@ -12,11 +12,14 @@ from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, State
-from ...model.kind import Declared, Kind, Records, View
 from ...model.marks import SHARED
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import Builder, Keeper, Shared, Updater
 from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait
 from ...model.update import Change
-from ...model.world import World
+from ...model.world import View, World
+from ...options.declaring import Declared, Declarer
+from ...policy.holds import is_out
 from . import writes
 from .model import OPEN_EGRESS, OWN_GROUP, RULES, Rule, SecurityGroup, for_rules, in_use, own_group, wanted_rules
 from .options import parse_rules
@@ -32,7 +35,7 @@ class Exists(Question[bool]):
         return cloud.network.find(f"/security-groups/{self.group_id}") is not None
 
 
-class SecurityGroups(Kind):
+class SecurityGroups(Declarer, Observer, Shared, Builder, Updater, Keeper, Reporter):
     settings = (RULES,)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -128,7 +131,7 @@ class SecurityGroups(Kind):
 
 
 def _held_by_members_that_are_out(world: World) -> set[str]:
-    resources = (it for member in world.staying if world.is_out(member) for it in member.serving.resources)
+    resources = (it for member in world.staying if is_out(world, member) for it in member.serving.resources)
     return {key for it in resources for key in getattr(it, "security_group_ids", ())}
 
 

@@ -20,53 +20,11 @@ from ..replies import described
 OWN_GROUP = "self"
 
 # Neutron takes a protocol's number and its name for the same.
-_NUMBERED = [
-    "1",
-    "icmp",
-    "2",
-    "igmp",
-    "4",
-    "ipip",
-    "6",
-    "tcp",
-    "8",
-    "egp",
-    "17",
-    "udp",
-    "33",
-    "dccp",
-    "41",
-    "ipv6-encap",
-    "43",
-    "ipv6-route",
-    "44",
-    "ipv6-frag",
-    "46",
-    "rsvp",
-    "47",
-    "gre",
-    "50",
-    "esp",
-    "51",
-    "ah",
-    "58",
-    "ipv6-icmp",
-    "59",
-    "ipv6-nonxt",
-    "60",
-    "ipv6-opts",
-    "89",
-    "ospf",
-    "112",
-    "vrrp",
-    "113",
-    "pgm",
-    "132",
-    "sctp",
-    "136",
-    "udplite",
-]
-_PROTOCOLS = {**dict(zip(_NUMBERED[::2], _NUMBERED[1::2], strict=True)), "icmpv6": "ipv6-icmp"}
+_NUMBERED = (
+    "1:icmp 2:igmp 4:ipip 6:tcp 8:egp 17:udp 33:dccp 41:ipv6-encap 43:ipv6-route 44:ipv6-frag 46:rsvp 47:gre 50:esp "
+    "51:ah 58:ipv6-icmp 59:ipv6-nonxt 60:ipv6-opts 89:ospf 112:vrrp 113:pgm 132:sctp 136:udplite icmpv6:ipv6-icmp"
+)
+_PROTOCOLS = dict(it.split(":") for it in _NUMBERED.split())
 _ANY = ("any", "0", "ip", "hopopt")
 
 

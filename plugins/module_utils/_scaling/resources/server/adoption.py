@@ -14,13 +14,13 @@ from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.group import Group
 from ...model.handover import adopted_server
-from ...model.kind import Kind, View
 from ...model.marks import METADATA_KEY
-from ...model.newcomer import UNKNOWN, Newcomer
+from ...model.observing import Reporter
 from ...model.plan import Items, Label, Notice, Problem
 from ...model.snapshot import Effect, Resource, Server
 from ...model.spec import LaunchSpec, Recipe
-from ...model.world import Member, Turn, World
+from ...model.world import Member, Turn, View, World
+from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
 from ...options.recipe import is_reserved
 from . import reading
 from .reading import MEMBER_TAG, ROLE, group_tag
@@ -51,7 +51,7 @@ class UnmarkServer(OnServer):
         return self.expected()
 
 
-class ServerAdoption(Kind):
+class ServerAdoption(Describer, Adopter, Reporter):
     def read_newcomers(self, cloud: Cloud, server_ids: Collection[str]) -> list[Server]:
         return reading.missing(cloud, set(server_ids), set())
 
@@ -101,7 +101,7 @@ class ServerAdoption(Kind):
         server = newcomer.server
         if server.status == "ERROR":
             raise newcomer.refusal("its status is ERROR. Mend it first.")
-        if server.busy or server.going:
+        if server.busy or server.moving or server.going:
             state = server.task or ("a move is unfinished" if server.moving else server.status)
             raise newcomer.refusal(f"it is busy ({state}). Run again once that has ended.")
         if server.locked:

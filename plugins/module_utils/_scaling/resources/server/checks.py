@@ -47,10 +47,13 @@ class ServerExists(Question[bool]):
 
 
 def check(context: Context, site: Site) -> Items:
-    spec = replace(site.recipe.spec, flavor_id=site.flavor.id, flavor_name=site.flavor.name)
+    spec = site.recipe.spec
+    spec = replace(spec, flavor_id=site.fallback.id, flavor_name=site.fallback.name) if site.fallback else spec
 
-    def cannot(why: str, *, doubt: bool = False) -> Problem:
-        return Problem(f"Group '{context.group.name}' cannot boot a server: {why}", refuses=True, doubt=doubt)
+    def cannot(why: str, *, only_if_serving: bool = False) -> Problem:
+        return Problem(
+            f"Group '{context.group.name}' cannot boot a server: {why}", refuses=True, only_if_serving=only_if_serving
+        )
 
     image, flavor = yield from context.ask(Bootable(spec.image_id, spec.flavor_id))
     another = "Give it a configuration with another."
@@ -69,7 +72,8 @@ def check(context: Context, site: Site) -> Items:
         # Nova's default policy refuses this, but a cloud may allow it.
         if not flavor["disk"] and not _has_booted(context, spec) and not (yield from context.ask(WhoAsks())).admin:
             yield cannot(
-                f"its flavor {spec.flavor_name} has no disk. Add `boot_from_volume`, or use another flavor.", doubt=True
+                f"its flavor {spec.flavor_name} has no disk. Add `boot_from_volume`, or use another flavor.",
+                only_if_serving=True,
             )
     if spec.key_name and not (yield from context.ask(HasKeyPair(spec.key_name))):
         yield cannot(
@@ -79,7 +83,7 @@ def check(context: Context, site: Site) -> Items:
     hinted = spec.scheduler_hints.get("same_host") or []
     for key in filter(lookup.is_uuid, map(str, hinted if isinstance(hinted, list) else [hinted])):
         if not (yield from context.ask(ServerExists(key))):
-            yield cannot(f"the server {key} of its `same_host` hint is gone. {another}", doubt=True)
+            yield cannot(f"the server {key} of its `same_host` hint is gone. {another}", only_if_serving=True)
     if site.zone and not (yield from context.ask(Zones())).get(site.zone):
         yield Problem(
             f"{site.member.name} cannot boot in the zone {site.zone}, which has no enabled host. "

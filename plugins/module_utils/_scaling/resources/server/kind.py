@@ -14,22 +14,25 @@ from ...._cloud.connection import Cloud
 from ...._core.times import format_time
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
-from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import METADATA_KEY
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import BootOptions, BootPart, Builder, Keeper, Machine, Recorder, Remover, Updater
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ...model.settings import Heal
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
-from ...model.update import Change
-from ...model.world import Member, Turn, World
+from ...model.update import Change, Route
+from ...model.world import Member, Owner, Turn, View, World
+from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
+from ...policy.holds import Act, Hold, held
 from ...policy.routes import ROOT_DISKS
-from ...policy.updates import awaits_resize
+from ...policy.updates import is_applied
 from ..fallback import has_fallback_flavor
 from . import boots, checks, identity, namesakes, power, reading, updating, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
-class Servers(Kind):
+class Servers(Declarer, Recorder, Observer, Owner, Builder, Keeper, Machine, Updater, Remover, Reporter):
     settings = (ROOT_DISKS,)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -106,7 +109,7 @@ class Servers(Kind):
         own = BootOptions(
             request, spec.scheduler_hints, {"instances": 1, "cores": site.flavor.vcpus, "ram": site.flavor.ram}
         )
-        parts = [own, *(kind.boot_options(context, site) for kind in world.kinds.having("boot_options"))]
+        parts = [own, *(kind.boot_options(context, site) for kind in world.at_work.of(BootPart))]
         server = Server(
             f"new server {member.number}.{site.turn.number}",
             mark,
@@ -132,7 +135,7 @@ class Servers(Kind):
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
 
     def stop(self, context: Context, site: Site, server: Server) -> Items:
-        return power.stop(site, server)
+        return power.stop(context.world, site, server)
 
     def start(self, context: Context, site: Site, server: Server) -> Items:
         return power.start(site, server)
@@ -152,7 +155,8 @@ class Servers(Kind):
 
     def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
         """Its removal hook may have stopped its service, and a resize keeps the disk that healing would destroy."""
-        waits = member.server and member.server.status == "ACTIVE" and awaits_resize(world, member)
+        update, running = member.update, member.server and member.server.runs
+        waits = running and update and update.route is Route.RESIZE and not is_applied(world, member, update)
         return "waiting for its resize, which a scaling_group task goes on with" if waits else None
 
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
@@ -166,7 +170,7 @@ class Servers(Kind):
                     f"{site.member.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again."
                 )
             frees = Counter({"instances": 1, "cores": server.vcpus, "ram": server.ram})
-            for kind in context.world.kinds.having("freed_with"):
+            for kind in context.world.at_work.of(BootPart):
                 frees.update(kind.freed_with(context, site.member, server))
             ran = bool(server.launched) and not server.going and server.id not in context.memory.rejected
             serving = ran and not site.trial and not server.rehearsal
@@ -194,7 +198,7 @@ class Servers(Kind):
         yield from (word for word, differs in differences.items() if differs)
 
     def warnings(self, context: Context) -> Iterator[str]:
-        return power.without_effect(context)
+        return power.without_effect(context.world)
 
     def owed(self, world: World) -> dict[str, list[str]]:
         return power.owed(world)
@@ -223,7 +227,7 @@ def _end_restoring(context: Context, site: Site, server: Server) -> Items:
     if not (slot and member.stays and server.launched) or member.server or site.trial or rejected:
         return
     restore = f"`openstack server restore {server.id}`"
-    if slot.protected:
+    if held(context.world, member, Act.REMOVE) is Hold.PROTECTED:
         yield Problem(
             f"{name} is protected, and its server was deleted but can still be restored. Run {restore}, "
             "or lift the protection to have it deleted for good and made again."

@@ -62,7 +62,7 @@ def check(context: Context, site: Site) -> Items:
             f"{old.name} was not deleted, because its successor would be named {member.name}, as the server "
             f"{min(others)} is. A cloud that wants unique names would never build it. {_FREE_THE_NAME}. "
             "If this cloud allows equal names and this member can surge, a rollout with `max_surge: 1` works too.",
-            doubt=True,
+            only_if_serving=True,
         )
 
 

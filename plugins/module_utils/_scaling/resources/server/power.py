@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...._cloud.connection import Cloud
-from ...model.context import Context, Site
+from ...model.context import Site
 from ...model.group import Slot
-from ...model.kind import Declared
-from ...model.plan import Items, On, Problem, Wait
+from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import STOPPED, Effect, Server
-from ...model.world import World
+from ...model.world import Member, World
+from ...options.declaring import Declared
+from ...policy.holds import WAYS_OUT, Act, Hold, held, in_words, is_asleep, is_out, is_waking
 from .writes import OnServer
 
 
@@ -48,34 +49,27 @@ class StartServer(OnServer):
 
 def warn_of_others(task: Declared) -> None:
     for member in task.before.staying if task.options["power"] == "running" else ():
-        if (
-            member.server
-            and member.server.status in STOPPED
-            and member.slot
-            and not (member.slot.asleep or member.standby)
-        ):
+        stopped = member.server and member.server.status in STOPPED
+        if stopped and not (is_asleep(member) or _is_aside(task.before, member)):
             task.warn(f"{member.name} stays stopped, because it was not the group that stopped it. Start it by hand.")
 
 
 def assign(world: World, slots: list[Slot]) -> list[Slot]:
     """The record says who is stopped before anyone is. A server that somebody else had stopped is not started later."""
-    running = (it for it in world.staying if it.server and not it.standby and _is_to_stop(it.server))
-    numbers = {member.number for member in running} if world.group.stopped else ()
+    numbers = {member.number for member in _to_stop(world)}
     return [replace(slot, asleep=True) if slot.number in numbers else slot for slot in slots]
 
 
-def stop(site: Site, server: Server) -> Items:
+def stop(world: World, site: Site, server: Server) -> Items:
     name = site.member.name
     if not _is_to_stop(server):
         return
     if server.task != "powering-off":
-        if server.locked:  # Nova would let an admin through
-            yield Problem(f"{name} is locked, so it cannot be stopped. Unlock it, or put it on standby.", refuses=True)
-        if server.moving or (server.busy and not server.task and server.status != "BUILD"):
+        hold = held(world, site.member, Act.STOP)
+        if hold is Hold.LOCKED or (hold and not server.task and server.status != "BUILD"):
+            why = in_words(site.member, hold)
             yield Problem(
-                f"{name} is busy ({server.task or server.status}), so it cannot be stopped. Run again once its move or "
-                "resize has been finished, or put it on standby.",
-                refuses=True,
+                f"{name} is {why}, so it cannot be stopped. {WAYS_OUT[hold]} Or put it on standby.", refuses=True
             )
         if server.busy:
             yield Wait(On.CLOUD, server.id, f"{name} to end its task ({server.task})", until="idle", always=True)
@@ -85,7 +79,9 @@ def stop(site: Site, server: Server) -> Items:
 
 def start(site: Site, server: Server) -> Items:
     name = site.member.name
-    if server.status != "SHUTOFF" and server.task != "powering-off":
+    if not is_waking(site.member):
+        if server.halted or server.resizing:
+            yield Notice(f"{name} was not started, because it is {server.status}. Run again once that has ended.")
         return
     if server.task != "powering-on":
         if server.locked:
@@ -97,20 +93,26 @@ def start(site: Site, server: Server) -> Items:
 
 
 def owed(world: World) -> dict[str, list[str]]:
-    members = [it for it in world.staying if it.server and it.slot and not it.standby]
-    if world.group.stopped:
-        return {"is to be stopped": [it.name for it in members if it.server and _is_to_stop(it.server)]}
-    asleep = (it for it in members if it.slot and it.slot.asleep)
-    return {"is to be started": [it.name for it in asleep if it.server and it.server.status == "SHUTOFF"]}
+    waking = [it.name for it in world.staying if is_waking(it) and not is_out(world, it)]
+    return {"is to be stopped": [it.name for it in _to_stop(world)], "is to be started": waking}
 
 
-def without_effect(context: Context) -> Iterator[str]:
-    for member in context.world.staying if context.group.stopped else ():
-        server = member.server
-        if server and server.status != "SHUTOFF" and (member.standby or not _is_to_stop(server)):
-            why = "on standby" if member.standby else server.status
-            yield f"{member.name} is not stopped with group '{context.group.name}', because it is {why}."
+def without_effect(world: World) -> Iterator[str]:
+    for member in world.staying if world.group.stopped else ():
+        server, aside = member.server, _is_aside(world, member)
+        if server and server.status != "SHUTOFF" and (aside or not _is_to_stop(server)):
+            why = Hold.STANDBY if aside else server.status
+            yield f"{member.name} is not stopped with group '{world.group.name}', because it is {why}."
+
+
+def _to_stop(world: World) -> list[Member]:
+    members = world.staying if world.group.stopped else ()
+    return [it for it in members if it.server and _is_to_stop(it.server) and not _is_aside(world, it)]
+
+
+def _is_aside(world: World, member: Member) -> bool:
+    return held(world, member, Act.STOP) is Hold.STANDBY
 
 
 def _is_to_stop(server: Server) -> bool:
-    return server.serves or server.task == "powering-on"
+    return not (server.halted or server.status == "ERROR") or server.task == "powering-on"

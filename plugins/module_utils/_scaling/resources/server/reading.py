@@ -18,6 +18,7 @@ from ..replies import time_of
 
 ROLE = "server"
 MEMBER_TAG = "flotilla"
+_SHUTDOWN = 4
 _FEW = 2
 """Up to this many servers are fetched one by one rather than listed."""
 _SMALL = 50
@@ -58,6 +59,7 @@ def server_of(item: Json) -> Server:
         tags=tuple(item.get("tags", ())),
         metadata=metadata,
         attachments={it["id"]: bool(it.get("delete_on_termination")) for it in attached},
+        powered_off=item.get("OS-EXT-STS:power_state") == _SHUTDOWN,
         moving=MOVE_KEY in metadata,
     )
 

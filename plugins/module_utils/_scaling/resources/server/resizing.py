@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...._cloud import compute
 from ...._cloud.connection import Cloud
@@ -63,16 +63,12 @@ class ResizeServer(Resizing):
     def takes_down(self) -> bool:
         return True
 
-    @property
-    def upsets(self) -> str:
-        return self.server.id
-
     def quota(self) -> Mapping[str, int]:
         more = {"cores": self.spec.vcpus - self.server.vcpus, "ram": self.spec.ram - self.server.ram}
         return {name: amount for name, amount in more.items() if amount}
 
     def expected(self) -> Effect:
-        return self._effect("VERIFY_RESIZE")
+        return replace(self._effect("VERIFY_RESIZE"), interrupts=(self.server.id,))
 
     def send(self, cloud: Cloud) -> Effect:
         return self._send(cloud, confirm=False)
@@ -93,12 +89,8 @@ class RevertResize(Resizing):
 
     action = "revert_resize"
 
-    @property
-    def upsets(self) -> str:
-        return self.server.id
-
     def expected(self) -> Effect:
-        return self._effect("ACTIVE")
+        return replace(self._effect("ACTIVE"), interrupts=(self.server.id,))
 
     def send(self, cloud: Cloud) -> Effect:
         cloud.compute.post(f"/servers/{self.server.id}/action", {"revertResize": None})

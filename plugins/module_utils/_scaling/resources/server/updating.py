@@ -9,12 +9,12 @@ from dataclasses import replace
 
 from ...model.context import Context, Site
 from ...model.group import Group
-from ...model.kind import Declared
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.settings import rolling_for
 from ...model.snapshot import Server
 from ...model.update import Change
 from ...model.world import World, per_world
+from ...options.declaring import Declared
 from ...policy.routes import ROOT_DISKS
 from . import resizing, writes
 from .checks import Bootable

@@ -14,8 +14,8 @@ from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Refused
-from ...model.kind import BootOptions
 from ...model.marks import METADATA_KEY, Mark
+from ...model.phases import BootOptions
 from ...model.plan import Write
 from ...model.snapshot import Effect, Server
 from .reading import server_of

@@ -12,16 +12,19 @@ from dataclasses import replace
 from ...model.context import Context, Site
 from ...model.group import Group
 from ...model.handover import ADOPTED
-from ...model.kind import BootOptions, Kind
-from ...model.newcomer import Newcomer
+from ...model.phases import BootOptions, BootPart, Builder
 from ...model.plan import Items, Problem
 from ...model.snapshot import Server
 from ...model.spec import Recipe
-from ...model.world import World, per_world
+from ...model.world import Dispensable, World, per_world
+from ...options.adopting import Adopter, Describer, Newcomer
 from .model import PLACEMENT, Placement, ServerGroup, hosts, insiders
 
 
-class PlacementAdoption(Kind):
+class PlacementAdoption(Dispensable, Describer, Adopter, Builder, BootPart):
+    def concerns(self, world: World) -> bool:
+        return bool(ADOPTED.of(world.group))
+
     def propose(self, newcomers: Sequence[Newcomer], group: Group) -> Group:
         ids = {it.server.id for it in newcomers}
         shared = (it for it in newcomers[0].world.snapshot.all(ServerGroup) if ids <= set(it.members) and not it.mark)
@@ -56,7 +59,7 @@ class PlacementAdoption(Kind):
                 f"{others[0].name} was adopted and is not in the server group. Roll out with `max_surge`, replace all "
                 "adopted members in one scaling_group_member task, or delete this server to have it replaced anyway.",
                 refuses=True,
-                doubt=True,
+                only_if_serving=True,
             )
 
     def boot_options(self, context: Context, site: Site) -> BootOptions:

@@ -17,12 +17,14 @@ from ...._core.errors import Code
 from ...._placement import rules
 from ...model.context import Context, Site
 from ...model.group import Group, State
-from ...model.kind import BootOptions, Declared, Kind, Records, View
 from ...model.marks import SHARED
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import BootOptions, BootPart, Builder, Scheduler, Shared, Updater
 from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait, Write
 from ...model.snapshot import Resource, Server
 from ...model.update import Change
-from ...model.world import Member, World, per_world
+from ...model.world import Dispensable, Member, View, World, per_world
+from ...options.declaring import Declared, Declarer
 from ..server.boots import retry_delay
 from . import options, writes
 from .adoption import adopted_outsiders
@@ -39,8 +41,11 @@ class HostCount(Question[int | None]):
         return len(cloud.compute.get("/os-services", params={"binary": "nova-compute"})["services"])
 
 
-class ServerGroups(Kind):
+class ServerGroups(Dispensable, Declarer, Observer, Shared, Builder, Updater, BootPart, Scheduler, Reporter):
     settings = (PLACEMENT,)
+
+    def concerns(self, world: World) -> bool:
+        return PLACEMENT.of(world.group) is not None
 
     def declare(self, task: Declared, group: Group) -> Group:
         return options.declare(task, group)
@@ -223,7 +228,7 @@ def _check_outsiders(context: Context, site: Site, placement: Placement) -> Item
             f"server group that {', '.join(others[:5])} booted into is gone, and a server cannot join one later. "
             "Scale the group to 0 and back, or create another group.",
             refuses=True,
-            doubt=placement.policy == "anti-affinity",  # a free host is likely, and the boot is verified
+            only_if_serving=placement.policy == "anti-affinity",  # a free host is likely, and the boot is verified
         )
 
 

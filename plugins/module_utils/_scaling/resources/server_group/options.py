@@ -12,7 +12,7 @@ from ...._cloud import compute, lookup
 from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group
-from ...model.kind import Declared
+from ...options.declaring import Declared
 from .model import PLACEMENT, Placement, ServerGroup, server_group
 
 

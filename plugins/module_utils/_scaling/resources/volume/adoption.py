@@ -13,13 +13,12 @@ from itertools import count
 from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.group import Group
-from ...model.kind import Kind
 from ...model.marks import METADATA_KEY
-from ...model.newcomer import UNKNOWN, Newcomer
 from ...model.plan import Items, Label, Notice
 from ...model.snapshot import Effect, Resource, Server
 from ...model.spec import Disk, LaunchSpec, Recipe
 from ...model.world import Member, World
+from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
 from .model import BOOT, DATA, INDEX_KEY, RETIRED, Volume
 from .questions import CanKeepVolumes, VolumeTypes
 from .writes import KeepVolume, OnVolume
@@ -40,7 +39,7 @@ class UnmarkVolume(OnVolume):
         return self.expected()
 
 
-class VolumeAdoption(Kind):
+class VolumeAdoption(Describer, Adopter):
     def read_newcomers(self, cloud: Cloud, server_ids: Collection[str]) -> list[Volume]:
         listed = cloud.volume.list("/volumes/detail", "volumes") if cloud.offers("block-storage") else []
         return [it for it in map(Volume.of, listed) if any(key in server_ids for key in it.server_ids)]

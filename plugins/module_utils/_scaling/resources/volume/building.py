@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from ...._cloud.replies import Json
 from ...model.context import Context, Site
-from ...model.kind import BootOptions
 from ...model.marks import Mark
+from ...model.phases import BootOptions
 from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
 from ...model.world import World

@@ -14,19 +14,26 @@ from ...._core.errors import InvalidInput, Refused
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.handover import adopted_server
-from ...model.kind import BootOptions, Declared, Kind, Records, View
+from ...model.observing import Observer, Records, Reporter
+from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Updater
 from ...model.plan import Items, Notice, On, Wait
 from ...model.settings import Heal, rolling_for
 from ...model.snapshot import Effect, Notes, Resource, Server
 from ...model.update import Change
-from ...model.world import Member, Turn, World
+from ...model.world import Dispensable, Member, Owner, Turn, View, World
+from ...options.declaring import Declared, Declarer
+from ...policy.holds import Hold, holds_of
 from . import building, removal, updating, writes
 from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains
 from .questions import VolumeTypes
 
 
-class Volumes(Kind):
+class Volumes(Dispensable, Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Updater, Remover, Reporter):
     settings = (HAD_VOLUMES,)
+
+    def concerns(self, world: World) -> bool:
+        wanted = any(it.spec.has_volumes for it in world.group.recipes.values())
+        return bool(wanted or world.snapshot.all(Volume) or any(it.attachments for it in world.snapshot.all(Server)))
 
     def declare(self, task: Declared, group: Group) -> Group:
         rolling = rolling_for(group.rolling_update, task.one_off_rollout)
@@ -42,7 +49,7 @@ class Volumes(Kind):
         return HAD_VOLUMES.set(context.group, True) if had else context.group
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
-        zones, staying = context.group.availability_zones, {slot.number for slot in slots if not slot.leaving}
+        zones, staying = context.group.availability_zones, {slot.number for slot in slots if slot.stays}
         for member in context.world.staying if zones else ():
             server = member.server
             if (
@@ -204,5 +211,5 @@ def _list(cloud: Cloud, name: str | None) -> list[Volume]:
 
 def _is_as_adopted(context: Context, site: Site) -> bool:
     """Its volumes may have been matched to the recipe's by their order alone, and none can shrink again."""
-    slot = site.member.slot
-    return bool(slot and slot.protected and adopted_server(context.group, slot.number))
+    protected = Hold.PROTECTED in holds_of(context.world, site.member)
+    return protected and bool(adopted_server(context.group, site.member.number))

@@ -13,24 +13,41 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._core.errors import Code
-from .model.context import Context, Site
-from .model.plan import Amend, Items, On, Problem, Question, Wait, Write
-from .model.snapshot import Server
-from .model.update import Change, Route, Update
-from .model.world import Member
-from .policy import advice, routes, updates
-from .policy.health import Health, held_back, judge
-from .slot import each_kind, plan_slot, serve
+from ..._core.errors import Code
+from ..model.context import Context, Site
+from ..model.phases import Machine, Updater
+from ..model.plan import Amend, Items, Notice, On, Problem, Question, Wait, Write
+from ..model.snapshot import Effect, Server
+from ..model.update import Change, Route, Update
+from ..model.world import Member
+from ..policy import advice, routes, updates
+from ..policy.health import Health, judge
+from ..policy.holds import Act, is_out
+from ..policy.status import was_sick
+from .slot import plan_slot, restore
+from .steps import configure, drain, each, join, require_free, serve, withdraw
 
 
 def plan_member(context: Context, member: Member, *, due: bool, rehearse: bool) -> Items:
     """All that is left to do for one slot, its update included."""
     update, server = updates.steering(context, member), member.server
-    due = due or update is not None or updates.awaits_resize(context.world, member)
-    yield from plan_slot(context, member, due=due, rehearse=rehearse)
-    if update is None or server is None:
+    if context.intent.only_restores:
+        yield from () if update else restore(context, member)
         return
+    life = plan_slot(context, member, due=due or member.update is not None, rehearse=rehearse)
+    if update is None or server is None:
+        yield from life
+    elif is_out(context.world, member):  # its resize has to end before it can be stopped
+        yield from _update(context, member, server, update)
+        idle = context.world.snapshot.after(Effect(patch={server.id: {"status": "ACTIVE", "task": None}}))
+        later = replace(context, world=context.world.with_snapshot(idle))
+        yield from plan_slot(later, later.world.members[member.number])
+    else:
+        yield from life
+        yield from _update(context, member, server, update)
+
+
+def _update(context: Context, member: Member, server: Server, update: Update) -> Items:
     site = context.site(member, member.serving, update.reason)
     if updates.is_applied(context.world, member, update):
         binding = not update.undone and update.route is not Route.LIVE and context.intent.roll
@@ -52,25 +69,25 @@ def update_member(context: Context, member: Member, server: Server, update: Upda
         return
     change = Change(server, own.spec, update.drifted, resizes=update.route is Route.RESIZE)
     if not change.resizes:
-        yield from each_kind(context, "check_update", site, change)
+        yield from each(context, Updater, lambda it: it.check_update(context, site, change))
         yield from _change(context, site, change)
-    elif not updates.has_begun(context.world, server, update):
+    elif not context.world.resize_has_begun(server, update):
         yield from _resize(context, site, change)
-    elif updates.is_resizing(server):
+    elif server.resizing:
         yield _await_resize(member, server, "resized")
         yield from _after_resize(context, site, change)
     else:
         if server.unconfirmed:
             yield from _check_zone(context, member, server)
             yield from _check(context, site, server, "The resize was reverted.")
-            yield from each_kind(context, "end_resize", site, server, keep=True)
+            yield from each(context, Machine, lambda it: it.end_resize(context, site, server, keep=True))
         yield from _change(context, site, change)
         yield from serve(context, site._replace(planned=True))
 
 
 def _change(context: Context, site: Site, change: Change) -> Items:
     idle = not change.server.unconfirmed
-    for item in each_kind(context, "update", site, change):
+    for item in each(context, Updater, lambda it: it.update(context, site, change)):
         idle = idle and not isinstance(item, Write | Wait | Question)
         yield item
     if idle and (words := routes.drift(context.world, site.member)):
@@ -82,28 +99,27 @@ def _change(context: Context, site: Site, change: Change) -> Items:
 
 def _resize(context: Context, site: Site, change: Change) -> Items:
     member = site.member
-    if obstacle := held_back(context, member):
-        yield Problem(f"{member.name} is {obstacle}, so the rollout did not resize it. Run again once that has ended.")
-    yield from each_kind(context, "check_update", site, change)
-    yield from each_kind(context, "drain", site)
-    yield from each_kind(context, "withdraw", site, backwards=True)
-    yield from each_kind(context, "resize", site, change.server)
+    yield from require_free(context, member, Act.UPDATE)
+    yield from each(context, Updater, lambda it: it.check_update(context, site, change))
+    yield from drain(context, site)
+    yield from withdraw(context, site)
+    yield from each(context, Machine, lambda it: it.resize(context, site, change.server))
     yield from _after_resize(context, site, change)
 
 
 def _after_resize(context: Context, site: Site, change: Change) -> Items:
     """For the gate and for check mode. The real steps are planned once the resize is there."""
-    yield from each_kind(context, "end_resize", site, change.server, keep=True)
-    yield from each_kind(context, "update", site, change)
+    yield from each(context, Machine, lambda it: it.end_resize(context, site, change.server, keep=True))
+    yield from each(context, Updater, lambda it: it.update(context, site, change))
     yield from serve(context, site._replace(planned=True))
 
 
 def _recover(context: Context, site: Site, server: Server, update: Update) -> Items:
     """After a failure. What was changed live stays, for the next run to finish or to undo."""
     member = site.member
-    if update.route is not Route.RESIZE or updates.is_resizing(server) or member.slot is None:
+    if update.route is not Route.RESIZE or server.resizing or member.slot is None:
         return
-    if server.unconfirmed or not updates.has_begun(context.world, server, update):
+    if server.unconfirmed or not context.world.resize_has_begun(server, update):
         yield Amend(updates.given_up(context, member.slot))
     else:
         yield from _bring_back(context, site, server, binding=False)
@@ -112,15 +128,15 @@ def _recover(context: Context, site: Site, server: Server, update: Update) -> It
 def _undo(context: Context, site: Site, change: Change, update: Update) -> Items:
     member, server = site.member, change.server
     if update.route is not Route.RESIZE:
-        yield from each_kind(context, "update", site, change)
+        yield from each(context, Updater, lambda it: it.update(context, site, change))
         yield Amend(context.group.with_slots(replace(it, update=None) for it in [member.slot] if it))
         return
     if server.unconfirmed:
-        yield from each_kind(context, "drain", site)
-        yield from each_kind(context, "end_resize", site, server, keep=False)
+        yield from drain(context, site)
+        yield from each(context, Machine, lambda it: it.end_resize(context, site, server, keep=False))
     else:
         yield _await_resize(member, server, "reverted")
-    if not context.world.is_out(member):
+    if not is_out(context.world, member):
         yield from serve(context, site._replace(planned=True))
 
 
@@ -128,16 +144,18 @@ def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) 
     if binding:
         yield from _check(context, site, server, "It is left for you to inspect.")
     else:
-        yield from each_kind(context, "configure", site, server)
+        yield from configure(context, site, server)
     yield from serve(context, site)
 
 
 def _check(context: Context, site: Site, server: Server, outcome: str) -> Items:
-    member, verdict = site.member, judge(context, site.member, site.turn)
-    yield from each_kind(context, "configure", site, server)
+    member, verdict = site.member, judge(context, site.member, site.turn, monitors=False)
+    yield from configure(context, site, server)
     if context.group.check.by_pool:
-        yield from each_kind(context, "join", site)
-    if verdict.health in (Health.UNHEALTHY, Health.STOPPED):
+        yield from join(context, site)
+    if verdict.failed and was_sick(member):
+        yield Notice(f"{member.name} is unhealthy, as it was before its change: {verdict.detail}.")
+    elif verdict.failed:
         failed = f"{member.name} failed its health check after the change of {site.reason}: {verdict.detail}."
         yield Problem(f"{failed} {outcome} {advice.mend_or_roll_back(context, member)}".rstrip(), Code.UNHEALTHY)
     elif verdict.health is not Health.HEALTHY:

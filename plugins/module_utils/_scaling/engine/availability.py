@@ -1,0 +1,133 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The gate's second rule: the service stays up (promise 11).
+
+A step that makes a member stop serving starts only while enough others serve, counting the steps in flight. Whether a
+step does that is worked out from its effect, so no planner has to say it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from ..model.context import Context
+from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write
+from ..model.world import Member
+from ..policy import budget
+from ..policy.health import judge
+from ..policy.status import DIRECT, Service, Status, is_surplus, status_of, why_not_serving
+
+_NAMED = 5
+
+
+def guard(context: Context, tracks: list[Track]) -> list[Track]:
+    """The tracks, with each that has no room in the budget held back, or replaced by the reason."""
+    tally, blocked = _Tally(context), {}
+    for number, item in context.memory.in_flight.items():
+        if status := tally.at_stake(number, [item]):
+            tally.spend(status)
+    for track in tracks:
+        if track.number not in context.memory.in_flight and (status := tally.at_stake(track.number, track.items)):
+            if (lack := tally.lack(status)) > 0:
+                blocked[track.number] = lack
+            else:
+                tally.spend(status)
+    if not blocked:
+        return tracks
+    pending = tally.pending()
+    hopeful = len(pending) >= min(blocked.values()) or not blocked.keys().isdisjoint(pending)
+    if hopeful or context.memory.in_flight or any(_goes_on(it) for it in tracks if it.number not in blocked):
+        held = (replace(it, items=(NO_ROOM, *it.items)) if it.number in blocked else it for it in tracks)
+        return [*held, *(Track(ROLLOUT, (it,)) for it in pending.values() if hopeful)]
+    return [replace(it, items=(tally.problem(it.number),)) if it.number in blocked else it for it in tracks]
+
+
+NO_ROOM = Wait(On.OTHERS, until="room in the budget")
+
+
+def _goes_on(track: Track) -> bool:
+    return not (isinstance(head := track.items[0], Wait) and head.on is On.OTHERS)
+
+
+class _Tally:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._spent: dict[int, Status] = {}
+        self._known: dict[int, Status] = {}
+
+    def _status(self, member: Member) -> Status:
+        if member.number not in self._known:
+            self._known[member.number] = status_of(self._context, member)
+        return self._known[member.number]
+
+    def at_stake(self, number: int, items: Iterable[Item]) -> Status | None:
+        """The member's status, if the first of these steps that bears on its service costs it some."""
+        world = self._context.world
+        member = world.members.get(number)
+        if member is None or member.server is None or not (member.stays or is_surplus(member.slot)):
+            return None  # a removal that the user has asked for by name needs no room
+        for item in items:
+            if isinstance(item, Wait) and item.takes_down:
+                before = self._status(member)
+                stands_in = member.trial and before.fitness.get(member.trial.number) is Service.READY
+                return before if before.paths and not (stands_in and member.stays) else None
+            effect = item.expected() if isinstance(item, Write) else None
+            if effect is None or any(it.id not in world.snapshot.resources for it in effect.made):
+                return None  # what follows is judged once that is there
+            if not (before := self._status(member)).paths:
+                return None
+            after = before.after(world, effect)
+            if before.loses_service(after):
+                return before
+            if before.paths != after.paths:
+                return None
+        return None
+
+    @cached_property
+    def _counts(self) -> Counter[Service]:
+        return Counter(self._status(it).service for it in self._context.world.staying)
+
+    @cached_property
+    def _floors(self) -> tuple[int, int]:
+        return budget.floor_of_scale_in(self._context), budget.floor(self._context)
+
+    def lack(self, status: Status) -> int:
+        """How many more would have to serve. For one that gets no traffic, it is enough that they could."""
+        floor = self._floors[status.member.stays]
+        idle = len(status.doors) > 1 and all(door == DIRECT for door, turn in status.paths)
+        least = Service.READY if idle else Service.SERVING
+        others = sum(count for service, count in self._counts.items() if service >= least) if floor > 0 else 0
+        return floor - others + (floor > 0 and status.member.stays and status.service >= least)
+
+    def spend(self, status: Status) -> None:
+        self._spent[status.member.number] = status
+        if status.member.stays:
+            self._counts[status.service] -= 1
+
+    def pending(self) -> dict[int, Wait]:
+        """By slot: the wait for a verdict that may yet make room."""
+        found: dict[int, Wait] = {}
+        for member in self._context.world.members.values():
+            if (member.stays or member.number in self._known) and member.number not in self._spent:
+                for turn in member.turns:
+                    verdict = judge(self._context, member, turn)
+                    if turn.server and turn.server.runs and verdict.pending:
+                        what = f"the health of {member.name} ({verdict.detail})"
+                        wait = Wait(On.HEALTH, turn.server.id, what, always=True)
+                        found |= {} if wait in self._context.memory.abandoned else {member.number: wait}
+        return found
+
+    def problem(self, number: int) -> Problem:
+        context, member = self._context, self._context.world.members[number]
+        down = [it for it in map(self._status, context.world.staying) if it.service < Service.SERVING]
+        shown = ", ".join(f"{it.member.name} ({why_not_serving(context, it)})" for it in down[:_NAMED])
+        way_out = "Bring them back, or remove them" + " or raise `max_unavailable`" * member.stays
+        return Problem(
+            f"{member.name} stays, because at least {self._floors[member.stays]} of group '{context.group.name}' must "
+            f"serve, and these do not: {shown or 'none'}. {way_out}.",
+            refuses=member.stays,
+        )

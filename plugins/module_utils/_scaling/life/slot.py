@@ -1,0 +1,230 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The life of a slot: the one place that puts the phases of every kind of resource in order.
+
+    a new server       choose_site, check, prepare (which ends with the boot), confirm, tidy
+    one that stays     confirm, keep, tidy, configure, its health check, join, publish
+    one that is out    drain, withdraw, and stop if its group is stopped. It comes back by start, as one that stays
+    one that is taken  adopt, and then as one that stays
+    one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
+
+An in-place replacement is the last and then the first. surge.py and update.py have the other ways to change a member.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+from ..model import handover
+from ..model.context import Context, Site
+from ..model.group import Cause, Replacement, Slot, State
+from ..model.phases import Builder, Keeper, Machine, Remover
+from ..model.plan import Items, Notice, Problem, Question, Write
+from ..model.snapshot import Server
+from ..model.world import Member
+from ..options.adopting import Adopter
+from ..policy import updates
+from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_waking
+from ..policy.status import is_surplus, lacks_setup
+from . import steps, surge
+
+
+def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: bool = False) -> Items:
+    """All that is left to do for one slot, but for an update.
+
+    `due` says that the rollout is going to change the member, so that configuring it would be wasted. `rehearse` says
+    that the rollout first wants to see the recipe boot beside it.
+    """
+    site, server = context.site(member, member.serving), member.server
+    items = _plan(context, site, due=due, rehearse=rehearse)
+    if not (member.stays and server and handover.is_arriving(context.group, member.number)):
+        return items
+    if member.number not in context.memory.failed:
+        items = chain(steps.each(context, Adopter, lambda it: it.adopt(context, site, server)), items)
+    why = f"{server.name} is adopted"
+    return (replace(it, label=it.label._replace(reason=why)) if isinstance(it, Write) else it for it in items)
+
+
+def restore(context: Context, member: Member) -> Items:
+    """Only what gives a server that the slot has its service back."""
+    site, server = context.site(member, member.serving), member.server
+    if server and server.launched and member.stays and not is_out(context.world, member):
+        yield from _start(context, site, server)
+        if not (lacks_setup(context, member, server) or member.number in context.memory.failed):
+            yield from steps.serve(context, site._replace(due=True))
+
+
+def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
+    member, failed = site.member, site.member.number in context.memory.failed
+    slot, server, replacement, out = member.slot, member.server, member.replacement, is_out(context.world, member)
+    if not (failed or out):
+        yield from steps.each(context, Keeper, lambda it: it.tend(context, site))
+    if failed and server and is_surplus(slot):  # it could not go, so it serves on
+        yield from _serve_again(context, site)
+        return
+    if slot is None or not slot.stays:
+        yield from _remove(context, site)
+        return
+    if failed:
+        yield from _undo(context, site)
+        return
+    for turn in member.stale:
+        if doubts := steps.listed(surge.check_handover(context, site, turn)):
+            yield from doubts
+            return
+        ended = context.site(member, turn, "its successor has taken over")
+        yield from steps.drain(context, ended)
+        yield from steps.end_turn(context, ended)
+    rehearsing = rehearse and not (member.trial and member.trial.server and not member.trial.server.rehearsal)
+    if not (rehearsing or (replacement and replacement.surge and member.trial)):
+        if member.trial and not (yield from surge.make_trial_spare(context, site)):
+            return
+        yield from surge.drop_trial(context, site._replace(reason="the trial is over"))
+    if out:
+        yield from _take_out(context, site)
+        return
+    yield from _start(context, site, server) if server else ()
+    if twins := steps.listed(steps.settle_twins(context, site)):
+        yield from twins
+    elif server is None or steps.is_rejected(context, server):
+        yield from _refill(context, site, slot)
+    elif replacement and (replacement.cause is not Cause.ROLLOUT or context.intent.roll):
+        yield from replace_member(context, member, server, replacement)
+    else:
+        yield from _keep(context, site._replace(due=due or replacement is not None), slot, server)
+        yield from surge.rehearse(context, member) if rehearse else ()
+
+
+def replace_member(context: Context, member: Member, server: Server, replacement: Replacement) -> Items:
+    member = replace(member, slot=member.slot and replace(member.slot, replacement=replacement))  # for a forecast
+    site = context.site(member, member.serving, replacement.reason)
+    if replacement.surge:
+        yield from surge.surge(context, site, server)
+        return
+    yield from steps.require_free(context, member, Act.REPLACE)
+    yield from steps.drain(context, site)
+    yield from steps.withdraw(context, site)
+    yield from _renew(context, site, [server])
+    if former := context.group.recipes.get(replacement.former or ""):
+        yield from _check_way_back(context, site._replace(recipe=former))
+
+
+def _renew(context: Context, site: Site, servers: Sequence[Server]) -> Items:
+    yield from steps.delete(context, site, servers)
+    yield from steps.build(context, site)
+    yield from steps.serve(context, site._replace(planned=True))
+
+
+def _check_way_back(context: Context, site: Site) -> Items:
+    """Only a warning: a recipe whose image was deleted is one that the group has to be able to leave."""
+    for item in steps.each(context, Builder, lambda it: it.check(context, site)):
+        if isinstance(item, Question):
+            yield item
+        elif isinstance(item, Problem) and not item.only_if_serving:
+            yield Notice(
+                f"A member of group '{context.group.name}' whose successor fails to boot cannot be put back on version "
+                f"{site.recipe.version}, because something that it needs is gone. A surge keeps the old server instead."
+            )
+            return
+
+
+def _refill(context: Context, site: Site, slot: Slot) -> Items:
+    if site.member.number in context.memory.put_back:
+        reason = f"putting version {site.recipe.version} back"
+    elif slot.replacement:
+        reason = slot.replacement.reason
+    elif site.turn.servers and not site.turn.servers[0].launched:
+        reason = "its server never booted"
+    else:
+        reason = "its server is gone" if slot.served else "the slot is empty"
+    site = site._replace(reason=reason)
+    yield from steps.drain(context, site)
+    yield from _renew(context, site, site.turn.servers)
+
+
+def _start(context: Context, site: Site, server: Server) -> Items:
+    if is_asleep(site.member):
+        yield from steps.each(
+            context, Machine, lambda it: it.start(context, site._replace(reason="`power` is running"), server)
+        )
+
+
+def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
+    member, world = site.member, context.world
+    yield from steps.confirm(context, site, server)
+    yield from steps.keep(context, site, server)
+    if server.launched and (recipe := world.recipe_of(server)):
+        yield from steps.each(
+            context, Builder, lambda it: it.tidy(context, site._replace(recipe=recipe), planned=False)
+        )
+    if member.update and updates.steering(context, member):  # the update sees to its traffic
+        return
+    woken = is_asleep(member) and (server.runs or is_waking(member))
+    if site.due and lacks_setup(context, member, server) and context.rolling and not woken:
+        return
+    if not site.due or woken or lacks_setup(context, member, server):
+        yield from steps.configure(context, site, server)
+    succeeds = member.succession and (member.succession.cause is not Cause.ROLLOUT or context.intent.roll)
+    as_wanted = member.number not in context.memory.put_back and (
+        not world.outdated(server) or (world.recipe_of(server) == site.recipe != context.group.recipe)
+    )
+    binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
+    yield from steps.serve(context, site, binding=not site.due and (binding or woken))
+
+
+def _take_out(context: Context, site: Site) -> Items:
+    server, aside = site.member.server, held(context.world, site.member, Act.SERVE) is Hold.STANDBY
+    site = site._replace(reason="it is on standby" if aside else "the group is stopped")
+    yield from steps.drain(context, site)
+    yield from steps.withdraw(context, site)
+    if server and not aside:
+        yield from steps.each(
+            context, Machine, lambda it: it.stop(context, site._replace(reason="`power` is stopped"), server)
+        )
+
+
+def _remove(context: Context, site: Site) -> Items:
+    member = site.member
+    reason = "the group is smaller now" if context.group.state is State.PRESENT else "the group is deleted"
+    sites = [context.site(member, turn, reason) for turn in member.turns]
+    for each in sites:
+        yield from steps.drain(context, each)
+    yield from steps.withdraw(context, sites[0])
+    if member.slot and member.slot.hook_owed and not context.intent.hold_removals:
+        return  # its removal hook is pending, and this run has no hooks
+    for each in sites:
+        yield from steps.take_down(context, each, each.turn.servers)
+    if handover.adopted_server(context.group, member.number):
+        # Nova deletes the ports that it made with their server, and fails if an address on one goes at that moment.
+        for each in sites:
+            yield from steps.await_deletion(context, each, each.turn.servers)
+    yield from steps.each(context, Remover, lambda it: it.release(context, sites[0], servers_gone=False))
+    for each in sites:
+        yield from steps.await_deletion(context, each, each.turn.servers)
+        yield from steps.clear(context, each)
+    yield from steps.each(context, Remover, lambda it: it.release(context, sites[0], servers_gone=True))
+
+
+def _serve_again(context: Context, site: Site) -> Items:
+    """A server that was drained in vain gets its traffic back, if it is fit for it."""
+    if site.turn.server and not lacks_setup(context, site.member, site.turn.server):
+        yield from (it for it in steps.listed(steps.serve(context, site)) if not isinstance(it, Problem))
+
+
+def _undo(context: Context, site: Site) -> Items:
+    """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
+    site, memory = site._replace(reason="cleaning up after the failure"), context.memory
+    yield from _serve_again(context, site) if site.member.replacement else ()
+    # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
+    deletions = steps.listed(steps.take_down(context, site, site.turn.servers))
+    dismissed = any(isinstance(it, Write) and it.takes_down and it.key in memory.refused for it in deletions)
+    if not dismissed and (yield from surge.make_trial_spare(context, site, may_take_over=False)):
+        yield from surge.drop_trial(context, site)
+    doomed = [server for server in site.turn.servers if server.id in memory.rejected]
+    yield from steps.drain(context, site) if doomed else ()
+    yield from steps.delete(context, site, doomed)
+    if len(doomed) == len(site.turn.servers):
+        yield from steps.each(context, Remover, lambda it: it.undo(context, site), backwards=True)

@@ -1,0 +1,140 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A slot with two servers: a trial beside the one that serves. However it ends, one of them answers throughout."""
+
+from __future__ import annotations
+
+from itertools import chain
+
+from ..model.context import Asking, Context, Site
+from ..model.phases import Remover
+from ..model.plan import Amend, Items, Notice, On, Problem, Wait, Write
+from ..model.snapshot import Server
+from ..model.world import Member, Turn
+from ..policy import put_back
+from ..policy.health import judge
+from ..policy.holds import Act
+from ..policy.status import Service, lacks_setup, lacks_traffic, status_of
+from . import steps
+
+
+def surge(context: Context, old_site: Site, old: Server) -> Items:
+    member = old_site.member
+    site = _trial_site(context, member, old_site.reason)
+    new = site.turn.server
+    if twins := steps.listed(steps.settle_twins(context, site)):
+        yield from twins
+        return
+    yield from steps.keep(context, old_site._replace(due=True), old)
+    if new and _is_wanted(context, site, new):
+        yield from _prove(context, site, new)
+    else:
+        unfit = site._replace(reason="it is not the server that the rollout needs")
+        if not (yield from make_trial_spare(context, old_site._replace(reason=unfit.reason))):
+            return
+        yield from steps.drain(context, unfit)
+        yield from steps.delete(context, unfit, site.turn.servers)
+        yield from steps.build(context, site)
+        yield from steps.join(context, site := site._replace(planned=True))
+    yield from _hand_over(context, old_site, site)
+
+
+def _is_wanted(context: Context, site: Site, new: Server) -> bool:
+    recipe = context.world.recipe_of(new)
+    alike = recipe is not None and recipe.spec.server_digest == site.recipe.spec.server_digest
+    return alike and not context.world.misplaced(new) and not steps.is_rejected(context, new)
+
+
+def _prove(context: Context, site: Site, new: Server) -> Items:
+    yield from steps.confirm(context, site, new)
+    yield from steps.keep(context, site, new)
+    if site.member.handle not in context.intent.released:
+        yield from steps.configure(context, site, new)
+    checking = [steps.await_health(context, site, new), steps.join(context, site)]
+    yield from chain(*(reversed(checking) if context.group.check.by_pool and new.runs else checking))
+
+
+def _hand_over(context: Context, old_site: Site, site: Site) -> Items:
+    yield from steps.require_free(context, site.member, Act.REPLACE)
+    yield from steps.drain(context, old_site)
+    yield from steps.withdraw(context, old_site)
+    yield from steps.publish(context, site)
+    yield from steps.end_turn(context, old_site._replace(reason="its successor has taken over"))
+    yield from end_surge(context, site._replace(reason="the surge is over"), planned=True)
+
+
+def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True) -> Asking[bool]:
+    """For a trial that is no longer wanted. Returns whether it can go once these steps are done.
+
+    If it answers in the old server's place, that has to serve again first. If it cannot, the trial takes over.
+    """
+    member, old = site.member, site.member.server
+    if not (member.trial and (new := member.trial.server) and old):
+        return True
+    status = status_of(context, member)
+    # With the old server down, a trial that lacks only the handover is all that the member has.
+    next_in_line = status.fitness[member.serving.number] is Service.DOWN and not lacks_traffic(context.world, member)
+    if status.fitness[member.trial.number] is Service.DOWN or not (status.carries(member.trial) or next_in_line):
+        return True
+    if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
+        return True
+    back = steps.listed(chain(steps.keep(context, site, old), steps.configure(context, site, old)))
+    if not lacks_setup(context, member, old):
+        back += (it for it in steps.listed(steps.serve(context, site)) if not isinstance(it, Problem))
+    if status.health.pending and old.runs and not lacks_setup(context, member, old):
+        back.append(Wait(On.HEALTH, old.id, f"{member.name} to serve again ({status.health.detail})", always=True))
+    yield from back
+    if any(isinstance(it, Write | Wait) for it in back) or alone.open_doors >= {door for door, turn in status.paths}:
+        return True
+    if may_take_over and not steps.obstacle(context, member, Act.REPLACE):
+        trial = _trial_site(context, member, "the old server cannot serve again")
+        yield from _prove(context, trial, new)
+        yield from _hand_over(context, site._replace(reason=trial.reason), trial)
+    else:
+        yield Notice(f"{member.name} keeps its trial server {new.id} for now, because its own cannot serve again.")
+    return False
+
+
+def drop_trial(context: Context, site: Site) -> Items:
+    if site.member.trial:
+        trial = _trial_site(context, site.member, site.reason)
+        yield from steps.drain(context, trial)
+        yield from steps.end_turn(context, trial)
+    yield from end_surge(context, site, planned=False)
+
+
+def end_surge(context: Context, site: Site, *, planned: bool) -> Items:
+    return steps.each(context, Remover, lambda it: it.end_surge(context, site, planned=planned))
+
+
+def check_handover(context: Context, site: Site, old: Turn) -> Items:
+    """Nothing, if the turn before may go. After a kill, the successor's check may be long past."""
+    member, new = site.member, site.turn.server
+    if not (new and old.server and old.server.status == "ACTIVE" and old.number < site.turn.number):
+        return
+    verdict = judge(context, member, site.turn)
+    if verdict.failed:  # the old one serves again, and the new one is on trial
+        back = context.site(member, old, "the new server is no longer healthy")
+        yield from end_surge(context, back, planned=False)
+        yield from steps.keep(context, back, old.server)
+    elif verdict.pending:
+        yield Wait(On.HEALTH, new.id, f"{member.name} to pass its health check ({verdict.detail})", always=True)
+
+
+def rehearse(context: Context, member: Member) -> Items:
+    """Once the record says that it booted, the trial server is dropped like any other."""
+    site = _trial_site(context, member, "trying the recipe that was refused")
+    site = site._replace(rehearsal=True, recipe=context.group.recipe)
+    new = site.turn.server
+    if new is None or steps.is_rejected(context, new) or not new.rehearsal:
+        yield from steps.drain(context, site)
+        yield from steps.delete(context, site, site.turn.servers)
+        yield from steps.build(context, site)
+    else:
+        yield from steps.confirm(context, site, new)
+    yield Amend(put_back.rehearsed(context.group))
+
+
+def _trial_site(context: Context, member: Member, reason: str) -> Site:
+    return context.site(member, member.trial or Turn(member.serving.number + 1), reason, trial=True)

@@ -1,0 +1,110 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What keeps the group's hands off a member, and from what. The manual's table of states is made from `FORBIDS`.
+
+This file and status.py are the only ones that read a slot's switches to decide anything.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+from ..model.snapshot import STOPPED
+from ..model.world import Member, World
+
+
+class Hold(StrEnum):
+    """Each completes "it is ..."."""
+
+    STANDBY = "on standby"
+    GROUP_STOPPED = "stopped with its group"
+    PROTECTED = "protected"
+    LOCKED = "locked"
+    BUSY = "busy"
+    STOPPED = "stopped"
+    FAILED = "not running"
+
+
+class Act(StrEnum):
+    SERVE = "Traffic and repairs"
+    SCALE_IN = "Scale-in"
+    REPLACE = "Rollout, healing, `replaced`"
+    UPDATE = "Live update, resize"
+    STOP = "`power: stopped`"
+    REMOVE = "`absent`"
+    DETACH = "`detached`"
+
+
+_CHANGES = {Act.REPLACE, Act.UPDATE}
+FORBIDS: dict[Hold, set[Act]] = {
+    Hold.STANDBY: set(Act),
+    Hold.GROUP_STOPPED: {Act.SERVE, Act.SCALE_IN, *_CHANGES},
+    Hold.PROTECTED: {Act.SCALE_IN, Act.REMOVE, *_CHANGES},
+    Hold.LOCKED: set(Act) - {Act.SERVE},
+    Hold.BUSY: {Act.STOP, Act.DETACH, *_CHANGES},
+    Hold.STOPPED: _CHANGES,
+    Hold.FAILED: {Act.UPDATE, Act.DETACH},
+}
+WAYS_OUT = {
+    Hold.STANDBY: "Lift that with `standby: false` in scaling_group_member.",
+    Hold.GROUP_STOPPED: "Give the group `power: running` first.",
+    Hold.PROTECTED: "Lift that with `protected: false` in scaling_group_member.",
+    Hold.LOCKED: "Unlock it first.",
+    Hold.BUSY: "Run again once that has ended.",
+    Hold.STOPPED: "Start it, remove it, or set the group's `health_check.stopped_is_unhealthy`.",
+    Hold.FAILED: "Mend, replace or remove it.",
+}
+
+
+def holds_of(world: World, member: Member) -> list[Hold]:
+    slot, server, found = member.slot, member.server, []
+    if slot and (slot.standby or slot.protected or world.group.stopped) and slot.stays:
+        switches = (
+            (Hold.STANDBY, slot.standby),
+            (Hold.GROUP_STOPPED, world.group.stopped),
+            (Hold.PROTECTED, slot.protected),
+        )
+        found += [hold for hold, on in switches if on]
+    if server and server.locked:
+        found.append(Hold.LOCKED)
+    if server is None or is_waking(member):
+        return found
+    if server.busy:
+        found.append(Hold.BUSY)
+    elif server.status in STOPPED and not world.group.check.stopped_is_unhealthy:
+        found.append(Hold.STOPPED)
+    elif server.status != "ACTIVE":
+        found.append(Hold.FAILED)
+    return found
+
+
+def held(world: World, member: Member, act: Act) -> Hold | None:
+    """What forbids the act, if anything."""
+    for hold in holds_of(world, member):
+        if act in FORBIDS[hold]:
+            return hold
+    return None
+
+
+def is_out(world: World, member: Member) -> bool:
+    """Whether a member is kept out of service on purpose. The same as a hold on `Act.SERVE`, and quicker."""
+    slot = member.slot
+    return slot is not None and slot.stays and (slot.standby or world.group.stopped)
+
+
+def is_asleep(member: Member) -> bool:
+    """Whether the group has stopped its server, and no run has ended with it running since."""
+    return member.slot is not None and member.slot.asleep
+
+
+def is_waking(member: Member) -> bool:
+    """Whether the group has stopped its server, and can start it."""
+    server = member.server
+    return server is not None and is_asleep(member) and (server.status == "SHUTOFF" or server.task == "powering-off")
+
+
+def in_words(member: Member, hold: Hold) -> str:
+    server = member.server
+    shown = server and (server.task or server.status) if hold in (Hold.BUSY, Hold.STOPPED, Hold.FAILED) else None
+    return f"{hold} ({shown})" if shown else hold

@@ -1,0 +1,168 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One status for each member. It is derived on each look, and never stored.
+
+Rollouts, scale-in, healing, autoscaling, the gate and the results all ask here whether a member serves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, IntEnum, auto
+
+from ..model.context import Context
+from ..model.group import Slot
+from ..model.snapshot import Effect, Server
+from ..model.traffic import Witness
+from ..model.world import Member, Turn, World
+from .health import Health, Verdict, judge
+from .holds import is_out
+
+DIRECT = ""
+"""The door that every server has: its own addresses."""
+
+
+class Service(IntEnum):
+    DOWN = auto()
+    """It is known not to serve, so taking it away costs nothing."""
+    UNSURE = auto()
+    """It may be answering requests, but cannot be counted on."""
+    READY = auto()
+    """It is well, and lacks some of its traffic."""
+    SERVING = auto()
+    """Nothing that is known speaks against it."""
+
+
+class Version(Enum):
+    WANTED = auto()
+    STABLE = auto()
+    """The one that a held canary keeps the others on."""
+    OTHER = auto()
+
+
+@dataclass(frozen=True)
+class Status:
+    member: Member
+    health: Verdict
+    """That of the slot's own server, which in a surge is the old one."""
+    version: Version
+    fitness: Mapping[int, Service]
+    """By turn, for each that has a server. At best it is READY."""
+    doors: Mapping[str, Collection[int]]
+    """By each way on which clients should reach the member: the turns that it leads to."""
+
+    @property
+    def open_doors(self) -> set[str]:
+        """Those behind which a server is sure to answer."""
+        well = {turn for turn, it in self.fitness.items() if it is Service.READY}
+        return {door for door, turns in self.doors.items() if not well.isdisjoint(turns)}
+
+    @property
+    def paths(self) -> set[tuple[str, int]]:
+        """Each door and turn by which requests may be getting an answer."""
+        alive = {turn for turn, it in self.fitness.items() if it > Service.DOWN}
+        return {(door, turn) for door, turns in self.doors.items() for turn in turns if turn in alive}
+
+    @property
+    def service(self) -> Service:
+        best = max((self.fitness.get(turn, Service.DOWN) for turn in self.doors[DIRECT]), default=Service.DOWN)
+        return Service.SERVING if best is Service.READY and len(self.open_doors) == len(self.doors) else best
+
+    def carries(self, turn: Turn) -> bool:
+        """Whether clients may be getting answers from that turn's server, other than by its own addresses."""
+        return any(door != DIRECT and number == turn.number for door, number in self.paths)
+
+    def loses_service(self, after: Status) -> bool:
+        """Whether a server stops answering at some door, and no other is sure to do so in its place."""
+        lost = {door for door, turn in self.paths - after.paths} | self.open_doors
+        if after.paths - self.paths:  # a door that only stood in no longer counts, once the right one leads here
+            lost &= after.doors.keys()
+        return not lost <= after.open_doors
+
+    def after(self, world: World, effect: Effect) -> Status:
+        """With what the effect takes away: doors, and servers. It makes no server any fitter."""
+        later = world.around(self.member, effect)
+        member = later.members.get(self.member.number)
+        left = {it.server.id for it in (member.turns if member else ()) if it.server and not it.server.halted}
+        gone = {it.server.id for it in self.member.turns if it.server} - left
+        return replace(self, doors=_all_doors(later, member) if member else {}).without({*gone, *effect.interrupts})
+
+    def without(self, server_ids: Collection[str]) -> Status:
+        down = {it.number: Service.DOWN for it in self.member.turns if it.server and it.server.id in server_ids}
+        return replace(self, fitness={**self.fitness, **down})
+
+
+def status_of(context: Context, member: Member) -> Status:
+    world, own, fitness = context.world, judge(context, member, member.serving), {}
+    for turn in member.turns:
+        if turn.server:
+            verdict = own if turn is member.serving else judge(context, member, turn)
+            fitness[turn.number] = _fitness(context, member, turn, turn.server, verdict)
+    return Status(member, own, version_of(world, member), fitness, _all_doors(world, member))
+
+
+def version_of(world: World, member: Member) -> Version:
+    if member.server is None or not world.outdated(member.server):
+        return Version.WANTED
+    return Version.STABLE if world.runs_stable(member.server) else Version.OTHER
+
+
+def lacks_traffic(world: World, member: Member) -> bool:
+    """Whether some door does not lead to the slot's own server, although it should."""
+    return not is_out(world, member) and any(member.serving.number not in it for it in _doors(world, member).values())
+
+
+def lacks_setup(context: Context, member: Member, server: Server) -> str | None:
+    reasons = (kind.lacks_setup(context, member, server) for kind in context.world.at_work.of(Witness))
+    return next(filter(None, reasons), None)
+
+
+def is_surplus(slot: Slot | None) -> bool:
+    return slot is not None and slot.surplus
+
+
+def was_sick(member: Member) -> bool:
+    """Whether its server was unhealthy before its last update."""
+    return bool(member.slot and member.server and member.slot.was_sick == member.server.id)
+
+
+def _all_doors(world: World, member: Member) -> dict[str, Collection[int]]:
+    """Nobody knows the addresses of a trial that no other door leads to, unless the member has no other door."""
+    doors = _doors(world, member)
+    known = {member.serving.number}.union(*doors.values()) if doors else {it.number for it in member.turns}
+    return {DIRECT: known, **doors}
+
+
+def _doors(world: World, member: Member) -> dict[str, Collection[int]]:
+    return {door: turns for kind in world.at_work.of(Witness) for door, turns in kind.doors(world, member).items()}
+
+
+def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdict: Verdict) -> Service:
+    if is_out(context.world, member) or server.rehearsal or server.id in context.memory.rejected:
+        return Service.DOWN
+    if not server.launched or server.halted or server.status == "ERROR" or lacks_setup(context, member, server):
+        return Service.DOWN
+    if verdict.health is Health.UNHEALTHY:
+        # A check that may be at fault itself says nothing against a server that has served. A new one has to pass it.
+        on_trial = turn is member.trial or member.succession or context.is_new(server)
+        return Service.READY if verdict.doubt and not on_trial else Service.DOWN
+    return Service.READY if verdict.proved or verdict.doubt else Service.UNSURE
+
+
+def why_not_serving(context: Context, status: Status) -> str:
+    member = status.member
+    unfit = member.server and not is_out(context.world, member) and lacks_setup(context, member, member.server)
+    return unfit or status.health.detail or "it lacks some of its traffic"
+
+
+def known_sick(context: Context, member: Member) -> dict[str, str]:
+    """By server: why it is unhealthy. Once it is drained, no monitor says so any more."""
+    status = status_of(context, member)
+    found: dict[str, str] = {}
+    for turn in member.turns:
+        if turn.server and turn.server.runs and status.fitness[turn.number] is Service.DOWN:
+            verdict = judge(context, member, turn)
+            found |= {turn.server.id: verdict.detail} if verdict.health is Health.UNHEALTHY else {}
+    return found

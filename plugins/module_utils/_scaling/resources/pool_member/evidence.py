@@ -1,0 +1,67 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the pools tell about whether a member serves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...model.context import Context
+from ...model.traffic import Monitored
+from ...model.update import Route
+from ...model.world import Member, Turn, World
+from .model import LOAD_BALANCERS, Entry, Pool, entries_of, others_entries, wanted_pools
+
+_PASSES = {"ONLINE": True, "DRAINING": True, "ERROR": False}
+
+
+def doors(world: World, member: Member) -> dict[str, list[int]]:
+    """A pool that is not, or not yet, meant for the member counts only while it has no other way to be reached."""
+    if not LOAD_BALANCERS.of(world.group):
+        return {}
+    pools, found = world.snapshot.all(Pool), {}
+    wanted = {it.pool_id for it in wanted_pools(world, member)}
+    for pool in pools:
+        turns = (turn for turn in member.turns if any(_enabled(world, member, turn, pool)))
+        found[pool.id] = [turn.number for turn in turns]
+    required = {key: turns for key, turns in found.items() if key in wanted}
+    whole = bool(wanted) and len(required) == len(wanted) and all(required.values())
+    return required if whole else required | {key: turns for key, turns in found.items() if turns}
+
+
+def monitors(context: Context, member: Member, turn: Turn) -> Iterator[Monitored]:
+    """For each pool, the word on the server's best entry: it may be in there with two ports."""
+    world = context.world
+    pools = [it for it in world.snapshot.all(Pool) if it.monitor and any(_enabled(world, member, turn, it))]
+    listed = {it.pool_id for it in LOAD_BALANCERS.of(world.group)} if pools else ()
+    for pool in [it for it in pools if it.id in listed] or pools:
+        watched = (it for it in _enabled(world, member, turn, pool) if it.operating_status != "NO_MONITOR")
+        seen = [_said(context, member, pool, it) for it in watched]
+        yield from sorted(seen, key=lambda it: (not it.passes, it.passes is False, not it.settled))[:1]
+
+
+def _enabled(world: World, member: Member, turn: Turn, pool: Pool) -> Iterator[Entry]:
+    yield from (it for it in entries_of(member, turn) if it.pool_id == pool.id and it.enabled)
+    yield from (it for it in others_entries(world, turn, [pool]) if it.enabled)
+
+
+def _said(context: Context, member: Member, pool: Pool, entry: Entry) -> Monitored:
+    passes = _PASSES.get(entry.operating_status)
+    detail = f"the monitor of pool {pool.name} reports {entry.operating_status}"
+    settled = seconds_to_go(context, member, pool, entry) <= 0
+    return Monitored(f"monitor {pool.id} {entry.port}", passes, detail, entry.created, settled)
+
+
+def seconds_to_go(context: Context, member: Member, pool: Pool, entry: Entry) -> float:
+    """Until the monitor's word on an entry counts. It goes by the entry's age, whichever run has made it."""
+    monitor, since = pool.monitor, entry.enabled_at or entry.created
+    if monitor is None or (entry.operating_status == "ERROR" and not entry.enabled_at):
+        return 0
+    if not _PASSES.get(entry.operating_status):
+        return max(since + monitor.seconds_to_pass - entry.seen, 0)
+    if member.update and member.update.route is Route.NETWORK and not member.update.undone:
+        # Its security groups may have shut the monitor out. The server's new mark is written after them.
+        marked = member.server and member.server.mark and member.server.mark.key == member.update.to
+        since = max(since, member.server.updated if member.server and marked else context.memory.started)
+    return max(since + monitor.seconds_to_fail(context.group.check) - entry.seen, 0)
