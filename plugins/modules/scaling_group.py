@@ -220,7 +220,7 @@ options:
   termination_policy:
     description:
       - Which slots scale-in takes, by when they were added. V(newest) for a new group.
-      - It decides last. Broken members go first, then outdated ones, and the zones are kept level.
+      - It decides last. Members that do not serve go first, then outdated ones, and the zones are kept level.
     type: str
     choices: [newest, oldest]
   rolling_update:
@@ -234,7 +234,8 @@ options:
       max_unavailable:
         description:
           - How many members may be out of service, as a count or a percentage, which is rounded down.
-          - Members that are already unready count. By default 1, or 0 if there is a surge.
+          - Members that do not serve count. It also bounds scale-in and replacements on request.
+          - By default 1, or 0 if there is a surge.
         type: raw
       max_surge:
         description:
@@ -260,6 +261,7 @@ options:
           - V(auto) takes the least disruptive route. Metadata, tags, the description, security groups, address pairs
             and new data volumes are updated live. For a flavor the server is resized within
             O(rolling_update.max_unavailable), and checked before that is confirmed. Anything else replaces it.
+          - If O(rolling_update.max_unavailable) is 0, so does a change of flavor, security groups or address pairs.
         type: str
         choices: [replace, auto]
       drifted:
@@ -297,7 +299,7 @@ options:
         type: bool
   health_check:
     description:
-      - What rollouts, healing and scale-in judge members by. Without it they judge by Nova's status.
+      - What rollouts, healing and scale-in judge members by, beside Nova's status and the monitors of their pools.
       - Probes are sent from the machine that runs the module.
     type: dict
     suboptions:
@@ -435,7 +437,7 @@ options:
         default: true
       max_unhealthy:
         description:
-          - If more members than this look unhealthy, none is healed and the task fails.
+          - If more members in service than this look unhealthy, none is healed and the task fails.
           - A count, or a percentage that is rounded down. By default V(25%).
           - A percentage allows at least one, unless no probe gets any answer.
         type: raw

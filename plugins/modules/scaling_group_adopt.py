@@ -50,7 +50,7 @@ options:
     description: The largest size, or V(-1) for none. A new group gets that of Heat's group, or else none.
     type: int
   protected:
-    description: Adopted servers arrive protected from scale-in, rollouts and healing, unless this is V(false).
+    description: Adopted servers arrive protected, unless this is V(false).
     type: bool
 """
 

@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - flotilla.openstack.scaling
 description:
   - Runs the group's health check and replaces the members that fail it. Each slot keeps its address and data volumes.
+  - The monitors of the group's pools count too. While a rollout is unfinished, a member keeps its version.
   - Unlike M(flotilla.openstack.scaling_group), it never takes a new version or starts a rollout, so it is safe to
     schedule.
   - Running it is the consent to heal. It stands down only if the group has C(heal.enabled) set to false.

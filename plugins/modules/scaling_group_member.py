@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - flotilla.openstack.scaling
 description:
   - Acts on the members that you name. It never starts a rollout.
+  - The collection's C(docs/states.md) has what may be done to a member in each state.
 options:
   group:
     description: The name of the scaling group.
@@ -28,8 +29,7 @@ options:
     required: true
   protected:
     description:
-      - Protected members are skipped by scale-in, rollouts and healing, and block the deletion of the group.
-      - Removing or replacing a protected member needs V(false) here.
+      - Keeps the members from being removed, replaced or updated, until this is V(false).
       - Adopted servers arrive protected, unless this is V(false).
     type: bool
   standby:
@@ -42,8 +42,9 @@ options:
   state:
     description:
       - V(absent) removes the members' slots and lowers the size, but not below C(min_size).
-      - V(replaced) gives the slots new servers of the group's stored version, all at once, on the same ports,
-        addresses and data volumes. It takes server ids only, so that a rerun changes nothing.
+      - V(replaced) gives the slots new servers of the group's stored version, within its C(max_unavailable), on
+        the same ports, addresses and data volumes. If that is 0, they surge as in a rollout. It takes server ids only,
+        so that a rerun changes nothing.
       - V(adopted) takes servers that something else made, with their ports, floating IP and volumes, and raises the
         size. Nothing restarts, no address moves, and no hook runs. The floating IP and the volumes count as retained.
       - V(detached) lets the members' servers go on outside the group, with their ports, floating IP and volumes, and
