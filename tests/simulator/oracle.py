@@ -157,9 +157,10 @@ class Oracle:
             not first or not (wish.get("protected") or wish.get("standby")), 4, f"web-{slot} is held, and was deleted"
         )
         if not peers and slot in serving:
-            require(
-                self.wishes["spec"]["image_id"] in project.images or "release" in self.wishes, 9, "its image is gone"
-            )
+            # Beside a held canary, a member that is replaced on request stays on its version.
+            stays = wish.get("replacement", {}).get("cause") == "request" and "release" in self.wishes
+            images = {self.wishes["spec"]["image_id"], *([server["image_id"]] if stays else ())}
+            require(images & project.images.keys(), 9, f"web-{slot} was deleted although its successor's image is gone")
             fits = project.instance_quota < 0 or len(project.servers) <= project.instance_quota
             require(fits, 9, f"web-{slot} was deleted although its successor does not fit the quota")
 
@@ -182,6 +183,20 @@ class Oracle:
                 self._addresses.setdefault(slot, key)
         for slot, key in self._addresses.items():
             require(key in project.floating_ips, 1, f"{write.name} released the address of web-{slot}")
+
+    def check_wishes(self, options):
+        """After a task that has succeeded. The budget is judged by the record, so that has to say what was asked."""
+        named = [self.staying.get(int(it[4:]), {}) for it in options.get("members", ()) if it.startswith("web-")]
+        stored = {
+            "desired_capacity": [self.wishes.get("desired_capacity", 0)],
+            "power": ["stopped" if self.stopped else "running"],
+            **{key: [it.get(key, False) for it in named if it] for key in ("standby", "protected")},
+        }
+        for key in stored.keys() & options.keys():
+            require(all(it == options[key] for it in stored[key]), 10, f"`{key}` was not stored as it was asked for")
+        for key, default in (("max_unavailable", "1"), ("max_surge", "0")) if options.get("rolling_update") else ():
+            same = self.wishes["rolling_update"].get(key, default) == str(options["rolling_update"][key])
+            require(same, 10, f"`{key}` was not stored as it was asked for")
 
     def unserved(self):
         """The members that are well and have no reason to be without traffic, and are."""

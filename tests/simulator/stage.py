@@ -14,11 +14,12 @@ from .story import User
 
 _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _ADVICE = {
-    "`max_surge: 0` and `max_unavailable: 1`": {"max_unavailable": 1, "max_surge": 0},
-    "rollout: {}": {},
-    "with `rollout`": {},
+    "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
+    "rollout: {}": {"rollout": {}},
+    "with `rollout`": {"rollout": {}},
+    "`skip_hooks: true`": {"skip_hooks": True},
 }
-"""By words of a message: the `rollout` that a user who reads them adds to the task."""
+"""By words of a message: what a user who reads them adds to the task."""
 
 
 class Simulation:
@@ -107,6 +108,8 @@ class Simulation:
                     server.update({} if fails else {"installed": True, "retired": False})
                 elif "added" in self.setup.hooks:
                     server.update(retired=True, installed=not self.setup.pool)
+                else:
+                    server["installed"] = False
             self.diary.append(f"    the {kind} hook {'fails' if fails else 'runs'} on {server['name']}")
 
     @contextmanager
@@ -171,6 +174,7 @@ class Simulation:
             self.oracle.dismissed = dismissed
         if not result or result.code or self._wire.troubled or not step.get("wait", True):
             return result
+        self.oracle.check_wishes(self._latest[1])
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
@@ -192,6 +196,8 @@ class Simulation:
         """Promise 5: once trouble ends, the declared task, or the one that is advised, reaches the goal in two runs."""
         self.diary.append("trouble ends")
         hands.end_trouble(self.project)
+        for server in self.project.servers.values() if "added" not in self.setup.hooks else ():
+            server["installed"] = True  # with no roles to do it, somebody makes up for a removal hook by hand
         self.project.sleep(self._news_seconds + self.setup.grace)
         held = [slot for slot, wish in self.oracle.staying.items() if wish.get("standby") or wish.get("protected")]
         if held:
@@ -210,11 +216,7 @@ class Simulation:
             if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
                 return
             said = " ".join([result.msg, *result.warnings])
-            step = {
-                **step,
-                "fresh": False,
-                "rollout": next((it for words, it in _ADVICE.items() if words in said), None),
-            }
+            step = {**step, "fresh": False, **next((it for words, it in _ADVICE.items() if words in said), {})}
         require(False, 5, f"there is no way out: {short}")
 
 

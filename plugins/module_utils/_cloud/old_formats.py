@@ -24,6 +24,8 @@ def upgraded(group: Json, notes: Json) -> Json:
         if words.startswith(" "):  # what follows the group's name and id in a mark
             mark = _mark(words)
             held.setdefault(mark.pop("slot", "0"), []).append({"id": key, **mark})
+    if "slots" in group:
+        group["slots"] = [_as_it_serves(it, held.get(str(it["number"]), []), group) for it in group["slots"]]
     group["notes"] = {
         "held": held,
         "copies": notes.pop("copies", []),
@@ -31,6 +33,18 @@ def upgraded(group: Json, notes: Json) -> Json:
         "complete": notes.pop("complete", False),
     }
     return group | notes  # the rest of them are settings
+
+
+def _as_it_serves(slot: Json, held: list[Json], group: Json) -> Json:
+    """`configured` alone does not tell who is fit to serve: a surge, or `skip_hooks`, may have passed a server by."""
+    servers = sorted((it for it in held if it["role"] == "server"), key=lambda it: it.get("turn", 0))
+    serves = not group.get("load_balancers") or any(it["role"] == "pool_member" for it in held)
+    unsure = servers and slot.get("served") and serves and slot.get("configured") != servers[0]["id"]
+    return (
+        {**slot, "was_configured": servers[0]["id"]}
+        if unsure and not slot.get("replacement", {}).get("former")
+        else slot
+    )
 
 
 def _mark(words: str) -> Json:

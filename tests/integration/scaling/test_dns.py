@@ -221,7 +221,9 @@ def test_a_zone_or_a_record_of_the_group_that_is_gone(project, wait_until):
     project.run("scaling_group", **plain(1, dns={"zone": zone.name}))
     project.client().delete("designate", f"/zones/{zone.id}")
     wait_until(lambda: not project.client().find("designate", "/zones", name=zone.name))
-    assert f"The DNS zone '{zone.name}' of group 'web' is gone" in refused(project, "scaling_group", name="web")
+    for options in ({}, {"dns": {"zone": zone.name}}):
+        warnings = assert_idle(project, "scaling_group", name="web", **options)["warnings"]
+        assert f"The DNS zone '{zone.name}' of group 'web' is gone" in str(warnings)
     zone = type(zone)(project.client(), zone.name)
     project.run("scaling_group", name="web", dns={"zone": zone.name})
     assert zone.records() == fixed(project)

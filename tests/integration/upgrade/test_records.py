@@ -56,7 +56,7 @@ def assert_within(old, new, path="result"):
 
 
 @with_releases(first="more", second="main")
-def test_what_the_release_stored_opens_whole_and_the_first_run_writes_nothing(project, released):
+def test_what_the_release_stored_opens_whole_and_the_first_run_changes_nothing(project, released):
     recipe = {
         **with_data(volume_type="fast"),
         "name": "app",
@@ -99,8 +99,13 @@ def test_what_the_release_stored_opens_whole_and_the_first_run_writes_nothing(pr
         assert_within(project.module(module, env=released), result)
     found = [member for group in result["scaling_groups"] for member in group["members"]]
     assert [(it["name"], it["outdated"], it["drift"]) for it in found] == [("db-1", False, []), ("web-1", False, [])]
-    for module, options in tasks:
+    for module, options in (it for it in tasks if "heal" not in it[1]):
         assert_idle(project, module, **options)
+    assert {it["flotilla_format"] for it in project.records()} == {"1"}
+    with project.recording() as log:  # a task that heals notes once that the check can pass
+        assert not project.module("scaling_group", **shared)["changed"]
+    assert {it.service for it in log.writes} == {"glance"}
+    assert_idle(project, "scaling_group", **shared)
     assert not assert_idle(project, "scaling_adjustment", group="web", adjustment=1)["applied"]
 
     kept, first = project.resources(), ids(project)["web-1"]

@@ -129,9 +129,11 @@ def largest_group(*, recipes=put_back.MOST_FORMER_RECIPES + 1, data_volumes=4, s
         hold("dns", number)
         for disk in disks:
             hold("data", number, key=disk.name, retain=True)
-        slot = Slot(number, f"zone-{number % 3}", served=True, configured=server)
+        slot = Slot(number, f"zone-{number % 3}", served=True, configured=server, was_configured=new_id())
         if number <= surge:
-            hold("trial", number, turn=turn + 1, passed=boot(number, turn + 1, recipes - 1))
+            hold("trial", number, turn=turn + 1)
+            boot(number, turn + 1, recipes - 1)
+            slot = replace(slot, released=server, released_at=1_800_000_000 + number)
             slot = replace(slot, replacement=Replacement(server, Cause.ROLLOUT, "its image differs " * 5, surge=True))
         slots.append(slot)
 

@@ -229,7 +229,7 @@ def test_a_member_on_its_way_out_is_called_back_and_announced_again():
             2,
         ),
         (group(2, replace(NEW, vcpus=4), rolling_update=ROLL), [it for n in (1, 2) for it in member(n, vcpus=1)], 0, 6),
-        (group(1), member(7, vcpus=1), 0, 0),
+        (group(2), [*member(1), *member(7, vcpus=1)], 0, 0),
     ],
 )
 def test_peak_demand(wanted, resources, instances, cores):

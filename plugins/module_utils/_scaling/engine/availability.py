@@ -19,7 +19,7 @@ from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
-from ..policy.status import DIRECT, Service, Status, is_surplus, status_of, why_not_serving
+from ..policy.status import DIRECT, Service, Status, is_bounded, status_of, why_not_serving
 
 _NAMED = 5
 
@@ -56,7 +56,7 @@ def _goes_on(track: Track) -> bool:
 class _Tally:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._spent: dict[int, Status] = {}
+        self._spent: set[int] = set()
         self._known: dict[int, Status] = {}
 
     def _status(self, member: Member) -> Status:
@@ -68,8 +68,8 @@ class _Tally:
         """The member's status, if the first of these steps that bears on its service costs it some."""
         world = self._context.world
         member = world.members.get(number)
-        if member is None or member.server is None or not (member.stays or is_surplus(member.slot)):
-            return None  # a removal that the user has asked for by name needs no room
+        if member is None or member.server is None or not is_bounded(world, member):
+            return None
         for item in items:
             if isinstance(item, Wait) and item.takes_down:
                 before = self._status(member)
@@ -96,15 +96,24 @@ class _Tally:
         return budget.floor_of_scale_in(self._context), budget.floor(self._context)
 
     def lack(self, status: Status) -> int:
-        """How many more would have to serve. For one that gets no traffic, it is enough that they could."""
-        floor = self._floors[status.member.stays]
+        """How many more would have to do as well as this one. If it gets no traffic, it is enough that they could."""
+        floor, stays = self._floors[status.member.stays], status.member.stays
         idle = len(status.doors) > 1 and all(door == DIRECT for door, turn in status.paths)
         least = Service.READY if idle else Service.SERVING
-        others = sum(count for service, count in self._counts.items() if service >= least) if floor > 0 else 0
-        return floor - others + (floor > 0 and status.member.stays and status.service >= least)
+        if status.service is Service.AILING:
+            least, floor = Service.AILING, min(floor, self._floor_of_the_ailing)
+        others = sum(count for service, count in self._counts.items() if service >= least)
+        return floor - others + (stays and status.service >= least)
+
+    @cached_property
+    def _floor_of_the_ailing(self) -> int:
+        """What is down for good must not keep them from being healed. But they go in turn, and never the last."""
+        staying = self._context.world.staying
+        size = sum(bool(it.succession or it.replacement) or self._status(it).service > Service.DOWN for it in staying)
+        return max(size - max(len(staying) - budget.floor(self._context), 1), 1)
 
     def spend(self, status: Status) -> None:
-        self._spent[status.member.number] = status
+        self._spent.add(status.member.number)
         if status.member.stays:
             self._counts[status.service] -= 1
 
@@ -121,13 +130,18 @@ class _Tally:
                         found |= {} if wait in self._context.memory.abandoned else {member.number: wait}
         return found
 
+    @cached_property
+    def _not_serving(self) -> str:
+        down = [it for it in map(self._status, self._context.world.staying) if it.service < Service.SERVING]
+        return ", ".join(f"{it.member.name} ({why_not_serving(self._context, it)})" for it in down[:_NAMED])
+
     def problem(self, number: int) -> Problem:
-        context, member = self._context, self._context.world.members[number]
-        down = [it for it in map(self._status, context.world.staying) if it.service < Service.SERVING]
-        shown = ", ".join(f"{it.member.name} ({why_not_serving(context, it)})" for it in down[:_NAMED])
-        way_out = "Bring them back, or remove them" + " or raise `max_unavailable`" * member.stays
+        member, name = self._context.world.members[number], self._context.group.name
+        others = (
+            f", and these do not: {self._not_serving}. Mend or remove them" if self._not_serving else ". Add members"
+        )
         return Problem(
-            f"{member.name} stays, because at least {self._floors[member.stays]} of group '{context.group.name}' must "
-            f"serve, and these do not: {shown or 'none'}. {way_out}.",
+            f"{member.name} stays, because at least {self._floors[member.stays]} of group '{name}' must serve{others}"
+            f"{', or raise `max_unavailable`' * member.stays}.",
             refuses=member.stays,
         )

@@ -17,7 +17,7 @@ from ..model.context import Asking, Context
 from ..model.phases import Scheduler
 from ..model.plan import Problem, Question, Track
 from ..model.world import World
-from ..policy import advice
+from ..policy import advice, budget
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def shortfall(context: Context, tracks: list[Track]) -> Asking[Problem | None]:
         return None
     trials = (write for track in tracks for write in track.writes if write.boots)
     beside = any(it.label.turn > world.members[it.label.track].serving.number for it in trials)
-    surges = beside and context.rolling is not None and context.rolling.max_surge != "0"
+    surges = beside and budget.terms(context).max_surge != "0"
     way_out = advice.WITHOUT_REHEARSAL if beside and not surges else "lower the size"
     return Problem(
         f"Group '{world.group.name}' does not fit the project's quota of {' and '.join(short)}. "

@@ -19,7 +19,7 @@ from ..model.group import Group
 from ..model.plan import Amend, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect, Server, Snapshot
 from ..policy import put_back
-from ..policy.status import known_sick
+from ..policy.status import is_bounded, known_sick
 from . import gate
 from .planning import plan_group
 from .wording import explain, is_explained
@@ -110,9 +110,7 @@ class Loop:
             if self._in_flight:
                 return Work((), ())
             return Look() if amend.needs_fresh_look and (stale or self._patched) else Save(amend.group)
-        risky = (
-            {it.number for it in tracks if isinstance(it.items[0], Write) and gate.deletes_first(it)} if stale else ()
-        )
+        risky = {it.number for it in tracks if self._needs_fresh_look(it)} if stale else ()
         if risky and not self._in_flight:
             return Look()
         writes = [item for number, item in heads if isinstance(item, Write) and number not in risky]
@@ -123,6 +121,13 @@ class Loop:
         if writes or waits or self._in_flight:
             return Work(writes, waits)
         return Look() if self._patched else Done(self.plan)
+
+    def _needs_fresh_look(self, track: Track) -> bool:
+        """Whether its next write rests on what a successor needs, or on who else serves."""
+        head, member = track.items[0], self.context.world.members.get(track.number)
+        if not (isinstance(head, Write) and member):
+            return False
+        return gate.deletes_first(track) or (head.takes_down and is_bounded(self.context.world, member))
 
     def _awaits(self, wait: Wait) -> bool:
         if wait.on in (On.OTHERS, On.ADDED_HOOK, On.REMOVAL_HOOK):

@@ -39,6 +39,16 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
             if problem.refuses or track.batch or track.number in singled_out
             if not put_back.is_possible(context, track.number)
         }
+        kept = [
+            (it, it.replacement)
+            for n, it in singled_out.items()
+            if n in refusing and it.replacement and it.replacement.keeps
+        ]
+        if kept:  # the version that it ran can no longer boot, which leaves the group's
+            context = context.with_group(
+                context.group.with_slots(replace(it, replacement=replace(was, keeps=None)) for it, was in kept)
+            )
+            continue
         if dropped := [slot for number, slot in singled_out.items() if number in refusing and _may_wait(stored, slot)]:
             for slot in dropped:
                 problem, name = refusing[slot.number], context.group.member_name(slot.number)

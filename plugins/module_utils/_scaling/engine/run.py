@@ -359,10 +359,16 @@ class Run:
 def _depends_on_health(context: Context) -> bool:
     """Whether anybody may be given traffic or lose it, so that the members have to be probed first."""
     group, world = context.group, context.world
-    if len(group.slots) > group.desired_capacity or releases.is_armed(context) or Rollout.of(context):
+    if (
+        sum(bool(it.slot or it.server) for it in world.members.values()) > group.desired_capacity
+        or releases.is_armed(context)
+        or Rollout.of(context)
+    ):
         return True
     changing = (
-        it.replacement or it.update or it.trial or status.lacks_traffic(world, it) for it in world.staying if it.server
+        it.replacement or it.update or it.trial or status.is_released(it) or status.lacks_traffic(world, it)
+        for it in world.staying
+        if it.server
     )
     return any(changing)
 

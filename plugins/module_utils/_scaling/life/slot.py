@@ -28,7 +28,7 @@ from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import updates
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_waking
-from ..policy.status import is_surplus, lacks_setup
+from ..policy.status import is_released, is_surplus, lacks_setup
 from . import steps, surge
 
 
@@ -163,10 +163,17 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
     if member.update and updates.steering(context, member):  # the update sees to its traffic
         return
     woken = is_asleep(member) and (server.runs or is_waking(member))
-    if site.due and lacks_setup(context, member, server) and context.rolling and not woken:
+    unset = lacks_setup(context, member, server)
+    if site.due and unset and context.rolling and not woken:
         return
-    if not site.due or woken or lacks_setup(context, member, server):
-        yield from steps.configure(context, site, server)
+    configuring = steps.listed(steps.configure(context, site, server)) if not site.due or woken or unset else []
+    if is_released(member) and not configuring:
+        yield Notice(
+            f"{member.name} is not given traffic, because {unset}. Run the task that began its change again. Or make "
+            "sure that it works, and run with `skip_hooks: true`."
+        )
+        return
+    yield from configuring
     succeeds = member.succession and (member.succession.cause is not Cause.ROLLOUT or context.intent.roll)
     as_wanted = member.number not in context.memory.put_back and (
         not world.outdated(server) or (world.recipe_of(server) == site.recipe != context.group.recipe)

@@ -74,7 +74,7 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
         return True
     status = status_of(context, member)
     # With the old server down, a trial that lacks only the handover is all that the member has.
-    next_in_line = status.fitness[member.serving.number] is Service.DOWN and not lacks_traffic(context.world, member)
+    next_in_line = status.fitness[member.serving.number] <= Service.AILING and not lacks_traffic(context.world, member)
     if status.fitness[member.trial.number] is Service.DOWN or not (status.carries(member.trial) or next_in_line):
         return True
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:

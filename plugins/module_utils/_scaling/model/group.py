@@ -78,7 +78,7 @@ class Slot:
     was_sick: str | None = None
     """The server, if it was unhealthy already when its last update began."""
     leaving: bool = False
-    """It is to be removed, and stays listed only while `hook_owed` or `surplus`."""
+    """It is to be removed, and stays listed only while it has a server, or `hook_owed`."""
     surplus: bool = False
     """A scale-in has chosen it, and not the user. Until its server goes, that choice may be taken back."""
     hook_owed: bool = False

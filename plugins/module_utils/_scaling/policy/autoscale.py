@@ -69,9 +69,14 @@ def census(context: Context, warmup: int) -> Census:
         ):
             return None if is_waking(member) and not is_out(context.world, member) else "idle"
         status = status_of(context, member)
-        if status.service is Service.DOWN and status.health.health is Health.UNHEALTHY and server and server.launched:
+        if status.service <= Service.AILING and status.health.health is Health.UNHEALTHY and server and server.launched:
             return None if lacks_setup(context, member, server) else "sick"
-        if not server or not server.launched or status.service is Service.DOWN or lacks_traffic(context.world, member):
+        if (
+            not server
+            or not server.launched
+            or status.service <= Service.AILING
+            or lacks_traffic(context.world, member)
+        ):
             return None
         starting = status.health.health is Health.STARTING
         return "warming" if starting or (warmup and context.memory.now - server.launched < warmup) else "warm"

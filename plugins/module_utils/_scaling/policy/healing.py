@@ -15,7 +15,10 @@ from ..model.world import Member
 from . import put_back, releases
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, Hold, held, in_words, is_out
+from .rollout import Rollout
 from .status import lacks_setup
+
+Sick = list[tuple[Member, Verdict]]
 
 
 @dataclass(frozen=True)
@@ -30,49 +33,61 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     world = context.world
     members = [it for it in world.staying if not is_out(world, it)]
     sick = [(member, verdict) for member in members if (verdict := _sickness(context, member))]
-    if refusal := _refusal(context, heal, sick, len(members)):
-        return Healing(context.group, refusal)
-    busy = (it for it in members if held(world, it, Act.REPLACE) is Hold.BUSY and it.server and it.server.launched)
-    unseen = (it for it in busy if it.server and not it.server.runs)
-    chosen, passed_over = [], [f"{it.name} was not checked: it is {in_words(it, Hold.BUSY)}." for it in unseen]
     unproven = bool(sick) and releases.is_unproven(context)
-    for member, verdict in sick:
+    if sick and not unproven and (rollout := Rollout.of(context)):  # it takes them first, and on its own terms
+        sick = [(member, verdict) for member, verdict in sick if member.number not in rollout.replacing]
+    if refusal := _too_many(context, heal, sick, len(members)):
+        return Healing(context.group, refusal)
+    unseen = (it for it in members if it.server and it.server.launched and it.server.busy and not it.server.runs)
+    chosen, passed_over = [], [f"{it.name} was not checked: it is {in_words(it, Hold.BUSY)}." for it in unseen]
+    doubted = [(member, verdict) for member, verdict in sick if _is_doubted(context, member, verdict)]
+    for member, verdict in (it for it in sick if not _is_doubted(context, *it)):
         reasons = (kind.spares_from_healing(world, member, heal) for kind in world.kinds.of(Keeper))
         if obstacle := held(world, member, Act.REPLACE) or next(filter(None, reasons), None):
             passed_over.append(f"{member.name} is unhealthy ({verdict.detail}) but was not healed: it is {obstacle}.")
         elif member.slot:
-            why = f"unhealthy: {verdict.detail}"
-            replacement = put_back.replacement(
-                world, member, Cause.HEAL, why, keep_version=unproven and not verdict.doubt
+            why, keeps = f"unhealthy: {verdict.detail}", unproven and not verdict.doubt
+            chosen.append(
+                replace(
+                    member.slot, replacement=put_back.replacement(world, member, Cause.HEAL, why, keep_version=keeps)
+                )
             )
-            chosen.append(replace(member.slot, replacement=replacement))
-    return Healing(context.group.with_slots(chosen), passed_over=tuple(passed_over))
+    return Healing(context.group.with_slots(chosen), _about_doubts(doubted), tuple(passed_over))
 
 
-def _refusal(context: Context, heal: Heal, sick: list[tuple[Member, Verdict]], size: int) -> str | None:
+def _too_many(context: Context, heal: Heal, sick: Sick, size: int) -> str | None:
     allowed = amount(heal.max_unhealthy, size, round_up=False)
     if heal.max_unhealthy.endswith("%") and not prober_may_be_blind(context):
         allowed = max(allowed, 1)
-    shown = "; ".join(f"{member.name}: {verdict.detail}" for member, verdict in sick[:5])
-    if len(sick) > allowed:
-        return (
-            f"Nothing was healed: {len(sick)} of {size} members look unhealthy, more than `max_unhealthy` "
-            f"({heal.max_unhealthy}) allows ({shown}). The fault may be in the network or security groups between "
-            "this machine and the members, or in something that they all depend on. If they really are sick, raise "
-            "`max_unhealthy`, or replace them with scaling_group_member."
-        )
-    if any(verdict.doubt is Doubt.NEVER_PASSED and not _may_be_cured(context, member) for member, verdict in sick):
-        return (
-            f"Nothing was healed, because {Doubt.NEVER_PASSED.value} ({shown}). Check its port and its path. If they "
-            "are right, replace the members with scaling_group_member."
-        )
-    return None
+    if len(sick) <= allowed:
+        return None
+    return (
+        f"Nothing was healed: {len(sick)} of {size} members look unhealthy, more than `max_unhealthy` "
+        f"({heal.max_unhealthy}) allows ({_shown(sick)}). The fault may be in the network or security groups between "
+        "this machine and the members, or in something that they all depend on. If they really are sick, raise "
+        "`max_unhealthy`, or replace them with scaling_group_member."
+    )
 
 
-def _may_be_cured(context: Context, member: Member) -> bool:
-    """Whether its service itself reports the fault, and its successor would be of another version."""
+def _about_doubts(doubted: Sick) -> str | None:
+    doubt = doubted[0][1].doubt if doubted else None
+    return doubt and (
+        f"Not healed, because {doubt.value}: {_shown(doubted)}. Check the health check, and the way to the members. "
+        "If they really are sick, replace them with scaling_group_member."
+    )
+
+
+def _shown(sick: Sick) -> str:
+    return "; ".join(f"{member.name}: {verdict.detail}" for member, verdict in sick[:5])
+
+
+def _is_doubted(context: Context, member: Member, verdict: Verdict) -> bool:
+    """Whether the check is more likely at fault than the member, so that its successor would fail it too."""
+    if verdict.doubt is not Doubt.NEVER_PASSED:
+        return bool(verdict.doubt) and verdict.answers
+    # If its service itself reports the fault, another version may be the cure.
     probe = context.memory.probes.get(member.handle)
-    return bool(probe and probe.server_error and member.server and context.world.outdated(member.server))
+    return not (probe and probe.server_error and member.server and context.world.outdated(member.server))
 
 
 def _sickness(context: Context, member: Member) -> Verdict | None:

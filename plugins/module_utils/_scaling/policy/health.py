@@ -44,6 +44,8 @@ class Verdict:
     health: Health
     detail: str = ""
     doubt: Doubt | None = None
+    answers: bool = False
+    """Although it fails, a monitor or an HTTP probe gets good answers from it."""
     settling: bool = False
     """It passes so far, but a monitor has yet to watch it for long enough."""
 
@@ -83,9 +85,18 @@ def judge(context: Context, member: Member, turn: Turn, *, monitors: bool = True
         verdicts.append(_by_probes(context, member, turn, server))
     elif check.by_pool and not verdicts:
         return Verdict(Health.UNKNOWN, Doubt.UNWATCHED.value, Doubt.UNWATCHED)
-    return min(
+    worst = min(
         verdicts, key=lambda it: (_WORST_FIRST.index(it.health), bool(it.doubt), not it.settling), default=_HEALTHY
     )
+    if worst.failed and (any(it.passes and it.settled for it in seen) or passes_over_http(context, server)):
+        return replace(worst, answers=True)
+    return worst
+
+
+def passes_over_http(context: Context, server: Server) -> bool:
+    """An open port says less: a version that fails every request has one too."""
+    probe = context.memory.probes.get(server.id)
+    return context.group.check.type != "tcp" and probe is not None and not probe.failures
 
 
 def _by_status(check: HealthCheck, member: Member, server: Server) -> Verdict:
@@ -133,7 +144,9 @@ def _monitored(context: Context, member: Member, turn: Turn) -> list[Monitored]:
 
 
 def probe_key(check: HealthCheck) -> str:
-    return f"probe {check.type} {check.port} {check.path}"
+    """With all that decides whether a server that is well can pass."""
+    tls = check.tls and (check.tls.server_name, check.tls.validate_certs)
+    return f"probe {check.type} {check.port} {check.path} {check.use_fixed_ip} {check.timeout} {tls}"
 
 
 def checks_passed(context: Context) -> set[str]:

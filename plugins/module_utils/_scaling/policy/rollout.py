@@ -46,6 +46,10 @@ class Rollout:
         return frozenset(number for number in self.due if self._choices[number].route in (Route.RESIZE, Route.REPLACE))
 
     @cached_property
+    def replacing(self) -> frozenset[int]:
+        return frozenset(number for batch in self.schedule.batches for number in (*batch.in_place, *batch.surge))
+
+    @cached_property
     def schedule(self) -> batches.Schedule:
         world = self._context.world
         alone = any(kind.resizes_alone(world) for kind in world.kinds.of(Scheduler))

@@ -11,7 +11,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..model.context import Context
-from ..model.group import Cause, Group, Replacement, Slot
+from ..model.group import Cause, Group, Replacement, Slot, State
 from ..model.phases import Recorder
 from ..model.settings import amount
 from ..model.snapshot import Server
@@ -67,22 +67,41 @@ def _is_over(context: Context, member: Member, server: Server, replacement: Repl
 
 def _is_listed(world: World, slot: Slot) -> bool:
     member = world.members.get(slot.number)
-    return slot.stays or slot.hook_owed or (is_surplus(slot) and member is not None and member.server is not None)
+    return slot.stays or slot.hook_owed or (member is not None and member.server is not None)
 
 
 def _reconsidering_surplus(context: Context) -> Group:
-    """The choice of a scale-in that was cut short stands, unless too few of those that it kept can still serve."""
-    group, members = context.group, context.world.members.values()
-    usable = [it for it in members if is_surplus(it.slot) and _can_serve(status_of(context, it))]
-    if not usable or sum(
-        _can_serve(status_of(context, it)) for it in context.world.staying
-    ) >= budget.floor_of_scale_in(context):
+    """The choice of a scale-in that was cut short stands, unless it would leave too few of those that do best."""
+    group, world = context.group, context.world
+    if group.state is State.PRESENT and (
+        unlisted := [it for it in world.members.values() if it.server and not it.slot]
+    ):
+        # Records of formats 1 and 2 do not list a slot that is to go, nor say who chose it.
+        slots = (Slot(it.number, was_configured=it.handle, leaving=True, surplus=True) for it in unlisted)
+        context = context.with_group(group := replace(group, slots=(*group.slots, *slots)))
+    going = [status_of(context, it) for it in context.world.members.values() if is_surplus(it.slot)]
+    staying = [status_of(context, it) for it in context.world.staying] if going else []
+    if len(_within_floor(context, going, staying, coming=0)) == len(going):
         return group
-    return group.with_slots(_called_back(it.slot) for it in usable if it.slot)
+    return group.with_slots(
+        _called_back(it.member.slot) for it in going if it.member.slot and _outlook(it) > Service.DOWN
+    )
 
 
-def _can_serve(status: Status) -> bool:
-    return status.service is not Service.DOWN or (is_waking(status.member) and status.health.pending)
+def _within_floor(context: Context, going: list[Status], staying: list[Status], *, coming: int) -> list[Status]:
+    """Those that may go, the first ones first. `coming` more are about to serve, and the gate waits for them."""
+    floor = budget.floor_of_scale_in(context) if going else 0
+    for least, needed in ((Service.UNSURE, floor), (Service.AILING, min(floor, 1))):
+        lack = needed - coming - sum(_outlook(it) >= least for it in staying)
+        kept = [it for it in reversed(going) if _outlook(it) >= least][: max(lack, 0)]
+        numbers = {it.member.number for it in kept}
+        going, staying = [it for it in going if it.member.number not in numbers], [*staying, *kept]
+    return going
+
+
+def _outlook(status: Status) -> Service:
+    """A member that is being started has yet to show how it is."""
+    return Service.UNSURE if is_waking(status.member) and status.health.pending else status.service
 
 
 def _is_on_its_way(context: Context, member: Member) -> bool:
@@ -131,19 +150,17 @@ def _chosen_to_leave(context: Context, staying: list[Slot], how_many: int) -> se
         picked = sizing.pick_beside_canary(candidates, how_many, group.termination_policy, canaries)
     else:
         picked = sizing.pick_for_removal(candidates, how_many, group.termination_policy)
-    usable = {number for number, it in statuses.items() if _can_serve(it)}
-    # The gate holds the removals back until these do serve.
-    coming = {number for number, it in statuses.items() if _is_on_its_way(context, it.member)} - set(picked)
-    spare = max(len(usable | coming) - budget.floor_of_scale_in(context), 0)
-    return set(picked) - set([it for it in picked if it in usable][spare:])
+    going = [statuses.pop(number) for number in picked]
+    coming = sum(_is_on_its_way(context, it.member) for it in statuses.values())
+    return {it.member.number for it in _within_floor(context, going, list(statuses.values()), coming=coming)}
 
 
 def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate:
-    member, verdict = status.member, status.health
-    if status.service is Service.SERVING or is_waking(member) or verdict.settling:
+    member, outlook = status.member, _outlook(status)
+    if outlook is Service.SERVING or is_waking(member) or status.health.settling:
         broken = 0
     else:
-        broken = 1 if _can_serve(status) or verdict.pending else 2
+        broken = 1 if outlook > Service.AILING or status.health.pending else 2 + (outlook is Service.DOWN)
     return sizing.Candidate(
         slot.number,
         zone=slot.zone,
@@ -190,7 +207,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         return replace(slot, replacement=None)
     surges = replacement.surge
     if replacement.cause is Cause.REQUEST and not (member.trial or drained):
-        surges = not unavailable and _can_serve(status_of(context, member))
+        surges = not unavailable and status_of(context, member).service > Service.DOWN
     # The recipe may have changed since the decision, and with it whether there is anything to put back.
     cause, reason, keeps = replacement.cause, replacement.reason, bool(replacement.keeps)
     return replace(

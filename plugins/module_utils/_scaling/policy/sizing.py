@@ -16,7 +16,7 @@ class Candidate:
     slot: int
     zone: str | None = None
     broken: int = 0
-    """1 if it does not serve as it should, and 2 if it is known not to serve at all."""
+    """Above 0 if it does not serve as it should. The worse it is, the higher."""
     outdated: bool = False
     removable: bool = True
     spared: bool = False

@@ -16,8 +16,8 @@ from ..model.context import Context
 from ..model.group import Slot
 from ..model.snapshot import Effect, Server
 from ..model.traffic import Witness
-from ..model.world import Member, Turn, World
-from .health import Health, Verdict, judge
+from ..model.world import Member, Turn, World, per_world
+from .health import Health, Verdict, judge, passes_over_http
 from .holds import is_out
 
 DIRECT = ""
@@ -27,6 +27,8 @@ DIRECT = ""
 class Service(IntEnum):
     DOWN = auto()
     """It is known not to serve, so taking it away costs nothing."""
+    AILING = auto()
+    """Something speaks against it, but it may still be answering some clients."""
     UNSURE = auto()
     """It may be answering requests, but cannot be counted on."""
     READY = auto()
@@ -119,8 +121,18 @@ def lacks_setup(context: Context, member: Member, server: Server) -> str | None:
     return next(filter(None, reasons), None)
 
 
+def is_released(member: Member) -> bool:
+    """Whether its server's removal hook was started, and nothing has made up for that since."""
+    return bool(member.slot and member.server and member.slot.released == member.server.id)
+
+
 def is_surplus(slot: Slot | None) -> bool:
     return slot is not None and slot.surplus
+
+
+def is_bounded(world: World, member: Member) -> bool:
+    """Whether the budget covers it. A standby, a stop and a removal by name are asked for in so many words."""
+    return is_surplus(member.slot) or (member.stays and not is_out(world, member))
 
 
 def was_sick(member: Member) -> bool:
@@ -142,13 +154,26 @@ def _doors(world: World, member: Member) -> dict[str, Collection[int]]:
 def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdict: Verdict) -> Service:
     if is_out(context.world, member) or server.rehearsal or server.id in context.memory.rejected:
         return Service.DOWN
-    if not server.launched or server.halted or server.status == "ERROR" or lacks_setup(context, member, server):
+    if not server.launched or server.halted or server.status == "ERROR":
         return Service.DOWN
-    if verdict.health is Health.UNHEALTHY:
-        # A check that may be at fault itself says nothing against a server that has served. A new one has to pass it.
-        on_trial = turn is member.trial or member.succession or context.is_new(server)
-        return Service.READY if verdict.doubt and not on_trial else Service.DOWN
-    return Service.READY if verdict.proved or verdict.doubt else Service.UNSURE
+    own = turn is not member.trial
+    if lacks_setup(context, member, server):
+        return Service.AILING if own and not is_released(member) and passes_over_http(context, server) else Service.DOWN
+    if verdict.health is not Health.UNHEALTHY:
+        return Service.READY if verdict.proved or verdict.doubt else Service.UNSURE
+    if not verdict.doubt or not own or member.succession or context.is_new(server):
+        return Service.AILING if own and verdict.answers else Service.DOWN
+    # A check that may be at fault itself says nothing against the version that has served. A later one has to pass it.
+    return Service.READY if _version_number(server) <= _first_version(context.world) else Service.AILING
+
+
+def _version_number(server: Server) -> int:
+    return server.mark.version if server.mark else 0
+
+
+@per_world
+def _first_version(world: World) -> int:
+    return min((_version_number(it.server) for it in world.staying if it.server and it.server.runs), default=0)
 
 
 def why_not_serving(context: Context, status: Status) -> str:
@@ -162,7 +187,7 @@ def known_sick(context: Context, member: Member) -> dict[str, str]:
     status = status_of(context, member)
     found: dict[str, str] = {}
     for turn in member.turns:
-        if turn.server and turn.server.runs and status.fitness[turn.number] is Service.DOWN:
+        if turn.server and turn.server.runs and status.fitness[turn.number] <= Service.AILING:
             verdict = judge(context, member, turn)
             found |= {turn.server.id: verdict.detail} if verdict.health is Health.UNHEALTHY else {}
     return found

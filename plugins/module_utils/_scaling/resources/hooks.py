@@ -142,9 +142,10 @@ def _is_as_before(context: Context, member: Member, slot: Slot) -> bool:
     """Whether a removal hook no longer speaks against the slot. With no roles to run again, its check has to tell."""
     if member.server is None or member.server.id != slot.released:
         return True
-    if not slot.stays or (ADDED in HAD.of(context.group) and not context.intent.skip_hooks):
-        return False
-    return not _may_be_in_its_hook(context, member, member.server)
+    if context.intent.skip_hooks or not slot.stays:
+        return slot.stays
+    can_tell = ADDED not in HAD.of(context.group) and context.group.check.type != "status"
+    return can_tell and not _may_be_in_its_hook(context, member, member.server)
 
 
 def _successor_unset(context: Context, member: Member) -> str:

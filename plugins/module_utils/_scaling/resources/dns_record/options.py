@@ -40,10 +40,8 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Dns:
     if not 1 <= options["ttl"] <= _LONGEST_TTL:
         raise InvalidInput(f"`dns.ttl` must be from 1 to {_LONGEST_TTL} seconds, not {options['ttl']}.")
     in_use = stored and any(it.zone_id == stored.zone_id for it in task.before.own(Recordset))
-    if stored and in_use and wanted in (stored.zone, f"{stored.zone_id}."):
-        name, zone_id = stored.zone, stored.zone_id
-    else:
-        name, zone_id = _find(task.resolver.cloud, wanted)
+    known = (stored.zone, stored.zone_id) if stored and wanted in (stored.zone, f"{stored.zone_id}.") else None
+    name, zone_id = known if known and in_use else _find(task.resolver.cloud, wanted, known)
     settings = Dns(name, zone_id, options["ttl"], options["ptr"])
     if len(settings.name_of(group.member_name(MOST_MEMBERS))) > _LONGEST_NAME:
         raise InvalidInput(f"The members' names would be too long for DNS in {name} Use a shorter zone or group name.")
@@ -62,7 +60,8 @@ def _plain(zone: str) -> str:
     return text and f"{text}."
 
 
-def _find(cloud: Cloud, wanted: str) -> tuple[str, str]:
+def _find(cloud: Cloud, wanted: str, known: tuple[str, str] | None) -> tuple[str, str]:
+    """The zone that the group has had stays its own if it is gone, so that the rest of the task goes on."""
     if not cloud.offers("dns"):
         raise InvalidInput(
             "`dns` needs Designate, but the cloud's catalog lists no service of the type `dns` for this region and "
@@ -70,10 +69,12 @@ def _find(cloud: Cloud, wanted: str) -> tuple[str, str]:
         )
     zones = [it for it in listing(cloud, "/zones", "zones") if it["action"] != "DELETE"]
     found = [it for it in zones if wanted in (it["name"].lower(), f"{it['id']}.")]
+    if known and not found:
+        return known
     if not found:
         names = sorted(it["name"] for it in zones)
-        known = f"Its zones are {', '.join(names[:10])}{' and more.' * (len(names) > 10)}" if names else "It has none."
-        raise InvalidInput(f"The project has no DNS zone '{wanted}'. {known} Create the zone first, or name another.")
+        others = f"Its zones are {', '.join(names[:10])}{' and more.' * (len(names) > 10)}" if names else "It has none."
+        raise InvalidInput(f"The project has no DNS zone '{wanted}'. {others} Create the zone first, or name another.")
     if len(found) > 1:
         ids = ", ".join(sorted(it["id"] for it in found))
         raise InvalidInput(f"Several DNS zones are called '{wanted}'. Give one of their ids: {ids}.")
