@@ -19,7 +19,7 @@ from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
-from ..policy.status import DIRECT, Service, Status, is_bounded, status_of, why_not_serving
+from ..policy.status import Service, Status, is_bounded, status_of, why_not_serving
 
 _NAMED = 5
 
@@ -88,8 +88,8 @@ class _Tally:
         return None
 
     @cached_property
-    def _counts(self) -> Counter[Service]:
-        return Counter(self._status(it).service for it in self._context.world.staying)
+    def _counts(self) -> Counter[tuple[Service, bool]]:
+        return Counter((it.service, it.is_reached) for it in map(self._status, self._context.world.staying))
 
     @cached_property
     def _floors(self) -> tuple[int, int]:
@@ -97,12 +97,11 @@ class _Tally:
 
     def lack(self, status: Status) -> int:
         """How many more would have to do as well as this one. If it gets no traffic, it is enough that they could."""
-        floor, stays = self._floors[status.member.stays], status.member.stays
-        idle = len(status.doors) > 1 and all(door == DIRECT for door, turn in status.paths)
-        least = Service.READY if idle else Service.SERVING
+        floor, stays, reached = self._floors[status.member.stays], status.member.stays, status.is_reached
+        least = Service.SERVING if reached else Service.READY
         if status.service is Service.AILING:
             least, floor = Service.AILING, min(floor, self._floor_of_the_ailing)
-        others = sum(count for service, count in self._counts.items() if service >= least)
+        others = sum(count for it, count in self._counts.items() if it[0] >= least and it[1] >= reached)
         return floor - others + (stays and status.service >= least)
 
     @cached_property
@@ -115,7 +114,7 @@ class _Tally:
     def spend(self, status: Status) -> None:
         self._spent.add(status.member.number)
         if status.member.stays:
-            self._counts[status.service] -= 1
+            self._counts[status.service, status.is_reached] -= 1
 
     def pending(self) -> dict[int, Wait]:
         """By slot: the wait for a verdict that may yet make room."""

@@ -72,6 +72,11 @@ class Status:
         best = max((self.fitness.get(turn, Service.DOWN) for turn in self.doors[DIRECT]), default=Service.DOWN)
         return Service.SERVING if best is Service.READY and len(self.open_doors) == len(self.doors) else best
 
+    @property
+    def is_reached(self) -> bool:
+        """Whether clients' requests may be getting to it at all."""
+        return len(self.doors) == 1 or any(door != DIRECT for door, turn in self.paths)
+
     def carries(self, turn: Turn) -> bool:
         """Whether clients may be getting answers from that turn's server, other than by its own addresses."""
         return any(door != DIRECT and number == turn.number for door, number in self.paths)
