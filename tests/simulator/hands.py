@@ -23,8 +23,10 @@ def to_server(project, action, server):
             nova.change(project, server, status="ERROR", on=False, fault="The host has failed")
         case "shelve", "ACTIVE" | "SHUTOFF":
             nova.change(project, server, status="SHELVED_OFFLOADED", on=False)
+            _set_volumes(project, server, "reserved")
         case "start", "SHUTOFF" | "SHELVED_OFFLOADED" | "ERROR" if server["launched"]:
             nova.change(project, server, status="ACTIVE", on=True, fault=None)
+            _set_volumes(project, server, "in-use")
         case "migrate", "ACTIVE":
             server["metadata"]["flotilla:move"] = "{}"  # as after a run that was killed
             nova.change(project, server, status="MIGRATING", task="migrating")
@@ -33,6 +35,11 @@ def to_server(project, action, server):
             for entry in project.entries.values():
                 if project.server_at(entry["address"]) is server:
                     entry.update(admin_state_up=False, up=False, operating_status="OFFLINE", turn=None)
+
+
+def _set_volumes(project, server, status):
+    for key in server["volumes"]:
+        project.volumes[key]["status"] = status
 
 
 def _land(project, server):

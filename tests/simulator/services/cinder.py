@@ -7,10 +7,12 @@ from .routing import ApiError, one, route
 
 
 def _view(volume):
+    """A shelved server's volume is `reserved`, and Cinder does not say for whom."""
+    attached = volume["status"] == "in-use"
     return {
         **volume,
         "metadata": dict(volume["metadata"]),
-        "attachments": [{"server_id": volume["server_id"], "device": "/dev/vdb"}] if volume["server_id"] else [],
+        "attachments": [{"server_id": volume["server_id"], "device": "/dev/vdb"}] if attached else [],
         "bootable": str(bool(volume["image_id"])),
         "volume_image_metadata": {"image_id": volume["image_id"]},
     }
