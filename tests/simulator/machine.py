@@ -105,16 +105,13 @@ class Fleet(RuleBasedStateMachine):
         self.play({"do": "begin"})
 
     def play(self, drawn, how=None):
-        setup, harm = self.setup, drawn.get("change") or drawn.get("action")
-        if harm in ("sick", "starved", "sicken") and not setup.sees_errors:
-            return
-        if harm in ("mute", "shut") and not setup.sees_silence:
+        if not self.setup.could_notice(drawn):
             return
         self.steps.append(drawn := {**drawn, **(how or {})})
         try:
             self.simulation.play(drawn)
         except (Broken, Exception) as error:
-            fields = {key: value for key, value in asdict(setup).items() if value != getattr(Setup, key)}
+            fields = {key: value for key, value in asdict(self.setup).items() if value != getattr(Setup, key)}
             story = f"replay(Setup(**{fields}), {self.steps})"
             raise AssertionError("\n".join([f"{error}", story, *self.simulation.diary])) from error
 

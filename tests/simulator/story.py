@@ -43,6 +43,8 @@ class Setup:
     named: bool = False
     """The recipe is a launch configuration."""
     adopted: bool = False
+    brisk: bool = False
+    """Its waits are short, for a stage on which time is real."""
     seed: int = 0
 
     @property
@@ -58,6 +60,13 @@ class Setup:
     def sees_silence(self):
         return self.check != "status" or self.monitored
 
+    def could_notice(self, step):
+        """Whether anything in the group could notice the harm that a step does, if it does any."""
+        harm = step.get("change") or step.get("action")
+        if harm in ("sick", "starved", "sicken"):
+            return self.sees_errors
+        return self.sees_silence or harm not in ("mute", "shut")
+
 
 class User:
     """Turns steps into tasks. It runs the hooks between a module's calls as the roles do."""
@@ -71,7 +80,9 @@ class User:
 
     def begin(self):
         setup = self.setup
-        check = {"type": setup.check, "grace_period": setup.grace, "interval": 5, "unhealthy_threshold": 2}
+        interval, warmup = (1, 0) if setup.brisk else (5, 120)
+        check = {"type": setup.check, "grace_period": setup.grace, "interval": interval, "unhealthy_threshold": 2}
+        targets = [{"name": "load", "target": 1, "kind": "total"}]
         options = {
             "health_check": check | ({"port": PORT} if setup.check in ("tcp", "http") else {}),
             "floating_ip": setup.floating_ip and {"network": "public"},
@@ -81,7 +92,7 @@ class User:
             "fallback": setup.fallback and {"zones": True, "flavors": ["m1.large"]},
             "rolling_update": setup.rolling and self.possible(setup.rolling),
             "heal": setup.heals and {"max_unhealthy": "50%"},
-            "autoscale": {"targets": [{"name": "load", "target": 1, "kind": "total"}], "scale_in_after": 0},
+            "autoscale": {"targets": targets, "scale_in_after": 0, "warmup": warmup},
             "max_size": 5,
             "min_size": 0,
         }
@@ -160,7 +171,7 @@ class User:
         return {"launch_config": "web"}
 
     def _pools(self, *names):
-        return [{"pool": name, "port": PORT, "drain_seconds": 2} for name in names]
+        return [{"pool": name, "port": PORT, "drain_seconds": 1 if self.setup.brisk else 2} for name in names]
 
     def possible(self, terms):
         surges = str(terms.get("max_surge", 0)) != "0"
