@@ -54,6 +54,11 @@ def to_project(project, action):
             project.recordsets.clear()
         case "delete_image":
             project.images.popitem() if len(project.images) > 1 else None
+        case "delete_first_image":
+            del project.images[next(iter(project.images))]
+        case "shut_out_monitor":  # that of the second pool, whatever the guests answer
+            for pool in list(project.pools.values())[1:]:
+                pool["shut_out"] = True
         case "fill_zone":
             project.full_zones.add("az1")
         case "fill_quota":
@@ -62,6 +67,8 @@ def to_project(project, action):
 
 def end_trouble(project):
     project.full_zones.clear()
+    for pool in project.pools.values():
+        pool["shut_out"] = False
     project.instance_quota = -1
     project.zone["action"] = "NONE"
     project.sleep(MIGRATION_SECONDS if any(it["task"] == "migrating" for it in project.servers.values()) else 5)

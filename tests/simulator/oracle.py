@@ -199,7 +199,10 @@ class Oracle:
             require(same, 10, f"`{key}` was not stored as it was asked for")
 
     def unserved(self):
-        """The members that are well and have no reason to be without traffic, and are."""
+        """The members that are well and have no reason to be without traffic, and are.
+
+        For ten minutes after a play was told to run a member's removal hook, the manual promises to leave it alone.
+        """
         serving, enabled = (
             self.serving(),
             [it["address"] for it in self.project.entries.values() if it["admin_state_up"]],
@@ -210,6 +213,7 @@ class Oracle:
             slot
             for slot, wish in self.staying.items()
             if not (self.stopped or wish.get("standby") or slot in serving or slot in joined)
+            if self.project.now > wish.get("released_at", 0) + 600
             if any(self.is_well(it) and not it["task"] and not it["locked"] for it in members.get(slot, ()))
         }
 

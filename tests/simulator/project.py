@@ -76,12 +76,12 @@ class Project:
 
     def server_at(self, address):
         port = self.port_at(address)
-        return self.servers.get(port["device_id"]) if port else None
+        return self.servers.get(port["device_id"] or port.get("aside")) if port else None
 
     def answer(self, address):
         """What a request to that address gets."""
         port = self.port_at(address)
-        server = self.servers.get(port["device_id"]) if port else None
+        server = self.servers.get(port["device_id"] or port.get("aside")) if port else None
         if server is None or any(self.security_groups[it] == SHUT for it in port["security_groups"]):
             return SILENT
         return self.guest(server)

@@ -160,6 +160,7 @@ class SimulatedOutside(Outside):
     def lease(self, store, *, timeout, looks_free):
         """One task runs at a time, so the only lease that shows is the one that a killed run has left."""
         project, ledger = self._project, store.ledger.lease()
+        self.cloud.wire.writes.append(SimpleNamespace(name="take_lease"))
         if left := project.records.pop(f"lease of {ledger.name}", None):
             project.sleep(max(left["lapses"] - project.now, 0))
         try:

@@ -17,6 +17,7 @@ LEFT_OUT = {
     "slow": "a slow monitor takes over a minute to prove each server",
     "mute": "the sandbox cannot have guests refuse connections by their image",
     "shut": "its security groups filter nothing",
+    "shut_out_monitor": "nor can they shut one monitor out",
     "fill_zone": "its hosts are every project's",
     "migrate": "the next task would wait for minutes",
     **dict.fromkeys(

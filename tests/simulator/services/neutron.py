@@ -102,7 +102,10 @@ def create_ports(project, query, body):
 
 @route("network", "PUT", "/ports/*")
 def update_port(project, query, body, key):
-    one(project.ports, key).update(body["port"])
+    port = one(project.ports, key)
+    # Clearing `device_id` tells Nova nothing, so the guest keeps its interface.
+    port["aside"] = port["device_id"] or port.get("aside") if body["port"].get("device_id") == "" else None
+    port.update(body["port"])
     return {"port": project.ports[key]}
 
 

@@ -339,7 +339,7 @@ class Run:
         elif self._leased:
             group = history.interrupted(group)
         else:
-            return group == context.group and not self._has_news(context.world)
+            return group in (context.group, self._store.group) and not self._has_news(context.world.with_group(group))
         if group.state is State.PRESENT or problems or unfinished:
             self._save(loop, group, final=True)
         elif retention.needs_record(context.world):

@@ -79,10 +79,12 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
         return True
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
         return True
-    back = steps.listed(chain(steps.keep(context, site, old), steps.configure(context, site, old)))
-    if not lacks_setup(context, member, old):
-        back += (it for it in steps.listed(steps.serve(context, site)) if not isinstance(it, Problem))
-    if status.health.pending and old.runs and not lacks_setup(context, member, old):
+    unset = lacks_setup(context, member, old)
+    coming_back = steps.configure(context, site, old) if unset else steps.serve(context, site)
+    back = [
+        it for it in steps.listed(chain(steps.keep(context, site, old), coming_back)) if not isinstance(it, Problem)
+    ]
+    if status.health.pending and old.runs and not unset:
         back.append(Wait(On.HEALTH, old.id, f"{member.name} to serve again ({status.health.detail})", always=True))
     yield from back
     if any(isinstance(it, Write | Wait) for it in back) or alone.open_doors >= {door for door, turn in status.paths}:

@@ -46,11 +46,17 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
                 for it in running
                 if it.slot and _is_unset(it.slot, it.handle)
             )
+        gone = (it for it in group.slots if it.released and it.released not in context.world.owned)
+        group = group.with_slots(replace(it, released=None, released_at=0) for it in gone)
         return HAD.set(group, tuple(sorted(had | _present(intent))))
 
     def note_left(self, context: Context, left: Plan) -> Group:
         due = (context.world.members[number] for number, wait in left.hooks if wait.on is On.REMOVAL_HOOK)
-        told = (_released(context, it.slot, it.handle) for it in due if it.slot and context.intent.hold_removals)
+        told = (
+            _released(context, it.slot, it.handle)
+            for it in due
+            if it.slot and it.server and context.intent.hold_removals
+        )
         return context.group.with_slots(told)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
@@ -141,7 +147,7 @@ def _may_be_in_its_hook(context: Context, member: Member, server: Server) -> boo
 def _is_as_before(context: Context, member: Member, slot: Slot) -> bool:
     """Whether a removal hook no longer speaks against the slot. With no roles to run again, its check has to tell."""
     if member.server is None or member.server.id != slot.released:
-        return True
+        return False
     if context.intent.skip_hooks or not slot.stays:
         return slot.stays
     can_tell = ADDED not in HAD.of(context.group) and context.group.check.type != "status"
@@ -159,8 +165,10 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     intent = context.intent
     for turn in member.turns if intent.configured else ():
         if turn.server and turn.server.id in intent.configured:
-            own = slot.configured == member.handle or slot.configured is None
-            slot = slot.configuring(turn.server.id) if own else replace(slot, configured=turn.server.id)
+            # In a surge, the other server stays as fit to serve as it was.
+            others = (it.server.id for it in member.turns if it.server and it is not turn)
+            other = next((it for it in others if not _is_unset(slot, it)), None)
+            slot = replace(slot, configured=turn.server.id, was_configured=other)
             slot = replace(slot, released=None) if slot.released == turn.server.id else slot
     if member.handle in intent.released:
         # Whichever server the slot ends up with is announced again: the hook may have undone things by name.

@@ -57,6 +57,7 @@ def check(context: Context, site: Site) -> Items:
     if site.trial or old is None or old.id != adopted_server(context.group, member.number):
         return
     own = {it.id for turn in member.turns for it in turn.servers}
+    own |= context.memory.before - context.world.snapshot.resources.keys()  # a forecast may suppose a trial to be gone
     if others := (yield from context.ask(Named(member.name))) - own:
         yield Problem(
             f"{old.name} was not deleted, because its successor would be named {member.name}, as the server "
