@@ -216,7 +216,9 @@ class Simulation:
             if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
                 return
             said = " ".join([result.msg, *result.warnings])
-            step = {**step, "fresh": False, **next((it for words, it in _ADVICE.items() if words in said), {})}
+            advised = next((it for words, it in _ADVICE.items() if words in said), None)
+            require(advised or not result.code, 5, f"the task fails, and gives no advice to follow: {short}")
+            step = {**step, "fresh": False, **(advised or {})}
         require(False, 5, f"there is no way out: {short}")
 
 

@@ -4,6 +4,7 @@
 import pytest
 
 from . import hands, seam
+from .services import octavia
 from .stage import replay
 from .story import Setup
 
@@ -124,3 +125,43 @@ def test_healing_trusts_a_changed_check_only_once_it_has_passed(monkeypatch, cha
     monkeypatch.setattr(seam.SimulatedOutside, "probe", lambda self, check, addresses: [failure] * len(addresses))
     story.play({"do": "group", "health_check": check(**change)})
     assert (story.take(HEAL).code, story.server_id(1)) == ("unhealthy", before)
+
+
+@pytest.mark.parametrize(
+    ("out", "back"),
+    [
+        ({"do": "group", "power": "stopped"}, {"do": "group", "power": "running"}),
+        ({"do": "member", "slots": [1], "standby": True}, {"do": "member", "slots": [1], "standby": False}),
+    ],
+)
+def test_a_trial_outlasts_a_stop_once_the_old_servers_removal_hook_has_failed(out, back):
+    setup = Setup(size=1, pool="quick", check="http", hooks=("added", "removing"), rolling=SURGE)
+    story = replay(setup, [BEGIN, deploy("good", hooks="removing")])
+    trial = story.oracle.serving()[1]
+    for step in (out, back):
+        story.play({**step, "hooks": "lacking"})
+    assert (serving(story), story.oracle.serving()[1]) == ([1], trial)
+
+
+@pytest.mark.parametrize("task", [{"state": "replaced"}, {"standby": True}, {"state": "absent"}])
+@pytest.mark.parametrize("harm", [{"weight": 0}, {"admin_state_up": False}])
+def test_a_member_is_taken_out_only_once_the_other_has_its_traffic_back(task, harm):
+    story = replay(Setup(pool="quick", check="http"), [BEGIN])
+    project = story.project
+    first, second = (
+        next(it for it in project.entries.values() if it["name"] == name and it["tags"]) for name in ("web-1", "web-2")
+    )
+    octavia.put_entry(project, project.pools[second["pool_id"]], {**second, **harm})
+    watch, seen = story.oracle.watch, []
+    story.oracle.watch = lambda write: (
+        seen.append(first["admin_state_up"] or (second["up"] and second["weight"])) or watch(write)
+    )
+    assert story.take({"do": "member", "slots": [1], **task}).code is None
+    assert seen and all(seen)
+
+
+def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():
+    setup = Setup(check="http", rolling={**IN_PLACE, "canary": 1})
+    sizes = ({"do": "group", "desired_capacity": size} for size in (1, 2))
+    story = replay(setup, [BEGIN, deploy("good"), by_hand("sicken", 2), *sizes])
+    assert len({it["image_id"] for it in story.project.servers.values()}) == 2

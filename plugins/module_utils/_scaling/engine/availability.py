@@ -26,7 +26,7 @@ _NAMED = 5
 
 def guard(context: Context, tracks: list[Track]) -> list[Track]:
     """The tracks, with each that has no room in the budget held back, or replaced by the reason."""
-    tally, blocked = _Tally(context), {}
+    tally, blocked, tracks = _Tally(context), {}, _after_repairs(context, tracks)
     for number, item in context.memory.in_flight.items():
         if status := tally.at_stake(number, [item]):
             tally.spend(status)
@@ -47,6 +47,25 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
 
 
 NO_ROOM = Wait(On.OTHERS, until="room in the budget")
+
+
+def _after_repairs(context: Context, tracks: list[Track]) -> list[Track]:
+    """What the user has asked for needs no room. It still waits for members that are getting their traffic back."""
+    world, members = context.world, context.world.members
+    asked = {it.number for it in tracks if it.number in members and not is_bounded(world, members[it.number])}
+
+    def is_repair(track: Track) -> bool:
+        server, head = members[track.number].server, track.items[0]
+        waits = isinstance(head, Wait) and head.on not in (On.HEALTH, On.CLOUD, On.TIME)
+        takes_down = any(isinstance(it, Write | Wait) and it.takes_down for it in track.items)
+        return bool(server and server.runs and not (context.is_new(server) or waits or takes_down))
+
+    if not (asked and any(is_repair(it) for it in tracks if it.number > 0 and it.number not in asked)):
+        return tracks
+    due = {
+        it.number for it in tracks if it.number in asked and isinstance(head := it.items[0], Write) and head.takes_down
+    }
+    return [replace(it, items=(NO_ROOM, *it.items)) if it.number in due else it for it in tracks]
 
 
 def _goes_on(track: Track) -> bool:

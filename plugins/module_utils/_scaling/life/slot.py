@@ -21,7 +21,7 @@ from itertools import chain
 from ..model import handover
 from ..model.context import Context, Site
 from ..model.group import Cause, Replacement, Slot, State
-from ..model.phases import Builder, Keeper, Machine, Remover
+from ..model.phases import Builder, Keeper, Remover
 from ..model.plan import Items, Notice, Problem, Question, Write
 from ..model.snapshot import Server
 from ..model.world import Member
@@ -50,11 +50,17 @@ def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: 
 
 def restore(context: Context, member: Member) -> Items:
     """Only what gives a server that the slot has its service back."""
-    site, server = context.site(member, member.serving), member.server
-    if server and server.launched and member.stays and not is_out(context.world, member):
-        yield from _start(context, site, server)
-        if not (lacks_setup(context, member, server) or member.number in context.memory.failed):
-            yield from steps.serve(context, site._replace(due=True))
+    if not member.stays or is_out(context.world, member) or member.number in context.memory.failed:
+        return
+    site = context.site(member, member.serving)._replace(due=True)
+    yield from _start(context, site)
+    site = site._replace(turn=member.trial, trial=True) if member.trial and is_released(member) else site
+    if (server := site.turn.server) and server.launched and not lacks_setup(context, member, server):
+        yield from (
+            chain(steps.await_health(context, site, server), steps.join(context, site))
+            if site.trial
+            else steps.serve(context, site)
+        )
 
 
 def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
@@ -78,15 +84,15 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
         ended = context.site(member, turn, "its successor has taken over")
         yield from steps.drain(context, ended)
         yield from steps.end_turn(context, ended)
+    if out:
+        yield from _take_out(context, site)
+        return
+    yield from _start(context, site)
     rehearsing = rehearse and not (member.trial and member.trial.server and not member.trial.server.rehearsal)
     if not (rehearsing or (replacement and replacement.surge and member.trial)):
         if member.trial and not (yield from surge.make_trial_spare(context, site)):
             return
         yield from surge.drop_trial(context, site._replace(reason="the trial is over"))
-    if out:
-        yield from _take_out(context, site)
-        return
-    yield from _start(context, site, server) if server else ()
     if twins := steps.listed(steps.settle_twins(context, site)):
         yield from twins
     elif server is None or steps.is_rejected(context, server):
@@ -145,11 +151,9 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     yield from _renew(context, site, site.turn.servers)
 
 
-def _start(context: Context, site: Site, server: Server) -> Items:
-    if is_asleep(site.member):
-        yield from steps.each(
-            context, Machine, lambda it: it.start(context, site._replace(reason="`power` is running"), server)
-        )
+def _start(context: Context, site: Site) -> Items:
+    for turn in site.member.turns if is_asleep(site.member) else ():
+        yield from steps.power(context, site._replace(turn=turn, reason="`power` is running"), on=True)
 
 
 def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
@@ -183,14 +187,16 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
 
 
 def _take_out(context: Context, site: Site) -> Items:
-    server, aside = site.member.server, held(context.world, site.member, Act.SERVE) is Hold.STANDBY
+    member, aside = site.member, held(context.world, site.member, Act.SERVE) is Hold.STANDBY
     site = site._replace(reason="it is on standby" if aside else "the group is stopped")
-    yield from steps.drain(context, site)
+    # Once the old server's removal hook has begun, the trial may be the only one that works.
+    kept = [site._replace(turn=member.trial, trial=True)] if member.trial and is_released(member) else []
+    yield from () if kept else surge.drop_trial(context, site._replace(reason="the trial is over"))
+    for each in (*kept, site):
+        yield from steps.drain(context, each)
     yield from steps.withdraw(context, site)
-    if server and not aside:
-        yield from steps.each(
-            context, Machine, lambda it: it.stop(context, site._replace(reason="`power` is stopped"), server)
-        )
+    for each in () if aside else (site, *kept):
+        yield from steps.power(context, each._replace(reason="`power` is stopped"), on=False)
 
 
 def _remove(context: Context, site: Site) -> Items:

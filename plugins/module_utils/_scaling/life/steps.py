@@ -118,6 +118,11 @@ def withdraw(context: Context, site: Site) -> Items:
     return each(context, Traffic, lambda it: it.withdraw(context, site), backwards=True)
 
 
+def power(context: Context, site: Site, *, on: bool) -> Items:
+    if server := site.turn.server:
+        yield from each(context, Machine, lambda it: (it.start if on else it.stop)(context, site, server))
+
+
 def obstacle(context: Context, member: Member, act: Act) -> Hold | None:
     """What forbids the act now. A removal hook may have stopped the server."""
     hold = held(context.world, member, act)

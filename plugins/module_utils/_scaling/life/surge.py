@@ -15,7 +15,7 @@ from ..model.world import Member, Turn
 from ..policy import put_back
 from ..policy.health import judge
 from ..policy.holds import Act
-from ..policy.status import Service, lacks_setup, lacks_traffic, status_of
+from ..policy.status import Service, is_released, lacks_setup, lacks_traffic, status_of
 from . import steps
 
 
@@ -74,7 +74,8 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
         return True
     status = status_of(context, member)
     # With the old server down, a trial that lacks only the handover is all that the member has.
-    next_in_line = status.fitness[member.serving.number] <= Service.AILING and not lacks_traffic(context.world, member)
+    down = status.fitness[member.serving.number] <= Service.AILING
+    next_in_line = down and (is_released(member) or not lacks_traffic(context.world, member))
     if status.fitness[member.trial.number] is Service.DOWN or not (status.carries(member.trial) or next_in_line):
         return True
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
@@ -87,13 +88,17 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
     if status.health.pending and old.runs and not unset:
         back.append(Wait(On.HEALTH, old.id, f"{member.name} to serve again ({status.health.detail})", always=True))
     yield from back
-    if any(isinstance(it, Write | Wait) for it in back) or alone.open_doors >= {door for door, turn in status.paths}:
+    covered = not down and alone.open_doors >= {door for door, turn in status.paths}
+    if covered or any(isinstance(it, Write | Wait) for it in back):
         return True
-    if may_take_over and not steps.obstacle(context, member, Act.REPLACE):
+    barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
+    if may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE)):
         trial = _trial_site(context, member, "the old server cannot serve again")
         yield from _prove(context, trial, new)
         yield from _hand_over(context, site._replace(reason=trial.reason), trial)
     else:
+        trial = _trial_site(context, member, "the old server cannot serve again")
+        yield from steps.join(context, trial) if may_take_over and not status.carries(member.trial) else ()
         yield Notice(f"{member.name} keeps its trial server {new.id} for now, because its own cannot serve again.")
     return False
 

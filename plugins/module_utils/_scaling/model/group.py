@@ -136,6 +136,8 @@ class Release:
     """Where that recipe came from."""
     terms: RollingUpdate
     """Those of its latest run. They hold the canary, and serve for a way back that a task gives no terms for."""
+    shrunk: bool = False
+    """Members were removed while the canary was held. That only canaries are left then promotes nothing."""
 
 
 @dataclass(frozen=True)

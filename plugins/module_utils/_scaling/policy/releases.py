@@ -34,7 +34,8 @@ def declared(world: World, rolling: RollingUpdate | None, earlier: Source) -> Gr
     if rolling.canary is None and not rolling.rollback:
         return replace(group, release=None)
     if group.release:
-        return replace(group, release=replace(group.release, terms=rolling))
+        still = group.release.shrunk and rolling.canary == group.release.terms.canary
+        return replace(group, release=replace(group.release, terms=rolling, shrunk=still))
     stable = _most_run(world)
     return replace(group, release=Release(stable, earlier.name, rolling) if stable else None)
 
@@ -180,7 +181,11 @@ def settle(context: Context) -> Group:
     if group.release is None or context.rolling is None or any(it.is_rolling for it in group.slots):
         return group
     if group.held:
-        over = bool(world.staying) and all(runs_new_version(world, it) for it in world.staying)
+        over = (
+            bool(world.staying)
+            and not group.release.shrunk
+            and all(runs_new_version(world, it) for it in world.staying)
+        )
     else:
         over = all(runs_new_version(world, it) or held(world, it, Act.REPLACE) for it in world.staying)
     return replace(group, release=None) if over else group

@@ -136,7 +136,8 @@ class Rollout:
         )
         return Problem(
             f"The rollout cannot go on within `max_unavailable` ({self._rolling.max_unavailable}), because of "
-            f"members that are not ready: {unready}. Bring them back, raise `max_unavailable` or use `max_surge`.",
+            f"members that are not ready: {unready}. Bring them back, or accept that fewer serve and raise "
+            f"`max_unavailable`{'' if self._context.group.spec.data_volumes else '. Or use `max_surge`'}.",
             refuses=True,
         )
 

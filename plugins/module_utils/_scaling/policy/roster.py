@@ -29,7 +29,9 @@ def reconcile(context: Context) -> Group:
     for kind in context.world.kinds.of(Recorder):
         slots = kind.assign(context, slots)
     slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
-    return replace(context.group, slots=tuple(_without_void_replacement(context, slot) for slot in slots))
+    group = replace(context.group, slots=tuple(_without_void_replacement(context, slot) for slot in slots))
+    shrinks = group.held and not all(slot.stays for slot in slots)
+    return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 
 
 def settle(context: Context) -> Group:
@@ -81,34 +83,32 @@ def _reconsidering_surplus(context: Context) -> Group:
         context = context.with_group(group := replace(group, slots=(*group.slots, *slots)))
     going = [status_of(context, it) for it in context.world.members.values() if is_surplus(it.slot)]
     staying = [status_of(context, it) for it in context.world.staying] if going else []
-    if len(_within_floor(context, going, staying, coming=0)) == len(going):
+    if len(_within_floor(context, going, staying)) == len(going):
         return group
     return group.with_slots(
-        _called_back(it.member.slot) for it in going if it.member.slot and _outlook(it) > Service.DOWN
+        _called_back(it.member.slot) for it in going if it.member.slot and _outlook(context, it) > Service.DOWN
     )
 
 
-def _within_floor(context: Context, going: list[Status], staying: list[Status], *, coming: int) -> list[Status]:
-    """Those that may go, the first ones first. `coming` more are about to serve, and the gate waits for them."""
+def _within_floor(context: Context, going: list[Status], staying: list[Status]) -> list[Status]:
+    """Those that may go, the first ones first."""
     floor = budget.floor_of_scale_in(context) if going else 0
     for least, needed in ((Service.UNSURE, floor), (Service.AILING, min(floor, 1))):
-        lack = needed - coming - sum(_outlook(it) >= least for it in staying)
-        kept = [it for it in reversed(going) if _outlook(it) >= least][: max(lack, 0)]
+        lack = needed - sum(_outlook(context, it) >= least for it in staying)
+        kept = [it for it in reversed(going) if _outlook(context, it) >= least][: max(lack, 0)]
         numbers = {it.member.number for it in kept}
         going, staying = [it for it in going if it.member.number not in numbers], [*staying, *kept]
     return going
 
 
-def _outlook(status: Status) -> Service:
-    """A member that is being started has yet to show how it is."""
-    return Service.UNSURE if is_waking(status.member) and status.health.pending else status.service
-
-
-def _is_on_its_way(context: Context, member: Member) -> bool:
-    """Whether this run is going to boot its server, or to have it configured."""
-    server = member.server
-    unset = server and server.runs and context.intent.hold_added and lacks_setup(context, member, server)
-    return not is_out(context.world, member) and bool(server is None or not server.launched or unset)
+def _outlook(context: Context, status: Status) -> Service:
+    """One that this run is to boot, start or have configured has yet to show how it is. The gate waits for that."""
+    member, server = status.member, status.member.server
+    unset = (
+        server and server.runs and context.intent.hold_added and member.stays and lacks_setup(context, member, server)
+    )
+    coming = server is None or not server.launched or is_waking(member) or unset
+    return Service.UNSURE if coming and not is_out(context.world, member) else status.service
 
 
 def _called_back(slot: Slot) -> Slot:
@@ -151,16 +151,15 @@ def _chosen_to_leave(context: Context, staying: list[Slot], how_many: int) -> se
     else:
         picked = sizing.pick_for_removal(candidates, how_many, group.termination_policy)
     going = [statuses.pop(number) for number in picked]
-    coming = sum(_is_on_its_way(context, it.member) for it in statuses.values())
-    return {it.member.number for it in _within_floor(context, going, list(statuses.values()), coming=coming)}
+    return {it.member.number for it in _within_floor(context, going, list(statuses.values()))}
 
 
 def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate:
-    member, outlook = status.member, _outlook(status)
-    if outlook is Service.SERVING or is_waking(member) or status.health.settling:
+    member, service = status.member, status.service
+    if service is Service.SERVING or is_waking(member) or status.health.settling:
         broken = 0
     else:
-        broken = 1 if outlook > Service.AILING or status.health.pending else 2 + (outlook is Service.DOWN)
+        broken = 1 if service > Service.AILING or status.health.pending else 2 + (service is Service.DOWN)
     return sizing.Candidate(
         slot.number,
         zone=slot.zone,

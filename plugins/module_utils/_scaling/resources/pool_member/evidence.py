@@ -23,7 +23,8 @@ def doors(world: World, member: Member) -> dict[str, list[int]]:
     pools, found = world.snapshot.all(Pool), {}
     wanted = {it.pool_id for it in wanted_pools(world, member)}
     for pool in pools:
-        turns = (turn for turn in member.turns if any(_enabled(world, member, turn, pool)))
+        least = min((it.weight for it in LOAD_BALANCERS.of(world.group) if it.pool_id == pool.id), default=0) > 0
+        turns = (turn for turn in member.turns if any(it.weight >= least for it in _enabled(world, member, turn, pool)))
         found[pool.id] = [turn.number for turn in turns]
     required = {key: turns for key, turns in found.items() if key in wanted}
     whole = bool(wanted) and len(required) == len(wanted) and all(required.values())

@@ -73,7 +73,8 @@ def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool
     for pool, entry in found if not site.planned else ():
         if not (server and pool.monitor):
             continue
-        new = site.trial or (context.is_new(entry) and not site.due) or _is_successor(context, site)
+        given = context.is_new(entry) or (entry.enabled_at or 0) >= int(context.memory.started) > 0
+        new = site.trial or (given and not site.due) or _is_successor(context, site)
         needed = awaited or bool(surplus(context, site))
         if (
             needed
@@ -182,7 +183,8 @@ def _await_monitor(
     if status == "ERROR" and not (seconds or is_in_grace(context, server, since=entry.created)):
         yield Problem(
             f"{name} is in the pool {pool.name}, whose monitor finds it unhealthy. Check that the security groups "
-            f"let the load balancer reach port {entry.port}. {advice.mend_or_roll_back(context, site.member)}".strip(),
+            f"let the load balancer reach port {entry.port}, and that `load_balancers` has the right one. "
+            f"{advice.mend_or_roll_back(context, site.member)}".strip(),
             Code.UNHEALTHY,
         )
         return False
@@ -197,7 +199,8 @@ def _is_successor(context: Context, site: Site) -> bool:
     if member.slot and member.slot.is_rolling and not context.intent.roll:
         return False
     changed = update and not update.undone and update.route is not Route.LIVE and not was_sick(member)
-    return bool(member.succession or (changed and update and updates.is_applied(context.world, member, update)))
+    succeeds = member.succession and not (member.server and context.world.outdated(member.server))
+    return bool(succeeds or (changed and update and updates.is_applied(context.world, member, update)))
 
 
 def _is_gone(context: Context, joining: Joining) -> str:

@@ -101,7 +101,7 @@ class Entry(Resource):
 
     def enabling(self, now: float) -> Entry:
         others = (tag for tag in self.tags if not tag.startswith(ENABLED_TAG))
-        return replace(self, enabled=True, tags=tuple(sorted((*others, f"{ENABLED_TAG}{now:.0f}"))))
+        return replace(self, enabled=True, tags=tuple(sorted((*others, f"{ENABLED_TAG}{int(now)}"))))
 
     @property
     def endpoint(self) -> Endpoint:

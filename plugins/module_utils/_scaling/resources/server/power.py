@@ -79,7 +79,7 @@ def stop(world: World, site: Site, server: Server) -> Items:
 
 def start(site: Site, server: Server) -> Items:
     name = site.member.name
-    if not is_waking(site.member):
+    if server.status != "SHUTOFF" and server.task != "powering-off":
         if server.halted or server.resizing:
             yield Notice(f"{name} was not started, because it is {server.status}. Run again once that has ended.")
         return
