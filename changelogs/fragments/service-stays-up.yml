@@ -42,8 +42,10 @@ bugfixes:
     alone for 10 minutes.
   - A member that was unhealthy before a live update or a resize no longer causes a rollback.
   - On a change of pools, members join the new one before they are drained from the old.
+  - A scale-in that leaves only the canary no longer promotes it.
+  - A standby or a removal by name waits until the run has given the other members their traffic back.
   - A member that was stopped by hand is disabled in pools without a monitor, and reported.
-  - A DNS zone that was deleted only causes a warning, in tasks that do not name it.
+  - A DNS zone that was deleted only causes a warning.
   - Autoscaling takes unhealthy members for no capacity, and does not shrink a group on its load while it has any.
   - The mark that a move has left on an ACTIVE server no longer holds back rollouts and healing.
   - Removing a member of a stopped group lowers the stored size by one, and removing an adopted server by its name can be
