@@ -99,6 +99,12 @@ def test_a_scale_in_gives_up_if_the_member_that_stays_fails_during_the_drain(har
     assert serving(story) == [2]
 
 
+def test_healing_does_not_take_the_work_of_a_removal_hook_for_sickness():
+    rolling = {"max_unavailable": 2, "max_surge": 0, "method": "replace"}
+    setup = Setup(pool="plain", check="tcp", hooks=("removing",), rolling=rolling, heals=True)
+    assert serving(replay(setup, [BEGIN, {"do": "recover", "fresh": True}])) == [1, 2]
+
+
 def test_a_removal_hook_counts_however_long_ago_it_failed():
     story = replay(
         Setup(pool="plain", hooks=("removing",), rolling=IN_PLACE), [BEGIN, deploy("good", hooks="removing")]

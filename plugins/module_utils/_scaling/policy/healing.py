@@ -96,6 +96,8 @@ def _sickness(context: Context, member: Member) -> Verdict | None:
         return None
     if replacement and replacement.cause is not Cause.ROLLOUT:
         return None
+    if member.handle in context.intent.released:
+        return None  # this run's removal hook has just stopped its service
     if server.id in context.intent.configured:
         return None  # it is awaited, and fails the run if it does not pass
     if context.intent.hold_added and server.runs and lacks_setup(context, member, server):
