@@ -62,6 +62,11 @@ STORIES = {
         [{"do": "pool", "names": ["other"]}],
         [1, 2, 3],
     ),
+    "check mode plans the name of an adopted server that no monitor has seen yet": (
+        Setup(pool="quick", check="load_balancer", dns=True),
+        [{"do": "adopt", "check": True}],
+        [1, 2, 3],
+    ),
     "healing in the task that has failed to surge": (
         Setup(check="http", rolling=SURGE, heals=True),
         [deploy("sick"), by_hand("sicken", 2), deploy("none"), HEAL],

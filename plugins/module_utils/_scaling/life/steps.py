@@ -79,12 +79,15 @@ def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
     if site.planned or server is None:
         yield from (*joining, *publishing)
         return
+    entering = False
     if context.group.check.by_pool and server.runs:  # it is checked there
         yield from joining
+        entering = any(isinstance(it, Write) for it in joining)
         joining, binding = [], binding or context.is_new(server)
     if binding or any(isinstance(it, Write) for it in (*joining, *publishing)):
         verdict = judge(context, member, site.turn, monitors=False)
-        if not (binding or context.is_new(server) or verdict.pending or verdict.health is Health.HEALTHY):
+        awaited = verdict.pending or (entering and verdict.health is Health.UNKNOWN)
+        if not (binding or context.is_new(server) or awaited or verdict.health is Health.HEALTHY):
             yield Notice(f"{member.name} is not given traffic for now: {verdict.detail}.")
             return
         yield from await_health(context, site, server)
