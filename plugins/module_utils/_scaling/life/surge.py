@@ -92,12 +92,11 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
     if covered or any(isinstance(it, Write | Wait) for it in back):
         return True
     barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
+    trial = _trial_site(context, member, "the old server cannot serve again")
     if may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE)):
-        trial = _trial_site(context, member, "the old server cannot serve again")
         yield from _prove(context, trial, new)
         yield from _hand_over(context, site._replace(reason=trial.reason), trial)
     else:
-        trial = _trial_site(context, member, "the old server cannot serve again")
         yield from steps.join(context, trial) if may_take_over and not status.carries(member.trial) else ()
         yield Notice(f"{member.name} keeps its trial server {new.id} for now, because its own cannot serve again.")
     return False
