@@ -126,9 +126,17 @@ class Fleet(RuleBasedStateMachine):
         self.play(drawn, how)
         self.play(then)
 
-    @rule(drawn=new_image, kind=either("kill", "interrupt"), at=st.integers(3, 9), then=next_task)
-    def cut_a_rollout_short(self, drawn, kind, at, then):
+    @rule(
+        drawn=new_image,
+        kind=either("kill", "interrupt"),
+        at=st.integers(3, 9),
+        meanwhile=st.one_of(st.none(), by_hand),
+        then=next_task,
+    )
+    def cut_a_rollout_short(self, drawn, kind, at, meanwhile, then):
         self.play(drawn, {"trouble": (kind, at)})
+        if meanwhile:
+            self.play(meanwhile)
         self.play(then)
 
     @rule(drawn=by_hand, then=next_task)

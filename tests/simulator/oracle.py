@@ -30,6 +30,11 @@ def _amount(text, size, up):
     return (int(text[:-1]) * size + 99 * up) // 100 if text.endswith("%") else int(text)
 
 
+def _is_in_other_hands(server):
+    stopped = server["status"] == "SHUTOFF" and server.get("by_hand")
+    return server["task"] or server["locked"] or stopped or server["status"] == "SHELVED_OFFLOADED"
+
+
 class Oracle:
     def __init__(self, project):
         self.project = project
@@ -199,22 +204,15 @@ class Oracle:
             require(same, 10, f"`{key}` was not stored as it was asked for")
 
     def unserved(self):
-        """The members that are well and have no reason to be without traffic, and are.
-
-        For ten minutes after a play was told to run a member's removal hook, the manual promises to leave it alone.
-        """
-        serving, enabled = (
-            self.serving(),
-            [it["address"] for it in self.project.entries.values() if it["admin_state_up"]],
-        )
+        """The members that are well, that nobody has set aside, and that get no traffic."""
+        serving, members = self.serving(), self.members()
+        enabled = (it["address"] for it in self.project.entries.values() if it["admin_state_up"])
         joined = {self.slot_of(it) for it in map(self.project.server_at, enabled) if it}
-        members = self.members()
         return {
             slot
             for slot, wish in self.staying.items()
             if not (self.stopped or wish.get("standby") or slot in serving or slot in joined)
-            if self.project.now > wish.get("released_at", 0) + 600
-            if any(self.is_well(it) and not it["task"] and not it["locked"] for it in members.get(slot, ()))
+            if any(map(self.is_well, members.get(slot, ()))) and not any(map(_is_in_other_hands, members[slot]))
         }
 
     def short_of_goal(self, image_id, size):

@@ -13,6 +13,8 @@ from .services import cinder, glance, neutron, nova, octavia
 from .story import User
 
 _DELAYS = {"plain": None, "quick": 4, "slow": 25}
+_HOOK_SECONDS = 600
+"""A run that dies may leave a lease, and its claim on a member whose removal hook is due. That lapses after this."""
 _ADVICE = {
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     "rollout: {}": {"rollout": {}},
@@ -127,7 +129,6 @@ class Simulation:
             oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None
         Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released"}
-        self._calls += not check
         try:
             result = modules.call(wire, module, options, check=check)
         except NeverEnds:
@@ -138,7 +139,7 @@ class Simulation:
             self._compare(forecast, result, options)
         return result
 
-    _forecasts, _calls = False, 0
+    _forecasts, _hook_lapses = False, 0
 
     def _compare(self, forecast, result, options):
         refused = [it.code and not it.plan and "Nothing was changed" in it.msg for it in (forecast, result)]
@@ -164,19 +165,24 @@ class Simulation:
     def take(self, step):
         step = dict(step)
         self.diary.append(f"{step}")
-        self._forecasts, self._calls = step.pop("check", False), 0
+        self._forecasts = step.pop("check", False)
         if self._forecasts:
             self.project.sleep(self._news_seconds + self.setup.grace)  # or the world would change between the two
         unserved, wishes, dismissed = self.oracle.unserved(), self.oracle.wishes, set(self.oracle.dismissed)
-        result = self.user.take(step)
+        began, result = self.project.now, self.user.take(step)
         self._forecasts = False
         if self.oracle.wishes is wishes:
             self.oracle.dismissed = dismissed
+        if result and self._wire.troubled and "removing" in self.setup.hooks:
+            self._hook_lapses = self.project.now + _HOOK_SECONDS
         if not result or result.code or self._wire.troubled or not step.get("wait", True):
             return result
         self.oracle.check_wishes(self._latest[1])
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
+            if left and began < self._hook_lapses:
+                self.project.sleep(_HOOK_SECONDS)
+                return self.take({"do": "again"})
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
         self._check_rerun(step)
         return result

@@ -95,6 +95,13 @@ def test_a_surge_that_is_killed_anywhere_never_leaves_the_pool_empty(kill, first
 
 
 @pytest.mark.parametrize("harm", ["crash", "sicken"])
+@pytest.mark.parametrize(("hooks", "kill"), [((), 5), ((), 6), *((("added", "removing"), it) for it in (7, 8, 9))])
+def test_a_run_that_does_not_roll_hands_over_to_the_trial_once_the_old_server_has_failed(harm, hooks, kill):
+    setup = Setup(size=1, check="http", floating_ip=True, hooks=hooks, rolling=SURGE)
+    assert serving(replay(setup, [BEGIN, deploy("good", kill), by_hand(harm, 1), {"do": "adjust", "by": 1}])) == [1, 2]
+
+
+@pytest.mark.parametrize("harm", ["crash", "sicken"])
 def test_a_scale_in_gives_up_if_the_member_that_stays_fails_during_the_drain(harm):
     pools = [{"pool": "web", "port": 8080, "drain_seconds": 60}]
     story = replay(Setup(pool="plain", check="http"), [BEGIN, {"do": "group", "load_balancers": pools}])

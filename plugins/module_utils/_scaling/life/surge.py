@@ -9,13 +9,13 @@ from itertools import chain
 
 from ..model.context import Asking, Context, Site
 from ..model.phases import Remover
-from ..model.plan import Amend, Items, Notice, On, Problem, Wait, Write
+from ..model.plan import Amend, Item, Items, Notice, On, Problem, Wait, Write
 from ..model.snapshot import Server
 from ..model.world import Member, Turn
 from ..policy import put_back
 from ..policy.health import judge
 from ..policy.holds import Act
-from ..policy.status import Service, is_released, lacks_setup, lacks_traffic, status_of
+from ..policy.status import Service, Status, is_released, lacks_setup, lacks_traffic, status_of
 from . import steps
 
 
@@ -80,26 +80,32 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
         return True
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
         return True
-    unset = lacks_setup(context, member, old)
-    coming_back = steps.configure(context, site, old) if unset else steps.serve(context, site)
-    back = [
-        it for it in steps.listed(chain(steps.keep(context, site, old), coming_back)) if not isinstance(it, Problem)
-    ]
-    if status.health.pending and old.runs and not unset:
-        back.append(Wait(On.HEALTH, old.id, f"{member.name} to serve again ({status.health.detail})", always=True))
+    barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
+    takes_over = may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE))
+    # Once this run's removal hook has run there is no way back, or it would run the two hooks in turn for ever.
+    back = [] if takes_over and member.handle in context.intent.released else _way_back(context, site, status, old)
     yield from back
     covered = not down and alone.open_doors >= {door for door, turn in status.paths}
     if covered or any(isinstance(it, Write | Wait) for it in back):
         return True
-    barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
     trial = _trial_site(context, member, "the old server cannot serve again")
-    if may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE)):
+    if takes_over:
         yield from _prove(context, trial, new)
         yield from _hand_over(context, site._replace(reason=trial.reason), trial)
     else:
         yield from steps.join(context, trial) if may_take_over and not status.carries(member.trial) else ()
         yield Notice(f"{member.name} keeps its trial server {new.id} for now, because its own cannot serve again.")
     return False
+
+
+def _way_back(context: Context, site: Site, status: Status, old: Server) -> list[Item]:
+    """What can still be done for the old server to serve again."""
+    unset = lacks_setup(context, site.member, old)
+    coming_back = steps.configure(context, site, old) if unset else steps.serve(context, site)
+    back = steps.listed(chain(steps.keep(context, site, old), coming_back))
+    if status.health.pending and old.runs and not unset:
+        back.append(Wait(On.HEALTH, old.id, f"{site.member.name} to serve again ({status.health.detail})", always=True))
+    return [it for it in back if not isinstance(it, Problem)]
 
 
 def drop_trial(context: Context, site: Site) -> Items:

@@ -19,7 +19,7 @@ from ..model.world import Member, World
 from . import budget, put_back, releases, routes, sizing, updates
 from .health import judge
 from .holds import Act, Hold, held, is_asleep, is_out, is_waking
-from .status import Service, Status, Version, is_surplus, lacks_setup, lacks_traffic, status_of
+from .status import Service, Status, Version, is_released, is_surplus, lacks_setup, lacks_traffic, status_of
 
 
 def reconcile(context: Context) -> Group:
@@ -188,6 +188,14 @@ def _with_zones(world: World, slots: list[Slot]) -> list[Slot]:
     ]
 
 
+def _needs_its_trial(context: Context, member: Member) -> bool:
+    """A surge waits for the next rollout only while the old server serves, or may do so after its removal hook."""
+    if not (member.trial and member.server) or (is_released(member) and member.server.runs):
+        return False
+    fitness = status_of(context, member).fitness
+    return fitness[member.serving.number] is Service.DOWN < fitness.get(member.trial.number, Service.DOWN)
+
+
 def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     world, replacement = context.world, slot.replacement
     member = world.members.get(slot.number)
@@ -202,6 +210,8 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         wanted = context.rolling and routes.is_behind(context, member) and (surge or not replacement.surge)
         # What an earlier run admitted but never began has to fit today's budget again.
         void = void or not wanted or not (member.trial or drained)
+    elif replacement.cause is Cause.ROLLOUT:
+        void = void or _needs_its_trial(context, replace(member, slot=slot))
     if void:
         return replace(slot, replacement=None)
     surges = replacement.surge
