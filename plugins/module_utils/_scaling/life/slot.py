@@ -14,7 +14,6 @@ An in-place replacement is the last and then the first. surge.py and update.py h
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -113,15 +112,11 @@ def replace_member(context: Context, member: Member, server: Server, replacement
     yield from steps.require_free(context, member, Act.REPLACE)
     yield from steps.drain(context, site)
     yield from steps.withdraw(context, site)
-    yield from _renew(context, site, [server])
-    if former := context.group.recipes.get(replacement.former or ""):
-        yield from _check_way_back(context, site._replace(recipe=former))
-
-
-def _renew(context: Context, site: Site, servers: Sequence[Server]) -> Items:
-    yield from steps.delete(context, site, servers)
+    yield from steps.delete(context, site, [server])
     yield from steps.build(context, site)
     yield from steps.serve(context, site._replace(planned=True))
+    if former := context.group.recipes.get(replacement.former or ""):
+        yield from _check_way_back(context, site._replace(recipe=former))
 
 
 def _check_way_back(context: Context, site: Site) -> Items:
@@ -147,8 +142,8 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     else:
         reason = "its server is gone" if slot.served else "the slot is empty"
     site = site._replace(reason=reason)
-    yield from steps.drain(context, site)
-    yield from _renew(context, site, site.turn.servers)
+    yield from steps.renew(context, site)
+    yield from steps.serve(context, site._replace(planned=True))
 
 
 def _start(context: Context, site: Site) -> Items:

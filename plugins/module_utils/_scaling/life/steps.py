@@ -47,6 +47,13 @@ def build(context: Context, site: Site) -> Items:
     yield from each(context, Builder, lambda it: it.tidy(context, site, planned=True))
 
 
+def renew(context: Context, site: Site) -> Items:
+    """Give the turn a new server, in place of any that it has."""
+    yield from drain(context, site)
+    yield from delete(context, site, site.turn.servers)
+    yield from build(context, site)
+
+
 def is_rejected(context: Context, server: Server) -> bool:
     """A boot that failed in this run is first reported, and then rejected. One from an earlier run just goes."""
     return server.id in context.memory.rejected or (server.stillborn and not context.is_new(server))

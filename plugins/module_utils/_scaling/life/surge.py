@@ -30,12 +30,9 @@ def surge(context: Context, old_site: Site, old: Server) -> Items:
     if new and _is_wanted(context, site, new):
         yield from _prove(context, site, new)
     else:
-        unfit = site._replace(reason="it is not the server that the rollout needs")
-        if not (yield from make_trial_spare(context, old_site._replace(reason=unfit.reason))):
+        if not (yield from make_trial_spare(context, old_site._replace(reason="its trial is of no use"))):
             return
-        yield from steps.drain(context, unfit)
-        yield from steps.delete(context, unfit, site.turn.servers)
-        yield from steps.build(context, site)
+        yield from steps.renew(context, site)
         yield from steps.join(context, site := site._replace(planned=True))
     yield from _hand_over(context, old_site, site)
 
@@ -140,9 +137,7 @@ def rehearse(context: Context, member: Member) -> Items:
     site = site._replace(rehearsal=True, recipe=context.group.recipe)
     new = site.turn.server
     if new is None or steps.is_rejected(context, new) or not new.rehearsal:
-        yield from steps.drain(context, site)
-        yield from steps.delete(context, site, site.turn.servers)
-        yield from steps.build(context, site)
+        yield from steps.renew(context, site)
     else:
         yield from steps.confirm(context, site, new)
     yield Amend(put_back.rehearsed(context.group))

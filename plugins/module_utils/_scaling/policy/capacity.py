@@ -8,7 +8,7 @@ from __future__ import annotations
 from ..._core.errors import InvalidInput
 from ..model.group import MOST_MEMBERS
 
-CHANGE, EXACT, PERCENT = ADJUSTMENT_TYPES = ("change_in_capacity", "exact_capacity", "percent_change_in_capacity")
+CHANGE, EXACT, PERCENT = ("change_in_capacity", "exact_capacity", "percent_change_in_capacity")
 
 
 def adjusted(size: int, adjustment: int, kind: str, min_step: int | None = None) -> int:

@@ -32,26 +32,26 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     """Mark the sick members for replacement, unless the fault may be elsewhere."""
     world = context.world
     members = [it for it in world.staying if not is_out(world, it)]
-    sick = [(member, verdict) for member in members if (verdict := _sickness(context, member))]
+    judged = ((it, judge(context, it, it.serving)) for it in members if not _is_being_seen_to(context, it))
+    sick = [(member, verdict) for member, verdict in judged if verdict.health is Health.UNHEALTHY]
     unproven = bool(sick) and releases.is_unproven(context)
     if sick and not unproven and (rollout := Rollout.of(context)):  # it takes them first, and on its own terms
         sick = [(member, verdict) for member, verdict in sick if member.number not in rollout.replacing]
     if refusal := _too_many(context, heal, sick, len(members)):
         return Healing(context.group, refusal)
     unseen = (it for it in members if it.server and it.server.launched and it.server.busy and not it.server.runs)
-    chosen, passed_over = [], [f"{it.name} was not checked: it is {in_words(it, Hold.BUSY)}." for it in unseen]
-    doubted = [(member, verdict) for member, verdict in sick if _is_doubted(context, member, verdict)]
-    for member, verdict in (it for it in sick if not _is_doubted(context, *it)):
+    passed_over = [f"{it.name} was not checked: it is {in_words(it, Hold.BUSY)}." for it in unseen]
+    chosen, doubted = [], []
+    for member, verdict in sick:
         reasons = (kind.spares_from_healing(world, member, heal) for kind in world.kinds.of(Keeper))
-        if obstacle := held(world, member, Act.REPLACE) or next(filter(None, reasons), None):
+        if _is_doubted(context, member, verdict):
+            doubted.append((member, verdict))
+        elif obstacle := held(world, member, Act.REPLACE) or next(filter(None, reasons), None):
             passed_over.append(f"{member.name} is unhealthy ({verdict.detail}) but was not healed: it is {obstacle}.")
         elif member.slot:
             why, keeps = f"unhealthy: {verdict.detail}", unproven and not verdict.doubt
-            chosen.append(
-                replace(
-                    member.slot, replacement=put_back.replacement(world, member, Cause.HEAL, why, keep_version=keeps)
-                )
-            )
+            replacement = put_back.replacement(world, member, Cause.HEAL, why, keep_version=keeps)
+            chosen.append(replace(member.slot, replacement=replacement))
     return Healing(context.group.with_slots(chosen), _about_doubts(doubted), tuple(passed_over))
 
 
@@ -90,17 +90,10 @@ def _is_doubted(context: Context, member: Member, verdict: Verdict) -> bool:
     return not (probe and probe.server_error and member.server and context.world.outdated(member.server))
 
 
-def _sickness(context: Context, member: Member) -> Verdict | None:
-    server, replacement = member.server, member.replacement
-    if not server or server.stillborn or server.unconfirmed:  # the slot is refilled, or the resize judged, anyway
-        return None
-    if replacement and replacement.cause is not Cause.ROLLOUT:
-        return None
-    if member.handle in context.intent.released:
-        return None  # this run's removal hook has just stopped its service
-    if server.id in context.intent.configured:
-        return None  # it is awaited, and fails the run if it does not pass
-    if context.intent.hold_added and server.runs and lacks_setup(context, member, server):
-        return None  # its service is about to be installed
-    verdict = judge(context, member, member.serving)
-    return verdict if verdict.health is Health.UNHEALTHY else None
+def _is_being_seen_to(context: Context, member: Member) -> bool:
+    """Whether the run refills, resizes or replaces it anyway, or has hooks start or stop its service."""
+    server, replacement, intent = member.server, member.replacement, context.intent
+    if not server or server.stillborn or server.unconfirmed or (replacement and replacement.cause is not Cause.ROLLOUT):
+        return True
+    awaits_hook = intent.hold_added and server.runs and lacks_setup(context, member, server)
+    return bool(awaits_hook) or server.id in intent.configured or server.id in intent.released

@@ -92,9 +92,8 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
 
     def withdraw(self, context: Context, site: Site) -> Items:
         member, intent = site.member, context.intent
-        if is_out(
-            context.world, member
-        ):  # its server stays, and a removal hook may wipe it or take it out of a cluster
+        if is_out(context.world, member):
+            # Its server stays, and a removal hook may wipe it or take it out of a cluster.
             if REMOVAL in HAD.of(context.group) and member.server and member.server.runs:
                 yield Notice(
                     f"The removal roles and hook do not run for a member of group '{context.group.name}' that is on "
