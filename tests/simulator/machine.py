@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Drawing stories with Hypothesis, which shrinks one that breaks a promise."""
 
+from collections import ChainMap
 from dataclasses import asdict
 
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -21,6 +22,10 @@ def either(*values):
 
 def step(do, **parts):
     return st.fixed_dictionaries({"do": st.just(do), **parts})
+
+
+def together(*parts):
+    return st.tuples(*parts).map(lambda drawn: dict(ChainMap(*drawn)))
 
 
 _BUDGETS = [
@@ -44,7 +49,12 @@ manner = st.one_of(
 )
 
 new_image = step("deploy", change=either("good", "sick", "good", "sick", "mute", "dead"))
-any_change = step("deploy", change=either(*CHANGES), rollout=st.one_of(st.none(), terms))
+power = either({"power": "stopped"}, {"power": "running"})
+size = either(*({"desired_capacity": it} for it in range(5)), {"min_size": 1}, {"min_size": 2}, {"min_size": 0})
+pools = either({"names": ["other"]}, {"names": ["web", "other"]}, {"names": ["web"]})
+any_change = together(
+    step("deploy", change=either(*CHANGES), rollout=st.one_of(st.none(), terms)), st.one_of(st.just({}), size, pools)
+)
 scaling = st.one_of(step("adjust", by=either(-1, -1, 1, -2)), step("autoscale", load=either(1, 2, 3)))
 healing = step("heal", limit=either(None, "50%", "100%"))
 naming = st.one_of(
@@ -53,10 +63,10 @@ naming = st.one_of(
     step("member", slots=slots, state=either("replaced", "replaced", "absent", "detached")),
 )
 setting = st.one_of(
-    step("group", power=either("stopped", "running")),
-    step("group", desired_capacity=either(0, 1, 2, 3, 4)),
+    together(step("group"), power, st.one_of(st.just({}), size)),
+    together(step("group"), size),
+    together(step("group"), pools),
     step("terms", rolling=terms),
-    step("pool", names=either(["other"], ["web", "other"], ["web"])),
     step("adopt"),
 )
 task = st.one_of(scaling, healing, naming, setting, step("again"))
@@ -83,7 +93,7 @@ def setups(draw):
         pool=pool,
         check=check,
         lag=lag,
-        grace=50 if lag else draw(either(0, 0, 15)),
+        grace=draw(either(50, 120) if lag else either(0, 0, 15, 120)),
         floating_ip=draw(st.booleans()),
         dns=draw(either(False, False, True)),
         volumes=volumes,
@@ -127,7 +137,7 @@ class Fleet(RuleBasedStateMachine):
         self.play(then)
 
     @rule(
-        drawn=new_image,
+        drawn=together(new_image, st.one_of(st.just({}), pools)),
         kind=either("kill", "interrupt"),
         at=st.integers(3, 9),
         meanwhile=st.one_of(st.none(), by_hand),
@@ -154,6 +164,12 @@ class Fleet(RuleBasedStateMachine):
         self.play({"do": "member", "slots": [slot], hold: True})
         self.play({"do": "by_hand", "slot": slot, "action": action})
         self.play(then)
+
+    @rule(before=st.one_of(new_image, by_hand), meanwhile=next_task, start=st.one_of(st.just({}), size), how=manner)
+    def stop_and_start(self, before, meanwhile, start, how):
+        for drawn in (before, {"do": "group", "power": "stopped"}, meanwhile):
+            self.play(drawn)
+        self.play({"do": "group", "power": "running", **start}, how)
 
     @rule(drawn=step("recover", fresh=st.booleans()))
     def end_trouble(self, drawn):

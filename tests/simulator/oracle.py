@@ -8,6 +8,7 @@ import json
 import re
 from contextlib import contextmanager
 from copy import deepcopy
+from itertools import product
 
 from .project import OK
 
@@ -71,6 +72,14 @@ class Oracle:
                 found.setdefault(slot, []).append(server)
         return found
 
+    def own_server(self, slot):
+        """In a surge that is the old one, until the slot's address has moved."""
+        floating = (it for it in self.project.floating_ips.values() if "role=address" in it.get("description", ""))
+        holders = {
+            self.project.ports[it["port_id"]]["device_id"] for it in floating if it["port_id"] in self.project.ports
+        }
+        return min(self.members()[slot], key=lambda it: (it["task"] == "deleting", it["id"] not in holders, it["id"]))
+
     def is_well(self, server):
         """Its guest answers, and its removal hook has not taken it out of service."""
         ports = (it for it in self.project.ports.values() if server["id"] in (it["device_id"], it.get("aside")))
@@ -78,18 +87,26 @@ class Oracle:
             self.project.answer(it["fixed_ips"][0]["ip_address"]) == OK for it in ports
         )
 
-    def serving(self):
-        """By slot: the servers at which a client gets a good answer, through a pool if the group has one."""
+    def doors(self):
+        """By each way that clients are meant to take: the addresses that it sends them to."""
         project, found = self.project, {}
-        if self.wishes.get("load_balancers"):
-            doors = [it["address"] for it in project.entries.values() if it["up"]]
-        elif self.wishes.get("floating_ip"):
+        for item in self.wishes.get("load_balancers", ()):
+            entries = (it for it in project.entries.values() if it["pool_id"] == item["pool_id"])
+            found[f"pool {item['pool']}"] = [it["address"] for it in entries if it["up"] and it["weight"]]
+        if self.wishes.get("floating_ip"):
             own = (it for it in project.floating_ips.values() if "role=trial" not in it.get("description", ""))
-            doors = [it["floating_ip_address"] for it in own]
-        else:
-            doors = [it["fixed_ips"][0]["ip_address"] for it in project.ports.values()]
-        members = self.members()
-        for server in (project.server_at(it) for it in doors if project.answer(it) == OK):
+            found["its floating IP"] = [it["floating_ip_address"] for it in own]
+        return found or {"its port": [it["fixed_ips"][0]["ip_address"] for it in project.ports.values()]}
+
+    def serving(self):
+        """By slot: the servers at which a client gets a good answer, through any pool if the group has one."""
+        if not self.wishes.get("load_balancers"):
+            return self._answering(*self.doors().values())
+        return self._answering(it["address"] for it in self.project.entries.values() if it["up"] and it["weight"])
+
+    def _answering(self, addresses):
+        project, members, found = self.project, self.members(), {}
+        for server in (project.server_at(it) for it in addresses if project.answer(it) == OK):
             slot = self.slot_of(server)
             # Without a pool, an address passes from a server that has run its removal hook straight to its successor.
             if slot and (not server.get("retired") or any(map(self.is_well, members[slot]))):
@@ -113,7 +130,7 @@ class Oracle:
             self.wishes.get("desired_capacity", 0),
             sum(bool(it.get("standby")) for it in self.staying.values()),
         )
-        return size and max(size - aside - self.budget(size), 1)
+        return size and max(size - aside - self.budget(size), self.wishes.get("min_size", 0), 1)
 
     @contextmanager
     def watch(self, write):
@@ -150,7 +167,10 @@ class Oracle:
         for record in project.recordsets.values() if any(it["on"] for it in peers) else ():
             left = project.server_at(record["records"][0]) is server
             require(not left, 11, f"web-{slot} was deleted while its name pointed at it, and not at its other server")
-        wish, first = self.staying.get(slot), all(it["id"] > server["id"] for it in peers)
+        wish, own = self.staying.get(slot), self.own_server(slot) is server
+        if wish is None and server["status"] == "SHUTOFF" and not (server.get("by_hand") or self.stopped):
+            enough = server["id"] in self.dismissed or len(serving) >= self.floor(slot)
+            require(enough, 11, f"web-{slot} was deleted in place of being started, and only {sorted(serving)} serve")
         if (
             wish is None
             or not server["launched"]
@@ -159,7 +179,7 @@ class Oracle:
         ):
             return
         require(
-            not first or not (wish.get("protected") or wish.get("standby")), 4, f"web-{slot} is held, and was deleted"
+            not own or not (wish.get("protected") or wish.get("standby")), 4, f"web-{slot} is held, and was deleted"
         )
         if not peers and slot in serving:
             # Beside a held canary, a member that is replaced on request stays on its version.
@@ -194,6 +214,7 @@ class Oracle:
         named = [self.staying.get(int(it[4:]), {}) for it in options.get("members", ()) if it.startswith("web-")]
         stored = {
             "desired_capacity": [self.wishes.get("desired_capacity", 0)],
+            "min_size": [self.wishes.get("min_size", 0)],
             "power": ["stopped" if self.stopped else "running"],
             **{key: [it.get(key, False) for it in named if it] for key in ("standby", "protected")},
         }
@@ -205,27 +226,33 @@ class Oracle:
 
     def unserved(self):
         """The members that are well, that nobody has set aside, and that get no traffic."""
-        serving, members = self.serving(), self.members()
+        serving = self.serving()
         enabled = (it["address"] for it in self.project.entries.values() if it["admin_state_up"])
         joined = {self.slot_of(it) for it in map(self.project.server_at, enabled) if it}
         return {
             slot
             for slot, wish in self.staying.items()
             if not (self.stopped or wish.get("standby") or slot in serving or slot in joined)
-            if any(map(self.is_well, members.get(slot, ()))) and not any(map(_is_in_other_hands, members[slot]))
+            if any(self.is_well(it) and not _is_in_other_hands(it) for it in self._may_serve(slot))
         }
+
+    def _may_serve(self, slot):
+        """A trial that took over would replace the member's server, which the table of states may forbid."""
+        servers = self.members().get(slot, ())
+        held = servers and (self.staying[slot].get("protected") or _is_in_other_hands(self.own_server(slot)))
+        return [self.own_server(slot)] if held else servers
 
     def short_of_goal(self, image_id, size):
         """Why the group is not as it was declared, or None. Protected members may be on any version."""
-        project, members, serving = self.project, self.members(), self.serving()
+        project, members = self.project, self.members()
         held = {slot for slot, wish in self.staying.items() if wish.get("protected") or wish.get("standby")}
         if not size <= len(self.staying) <= max(size, len(held) + 1 if held else 0) + len(held):
             return f"it has the slots {sorted(self.staying)}, not {size}"
         if extra := [slot for slot, servers in members.items() if len(servers) > (slot in self.staying)]:
             return f"the slots {extra} have a server too many"
-        for slot in self.staying.keys() - held:
-            if slot not in serving or members[slot][0]["image_id"] != image_id:
-                return f"web-{slot} does not serve the declared version"
+        for slot, (door, addresses) in product(self.staying.keys() - held, self.doors().items()):
+            if slot not in self._answering(addresses) or members[slot][0]["image_id"] != image_id:
+                return f"web-{slot} does not serve the declared version through {door}"
         leaks = [
             *(it for it in project.ports.values() if marked_slot(it.get("description")) not in (None, *self.staying)),
             *(it for it in project.floating_ips.values() if "role=trial" in it.get("description", "")),

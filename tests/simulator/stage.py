@@ -211,7 +211,8 @@ class Simulation:
         images = {it["name"]: key for key, it in self.project.images.items()}
         image = self.user.recipes[-1]["image"]
         terms = {"max_unavailable": 1, "max_surge": 0} | (self.setup.rolling or {}) | {"canary": None}
-        options = {"desired_capacity": self.setup.size, "power": "running", "rolling_update": self.user.possible(terms)}
+        size = {"desired_capacity": self.setup.size, "min_size": 0}
+        options = {**size, "power": "running", "rolling_update": self.user.possible(terms)}
         step = {"do": "restore", "fresh": fresh or image not in images or not image.startswith("good"), **options}
         for _ in range(2):
             result = self.take(step)

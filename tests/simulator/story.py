@@ -113,8 +113,8 @@ class User:
             self._last = getattr(self, f"_{what}")(**step)
         return self._last and self._run(*self._last, **manner)
 
-    def _deploy(self, change="none", rollout=None, **options):
-        """`options` are the module's own."""
+    def _deploy(self, change="none", rollout=None, names=(), **options):
+        """`names` are those of its pools, and `options` the module's own."""
         recipe = self.recipes[-1] | CHANGES[change]
         if "image" in CHANGES[change]:
             recipe["image"] = self.stage.image(change)
@@ -125,7 +125,7 @@ class User:
             recipe = self.recipes[-2:][0]
         self.recipes += [recipe] * (recipe != self.recipes[-1])
         options |= {} if rollout is None else {"rollout": self.possible(rollout)}
-        return "scaling_group", {"name": "web", **self._recipe(), **options}
+        return self._group(names, **self._recipe(), **options)
 
     def _restore(self, fresh, **options):
         """The task for a recipe that is known to work."""
@@ -135,13 +135,9 @@ class User:
     def _terms(self, rolling):
         return "scaling_group", {"name": "web", "rolling_update": self.possible(rolling)}
 
-    def _pool(self, names):
-        return "scaling_group", {"name": "web", "load_balancers": self._pools(*names)} if self.setup.pool else {
-            "name": "web"
-        }
-
-    def _group(self, **options):
-        return "scaling_group", {"name": "web", **options}
+    def _group(self, names=(), **options):
+        pools = {"load_balancers": self._pools(*names)} if names and self.setup.pool else {}
+        return "scaling_group", {"name": "web", **pools, **options}
 
     def _adjust(self, by):
         return "scaling_adjustment", {"group": "web", "adjustment": by, "request_id": str(self._count)}

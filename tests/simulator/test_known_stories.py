@@ -10,7 +10,8 @@ from .story import Setup
 
 IN_PLACE, SURGE = {"max_unavailable": 1, "max_surge": 0}, {"max_unavailable": 0, "max_surge": 1}
 BEGIN, AGAIN, SHRINK, HEAL = {"do": "begin"}, {"do": "again"}, {"do": "adjust", "by": -1}, {"do": "heal"}
-TWO_POOLS = [{"do": "pool", "names": ["web", "other"]}, {"do": "by_hand", "action": "wait"}, HEAL]
+TWO_POOLS = [{"do": "group", "names": ["web", "other"]}, {"do": "by_hand", "action": "wait"}, HEAL]
+STOP, START = {"do": "group", "power": "stopped"}, {"do": "group", "power": "running"}
 SHUT_OUT = {"do": "by_hand", "action": "shut_out_monitor"}
 
 
@@ -29,6 +30,20 @@ def check(**options):
 def serving(simulation):
     simulation.play({"do": "by_hand", "action": "wait"})
     return sorted(simulation.oracle.serving())
+
+
+def seconds_down(story, step, each_second=lambda: None):
+    """For how long nobody serves during the step."""
+    down = []
+
+    def look():
+        each_second()
+        down.append(not story.oracle.serving())
+        story.project.later(1, look)
+
+    story.project.later(1, look)
+    story.take(step)
+    return sum(down)
 
 
 STORIES = {
@@ -59,7 +74,7 @@ STORIES = {
     ),
     "another pool, where the monitors are the check": (
         Setup(size=3, pool="slow", check="load_balancer", rolling=SURGE),
-        [{"do": "pool", "names": ["other"]}],
+        [{"do": "group", "names": ["other"]}],
         [1, 2, 3],
     ),
     "check mode plans the name of an adopted server that no monitor has seen yet": (
@@ -71,6 +86,49 @@ STORIES = {
         Setup(check="http", rolling=SURGE, heals=True),
         [deploy("sick"), by_hand("sicken", 2), deploy("none"), HEAL],
         [1, 2],
+    ),
+    "security groups that shut out the monitor that is the check": (
+        Setup(pool="quick", check="load_balancer", rolling={**IN_PLACE, "method": "auto"}),
+        [deploy("shut")],
+        [2],
+    ),
+    "a scale-in after a killed rollout that brings another pool": (
+        Setup(pool="plain", rolling=IN_PLACE),
+        [deploy("good", kill=4, names=["other"]), SHRINK],
+        [2],
+    ),
+    **{
+        f"healing after a rollout that brings another pool is killed at write {kill}": (
+            Setup(size=1, pool="plain", rolling=IN_PLACE),
+            [deploy("good", kill, names=["other"]), HEAL],
+            [1],
+        )
+        for kill in (3, 4, 5)
+    },
+    "a member in a new pool whose monitor has passed nobody": (
+        Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
+        [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],
+        [1],
+    ),
+    "a start with a smaller size after a failed rollout": (
+        Setup(pool="quick", check="http", rolling=IN_PLACE),
+        [deploy("sick"), STOP, {**START, "desired_capacity": 1}],
+        [2],
+    ),
+    "a start with a smaller size, where only the monitor sees who is sick": (
+        Setup(pool="quick"),
+        [by_hand("sicken", 1), STOP, {**START, "desired_capacity": 1}, AGAIN],
+        [2],
+    ),
+    "a scale-in beside an empty slot and a stopped member": (
+        Setup(size=3, rolling=SURGE),
+        [by_hand("delete", 3), by_hand("stop", 2), SHRINK],
+        [1, 3],
+    ),
+    "protection after a killed handover is the new server's": (
+        Setup(size=1, check="http", floating_ip=True, hooks=("added", "removing"), rolling=SURGE),
+        [deploy("good", kill=11), {"do": "member", "slots": [1], "protected": True}],
+        [1],
     ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
@@ -148,7 +206,7 @@ def test_healing_trusts_a_changed_check_only_once_it_has_passed(monkeypatch, cha
 @pytest.mark.parametrize(
     ("out", "back"),
     [
-        ({"do": "group", "power": "stopped"}, {"do": "group", "power": "running"}),
+        (STOP, START),
         ({"do": "member", "slots": [1], "standby": True}, {"do": "member", "slots": [1], "standby": False}),
     ],
 )
@@ -176,6 +234,36 @@ def test_a_member_is_taken_out_only_once_the_other_has_its_traffic_back(task, ha
     )
     assert story.take({"do": "member", "slots": [1], **task}).code is None
     assert seen and all(seen)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [[by_hand("delete", 1)], [deploy("good", hooks="removing"), deploy("earlier", hooks="added")]],
+    ids=["refilled", "configured"],
+)
+def test_the_last_member_goes_on_standby_only_once_the_other_is_back(before):
+    story = replay(Setup(pool="plain", check="http", hooks=("added", "removing"), rolling=IN_PLACE), [BEGIN, *before])
+    assert seconds_down(story, {"do": "member", "slots": [2], "standby": True}) == 0
+    assert serving(story) == [1]
+
+
+@pytest.mark.parametrize(("pool", "kind"), [("plain", "http"), ("quick", "status")])
+def test_the_old_server_does_not_stay_drained_for_the_grace_period_of_a_trial_that_has_failed(pool, kind):
+    def outage(grace):
+        pools = [{"pool": "web", "port": 8080, "drain_seconds": 30}]
+        setup = Setup(size=1, pool=pool, check=kind, grace=grace, rolling=SURGE)
+        story = replay(setup, [BEGIN, {"do": "group", "load_balancers": pools}])
+        project, old = story.project, story.server_id(1)
+
+        def sicken_the_trial():
+            if any(it["tags"] and not it["admin_state_up"] for it in project.entries.values()):
+                project.servers[max(project.servers)]["ailing"] = max(project.servers) != old
+
+        seconds = seconds_down(story, deploy("good"), sicken_the_trial)
+        assert (serving(story), story.server_id(1)) == ([1], old)
+        return seconds
+
+    assert outage(grace=120) <= outage(grace=0)
 
 
 def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():

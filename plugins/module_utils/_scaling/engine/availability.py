@@ -15,10 +15,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..model.context import Context
-from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write
+from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write, takes_down
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
+from ..policy.holds import is_waking
 from ..policy.status import Service, Status, is_bounded, status_of, why_not_serving
 
 _NAMED = 5
@@ -26,7 +27,8 @@ _NAMED = 5
 
 def guard(context: Context, tracks: list[Track]) -> list[Track]:
     """The tracks, with each that has no room in the budget held back, or replaced by the reason."""
-    tally, blocked, tracks = _Tally(context), {}, _after_repairs(context, tracks)
+    tally, blocked = _Tally(context), {}
+    tracks = _after_repairs(context, tally, tracks)
     for number, item in context.memory.in_flight.items():
         if status := tally.at_stake(number, [item]):
             tally.spend(status)
@@ -49,22 +51,18 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
 NO_ROOM = Wait(On.OTHERS, until="room in the budget")
 
 
-def _after_repairs(context: Context, tracks: list[Track]) -> list[Track]:
-    """What the user has asked for needs no room. It still waits for members that are getting their traffic back."""
+def _after_repairs(context: Context, tally: _Tally, tracks: list[Track]) -> list[Track]:
+    """What the user has asked for needs no room. If nobody else serves, it waits for those who are coming back."""
     world, members = context.world, context.world.members
     asked = {it.number for it in tracks if it.number in members and not is_bounded(world, members[it.number])}
+    due = {it.number for it in tracks if it.number in asked and takes_down(it.items[:1])}
 
     def is_repair(track: Track) -> bool:
-        server, head = members[track.number].server, track.items[0]
-        waits = isinstance(head, Wait) and head.on not in (On.HEALTH, On.CLOUD, On.TIME)
-        takes_down = any(isinstance(it, Write | Wait) and it.takes_down for it in track.items)
-        return bool(server and server.runs and not (context.is_new(server) or waits or takes_down))
+        slot = members[track.number].slot
+        return bool(slot and slot.stays and slot.served) and _goes_on(track) and not takes_down(track.items)
 
-    if not (asked and any(is_repair(it) for it in tracks if it.number > 0 and it.number not in asked)):
+    if not (due and any(is_repair(it) for it in tracks if it.number > 0 and it.number not in asked)) or tally.serving:
         return tracks
-    due = {
-        it.number for it in tracks if it.number in asked and isinstance(head := it.items[0], Write) and head.takes_down
-    }
     return [replace(it, items=(NO_ROOM, *it.items)) if it.number in due else it for it in tracks]
 
 
@@ -89,6 +87,8 @@ class _Tally:
         member = world.members.get(number)
         if member is None or member.server is None or not is_bounded(world, member):
             return None
+        if is_waking(member) and not member.stays:  # it may be the only one that comes up well
+            return self._status(member) if takes_down(items) else None
         for item in items:
             if isinstance(item, Wait) and item.takes_down:
                 before = self._status(member)
@@ -110,13 +110,18 @@ class _Tally:
     def _counts(self) -> Counter[tuple[Service, bool]]:
         return Counter((it.service, it.is_reached) for it in map(self._status, self._context.world.staying))
 
+    @property
+    def serving(self) -> int:
+        return self._counts[Service.SERVING, True]
+
     @cached_property
     def _floors(self) -> tuple[int, int]:
         return budget.floor_of_scale_in(self._context), budget.floor(self._context)
 
     def lack(self, status: Status) -> int:
         """How many more would have to do as well as this one. If it gets no traffic, it is enough that they could."""
-        floor, stays, reached = self._floors[status.member.stays], status.member.stays, status.is_reached
+        stays, reached = status.member.stays, status.is_reached or is_waking(status.member)
+        floor = self._floors[stays]
         least = Service.SERVING if reached else Service.READY
         if status.service is Service.AILING:
             least, floor = Service.AILING, min(floor, self._floor_of_the_ailing)

@@ -14,14 +14,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..model.context import Context
-from ..model.plan import Item, Problem, Question, Track, Wait, Write
+from ..model.plan import Item, Problem, Question, Track, Write, takes_down
 from . import availability
 from .demand import shortfall
 
 
 def guard(context: Context, tracks: list[Track]) -> list[Track]:
     """The tracks, with each that must not begin replaced by the reason."""
-    tracks = [_closed(context, track, track.items[-1]) if _takes_down(track.items) else track for track in tracks]
+    tracks = [_closed(context, track, track.items[-1]) if takes_down(track.items) else track for track in tracks]
     if any(map(deletes_first, tracks)) and (obstacle := quota_obstacle(context, tracks)):
         tracks = [_closed(context, track, obstacle) if deletes_first(track) else track for track in tracks]
     return availability.guard(context, tracks)
@@ -31,7 +31,7 @@ def deletes_first(track: Track) -> bool:
     """Whether the track takes a server down before its successor exists, or in order to resize it."""
     down = False
     for item in track.items:
-        down = down or _takes_down([item])
+        down = down or takes_down([item])
         if down and isinstance(item, Write) and (item.boots or item.restarts):
             return True
     return False
@@ -39,7 +39,7 @@ def deletes_first(track: Track) -> bool:
 
 def stops_track(problem: Problem, before: Iterable[Item]) -> bool:
     """Whether a problem stops a track that has these items before it."""
-    return not problem.only_if_serving or _takes_down(before)
+    return not problem.only_if_serving or takes_down(before)
 
 
 def quota_obstacle(context: Context, tracks: list[Track]) -> Item | None:
@@ -49,10 +49,6 @@ def quota_obstacle(context: Context, tracks: list[Track]) -> Item | None:
     except StopIteration as ended:
         problem: Problem | None = ended.value
         return problem
-
-
-def _takes_down(items: Iterable[Item]) -> bool:
-    return any(isinstance(item, Write | Wait) and item.takes_down for item in items)
 
 
 def _closed(context: Context, track: Track, end: Item) -> Track:

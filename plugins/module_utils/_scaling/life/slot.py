@@ -68,7 +68,8 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     if not (failed or out):
         yield from steps.each(context, Keeper, lambda it: it.tend(context, site))
     if failed and server and is_surplus(slot):  # it could not go, so it serves on
-        yield from _serve_again(context, site)
+        yield from _start(context, site)
+        yield from steps.serve_again(context, site)
         return
     if slot is None or not slot.stays:
         yield from _remove(context, site)
@@ -216,16 +217,10 @@ def _remove(context: Context, site: Site) -> Items:
     yield from steps.each(context, Remover, lambda it: it.release(context, sites[0], servers_gone=True))
 
 
-def _serve_again(context: Context, site: Site) -> Items:
-    """A server that was drained in vain gets its traffic back, if it is fit for it."""
-    if site.turn.server and not lacks_setup(context, site.member, site.turn.server):
-        yield from (it for it in steps.listed(steps.serve(context, site)) if not isinstance(it, Problem))
-
-
 def _undo(context: Context, site: Site) -> Items:
     """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
     site, memory = site._replace(reason="cleaning up after the failure"), context.memory
-    yield from _serve_again(context, site) if site.member.replacement else ()
+    yield from steps.serve_again(context, site) if site.member.replacement else ()
     # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
     deletions = steps.listed(steps.take_down(context, site, site.turn.servers))
     dismissed = any(isinstance(it, Write) and it.takes_down and it.key in memory.refused for it in deletions)

@@ -19,6 +19,7 @@ from ..model.world import Member
 from ..policy import advice
 from ..policy.health import Health, judge
 from ..policy.holds import WAYS_OUT, Act, Hold, held, in_words, is_asleep
+from ..policy.status import lacks_setup
 
 
 def each(
@@ -99,6 +100,12 @@ def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
             return
         yield from await_health(context, site, server)
     yield from (*joining, *publishing)
+
+
+def serve_again(context: Context, site: Site) -> Items:
+    """A server that was drained in vain gets its traffic back, if it is fit for it."""
+    if site.turn.server and not lacks_setup(context, site.member, site.turn.server):
+        yield from (it for it in listed(serve(context, site)) if not isinstance(it, Problem))
 
 
 def await_health(context: Context, site: Site, server: Server) -> Items:

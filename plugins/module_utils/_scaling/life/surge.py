@@ -13,7 +13,7 @@ from ..model.plan import Amend, Item, Items, Notice, On, Problem, Wait, Write
 from ..model.snapshot import Server
 from ..model.world import Member, Turn
 from ..policy import put_back
-from ..policy.health import judge
+from ..policy.health import Health, judge
 from ..policy.holds import Act
 from ..policy.status import Service, Status, is_released, lacks_setup, lacks_traffic, status_of
 from . import steps
@@ -28,6 +28,8 @@ def surge(context: Context, old_site: Site, old: Server) -> Items:
         return
     yield from steps.keep(context, old_site._replace(due=True), old)
     if new and _is_wanted(context, site, new):
+        if lacks_traffic(context.world, member) and judge(context, member, site.turn).health is Health.STARTING:
+            yield from steps.serve_again(context, old_site._replace(due=True))  # nobody waits out a grace period
         yield from _prove(context, site, new)
     else:
         if not (yield from make_trial_spare(context, old_site._replace(reason="its trial is of no use"))):

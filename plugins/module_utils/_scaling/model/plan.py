@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
@@ -209,6 +209,10 @@ class Track:
     @property
     def writes(self) -> list[Write]:
         return [item for item in self.items if isinstance(item, Write)]
+
+
+def takes_down(items: Iterable[Item]) -> bool:
+    return any(isinstance(item, Write | Wait) and item.takes_down for item in items)
 
 
 @dataclass(frozen=True)

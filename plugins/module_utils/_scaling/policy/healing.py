@@ -16,7 +16,7 @@ from . import put_back, releases
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, Hold, held, in_words, is_out
 from .rollout import Rollout
-from .status import lacks_setup
+from .status import awaits_setup
 
 Sick = list[tuple[Member, Verdict]]
 
@@ -95,5 +95,4 @@ def _is_being_seen_to(context: Context, member: Member) -> bool:
     server, replacement, intent = member.server, member.replacement, context.intent
     if not server or server.stillborn or server.unconfirmed or (replacement and replacement.cause is not Cause.ROLLOUT):
         return True
-    awaits_hook = intent.hold_added and server.runs and lacks_setup(context, member, server)
-    return bool(awaits_hook) or server.id in intent.configured or server.id in intent.released
+    return awaits_setup(context, member) or server.id in intent.configured or server.id in intent.released

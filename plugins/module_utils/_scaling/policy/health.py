@@ -46,6 +46,8 @@ class Verdict:
     doubt: Doubt | None = None
     answers: bool = False
     """Although it fails, a monitor or an HTTP probe gets good answers from it."""
+    cut_off: bool = False
+    """Every monitor fails it. Right or wrong, they keep its clients away."""
     settling: bool = False
     """It passes so far, but a monitor has yet to watch it for long enough."""
 
@@ -88,9 +90,10 @@ def judge(context: Context, member: Member, turn: Turn, *, monitors: bool = True
     worst = min(
         verdicts, key=lambda it: (_WORST_FIRST.index(it.health), bool(it.doubt), not it.settling), default=_HEALTHY
     )
-    if worst.failed and (any(it.passes and it.settled for it in seen) or passes_over_http(context, server)):
-        return replace(worst, answers=True)
-    return worst
+    if not worst.failed:
+        return worst
+    answers = any(it.passes and it.settled for it in seen) or passes_over_http(context, server)
+    return replace(worst, answers=answers, cut_off=bool(seen) and all(it.passes is False for it in seen))
 
 
 def passes_over_http(context: Context, server: Server) -> bool:

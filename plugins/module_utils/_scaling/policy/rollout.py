@@ -19,7 +19,7 @@ from . import advice, batches, put_back, routes, updates
 from .health import Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
-from .status import Service, Status, Version, lacks_setup, status_of, why_not_serving
+from .status import Service, Status, Version, awaits_setup, lacks_setup, status_of, why_not_serving
 
 
 class Rollout:
@@ -220,7 +220,7 @@ class Rollout:
             return batches.Standing(number, ready=self._renewing(number), outdated=behind, replaceable=False)
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
-        coming = context.intent.hold_added and not outdated if unset else status.health.pending
+        coming = awaits_setup(context, member) and not outdated if unset else status.health.pending
         return batches.Standing(
             number,
             ready=status.service >= Service.READY or coming,

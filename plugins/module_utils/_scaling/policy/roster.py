@@ -19,7 +19,17 @@ from ..model.world import Member, World
 from . import budget, put_back, releases, routes, sizing, updates
 from .health import judge
 from .holds import Act, Hold, held, is_asleep, is_out, is_waking
-from .status import Service, Status, Version, is_released, is_surplus, lacks_setup, lacks_traffic, status_of
+from .status import (
+    Service,
+    Status,
+    Version,
+    awaits_setup,
+    is_released,
+    is_surplus,
+    lacks_setup,
+    lacks_traffic,
+    status_of,
+)
 
 
 def reconcile(context: Context) -> Group:
@@ -104,10 +114,7 @@ def _within_floor(context: Context, going: list[Status], staying: list[Status]) 
 def _outlook(context: Context, status: Status) -> Service:
     """One that this run is to boot, start or have configured has yet to show how it is. The gate waits for that."""
     member, server = status.member, status.member.server
-    unset = (
-        server and server.runs and context.intent.hold_added and member.stays and lacks_setup(context, member, server)
-    )
-    coming = server is None or not server.launched or is_waking(member) or unset
+    coming = not (server and server.launched) or is_waking(member) or (member.stays and awaits_setup(context, member))
     return Service.UNSURE if coming and not is_out(context.world, member) else status.service
 
 
@@ -145,13 +152,22 @@ def _chosen_to_leave(context: Context, staying: list[Slot], how_many: int) -> se
     group = context.group
     statuses = {it.number: status_of(context, context.world.members[it.number]) for it in staying}
     candidates = [_candidate(context, statuses[it.number], it) for it in staying]
-    if group.held and group.release:
-        canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
-        picked = sizing.pick_beside_canary(candidates, how_many, group.termination_policy, canaries)
-    else:
-        picked = sizing.pick_for_removal(candidates, how_many, group.termination_policy)
-    going = [statuses.pop(number) for number in picked]
-    return {it.member.number for it in _within_floor(context, going, list(statuses.values()))}
+
+    def among(candidates: list[sizing.Candidate]) -> set[int]:
+        if group.held and group.release:
+            canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
+            picked = sizing.pick_beside_canary(candidates, how_many, group.termination_policy, canaries)
+        else:
+            picked = sizing.pick_for_removal(candidates, how_many, group.termination_policy)
+        others = dict(statuses)
+        going = [others.pop(number) for number in picked]
+        return {it.member.number for it in _within_floor(context, going, list(others.values()))}
+
+    if len(chosen := among(candidates)) == how_many:
+        return chosen
+    # An empty slot may be needed, since it will serve. One that never will can go in its place.
+    spare = chosen | {number for number, it in statuses.items() if _outlook(context, it) < Service.UNSURE}
+    return among([replace(it, removable=it.removable and it.slot in spare) for it in candidates])
 
 
 def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate:

@@ -126,6 +126,12 @@ def lacks_setup(context: Context, member: Member, server: Server) -> str | None:
     return next(filter(None, reasons), None)
 
 
+def awaits_setup(context: Context, member: Member) -> bool:
+    """Whether the caller is about to configure its server, so that its health says nothing yet."""
+    server = member.server
+    return bool(context.intent.hold_added and server and server.runs and lacks_setup(context, member, server))
+
+
 def is_released(member: Member) -> bool:
     """Whether its server's removal hook was started, and nothing has made up for that since."""
     return bool(member.slot and member.server and member.slot.released == member.server.id)
@@ -169,7 +175,8 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
     if not verdict.doubt or not own or member.succession or context.is_new(server):
         return Service.AILING if own and verdict.answers else Service.DOWN
     # A check that may be at fault itself says nothing against the version that has served. A later one has to pass it.
-    return Service.READY if _version_number(server) <= _first_version(context.world) else Service.AILING
+    trusted = _version_number(server) <= _first_version(context.world) and not verdict.cut_off
+    return Service.READY if trusted else Service.AILING
 
 
 def _version_number(server: Server) -> int:

@@ -61,8 +61,10 @@ def seconds_to_go(context: Context, member: Member, pool: Pool, entry: Entry) ->
         return 0
     if not _PASSES.get(entry.operating_status):
         return max(since + monitor.seconds_to_pass - entry.seen, 0)
+    until = since + monitor.seconds_to_fail(context.group.check)
     if member.update and member.update.route is Route.NETWORK and not member.update.undone:
         # Its security groups may have shut the monitor out. The server's new mark is written after them.
         marked = member.server and member.server.mark and member.server.mark.key == member.update.to
-        since = max(since, member.server.updated if member.server and marked else context.memory.started)
-    return max(since + monitor.seconds_to_fail(context.group.check) - entry.seen, 0)
+        changed = member.server.updated if member.server and marked else context.memory.started
+        until = max(until, changed + monitor.seconds_to_notice)
+    return max(until - entry.seen, 0)

@@ -59,7 +59,7 @@ def join(context: Context, site: Site) -> Asking[bool]:
     awaited = not all(entry and entry.enabled for joining, pool, entry in later)
     passed = yield from _join_all(context, site, [it for it in items if it not in later], awaited=awaited)
     passed = passed and (yield from _join_all(context, site, later, awaited=False))
-    return passed and len(joined) == len(LOAD_BALANCERS.of(context.group))
+    return passed and joined == LOAD_BALANCERS.of(context.group)
 
 
 def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool) -> Asking[bool]:

@@ -50,8 +50,9 @@ class PoolMembers(Dispensable, Declarer, Recorder, Observer, Keeper, Traffic, Wi
     def note(self, context: Context) -> Group:
         used = {(it.pool_id, it.port) for it in context.world.own(Entry)}
         world, group = context.world, context.group
-        if FOR_NEW_VERSION.of(group) and not any(it.server and world.outdated(it.server) for it in world.staying):
-            group = FOR_NEW_VERSION.set(group, ())
+        if FOR_NEW_VERSION.of(group) and any(it.server and world.outdated(it.server) for it in world.staying):
+            return group
+        group = FOR_NEW_VERSION.set(group, ())
         return FORMER.set(group, tuple(it for it in FORMER.of(group) if (it.pool_id, it.port) in used))
 
     def read(self, cloud: Cloud, records: Records) -> list[Resource]:

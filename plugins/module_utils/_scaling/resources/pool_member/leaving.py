@@ -45,7 +45,8 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
             yield writes.DrainFromPool(site.label(), pool, replace(entry, enabled=False), timeout, serving)
     seconds = max((terms.get((it.pool_id, it.port), Joining.drain_seconds) for pool, it in found), default=0)
     if answers and seconds:
-        yield Wait(On.TIME, found[-1][1].id, f"{site.member.name} to drain", seconds, always=True)
+        last = found[-1][1]  # one that was enabled again is drained anew
+        yield Wait(On.TIME, f"{last.id} {last.enabled_at}", f"{site.member.name} to drain", seconds, always=True)
     for pool, entry in found:
         yield writes.LeavePool(site.label(), pool, entry, timeout)
 

@@ -46,7 +46,7 @@ class Joining:
 
 LOAD_BALANCERS: Setting[tuple[Joining, ...]] = Setting("load_balancers", tuple[Joining, ...], ())
 FORMER: Setting[tuple[Joining, ...]] = Setting("former_pools", tuple[Joining, ...], (), option=False)
-"""What was taken out of `load_balancers`, for as long as members may be in it."""
+"""What was taken out of `load_balancers`, for as long as members may be in it, or go back to it."""
 FOR_NEW_VERSION: Setting[tuple[Joining, ...]] = Setting("new_pools", tuple[Joining, ...], (), option=False)
 """What came into `load_balancers` with a version, while members wait for that. They may not listen there yet."""
 _REPORT_SECONDS = 10
@@ -128,8 +128,13 @@ class Monitor:
         """How long a server that is well may be in ERROR after it is enabled. HAProxy takes it for sick at first."""
         return 1 + self.delay * self.max_retries + self.timeout + _REPORT_SECONDS
 
+    @property
+    def seconds_to_notice(self) -> int:
+        """How long a server that was passing may still be ONLINE after it has stopped answering."""
+        return 1 + self.delay * self.max_retries_down + self.timeout + _REPORT_SECONDS
+
     def seconds_to_fail(self, check: HealthCheck) -> int:
-        """How long a server has to be ONLINE before that proves anything."""
+        """How long a server that has joined has to be ONLINE before that proves anything."""
         falls = self.delay * self.max_retries_down + self.timeout
         # HAProxy fails a member that joins enabled at its first check, and tells Octavia later. Times are in seconds.
         return 1 + (falls if check.by_pool else max(falls, self.delay + self.timeout + _REPORT_SECONDS))
@@ -213,10 +218,12 @@ def entry_for(world: World, member: Member, turn: Turn, joining: Joining) -> Ent
 
 
 def wanted_pools(world: World, member: Member) -> Sequence[Joining]:
-    """Those that the member should be in now."""
+    """Those that the member should be in now. One that waits for its version and is in none goes back to its own."""
     listed, new = LOAD_BALANCERS.of(world.group), FOR_NEW_VERSION.of(world.group)
-    waits = new and member.server and world.outdated(member.server)
-    return [it for it in listed if it not in new] if waits else listed
+    if not (new and member.server and world.outdated(member.server)):
+        return listed
+    drained = not any(it.enabled for it in entries_of(member, member.serving))
+    return tuple(it for it in listed if it not in new) or (FORMER.of(world.group) if drained else ())
 
 
 def others_entries(world: World, turn: Turn, pools: Iterable[Pool]) -> list[Entry]:
