@@ -150,7 +150,7 @@ class Fleet(RuleBasedStateMachine):
         self.play(then)
 
     @rule(drawn=by_hand, then=next_task)
-    def by_hand(self, drawn, then):
+    def change_by_hand(self, drawn, then):
         self.play(drawn)
         self.play(then)
 

@@ -105,6 +105,12 @@ STORIES = {
         )
         for kill in (3, 4, 5)
     },
+    "a surge that brings another pool": (Setup(pool="slow", rolling=SURGE), [deploy("good", names=["other"])], [1, 2]),
+    "a surge beside old servers that are in the former pool and the new one": (
+        Setup(pool="slow", rolling={**SURGE, "max_surge": 2}),
+        [deploy("dead", kill=9), {"do": "group", "names": ["other"]}, {"do": "recover", "fresh": True}],
+        [1, 2],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],

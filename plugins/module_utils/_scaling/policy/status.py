@@ -84,7 +84,7 @@ class Status:
     def loses_service(self, after: Status) -> bool:
         """Whether a server stops answering at some door, and no other is sure to do so in its place."""
         lost = {door for door, turn in self.paths - after.paths} | self.open_doors
-        if after.paths - self.paths:  # a door that only stood in no longer counts, once the right one leads here
+        if after.paths - self.paths or after.service is Service.SERVING:  # a door that only stood in no longer counts
             lost &= after.doors.keys()
         return not lost <= after.open_doors
 
