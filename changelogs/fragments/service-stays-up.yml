@@ -44,7 +44,9 @@ bugfixes:
   - A member that was unhealthy before a live update or a resize no longer causes a rollback.
   - On a change of pools, members join the new one before they are drained from the old.
   - A scale-in that leaves only the canary no longer promotes it.
-  - A standby or a removal by name waits until the run has given the other members their traffic back.
+  - A standby or a removal by name of the last member that serves waits for those that the run is bringing back.
+  - A start with a smaller size removes nobody until the members that stay have come up.
+  - If the old server of a half-done surge fails, any run hands over to the healthy new one.
   - A member that was stopped by hand is disabled in pools without a monitor, and reported.
   - A DNS zone that was deleted only causes a warning.
   - Autoscaling takes unhealthy members for no capacity, and does not shrink a group on its load while it has any.

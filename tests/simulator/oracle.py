@@ -104,6 +104,9 @@ class Oracle:
             return self._answering(*self.doors().values())
         return self._answering(it["address"] for it in self.project.entries.values() if it["up"] and it["weight"])
 
+    def all_serve(self):
+        return self.serving().keys() == self.members().keys()
+
     def _answering(self, addresses):
         project, members, found = self.project, self.members(), {}
         for server in (project.server_at(it) for it in addresses if project.answer(it) == OK):

@@ -169,6 +169,7 @@ class Simulation:
         if self._forecasts:
             self.project.sleep(self._news_seconds + self.setup.grace)  # or the world would change between the two
         unserved, wishes, dismissed = self.oracle.unserved(), self.oracle.wishes, set(self.oracle.dismissed)
+        all_served = self.oracle.all_serve()
         began, result = self.project.now, self.user.take(step)
         self._forecasts = False
         if self.oracle.wishes is wishes:
@@ -184,14 +185,14 @@ class Simulation:
                 self.project.sleep(_HOOK_SECONDS)
                 return self.take({"do": "again"})
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
-        self._check_rerun(step)
+        self._check_rerun(step, all_served)
         return result
 
-    def _check_rerun(self, step):
-        """Healing and autoscaling may rightly find more to do, about servers that the first run has made."""
+    def _check_rerun(self, step, all_served):
+        """Healing and autoscaling go by the members' health, so with another health a rerun is another task."""
         members = self.oracle.members()
         settled = all(self.oracle.is_well(it) or not it["on"] for found in members.values() for it in found)
-        if settled and (self._latest[0] != "scaling_group_autoscale" or len(self.oracle.serving()) == len(members)):
+        if settled and (self._latest[0] != "scaling_group_autoscale" or (all_served and self.oracle.all_serve())):
             again = self.user.take({"do": "again", **{key: step[key] for key in step.keys() & {"hooks"}}})
             written = [it.name for it in again.writes]
             require(

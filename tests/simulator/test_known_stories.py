@@ -111,6 +111,16 @@ STORIES = {
         [deploy("dead", kill=9), {"do": "group", "names": ["other"]}, {"do": "recover", "fresh": True}],
         [1, 2],
     ),
+    "back to the earlier version and pool, while only the trial serves": (
+        Setup(pool="quick", rolling=SURGE),
+        [deploy("good", kill=6, names=["other"]), deploy("earlier", names=["web"])],
+        [1, 2],
+    ),
+    "back to the earlier pool after a kill between the two": (
+        Setup(size=1, pool="plain", check="http", rolling=SURGE),
+        [deploy("sick", kill=6, names=["other"]), deploy("earlier", names=["web"]), {"do": "recover", "fresh": False}],
+        [1],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],
@@ -156,6 +166,13 @@ def test_who_serves_in_the_end(name):
 def test_a_surge_that_is_killed_anywhere_never_leaves_the_pool_empty(kill, first, then, hooks):
     setup = Setup(size=1, pool="slow", check="tcp", floating_ip=True, hooks=hooks, rolling=SURGE)
     assert serving(replay(setup, [BEGIN, deploy(first, kill), then])) == [1]
+
+
+@pytest.mark.parametrize("kill", [6, 7])
+@pytest.mark.parametrize("rollout", [SURGE, IN_PLACE])
+def test_check_mode_plans_the_drain_of_an_old_server_that_first_gets_its_traffic_back(kill, rollout):
+    setup = Setup(pool="plain", check="http", rolling=SURGE)
+    assert serving(replay(setup, [BEGIN, deploy("good", kill), deploy("good", rollout=rollout, check=True)])) == [1, 2]
 
 
 @pytest.mark.parametrize("harm", ["crash", "sicken"])

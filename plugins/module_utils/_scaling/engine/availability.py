@@ -89,6 +89,7 @@ class _Tally:
             return None
         if is_waking(member) and not member.stays:  # it may be the only one that comes up well
             return self._status(member) if takes_down(items) else None
+        effects = []
         for item in items:
             if isinstance(item, Wait) and item.takes_down:
                 before = self._status(member)
@@ -99,7 +100,8 @@ class _Tally:
                 return None  # what follows is judged once that is there
             if not (before := self._status(member)).paths:
                 return None
-            after = before.after(world, effect)
+            effects.append(effect)
+            after = before.after(world, *effects)
             if before.loses_service(after):
                 return before
             if before.paths != after.paths:

@@ -88,9 +88,10 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
         yield from _take_out(context, site)
         return
     yield from _start(context, site)
+    back: Member | None = member
     rehearsing = rehearse and not (member.trial and member.trial.server and not member.trial.server.rehearsal)
     if not (rehearsing or (replacement and replacement.surge and member.trial)):
-        if member.trial and not (yield from surge.make_trial_spare(context, site)):
+        if member.trial and not (back := (yield from surge.make_trial_spare(context, site))):
             return
         yield from surge.drop_trial(context, site._replace(reason="the trial is over"))
     if twins := steps.listed(steps.settle_twins(context, site)):
@@ -98,7 +99,7 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     elif server is None or steps.is_rejected(context, server):
         yield from _refill(context, site, slot)
     elif replacement and (replacement.cause is not Cause.ROLLOUT or context.intent.roll):
-        yield from replace_member(context, member, server, replacement)
+        yield from replace_member(context, back or member, server, replacement)
     else:
         yield from _keep(context, site._replace(due=due or replacement is not None), slot, server)
         yield from surge.rehearse(context, member) if rehearse else ()

@@ -32,8 +32,9 @@ def surge(context: Context, old_site: Site, old: Server) -> Items:
             yield from steps.serve_again(context, old_site._replace(due=True))  # nobody waits out a grace period
         yield from _prove(context, site, new)
     else:
-        if not (yield from make_trial_spare(context, old_site._replace(reason="its trial is of no use"))):
+        if not (back := (yield from make_trial_spare(context, old_site._replace(reason="its trial is of no use")))):
             return
+        old_site = old_site._replace(member=back)
         yield from steps.renew(context, site)
         yield from steps.join(context, site := site._replace(planned=True))
     yield from _hand_over(context, old_site, site)
@@ -63,22 +64,22 @@ def _hand_over(context: Context, old_site: Site, site: Site) -> Items:
     yield from end_surge(context, site._replace(reason="the surge is over"), planned=True)
 
 
-def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True) -> Asking[bool]:
-    """For a trial that is no longer wanted. Returns whether it can go once these steps are done.
+def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True) -> Asking[Member | None]:
+    """For a trial that is no longer wanted. If it can go after these steps, returns the member as it will be then.
 
     If it answers in the old server's place, that has to serve again first. If it cannot, the trial takes over.
     """
     member, old = site.member, site.member.server
     if not (member.trial and (new := member.trial.server) and old):
-        return True
+        return member
     status = status_of(context, member)
     # With the old server down, a trial that lacks only the handover is all that the member has.
     down = status.fitness[member.serving.number] <= Service.AILING
     next_in_line = down and (is_released(member) or not lacks_traffic(context.world, member))
     if status.fitness[member.trial.number] is Service.DOWN or not (status.carries(member.trial) or next_in_line):
-        return True
+        return member
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
-        return True
+        return member
     barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
     takes_over = may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE))
     # Once this run's removal hook has run there is no way back, or it would run the two hooks in turn for ever.
@@ -86,7 +87,8 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
     yield from back
     covered = not down and alone.open_doors >= {door for door, turn in status.paths}
     if covered or any(isinstance(it, Write | Wait) for it in back):
-        return True
+        joined = (it.expected() for it in back if isinstance(it, Write))
+        return context.world.around(member, *joined).members[member.number]
     trial = _trial_site(context, member, "the old server cannot serve again")
     if takes_over:
         yield from _prove(context, trial, new)
@@ -94,13 +96,13 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
     else:
         yield from steps.join(context, trial) if may_take_over and not status.carries(member.trial) else ()
         yield Notice(f"{member.name} keeps its trial server {new.id} for now, because its own cannot serve again.")
-    return False
+    return None
 
 
 def _way_back(context: Context, site: Site, status: Status, old: Server) -> list[Item]:
     """What can still be done for the old server to serve again."""
     unset = lacks_setup(context, site.member, old)
-    coming_back = steps.configure(context, site, old) if unset else steps.serve(context, site)
+    coming_back = steps.configure(context, site, old) if unset else steps.serve(context, site._replace(due=True))
     back = steps.listed(chain(steps.keep(context, site, old), coming_back))
     if status.health.pending and old.runs and not unset:
         back.append(Wait(On.HEALTH, old.id, f"{site.member.name} to serve again ({status.health.detail})", always=True))

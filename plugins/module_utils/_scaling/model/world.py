@@ -182,11 +182,11 @@ class World:
         wanted = self.group.recipes.get(update.to)
         return update.route is Route.RESIZE and (server.resizing or bool(wanted and has_flavor(server, wanted.spec)))
 
-    def around(self, member: Member, effect: Effect) -> World:
-        """What an effect would make of one member, without the cost of the whole group."""
+    def around(self, member: Member, *effects: Effect) -> World:
+        """What effects would make of one member, without the cost of the whole group."""
         seen = (*member.resources, *self._shared, *(it for turn in member.turns for it in self._on(turn)))
         held = {it.id: it.mark for it in member.resources if it.mark}
-        snapshot = Snapshot({it.id: it for it in seen}, Notes(held, complete=True)).after(effect)
+        snapshot = Snapshot({it.id: it for it in seen}, Notes(held, complete=True)).after(*effects)
         return World(replace(self.group, slots=(member.slot,) if member.slot else ()), snapshot, self.kinds)
 
     def _on(self, turn: Turn) -> Iterable[Resource]:

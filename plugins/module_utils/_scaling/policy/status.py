@@ -84,17 +84,16 @@ class Status:
     def loses_service(self, after: Status) -> bool:
         """Whether a server stops answering at some door, and no other is sure to do so in its place."""
         lost = {door for door, turn in self.paths - after.paths} | self.open_doors
-        if after.paths - self.paths or after.service is Service.SERVING:  # a door that only stood in no longer counts
-            lost &= after.doors.keys()
         return not lost <= after.open_doors
 
-    def after(self, world: World, effect: Effect) -> Status:
-        """With what the effect takes away: doors, and servers. It makes no server any fitter."""
-        later = world.around(self.member, effect)
+    def after(self, world: World, *effects: Effect) -> Status:
+        """With what the effects take away: doors, and servers. They make no server any fitter."""
+        later = world.around(self.member, *effects)
         member = later.members.get(self.member.number)
         left = {it.server.id for it in (member.turns if member else ()) if it.server and not it.server.halted}
         gone = {it.server.id for it in self.member.turns if it.server} - left
-        return replace(self, doors=_all_doors(later, member) if member else {}).without({*gone, *effect.interrupts})
+        gone = gone.union(*(it.interrupts for it in effects))
+        return replace(self, doors=_all_doors(later, member) if member else {}).without(gone)
 
     def without(self, server_ids: Collection[str]) -> Status:
         down = {it.number: Service.DOWN for it in self.member.turns if it.server and it.server.id in server_ids}

@@ -11,32 +11,34 @@ from ...model.context import Context
 from ...model.traffic import Monitored
 from ...model.update import Route
 from ...model.world import Member, Turn, World
-from .model import LOAD_BALANCERS, Entry, Pool, entries_of, others_entries, wanted_pools
+from .model import FORMER, LOAD_BALANCERS, Entry, Pool, entries_of, others_entries, wanted_pools
 
 _PASSES = {"ONLINE": True, "DRAINING": True, "ERROR": False}
 
 
 def doors(world: World, member: Member) -> dict[str, list[int]]:
-    """A pool that is not, or not yet, meant for the member counts only while it has no other way to be reached."""
-    if not LOAD_BALANCERS.of(world.group):
+    """One for each pool that is meant for the member. Another that it is still in, or already, stands in for those."""
+    listed = LOAD_BALANCERS.of(world.group)
+    if not listed:
         return {}
-    pools, found = world.snapshot.all(Pool), {}
-    wanted = {it.pool_id for it in wanted_pools(world, member)}
-    for pool in pools:
-        least = min((it.weight for it in LOAD_BALANCERS.of(world.group) if it.pool_id == pool.id), default=0) > 0
+    found: dict[str, list[int]] = {}
+    for pool in world.snapshot.all(Pool):
+        least = min((it.weight for it in listed if it.pool_id == pool.id), default=0) > 0
         turns = (turn for turn in member.turns if any(it.weight >= least for it in _enabled(world, member, turn, pool)))
         found[pool.id] = [turn.number for turn in turns]
-    required = {key: turns for key, turns in found.items() if key in wanted}
-    whole = bool(wanted) and len(required) == len(wanted) and all(required.values())
-    return required if whole else required | {key: turns for key, turns in found.items() if turns}
+    wanted = {it.pool_id for it in wanted_pools(world, member) if it in listed} & found.keys()
+    others = [number for key in found.keys() - wanted for number in found[key]]
+    if not wanted and (others or FORMER.of(world.group)):
+        return {listed[0].pool_id: others}
+    return {key: found[key] + others for key in wanted}
 
 
 def monitors(context: Context, member: Member, turn: Turn) -> Iterator[Monitored]:
     """For each pool, the word on the server's best entry: it may be in there with two ports."""
-    world = context.world
+    world, listed = context.world, LOAD_BALANCERS.of(context.group)
     pools = [it for it in world.snapshot.all(Pool) if it.monitor and any(_enabled(world, member, turn, it))]
-    listed = {it.pool_id for it in LOAD_BALANCERS.of(world.group)} if pools else ()
-    for pool in [it for it in pools if it.id in listed] or pools:
+    meant = (wanted_pools(world, member) or FORMER.of(world.group)) if pools and turn is not member.trial else listed
+    for pool in [it for it in pools if any(it.id == item.pool_id for item in meant)] or pools:
         watched = (it for it in _enabled(world, member, turn, pool) if it.operating_status != "NO_MONITOR")
         seen = [_said(context, member, pool, it) for it in watched]
         yield from sorted(seen, key=lambda it: (not it.passes, it.passes is False, not it.settled))[:1]

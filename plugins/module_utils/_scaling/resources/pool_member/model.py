@@ -222,7 +222,7 @@ def wanted_pools(world: World, member: Member) -> Sequence[Joining]:
     listed, new = LOAD_BALANCERS.of(world.group), FOR_NEW_VERSION.of(world.group)
     if not (new and member.server and world.outdated(member.server)):
         return listed
-    drained = not any(it.enabled for it in member.all(Entry))
+    drained = not any(it.enabled for it in entries_of(member, member.serving))
     return tuple(it for it in listed if it not in new) or (FORMER.of(world.group) if drained else ())
 
 
