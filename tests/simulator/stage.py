@@ -184,6 +184,9 @@ class Simulation:
             if left and began < self._hook_lapses:
                 self.project.sleep(_HOOK_SECONDS)
                 return self.take({"do": "again"})
+            if self._hook_lapses and self.setup.hooks == ("removing",) and self.setup.check == "status":
+                # No role could start its service again, and no check could tell whether the hook has stopped it.
+                left -= {it for it in left if any(f"web-{it} is not given traffic" in said for said in result.warnings)}
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
         self._check_rerun(step, all_served)
         return result
