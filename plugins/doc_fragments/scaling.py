@@ -182,7 +182,7 @@ options:
         elements: str
         default: []
       one_batch:
-        description: Return after one batch of a rollout.
+        description: Return after one batch of a rollout. A call that reports finished hooks begins no new batch.
         type: bool
         default: false
       required:

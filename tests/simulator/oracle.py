@@ -99,13 +99,22 @@ class Oracle:
         return found or {"its port": [it["fixed_ips"][0]["ip_address"] for it in project.ports.values()]}
 
     def serving(self):
-        """By slot: the servers at which a client gets a good answer, through any pool if the group has one."""
+        """By slot: the servers at which a client gets a good answer, through any pool if the group has one.
+
+        A member's own server counts while any pool reaches it. A trial has to pass all their monitors, as promised.
+        """
         if not self.wishes.get("load_balancers"):
             return self._answering(*self.doors().values())
-        return self._answering(it["address"] for it in self.project.entries.values() if it["up"] and it["weight"])
+        entries = self.project.entries.values()
+        failed = set(filter(self._is_trial, (it["address"] for it in entries if it["operating_status"] == "ERROR")))
+        return self._answering({it["address"] for it in entries if it["up"] and it["weight"]} - failed)
+
+    def _is_trial(self, address):
+        slot = (server := self.project.server_at(address)) and self.slot_of(server)
+        return bool(slot) and server is not self.own_server(slot)
 
     def all_serve(self):
-        return self.serving().keys() == self.members().keys()
+        return self.serving().keys() == self.staying.keys() == self.members().keys()
 
     def _answering(self, addresses):
         project, members, found = self.project, self.members(), {}

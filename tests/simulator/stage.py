@@ -17,6 +17,8 @@ _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose removal hook is due. That lapses after this."""
 _ADVICE = {
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
+    "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},
+    "roll with `health_check: {type: status}`": {"health_check": {"type": "status"}},
     "rollout: {}": {"rollout": {}},
     "with `rollout`": {"rollout": {}},
     "`skip_hooks: true`": {"skip_hooks": True},
@@ -169,7 +171,7 @@ class Simulation:
         if self._forecasts:
             self.project.sleep(self._news_seconds + self.setup.grace)  # or the world would change between the two
         unserved, wishes, dismissed = self.oracle.unserved(), self.oracle.wishes, set(self.oracle.dismissed)
-        all_served = self.oracle.all_serve()
+        at_rest = self.oracle.all_serve() and not self._wire.troubled
         began, result = self.project.now, self.user.take(step)
         self._forecasts = False
         if self.oracle.wishes is wishes:
@@ -188,14 +190,14 @@ class Simulation:
                 # No role could start its service again, and no check could tell whether the hook has stopped it.
                 left -= {it for it in left if any(f"web-{it} is not given traffic" in said for said in result.warnings)}
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
-        self._check_rerun(step, all_served)
+        self._check_rerun(step, at_rest)
         return result
 
-    def _check_rerun(self, step, all_served):
-        """Healing and autoscaling go by the members' health, so with another health a rerun is another task."""
+    def _check_rerun(self, step, at_rest):
+        """Healing goes by the members' health, and autoscaling also by what is under way. A run changes both."""
         members = self.oracle.members()
         settled = all(self.oracle.is_well(it) or not it["on"] for found in members.values() for it in found)
-        if settled and (self._latest[0] != "scaling_group_autoscale" or (all_served and self.oracle.all_serve())):
+        if settled and (self._latest[0] != "scaling_group_autoscale" or (at_rest and self.oracle.all_serve())):
             again = self.user.take({"do": "again", **{key: step[key] for key in step.keys() & {"hooks"}}})
             written = [it.name for it in again.writes]
             require(
@@ -225,6 +227,8 @@ class Simulation:
             )
             self.project.sleep(self._news_seconds)
             if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
+                if "health_check" in step:
+                    self.take({"do": "group", "health_check": self.user.health_check})
                 return
             said = " ".join([result.msg, *result.warnings])
             advised = next((it for words, it in _ADVICE.items() if words in said), None)

@@ -77,14 +77,14 @@ class User:
         disk |= {"data_volumes": [{"name": "data", "size": 1}]} if setup.volumes == "data" else {}
         usual = {"flavor": "m1.tiny", "network": "private", "security_groups": ["open"]}
         self.recipes = [{"image": stage.image("good"), **usual, **disk}]
+        pace = {"grace_period": setup.grace, "interval": 1 if setup.brisk else 5, "unhealthy_threshold": 2}
+        self.health_check = {"type": setup.check, **pace, **({"port": PORT} if setup.check in ("tcp", "http") else {})}
 
     def begin(self):
         setup = self.setup
-        interval, warmup = (1, 0) if setup.brisk else (5, 120)
-        check = {"type": setup.check, "grace_period": setup.grace, "interval": interval, "unhealthy_threshold": 2}
         targets = [{"name": "load", "target": 1, "kind": "total"}]
         options = {
-            "health_check": check | ({"port": PORT} if setup.check in ("tcp", "http") else {}),
+            "health_check": self.health_check,
             "floating_ip": setup.floating_ip and {"network": "public"},
             "load_balancers": setup.pool and self._pools("web"),
             "dns": setup.dns and {"zone": self.stage.zone},
@@ -92,7 +92,7 @@ class User:
             "fallback": setup.fallback and {"zones": True, "flavors": ["m1.large"]},
             "rolling_update": setup.rolling and self.possible(setup.rolling),
             "heal": setup.heals and {"max_unhealthy": "50%"},
-            "autoscale": {"targets": targets, "scale_in_after": 0, "warmup": warmup},
+            "autoscale": {"targets": targets, "scale_in_after": 0, "warmup": 0 if setup.brisk else 120},
             "max_size": 5,
             "min_size": 0,
         }

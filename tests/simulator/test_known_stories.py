@@ -12,6 +12,7 @@ IN_PLACE, SURGE = {"max_unavailable": 1, "max_surge": 0}, {"max_unavailable": 0,
 BEGIN, AGAIN, SHRINK, HEAL = {"do": "begin"}, {"do": "again"}, {"do": "adjust", "by": -1}, {"do": "heal"}
 TWO_POOLS = [{"do": "group", "names": ["web", "other"]}, {"do": "by_hand", "action": "wait"}, HEAL]
 STOP, START = {"do": "group", "power": "stopped"}, {"do": "group", "power": "running"}
+HOOKS = ("added", "removing")
 SHUT_OUT = {"do": "by_hand", "action": "shut_out_monitor"}
 
 
@@ -121,6 +122,31 @@ STORIES = {
         [deploy("sick", kill=6, names=["other"]), deploy("earlier", names=["web"]), {"do": "recover", "fresh": False}],
         [1],
     ),
+    "the calls that follow a failure begin no other batch": (
+        Setup(pool="quick", check="http", hooks=HOOKS, rolling={**IN_PLACE, "max_surge": 1}, seed=160),
+        [deploy("sick", kill=9, names=["web", "other"]), AGAIN],
+        [1, 2],
+    ),
+    "a rollout after a replacement whose roles failed": (
+        Setup(pool="plain", hooks=("added",), rolling=IN_PLACE),
+        [{"do": "member", "slots": [1, 2], "state": "replaced", "hooks": "added"}, deploy("good")],
+        [1, 2],
+    ),
+    "a pool that is listed again does not wait for the version": (
+        Setup(pool="plain", check="tcp", hooks=HOOKS, rolling=IN_PLACE),
+        [deploy("mute", 4, names=["other"]), deploy("dead", 6, names=["web", "other"]), HEAL],
+        [1, 2],
+    ),
+    "a member whose removal hook may never have run still needs room": (
+        Setup(size=3, check="http", hooks=HOOKS, rolling=IN_PLACE),
+        [deploy("mute", kill=3), by_hand("stop", 3), AGAIN],
+        [1, 2],
+    ),
+    "a member that is down goes before one whose removal hook may never have run": (
+        Setup(check="http", hooks=HOOKS, rolling=IN_PLACE),
+        [deploy("good", kill=3), by_hand("sicken", 2), AGAIN],
+        [1, 2],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],
@@ -142,7 +168,7 @@ STORIES = {
         [1, 3],
     ),
     "protection after a killed handover is the new server's": (
-        Setup(size=1, check="http", floating_ip=True, hooks=("added", "removing"), rolling=SURGE),
+        Setup(size=1, check="http", floating_ip=True, hooks=HOOKS, rolling=SURGE),
         [deploy("good", kill=11), {"do": "member", "slots": [1], "protected": True}],
         [1],
     ),
@@ -162,7 +188,7 @@ def test_who_serves_in_the_end(name):
 
 @pytest.mark.parametrize("kill", range(1, 13))
 @pytest.mark.parametrize(("first", "then"), [("sick", AGAIN), ("good", deploy("mute")), ("good", deploy("earlier"))])
-@pytest.mark.parametrize("hooks", [(), ("added", "removing")])
+@pytest.mark.parametrize("hooks", [(), HOOKS])
 def test_a_surge_that_is_killed_anywhere_never_leaves_the_pool_empty(kill, first, then, hooks):
     setup = Setup(size=1, pool="slow", check="tcp", floating_ip=True, hooks=hooks, rolling=SURGE)
     assert serving(replay(setup, [BEGIN, deploy(first, kill), then])) == [1]
@@ -176,7 +202,7 @@ def test_check_mode_plans_the_drain_of_an_old_server_that_first_gets_its_traffic
 
 
 @pytest.mark.parametrize("harm", ["crash", "sicken"])
-@pytest.mark.parametrize(("hooks", "kill"), [((), 5), ((), 6), *((("added", "removing"), it) for it in (7, 8, 9))])
+@pytest.mark.parametrize(("hooks", "kill"), [((), 5), ((), 6), *((HOOKS, it) for it in (7, 8, 9))])
 def test_a_run_that_does_not_roll_hands_over_to_the_trial_once_the_old_server_has_failed(harm, hooks, kill):
     setup = Setup(size=1, check="http", floating_ip=True, hooks=hooks, rolling=SURGE)
     assert serving(replay(setup, [BEGIN, deploy("good", kill), by_hand(harm, 1), {"do": "adjust", "by": 1}])) == [1, 2]
@@ -234,7 +260,7 @@ def test_healing_trusts_a_changed_check_only_once_it_has_passed(monkeypatch, cha
     ],
 )
 def test_a_trial_outlasts_a_stop_once_the_old_servers_removal_hook_has_failed(out, back):
-    setup = Setup(size=1, pool="quick", check="http", hooks=("added", "removing"), rolling=SURGE)
+    setup = Setup(size=1, pool="quick", check="http", hooks=HOOKS, rolling=SURGE)
     story = replay(setup, [BEGIN, deploy("good", hooks="removing")])
     trial = story.oracle.serving()[1]
     for step in (out, back):
@@ -265,7 +291,7 @@ def test_a_member_is_taken_out_only_once_the_other_has_its_traffic_back(task, ha
     ids=["refilled", "configured"],
 )
 def test_the_last_member_goes_on_standby_only_once_the_other_is_back(before):
-    story = replay(Setup(pool="plain", check="http", hooks=("added", "removing"), rolling=IN_PLACE), [BEGIN, *before])
+    story = replay(Setup(pool="plain", check="http", hooks=HOOKS, rolling=IN_PLACE), [BEGIN, *before])
     assert seconds_down(story, {"do": "member", "slots": [2], "standby": True}) == 0
     assert serving(story) == [1]
 

@@ -20,7 +20,7 @@ from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
 from ..policy.holds import is_waking
-from ..policy.status import Service, Status, is_bounded, status_of, why_not_serving
+from ..policy.status import Service, Status, is_bounded, is_released, status_of, why_not_serving
 
 _NAMED = 5
 
@@ -126,7 +126,8 @@ class _Tally:
         floor = self._floors[stays]
         least = Service.SERVING if reached else Service.READY
         if status.service is Service.AILING:
-            least, floor = Service.AILING, min(floor, self._floor_of_the_ailing)
+            least = Service.AILING
+            floor = floor if is_released(status.member) else min(floor, self._floor_of_the_ailing)
         others = sum(count for it, count in self._counts.items() if it[0] >= least and it[1] >= reached)
         return floor - others + (stays and status.service >= least)
 

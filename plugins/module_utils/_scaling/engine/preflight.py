@@ -78,4 +78,6 @@ def _is_singled_out(member: Member) -> bool:
 
 def _may_wait(stored: Group | None, slot: Slot) -> bool:
     """Whether the replacement is not what this task asked for."""
-    return bool(slot.replacement and slot.replacement.cause is Cause.HEAL) or slot in (stored.slots if stored else ())
+    earlier = {(it.server_id, it.cause) for each in (stored.slots if stored else ()) if (it := each.replacement)}
+    asked = slot.replacement
+    return asked is not None and (asked.cause is Cause.HEAL or (asked.server_id, asked.cause) in earlier)

@@ -78,12 +78,12 @@ class Rollout:
 
     def obstacles(self) -> list[Item]:
         """What stands before the next batch once all other work is done."""
-        if finished := self._finished_batch:
-            pause = Wait(On.TIME, finished, "the pause between batches", self._rolling.pause)
-            if self._rolling.pause and pause not in self._context.memory.elapsed:
-                return [pause]
-            if self._context.intent.one_batch:
-                return [Wait(On.OTHERS)]
+        finished, intent = self._finished_batch, self._context.intent
+        pause = Wait(On.TIME, finished, "the pause between batches", self._rolling.pause)
+        if finished and self._rolling.pause and pause not in self._context.memory.elapsed:
+            return [pause]
+        if intent.one_batch and (finished or intent.resumes):
+            return [Wait(On.OTHERS)]
         if problem := self.problem():
             return [problem]
         return [
@@ -160,7 +160,8 @@ class Rollout:
                 return Problem(
                     f"{member.name} stays, because its health check fails ({probe.detail}) and {doubt.value}, so its "
                     "successor could not be checked. Mend `health_check` or the way to the members. If they really "
-                    "are all down, roll with `max_surge`, or with `health_check: {type: status}`.",
+                    f"are all down, roll with {'' if context.group.spec.data_volumes else '`max_surge`, or with '}"
+                    "`health_check: {type: status}`.",
                     Code.UNHEALTHY,
                     refuses=True,
                 )
@@ -225,6 +226,7 @@ class Rollout:
             number,
             ready=status.service >= Service.READY or coming,
             outdated=outdated,
+            down=status.service is Service.DOWN,
             stable=status.version is Version.STABLE,
             replaceable=server.status == "BUILD" or not held(context.world, member, routes.act_of(route)),
             drifted=bool(routes.drift_to_mend(context, member)),

@@ -15,6 +15,7 @@ from ..model.group import Cause, Group, Replacement, Slot, State
 from ..model.phases import Recorder
 from ..model.settings import amount
 from ..model.snapshot import Server
+from ..model.update import Route
 from ..model.world import Member, World
 from . import budget, put_back, releases, routes, sizing, updates
 from .health import judge
@@ -212,6 +213,14 @@ def _needs_its_trial(context: Context, member: Member) -> bool:
     return fitness[member.serving.number] is Service.DOWN < fitness.get(member.trial.number, Service.DOWN)
 
 
+def _is_replaced_by_the_rollout(context: Context, member: Member) -> bool:
+    """The rollout takes those that are down first. A request could be waiting for one of them."""
+    rolling, server = context.rolling, member.server
+    if not (rolling and rolling.canary is None and server and context.world.outdated(server)):
+        return False
+    return routes.choose(context, rolling, member, server).route is Route.REPLACE
+
+
 def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     world, replacement = context.world, slot.replacement
     member = world.members.get(slot.number)
@@ -228,6 +237,8 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         void = void or not wanted or not (member.trial or drained)
     elif replacement.cause is Cause.ROLLOUT:
         void = void or _needs_its_trial(context, replace(member, slot=slot))
+    elif replacement.cause is Cause.REQUEST and not (member.trial or drained):
+        void = void or _is_replaced_by_the_rollout(context, member)
     if void:
         return replace(slot, replacement=None)
     surges = replacement.surge
