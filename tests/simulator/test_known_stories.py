@@ -315,6 +315,14 @@ def test_the_old_server_does_not_stay_drained_for_the_grace_period_of_a_trial_th
     assert outage(grace=120) <= outage(grace=0)
 
 
+def test_a_run_without_the_removal_hook_keeps_an_old_server_on_which_that_has_failed():
+    story = replay(Setup(size=1, pool="quick", check="http", hooks=HOOKS), [BEGIN])
+    story.play(deploy("good", rollout=SURGE, hooks="removing"))
+    both = set(story.project.servers)
+    story.play(deploy("earlier", rollout=SURGE, hooks="lacking"))
+    assert (serving(story), set(story.project.servers), len(both)) == ([1], both, 2)
+
+
 def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():
     setup = Setup(check="http", rolling={**IN_PLACE, "canary": 1})
     sizes = ({"do": "group", "desired_capacity": size} for size in (1, 2))

@@ -24,7 +24,7 @@ class SandboxStage:
     def __init__(self, project, setup, pools):
         self.project, self.setup, self.diary = project, setup, []
         self._numbers, self._images, self._writes_to_kill = itertools.count(1), {}, None
-        self._ailing, self._installed = set(), set()
+        self._ailing, self._installed, self._stopped = set(), set(), set()
         for name in ("open", "open-too"):
             project.client().create("neutron", "/security-groups", name=name)
         self._balancers = {it: project.balancer(it, monitor=setup.monitored and _MONITOR) for it in pools}
@@ -43,14 +43,15 @@ class SandboxStage:
             self._balancers["web"].add_member("127.9.9.9", name="web-1", admin_state_up=False)
 
     def _set_faults(self, *http):
-        """Where roles install the service, a guest refuses connections until they have."""
-        bare = "".join(f"(?!{it})" for it in self._installed) + "[0-9a-f]{8}-"
+        """Where roles install the service, a guest refuses connections until they have, and after a removal hook."""
+        bare = "^" + "".join(f"(?!{it})" for it in self._installed) + "[0-9a-f]{8}-"
+        dead = bare if "added" in self.setup.hooks else "|".join(self._stopped)
         self.project.faults(
             sick_image="^sick-",
             fail_boot_image="^dead-",
             sick_flavor=STAND_INS["starved"],
             **({"sick": "|".join(self._ailing)} if self._ailing else {}),
-            **({"dead": f"^{bare}"} if "added" in self.setup.hooks else {}),
+            **({"dead": dead} if dead else {}),
             http=list(http),
         )
 
@@ -70,9 +71,8 @@ class SandboxStage:
 
     def stranger(self, recipe, *, address):
         project, fields = self.project, {"availability_zone": "az2", "security_groups": [{"name": "open"}]}
-        image = next(
-            key for key, name in self._images.items() if name == recipe["image"]
-        )  # other projects use its name
+        # By its id, since other projects use its name.
+        image = next(key for key, name in self._images.items() if name == recipe["image"])
         if "data_volumes" in recipe:
             root = {"uuid": image, "source_type": "image", "destination_type": "local", "boot_index": 0}
             disk = {"uuid": scenes.add_volume(project, "data"), "source_type": "volume", "destination_type": "volume"}
@@ -97,6 +97,7 @@ class SandboxStage:
             self._installed.update(handles)
         elif kind == "removing" and self.setup.pool:
             self._installed.difference_update(handles)
+            self._stopped.update(handles)
         self._set_faults()
 
     @contextmanager

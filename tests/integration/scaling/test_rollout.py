@@ -158,6 +158,7 @@ def test_stopped_and_locked_members_are_passed_over_and_count_as_unavailable(pro
     assert "web-1 (its status is SHUTOFF)" in result["msg"]
     assert ids(project) == before
 
-    result = project.module("scaling_group", name="web", rolling_update={"max_unavailable": "67%"}, role="admin")
+    wider = {"launch_spec": NEXT, "rolling_update": {"max_unavailable": "67%"}}
+    result = project.module("scaling_group", name="web", **wider, role="admin")
     assert images(project) == {"web-1": "cirros", "web-2": "cirros", "web-3": "cirros-next"}
     assert "because it is locked" in str(result["warnings"])

@@ -4,7 +4,15 @@
 import pytest
 
 from tests.integration.harm import scenes
-from tests.integration.harm.scenes import assert_refused, assert_says, assert_warns, failure, holders, members
+from tests.integration.harm.scenes import (
+    assert_refused,
+    assert_says,
+    assert_warns,
+    failure,
+    holders,
+    kill_after,
+    members,
+)
 from tests.integration.scaling.support import (
     HTTP,
     NEXT,
@@ -140,6 +148,8 @@ def test_security_groups_that_cut_a_member_off_reach_no_second_one(project):
     add_security_group(project, "closed")
     project.module("scaling_group", **plain(2, health_check=HTTP, rolling_update=AUTO))
     closed = {"name": "web", "launch_spec": {**SPEC, "security_groups": ["closed"]}}
+    # The sandbox filters nothing, so the guest is silenced as its port changes.
+    kill_after(project, {"service": "neutron", "match": "^PUT .*/ports/"}, "scaling_group", **closed)
     project.faults(dead="^web-1$")
 
     for _ in range(2):

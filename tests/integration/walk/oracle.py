@@ -129,7 +129,7 @@ def _status_by_power(run, name, server):
         return server["status"]
     if run.wish.stopped:
         return "SHUTOFF" if server["status"] == "ACTIVE" else server["status"]
-    return "ACTIVE" if server["id"] in run.world.asleep else server["status"]
+    return "ACTIVE" if server["id"] in run.world.asleep and server["status"] == "SHUTOFF" else server["status"]
 
 
 def members_that_are_out_are_left_alone(run, writes):
@@ -216,7 +216,7 @@ def the_failure_has_a_cause(run):
     if not wish.boots:
         codes |= {"boot_failed"}
     unready = wish.standby or any(it["status"] != "ACTIVE" for it in run.was("servers").values())
-    if "rollout" in run.task.options and unready:
+    if ("rollout" in run.task.options or run.task.options.get("state") == "replaced") and unready:
         codes |= {"blocked"}
     checks_health = "rollout" in run.task.options or run.task.options.get("power") == "running"
     if checks_health and any(it["status"] == "ERROR" for it in run.was("servers").values()):
@@ -230,7 +230,9 @@ def the_work_is_done(run):
     wish, servers, addresses = run.wish, run.now("servers"), run.now("floating_ips")
     if wish.stopped:
         return
-    assert len(servers.keys() | wish.standby) == max(wish.size, len(wish.kept)), f"the size is {wish.size}"
+    able = {name for name, it in servers.items() if it["status"] == "ACTIVE"} - wish.standby
+    last = bool(wish.size and able and not able & wish.kept)  # promise 11: one that serves stays, beside those kept
+    assert len(servers.keys() | wish.standby) == max(wish.size, len(wish.kept) + last), f"the size is {wish.size}"
     for name, server in servers.items():
         if server["status"] == "ACTIVE" and name not in wish.standby:
             assert name in addresses, f"promise 1: {name} has no address"

@@ -81,6 +81,7 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
         return member
     barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
+    barred = barred or (is_released(member) and old.runs and not context.intent.hold_removals)  # its hook is owed
     takes_over = may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE))
     # Once this run's removal hook has run there is no way back, or it would run the two hooks in turn for ever.
     back = [] if takes_over and member.handle in context.intent.released else _way_back(context, site, status, old)

@@ -76,6 +76,11 @@ def interrupted(group: Group) -> Group:
     return end(group, INTERRUPTED) if group.history and group.history[-1].outcome == RUNNING else group
 
 
+def last_rollout_is_open(group: Group) -> bool:
+    """Between its batches, nothing else in the record shows a rollout that one task has asked for."""
+    return next((it.outcome != SUCCEEDED for it in reversed(group.history) if it.action == "rollout"), False)
+
+
 def _gist(failure: Activity) -> tuple[str, ...]:
     """Each try has new servers and requests, and their ids are in the message."""
     return failure.outcome, failure.reason, *(word for word in failure.message.split()[:30] if word.count("-") < 4)
