@@ -323,6 +323,16 @@ def test_a_run_without_the_removal_hook_keeps_an_old_server_on_which_that_has_fa
     assert (serving(story), set(story.project.servers), len(both)) == ([1], both, 2)
 
 
+@pytest.mark.parametrize("kill", [3, 4, None])
+@pytest.mark.parametrize("size", [1, 2])
+def test_healing_destroys_no_server_that_the_same_task_gives_its_security_groups_back(size, kill):
+    story = replay(Setup(size=size, check="tcp", rolling={**IN_PLACE, "method": "auto"}, heals=True), [BEGIN])
+    before = set(story.project.servers)
+    story.play(deploy("shut", kill))
+    assert story.take(deploy("earlier")).code is None
+    assert (len(serving(story)), set(story.project.servers)) == (size, before)
+
+
 def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():
     setup = Setup(check="http", rolling={**IN_PLACE, "canary": 1})
     sizes = ({"do": "group", "desired_capacity": size} for size in (1, 2))

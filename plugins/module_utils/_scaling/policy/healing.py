@@ -12,7 +12,7 @@ from ..model.group import Cause, Group
 from ..model.phases import Keeper
 from ..model.settings import Heal, amount
 from ..model.world import Member
-from . import put_back, releases
+from . import put_back, releases, updates
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, Hold, held, in_words, is_out
 from .rollout import Rollout
@@ -36,7 +36,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     sick = [(member, verdict) for member, verdict in judged if verdict.health is Health.UNHEALTHY]
     unproven = bool(sick) and releases.is_unproven(context)
     if sick and not unproven and (rollout := Rollout.of(context)):  # it takes them first, and on its own terms
-        sick = [(member, verdict) for member, verdict in sick if member.number not in rollout.replacing]
+        sick = [(member, verdict) for member, verdict in sick if member.number not in rollout.may_cure]
     if refusal := _too_many(context, heal, sick, len(members)):
         return Healing(context.group, refusal)
     unseen = (it for it in members if it.server and it.server.launched and it.server.busy and not it.server.runs)
@@ -91,8 +91,10 @@ def _is_doubted(context: Context, member: Member, verdict: Verdict) -> bool:
 
 
 def _is_being_seen_to(context: Context, member: Member) -> bool:
-    """Whether the run refills, resizes or replaces it anyway, or has hooks start or stop its service."""
+    """Whether the run refills, updates or replaces it anyway, or has hooks start or stop its service."""
     server, replacement, intent = member.server, member.replacement, context.intent
-    if not server or server.stillborn or server.unconfirmed or (replacement and replacement.cause is not Cause.ROLLOUT):
+    if not server or server.stillborn or server.unconfirmed or updates.is_under_way(context, member):
+        return True
+    if replacement and replacement.cause is not Cause.ROLLOUT:
         return True
     return awaits_setup(context, member) or server.id in intent.configured or server.id in intent.released

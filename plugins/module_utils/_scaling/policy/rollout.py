@@ -46,8 +46,10 @@ class Rollout:
         return frozenset(number for number in self.due if self._choices[number].route in (Route.RESIZE, Route.REPLACE))
 
     @cached_property
-    def replacing(self) -> frozenset[int]:
-        return frozenset(number for batch in self.schedule.batches for number in (*batch.in_place, *batch.surge))
+    def may_cure(self) -> frozenset[int]:
+        """Those that get another server, or other security groups, which may be all that ails them."""
+        slots = (number for batch in self.schedule.batches for number in batch.slots)
+        return frozenset(number for number in slots if self._choices[number].route in (Route.REPLACE, Route.NETWORK))
 
     @cached_property
     def schedule(self) -> batches.Schedule:
