@@ -45,7 +45,7 @@ bugfixes:
   - On a change of pools, members join the new one before they are drained from the old.
   - A scale-in that leaves only the canary no longer promotes it.
   - A standby or a removal by name of the last member that serves waits for those that the run is bringing back.
-  - A start with a smaller size removes nobody until the members that stay have come up.
+  - A start with a smaller size removes nobody until enough of the members that stay serve.
   - If the old server of a half-done surge fails, any run hands over to the healthy new one.
   - A member that was stopped by hand is disabled in pools without a monitor, and reported.
   - A DNS zone that was deleted only causes a warning.

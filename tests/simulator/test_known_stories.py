@@ -147,6 +147,30 @@ STORIES = {
         [deploy("good", kill=3), by_hand("sicken", 2), AGAIN],
         [1, 2],
     ),
+    "a handover where only the monitor knows that the old server is sick": (
+        Setup(pool="quick", check="load_balancer", rolling=SURGE),
+        [deploy("good", kill=6), by_hand("sicken", 1), {"do": "adjust", "by": 1}, {"do": "recover", "fresh": False}],
+        [1, 3],
+    ),
+    "a removal makes room in the quota for a refill": (
+        Setup(pool="plain", check="http"),
+        [
+            {"do": "by_hand", "action": "fill_quota"},
+            by_hand("delete", 1),
+            {"do": "member", "slots": [2], "state": "absent"},
+        ],
+        [1],
+    ),
+    "healing beside other security groups, of a member that answers 503": (
+        Setup(size=1, check="http", rolling={**IN_PLACE, "method": "auto"}, heals=True),
+        [by_hand("sicken", 1), deploy("opened")],
+        [1],
+    ),
+    "healing after a rollout that came with growth, and failed before its first batch": (
+        Setup(pool="quick", check="http"),
+        [deploy("sick", rollout=IN_PLACE, desired_capacity=3), by_hand("sicken", 2), {**HEAL, "limit": "100%"}],
+        [1, 2],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],
@@ -331,6 +355,19 @@ def test_healing_destroys_no_server_that_the_same_task_gives_its_security_groups
     story.play(deploy("shut", kill))
     assert story.take(deploy("earlier")).code is None
     assert (len(serving(story)), set(story.project.servers)) == (size, before)
+
+
+def test_healing_gives_the_stored_version_once_the_last_rollout_is_over():
+    finished = [deploy("good", kill=4, rollout=IN_PLACE), deploy("none", rollout=IN_PLACE, desired_capacity=3)]
+    story = replay(Setup(check="http"), [BEGIN, *finished, deploy("good"), by_hand("sicken", 2), HEAL])
+    assert story.project.servers[story.server_id(2)]["image_id"] == max(story.project.images)
+
+
+@pytest.mark.parametrize("kill", range(3, 7))
+def test_a_drained_member_that_waits_for_its_version_goes_back_to_all_its_pools(kill):
+    moving = deploy("good", kill, load_balancers=[{"pool": "web", "port": 8081}])
+    story = replay(Setup(size=1, pool="plain", rolling=IN_PLACE), [BEGIN, TWO_POOLS[0], moving, HEAL])
+    assert {it["pool_id"] for it in story.project.entries.values() if it["up"]} == story.project.pools.keys()
 
 
 def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():

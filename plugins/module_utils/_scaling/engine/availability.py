@@ -58,8 +58,10 @@ def _after_repairs(context: Context, tally: _Tally, tracks: list[Track]) -> list
     due = {it.number for it in tracks if it.number in asked and takes_down(it.items[:1])}
 
     def is_repair(track: Track) -> bool:
-        slot = members[track.number].slot
-        return bool(slot and slot.stays and slot.served) and _goes_on(track) and not takes_down(track.items)
+        member = members[track.number]
+        # A boot may need the quota or the host that a removal frees.
+        comes_back = member.server or (member.slot and member.slot.served and all(members[it].stays for it in due))
+        return bool(member.stays and comes_back) and _goes_on(track) and not takes_down(track.items)
 
     if not (due and any(is_repair(it) for it in tracks if it.number > 0 and it.number not in asked)) or tally.serving:
         return tracks

@@ -333,7 +333,7 @@ class Run:
             group = releases.reported(group)
         if self._begun:
             failed = history.REFUSED if all(it.refuses for it in problems) else history.FAILED
-            outcome = failed if problems else history.WAITING if unfinished or left.batches else history.SUCCEEDED
+            outcome = failed if problems else history.WAITING if unfinished else history.SUCCEEDED
             message = " ".join(problem.message for problem in problems)
             group = history.end(roster.note_service(context.world.with_group(group)), outcome, message, _touched(loop))
         elif self._leased:

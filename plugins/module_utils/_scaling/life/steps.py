@@ -88,7 +88,7 @@ def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
         yield from (*joining, *publishing)
         return
     entering = False
-    if context.group.check.by_pool and server.runs:  # it is checked there
+    if context.group.check.by_pool and server.runs and server.id not in context.memory.condemned:  # it is checked there
         yield from joining
         entering = any(isinstance(it, Write) for it in joining)
         joining, binding = [], binding or context.is_new(server)

@@ -192,6 +192,8 @@ class Group:
     refusal: BootFailure | None = None
     release: Release | None = None
     rejection: RolledBack | None = None
+    mid_rollout: bool = False
+    """A run has begun to roll, and has left members that a rollout would change."""
     checks_passed: tuple[str, ...] = ()
     """The health checks and monitors that a member was once seen to pass. Another may just be set up wrongly."""
     settings: dict[str, Any] = field(default_factory=dict)

@@ -20,7 +20,7 @@ RUNNING, WAITING, SUCCEEDED, FAILED, INTERRUPTED = "running", "waiting", "succee
 REFUSED = "refused"
 
 _BOOKKEEPING = ("slots", "history", "request_ids", "cooldown_until", "former_recipes", "refusal", "checks_passed")
-_OF_RELEASES = ("release", "rejection")
+_OF_RELEASES = ("release", "rejection", "mid_rollout")
 _TOLD_APART = ("spec", "source", "desired_capacity", "settings")
 
 
@@ -74,11 +74,6 @@ def end(group: Group, outcome: str, message: str = "", members: Iterable[str] = 
 def interrupted(group: Group) -> Group:
     """For the holder of the lease, who knows that whatever is still open has ended."""
     return end(group, INTERRUPTED) if group.history and group.history[-1].outcome == RUNNING else group
-
-
-def last_rollout_is_open(group: Group) -> bool:
-    """Between its batches, nothing else in the record shows a rollout that one task has asked for."""
-    return next((it.outcome != SUCCEEDED for it in reversed(group.history) if it.action == "rollout"), False)
 
 
 def _gist(failure: Activity) -> tuple[str, ...]:

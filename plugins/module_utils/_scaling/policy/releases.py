@@ -19,7 +19,6 @@ from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
 from ..model.world import Member, Turn, World
 from .health import Health, Verdict, judge, prober_may_be_blind
-from .history import last_rollout_is_open
 from .holds import Act, held, is_out
 from .status import lacks_setup, was_sick
 
@@ -87,11 +86,18 @@ def speaks_against_it(context: Context, member: Member, turn: Turn) -> Verdict |
 def is_unproven(context: Context) -> bool:
     """Whether a rollout to the group's version is unfinished, and this run is not going to get on with it."""
     group = context.group
-    begun = group.release or group.refusal or any(it.is_rolling for it in group.slots) or last_rollout_is_open(group)
+    begun = group.mid_rollout or group.release or group.refusal or any(it.is_rolling for it in group.slots)
     if group.returning or not (group.rolling_update or begun):
         return False
     stopped = group.refusal or any(speaks_against_it(context, it, it.serving) for it in context.world.staying)
     return context.rolling is None or bool(stopped)
+
+
+def noting_rollout(context: Context) -> Group:
+    world, group = context.world, context.group
+    left = (it.server and world.outdated(it.server) and not held(world, it, Act.REPLACE) for it in world.staying)
+    begun = bool(group.mid_rollout or context.rolling) and any(left)
+    return group if begun == group.mid_rollout else replace(group, mid_rollout=begun)
 
 
 def known_fault(context: Context) -> Problem | None:

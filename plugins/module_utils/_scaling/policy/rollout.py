@@ -47,9 +47,14 @@ class Rollout:
 
     @cached_property
     def may_cure(self) -> frozenset[int]:
-        """Those that get another server, or other security groups, which may be all that ails them."""
-        slots = (number for batch in self.schedule.batches for number in batch.slots)
-        return frozenset(number for number in slots if self._choices[number].route in (Route.REPLACE, Route.NETWORK))
+        """Those that get another server, or other security groups if those can be what ails them."""
+
+        def may_cure(number: int) -> bool:
+            route, probe = self._choices[number].route, self._context.memory.probes.get(self._members[number].handle)
+            its_own_fault = probe and probe.failures and probe.answered
+            return route is Route.REPLACE or (route is Route.NETWORK and not its_own_fault)
+
+        return frozenset(filter(may_cure, (number for batch in self.schedule.batches for number in batch.slots)))
 
     @cached_property
     def schedule(self) -> batches.Schedule:

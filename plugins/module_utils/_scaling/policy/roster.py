@@ -40,7 +40,9 @@ def reconcile(context: Context) -> Group:
     for kind in context.world.kinds.of(Recorder):
         slots = kind.assign(context, slots)
     slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
-    group = replace(context.group, slots=tuple(_without_void_replacement(context, slot) for slot in slots))
+    group = replace(
+        releases.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
+    )
     shrinks = group.held and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 
@@ -50,7 +52,9 @@ def settle(context: Context) -> Group:
     context = context.with_group(updates.settle(context))
     context = context.with_group(put_back.settle(context))
     world = context.world
-    group = world.group.with_slots(_settled(context, it, it.slot) for it in world.staying if it.slot)
+    group = releases.noting_rollout(context).with_slots(
+        _settled(context, it, it.slot) for it in world.staying if it.slot
+    )
     group = replace(group, slots=tuple(it for it in group.slots if _is_listed(world, it)))
     return releases.settle(context.with_group(group))
 

@@ -218,12 +218,14 @@ def entry_for(world: World, member: Member, turn: Turn, joining: Joining) -> Ent
 
 
 def wanted_pools(world: World, member: Member) -> Sequence[Joining]:
-    """Those that the member should be in now. One that waits for its version and is in none goes back to its own."""
+    """Those that the member should be in now. One that waits for its version may have only its former ones."""
     listed, new = LOAD_BALANCERS.of(world.group), FOR_NEW_VERSION.of(world.group)
     if not (new and member.server and world.outdated(member.server)):
         return listed
-    drained = not any(it.enabled for it in entries_of(member, member.serving))
-    return tuple(it for it in listed if it not in new) or (FORMER.of(world.group) if drained else ())
+    entries = {(it.pool_id, it.port) for it in entries_of(member, member.serving) if it.enabled}
+    moved = any((it.pool_id, it.port) in entries for it in new)
+    former = (it for it in FORMER.of(world.group) if not moved and world.snapshot.find(Pool, it.pool_id))
+    return tuple(it for it in listed if it not in new) or tuple(former)
 
 
 def others_entries(world: World, turn: Turn, pools: Iterable[Pool]) -> list[Entry]:
