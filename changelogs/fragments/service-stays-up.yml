@@ -13,8 +13,10 @@ breaking_changes:
   - >-
     ``scaling_group_member`` with ``state=replaced`` goes within the group's ``max_unavailable``, by surge if that is 0,
     and is refused if too few others serve. To replace all at once, store a ``max_unavailable`` of ``100%``.
-  - While a rollout is unfinished, a healed member keeps the version that it ran. Finish the rollout to give it the new
-    one.
+  - While a rollout is unfinished, a healed or refilled member keeps the version that it ran. Finish the rollout to give
+    it the new one.
+  - A rollout stays stopped after a scale-in has removed the member on which it failed. Give the group another version,
+    or try that one again with ``rollout``.
   - A percentage in ``max_unhealthy`` is of the members in service, without those on standby. Give a count to keep the
     former limit.
   - A run that lacks the group's roles or hook for new members replaces no member that serves, also in a group without

@@ -171,6 +171,41 @@ STORIES = {
         [deploy("sick", rollout=IN_PLACE, desired_capacity=3), by_hand("sicken", 2), {**HEAL, "limit": "100%"}],
         [1, 2],
     ),
+    "a smaller size after a failed rollout does not roll on": (
+        Setup(pool="quick", check="http", rolling=IN_PLACE),
+        [deploy("sick"), {"do": "group", "desired_capacity": 1}, AGAIN],
+        [2],
+    ),
+    "nor does the task after a scale-in": (
+        Setup(pool="quick", check="http", rolling=IN_PLACE),
+        [deploy("sick"), SHRINK, deploy("none")],
+        [2],
+    ),
+    "a start with a smaller size, while the roles keep failing": (
+        Setup(pool="plain", hooks=("added",), rolling=IN_PLACE),
+        [deploy("good", hooks="added"), STOP, {**START, "desired_capacity": 1, "hooks": "added"}],
+        [2],
+    ),
+    "the same, if the member on which they fail is protected": (
+        Setup(pool="plain", hooks=("added",), rolling=IN_PLACE),
+        [
+            deploy("good", hooks="added"),
+            {"do": "member", "slots": [1], "protected": True, "hooks": "added"},
+            STOP,
+            {**START, "desired_capacity": 1, "hooks": "added"},
+        ],
+        [2],
+    ),
+    "a refill after a failed rollout": (
+        Setup(pool="quick", check="http", rolling=IN_PLACE),
+        [deploy("sick"), by_hand("delete", 2), HEAL],
+        [2],
+    ),
+    "a refill when the image of the member's version is gone": (
+        Setup(check="http", rolling=IN_PLACE),
+        [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("delete", 2), HEAL],
+        [1, 2],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],
@@ -178,7 +213,7 @@ STORIES = {
     ),
     "a start with a smaller size after a failed rollout": (
         Setup(pool="quick", check="http", rolling=IN_PLACE),
-        [deploy("sick"), STOP, {**START, "desired_capacity": 1}],
+        [deploy("sick"), STOP, {**START, "desired_capacity": 1}, deploy("none")],
         [2],
     ),
     "a start with a smaller size, where only the monitor sees who is sick": (
@@ -368,6 +403,12 @@ def test_a_drained_member_that_waits_for_its_version_goes_back_to_all_its_pools(
     moving = deploy("good", kill, load_balancers=[{"pool": "web", "port": 8081}])
     story = replay(Setup(size=1, pool="plain", rolling=IN_PLACE), [BEGIN, TWO_POOLS[0], moving, HEAL])
     assert {it["pool_id"] for it in story.project.entries.values() if it["up"]} == story.project.pools.keys()
+
+
+def test_the_volume_of_a_member_that_could_not_go_is_not_reported_as_retained():
+    story = replay(Setup(pool="quick", volumes="data"), [BEGIN, by_hand("sicken", 1), STOP])
+    result = story.take({**START, "desired_capacity": 1})
+    assert (serving(story), result.values["retained"]) == ([2], [])
 
 
 def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():

@@ -159,15 +159,14 @@ class _Tally:
         return found
 
     @cached_property
-    def _not_serving(self) -> str:
-        down = [it for it in map(self._status, self._context.world.staying) if it.service < Service.SERVING]
-        return ", ".join(f"{it.member.name} ({why_not_serving(self._context, it)})" for it in down[:_NAMED])
+    def _not_serving(self) -> list[Status]:
+        return [it for it in map(self._status, self._context.world.staying) if it.service < Service.SERVING]
 
     def problem(self, number: int) -> Problem:
         member, name = self._context.world.members[number], self._context.group.name
-        others = (
-            f", and these do not: {self._not_serving}. Mend or remove them" if self._not_serving else ". Add members"
-        )
+        down = [it for it in self._not_serving[: _NAMED + 1] if it.member is not member][:_NAMED]
+        named = ", ".join(f"{it.member.name} ({why_not_serving(self._context, it)})" for it in down)
+        others = f", and these do not: {named}. Mend or remove them" if named else ". Add members"
         return Problem(
             f"{member.name} stays, because at least {self._floors[member.stays]} of group '{name}' must serve{others}"
             f"{', or raise `max_unavailable`' * member.stays}.",

@@ -39,11 +39,8 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
             if problem.refuses or track.batch or track.number in singled_out
             if not put_back.is_possible(context, track.number)
         }
-        kept = [
-            (it, it.replacement)
-            for n, it in singled_out.items()
-            if n in refusing and it.replacement and it.replacement.keeps
-        ]
+        stuck = {track.number for track, problem in plan.problems}
+        kept = [(it, was) for it in context.group.slots if it.number in stuck and (was := it.replacement) and was.keeps]
         if kept:  # the version that it ran can no longer boot, which leaves the group's
             context = context.with_group(
                 context.group.with_slots(replace(it, replacement=replace(was, keeps=None)) for it, was in kept)

@@ -183,7 +183,8 @@ class Run:
         if not self._leased:  # after a wait for the lease they would be old
             sight.answers |= request.answers(self._kinds)
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
-        self._memory = Memory(now, now, existing, probes=self._memory.probes, answers=sight.answers)
+        recorded, probes = self._store.notes.held, self._memory.probes
+        self._memory = Memory(now, now, existing, recorded, probes=probes, answers=sight.answers)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
 
         def ask(questions: Sequence[Question[Any]]) -> None:

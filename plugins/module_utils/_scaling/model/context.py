@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from .group import Group
+from .marks import Mark
 from .plan import Item, Label, Problem, Question, Room, Wait
 from .settings import RollingUpdate, rolling_for
 from .snapshot import Resource
@@ -71,6 +72,8 @@ class Memory:
     started: float = 0
     before: frozenset[str] = frozenset()
     """The ids that existed before the run's first write."""
+    recorded: Mapping[str, Mark] = field(default_factory=dict)
+    """What the record listed then, by id. Some of it may have vanished."""
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failed: set[int] = field(default_factory=set)

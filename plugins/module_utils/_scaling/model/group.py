@@ -117,13 +117,13 @@ class Source:
 
 @dataclass(frozen=True)
 class BootFailure:
-    """The cloud refused a server of the group's recipe, and the member had to be put back."""
+    """The group's recipe has failed on a member that was then put back, or removed by a scale-in."""
 
     reason: str
     rehearsed: bool = False
     """A trial server has booted from the recipe since."""
     final: bool = False
-    """It was refused again after that."""
+    """No member is taken down for it again until the user says so."""
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ class Rollout:
             and any(self.going_down.intersection(batch.in_place + batch.updated) for batch in self.schedule.batches)
         ):
             return Problem(
-                f"The rollout has stopped, because a member had to be put back twice. The last time: {refusal.reason} "
+                f"The rollout has stopped, because its version has failed. The last time: {refusal.reason} "
                 f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{self._or_go_back}."
             )
         for standing in self._standings if not self._context.group.returning else ():  # the way back is always open

@@ -16,7 +16,7 @@ from ..model.phases import Recorder
 from ..model.settings import amount
 from ..model.snapshot import Server
 from ..model.update import Route
-from ..model.world import Member, World
+from ..model.world import Member, World, per_world
 from . import budget, put_back, releases, routes, sizing, updates
 from .health import judge
 from .holds import Act, Hold, held, is_asleep, is_out, is_waking
@@ -25,6 +25,7 @@ from .status import (
     Status,
     Version,
     awaits_setup,
+    is_on_probation,
     is_released,
     is_surplus,
     lacks_setup,
@@ -43,6 +44,7 @@ def reconcile(context: Context) -> Group:
     group = replace(
         releases.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
     )
+    group = releases.remembering_failure(context, releases.refilling_as_before(context, group))
     shrinks = group.held and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 
@@ -119,8 +121,17 @@ def _within_floor(context: Context, going: list[Status], staying: list[Status]) 
 def _outlook(context: Context, status: Status) -> Service:
     """One that this run is to boot, start or have configured has yet to show how it is. The gate waits for that."""
     member, server = status.member, status.member.server
-    coming = not (server and server.launched) or is_waking(member) or (member.stays and awaits_setup(context, member))
+    if server and server.launched and lacks_setup(context, member, server):
+        # Its roles may fail, and then a member that has yet to be started would stay off.
+        coming = member.stays and awaits_setup(context, member) and not _is_starting(context.world)
+    else:
+        coming = not (server and server.launched) or is_waking(member)
     return Service.UNSURE if coming and not is_out(context.world, member) else status.service
+
+
+@per_world
+def _is_starting(world: World) -> bool:
+    return any(map(is_waking, world.members.values()))
 
 
 def _called_back(slot: Slot) -> Slot:
@@ -177,7 +188,8 @@ def _chosen_to_leave(context: Context, staying: list[Slot], how_many: int) -> se
 
 def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate:
     member, service = status.member, status.service
-    if service is Service.SERVING or is_waking(member) or status.health.settling:
+    had_served = is_waking(member) and _outlook(context, status) > Service.DOWN and not is_on_probation(member)
+    if service is Service.SERVING or had_served or status.health.settling:
         broken = 0
     else:
         broken = 1 if service > Service.AILING or status.health.pending else 2 + (service is Service.DOWN)

@@ -136,6 +136,11 @@ def is_released(member: Member) -> bool:
     return bool(member.slot and member.server and member.slot.released == member.server.id)
 
 
+def is_on_probation(member: Member) -> bool:
+    """Whether a rollout has made or changed its server, which has not been seen to serve since."""
+    return bool(member.slot and member.slot.is_rolling and member.server and not member.replacement)
+
+
 def is_surplus(slot: Slot | None) -> bool:
     return slot is not None and slot.surplus
 

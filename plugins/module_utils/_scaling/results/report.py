@@ -29,10 +29,14 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
     gone = world and world.group.state is not State.PRESENT and not any(it.server for it in world.members.values())
     changed = changes(before, context.world, outcome) if before and context else {}
     purged = outcome.forecast and context and context.intent.purge
+    # A member that could not go still uses what it would have left behind.
+    leaving = (it for it in (context.world.members.values() if context else ()) if it.server and not it.stays)
+    stuck = {it.number for it in leaving if context and it.number in context.memory.failed}
+    retained = [shown for it, shown in retention.retained(world) if shown["slot"] not in stuck] if world else []
     report.values |= {
         "scaling_group": views.scaling_group(world) if world and not gone else None,
         **{what: [it.name for it in changed.values() if it.what == what] for what in WAYS},
-        "retained": [shown for resource, shown in retention.retained(world)] if world and not purged else [],
+        "retained": [] if purged else retained,
         "pending": _pending(context, outcome)
         if context and not outcome.forecast
         else {"added": [], "removing": [], "batches": 0, "schedule": []},
