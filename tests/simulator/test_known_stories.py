@@ -181,6 +181,11 @@ STORIES = {
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("delete", 2), HEAL],
         [1, 2],
     ),
+    "check mode knows that a shelved server takes its boot volume with it": (
+        Setup(volumes="boot"),
+        [by_hand("shelve", 2), {**SHRINK, "check": True}],
+        [1],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],

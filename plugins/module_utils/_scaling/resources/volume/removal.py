@@ -10,6 +10,7 @@ from dataclasses import replace
 from ...model.context import Asking, Context, Site
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import Server
+from ...model.world import Member
 from ..server.checks import Bootable
 from . import writes
 from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find, retains
@@ -66,8 +67,7 @@ def _came_with_the_image(context: Context, server: Server, volume: Volume) -> As
 
 def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False) -> Items:
     """What stands in the way is worth a warning. The volume stays the group's, and a later run deletes it."""
-    servers = {server.id for turn in site.member.turns for server in turn.servers}
-    attached = not servers.isdisjoint(volume.server_ids)
+    attached = _is_attached(site.member, volume)
     if volume.going or (attached and volume.dies_with_server):
         yield Wait(On.CLOUD, volume.id, f"volume {volume.title} to be deleted", until="settled")
         return
@@ -87,12 +87,17 @@ def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False)
     yield Notice(f"The volume {volume.title} was not deleted, because {obstacle}. It goes once that has changed.")
 
 
+def _is_attached(member: Member, volume: Volume) -> bool:
+    """Cinder shows the volumes of a shelved or moving server as reserved, and attached to nothing."""
+    servers = (server for turn in member.turns for server in turn.servers)
+    return any(it.id in volume.server_ids or volume.id in it.attachments for it in servers)
+
+
 def is_spare(context: Context, site: Site, volume: Volume) -> bool:
     """Whether no server needs it, beside one that runs, and it holds nothing to keep."""
     member, mark = site.member, volume.mark
-    # Cinder shows the volumes of a shelved or moving server as reserved, and attached to nothing.
-    claimed = any(volume.id in server.attachments for turn in member.turns for server in turn.servers)
-    if claimed or volume.status not in ("available", "error", "creating", "downloading", "detaching", "deleting"):
+    idle = volume.status in ("available", "error", "creating", "downloading", "detaching", "deleting")
+    if not idle or _is_attached(member, volume):
         return False
     if mark is None or volume.server_ids or (member.trial and volume.role == BOOT and mark.turn == member.trial.number):
         return False
