@@ -186,6 +186,14 @@ STORIES = {
         [by_hand("shelve", 2), {**SHRINK, "check": True}],
         [1],
     ),
+    "a killed replacement by surge, whose new server has yet to get its roles": (
+        Setup(check="tcp", floating_ip=True, hooks=("added",), rolling=SURGE),
+        [
+            {"do": "member", "slots": [1], "state": "replaced", "trouble": ("kill", 5)},
+            {"do": "recover", "fresh": False},
+        ],
+        [1, 2],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],

@@ -49,9 +49,11 @@ def _is_wanted(context: Context, site: Site, new: Server) -> bool:
 def _prove(context: Context, site: Site, new: Server) -> Items:
     yield from steps.confirm(context, site, new)
     yield from steps.keep(context, site, new)
-    if site.member.handle not in context.intent.released:
-        yield from steps.configure(context, site, new)
-    checking = [steps.await_health(context, site, new), steps.join(context, site)]
+    handing_over = site.member.handle in context.intent.released
+    configuring = [] if handing_over else steps.listed(steps.configure(context, site, new))
+    yield from configuring
+    # Until its roles have run, a failed check says nothing about it.
+    checking = [() if configuring else steps.await_health(context, site, new), steps.join(context, site)]
     yield from chain(*(reversed(checking) if context.group.check.by_pool and new.runs else checking))
 
 
