@@ -194,6 +194,11 @@ STORIES = {
         ],
         [1, 2],
     ),
+    "check mode picks the same canary as the run, after the first one has vanished": (
+        Setup(rolling={**IN_PLACE, "canary": 1}),
+        [deploy("good"), by_hand("delete", 1), STOP, {**START, "check": True}],
+        [1, 2],
+    ),
     "a member in a new pool whose monitor has passed nobody": (
         Setup(pool="quick", rolling={**IN_PLACE, "canary": 1}),
         [deploy("sick", kill=3, names=["other"]), by_hand("sicken", 2), AGAIN],

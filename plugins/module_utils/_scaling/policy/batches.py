@@ -23,6 +23,8 @@ class Standing:
     replaceable: bool = True
     down: bool = False
     """One that is only unready may still answer some clients."""
+    new: bool = False
+    """This run has made it. Check mode cannot see it yet, and so picks another for a canary."""
     stable: bool = False
     """It runs the version that a canary keeps, so a canary of an earlier version goes before it."""
     drifted: bool = False
@@ -51,7 +53,9 @@ class Schedule:
 
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     """The members to change, in order. An unready one comes first, since replacing it costs nothing."""
-    free = sorted((it for it in members if it.replaceable), key=lambda it: (it.ready, not it.down, it.stable, it.slot))
+    free = sorted(
+        (it for it in members if it.replaceable), key=lambda it: (it.ready, not it.down, it.stable, it.new, it.slot)
+    )
     if rolling.canary is not None:  # a server that stays, and was sick before, would show nothing
         free.sort(key=lambda it: not it.ready and it.route is not Route.REPLACE)
     queue = [it for it in free if it.outdated]

@@ -233,6 +233,7 @@ class Rollout:
             number,
             ready=status.service >= Service.READY or coming,
             outdated=outdated,
+            new=context.is_new(server),
             down=status.service is Service.DOWN,
             stable=status.version is Version.STABLE,
             replaceable=server.status == "BUILD" or not held(context.world, member, routes.act_of(route)),
