@@ -49,12 +49,12 @@ class Rollout:
     def may_cure(self) -> frozenset[int]:
         """Those that get another server, or other security groups if those can be what ails them."""
 
-        def may_cure(number: int) -> bool:
+        def is_curable(number: int) -> bool:
             route, probe = self._choices[number].route, self._context.memory.probes.get(self._members[number].handle)
             its_own_fault = probe and probe.failures and probe.answered
             return route is Route.REPLACE or (route is Route.NETWORK and not its_own_fault)
 
-        return frozenset(filter(may_cure, (number for batch in self.schedule.batches for number in batch.slots)))
+        return frozenset(filter(is_curable, (number for batch in self.schedule.batches for number in batch.slots)))
 
     @cached_property
     def schedule(self) -> batches.Schedule:

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from ..._core.report import Report
 from ..model.context import Context
@@ -29,14 +29,10 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
     gone = world and world.group.state is not State.PRESENT and not any(it.server for it in world.members.values())
     changed = changes(before, context.world, outcome) if before and context else {}
     purged = outcome.forecast and context and context.intent.purge
-    # A member that could not go still uses what it would have left behind.
-    leaving = (it for it in (context.world.members.values() if context else ()) if it.server and not it.stays)
-    stuck = {it.number for it in leaving if context and it.number in context.memory.failed}
-    retained = [shown for it, shown in retention.retained(world) if shown["slot"] not in stuck] if world else []
     report.values |= {
         "scaling_group": views.scaling_group(world) if world and not gone else None,
         **{what: [it.name for it in changed.values() if it.what == what] for what in WAYS},
-        "retained": [] if purged else retained,
+        "retained": _retained(world, context.memory.failed if context else ()) if world and not purged else [],
         "pending": _pending(context, outcome)
         if context and not outcome.forecast
         else {"added": [], "removing": [], "batches": 0, "schedule": []},
@@ -57,6 +53,12 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
             *_warnings(context, changed if outcome.forecast else {}, outcome),
         ):
             report.warn(warning)
+
+
+def _retained(world: World, failed: Collection[int]) -> list[View]:
+    """A member that could not go still uses what it would have left behind."""
+    stuck = {it.number for it in world.members.values() if it.server and not it.stays and it.number in failed}
+    return [shown for resource, shown in retention.retained(world) if shown["slot"] not in stuck]
 
 
 def _pending(context: Context, outcome: Outcome) -> View:

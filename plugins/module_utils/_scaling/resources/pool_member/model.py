@@ -129,13 +129,17 @@ class Monitor:
         return 1 + self.delay * self.max_retries + self.timeout + _REPORT_SECONDS
 
     @property
+    def _seconds_of_failed_checks(self) -> int:
+        return self.delay * self.max_retries_down + self.timeout
+
+    @property
     def seconds_to_notice(self) -> int:
         """How long a server that was passing may still be ONLINE after it has stopped answering."""
-        return 1 + self.delay * self.max_retries_down + self.timeout + _REPORT_SECONDS
+        return 1 + self._seconds_of_failed_checks + _REPORT_SECONDS
 
     def seconds_to_fail(self, check: HealthCheck) -> int:
         """How long a server that has joined has to be ONLINE before that proves anything."""
-        falls = self.delay * self.max_retries_down + self.timeout
+        falls = self._seconds_of_failed_checks
         # HAProxy fails a member that joins enabled at its first check, and tells Octavia later. Times are in seconds.
         return 1 + (falls if check.by_pool else max(falls, self.delay + self.timeout + _REPORT_SECONDS))
 
