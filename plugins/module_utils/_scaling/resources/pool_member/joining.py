@@ -14,11 +14,12 @@ from ...model.marks import Mark
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import Server
 from ...model.update import Route
+from ...model.world import Member, World, per_world
 from ...policy import advice, updates
 from ...policy.health import is_in_grace
-from ...policy.status import was_sick
+from ...policy.status import Service, status_of, was_sick
 from .. import hooks
-from ..port.model import ports_in_service
+from ..port.model import Port, ports_in_service
 from ..port.wanted import next_ports
 from ..server.reading import MEMBER_TAG, group_tag
 from . import writes
@@ -138,6 +139,8 @@ def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> As
         yield from _unusable(site, f"{member.name} cannot join the pool {pool.name}: it has no address {where}.")
         return None
     holder = pool.entries.get((address, joining.port))
+    if holder and is_inherited(context, holder):
+        return holder
     if holder and holder.id not in world.owned:
         if group_tag(world.group.name) in holder.tags and not holder.mark:  # the user has handed it over
             return holder
@@ -149,6 +152,23 @@ def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> As
         )
     name = f"new entry {pool.id} {joining.port} {member.number}.{site.turn.number}"
     return Entry(name, None, pool_id=pool.id, address=address, port=joining.port, subnet_id=subnet_id)
+
+
+def is_inherited(context: Context, entry: Entry) -> bool:
+    """Whether its address has passed to another member, which may be serving through it and is to take it over."""
+    world = context.world
+    mark = world.owned[entry.id].mark if entry.enabled and entry.id in world.owned else None
+    if not mark or any(entry.address in it.fixed_ips for it in world.members[mark.slot].all(Port)):
+        return False
+    if not (heir := _by_address(world).get(entry.address)):
+        return False
+    wanted = any((it.pool_id, it.port) == (entry.pool_id, entry.port) for it in wanted_pools(world, heir))
+    return wanted and status_of(context, heir).service > Service.AILING
+
+
+@per_world
+def _by_address(world: World) -> dict[str, Member]:
+    return {key: it for it in world.staying for port in ports_in_service(world, it.serving) for key in port.fixed_ips}
 
 
 def _wanted(context: Context, site: Site, joining: Joining, entry: Entry) -> Entry:

@@ -19,7 +19,7 @@ from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ..port.model import Port
 from ..server.reading import group_tag
 from . import writes
-from .joining import obstacle
+from .joining import is_inherited, obstacle
 from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool, others_entries, read_entries
 
 
@@ -29,7 +29,7 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
     listed = LOAD_BALANCERS.of(group)
     terms = {(it.pool_id, it.port): it.drain_seconds for it in (*FORMER.of(group), *listed)}
     found: list[tuple[Pool, Entry]] = []
-    for entry in entries:
+    for entry in (it for it in entries if not is_inherited(context, it)):
         pool = context.world.snapshot.find(Pool, entry.pool_id)
         message = (yield from obstacle(context, pool)) if pool else None
         if message and any(it.pool_id == entry.pool_id for it in listed):
