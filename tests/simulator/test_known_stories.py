@@ -224,6 +224,16 @@ STORIES = {
         [deploy("good", kill=11), {"do": "member", "slots": [1], "protected": True}],
         [1],
     ),
+    "a rollout after roles whose end was not recorded": (
+        Setup(hooks=("added",), rolling=IN_PLACE),
+        [by_hand("stop", 2), by_hand("delete", 1), STOP, {**START, "trouble": ("refuse", 3)}, deploy("good")],
+        [1],
+    ),
+    "an adopted server that has the address of a vanished member's entry": (
+        Setup(pool="plain", adopted=True),
+        [by_hand("delete", 1), {"do": "adopt"}],
+        [1, 2, 3],
+    ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],

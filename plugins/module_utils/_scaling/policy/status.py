@@ -172,11 +172,11 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
     if not server.launched or server.halted or server.status == "ERROR":
         return Service.DOWN
     own = turn is not member.trial
-    if own and is_released(member):  # a hook that has not reported back may have failed before it stopped anything
-        stopped = server.id in context.intent.released or verdict.failed or lacks_traffic(context.world, member)
-        return Service.DOWN if stopped else Service.AILING
     if lacks_setup(context, member, server):
-        return Service.AILING if own and passes_over_http(context, server) else Service.DOWN
+        # Roles that have not reported back may have run, and a removal hook may have failed before it stopped anything.
+        may_answer = not (verdict.failed or lacks_traffic(context.world, member))
+        may_answer = may_answer or (not is_released(member) and passes_over_http(context, server))
+        return Service.AILING if own and may_answer and server.id not in context.intent.released else Service.DOWN
     if verdict.health is not Health.UNHEALTHY:
         return Service.READY if verdict.proved or verdict.doubt else Service.UNSURE
     if not verdict.doubt or not own or member.succession or context.is_new(server):
