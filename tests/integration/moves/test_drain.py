@@ -43,7 +43,7 @@ def test_a_drain_empties_a_host_of_two_projects_or_leaves_it_as_it_was(sandbox, 
     )
     assert not results[0]["failed"], results.output
     assert sorted(results[0]["plan"], key=str) == sorted(rehearsal["plan"], key=str)
-    assert "[5/5]" in results.output
+    assert "[5/5]" in results.output, results.output
     assert HOST not in {**hosts(project), **hosts(other)}.values()
     assert hosts(other)["db-1"] == hosts(other)["db-2"]
     assert statuses(other) == {"db-1": "ACTIVE", "db-2": "ACTIVE", "stopped": "SHUTOFF"}

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Generator, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from .group import Group
@@ -159,11 +160,11 @@ class Context:
     intent: Intent
     memory: Memory
 
-    @property
+    @cached_property
     def group(self) -> Group:
         return self.world.group
 
-    @property
+    @cached_property
     def rolling(self) -> RollingUpdate | None:
         """None unless this run is to replace outdated members."""
         group = self.group

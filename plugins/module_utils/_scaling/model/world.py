@@ -52,11 +52,11 @@ class Member:
     """A new server beside the serving one, until it takes over or is dropped."""
     stale: tuple[Turn, ...] = ()
 
-    @property
+    @cached_property
     def server(self) -> Server | None:
         return self.serving.server
 
-    @property
+    @cached_property
     def stays(self) -> bool:
         return self.slot is not None and self.slot.stays
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
+from functools import cached_property
 
 from ..model.context import Context
 from ..model.group import Slot
@@ -67,7 +68,7 @@ class Status:
         alive = {turn for turn, it in self.fitness.items() if it > Service.DOWN}
         return {(door, turn) for door, turns in self.doors.items() for turn in turns if turn in alive}
 
-    @property
+    @cached_property
     def service(self) -> Service:
         best = max((self.fitness.get(turn, Service.DOWN) for turn in self.doors[DIRECT]), default=Service.DOWN)
         return Service.SERVING if best is Service.READY and len(self.open_doors) == len(self.doors) else best
@@ -121,8 +122,10 @@ def lacks_traffic(world: World, member: Member) -> bool:
 
 
 def lacks_setup(context: Context, member: Member, server: Server) -> str | None:
-    reasons = (kind.lacks_setup(context, member, server) for kind in context.world.at_work.of(Witness))
-    return next(filter(None, reasons), None)
+    for kind in context.world.at_work.of(Witness):
+        if reason := kind.lacks_setup(context, member, server):
+            return reason
+    return None
 
 
 def awaits_setup(context: Context, member: Member) -> bool:

@@ -62,7 +62,8 @@ class FloatingIpAddresses(
         """The mark decides once the setting, or the record, is gone."""
         world = context.world
         for address in site.member.all(Address) if not context.intent.purge else ():
-            mark = address.mark and replace(address.mark, retain=retains(world, address))
+            mark, retain = address.mark, retains(world, address)
+            mark = replace(mark, retain=retain) if mark and mark.retain != retain else mark
             if mark and mark != world.marked_as(address) and (site.member.stays or mark.retain):
                 why = "its mark was edited" if mark == address.mark else "`retain` has changed"
                 yield writes.MarkAddress(site.label(why), address, mark)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
@@ -19,6 +20,9 @@ from ...model.world import World, per_world
 from ..questions import Network, WhoAsks
 from . import wanted
 from .model import Port, ports_for
+
+_OWNERS_RIGHTS = ("a fixed address", "address pairs", "port security")
+"""Neutron's default policy keeps these for the network's owner, but a cloud may allow them."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,18 @@ class Holders(Question[Mapping[str, Json]]):
 def check(context: Context, site: Site) -> Items:
     spec = site.recipe.spec
     for index, (nic, port) in enumerate(zip(spec.nics, wanted.next_ports(context, site), strict=True)):
-        planned = wanted.planned_port(context.world, site, spec, index)
-        if port is None and (obstacle := (yield from _unusable(context, nic, planned))):
-            yield Problem(f"Group '{context.group.name}' cannot boot a server: {obstacle}", refuses=True)
-        if port is None:
-            yield from _check_addresses(context, site, planned, wanted.predecessor(site.member, nic, index))
-        yield from _check_rights(context, site, nic, port, planned)
+        before = wanted.predecessor(site.member, nic, index)
+        if port:
+            pairs = wanted.address_pairs(context.world, nic, before)
+            asked = (False, pairs != port.address_pairs, port.port_security != nic.port_security)
+        else:
+            planned = wanted.planned_port(context.world, site, spec, index)
+            if obstacle := (yield from _unusable(context, nic, planned)):
+                yield Problem(f"Group '{context.group.name}' cannot boot a server: {obstacle}", refuses=True)
+            yield from _check_addresses(context, site, planned, before)
+            asked = (bool(planned.fixed_ips), bool(planned.address_pairs), nic.own_port_security)
+        if any(asked):
+            yield from _check_rights(context, site, nic, " and ".join(compress(_OWNERS_RIGHTS, asked)))
     yield from _check_port_security(context, site)
 
 
@@ -64,15 +74,7 @@ def _check_addresses(context: Context, site: Site, planned: Port, before: Port |
         )
 
 
-def _check_rights(context: Context, site: Site, nic: Nic, port: Port | None, planned: Port) -> Items:
-    """Neutron's default policy keeps these for the network's owner, but a cloud may allow them."""
-    asked = {
-        "a fixed address": port is None and planned.fixed_ips,
-        "address pairs": planned.address_pairs != (port.address_pairs if port else frozenset()),
-        "port security": port.port_security != nic.port_security if port else nic.own_port_security,
-    }
-    if not (what := " and ".join(words for words, needed in asked.items() if needed)):
-        return
+def _check_rights(context: Context, site: Site, nic: Nic, what: str) -> Items:
     network, caller = (yield from context.ask(Network(nic.network_id))), (yield from context.ask(WhoAsks()))
     if network and network["project_id"] != caller.project_id and not caller.admin and not _has_worked(context, site):
         yield Problem(

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from ...._cloud.connection import Cloud
@@ -52,7 +53,7 @@ class Port(Resource):
             vnic_type=item.get("binding:vnic_type", "normal"),
         )
 
-    @property
+    @cached_property
     def nic(self) -> int:
         return int(self.mark.key) if self.mark and self.mark.key.isdecimal() else 0
 
