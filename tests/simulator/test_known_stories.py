@@ -214,6 +214,11 @@ STORIES = {
         [by_hand("sicken", 1), STOP, {**START, "desired_capacity": 1}, AGAIN],
         [2],
     ),
+    "a start with a smaller size and a good version, where all members are down": (
+        Setup(size=3, check="tcp", rolling={"max_unavailable": 3}),
+        [deploy("mute"), STOP, deploy("good", power="running", desired_capacity=2)],
+        [1, 2],
+    ),
     "a scale-in beside an empty slot and a stopped member": (
         Setup(size=3, rolling=SURGE),
         [by_hand("delete", 3), by_hand("stop", 2), SHRINK],

@@ -14,12 +14,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from ..life.slot import start
 from ..model.context import Context
 from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write, takes_down
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
-from ..policy.holds import is_waking
+from ..policy.holds import Act, held, is_waking
 from ..policy.status import Service, Status, is_bounded, is_released, status_of, why_not_serving
 
 _NAMED = 5
@@ -45,7 +46,7 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
     if hopeful or context.memory.in_flight or any(_goes_on(it) for it in tracks if it.number not in blocked):
         held = (replace(it, items=(NO_ROOM, *it.items)) if it.number in blocked else it for it in tracks)
         return [*held, *(Track(ROLLOUT, (it,)) for it in pending.values() if hopeful)]
-    return [replace(it, items=(tally.problem(it.number),)) if it.number in blocked else it for it in tracks]
+    return [replace(it, items=_instead(context, tally, it.number)) if it.number in blocked else it for it in tracks]
 
 
 NO_ROOM = Wait(On.OTHERS, until="room in the budget")
@@ -66,6 +67,14 @@ def _after_repairs(context: Context, tally: _Tally, tracks: list[Track]) -> list
     if not (due and any(is_repair(it) for it in tracks if it.number > 0 and it.number not in asked)) or tally.serving:
         return tracks
     return [replace(it, items=(NO_ROOM, *it.items)) if it.number in due else it for it in tracks]
+
+
+def _instead(context: Context, tally: _Tally, number: int) -> tuple[Item, ...]:
+    """For a member that cannot go. One that is still stopped first has to show whether it is worth keeping."""
+    member = context.world.members[number]
+    if is_waking(member) and not held(context.world, member, Act.SCALE_IN):
+        return tuple(it for it in start(context, context.site(member, member.serving)) if isinstance(it, Write | Wait))
+    return (tally.problem(number),)
 
 
 def _goes_on(track: Track) -> bool:

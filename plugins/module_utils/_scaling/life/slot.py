@@ -52,7 +52,7 @@ def restore(context: Context, member: Member) -> Items:
     if not member.stays or is_out(context.world, member) or member.number in context.memory.failed:
         return
     site = context.site(member, member.serving)._replace(due=True)
-    yield from _start(context, site)
+    yield from start(context, site)
     site = site._replace(turn=member.trial, trial=True) if member.trial and is_released(member) else site
     if (server := site.turn.server) and server.launched and not lacks_setup(context, member, server):
         yield from (
@@ -68,7 +68,7 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     if not (failed or out):
         yield from steps.each(context, Keeper, lambda it: it.tend(context, site))
     if failed and server and is_surplus(slot):  # it could not go, so it serves on
-        yield from _start(context, site)
+        yield from start(context, site)
         yield from steps.serve_again(context, site)
         return
     if slot is None or not slot.stays:
@@ -87,7 +87,7 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     if out:
         yield from _take_out(context, site)
         return
-    yield from _start(context, site)
+    yield from start(context, site)
     back: Member | None = member
     rehearsing = rehearse and not (member.trial and member.trial.server and not member.trial.server.rehearsal)
     if not (rehearsing or (replacement and replacement.surge and member.trial)):
@@ -148,7 +148,7 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     yield from steps.serve(context, site._replace(planned=True))
 
 
-def _start(context: Context, site: Site) -> Items:
+def start(context: Context, site: Site) -> Items:
     for turn in site.member.turns if is_asleep(site.member) else ():
         yield from steps.power(context, site._replace(turn=turn, reason="`power` is running"), on=True)
 
