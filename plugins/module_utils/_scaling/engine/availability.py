@@ -136,7 +136,9 @@ class _Tally:
         stays, reached = status.member.stays, status.is_reached or is_waking(status.member)
         floor = self._floors[stays]
         least = Service.SERVING if reached else Service.READY
-        if status.service is Service.AILING:
+        if status.service is Service.UNTRIED:
+            least, floor = Service.UNTRIED, min(floor, 1)
+        elif status.service is Service.AILING:
             least = Service.AILING
             floor = floor if is_released(status.member) else min(floor, self._floor_of_the_ailing)
         others = sum(count for it, count in self._counts.items() if it[0] >= least and it[1] >= reached)
@@ -146,7 +148,8 @@ class _Tally:
     def _floor_of_the_ailing(self) -> int:
         """What is down for good must not keep them from being healed. But they go in turn, and never the last."""
         staying = self._context.world.staying
-        size = sum(bool(it.succession or it.replacement) or self._status(it).service > Service.DOWN for it in staying)
+        alive = {it.number for it in staying if self._status(it).service >= Service.AILING}
+        size = len(alive | {it.number for it in staying if it.succession or it.replacement})
         return max(size - max(len(staying) - budget.floor(self._context), 1), 1)
 
     def spend(self, status: Status) -> None:

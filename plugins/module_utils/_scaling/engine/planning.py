@@ -78,7 +78,9 @@ def forecast(context: Context, ask: Ask | None = None) -> Plan:
         dropping = _viable(later, plan_slot(later, later.world.members[number], due=True), notices)
         ahead.append(Track(number, (Wait(On.OTHERS), *dropping), batch=1))
         later = _supposing(later, Plan(tuple(ahead)))
-    if context.rolling and context.rolling.drifted:  # the repairs that come first may have mended some of it
+    # The repairs that come first may mend some drift, or bring a member back on its earlier version.
+    refills = any(it.succession and it.succession.keeps for it in context.world.staying)
+    if context.rolling and (context.rolling.drifted or refills):
         rollout = Rollout(later, context.rolling)
     planners: dict[int, Planner] = {}
     batch_of: dict[int, int] = {}

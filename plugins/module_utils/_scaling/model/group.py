@@ -117,7 +117,7 @@ class Source:
 
 @dataclass(frozen=True)
 class BootFailure:
-    """The group's recipe has failed on a member that was then put back, or removed by a scale-in."""
+    """The group's recipe has failed on a member that was then put back, or removed."""
 
     reason: str
     rehearsed: bool = False

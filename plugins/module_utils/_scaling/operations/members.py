@@ -51,7 +51,7 @@ def decide(
     group = smaller(world, chosen, "Removing", "Lower that, or use `state: replaced`.")
     own_names = (it.server.name for it in chosen if it.server and it.server.name != it.name)
     group = REMOVED_NAMES.set(group, (*REMOVED_NAMES.of(group), *own_names)[-_NAMES_REMEMBERED:])
-    return group.with_slots(replace(slot, leaving=True, replacement=None) for member, slot in slots)
+    return group.with_slots(replace(slot, leaving=True) for member, slot in slots)
 
 
 def require_free(world: World, member: Member, act: Act) -> None:

@@ -12,11 +12,12 @@ from ..model.group import Cause, Group
 from ..model.phases import Keeper
 from ..model.settings import Heal, amount
 from ..model.world import Member
-from . import put_back, releases, updates
+from . import put_back, updates
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, Hold, held, in_words, is_out
 from .rollout import Rollout
 from .status import awaits_setup
+from .unproven import is_unproven
 
 Sick = list[tuple[Member, Verdict]]
 
@@ -34,7 +35,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     members = [it for it in world.staying if not is_out(world, it)]
     judged = ((it, judge(context, it, it.serving)) for it in members if not _is_being_seen_to(context, it))
     sick = [(member, verdict) for member, verdict in judged if verdict.health is Health.UNHEALTHY]
-    unproven = bool(sick) and releases.is_unproven(context)
+    unproven = bool(sick) and is_unproven(context)
     if sick and not unproven and (rollout := Rollout.of(context)):  # it takes them first, and on its own terms
         sick = [(member, verdict) for member, verdict in sick if member.number not in rollout.may_cure]
     if refusal := _too_many(context, heal, sick, len(members)):

@@ -14,14 +14,13 @@ from dataclasses import replace
 
 from ..._core.errors import Code
 from ..model.context import Context
-from ..model.group import BootFailure, Cause, Group, Release, Replacement, RolledBack, Slot, Source
+from ..model.group import Group, Release, RolledBack, Slot, Source
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
-from ..model.snapshot import Server
 from ..model.world import Member, Turn, World
 from .health import Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, held, is_out
-from .status import Service, is_on_probation, is_surplus, lacks_setup, status_of, was_sick
+from .status import lacks_setup, was_sick
 
 _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
 """A quota, a lock or a service that is down says nothing about a version, and would stop the way back too."""
@@ -82,52 +81,6 @@ def speaks_against_it(context: Context, member: Member, turn: Turn) -> Verdict |
         return None
     verdict = judge(context, member, turn)
     return verdict if verdict.health is Health.UNHEALTHY else None
-
-
-def is_unproven(context: Context) -> bool:
-    """Whether a rollout to the group's version is unfinished, and this run is not going to get on with it."""
-    group = context.group
-    begun = group.mid_rollout or group.release or group.refusal or any(it.is_rolling for it in group.slots)
-    if group.returning or not (group.rolling_update or begun):
-        return False
-    stopped = group.refusal or any(speaks_against_it(context, it, it.serving) for it in context.world.staying)
-    return context.rolling is None or bool(stopped)
-
-
-def noting_rollout(context: Context) -> Group:
-    world, group = context.world, context.group
-    left = (it.server and world.outdated(it.server) and not held(world, it, Act.REPLACE) for it in world.staying)
-    begun = bool(group.mid_rollout or context.rolling) and any(left)
-    return group if begun == group.mid_rollout else replace(group, mid_rollout=begun)
-
-
-def remembering_failure(context: Context, group: Group) -> Group:
-    """A member on which the new version fails stops the rollout. A scale-in that removes it must not let that go on."""
-    world = context.world
-    for slot in filter(is_surplus, group.slots) if group.mid_rollout else ():
-        member = world.members[slot.number]
-        if member.stays and runs_new_version(world, member):
-            verdict = speaks_against_it(context, member, member.serving)
-            if verdict or (is_on_probation(member) and status_of(context, member).service <= Service.AILING):
-                why = f"was unhealthy on it ({verdict.detail})" if verdict else "never served on it"
-                failure = BootFailure(f"{member.name} {why}, and was removed.", rehearsed=True, final=True)
-                return replace(group, refusal=failure)
-    return group
-
-
-def refilling_as_before(context: Context, group: Group) -> Group:
-    """While the group's version is unproven, a member whose server has vanished gets the one that it ran."""
-    world = context.world
-    empty = {it.number for it in world.staying if not (it.server or it.succession or is_out(world, it))}
-    if not empty or group.held or not is_unproven(context):
-        return group
-    refills = {
-        mark.slot: Replacement(key, Cause.HEAL, "its server is gone", keeps=mark.key)
-        for key, mark in context.memory.recorded.items()
-        if mark.slot in empty and 0 < mark.version < group.source.version and mark.key in group.recipes
-        if mark.role == Server.noun
-    }
-    return group.with_slots(replace(it, replacement=refills[it.number]) for it in group.staying if it.number in refills)
 
 
 def known_fault(context: Context) -> Problem | None:

@@ -19,7 +19,7 @@ from . import advice, batches, put_back, routes, updates
 from .health import Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
-from .status import Service, Status, Version, awaits_setup, lacks_setup, status_of, why_not_serving
+from .status import Service, Status, Version, lacks_setup, status_of, why_not_serving
 
 
 class Rollout:
@@ -68,7 +68,8 @@ class Rollout:
         refusal = self._context.group.refusal
         if refusal is None or refusal.rehearsed or self.problem():
             return None
-        return next((number for batch in self.schedule.batches for number in batch.in_place), None)
+        due = (number for batch in self.schedule.batches for number in batch.in_place)
+        return min(due, key=lambda number: not self._members[number].trial, default=None)  # one that is begun goes on
 
     def replacements(self, batch: batches.Batch) -> dict[int, Replacement]:
         world, surge = self._context.world, set(batch.surge)
@@ -101,13 +102,10 @@ class Rollout:
 
     def problem(self) -> Problem | None:
         refusal = self._context.group.refusal
-        if (
-            refusal
-            and refusal.final
-            and any(self.going_down.intersection(batch.in_place + batch.updated) for batch in self.schedule.batches)
-        ):
+        at_risk = (number for batch in self.schedule.batches for number in batch.in_place + batch.updated)
+        if refusal and refusal.final and any(self._choices[it].route is not Route.LIVE for it in at_risk):
             return Problem(
-                f"The rollout has stopped, because its version has failed. The last time: {refusal.reason} "
+                f"The rollout has stopped, because its version has not worked. The last time: {refusal.reason} "
                 f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{self._or_go_back}."
             )
         for standing in self._standings if not self._context.group.returning else ():  # the way back is always open
@@ -228,13 +226,13 @@ class Rollout:
             return batches.Standing(number, ready=self._renewing(number), outdated=behind, replaceable=False)
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
-        coming = awaits_setup(context, member) and not outdated if unset else status.health.pending
+        coming = context.intent.hold_added and not outdated if unset else status.health.pending
         return batches.Standing(
             number,
             ready=status.service >= Service.READY or coming,
             outdated=outdated,
             new=context.is_new(server),
-            down=status.service is Service.DOWN,
+            down=status.service < Service.AILING,
             stable=status.version is Version.STABLE,
             replaceable=server.status == "BUILD" or not held(context.world, member, routes.act_of(route)),
             drifted=bool(routes.drift_to_mend(context, member)),

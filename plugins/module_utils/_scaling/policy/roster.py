@@ -16,7 +16,7 @@ from ..model.phases import Recorder
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import Member, World
-from . import budget, put_back, releases, routes, scale_in, sizing, updates
+from . import budget, put_back, releases, routes, scale_in, sizing, unproven, updates
 from .health import judge
 from .holds import Act, Hold, held, is_asleep, is_out, is_waking
 from .status import (
@@ -36,9 +36,9 @@ def reconcile(context: Context) -> Group:
         slots = kind.assign(context, slots)
     slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
     group = replace(
-        releases.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
+        unproven.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
     )
-    group = releases.remembering_failure(context, releases.refilling_as_before(context, group))
+    group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
     shrinks = group.held and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 
@@ -48,7 +48,7 @@ def settle(context: Context) -> Group:
     context = context.with_group(updates.settle(context))
     context = context.with_group(put_back.settle(context))
     world = context.world
-    group = releases.noting_rollout(context).with_slots(
+    group = unproven.noting_rollout(context).with_slots(
         _settled(context, it, it.slot) for it in world.staying if it.slot
     )
     group = replace(group, slots=tuple(it for it in group.slots if _is_listed(world, it)))
@@ -96,9 +96,7 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     surplus = len(staying) - group.desired_capacity
     if surplus > 0:
         leaving = scale_in.chosen_to_leave(context, staying, surplus)
-        return [
-            replace(it, leaving=True, surplus=True, replacement=None) if it.number in leaving else it for it in slots
-        ]
+        return [replace(it, leaving=True, surplus=True) if it.number in leaving else it for it in slots]
     # Members on their way out are called back first. They are configured again: their removal hook may have run.
     running = [number for number, member in members.items() if member.server]
     returning = [number for number, member in members.items() if any(not it.per_turn for it in member.resources)]
@@ -145,6 +143,8 @@ def _is_replaced_by_the_rollout(context: Context, member: Member) -> bool:
 def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     world, replacement = context.world, slot.replacement
     member = world.members.get(slot.number)
+    if replacement and not slot.stays:
+        return replace(slot, replacement=None)
     if not member or not replacement or not member.replacement:
         return slot
     drained = member.handle in context.intent.released

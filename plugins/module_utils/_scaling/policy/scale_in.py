@@ -75,8 +75,10 @@ def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate
     had_served = is_waking(member) and _outlook(context, status) > Service.DOWN and not is_on_probation(member)
     if service is Service.SERVING or had_served or status.health.settling:
         broken = 0
+    elif service > Service.AILING or status.health.pending:
+        broken = 1
     else:
-        broken = 1 if service > Service.AILING or status.health.pending else 2 + (service is Service.DOWN)
+        broken = 2 + Service.AILING - service
     return sizing.Candidate(
         slot.number,
         zone=slot.zone,
@@ -90,7 +92,7 @@ def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate
 def _within_floor(context: Context, going: list[Status], staying: list[Status]) -> list[Status]:
     """Those that may go, the first ones first."""
     floor = budget.floor_of_scale_in(context) if going else 0
-    for least, needed in ((Service.UNSURE, floor), (Service.AILING, min(floor, 1))):
+    for least, needed in ((Service.UNSURE, floor), (Service.AILING, min(floor, 1)), (Service.UNTRIED, min(floor, 1))):
         lack = needed - sum(_outlook(context, it) >= least for it in staying)
         kept = [it for it in reversed(going) if _outlook(context, it) >= least][: max(lack, 0)]
         numbers = {it.member.number for it in kept}

@@ -28,6 +28,8 @@ DIRECT = ""
 class Service(IntEnum):
     DOWN = auto()
     """It is known not to serve, so taking it away costs nothing."""
+    UNTRIED = auto()
+    """Its roles have not reported back. They may have run all the same, so it is better than nobody."""
     AILING = auto()
     """Something speaks against it, but it may still be answering some clients."""
     UNSURE = auto()
@@ -176,10 +178,7 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
         return Service.DOWN
     own = turn is not member.trial
     if lacks_setup(context, member, server):
-        # Roles that have not reported back may have run, and a removal hook may have failed before it stopped anything.
-        may_answer = not (verdict.failed or lacks_traffic(context.world, member))
-        may_answer = may_answer or (not is_released(member) and passes_over_http(context, server))
-        return Service.AILING if own and may_answer and server.id not in context.intent.released else Service.DOWN
+        return _fitness_without_setup(context, member, server, verdict) if own else Service.DOWN
     if verdict.health is not Health.UNHEALTHY:
         return Service.READY if verdict.proved or verdict.doubt else Service.UNSURE
     if not verdict.doubt or not own or member.succession or context.is_new(server):
@@ -187,6 +186,15 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
     # A check that may be at fault itself says nothing against the version that has served. A later one has to pass it.
     trusted = _version_number(server) <= _first_version(context.world) and not verdict.cut_off
     return Service.READY if trusted else Service.AILING
+
+
+def _fitness_without_setup(context: Context, member: Member, server: Server, verdict: Verdict) -> Service:
+    may_answer = not (verdict.failed or lacks_traffic(context.world, member))
+    if is_released(member):  # a hook that has not reported back may have failed before it stopped anything
+        return Service.AILING if may_answer and server.id not in context.intent.released else Service.DOWN
+    if passes_over_http(context, server):
+        return Service.AILING
+    return Service.UNTRIED if may_answer and server.id not in context.intent.failed else Service.DOWN
 
 
 def _version_number(server: Server) -> int:

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A version that has failed spreads by no other way, and one that has not is not blamed."""
+
+import pytest
+
+from .stage import replay
+from .steps import BEGIN, HEAL, IN_PLACE, SHRINK, START, STOP, SURGE, by_hand, deploy, serving
+from .story import Setup
+
+WATCHED, RERUN = {"pool": "quick", "check": "http"}, deploy("none")
+
+
+def member(slot, **options):
+    return {"do": "member", "slots": [slot], **options}
+
+
+@pytest.mark.parametrize(
+    "removal",
+    [
+        [SHRINK],
+        [by_hand("lock", 2), SHRINK, by_hand("unlock", 2)],
+        [member(2, protected=True), SHRINK, member(2, protected=False)],
+        [by_hand("delete", 1), SHRINK],
+        [member(1, state="absent")],
+    ],
+)
+def test_a_rollout_stays_stopped_once_the_member_on_which_it_failed_is_gone(removal):
+    story = replay(Setup(**WATCHED, rolling=IN_PLACE), [BEGIN, deploy("sick"), *removal])
+    assert story.take(RERUN).code == "blocked"
+    assert serving(story) == [2]
+
+
+def test_so_does_a_live_update():
+    story = replay(Setup(check="http", rolling={**IN_PLACE, "method": "auto"}), [BEGIN, deploy("shut"), SHRINK])
+    assert story.take(RERUN).code == "blocked"
+    assert serving(story) == [2]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [STOP, by_hand("delete", 2), START],
+        [by_hand("delete", 2), STOP, START],
+        [member(2, standby=True), by_hand("delete", 2), HEAL, member(2, standby=False)],
+    ],
+)
+def test_a_member_that_vanishes_while_it_is_out_of_service_gets_its_own_version(steps):
+    assert serving(replay(Setup(**WATCHED, rolling=IN_PLACE), [BEGIN, deploy("sick"), *steps])) == [2]
+
+
+@pytest.mark.parametrize("steps", [[STOP, START, by_hand("sicken", 1)], [by_hand("delete", 1)]])
+def test_healing_after_a_failed_surge_boots_the_version_that_served(steps):
+    assert serving(replay(Setup(size=1, **WATCHED), [BEGIN, deploy("sick", rollout=SURGE), *steps, HEAL])) == [1]
+
+
+@pytest.mark.parametrize(
+    ("setup", "steps"),
+    [
+        (Setup(size=4, check="http", rolling={**IN_PLACE, "canary": 2}), [deploy("good"), by_hand("crash", 4)]),
+        (Setup(size=3, **WATCHED, rolling=IN_PLACE), [deploy("sick"), by_hand("sicken", 3)]),
+    ],
+)
+def test_a_sick_member_that_the_rollout_never_touched_does_not_block_the_way_back(setup, steps):
+    story = replay(setup, [BEGIN, *steps])
+    assert story.take(deploy("earlier", desired_capacity=setup.size - 1)).code is None
+    assert len(serving(story)) == setup.size - 1
+
+
+def test_check_mode_plans_the_replacement_of_a_member_that_first_comes_back_on_its_own_version():
+    steps = [deploy("good"), by_hand("crash", 1), SHRINK, {"do": "terms", "rolling": IN_PLACE}, by_hand("delete", 3)]
+    story = replay(Setup(size=3, check="http", rolling={**IN_PLACE, "canary": 1}), [BEGIN, *steps])
+    assert story.take(deploy("none", rollout={}, check=True)).code is None
+    assert serving(story) == [2, 3]
