@@ -15,7 +15,7 @@ breaking_changes:
     and is refused if too few others serve. To replace all at once, store a ``max_unavailable`` of ``100%``.
   - While a rollout is unfinished, a healed or refilled member keeps the version that it ran. Finish the rollout to give
     it the new one.
-  - A rollout stays stopped after a scale-in has removed the member on which it failed. Give the group another version,
+  - A rollout stays stopped after the member on which it failed is removed. Give the group another version,
     or try that one again with ``rollout``.
   - A percentage in ``max_unhealthy`` is of the members in service, without those on standby. Give a count to keep the
     former limit.
@@ -45,6 +45,7 @@ bugfixes:
     alone for 10 minutes.
   - A member that was unhealthy before a live update or a resize no longer causes a rollback.
   - On a change of pools, members join the new one before they are drained from the old.
+  - An abort of a canary that is stopped, protected or on standby goes on once that ends.
   - A scale-in that leaves only the canary no longer promotes it.
   - A standby or a removal by name of the last member that serves waits for those that the run is bringing back.
   - A start with a smaller size removes nobody until enough of the members that stay serve.

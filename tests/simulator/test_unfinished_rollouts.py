@@ -8,6 +8,7 @@ from .steps import BEGIN, HEAL, IN_PLACE, SHRINK, START, STOP, SURGE, by_hand, d
 from .story import Setup
 
 WATCHED, RERUN = {"pool": "quick", "check": "http"}, deploy("none")
+LIVE = {**IN_PLACE, "method": "auto"}
 
 
 def member(slot, **options):
@@ -31,7 +32,7 @@ def test_a_rollout_stays_stopped_once_the_member_on_which_it_failed_is_gone(remo
 
 
 def test_so_does_a_live_update():
-    story = replay(Setup(check="http", rolling={**IN_PLACE, "method": "auto"}), [BEGIN, deploy("shut"), SHRINK])
+    story = replay(Setup(check="http", rolling=LIVE), [BEGIN, deploy("shut"), SHRINK])
     assert story.take(RERUN).code == "blocked"
     assert serving(story) == [2]
 
@@ -71,3 +72,30 @@ def test_check_mode_plans_the_replacement_of_a_member_that_first_comes_back_on_i
     story = replay(Setup(size=3, check="http", rolling={**IN_PLACE, "canary": 1}), [BEGIN, *steps])
     assert story.take(deploy("none", rollout={}, check=True)).code is None
     assert serving(story) == [2, 3]
+
+
+def test_a_start_gives_a_member_its_security_groups_back_before_it_insists_on_its_health():
+    story = replay(Setup(check="http", rolling=LIVE), [BEGIN, deploy("shut"), STOP])
+    assert story.take(deploy("earlier", power="running")).code is None
+    assert serving(story) == [1, 2]
+
+
+def test_a_member_that_a_live_update_has_cured_is_not_healed_on_the_monitors_old_word():
+    story = replay(Setup(pool="quick", rolling=LIVE, heals=True), [BEGIN, deploy("shut")])
+    cured = story.server_id(1)
+    for step in (deploy("earlier"), RERUN):
+        assert story.take(step).code is None
+    assert (serving(story), story.server_id(1)) == ([1, 2], cured)
+
+
+@pytest.mark.parametrize(("hold", "lift"), [(STOP, START), (member(1, protected=True), member(1, protected=False))])
+def test_a_canary_that_is_aborted_while_it_cannot_be_replaced_goes_afterwards(hold, lift):
+    steps = [BEGIN, deploy("good"), hold, deploy("earlier"), RERUN, lift, RERUN]
+    story = replay(Setup(rolling={**IN_PLACE, "canary": 1}), steps)
+    assert len({story.project.servers[story.server_id(slot)]["image_id"] for slot in (1, 2)}) == 1
+
+
+def test_a_good_version_replaces_members_that_have_all_failed_on_different_ones():
+    steps = [BEGIN, deploy("shut"), by_hand("delete", 2), deploy("good", trouble=("refuse", 4))]
+    story = replay(Setup(check="tcp", rolling=IN_PLACE), [*steps, {"do": "recover", "fresh": True}])
+    assert serving(story) == [1, 2]

@@ -19,7 +19,7 @@ from ..model.group import Group
 from ..model.plan import Amend, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect, Server, Snapshot
 from ..policy import put_back
-from ..policy.status import is_bounded, known_sick
+from ..policy.status import Service, is_bounded, known_sick, status_of
 from . import gate
 from .planning import plan_group
 from .wording import explain, is_explained
@@ -146,7 +146,12 @@ class Loop:
         self._looked += took
 
     def saved(self, group: Group) -> None:
-        self.context = self.context.with_group(group)
+        before, self.context = self.context, self.context.with_group(group)
+        for member in (it for it in before.world.staying if it.succession):
+            # Once it is replaced in its turn, the record no longer shows that it has never passed.
+            after = self.context.world.members.get(member.number)
+            if after and after.replacement and status_of(before, member).service is Service.DOWN:
+                self._memory.condemned |= known_sick(before, member)
 
     def started(self, writes: Sequence[Write]) -> None:
         self._tries.update(write.key for write in writes)

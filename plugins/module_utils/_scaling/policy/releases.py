@@ -165,7 +165,7 @@ def reported(group: Group) -> Group:
 
 
 def settle(context: Context) -> Group:
-    """The record without a release that is over. Members that a rollout passes over do not keep it open."""
+    """The record without a release that is over. Members that a rollout passes over keep only a way back open."""
     group, world = context.group, context.world
     if group.release is None or context.rolling is None or any(it.is_rolling for it in group.slots):
         return group
@@ -176,5 +176,6 @@ def settle(context: Context) -> Group:
             and all(runs_new_version(world, it) for it in world.staying)
         )
     else:
-        over = all(runs_new_version(world, it) or held(world, it, Act.REPLACE) for it in world.staying)
+        left = (it for it in world.staying if not runs_new_version(world, it))
+        over = all(held(world, it, Act.REPLACE) and not (group.returning and it.server) for it in left)
     return replace(group, release=None) if over else group

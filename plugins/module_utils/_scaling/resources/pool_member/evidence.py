@@ -11,6 +11,7 @@ from ...model.context import Context
 from ...model.traffic import Monitored
 from ...model.update import Route
 from ...model.world import Member, Turn, World
+from ...policy.status import was_sick
 from .model import FORMER, LOAD_BALANCERS, Entry, Pool, entries_of, others_entries, wanted_pools
 
 _PASSES = {"ONLINE": True, "DRAINING": True, "ERROR": False}
@@ -59,10 +60,11 @@ def _said(context: Context, member: Member, pool: Pool, entry: Entry) -> Monitor
 def seconds_to_go(context: Context, member: Member, pool: Pool, entry: Entry) -> float:
     """Until the monitor's word on an entry counts. It goes by the entry's age, whichever run has made it."""
     monitor, since = pool.monitor, entry.enabled_at or entry.created
-    if monitor is None or (entry.operating_status == "ERROR" and not entry.enabled_at):
+    maybe_cured = member.server.updated if member.server and was_sick(member) else 0
+    if monitor is None or (entry.operating_status == "ERROR" and not (entry.enabled_at or maybe_cured)):
         return 0
     if not _PASSES.get(entry.operating_status):
-        return max(since + monitor.seconds_to_pass - entry.seen, 0)
+        return max(max(since, maybe_cured) + monitor.seconds_to_pass - entry.seen, 0)
     until = since + monitor.seconds_to_fail(context.group.check)
     if member.update and member.update.route is Route.NETWORK and not member.update.undone:
         # Its security groups may have shut the monitor out. The server's new mark is written after them.
