@@ -74,8 +74,9 @@ def test_check_mode_plans_the_replacement_of_a_member_that_first_comes_back_on_i
     assert serving(story) == [2, 3]
 
 
-def test_a_start_gives_a_member_its_security_groups_back_before_it_insists_on_its_health():
-    story = replay(Setup(check="http", rolling=LIVE), [BEGIN, deploy("shut"), STOP])
+@pytest.mark.parametrize("evidence", [{"check": "http"}, {"pool": "quick"}])
+def test_a_start_gives_a_member_its_security_groups_back_before_it_insists_on_its_health(evidence):
+    story = replay(Setup(**evidence, rolling=LIVE), [BEGIN, deploy("shut"), STOP])
     assert story.take(deploy("earlier", power="running")).code is None
     assert serving(story) == [1, 2]
 
@@ -93,6 +94,11 @@ def test_a_canary_that_is_aborted_while_it_cannot_be_replaced_goes_afterwards(ho
     steps = [BEGIN, deploy("good"), hold, deploy("earlier"), RERUN, lift, RERUN]
     story = replay(Setup(rolling={**IN_PLACE, "canary": 1}), steps)
     assert len({story.project.servers[story.server_id(slot)]["image_id"] for slot in (1, 2)}) == 1
+
+
+def test_a_cure_that_was_cut_short_is_not_undone():
+    steps = [deploy("shut"), by_hand("delete", 2), SHRINK, deploy("earlier", kill=3), {"do": "recover", "fresh": True}]
+    assert serving(replay(Setup(check="tcp", rolling={**LIVE, "canary": 1}), [BEGIN, *steps])) == [1, 2]
 
 
 def test_a_good_version_replaces_members_that_have_all_failed_on_different_ones():

@@ -85,7 +85,8 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     if is_applied(world, member, update):
         return slot if stands else replace(slot, update=None)
     if update.route is not Route.RESIZE or holds_two_hosts(world, server, update):
-        return slot if stands else _undone(slot)
+        may_have_cured = update.route is Route.NETWORK and was_sick(member)
+        return slot if stands or may_have_cured else _undone(slot)
     if world.resize_has_begun(server, update):
         return slot
     # What an earlier run admitted but never began has to fit today's budget again.

@@ -160,4 +160,4 @@ class UpdateServer(OnServer):
             cloud.compute.put(path, {"server": {"description": self.description}})
         items = {**self.metadata, METADATA_KEY: str(self.mark)}
         cloud.compute.post(f"{path}/metadata", {"metadata": items}, repeatable=True)
-        return self.expected()
+        return Effect(patch={self.server.id: {**wanted, "updated": cloud.compute.now()}})
