@@ -96,6 +96,12 @@ def test_a_canary_that_is_aborted_while_it_cannot_be_replaced_goes_afterwards(ho
     assert len({story.project.servers[story.server_id(slot)]["image_id"] for slot in (1, 2)}) == 1
 
 
+def test_a_member_whose_roles_are_due_is_cured_before_it_has_to_pass_its_monitor():
+    steps = [deploy("shut"), deploy("good", hooks="added"), {"do": "recover", "fresh": False}]
+    setup = Setup(pool="quick", hooks=("added",), rolling={**LIVE, "canary": 1})
+    assert serving(replay(setup, [BEGIN, *steps])) == [1, 2]
+
+
 def test_a_cure_that_was_cut_short_is_not_undone():
     steps = [deploy("shut"), by_hand("delete", 2), SHRINK, deploy("earlier", kill=3), {"do": "recover", "fresh": True}]
     assert serving(replay(Setup(check="tcp", rolling={**LIVE, "canary": 1}), [BEGIN, *steps])) == [1, 2]

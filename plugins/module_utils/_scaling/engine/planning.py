@@ -42,7 +42,7 @@ def _rollout_of(context: Context) -> Rollout | None:
 
 def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> Plan:
     world, memory = context.world, context.memory
-    due, rehearsal = (rollout.left_to_it, rollout.rehearsal) if rollout else (frozenset(), None)
+    due, rehearsal = (rollout.going_down | rollout.may_cure, rollout.rehearsal) if rollout else (frozenset(), None)
     if world.group.refusal:  # they may well stay as they are
         due = frozenset()
     shared = () if context.intent.only_restores else world.kinds.of(Shared)

@@ -169,8 +169,9 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
         return
     configuring = steps.listed(steps.configure(context, site, server)) if not site.due or woken or unset else []
     if is_released(member) and not configuring:
+        who = f"The old server of {member.name}" if member.trial else member.name
         yield Notice(
-            f"{member.name} is not given traffic, because {unset}. Run the task that began its change again. Or make "
+            f"{who} is not given traffic, because {unset}. Run the task that began its change again. Or make "
             "sure that it works, and run with `skip_hooks: true`."
         )
         return

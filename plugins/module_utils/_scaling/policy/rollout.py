@@ -17,7 +17,7 @@ from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
 from . import advice, batches, put_back, routes, updates
 from .health import Health, probe_key
-from .holds import held, is_asleep, is_out
+from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
 from .status import Service, Status, Version, lacks_setup, status_of, why_not_serving
 
@@ -44,11 +44,6 @@ class Rollout:
     def going_down(self) -> frozenset[int]:
         """Those that are due and will restart, so that configuring them first would be wasted."""
         return frozenset(number for number in self.due if self._choices[number].route in (Route.RESIZE, Route.REPLACE))
-
-    @property
-    def left_to_it(self) -> frozenset[int]:
-        """Those for which the run does not insist on their health first. One that is started may need its cure."""
-        return self.going_down | {it for it in self.due if is_asleep(self._members[it]) and it in self.may_cure}
 
     @cached_property
     def may_cure(self) -> frozenset[int]:
