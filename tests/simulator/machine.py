@@ -149,6 +149,21 @@ class Fleet(RuleBasedStateMachine):
             self.play(meanwhile)
         self.play(then)
 
+    @rule(
+        drawn=any_change,
+        how=manner,
+        meanwhile=st.lists(st.one_of(by_hand, together(task, manner)), min_size=1, max_size=3),
+        then=together(
+            step("deploy", change=either("none", "earlier", "good")),
+            either({}, {"rollout": {}}, {"power": "running"}),
+            manner,
+        ),
+    )
+    def come_back_to_a_change(self, drawn, how, meanwhile, then):
+        self.play(drawn, how)
+        for each in (*meanwhile, then):
+            self.play(each)
+
     @rule(drawn=by_hand, then=next_task)
     def change_by_hand(self, drawn, then):
         self.play(drawn)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from . import hands, modules
 from .oracle import Oracle, require
-from .project import PORT, Project
+from .project import OK, PORT, SHUT, Project
 from .seam import NeverEnds, Trouble, Wire
 from .services import cinder, glance, neutron, nova, octavia
 from .story import User
@@ -130,6 +130,7 @@ class Simulation:
             slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()
             oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None
+        hidden = self._sick_and_stopped() if forecast else set()
         Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released"}
         try:
             result = modules.call(wire, module, options, check=check)
@@ -138,26 +139,39 @@ class Simulation:
         steps = ", ".join(" ".join(it) for it in result.plan)
         self.diary.append(f"    {module}{' --check' * check}: {result.code or 'ok'} {result.msg} [{steps}]")
         if forecast and not wire.troubled:
-            self._compare(forecast, result, options)
+            self._compare(forecast, result, options, hidden)
         return result
 
     _forecasts, _hook_lapses = False, 0
 
-    def _compare(self, forecast, result, options):
+    def _compare(self, forecast, result, options, hidden):
         refused = [it.code and not it.plan and "Nothing was changed" in it.msg for it in (forecast, result)]
         if any(refused):
             require(
                 forecast.code == result.code and not result.plan, 7, "only one of check mode and the run is refused"
             )
-        elif not result.code and not options["lifecycle"] and options["wait"] and self._is_foreseeable(result):
+        elif not result.code and not options["lifecycle"] and options["wait"] and self._is_foreseeable(result, hidden):
             require(not forecast.code, 7, "check mode fails, and the run does not")
             planned, done = Counter(forecast.plan), Counter(result.plan)
             require(
                 planned == done, 7, f"planned and not done: {planned - done}; done and not planned: {done - planned}"
             )
 
-    def _is_foreseeable(self, result):
-        """Check mode supposes that every new server finds a host and is well."""
+    def _sick_and_stopped(self):
+        stopped = (it for it in self.project.servers.values() if not it["on"])
+        sick = (
+            it for it in stopped if self.project.guest({**it, "on": True, "on_since": 0}) != OK or self._is_shut(it)
+        )
+        return {("start_server", f"web-{self.oracle.slot_of(it)}") for it in sick}
+
+    def _is_shut(self, server):
+        ports = (it for it in self.project.ports.values() if it["device_id"] == server["id"])
+        return any(self.project.security_groups[key] == SHUT for it in ports for key in it["security_groups"])
+
+    def _is_foreseeable(self, result, hidden):
+        """Check mode supposes that every server that it boots or starts finds a host and is well."""
+        if hidden & set(result.plan):
+            return False
         made = {target for action, target in result.plan}
         servers = (it for slot, found in self.oracle.members().items() if f"web-{slot}" in made for it in found)
         return not self.project.full_zones and all(

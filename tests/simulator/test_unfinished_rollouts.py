@@ -67,13 +67,6 @@ def test_a_sick_member_that_the_rollout_never_touched_does_not_block_the_way_bac
     assert len(serving(story)) == setup.size - 1
 
 
-def test_check_mode_plans_the_replacement_of_a_member_that_first_comes_back_on_its_own_version():
-    steps = [deploy("good"), by_hand("crash", 1), SHRINK, {"do": "terms", "rolling": IN_PLACE}, by_hand("delete", 3)]
-    story = replay(Setup(size=3, check="http", rolling={**IN_PLACE, "canary": 1}), [BEGIN, *steps])
-    assert story.take(deploy("none", rollout={}, check=True)).code is None
-    assert serving(story) == [2, 3]
-
-
 @pytest.mark.parametrize("evidence", [{"check": "http"}, {"pool": "quick"}])
 def test_a_start_gives_a_member_its_security_groups_back_before_it_insists_on_its_health(evidence):
     story = replay(Setup(**evidence, rolling=LIVE), [BEGIN, deploy("shut"), STOP])

@@ -17,8 +17,10 @@ def _free(prefix, used):
 
 
 def new_port(project, **fields):
-    address = _free("127.10", {it["fixed_ips"][0]["ip_address"] for it in project.ports.values()})
-    wanted = (fields.pop("fixed_ips", None) or [{}])[0].get("ip_address", address)
+    used = {it["fixed_ips"][0]["ip_address"] for it in project.ports.values()}
+    wanted = (fields.pop("fixed_ips", None) or [{}])[0].get("ip_address", _free("127.10", used))
+    if wanted in used:
+        raise ApiError(409, f"IP address {wanted} already allocated in subnet {SUBNET}")
     usual = {"network_id": PRIVATE, "device_id": "", "security_groups": [uuid(0, 1)], "mac_address": "fa:16:3e:0:0:1"}
     return project.add(project.ports, **usual | fields, fixed_ips=[{"ip_address": wanted, "subnet_id": SUBNET}])
 

@@ -70,18 +70,17 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> P
 def forecast(context: Context, ask: Ask | None = None) -> Plan:
     """The plan to its end, supposing that every step succeeds. `ask` puts answers into the run's memory."""
     plan = _plan_group(context, rollout := _rollout_of(context), ask)
-    if rollout is None or not plan.batches or plan.questions or plan.problems:
+    anew = bool(plan.writes) and _changes_who_is_due(context)
+    if not (plan.batches or anew) or plan.questions or plan.problems:
         return plan
     later, notices = _supposing(context, plan), list(plan.notices)
     ahead: list[Track] = []
-    if (number := rollout.rehearsal) is not None:  # its trial server goes before the first batch
+    if rollout and (number := rollout.rehearsal) is not None:  # its trial server goes before the first batch
         dropping = _viable(later, plan_slot(later, later.world.members[number], due=True), notices)
         ahead.append(Track(number, (Wait(On.OTHERS), *dropping), batch=1))
         later = _supposing(later, Plan(tuple(ahead)))
-    # The repairs that come first may mend some drift, or bring a member back on its earlier version.
-    refills = any(it.succession and it.succession.keeps for it in context.world.staying)
-    if context.rolling and (context.rolling.drifted or refills):
-        rollout = Rollout(later, context.rolling)
+    if (rollout := Rollout(later, context.rolling) if anew and context.rolling else rollout) is None:
+        return plan
     planners: dict[int, Planner] = {}
     batch_of: dict[int, int] = {}
     for index, batch in enumerate(rollout.schedule.batches, start=len(ahead) + 1):
@@ -93,7 +92,18 @@ def forecast(context: Context, ask: Ask | None = None) -> Plan:
     # It is in no batch, so it does not refuse the batches before it. A call for one batch ends before it.
     if not context.intent.one_batch and (problem := rollout.dead_end()):
         ahead.append(Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=False))))
-    return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices))
+    batches = tuple(batch.slots for batch in rollout.schedule.batches)
+    return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices), batches=batches)
+
+
+def _changes_who_is_due(context: Context) -> bool:
+    """Whether the work before the first batch may mend some drift, or leave a member on an earlier version."""
+    if context.rolling is None or context.memory.failed or context.memory.put_back:
+        return False
+    return context.rolling.drifted or any(
+        it.update or (not it.server and context.site(it, it.serving).recipe != context.group.recipe)
+        for it in context.world.staying
+    )
 
 
 def _change(context: Context, member: Member, change: Update | Replacement) -> Iterable[Item]:

@@ -25,7 +25,7 @@ from ..policy.health import Health, judge
 from ..policy.holds import Act, is_out
 from ..policy.status import was_sick
 from .slot import plan_slot, restore
-from .steps import configure, drain, each, join, require_free, serve, withdraw
+from .steps import configure, drain, each, join, publish, require_free, serve, withdraw
 
 
 def plan_member(context: Context, member: Member, *, due: bool, rehearse: bool) -> Items:
@@ -82,7 +82,8 @@ def update_member(context: Context, member: Member, server: Server, update: Upda
             yield from _check(context, site, server, "The resize was reverted.")
             yield from each(context, Machine, lambda it: it.end_resize(context, site, server, keep=True))
         yield from _change(context, site, change)
-        yield from serve(context, site._replace(planned=True))
+        joined = server.unconfirmed and context.group.check.by_pool  # for its check
+        yield from (publish if joined else serve)(context, site._replace(planned=True))
 
 
 def _change(context: Context, site: Site, change: Change) -> Items:

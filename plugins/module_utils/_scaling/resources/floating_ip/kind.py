@@ -193,7 +193,8 @@ def _secure(context: Context, site: Site, port: Port) -> Items:
     occupant = model.by_port(world).get(port.id)
     if occupant and address and occupant.id == address.id:
         return
-    if occupant and occupant != address_of(world, member):  # the slot's own is on its way back to the serving turn
+    # The slot's own is on its way back to the serving turn, and a trial address goes with the end of its surge.
+    if occupant and occupant not in (address_of(world, member), trial_address(member, site.turn)):
         yield Problem(
             f"{member.name}: its port holds the floating IP {occupant.name}, which is not this slot's. "
             "Detach that address."
