@@ -182,6 +182,7 @@ class Oracle:
         wish, own = self.staying.get(slot), self.own_server(slot) is server
         if wish is None and server["status"] == "SHUTOFF" and not (server.get("by_hand") or self.stopped):
             enough = server["id"] in self.dismissed or len(serving) >= self.floor(slot)
+            enough = enough or not project.would_serve({**server, "installed": True})
             require(enough, 11, f"web-{slot} was deleted in place of being started, and only {sorted(serving)} serve")
         if (
             wish is None

@@ -86,6 +86,12 @@ class Project:
             return SILENT
         return self.guest(server)
 
+    def would_serve(self, server):
+        """Once it is started."""
+        ports = (it for it in self.ports.values() if it["device_id"] == server["id"])
+        shut = any(self.security_groups[key] == SHUT for it in ports for key in it["security_groups"])
+        return not shut and self.guest({**server, "on": True, "on_since": 0}) == OK
+
     def guest(self, server):
         if not server["on"]:
             return SILENT

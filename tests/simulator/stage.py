@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from . import hands, modules
 from .oracle import Oracle, require
-from .project import OK, PORT, SHUT, Project
+from .project import PORT, Project
 from .seam import NeverEnds, Trouble, Wire
 from .services import cinder, glance, neutron, nova, octavia
 from .story import User
@@ -124,13 +124,13 @@ class Simulation:
     # The promises
 
     def _call(self, module, options, *, check=False):
-        oracle, wire = self.oracle, Wire(self.project, None) if check else self._wire
+        project, oracle, wire = self.project, self.oracle, Wire(self.project, None) if check else self._wire
         oracle.module, oracle.options, self._latest = module, options, (module, options)
         if options.get("state") in ("absent", "detached"):
             slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()
             oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None
-        hidden = self._sick_and_stopped() if forecast else set()
+        before = forecast and [{**it, "would_serve": project.would_serve(it)} for it in project.servers.values()]
         Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released"}
         try:
             result = modules.call(wire, module, options, check=check)
@@ -139,39 +139,31 @@ class Simulation:
         steps = ", ".join(" ".join(it) for it in result.plan)
         self.diary.append(f"    {module}{' --check' * check}: {result.code or 'ok'} {result.msg} [{steps}]")
         if forecast and not wire.troubled:
-            self._compare(forecast, result, options, hidden)
+            self._compare(forecast, result, options, before)
         return result
 
     _forecasts, _hook_lapses = False, 0
 
-    def _compare(self, forecast, result, options, hidden):
+    def _compare(self, forecast, result, options, before):
         refused = [it.code and not it.plan and "Nothing was changed" in it.msg for it in (forecast, result)]
         if any(refused):
             require(
                 forecast.code == result.code and not result.plan, 7, "only one of check mode and the run is refused"
             )
-        elif not result.code and not options["lifecycle"] and options["wait"] and self._is_foreseeable(result, hidden):
+        elif not result.code and not options["lifecycle"] and options["wait"] and self._is_foreseeable(result, before):
             require(not forecast.code, 7, "check mode fails, and the run does not")
             planned, done = Counter(forecast.plan), Counter(result.plan)
             require(
                 planned == done, 7, f"planned and not done: {planned - done}; done and not planned: {done - planned}"
             )
 
-    def _sick_and_stopped(self):
-        stopped = (it for it in self.project.servers.values() if not it["on"])
-        sick = (
-            it for it in stopped if self.project.guest({**it, "on": True, "on_since": 0}) != OK or self._is_shut(it)
-        )
-        return {("start_server", f"web-{self.oracle.slot_of(it)}") for it in sick}
-
-    def _is_shut(self, server):
-        ports = (it for it in self.project.ports.values() if it["device_id"] == server["id"])
-        return any(self.project.security_groups[key] == SHUT for it in ports for key in it["security_groups"])
-
-    def _is_foreseeable(self, result, hidden):
-        """Check mode supposes that every server that it boots or starts finds a host and is well."""
-        if hidden & set(result.plan):
-            return False
+    def _is_foreseeable(self, result, before):
+        """Check mode supposes that each server that it boots or starts comes up well, and that no move ends."""
+        for server in before:
+            started = ("start_server", f"web-{self.oracle.slot_of(server)}") in result.plan
+            landed = server["task"] == "migrating" != self.project.servers.get(server["id"], {}).get("task")
+            if landed or (started and not server["would_serve"]):
+                return False
         made = {target for action, target in result.plan}
         servers = (it for slot, found in self.oracle.members().items() if f"web-{slot}" in made for it in found)
         return not self.project.full_zones and all(
@@ -186,7 +178,7 @@ class Simulation:
             self.project.sleep(self._news_seconds + self.setup.grace)  # or the world would change between the two
         unserved, wishes, dismissed = self.oracle.unserved(), self.oracle.wishes, set(self.oracle.dismissed)
         at_rest = self.oracle.all_serve() and not self._wire.troubled
-        began, result = self.project.now, self.user.take(step)
+        began, failing, result = self.project.now, self._failing(), self.user.take(step)
         self._forecasts = False
         if self.oracle.wishes is wishes:
             self.oracle.dismissed = dismissed
@@ -204,8 +196,12 @@ class Simulation:
                 # No role could start its service again, and no check could tell whether the hook has stopped it.
                 left -= {it for it in left if any(f"web-{it} is not given traffic" in said for said in result.warnings)}
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
-        self._check_rerun(step, at_rest)
+        if not (self.setup.heals and self._failing() - failing):  # or the second run has news to heal by
+            self._check_rerun(step, at_rest)
         return result
+
+    def _failing(self):
+        return {key for key, it in self.project.entries.items() if it["operating_status"] == "ERROR"}
 
     def _check_rerun(self, step, at_rest):
         """Healing goes by the members' health, and autoscaling also by what is under way. A run changes both."""

@@ -104,3 +104,18 @@ def test_a_good_version_replaces_members_that_have_all_failed_on_different_ones(
     steps = [BEGIN, deploy("shut"), by_hand("delete", 2), deploy("good", trouble=("refuse", 4))]
     story = replay(Setup(check="tcp", rolling=IN_PLACE), [*steps, {"do": "recover", "fresh": True}])
     assert serving(story) == [1, 2]
+
+
+def test_a_resize_is_finished_if_the_new_terms_have_no_room_to_revert_it():
+    steps = [BEGIN, deploy("larger", kill=11, rollout={**LIVE, "rollback": True}), {"do": "recover", "fresh": True}]
+    assert serving(replay(Setup(hooks=("added",), rolling=SURGE), steps)) == [1, 2]
+
+
+def test_a_way_back_without_terms_of_its_own_surges_as_the_release_did():
+    release = deploy("good", rollout={**SURGE, "rollback": True}, trouble=("interrupt", 12))
+    assert serving(replay(Setup(floating_ip=True), [BEGIN, release, deploy("earlier", rollout={})])) == [1, 2]
+
+
+def test_a_start_with_a_smaller_size_keeps_the_stopped_member_if_no_later_version_answers():
+    steps = [BEGIN, deploy("shut"), {"do": "adjust", "by": 1}, STOP, {**START, "desired_capacity": 1}]
+    assert serving(replay(Setup(check="http", rolling=IN_PLACE), steps)) == [2]

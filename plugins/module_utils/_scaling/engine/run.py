@@ -17,7 +17,7 @@ from ..model.group import Group, Power, State
 from ..model.kinds import Kinds
 from ..model.outcome import Outcome
 from ..model.phases import Keeper, Recorder
-from ..model.plan import Plan, Problem, Question
+from ..model.plan import On, Plan, Problem, Question, Wait
 from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.world import World
@@ -95,7 +95,10 @@ class Run:
 
     def forecast(self) -> None:
         self._store.load()
-        if decided := self._decide():
+        if (decided := self._decide()) and _awaits_probes(*decided):  # the run would make them as it goes
+            survey(self._outside, decided[0])
+            decided = self._decide()
+        if decided:
             context, plan = decided
             self._memory.warnings += plan.notices
             step = history.record_step(self._store.group, context.group, self._kinds)
@@ -372,6 +375,11 @@ def _depends_on_health(context: Context) -> bool:
         if it.server
     )
     return any(changing)
+
+
+def _awaits_probes(context: Context, plan: Plan) -> bool:
+    waits = (it for track in plan.tracks for it in track.items if isinstance(it, Wait) and it.on is On.HEALTH)
+    return context.group.check.probes and not context.memory.probes and any(waits)
 
 
 def _touched(loop: Loop) -> list[str]:

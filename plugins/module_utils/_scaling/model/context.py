@@ -168,9 +168,12 @@ class Context:
     def rolling(self) -> RollingUpdate | None:
         """None unless this run is to replace outdated members."""
         group = self.group
-        rolling = rolling_for(group.rolling_update, self.intent.one_off_rollout) if self.intent.roll else None
-        if self.intent.roll and group.release and group.returning:
-            return replace(rolling or group.release.terms, canary=None, pause=0)
+        if not self.intent.roll:
+            return None
+        if group.release and group.returning:
+            terms = group.rolling_update or group.release.terms
+            return replace(rolling_for(terms, self.intent.one_off_rollout) or terms, canary=None, pause=0)
+        rolling = rolling_for(group.rolling_update, self.intent.one_off_rollout)
         if rolling and group.release and group.held:  # the hold may have come from one run's `rollout`
             return replace(rolling, canary=group.release.terms.canary)
         return rolling

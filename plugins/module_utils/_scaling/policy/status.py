@@ -19,7 +19,7 @@ from ..model.snapshot import Effect, Server
 from ..model.traffic import Witness
 from ..model.world import Member, Turn, World, per_world
 from .health import Health, Verdict, judge, passes_over_http
-from .holds import is_out
+from .holds import is_out, is_waking
 
 DIRECT = ""
 """The door that every server has: its own addresses."""
@@ -203,7 +203,8 @@ def _version_number(server: Server) -> int:
 
 @per_world
 def _first_version(world: World) -> int:
-    return min((_version_number(it.server) for it in world.staying if it.server and it.server.runs), default=0)
+    servers = (it.server for it in world.members.values() if it.server and (it.server.runs or is_waking(it)))
+    return min(map(_version_number, servers), default=0)
 
 
 def why_not_serving(context: Context, status: Status) -> str:

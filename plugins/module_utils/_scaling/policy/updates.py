@@ -12,6 +12,7 @@ from ..model.group import BootFailure, Group, Slot
 from ..model.snapshot import Server
 from ..model.update import ROUTES, Route, Update
 from ..model.world import Member, World
+from . import budget
 from .health import judge
 from .holds import Act, Hold, held, is_out
 from .routes import drift
@@ -85,13 +86,19 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     if is_applied(world, member, update):
         return slot if stands else replace(slot, update=None)
     if update.route is not Route.RESIZE or holds_two_hosts(world, server, update):
-        may_have_cured = update.route is Route.NETWORK and was_sick(member)
-        return slot if stands or may_have_cured else _undone(slot)
+        return slot if stands or _is_better_finished(context, member, update) else _undone(slot)
     if world.resize_has_begun(server, update):
         return slot
     # What an earlier run admitted but never began has to fit today's budget again.
     drained = member.handle in context.intent.released and held(world, member, Act.UPDATE) in (None, Hold.STOPPED)
     return slot if stands and drained and context.rolling else replace(slot, update=None)
+
+
+def _is_better_finished(context: Context, member: Member, update: Update) -> bool:
+    """Undoing it would cost service: it may have cured the member, or the budget has no room for a restart."""
+    if update.route is Route.RESIZE:
+        return budget.floor(context) == len(context.world.staying)
+    return update.route is Route.NETWORK and was_sick(member)
 
 
 def given_up(context: Context, slot: Slot) -> Group:
