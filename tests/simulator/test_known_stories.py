@@ -239,6 +239,11 @@ STORIES = {
         [by_hand("delete", 1), {"do": "adopt"}],
         [1, 2, 3],
     ),
+    "healing with a budget of 0, where one of two monitors fails all": (
+        Setup(pool="quick", rolling=SURGE),
+        [*TWO_POOLS, SHUT_OUT, {"do": "heal", "limit": "100%"}],
+        [1, 2],
+    ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],

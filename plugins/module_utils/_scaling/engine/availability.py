@@ -150,7 +150,7 @@ class _Tally:
         staying = self._context.world.staying
         alive = {it.number for it in staying if self._status(it).service >= Service.AILING}
         size = len(alive | {it.number for it in staying if it.succession or it.replacement})
-        return max(size - max(len(staying) - budget.floor(self._context), 1), 1)
+        return max(size - len(staying) + budget.floor(self._context), 1)
 
     def spend(self, status: Status) -> None:
         self._spent.add(status.member.number)
