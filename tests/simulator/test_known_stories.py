@@ -244,6 +244,27 @@ STORIES = {
         [*TWO_POOLS, SHUT_OUT, {"do": "heal", "limit": "100%"}],
         [1, 2],
     ),
+    "a smaller size and a good version, where no member answers": (
+        Setup(check="http", rolling={"max_unavailable": 2}),
+        [deploy("shut"), deploy("opened", desired_capacity=1)],
+        [1],
+    ),
+    "a way back from a pool whose monitor fails all": (
+        Setup(pool="slow"),
+        [
+            deploy("good", names=["other"]),
+            SHUT_OUT,
+            deploy("earlier"),
+            deploy("good"),
+            {"do": "group", "names": ["web"]},
+        ],
+        [1, 2],
+    ),
+    "a rollout that is refused once the roles of a new server have run": (
+        Setup(size=3, hooks=("added",), rolling=IN_PLACE),
+        [by_hand("stop", 1), by_hand("crash", 3), deploy("good"), deploy("dead")],
+        [2, 3],
+    ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],

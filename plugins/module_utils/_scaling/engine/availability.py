@@ -137,7 +137,7 @@ class _Tally:
         floor = self._floors[stays]
         least = Service.SERVING if reached else Service.READY
         if status.service is Service.UNTRIED:
-            least, floor = Service.UNTRIED, min(floor, 1)
+            least, floor = Service.UNTRIED, floor if stays else min(floor, 1)
         elif status.service is Service.AILING:
             least = Service.AILING
             floor = floor if is_released(status.member) else min(floor, self._floor_of_the_ailing)

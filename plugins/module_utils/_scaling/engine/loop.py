@@ -157,7 +157,8 @@ class Loop:
         self._tries.update(write.key for write in writes)
         for write in writes:
             member = self.context.world.members.get(write.label.track)
-            if member and (write.takes_down or member.trial):
+            goes = member and (member.replacement or member.update or not member.stays)  # and not only from a pool
+            if member and (member.trial or (write.takes_down and goes)):
                 self._memory.condemned |= known_sick(self.context, member)
         self._in_flight |= {write.label.track: write for write in writes}
 

@@ -239,14 +239,16 @@ class Run:
         if before.group.state is not State.PRESENT or (before.group.stopped and wanted.stopped):
             return None
         world = before.with_group(replace(before.group, power=Power.RUNNING))
-        if world is before and not any(
-            it.server and (is_waking(it) or status.lacks_traffic(world, it)) for it in world.staying
-        ):
+        intent = replace(self._request.intent, roll=False, only_restores=True)
+        owed = (it.server and (is_waking(it) or status.lacks_traffic(world, it)) for it in world.staying)
+        if world is before and not intent.configured and not any(owed):
             return None
-        context = Context(world, replace(self._request.intent, roll=False, only_restores=True), self._memory)
+        context = Context(world, intent, self._memory)
         with suppress(Refused):
+            if intent.configured:  # that the roles have run is noted in any case
+                context = context.with_group(world.group.with_slots(roster.assigned(context, list(world.group.slots))))
             context, plan = preflight.check(context, before.group, ask)
-            return (context, plan) if plan.writes else None
+            return (context, plan) if plan.writes or intent.configured else None
         return None
 
     def _observe(self, stored: Group | None) -> _Sight:

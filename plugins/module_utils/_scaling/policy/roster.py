@@ -31,9 +31,7 @@ from .status import (
 def reconcile(context: Context) -> Group:
     context = context.with_group(put_back.settle(context))
     context = context.with_group(scale_in.reconsidering_surplus(context))
-    slots = _with_zones(context.world, _resized(context, list(context.group.slots)))
-    for kind in context.world.kinds.of(Recorder):
-        slots = kind.assign(context, slots)
+    slots = assigned(context, _with_zones(context.world, _resized(context, list(context.group.slots))))
     slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
     group = replace(
         unproven.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
@@ -41,6 +39,12 @@ def reconcile(context: Context) -> Group:
     group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
     shrinks = group.held and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
+
+
+def assigned(context: Context, slots: list[Slot]) -> list[Slot]:
+    for kind in context.world.kinds.of(Recorder):
+        slots = kind.assign(context, slots)
+    return slots
 
 
 def settle(context: Context) -> Group:
@@ -118,10 +122,8 @@ def _with_zones(world: World, slots: list[Slot]) -> list[Slot]:
 
     staying = [slot for slot in slots if slot.stays]
     spread = sizing.spread(zones, [present_zone(slot) for slot in staying])
-    assigned = dict(zip((slot.number for slot in staying), spread, strict=True))
-    return [
-        replace(it, zone=assigned[it.number]) if assigned.get(it.number, it.zone) != it.zone else it for it in slots
-    ]
+    given = dict(zip((slot.number for slot in staying), spread, strict=True))
+    return [replace(it, zone=given[it.number]) if given.get(it.number, it.zone) != it.zone else it for it in slots]
 
 
 def _needs_its_trial(context: Context, member: Member) -> bool:
@@ -143,12 +145,10 @@ def _is_replaced_by_the_rollout(context: Context, member: Member) -> bool:
 def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     world, replacement = context.world, slot.replacement
     member = world.members.get(slot.number)
-    if replacement and not slot.stays:
-        return replace(slot, replacement=None)
     if not member or not replacement or not member.replacement:
         return slot
     drained = member.handle in context.intent.released
-    void = held(world, member, Act.REPLACE) in (Hold.STANDBY, Hold.GROUP_STOPPED, Hold.PROTECTED)
+    void = not slot.stays or held(world, member, Act.REPLACE) in (Hold.STANDBY, Hold.GROUP_STOPPED, Hold.PROTECTED)
     # A verdict grows old. A run that heals reaches it again if it still holds.
     void = void or (replacement.cause is Cause.HEAL and not drained)
     unavailable, surge = budget.budgets(budget.terms(context), len(world.staying))
