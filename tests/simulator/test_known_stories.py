@@ -265,6 +265,11 @@ STORIES = {
         [by_hand("stop", 1), by_hand("crash", 3), deploy("good"), deploy("dead")],
         [2, 3],
     ),
+    "a rollout beside a standby, where one of two monitors fails all": (
+        Setup(size=3, pool="quick", rolling=IN_PLACE),
+        [*TWO_POOLS, SHUT_OUT, {"do": "member", "slots": [1], "standby": True}, deploy("good")],
+        [2, 3],
+    ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],

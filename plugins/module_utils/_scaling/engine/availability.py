@@ -21,7 +21,7 @@ from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
 from ..policy.holds import Act, held, is_waking
-from ..policy.status import Service, Status, is_bounded, is_released, status_of, why_not_serving
+from ..policy.status import Service, Status, is_bounded, status_of, why_not_serving
 
 _NAMED = 5
 
@@ -135,22 +135,10 @@ class _Tally:
         """How many more would have to do as well as this one. If it gets no traffic, it is enough that they could."""
         stays, reached = status.member.stays, status.is_reached or is_waking(status.member)
         floor = self._floors[stays]
-        least = Service.SERVING if reached else Service.READY
-        if status.service is Service.UNTRIED:
-            least, floor = Service.UNTRIED, floor if stays else min(floor, 1)
-        elif status.service is Service.AILING:
-            least = Service.AILING
-            floor = floor if is_released(status.member) else min(floor, self._floor_of_the_ailing)
+        well = Service.SERVING if reached else Service.READY
+        least = status.service if Service.DOWN < status.service <= Service.AILING else well
         others = sum(count for it, count in self._counts.items() if it[0] >= least and it[1] >= reached)
         return floor - others + (stays and status.service >= least)
-
-    @cached_property
-    def _floor_of_the_ailing(self) -> int:
-        """What is down for good must not keep them from being healed. But they go in turn, and never the last."""
-        staying = self._context.world.staying
-        alive = {it.number for it in staying if self._status(it).service >= Service.AILING}
-        size = len(alive | {it.number for it in staying if it.succession or it.replacement})
-        return max(size - len(staying) + budget.floor(self._context), 1)
 
     def spend(self, status: Status) -> None:
         self._spent.add(status.member.number)

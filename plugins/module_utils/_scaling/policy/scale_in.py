@@ -92,8 +92,8 @@ def _candidate(context: Context, status: Status, slot: Slot) -> sizing.Candidate
 def _within_floor(context: Context, going: list[Status], staying: list[Status]) -> list[Status]:
     """Those that may go, the first ones first."""
     floor = budget.floor_of_scale_in(context) if going else 0
-    for least, needed in ((Service.UNSURE, floor), (Service.AILING, min(floor, 1)), (Service.UNTRIED, min(floor, 1))):
-        lack = needed - sum(_outlook(context, it) >= least for it in staying)
+    for least in (Service.UNSURE, Service.AILING, Service.UNTRIED):
+        lack = floor - sum(_outlook(context, it) >= least for it in staying)
         kept = [it for it in reversed(going) if _outlook(context, it) >= least][: max(lack, 0)]
         numbers = {it.member.number for it in kept}
         going, staying = [it for it in going if it.member.number not in numbers], [*staying, *kept]
