@@ -11,7 +11,7 @@ AUTO, CANARY = {**IN_PLACE, "method": "auto"}, {**IN_PLACE, "canary": 1}
 STORIES = {
     "a refill on its own version, and a retry": (
         Setup(size=3, check="http", rolling=CANARY),
-        [deploy("good"), by_hand("crash", 1), SHRINK, {"do": "terms", "rolling": IN_PLACE}, by_hand("delete", 3)],
+        [deploy("good"), by_hand("sicken", 1), SHRINK, {"do": "terms", "rolling": IN_PLACE}, by_hand("delete", 3)],
         deploy("none", rollout={}),
     ),
     "a refill on the stable version, which becomes the canary": (

@@ -119,3 +119,23 @@ def test_a_way_back_without_terms_of_its_own_surges_as_the_release_did():
 def test_a_start_with_a_smaller_size_keeps_the_stopped_member_if_no_later_version_answers():
     steps = [BEGIN, deploy("shut"), {"do": "adjust", "by": 1}, STOP, {**START, "desired_capacity": 1}]
     assert serving(replay(Setup(check="http", rolling=IN_PLACE), steps)) == [2]
+
+
+def test_an_aborted_canary_holds_no_later_version_back():
+    steps = [deploy("good", rollout={"canary": 1}), member(1, protected=True), deploy("earlier"), deploy("good")]
+    steps += [{"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL]
+    assert serving(replay(Setup(size=3, check="http"), [BEGIN, *steps])) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("evidence", "kill"), [({"check": "http"}, 3), ({"pool": "quick"}, 5)])
+def test_a_resize_that_does_not_serve_is_reverted_with_a_budget_of_0(evidence, kill):
+    steps = [BEGIN, deploy("starved", kill, rollout=LIVE), {"do": "by_hand", "action": "wait"}]
+    story = replay(Setup(**evidence, rolling=SURGE), steps)
+    assert story.take(deploy("earlier")).code is None
+    assert serving(story) == [1, 2]
+
+
+def test_a_host_that_fails_says_nothing_against_a_version_that_has_served():
+    steps = [member(3, protected=True), deploy("good"), by_hand("crash", 1), member(1, state="absent")]
+    story = replay(Setup(size=3, check="http", rolling=IN_PLACE), [BEGIN, *steps, member(3, protected=False)])
+    assert story.take(RERUN).code is None

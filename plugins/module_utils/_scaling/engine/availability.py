@@ -100,6 +100,8 @@ class _Tally:
             return None
         if is_waking(member) and not member.stays:  # it may be the only one that comes up well
             return self._status(member) if takes_down(items) else None
+        if member.update and member.update.undone and not self._status(member).is_reached:
+            return None  # it is out of service already, and this is its way back
         effects = []
         for item in items:
             if isinstance(item, Wait) and item.takes_down:

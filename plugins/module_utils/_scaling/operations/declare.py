@@ -60,6 +60,8 @@ class Declaration:
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
             settings.checked(rolling)
             group = self._with_former_recipes(before.with_group(group))
+        elif before.group.returning and not group.returning:  # the terms of an aborted release bind no later version
+            group = replace(group, release=None)
         if not (group.held and only_scales(self._options)):
             group = releases.declared(before.with_group(group), rolling, before.group.source)
         if warning := releases.without_effect(before.with_group(group), rolling):

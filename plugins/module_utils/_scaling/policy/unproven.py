@@ -54,7 +54,7 @@ def _failure(context: Context, member: Member, slot: Slot) -> str | None:
         gone = _vanished(context).get(member.number) if slot.is_rolling else None
         return _NEVER_SERVED if gone and gone[1].key == group.spec.digest else None
     # On a way back, members have the version from long before, and their troubles are their own.
-    given = is_on_probation(member) or (not is_surplus(slot) and server.created >= group.source.since)
+    given = is_on_probation(member) or (server.runs and not is_surplus(slot) and server.created >= group.source.since)
     if not (given and runs_new_version(context.world, member)) or was_sick(member):
         return None
     if verdict := speaks_against_it(context, member, member.serving):

@@ -16,7 +16,7 @@ from . import budget
 from .health import judge
 from .holds import Act, Hold, held, is_out
 from .routes import drift
-from .status import lacks_traffic, was_sick
+from .status import Service, lacks_traffic, status_of, was_sick
 
 
 def is_applied(world: World, member: Member, update: Update) -> bool:
@@ -97,7 +97,9 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
 def _is_better_finished(context: Context, member: Member, update: Update) -> bool:
     """Undoing it would cost service: it may have cured the member, or the budget has no room for a restart."""
     if update.route is Route.RESIZE:
-        return budget.floor(context) == len(context.world.staying)
+        status = status_of(context, member)
+        serves = status.is_reached and status.service > Service.DOWN
+        return serves and budget.floor(context) == len(context.world.staying)
     return update.route is Route.NETWORK and was_sick(member)
 
 
