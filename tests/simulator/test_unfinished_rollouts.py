@@ -106,8 +106,10 @@ def test_a_good_version_replaces_members_that_have_all_failed_on_different_ones(
     assert serving(story) == [1, 2]
 
 
-def test_a_resize_is_finished_if_the_new_terms_have_no_room_to_revert_it():
-    steps = [BEGIN, deploy("larger", kill=11, rollout={**LIVE, "rollback": True}), {"do": "recover", "fresh": True}]
+@pytest.mark.parametrize("meanwhile", [[], [by_hand("lock", 2), SHRINK]])
+def test_a_resize_is_finished_if_the_new_terms_have_no_room_to_revert_it(meanwhile):
+    resize = deploy("larger", kill=11, rollout={**LIVE, "rollback": True})
+    steps = [BEGIN, resize, *meanwhile, {"do": "recover", "fresh": True}]
     assert serving(replay(Setup(hooks=("added",), rolling=SURGE), steps)) == [1, 2]
 
 

@@ -78,6 +78,8 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
         return replace(slot, update=None)
     if is_out(world, member) and holds_two_hosts(world, server, update):  # it can pass no check
         return _undone(slot)
+    if update.undone and server.unconfirmed and _is_better_finished(context, member, update):
+        return replace(slot, update=replace(update, undone=False))
     if not context.intent.roll or update.undone:
         return slot
     stands = world.group.recipes[update.to].spec.server_digest == world.group.spec.server_digest
