@@ -46,6 +46,7 @@ bugfixes:
   - A member that was unhealthy before a live update or a resize no longer causes a rollback.
   - On a change of pools, members join the new one before they are drained from the old.
   - An abort of a canary that is stopped, protected or on standby goes on once that ends.
+  - Check mode lists the replacements that follow a refill or a half-done resize.
   - A scale-in that leaves only the canary no longer promotes it.
   - A standby or a removal by name of the last member that serves waits for those that the run is bringing back.
   - A start with a smaller size removes nobody until enough of the members that stay serve.

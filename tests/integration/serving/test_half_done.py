@@ -111,6 +111,20 @@ def test_a_trial_server_stays_while_the_old_one_needs_roles_that_the_task_lacks(
     assert_answered_by(balancer, trial)
 
 
+@pytest.mark.more
+def test_a_replacement_on_request_surges_through_the_roles_and_loses_no_request(project):
+    balancer, terms = project.balancer(), {"max_unavailable": 0, "max_surge": 1}
+    with_roles(project, "scaling_group", **plain(1, health_check=HTTP, load_balancers=[DRAINED], rolling_update=terms))
+    old = ids(project)["web-1"]
+
+    with balancer.load() as load:
+        with_roles(project, "scaling_group_member", group="web", members=[old], state="replaced")
+
+    (new,) = (it["id"] for it in project.servers())
+    assert (new != old, load.lost) == (True, [])
+    assert_answered_by(balancer, new)
+
+
 def migrate_in_the_drain(project, wait_until, server_id):
     """The rollout finds its member busy once the drain is over, and ends."""
     slow = {"migrate_seconds": 600}
