@@ -270,6 +270,16 @@ STORIES = {
         [*TWO_POOLS, SHUT_OUT, {"do": "member", "slots": [1], "standby": True}, deploy("good")],
         [2, 3],
     ),
+    "a scale-in that changes its choice, where one of two monitors fails all": (
+        Setup(pool="slow", rolling={"max_unavailable": 1, "max_surge": 1, "rollback": True}),
+        [
+            deploy("sick", names=["web", "other"]),
+            SHUT_OUT,
+            {"do": "group", "desired_capacity": 1, "trouble": ("refuse", 4)},
+            deploy("good"),
+        ],
+        [1, 2],
+    ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],

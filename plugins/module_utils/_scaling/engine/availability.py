@@ -139,7 +139,8 @@ class _Tally:
         floor = self._floors[stays]
         well = Service.SERVING if reached else Service.READY
         least = status.service if Service.DOWN < status.service <= Service.AILING else well
-        others = sum(count for it, count in self._counts.items() if it[0] >= least and it[1] >= reached)
+        as_good = (it for it in self._counts if it[0] >= least and it[1] >= reached and it[0] is not Service.UNSURE)
+        others = sum(self._counts[it] for it in as_good)
         return floor - others + (stays and status.service >= least)
 
     def spend(self, status: Status) -> None:
