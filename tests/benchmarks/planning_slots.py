@@ -16,30 +16,32 @@ from .rig import print_table
 SIZES, RUNS = (1_000, 10_000), 5
 
 
-def measure(slots: int) -> dict[str, float]:
+def cases(slots: int) -> dict[str, tuple]:
     running = members(slots)
-    cases = {
+    return {
         "No change": (group(slots), running),
         "From 0": (replace(group(0), desired_capacity=slots, availability_zones=("a", "b", "c")), []),
         "To half": (group(slots, desired_capacity=slots // 2), running),
         "A rollout, one at a time": (group(slots, NEW, rolling_update=RollingUpdate()), running),
     }
-    medians = {}
-    for name, (wanted, resources) in cases.items():
-        times = []
-        for _ in range(RUNS):
-            gc.collect()  # a module starts with no garbage either
-            started = time.process_time()
-            planned(context(wanted, resources))
-            times.append(time.process_time() - started)
-        medians[name] = statistics.median(times)
-    return medians
+
+
+def seconds(wanted, resources) -> float:
+    gc.collect()  # a module starts with no garbage either
+    started = time.process_time()
+    planned(context(wanted, resources))
+    return time.process_time() - started
 
 
 def main() -> None:
     collect_rarely()
-    few, many = map(measure, SIZES)
-    rows = [[name, f"{few[name]:.2f}", f"{many[name]:.2f}", f"{many[name] / few[name]:.1f}"] for name in few]
+    small, large = map(cases, SIZES)
+    rows = []
+    for name in small:
+        # The sizes take turns, since a shared machine's speed drifts by more than their ratio may.
+        rounds = [(seconds(*small[name]), seconds(*large[name])) for _ in range(RUNS)]
+        few, many = map(statistics.median, zip(*rounds, strict=True))
+        rows.append([name, f"{few:.2f}", f"{many:.2f}", f"{many / few:.1f}"])
     print_table(["Seconds of CPU", *(f"{size:,} slots" for size in SIZES), "Ratio"], rows)
 
 
