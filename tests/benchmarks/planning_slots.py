@@ -26,7 +26,7 @@ def cases(slots: int) -> dict[str, tuple]:
     }
 
 
-def seconds(wanted, resources) -> float:
+def seconds(wanted: object, resources: list) -> float:
     gc.collect()  # a module starts with no garbage either
     started = time.process_time()
     planned(context(wanted, resources))
