@@ -280,6 +280,17 @@ STORIES = {
         ],
         [1, 2],
     ),
+    "a scale-in that was cut short, whose sick member keeps only its floating IP": (
+        Setup(pool="slow", floating_ip=True),
+        [
+            *TWO_POOLS,
+            SHUT_OUT,
+            by_hand("sicken", 1),
+            {"do": "group", "desired_capacity": 1, "trouble": ("refuse", 4)},
+            AGAIN,
+        ],
+        [2],
+    ),
     "healing when the image of the member's version is gone": (
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],

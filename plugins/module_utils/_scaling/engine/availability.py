@@ -21,7 +21,7 @@ from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
 from ..policy.holds import Act, held, is_waking
-from ..policy.status import Service, Status, is_bounded, status_of, why_not_serving
+from ..policy.status import Reach, Service, Status, is_bounded, status_of, why_not_serving
 
 _NAMED = 5
 
@@ -122,12 +122,12 @@ class _Tally:
         return None
 
     @cached_property
-    def _counts(self) -> Counter[tuple[Service, bool]]:
-        return Counter((it.service, it.is_reached) for it in map(self._status, self._context.world.staying))
+    def _counts(self) -> Counter[tuple[Service, Reach]]:
+        return Counter((it.service, it.reach) for it in map(self._status, self._context.world.staying))
 
     @property
     def serving(self) -> int:
-        return self._counts[Service.SERVING, True]
+        return self._counts[Service.SERVING, Reach.EVERY_DOOR]
 
     @cached_property
     def _floors(self) -> tuple[int, int]:
@@ -139,14 +139,16 @@ class _Tally:
         floor = self._floors[stays]
         well = Service.SERVING if reached else Service.READY
         least = status.service if Service.DOWN < status.service <= Service.AILING else well
-        as_good = (it for it in self._counts if it[0] >= least and it[1] >= reached and it[0] is not Service.UNSURE)
+        as_good = (
+            it for it in self._counts if it[0] >= least and it[1] >= status.reach and it[0] is not Service.UNSURE
+        )
         others = sum(self._counts[it] for it in as_good)
         return floor - others + (stays and status.service >= least)
 
     def spend(self, status: Status) -> None:
         self._spent.add(status.member.number)
         if status.member.stays:
-            self._counts[status.service, status.is_reached] -= 1
+            self._counts[status.service, status.reach] -= 1
 
     def pending(self) -> dict[int, Wait]:
         """By slot: the wait for a verdict that may yet make room."""

@@ -40,6 +40,14 @@ class Service(IntEnum):
     """Nothing that is known speaks against it."""
 
 
+class Reach(IntEnum):
+    """By which of a member's doors clients' requests may be getting an answer."""
+
+    NO_DOOR = auto()
+    SOME_DOORS = auto()
+    EVERY_DOOR = auto()
+
+
 class Version(Enum):
     WANTED = auto()
     STABLE = auto()
@@ -79,6 +87,12 @@ class Status:
     def is_reached(self) -> bool:
         """Whether clients' requests may be getting to it at all."""
         return len(self.doors) == 1 or any(door != DIRECT for door, turn in self.paths)
+
+    @property
+    def reach(self) -> Reach:
+        if self.doors.keys() <= {door for door, turn in self.paths}:
+            return Reach.EVERY_DOOR
+        return Reach.SOME_DOORS if self.is_reached else Reach.NO_DOOR
 
     def carries(self, turn: Turn) -> bool:
         """Whether clients may be getting answers from that turn's server, other than by its own addresses."""
