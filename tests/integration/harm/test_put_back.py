@@ -93,13 +93,13 @@ def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
     first = ids(project)
     assert {it["name"]: it["id"] for it in result["pending"]["added"]} == first
 
-    failure(project, "scaling_group", **roll)
+    failure(project, "scaling_group", **roll, skip_hooks=True)
     assert ids(project) != first
     assert images(project) == {"web-1": "cirros"}
     assert_refused(project, "scaling_group", "not in this cloud", "`rollout", **roll)
 
     project.faults()
-    project.module("scaling_group", **roll, rollout={})
+    project.module("scaling_group", **roll, rollout={}, skip_hooks=True)
     assert (images(project), counts(project)) == ({"web-1": "cirros-next"}, {"servers": 1, "ports": 1, "records": 1})
 
 
