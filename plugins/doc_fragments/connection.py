@@ -47,15 +47,15 @@ options:
     type: str
     aliases: [key]
   api_timeout:
-    description: Seconds to wait for the reply to one request. It is 60 unless the cloud's configuration sets it.
-    type: int
+    description: How long to wait for the reply to one request. It is 60 s unless the cloud's configuration sets it.
+    type: raw
   wait:
     description: With V(false) the last wait is skipped. A wait that safety or a later step needs never is.
     type: bool
     default: true
   timeout:
-    description: Seconds that each single wait may take. It does not bound the whole run.
-    type: int
+    description: How long each single wait may take, such as V(600) or V(10m). It does not bound the whole run.
+    type: raw
     default: 600
   sdk_log_path:
     description: A file to which a line is added for each request. It never holds the bodies of requests.
@@ -65,6 +65,8 @@ options:
     type: str
     choices: [INFO, DEBUG]
     default: INFO
+notes:
+  - Every duration is seconds, or text such as V(90s), V(5m), V(12h) or V(30d). A choice may be written in any case.
 requirements:
   - Python 3.11 or newer
   - openstacksdk 1.5 or newer

@@ -39,9 +39,9 @@ options:
     type: int
   cooldown:
     description:
-      - If this adjustment changes the size, later ones are skipped for this many seconds, by the cloud's clock.
+      - If this adjustment changes the size, later ones are skipped for this long, such as V(5m), by the cloud's clock.
       - A skipped adjustment is dropped, not queued.
-    type: int
+    type: raw
     default: 0
   ignore_cooldown:
     description: Apply this adjustment even during a cooldown.
@@ -57,7 +57,7 @@ EXAMPLES = r"""
   flotilla.openstack.scaling_adjustment:
     group: web
     adjustment: 2
-    cooldown: 300
+    cooldown: 5m
 
 - name: Grow by half, once for this alert
   flotilla.openstack.scaling_adjustment:
@@ -138,6 +138,7 @@ plan:
 
 from ..module_utils._ansible import scaling_options, scaling_tasks
 from ..module_utils._ansible.runner import run_module
+from ..module_utils._ansible.spelling import duration
 
 OPTIONS = {
     "group": {"type": "str", "required": True},
@@ -148,7 +149,7 @@ OPTIONS = {
         "default": "change_in_capacity",
     },
     "min_adjustment_step": {"type": "int"},
-    "cooldown": {"type": "int", "default": 0},
+    "cooldown": duration(0),
     "ignore_cooldown": {"type": "bool", "default": False},
     "request_id": {"type": "str"},
     **scaling_options.LIFECYCLE,

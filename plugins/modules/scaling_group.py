@@ -94,8 +94,8 @@ options:
         description: The name or id of a zone that exists. By default the stored one.
         type: str
       ttl:
-        description: The seconds for which clients may keep an answer.
-        type: int
+        description: The duration for which clients may keep an answer.
+        type: raw
         default: 60
       ptr:
         description: Also set the reverse record of each floating IP. It needs O(floating_ip).
@@ -206,7 +206,7 @@ options:
         aliases: [protocol_port]
       drain_seconds:
         description: How long open requests get to finish once a server is disabled in the pool. At most 3600.
-        type: int
+        type: raw
         default: 30
       weight:
         description: Each member's share of the traffic, from 0 to 256. The provider C(ovn) ignores it.
@@ -243,8 +243,8 @@ options:
           - Such a server takes over the floating IP only once it has passed the health check. By default 0.
         type: raw
       pause:
-        description: Seconds to wait between batches. Health is checked again afterwards. By default 0.
-        type: int
+        description: The duration of a wait between batches. Health is checked again afterwards. By default 0.
+        type: raw
       canary:
         description:
           - Stop once this many members, or this percentage, run the new version. New members then get the stable one.
@@ -283,7 +283,7 @@ options:
         type: raw
       pause:
         description: As O(rolling_update.pause).
-        type: int
+        type: raw
       canary:
         description: As O(rolling_update.canary).
         type: raw
@@ -311,16 +311,16 @@ options:
         description:
           - V(status) wants ACTIVE. V(tcp) also wants a connection, and V(http) and V(https) an answer of 2xx or 3xx.
           - V(load_balancer) sends no probe, and asks the monitors of the pools in O(load_balancers).
+          - Left out, it is V(http) if there is a O(health_check.path), and V(https) if there is an option for that or
+            the port is 443. Otherwise nothing is probed. An option that the type has no use for is refused.
         type: str
         choices: [status, tcp, http, https, load_balancer]
-        default: status
       port:
         description: The port to probe. Required for V(tcp); by default 80 for V(http) and 443 for V(https).
         type: int
       path:
-        description: The path to request.
+        description: The path to request. By default V(/).
         type: str
-        default: /
       server_name:
         description: For V(https), the host name to ask for. By default the member's address.
         type: str
@@ -333,16 +333,16 @@ options:
         type: bool
         default: false
       grace_period:
-        description: Seconds after its boot, or its hook, in which a server that fails is still starting.
-        type: int
+        description: The duration after its boot, or its hook, in which a server that fails is still starting.
+        type: raw
         default: 120
       interval:
-        description: Seconds between probes.
-        type: int
+        description: The duration between probes.
+        type: raw
         default: 2
       timeout:
-        description: Seconds that one probe may take.
-        type: int
+        description: The duration that one probe may take.
+        type: raw
         default: 3
       unhealthy_threshold:
         description: How many probes in a row must fail. At least 2.
@@ -391,12 +391,12 @@ options:
         type: raw
         default: 10
       warmup:
-        description: Seconds after its boot in which a member counts as capacity on its way.
-        type: int
+        description: The duration after its boot in which a member counts as capacity on its way.
+        type: raw
         default: 120
       scale_in_after:
-        description: Seconds for which the load must have stayed low before the group shrinks.
-        type: int
+        description: The duration for which the load must have stayed low before the group shrinks.
+        type: raw
         default: 300
       schedules:
         description: Narrower bounds for certain hours.

@@ -52,8 +52,8 @@ options:
         description: A file with the certificates to trust, in place of the system's.
         type: path
       timeout:
-        description: Seconds to wait for the answers.
-        type: int
+        description: How long to wait for the answers, in seconds or as text such as V(30s).
+        type: raw
         default: 10
   values:
     description: Numbers from any other source, by the name of their target. Each is used in place of its query.
@@ -161,6 +161,7 @@ plan:
 
 from ..module_utils._ansible import scaling_options, scaling_tasks
 from ..module_utils._ansible.runner import run_module
+from ..module_utils._ansible.spelling import duration
 
 OPTIONS = {
     "group": {"type": "str", "required": True},
@@ -172,7 +173,7 @@ OPTIONS = {
             "username": {"type": "str"},
             "password": {"type": "str", "no_log": True},
             "ca_cert": {"type": "path"},
-            "timeout": {"type": "int", "default": 10},
+            "timeout": duration(10),
         },
     },
     "values": {"type": "dict"},

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._ansible import launch_config_tasks, scaling_tasks
 from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.runner import Call
+from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.spelling import respelt
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import FlotillaError
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.report import Report
 
@@ -27,9 +28,10 @@ class Result:
 
 def call(wire, module, options, *, check=False):
     spec = import_module(f"ansible_collections.flotilla.openstack.plugins.modules.{module}").OPTIONS
-    task = Call({"wait": True, "timeout": TIMEOUT, **_filled(spec, options)}, check, Report())
+    task = Call({"wait": True, "timeout": TIMEOUT}, check, Report())
     task.cloud, code, message, before = SimulatedCloud(wire, read_only=check), None, "", len(wire.writes)
     try:
+        task.params |= _filled(spec, respelt(spec, options))
         if module == "launch_config":
             launch_config_tasks.launch_config(task)
         else:

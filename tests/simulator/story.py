@@ -77,8 +77,9 @@ class User:
         disk |= {"data_volumes": [{"name": "data", "size": 1}]} if setup.volumes == "data" else {}
         usual = {"flavor": "m1.tiny", "network": "private", "security_groups": ["open"]}
         self.recipes = [{"image": stage.image("good"), **usual, **disk}]
-        pace = {"grace_period": setup.grace, "interval": 1 if setup.brisk else 5, "unhealthy_threshold": 2}
-        self.health_check = {"type": setup.check, **pace, **({"port": PORT} if setup.check in ("tcp", "http") else {})}
+        pace = {"grace_period": setup.grace, "interval": 1 if setup.brisk else 5}
+        probe = {"port": PORT, "unhealthy_threshold": 2} if setup.check in ("tcp", "http") else {}
+        self.health_check = {"type": setup.check, **pace, **probe}
 
     def begin(self):
         setup = self.setup

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.errors import InvalidInput
+from .spelling import duration
 
 OPTIONS: dict[str, Any] = {
     "cloud": {"type": "raw"},
@@ -21,9 +22,9 @@ OPTIONS: dict[str, Any] = {
     "ca_cert": {"type": "str", "aliases": ["cacert"]},
     "client_cert": {"type": "str", "aliases": ["cert"]},
     "client_key": {"type": "str", "no_log": True, "aliases": ["key"]},
-    "api_timeout": {"type": "int"},
+    "api_timeout": duration(),
     "wait": {"type": "bool", "default": True},
-    "timeout": {"type": "int", "default": 600},
+    "timeout": duration(600),
     "sdk_log_path": {"type": "str"},
     "sdk_log_level": {"type": "str", "choices": ["INFO", "DEBUG"], "default": "INFO"},
 }

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from .spelling import duration
+
 RECIPE: dict[str, Any] = {
     "image": {"type": "str"},
     "image_exclude": {"type": "str"},
@@ -69,7 +71,7 @@ LIFECYCLE: dict[str, Any] = {
 ROLLOUT: dict[str, Any] = {
     "max_unavailable": {"type": "raw"},
     "max_surge": {"type": "raw"},
-    "pause": {"type": "int"},
+    "pause": duration(),
     "canary": {"type": "raw"},
     "rollback": {"type": "bool"},
     "method": {"type": "str", "choices": ["replace", "auto"]},
@@ -89,7 +91,7 @@ SETTINGS: dict[str, Any] = {
         retain={"type": "bool", "default": False},
         nat_destination={"type": "str"},
     ),
-    "dns": _setting(zone={"type": "str"}, ttl={"type": "int", "default": 60}, ptr={"type": "bool", "default": False}),
+    "dns": _setting(zone={"type": "str"}, ttl=duration(60), ptr={"type": "bool", "default": False}),
     "fixed_ips": {"type": "dict"},
     "power": {"type": "str", "choices": ["running", "stopped"]},
     "security_group_rules": {
@@ -119,7 +121,7 @@ SETTINGS: dict[str, Any] = {
         "options": {
             "pool": {"type": "str", "required": True},
             "port": {"type": "int", "required": True, "aliases": ["protocol_port"]},
-            "drain_seconds": {"type": "int", "default": 30},
+            "drain_seconds": duration(30),
             "weight": {"type": "int", "default": 1},
             "subnet": {"type": "str"},
         },
@@ -127,15 +129,15 @@ SETTINGS: dict[str, Any] = {
     "termination_policy": {"type": "str", "choices": ["newest", "oldest"]},
     "rolling_update": _setting(**ROLLOUT),
     "health_check": _setting(
-        type={"type": "str", "choices": ["status", "tcp", "http", "https", "load_balancer"], "default": "status"},
+        type={"type": "str", "choices": ["status", "tcp", "http", "https", "load_balancer"]},
         port={"type": "int"},
-        path={"type": "str", "default": "/"},
+        path={"type": "str"},
         server_name={"type": "str"},
         validate_certs={"type": "bool", "default": False},
         use_fixed_ip={"type": "bool", "default": False},
-        grace_period={"type": "int", "default": 120},
-        interval={"type": "int", "default": 2},
-        timeout={"type": "int", "default": 3},
+        grace_period=duration(120),
+        interval=duration(2),
+        timeout=duration(3),
         unhealthy_threshold={"type": "int", "default": 3},
         stopped_is_unhealthy={"type": "bool", "default": False},
     ),
@@ -151,8 +153,8 @@ SETTINGS: dict[str, Any] = {
             },
         },
         tolerance={"type": "raw", "default": 10},
-        warmup={"type": "int", "default": 120},
-        scale_in_after={"type": "int", "default": 300},
+        warmup=duration(120),
+        scale_in_after=duration(300),
         schedules={
             "type": "list",
             "elements": "dict",

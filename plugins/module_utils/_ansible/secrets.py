@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.validation import check_type_dict
 
-from .._core.errors import Code
-from .misfits import misfits
+from .._core.errors import Code, InvalidInput
+from .spelling import respelt
 
 try:  # from ansible-core 2.22, which no longer masks no_log_values
     from ansible.module_utils.secrets import register_secrets  # type: ignore[import-not-found,unused-ignore]
@@ -51,9 +51,14 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
                 self.no_log_values.update([str(recipe[name])] if recipe.get(name) else [])
         if register_secrets is not None:
             register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
-        if mistake := next(misfits(self.argument_spec, self.params), None):
-            self.params = {}  # nothing has yet been masked in them
-            self.fail_json(mistake)
+        try:
+            self.params = respelt(self.argument_spec, self.params)
+        except InvalidInput as error:
+            mistake = str(error)
+        else:
+            return
+        self.params = {}  # nothing has yet been masked in them
+        self.fail_json(mistake)  # outside the handler, where Ansible would attach a traceback
 
     def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[override,unused-ignore]
         """A failure without a `code` is the constructor's, which has found the options wrong."""

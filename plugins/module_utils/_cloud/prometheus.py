@@ -21,6 +21,7 @@ from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
 from .._core.errors import InvalidInput
+from .._core.times import check_seconds
 from .._core.version import VERSION
 
 _LARGEST = 1 << 20
@@ -56,8 +57,7 @@ class Prometheus:
             valid = False
         if not valid or not re.fullmatch(r"[!-~]+", url.geturl()):
             raise InvalidInput("`prometheus.url` must be an address such as https://HOST or http://HOST:9090.")
-        if options["timeout"] < 1:
-            raise InvalidInput("`prometheus.timeout` must be at least 1 second.")
+        check_seconds("prometheus.timeout", options["timeout"], least=1)
         self._timeout: int = options["timeout"]
         host = url.netloc.rpartition("@")[2]
         # As it may have been copied from a browser, or from a call of the API.

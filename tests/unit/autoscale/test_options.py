@@ -94,7 +94,7 @@ def test_schedules_that_are_refused(typed, said):
         ("targets: [{name: ' ', target: 1}]", "needs a `name`"),
         *((f"targets: [{{name: a, target: {it}}}]", "above 0") for it in ("0", "-1", ".nan", ".inf", "yes", "'1,5'")),
         ("{targets: [{name: a, target: 1}], tolerance: 100}", "`tolerance` must be"),
-        ("{targets: [{name: a, target: 1}], warmup: -1}", "`warmup` is in seconds"),
+        ("{targets: [{name: a, target: 1}], warmup: -1}", "`warmup` cannot be negative"),
     ],
 )
 def test_settings_that_are_refused(typed, said):

@@ -38,7 +38,8 @@ class Tls:
 
 @dataclass(frozen=True)
 class HealthCheck:
-    type: str = "status"
+    type: str | None = "status"
+    """None if the task named none and implied none. That judges as `status` does, but nobody has chosen it."""
     port: int | None = None
     path: str = "/"
     use_fixed_ip: bool = False
@@ -57,7 +58,7 @@ class HealthCheck:
     @property
     def probes(self) -> bool:
         """Whether the machine that runs the module asks the members itself."""
-        return self.type != "status" and not self.by_pool
+        return self.type in ("tcp", "http", "https")
 
 
 @dataclass(frozen=True)

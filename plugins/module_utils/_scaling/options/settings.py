@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from ..._core.errors import InvalidInput
@@ -14,6 +15,18 @@ from ..._core.times import check_seconds
 from ..model.settings import Heal, HealthCheck, RollingUpdate, Tls
 
 Options = Mapping[str, Any]
+
+_PROBES = ("http", "https", "tcp")
+_USED_BY = {
+    "path": ("http", "https"),
+    "server_name": ("https",),
+    "validate_certs": ("https",),
+    "port": _PROBES,
+    "use_fixed_ip": _PROBES,
+    "timeout": _PROBES,
+    "unhealthy_threshold": _PROBES,
+}
+"""The options of a health check that only some types have a use for."""
 
 
 def rolling_update(options: Options) -> RollingUpdate | None:
@@ -42,30 +55,38 @@ def rollout_terms(options: Options) -> dict[str, Any]:
 def health_check(options: Options) -> HealthCheck | None:
     if not options["enabled"]:
         return None
-    kind, port, path = options["type"], options["port"], options["path"]
-    probes = kind not in ("status", "load_balancer")
-    if not probes and port is not None:
-        raise InvalidInput("`health_check` has a `port`, so its `type` must be tcp, http or https.")
-    port = {"http": 80, "https": 443}.get(kind) if port is None else port
-    if probes and not (port and 1 <= port <= 65535):
+    path = (options["path"] or "").strip()
+    tls = Tls((options["server_name"] or "").strip().rstrip(".") or None, options["validate_certs"])
+    kind = options["type"] or _implied_type(path, options["port"], tls)
+    given = {**options, "path": path or "/", "server_name": tls.server_name}
+    defaults = {**asdict(HealthCheck()), **asdict(Tls())}
+    for name, types in _USED_BY.items():
+        if kind not in types and given[name] != defaults[name]:
+            has = f"is of type {kind}" if kind else "has no `type`"
+            raise InvalidInput(
+                f"`health_check` {has}, so its `{name}` would go unused. "
+                f"Its `type` must be {' or '.join(types)} for that. Otherwise drop `{name}`."
+            )
+    port = {"http": 80, "https": 443}.get(kind or "") if options["port"] is None else options["port"]
+    if kind in _PROBES and not (port and 1 <= port <= 65535):
         raise InvalidInput(f"A `health_check` of type {kind} needs a `port` from 1 to 65535.")
-    if not re.fullmatch(r"/[!-~]*", path):
+    if not re.fullmatch(r"/[!-~]*", given["path"]):
         raise InvalidInput("The `path` of a `health_check` must begin with a slash, and be URL-encoded.")
-    for name, least in (("grace_period", 0), ("interval", 1), ("timeout", 1)):
-        check_seconds(name, options[name], least=least)
-    if not 2 <= options["unhealthy_threshold"] <= 1000:
-        raise InvalidInput("`unhealthy_threshold` must be at least 2, and at most 1000.")
-    stored = {name: it for name, it in options.items() if name not in ("enabled", "server_name", "validate_certs")}
-    return HealthCheck(**{**stored, "port": port}, tls=_tls(options))
-
-
-def _tls(options: Options) -> Tls | None:
-    tls = Tls((options.get("server_name") or "").strip().rstrip(".") or None, bool(options.get("validate_certs")))
-    if options["type"] != "https" and tls != Tls():
-        raise InvalidInput("`health_check` has `server_name` or `validate_certs`, so its `type` must be https.")
     if tls.server_name and not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", tls.server_name, re.ASCII):
         raise InvalidInput(f"The `server_name` of a `health_check` must be a host name, not '{tls.server_name}'.")
-    return tls if options["type"] == "https" else None
+    for name, least in (("grace_period", 0), ("interval", 1), ("timeout", 1)):
+        check_seconds(f"health_check.{name}", options[name], least=least)
+    if not 2 <= options["unhealthy_threshold"] <= 1000:
+        raise InvalidInput("`unhealthy_threshold` must be at least 2, and at most 1000.")
+    stored = {name: it for name, it in given.items() if name not in ("enabled", "server_name", "validate_certs")}
+    return HealthCheck(**{**stored, "type": kind, "port": port}, tls=tls if kind == "https" else None)
+
+
+def _implied_type(path: str, port: int | None, tls: Tls) -> str | None:
+    """A port alone implies none: tcp would pass a server that answers with errors, and http fail a database."""
+    if tls != Tls() or (path and port == 443):
+        return "https"
+    return "http" if path else None
 
 
 def heal(options: Options) -> Heal:

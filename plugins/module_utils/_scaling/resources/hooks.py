@@ -149,7 +149,7 @@ def _is_as_before(context: Context, member: Member, slot: Slot) -> bool:
         return False
     if context.intent.skip_hooks or not slot.stays:
         return slot.stays
-    can_tell = ADDED not in HAD.of(context.group) and context.group.check.type != "status"
+    can_tell = ADDED not in HAD.of(context.group) and (context.group.check.probes or context.group.check.by_pool)
     return can_tell and not _may_be_in_its_hook(context, member, member.server)
 
 
