@@ -4,11 +4,14 @@
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.scaling_options import SETTINGS
+from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.spelling import respelt
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options.autoscale import autoscale
 
 
 def parsed(text, warnings=None):
-    checked = ArgumentSpecValidator({"autoscale": SETTINGS["autoscale"]}).validate({"autoscale": yaml.safe_load(text)})
+    checked = ArgumentSpecValidator({"autoscale": SETTINGS["autoscale"]}).validate(
+        respelt(SETTINGS, {"autoscale": yaml.safe_load(text)})
+    )
     assert checked.error_messages == []
     return autoscale(checked.validated_parameters["autoscale"], ([] if warnings is None else warnings).append)
 

@@ -4,6 +4,7 @@
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.scaling_options import RECIPE, SETTINGS
+from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.spelling import respelt
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import InvalidInput
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Nic
@@ -17,7 +18,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 
 
 def validated(spec, options):
-    result = ArgumentSpecValidator(spec).validate(options)
+    result = ArgumentSpecValidator(spec).validate(respelt(spec, options))
     assert not result.error_messages
     return result.validated_parameters
 
