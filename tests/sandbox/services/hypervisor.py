@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Nova's fake driver, with the boot and migration faults."""
 
+import io
 import time
 import uuid
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any
 
 from nova import exception
 from nova.compute import power_state
+from nova.image import glance
 from nova.virt import fake
 
 from ..faults import Faults, hits
@@ -45,10 +47,13 @@ class Hypervisor(fake.FakeDriver):
             raise exception.MigrationError(reason="injected migration failure")
         return super().pre_live_migration(context, instance, *args, **kwargs)
 
-    def snapshot(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+    def snapshot(self, context: Any, instance: Any, image_id: str, update_task_state: Any) -> None:
+        """The stock driver uploads nothing, which leaves the image `queued` for ever."""
         if hits(live_faults.current(self._layout, instance.project_id).fail_snapshot, instance.display_name):
             raise exception.InternalError("injected snapshot failure")
-        super().snapshot(context, instance, *args, **kwargs)
+        super().snapshot(context, instance, image_id, update_task_state)
+        formats, disk = {"disk_format": "raw", "container_format": "bare"}, io.BytesIO(instance.uuid.encode())
+        glance.API().update(context, image_id, formats, disk, purge_props=False)
 
     def live_migration(
         self, context: Any, instance: Any, dest: str, post: Any, recover: Any, block: bool, migrate_data: Any
