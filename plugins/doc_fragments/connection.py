@@ -17,6 +17,7 @@ options:
   auth:
     description:
       - The values that O(auth_type) needs, such as C(auth_url), C(username), C(password) and C(project_name).
+      - What it leaves out comes from O(cloud), or else from the default cloud if that has the same Keystone.
       - Passwords, secrets and tokens in it are masked.
     type: dict
   auth_type:

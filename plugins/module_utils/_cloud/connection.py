@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 from .._core.errors import CloudError, FlotillaError, InvalidInput
 from .._core.version import VERSION
+from . import login
 from .service import ATTEMPTS, TRANSIENT, Service, backoff
 
 T = TypeVar("T")
@@ -201,21 +202,27 @@ def connect(settings: Mapping[str, Any], *, read_only: bool = False) -> Cloud:
     if tuple(int(part) for part in sdk_version.split(".")[:2]) < OLDEST_SDK:
         raise MissingSdk(f"version {sdk_version} is too old")
 
+    advice = "Give `cloud` or `auth`, or set OS_CLOUD or the OS_* variables."
     try:
+        if login.names_another_cloud(settings):
+            settings, advice = {**settings, **login.BY_THEMSELVES}, login.NOTHING_BORROWED
         connection = openstack.connect(**{**settings, "app_name": "flotilla", "app_version": VERSION})
         session: Any = connection.session
     except Exception as error:  # the loader lets YAML's, the OS's and keystoneauth's own errors through
-        raise InvalidInput(
-            f"The cloud's configuration is not usable: {_without_excerpt(error)}. "
-            "Give `cloud` or `auth`, or set OS_CLOUD or the OS_* variables."
-        ) from None
+        raise InvalidInput(f"The cloud's configuration is not usable: {_without_excerpt(error)}. {advice}") from None
     session.timeout = session.timeout or API_TIMEOUT
     if not hasattr(session.auth, "get_access"):
         raise InvalidInput("This `auth_type` gives no Keystone token, so the project cannot be told. Use another.")
     cached = session.auth.auth_ref
-    access = _persist(lambda: session.auth.get_access(session), "log in")
+    try:
+        access = _persist(lambda: session.auth.get_access(session), "log in")
+    except FlotillaError:
+        raise
+    except Exception as error:  # keystoneauth notices only now that a password is missing, and has no class for that
+        raise InvalidInput(f"The login is not usable: {_without_excerpt(error)}. {advice}") from None
     if not access.project_id:
         raise InvalidInput("The credentials are not scoped to a project. Add project_name or project_id to them.")
+    login.check_project(connection.config.auth, access.project_id, access.project_name or access.project_id)
     return Cloud(
         connection, access, read_only=read_only, clock=_keystone_clock(session, None if access is cached else access)
     )
