@@ -27,11 +27,16 @@ def is_uuid(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", text) is not None
 
 
+def as_id(text: str) -> str | None:
+    """The id that this is, however it was copied."""
+    return key if is_uuid(key := text.strip().lower()) else None
+
+
 def pick(kind: str, wanted: str, items: Iterable[Json]) -> Json:
     """The one item that has this id or, failing that, exactly this name."""
     by_id = {str(item["id"]): item for item in items}
-    if wanted in by_id:
-        return by_id[wanted]
+    if found := by_id.get(wanted) or by_id.get(as_id(wanted) or wanted):
+        return found
     named = sorted(key for key, item in by_id.items() if item.get("name") == wanted)
     if len(named) > 1:
         raise InvalidInput(f"The {kind} name '{wanted}' is ambiguous. Use one of these ids: {', '.join(named)}.")
@@ -41,17 +46,25 @@ def pick(kind: str, wanted: str, items: Iterable[Json]) -> Json:
 
 
 def image(cloud: Cloud, wanted: str) -> Json:
-    if is_uuid(wanted) and (found := cloud.image.find(f"/images/{wanted}")):
+    if (key := as_id(wanted)) and (found := cloud.image.find(f"/images/{key}")):
         return found
     # Glance reads "word:" at the start of a name filter as an operator.
     for scope in _IMAGE_SCOPES:
         named = cloud.image.list("/images", "images", params={"name": f"eq:{wanted}", **scope})
         # An admin sees every project's images. A community image is anybody's to use.
         if offered := named if scope.get("visibility") == "community" else usable(cloud, named):
-            return pick("image", wanted, offered)
+            return _pick_image(wanted, offered)
         if shared := [it for it in named if it["visibility"] == "shared" and _is_shared_with_project(cloud, it)]:
-            return pick("image", wanted, shared)
+            return _pick_image(wanted, shared)
     return pick("image", wanted, ())
+
+
+def _pick_image(wanted: str, named: list[Json]) -> Json:
+    """Clouds deactivate an image and give its name to the next.
+
+    A later scope is never searched for an active one: it may hold a stranger's image of that name.
+    """
+    return pick("image", wanted, [it for it in named if it["status"] == "active"] or named)
 
 
 def _is_shared_with_project(cloud: Cloud, found: Json) -> bool:
@@ -83,7 +96,7 @@ def network(cloud: Cloud, wanted: str) -> Json:
 
 def networks(cloud: Cloud, wanted: Sequence[str]) -> list[Json]:
     """In the order asked for, from one request for the ids and one for the names."""
-    ids = [it for it in wanted if is_uuid(it)]
+    ids = [key for it in wanted if (key := as_id(it))]
     found = cloud.network.list("/networks", "networks", params={"id": ids}) if ids else []
     if names := sorted(set(wanted) - {it["id"] for it in found}):
         found += usable(cloud, cloud.network.list("/networks", "networks", params={"name": names}))
@@ -96,11 +109,11 @@ def security_groups(cloud: Cloud) -> list[Json]:
 
 
 def security_group(cloud: Cloud, wanted: str) -> Json:
-    by = "id" if is_uuid(wanted) else "name"
-    found = extensions.listing(cloud, "security-groups", {by: wanted})
+    key = as_id(wanted)
+    found = extensions.listing(cloud, "security-groups", {"id": key} if key else {"name": wanted})
     if not found:
         extensions.require(cloud, extensions.SECURITY_GROUP, "security_groups")
-    return pick("security group", wanted, found if by == "id" else usable(cloud, found))
+    return pick("security group", wanted, found if key else usable(cloud, found))
 
 
 def project_name(cloud: Cloud, project_id: str) -> str:

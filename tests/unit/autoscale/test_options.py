@@ -12,13 +12,13 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.option
 from tests.unit.autoscale.settings import parsed, schedule
 
 TIMES = {
-    "08:00": ['"08:00"', "08:00", "8:00", '"8:00"', "8", "08", "8am", "8 AM", "8:00:00", "08:00:00", '" 8:00 "'],
-    "20:00": ["20:00", '"20:00"', "20", "8pm", "20:00:00", '"20:00:00"'],
-    "20:30": ["20:30", "8:30 pm"],
+    "08:00": ['"08:00"', "08:00", '"8:00"', "8", "08", "8am", "8 AM", "08:00:00", '" 8:00 "'],
+    "20:00": ['"20:00"', "20", "8pm", '"20:00:00"'],
+    "20:30": ['"20:30"', "8:30 pm"],
     "00:30": ["0:30", "00:30", "12:30am"],
-    "01:00": ["1:00", "1", "1:00:00"],
-    "12:00": ["12:00", "12pm", "12"],
-    "24:00": ["24:00", '"24:00"', "24", "00:00", "0", "12am", "24:00:00", "null"],
+    "01:00": ["01:00", "1"],
+    "12:00": ["12pm", "12"],
+    "24:00": ['"24:00"', "24", "00:00", "0", "12am", "null"],
 }
 
 
@@ -27,11 +27,25 @@ def test_times(typed, meant):
     assert schedule(f"to: {typed}").to == meant
 
 
-def test_a_time_that_yaml_has_made_a_number_is_said_back():
+@pytest.mark.parametrize("typed", ["0700", "7:28", "900", "15:00", "1200", "20:00", "20:00:00", "0045"])
+def test_a_time_that_yaml_has_made_a_number_is_refused(typed):
+    """Field report 138. The first six arrive in pairs, as 448, 900 and 1200."""
+    with pytest.raises(InvalidInput, match="`to` of schedule 'day' must be a time of day with a colon and in quotes"):
+        schedule(f"to: {typed}")
+
+
+@pytest.mark.parametrize("typed", ["GMT+2", "gmt-5", "UTC+2", "'+02:00'", "CEST", "AEST", "Etc/GMT+15", "Europe/Bern"])
+def test_no_zone_of_another_offset_is_suggested(typed):
+    """Field report 138."""
+    with pytest.raises(InvalidInput, match=r"does not know\. Name a zone of the package tzdata by its city"):
+        schedule(f"time_zone: {typed}")
+
+
+def test_what_earlier_advice_led_to_is_questioned():
     warnings = []
-    schedule('from: "08:00", to: 20:00', warnings)
-    (warning,) = warnings
-    assert "`to` of schedule 'day' is the number 1200, which is how YAML reads 20:00" in warning
+    schedule("time_zone: Etc/GMT+2", warnings)
+    parsed("targets: [{name: jobs, target: 1, query: 'sum(jobs) OR on() vector(0)'}]", warnings)
+    assert "2 h behind UTC" in warnings[0] and "exporters are down" in warnings[1]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +80,7 @@ def test_time_zones(typed, meant):
         *((f"to: {it}", "`to` of schedule 'day' must be a time of day") for it in ("25:00", "1800", "0800", "8.30")),
         *((f"from: {it}", "`from` of schedule 'day' must be a time") for it in ("'8:60'", "13pm", "on", "-1", "''")),
         ("to: 20:00:30", "must be a time of day"),
-        ("from: 24:00", "cannot begin at 24:00"),
+        ("from: '24:00'", "cannot begin at 24:00"),
         ("days: [mon, fry]", "'fry' in `days`"),
         ("days: [1, 2]", "'1' in `days`"),
         ("days: [s]", "'s' in `days`"),

@@ -27,25 +27,25 @@ def windows(of, first_day, days=3):
 @pytest.mark.parametrize(
     ("typed", "first_day", "expected"),
     [
-        ("days: mon-fri, from: 08:00, to: 20:00", "01-09", ["Fri 08:00 - Fri 20:00"]),
+        ("days: mon-fri, from: 08:00, to: '20:00'", "01-09", ["Fri 08:00 - Fri 20:00"]),
         # Across midnight, a window belongs to the day on which it opens.
-        ("days: fri, from: 22:00, to: 06:00", "01-09", ["Fri 22:00 - Sat 06:00"]),
-        ("days: sun, from: 22:00, to: 06:00", "01-11", ["Sun 22:00 - Mon 06:00"]),
-        ("days: fri, from: 22:00", "01-09", ["Fri 22:00 - Sat 00:00"]),
-        ("days: fri, from: 22:00, to: 00:00", "01-09", ["Fri 22:00 - Sat 00:00"]),
+        ("days: fri, from: '22:00', to: 06:00", "01-09", ["Fri 22:00 - Sat 06:00"]),
+        ("days: sun, from: '22:00', to: 06:00", "01-11", ["Sun 22:00 - Mon 06:00"]),
+        ("days: fri, from: '22:00'", "01-09", ["Fri 22:00 - Sat 00:00"]),
+        ("days: fri, from: '22:00', to: 00:00", "01-09", ["Fri 22:00 - Sat 00:00"]),
         ("days: fri, from: 06:00, to: 06:00", "01-09", ["Fri 06:00 - Sat 06:00"]),
         ("days: [fri, sat]", "01-09", ["Fri 00:00 - Sun 00:00"]),
         # The day is the zone's.
-        ("days: sat, from: 08:00, to: 20:00, time_zone: Pacific/Auckland", "01-09", ["Fri 19:00 - Sat 07:00"]),
-        ("days: fri, from: 08:00, to: 20:00, time_zone: Asia/Kathmandu", "01-09", ["Fri 02:15 - Fri 14:15"]),
+        ("days: sat, from: 08:00, to: '20:00', time_zone: Pacific/Auckland", "01-09", ["Fri 19:00 - Sat 07:00"]),
+        ("days: fri, from: 08:00, to: '20:00', time_zone: Asia/Kathmandu", "01-09", ["Fri 02:15 - Fri 14:15"]),
         # Daylight saving begins.
         (f"days: sat-sun, from: 8, to: 20, {PARIS}", "03-28", ["Sat 07:00 - Sat 19:00", "Sun 06:00 - Sun 18:00"]),
-        (f"days: sat, from: 22:00, to: 06:00, {PARIS}", "03-28", ["Sat 21:00 - Sun 04:00"]),
+        (f"days: sat, from: '22:00', to: 06:00, {PARIS}", "03-28", ["Sat 21:00 - Sun 04:00"]),
         (f"days: sun, from: 02:30, to: 04:00, {PARIS}", "03-28", ["Sun 01:00 - Sun 02:00"]),
         (f"days: sun, from: 01:00, to: 02:30, {PARIS}", "03-28", ["Sun 00:00 - Sun 01:00"]),
         (f"days: sun, from: 02:10, to: 02:50, {PARIS}", "03-28", []),
         # It ends. A time that comes twice counts the first time.
-        (f"days: sat, from: 22:00, to: 06:00, {PARIS}", "10-24", ["Sat 20:00 - Sun 05:00"]),
+        (f"days: sat, from: '22:00', to: 06:00, {PARIS}", "10-24", ["Sat 20:00 - Sun 05:00"]),
         (f"days: sun, from: 02:30, to: 04:00, {PARIS}", "10-24", ["Sun 00:30 - Sun 03:00"]),
         (f"days: sun, from: 01:00, to: 02:30, {PARIS}", "10-24", ["Sat 23:00 - Sun 00:30"]),
         (f"days: sun, from: 02:00, to: 03:00, {PARIS}", "10-24", ["Sun 00:00 - Sun 02:00"]),

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -22,7 +23,7 @@ Options = Mapping[str, Any]
 def autoscale(options: Options, warn: Callable[[str], None]) -> Autoscale | None:
     if not options["enabled"]:
         return None
-    targets = tuple(_target(it) for it in options["targets"] or ())
+    targets = tuple(_target(it, warn) for it in options["targets"] or ())
     schedules = tuple(_schedule(it, warn) for it in options["schedules"] or ())
     if not targets and not schedules:
         raise InvalidInput(
@@ -57,11 +58,17 @@ def _number(given: Any) -> float | None:
         return None
 
 
-def _target(options: Options) -> Target:
+def _target(options: Options, warn: Callable[[str], None]) -> Target:
     name, target = (options["name"] or "").strip(), _number(options["target"])
     if target is None or not 0 < target < math.inf:
         raise InvalidInput(f"The `target` of '{name}' must be a number above 0, not {options['target']!r}.")
-    return Target(name, target, options["kind"] or Target.kind, (options["query"] or "").strip() or None)
+    query = (options["query"] or "").strip()
+    if re.search(r"\bor\s+(on\s*\(\s*\)\s*)?vector\s*\(\s*0\s*\)", query, re.IGNORECASE):
+        warn(
+            f"The `query` of '{name}' has `or vector(0)`, so the group shrinks when its exporters are down. "
+            'Use `or 0 * (min(up{job="JOB"}) == 1)`, which gives 0 only while they are all up.'
+        )
+    return Target(name, target, options["kind"] or Target.kind, query or None)
 
 
 def _tolerance(given: Any, warn: Callable[[str], None]) -> float:
@@ -83,11 +90,11 @@ def _schedule(options: Options, warn: Callable[[str], None]) -> Schedule:
     except InvalidInput as error:
         raise InvalidInput(f"{subject}: {error}") from None
     start, end = (
-        default if options[key] is None else calendar.time_of_day(options[key], f"`{key}` of schedule '{name}'", warn)
+        default if options[key] is None else calendar.time_of_day(options[key], f"`{key}` of schedule '{name}'")
         for key, default in (("from", Schedule.from_), ("to", Schedule.to))
     )
     if start == "24:00":
         raise InvalidInput(f'{subject} cannot begin at 24:00. Use "00:00", on the next day.')
     days = DAYS if options["days"] is None else calendar.days(options["days"], subject)
-    zone = calendar.time_zone(options["time_zone"] or "", subject)
+    zone = calendar.time_zone(options["time_zone"] or "", subject, warn)
     return Schedule(name, days, start, "24:00" if end == "00:00" else end, zone, low, high)

@@ -18,6 +18,7 @@ _NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "s
 _SPANS = {"weekday": "mon-fri", "weekdays": "mon-fri", "weekend": "sat-sun", "weekends": "sat-sun", "daily": "mon-sun"}
 _TIME = re.compile(r"([0-9]{1,2})(?::([0-5][0-9])(?::00)?)? ?([ap]m)?")
 _DAY = 24 * 60
+_BY_CITY = "Name a zone of the package tzdata by its city, such as Europe/Paris, which follows daylight saving too."
 
 
 def days(given: Iterable[Any], subject: str) -> tuple[str, ...]:
@@ -40,33 +41,37 @@ def days(given: Iterable[Any], subject: str) -> tuple[str, ...]:
     return tuple(DAYS[index] for index in sorted(found))
 
 
-def time_of_day(given: Any, subject: str, warn: Callable[[str], None]) -> str:
+def time_of_day(given: Any, subject: str) -> str:
     """HH:MM, from 00:00 to 24:00."""
-    # YAML reads an unquoted 20:00 as 1200, in base 60. It makes nothing below 60 of a time, so that is an hour.
-    unquoted = isinstance(given, int) and given >= 60
-    minutes = _minutes(str(given).strip().lower()) if not unquoted else given
-    if unquoted and given >= 3600 and given % 60 == 0:  # 20:00:00
-        minutes = given // 60
+    advice = f'{subject} must be a time of day with a colon and in quotes, such as "07:00" or "20:30"'
+    if isinstance(given, int) and given > 24:
+        raise InvalidInput(f"{advice}. Without quotes it arrives as the number {given}, which could be several times.")
+    minutes = _minutes(str(given).strip().lower())
     if minutes is None or minutes > _DAY:
-        raise InvalidInput(f'{subject} must be a time of day in quotes, such as "08:00" or "20:30", not {given!r}.')
-    time = f"{minutes // 60:02}:{minutes % 60:02}"
-    if unquoted:
-        warn(f"{subject} is the number {given}, which is how YAML reads {time}, and is taken for that. Quote the time.")
-    return time
+        raise InvalidInput(f"{advice}, not {given!r}.")
+    return f"{minutes // 60:02}:{minutes % 60:02}"
 
 
-def time_zone(given: str, subject: str) -> str:
-    name = given.strip().replace(" ", "_")
-    if name.upper() in ("", "UTC", "Z"):
+def time_zone(given: str, subject: str, warn: Callable[[str], None]) -> str:
+    name = given.strip().replace(" ", "_").lower()
+    if name in ("", "utc", "z"):
         return "UTC"
     # `localtime` would be another zone on each machine that evaluates.
     known = {zone.lower(): zone for zone in zoneinfo.available_timezones() - {"localtime"}}
-    if name.lower() in known:
-        return known[name.lower()]
-    cities = [zone for zone in sorted(known) if zone.endswith(f"/{name.lower()}")]
-    near = cities or difflib.get_close_matches(name.lower(), known, 1, 0.85)
-    advice = f"Did you mean {known[near[0]]}?" if near else "Use a name such as Europe/Paris, from the package tzdata."
-    raise InvalidInput(f"{subject} has the `time_zone` '{given}', which this machine does not know. {advice}")
+    if name not in known:
+        advice = _instead(name, known.values())
+        raise InvalidInput(f"{subject} has the `time_zone` '{given}', which this machine does not know. {advice}")
+    if offset := re.fullmatch(r"etc/gmt([-+])([1-9][0-9]?)", name):
+        side = "behind" if offset[1] == "+" else "ahead of"
+        warn(f"{subject} has the `time_zone` {known[name]}, which is {offset[2]} h {side} UTC. {_BY_CITY}")
+    return known[name]
+
+
+def _instead(name: str, zones: Iterable[str]) -> str:
+    """Only a city is suggested. Names that are nearly alike are hours apart: CEST and EST, GMT+2 and Etc/GMT+2."""
+    cities = {it.rpartition("/")[2].lower(): it for it in sorted(zones) if "/" in it and not it.startswith("Etc/")}
+    near = difflib.get_close_matches(name.rpartition("/")[2], cities, 1, 0.9)
+    return f"Did you mean {cities[near[0]]}?" if near else _BY_CITY
 
 
 def _minutes(text: str) -> int | None:

@@ -64,7 +64,8 @@ def _refuses(context: Context, site: Site, kind: type[Named]) -> bool:
 @per_world
 def _in_use(world: World) -> set[type[Named]]:
     settings = DNS.of(world.group)
-    return {type(it) for it in world.own(Named) if settings and it.name.partition(".")[2] == settings.zone}
+    zone = settings.zone.lower() if settings else None
+    return {type(it) for it in world.own(Named) if it.name.lower().partition(".")[2] == zone}
 
 
 def _is_anothers(world: World, record: Named) -> bool:

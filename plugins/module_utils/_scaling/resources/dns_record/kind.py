@@ -112,7 +112,7 @@ class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remove
                 yield obstacle
                 return
             yield from _delete(site, [record] if record else [])
-            mark, name = world.mark(FORWARD, member.number), settings.name_of(member.name)
+            mark, name = world.mark(FORWARD, member.number), settings.spelling_of(member.name)
             record = Recordset(f"new {mark}", mark, name, ttl=settings.ttl, zone_id=settings.zone_id)
             record = replace(record, type=type_of(address or ""), values=(address or "",))
             yield writes.CreateRecordset(site.label(site.reason or "it has no name in DNS"), record)
@@ -147,7 +147,7 @@ class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remove
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         settings = DNS.of(world.group)
-        return {"dns_name": settings.name_of(member.name).removesuffix(".") if settings else None}
+        return {"dns_name": settings.spelling_of(member.name).removesuffix(".") if settings else None}
 
 
 def _address(world: World, member: Member, turn: Turn) -> str | None:

@@ -20,12 +20,17 @@ REVERSE = "ptr"
 @dataclass(frozen=True)
 class Dns:
     zone: str
-    """In lower case, with its final dot."""
+    """As Designate spells it, with its final dot."""
     zone_id: str
     ttl: int
     ptr: bool = False
 
     def name_of(self, member_name: str) -> str:
+        """In lower case, as the names of records are read and compared."""
+        return self.spelling_of(member_name).lower()
+
+    def spelling_of(self, member_name: str) -> str:
+        """Designate takes a new record only if its name ends in the zone's, capitals included."""
         return f"{member_name.lower()}.{self.zone}"
 
 

@@ -34,13 +34,13 @@ def declare(task: Declared, group: Group) -> Group:
 
 def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Dns:
     stored = DNS.of(group)
-    wanted = _plain(options["zone"] or "") or (stored.zone if stored else "")
+    wanted = _plain(options["zone"] or "") or (stored.zone.lower() if stored else "")
     if not wanted:
         raise InvalidInput("`dns` needs a `zone`, such as example.com.")
     if not 1 <= options["ttl"] <= _LONGEST_TTL:
         raise InvalidInput(f"`dns.ttl` must be from 1 to {_LONGEST_TTL} seconds, not {options['ttl']}.")
     in_use = stored and any(it.zone_id == stored.zone_id for it in task.before.own(Recordset))
-    known = (stored.zone, stored.zone_id) if stored and wanted in (stored.zone, f"{stored.zone_id}.") else None
+    known = (stored.zone, stored.zone_id) if stored and wanted in (stored.zone.lower(), f"{stored.zone_id}.") else None
     name, zone_id = known if known and in_use else _find(task.resolver.cloud, wanted, known)
     settings = Dns(name, zone_id, options["ttl"], options["ptr"])
     if len(settings.name_of(group.member_name(MOST_MEMBERS))) > _LONGEST_NAME:
@@ -49,7 +49,7 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Dns:
 
 
 def _plain(zone: str) -> str:
-    """As Designate has it: ASCII, in lower case, with a final dot."""
+    """As names are compared: ASCII, in lower case, with a final dot."""
     text = zone.strip().strip(".").lower()
     try:
         text = text.encode("idna").decode()
@@ -80,4 +80,4 @@ def _find(cloud: Cloud, wanted: str, known: tuple[str, str] | None) -> tuple[str
         raise InvalidInput(f"Several DNS zones are called '{wanted}'. Give one of their ids: {ids}.")
     if found[0]["type"] != "PRIMARY":
         raise InvalidInput(f"The DNS zone '{wanted}' is a copy of another server's, and cannot be written to.")
-    return found[0]["name"].lower(), found[0]["id"]
+    return found[0]["name"], found[0]["id"]
