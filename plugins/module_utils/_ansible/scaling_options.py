@@ -97,6 +97,13 @@ SETTINGS: dict[str, Any] = {
     "security_group_rules": {
         "type": "list",
         "elements": "dict",
+        "context": {
+            "limits": {
+                "address": ("remote_ip_prefix", "remote_group"),
+                "protocol": ("protocol",),
+                "port": ("port_range_min", "port_range_max"),
+            }
+        },
         "options": {
             "direction": {"type": "str", "choices": ["ingress", "egress"], "default": "ingress"},
             "ether_type": {"type": "str", "choices": ["IPv4", "IPv6"], "aliases": ["ethertype"]},

@@ -62,7 +62,19 @@ def _nested(option: Mapping[str, Any], given: Any, name: str) -> dict[str, Any]:
         shape = "a list of dicts" if option["type"] == "list" else "a dict"
         keys = ", ".join(list(option["options"])[:4])
         raise InvalidInput(f"`{name}` must be {shape}, with keys such as {keys}.") from None
+    _refuse_empty_limits(option.get("context", {}).get("limits", {}), inner, name)
     return respelt(option["options"], inner, f"{name}.")
+
+
+def _refuse_empty_limits(limits: Mapping[str, Sequence[str]], given: Mapping[str, Any], name: str) -> None:
+    """`limits` has the keys that narrow a rule, by what they narrow. Later on, a null is the same as no key."""
+    for what, keys in limits.items():
+        written = [key for key in keys if key in given]
+        if written and all(given[key] is None or not str(given[key]).strip() for key in written):
+            raise InvalidInput(
+                f"In `{name}`, `{written[0]}` is empty, which would open the rule to every {what}. "
+                "Give it a value, or leave it out if that is meant."
+            )
 
 
 def _folded(word: Any) -> str:

@@ -91,7 +91,7 @@ class LaunchSpec:
     def server_digest(self) -> str:
         """Equal for recipes that differ only in what changes without a new server."""
         disks = tuple(replace(disk, size=0, retain=True, volume_type=None) for disk in self.data_volumes)
-        return replace(self, data_volumes=disks).digest
+        return replace(self, data_volumes=disks, boot_volume=self.boot_disk).digest
 
     @cached_property
     def placeholders(self) -> frozenset[str]:
@@ -107,6 +107,11 @@ class LaunchSpec:
     @cached_property
     def flavor(self) -> Flavor:
         return Flavor(self.flavor_id, self.flavor_name, self.vcpus, self.ram)
+
+    @property
+    def boot_disk(self) -> Disk | None:
+        """The boot volume as a server sees it, whatever becomes of it afterwards."""
+        return self.boot_volume and replace(self.boot_volume, retain=False)
 
     @property
     def has_volumes(self) -> bool:

@@ -70,6 +70,8 @@ def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
     found = {name: _WORDS.get(name, name) for name in names if getattr(old, name) != getattr(new, name)}
     if [replace(it, address_pairs=()) for it in old.nics] == [replace(it, address_pairs=()) for it in new.nics]:
         found |= {"nics": "address_pairs"} if "nics" in found else {}
+    if old.boot_disk == new.boot_disk:
+        found.pop("boot_volume", None)
     if "substitute" in found:
         found["substitute"] = "userdata" if new.userdata else "metadata"
     had, has = ([disk.name for disk in it.data_volumes] for it in (old, new))

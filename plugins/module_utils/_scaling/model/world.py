@@ -284,6 +284,10 @@ class Owner(Kind):
         """What the slot keeps although no member uses it, each with its entry in a result's `retained`."""
         return ()
 
+    def retained_by_group(self, world: World) -> Iterable[tuple[Resource, View]]:
+        """The same, of what belongs to no slot. It is kept only for as long as something else needs it."""
+        return ()
+
     def misplaced(self, world: World, server: Server) -> str | None:
         """Why this kind's settings call for another server, if so."""
         return None

@@ -48,6 +48,11 @@ def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
     if options["network"] and options["nics"]:
         raise InvalidInput("Give either `network` or `nics`, not both.")
     groups = options["security_groups"]
+    if groups and not _words(groups):
+        raise InvalidInput(
+            "`security_groups` has only an empty name, which could give members the project's `default` group. "
+            "Give it a value, or leave it out if that is meant."
+        )
     return LaunchSpec(
         image_id=options["image"],
         flavor_id=options["flavor"] or "",

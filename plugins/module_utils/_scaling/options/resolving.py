@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -203,14 +204,19 @@ def _only(networks: list[Json], option: str) -> Json:
     return networks[0]
 
 
+def disk_needed(image: Json) -> int:
+    """In whole GiB. Cinder finds that an image does not fit only once it has accepted the volume."""
+    size = max(image.get("virtual_size") or 0, image.get("size") or 0)
+    return max(int(image.get("min_disk") or 0), math.ceil(size / 2**30))
+
+
 def _check_fit(image: Json, flavor: Json, boot_volume: Disk | None) -> None:
     disk, holder = (
         (boot_volume.size, "`volume_size`") if boot_volume else (flavor["disk"], f"flavor '{flavor['name']}'")
     )
-    if disk and image.get("min_disk", 0) > disk:
-        raise InvalidInput(
-            f"The image '{image['name']}' needs a disk of {image['min_disk']} GiB, but {holder} gives {disk}."
-        )
+    needed = disk_needed(image) if boot_volume else image.get("min_disk", 0)
+    if disk and needed > disk:
+        raise InvalidInput(f"The image '{image['name']}' needs a disk of {needed} GiB, but {holder} gives {disk}.")
     if image.get("min_ram", 0) > flavor["ram"]:
         raise InvalidInput(
             f"The image '{image['name']}' needs {image['min_ram']} MiB of RAM, "

@@ -13,13 +13,14 @@ from ..model.world import Owner, View, World
 def retained(world: World) -> list[tuple[Resource, View]]:
     """What the group keeps although no member uses it."""
     kinds = world.kinds.of(Owner)[::-1]
-    return [found for member in world.members.values() for kind in kinds for found in kind.retained(world, member)]
+    of_slots = [it for member in world.members.values() for kind in kinds for it in kind.retained(world, member)]
+    return [*of_slots, *(it for kind in kinds for it in kind.retained_by_group(world))]
 
 
 def remembering(world: World) -> World:
     """With what is retained now, or was adopted as retained, added to what the notes call so."""
     adopted = (key for key, mark in handover.arriving(world.group).items() if mark.retain)
-    ids = {*world.snapshot.notes.retained, *adopted, *(it.id for it, view in retained(world))}
+    ids = {*world.snapshot.notes.retained, *adopted, *(it.id for it, view in retained(world) if view["slot"])}
     return world.noting(retained=frozenset(ids & world.owned.keys()))
 
 

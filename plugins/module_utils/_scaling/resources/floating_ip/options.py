@@ -38,6 +38,11 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Floating
     if not stored and not by_ip(task.before):
         extensions.require(cloud, extensions.ROUTER, "floating_ip")
     listed = [it.strip() for it in options["addresses"] or () if it and it.strip()]
+    if options["addresses"] is not None and not listed and not wanted:
+        raise InvalidInput(
+            "`floating_ip.addresses` is empty, so the members would get new addresses. "
+            "List yours, or give `floating_ip.network` if that is meant."
+        )
     addresses = tuple(dict.fromkeys(_users_own(task.before, it) for it in listed))
     for slot in group.staying if stored else ():
         if slot.address in by_ip(task.before) and slot.address not in addresses:
@@ -51,11 +56,6 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Floating
     elif wanted or not addresses:
         network = task.resolver.external_network(wanted or cloud.configured_network("nat_source"))
         network_id, network_name = network["id"], network["name"]
-    if options["addresses"] is not None and not addresses and not wanted:
-        task.warn(
-            f"`floating_ip.addresses` of group '{group.name}' is empty, so its members get new addresses from "
-            f"'{network_name}'. If that is meant, give `floating_ip.network` instead."
-        )
     return FloatingIps(network_id, network_name, addresses, options["retain"], _nat_network(task, group, options))
 
 

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...._cloud import extensions, lookup
@@ -16,12 +17,24 @@ from ...model.marks import SHARED
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import Builder, Keeper, Shared, Updater
 from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait
+from ...model.snapshot import Resource
 from ...model.update import Change
-from ...model.world import View, World
+from ...model.world import Owner, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import is_out
 from . import writes
-from .model import OPEN_EGRESS, OWN_GROUP, RULES, Rule, SecurityGroup, for_rules, in_use, own_group, wanted_rules
+from .model import (
+    OPEN_EGRESS,
+    OWN_GROUP,
+    RULES,
+    Rule,
+    SecurityGroup,
+    for_rules,
+    in_use,
+    naming,
+    own_group,
+    wanted_rules,
+)
 from .options import parse_rules
 
 
@@ -35,16 +48,11 @@ class Exists(Question[bool]):
         return cloud.network.find(f"/security-groups/{self.group_id}") is not None
 
 
-class SecurityGroups(Declarer, Observer, Shared, Builder, Updater, Keeper, Reporter):
+class SecurityGroups(Declarer, Observer, Owner, Shared, Builder, Updater, Keeper, Reporter):
     settings = (RULES,)
 
     def declare(self, task: Declared, group: Group) -> Group:
         if (given := task.options[RULES.name]) is not None:
-            if any({it["remote_group"], it["remote_ip_prefix"]} - {None} == {""} for it in given):
-                task.warn(
-                    f"A rule of group '{group.name}' has an empty `remote_group` or `remote_ip_prefix`, so it applies "
-                    "to every address. If that is meant, leave the option out."
-                )
             if given and not task.before.snapshot.all(SecurityGroup):
                 extensions.require(task.resolver.cloud, extensions.SECURITY_GROUP, "security_group_rules")
             rules = parse_rules(given, lambda wanted: _remote_id(task, group, wanted))
@@ -98,10 +106,17 @@ class SecurityGroups(Declarer, Observer, Shared, Builder, Updater, Keeper, Repor
                 yield Notice(
                     f"The security group {surplus.name} stays while a member that has it is stopped or on standby."
                 )
+            elif surplus != kept and naming(world, surplus):
+                yield from _retain(world, label("its security group is no longer needed"), surplus)
             elif surplus != kept:
                 if surplus.id in in_use(world):
                     yield Wait(On.OTHERS)
                 yield writes.DeleteSecurityGroup(label("it is no longer needed"), surplus)
+
+    def retained_by_group(self, world: World) -> Iterator[tuple[Resource, View]]:
+        unwanted = world.group.state is not State.PRESENT or not RULES.of(world.group)
+        for group in (it for it in world.own(SecurityGroup) if unwanted and naming(world, it)):
+            yield group, {"type": "security_group", "id": group.id, "name": group.name, "slot": None}
 
     def check(self, context: Context, site: Site) -> Items:
         spec = site.recipe.spec
@@ -120,7 +135,7 @@ class SecurityGroups(Declarer, Observer, Shared, Builder, Updater, Keeper, Repor
     def blinds_probes(self, world: World) -> bool:
         found = own_group(world)
         if not RULES.of(world.group):
-            return found is not None and found.id not in _held_by_members_that_are_out(world)
+            return found is not None and found.id in in_use(world) - _held_by_members_that_are_out(world)
         remotes = (None, *for_rules(world))  # a rule for a group that is gone will never be there
         needed = (it for it in wanted_rules(world) if it.remote_group_id in (*remotes, *world.snapshot.resources))
         return found is None or not set(needed) <= set(found.rules.values())
@@ -128,6 +143,18 @@ class SecurityGroups(Declarer, Observer, Shared, Builder, Updater, Keeper, Repor
     def group_view(self, world: World) -> View:
         found = own_group(world)
         return {"security_group_id": found.id if found else None}
+
+
+def _retain(world: World, label: Label, group: SecurityGroup) -> Items:
+    """Neutron would delete the rules that name it. Its own rules go, or two that name each other would both stay."""
+    yield Notice(
+        f"The security group {group.name} is retained, because a rule of {', '.join(naming(world, group))} names it. "
+        "Run this task again once that rule is gone."
+    )
+    for rule_id, rule in group.rules.items():
+        if rule.remote_group_id not in (None, group.id):
+            yield from [Wait(On.OTHERS)] * (group.id in in_use(world))
+            yield writes.DeleteRule(label, group, rule_id)
 
 
 def _held_by_members_that_are_out(world: World) -> set[str]:

@@ -143,3 +143,9 @@ def wanted_rules(world: World) -> list[Rule]:
     ]
     rules += [] if any(rule.direction == "egress" for rule in rules) else OPEN_EGRESS
     return list(dict.fromkeys(rules))
+
+
+def naming(world: World, group: SecurityGroup) -> list[str]:
+    """The names of other people's security groups that have a rule for this one."""
+    others = (it for it in world.snapshot.all(SecurityGroup) if it.id not in world.owned)
+    return sorted(it.called for it in others if any(rule.remote_group_id == group.id for rule in it.rules.values()))

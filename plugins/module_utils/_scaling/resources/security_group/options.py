@@ -20,7 +20,7 @@ def parse_rules(options: Iterable[Mapping[str, Any]], remote_id: Callable[[str],
 
 
 def _rule(options: Mapping[str, Any], remote_id: Callable[[str], str]) -> Rule:
-    prefix, remote = options["remote_ip_prefix"], options["remote_group"]
+    prefix, remote = ((options[key] or "").strip() for key in ("remote_ip_prefix", "remote_group"))
     if prefix and remote:
         raise InvalidInput("A security group rule takes either `remote_ip_prefix` or `remote_group`.")
     try:
@@ -30,7 +30,8 @@ def _rule(options: Mapping[str, Any], remote_id: Callable[[str], str]) -> Rule:
     ethertype = options["ether_type"] or implied or "IPv4"
     if implied and implied != ethertype:
         raise InvalidInput(f"The `remote_ip_prefix` '{prefix}' is not {ethertype}.")
-    given = {**options, "ethertype": ethertype, "remote_group_id": remote_id(remote) if remote else None}
+    given = {**options, "ethertype": ethertype, "remote_ip_prefix": prefix}
+    given["remote_group_id"] = remote_id(remote) if remote else None
     rule = Rule.of(given)
     low, high = rule.port_range_min, rule.port_range_max
     if rule.protocol in _PORT_PROTOCOLS and (low, high) != (None, None):

@@ -14,6 +14,8 @@ from ...model.phases import BootOptions
 from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
 from ...model.world import World
+from ...options.resolving import disk_needed
+from ..server.checks import Bootable
 from . import writes
 from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find
 from .questions import VolumeTypes, VolumeZones
@@ -22,6 +24,14 @@ from .zones import is_blank, is_stranded
 
 def check(context: Context, site: Site) -> Items:
     spec, name = site.recipe.spec, site.member.name
+    if spec.boot_volume:
+        image = (yield from context.ask(Bootable(spec.image_id, spec.flavor_id)))[0]
+        if image and (needed := disk_needed(image)) > spec.boot_volume.size:
+            yield Problem(
+                f"Group '{context.group.name}' cannot boot a server: its image {spec.image_name} needs {needed} GiB, "
+                f"and `volume_size` is {spec.boot_volume.size}. Raise that, or use another image.",
+                refuses=True,
+            )
     for disk in filter(None, (spec.boot_volume, *_data_disks(site))):
         volume = None if disk is spec.boot_volume else find(site.member, DATA, disk.name)
         if volume is None and disk.volume_type and disk.volume_type not in (yield from context.ask(VolumeTypes())):
