@@ -98,7 +98,7 @@ class _Response:
     headers, text = {}, ""
 
     def __init__(self, status, body):
-        self.status_code, self._body = status, body
+        self.status_code, self._body, self.content = status, body, body if isinstance(body, bytes) else b""
 
     def json(self):
         return self._body

@@ -10,14 +10,17 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
-from functools import cache, partial
-from typing import Any, TypeVar
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from .._core.errors import CloudError, FlotillaError, InvalidInput
 from .._core.version import VERSION
 from . import login
 from .service import ATTEMPTS, TRANSIENT, Service, backoff
+
+if TYPE_CHECKING:
+    from .keyring import Keyring
 
 T = TypeVar("T")
 
@@ -111,6 +114,12 @@ class Cloud:
         """The region of the Nova in use, whether or not the user named it."""
         endpoints = self._endpoints("compute")
         return str((endpoints[0].region_name if endpoints else self._connection.config.get_region_name()) or "")
+
+    @cached_property
+    def keys(self) -> Keyring:
+        from .keyring import Keyring  # which keeps its keys in this cloud
+
+        return Keyring(self)
 
     def executor(self, workers: int) -> Executor:
         """For requests that go out side by side."""

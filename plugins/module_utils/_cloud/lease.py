@@ -30,8 +30,13 @@ class LeaseLost(FlotillaError):
 class Lease:
     """A context manager. While it is held, every write through the cloud first checks that it still is."""
 
-    def __init__(self, guarded: Ledger, *, timeout: float, looks_free: bool = False) -> None:
-        """`looks_free` saves a read if the caller has just seen no lease. If one has come since, this one waits."""
+    def __init__(self, guarded: Ledger, *, timeout: float, looks_free: bool = False, nested: bool = False) -> None:
+        """`looks_free` saves a read if the caller has just seen no lease. If one has come since, this one waits.
+
+        After a `nested` one the run goes on writing, under the lease that it may have had before.
+        """
+        self._nested = nested
+        self._outer = guarded.cloud.write_guard if nested else None
         self._looks_free = looks_free
         self._ledger = guarded.lease()
         self._subject = f"{guarded.kind} '{guarded.name}'"
@@ -58,8 +63,12 @@ class Lease:
             self._lost = True  # the guard stays, so that a straggling thread cannot write
             with suppress(FlotillaError):  # a lease that cannot be deleted lapses, and the next run clears it
                 self._ledger.delete(self._records)
+        if self._nested:
+            self._ledger.cloud.write_guard = self._outer
 
     def check(self) -> None:
+        if self._outer:
+            self._outer()
         if self._age() > self._seconds * 0.7:
             self._renew()
         if self._lost:
@@ -89,7 +98,7 @@ class Lease:
             waited = time.monotonic() - since
             if waited > self._timeout:
                 raise TimedOut(gave_up(f"another run that is working on {self._subject}", self._timeout))
-            time.sleep(min(interval(waited), 2) * random.uniform(0.5, 1.5))
+            self._ledger.cloud.sleep(min(interval(waited), 2) * random.uniform(0.5, 1.5))
 
     def _lapsed(self, record: Record) -> bool:
         return self._ledger.cloud.image.now() > record.created + _terms(record)[1] + 1  # `created` is rounded down

@@ -20,7 +20,7 @@ from functools import cached_property
 from typing import Any
 
 from .._core.errors import AccessRuleMissing, CloudError, Code, FlotillaError, Refused
-from .._core.times import parse_time
+from .._core.times import format_time, parse_time
 from . import old_formats, packing
 from .connection import Cloud
 from .replies import Json
@@ -40,7 +40,8 @@ _NO_ROOM = (
     "The project's image quota (image_count_total) is full. flotilla.openstack keeps its records as hidden images, "
     "and any run that writes, a teardown too, needs room for 3 more while it lasts. Have the quota raised, or make "
     "room with `openstack image delete`. Of what `openstack image list --hidden` shows, you may delete a version "
-    "that no group uses (flotilla/launch_config/NAME/VERSION) and, while nothing runs, a lease (flotilla/..._lease/)."
+    "that no group uses (flotilla/launch_config/NAME/VERSION) and, while nothing runs, a lease (flotilla/..._lease/). "
+    "Never delete a key (flotilla/key/)."
 )
 
 
@@ -67,6 +68,10 @@ class Record:
                 "Upgrade the collection.",
                 code=Code.BAD_RECORD,
             )
+
+    @property
+    def of_old_format(self) -> bool:
+        return self.image.get("flotilla_format") in ("1", "2")
 
     def data(self) -> Json:
         """The document in today's format, or a refusal if this release cannot read it whole. Do not change it."""
@@ -138,10 +143,11 @@ class Ledger:
         found = _own(self.cloud, self.cloud.image.get("/images", params=query)["images"])
         return found[0] if found else None
 
-    def append(self, data: Json, *, after: Record | None, generation: int = 0) -> Record:
+    def append(self, data: Json, *, after: Record | None, generation: int = 0, holds_data: bool = False) -> Record:
         """Write the generation that follows `after`, or raise Conflict."""
         nonce = uuid.uuid4().hex
         body = self._body(data, generation or (after.generation + 1 if after else 1), nonce)
+        body |= {"disk_format": "raw", "container_format": "bare"} if holds_data else {}
         seed = after.id if after else f"{self.cloud.project_id}/{self._key}/{self.kind}/{self._tick()}"
         for attempt in range(_TRIES):
             image = self._create({**body, "id": str(uuid.uuid5(_NAMESPACE, f"{seed}/{attempt}"))})
@@ -159,6 +165,17 @@ class Ledger:
                 break
             # Nobody has moved on, so the id is only used up: by a deleted image, or by another project.
         raise Conflict(f"Another run changed {self.kind} '{self.name}' at the same moment. Run again.")
+
+    def rewrite(self, record: Record, data: Json) -> None:
+        """Put other data in a generation's place. Only for the holder of the lease. Until it ends there are both."""
+        body = {
+            **self._body(data, record.generation, uuid.uuid4().hex),
+            "flotilla_created": format_time(record.created),
+        }
+        key = str(uuid.uuid4())
+        if not self._create({**body, "id": key}):  # the reply to an earlier copy of the request was lost
+            self.cloud.image.get(f"/images/{key}")
+        self.delete([record])
 
     def delete(self, records: Iterable[Record]) -> None:
         """The oldest first, so that an interruption never leaves an old generation looking like the latest."""
@@ -247,7 +264,7 @@ def _record(image: Json) -> Record:
         kind=image.get("flotilla_kind", ""),
         name=image.get("flotilla_name", ""),
         generation=int(generation) if generation.isdecimal() else 0,
-        created=parse_time(image["created_at"]),
+        created=parse_time(image.get("flotilla_created") or image["created_at"]),
         image={"flotilla_nonce": "", **image},
     )
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -19,6 +19,7 @@ class Reply:
     body: Json
     request_id: str
     """Nova files an instance action under this id."""
+    content: bytes = field(default=b"", repr=False)
 
 
 def explain(body: Json, text: str) -> tuple[str, str]:

@@ -133,7 +133,7 @@ class Service:
         path: str,
         *,
         params: Params = None,
-        body: Json | None = None,
+        body: Json | bytes | None = None,
         version: str | None = None,
         repeatable: bool = True,
         tolerate: Sequence[int] = (),
@@ -169,18 +169,19 @@ class Service:
                 raise CloudError(message, status=error.status, kind=error.kind, detail=error.detail)
             self._sleep(delay)
 
-    def _exchange(self, method: str, path: str, params: Params, body: Json | None, version: str | None) -> Any:
+    def _exchange(self, method: str, path: str, params: Params, body: Json | bytes | None, version: str | None) -> Any:
         from keystoneauth1.exceptions import ClientException
         from openstack.exceptions import SDKException
 
+        raw = isinstance(body, bytes)
         try:
             response = self._proxy.request(
                 path,
                 method,
                 params=params,
-                json=body,
+                **{"data" if raw else "json": body},
                 microversion=version,
-                headers={"Accept": "application/json"},
+                headers={"Accept": "application/json", **({"Content-Type": "application/octet-stream"} if raw else {})},
                 raise_exc=False,
                 connect_retries=0,
                 status_code_retries=0,
@@ -218,7 +219,7 @@ def _read(response: Any) -> Reply:
         body = response.json()
     except ValueError:
         body = {}
-    return Reply(response.status_code, body if isinstance(body, dict) else {}, _request_id(response))
+    return Reply(response.status_code, body if isinstance(body, dict) else {}, _request_id(response), response.content)
 
 
 def _request_id(response: Any) -> str:
