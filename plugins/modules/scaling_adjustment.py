@@ -16,6 +16,7 @@ extends_documentation_fragment:
   - flotilla.openstack.scaling
 description:
   - Changes a group's size by a count, to a size or by a percentage, clamped to its bounds.
+  - A count or a percentage takes the last member only if the group was given C(min_size) 0.
   - New members get the version that the group has stored. An adjustment never starts a rollout or heals.
   - A relative adjustment applies on every run, unless it has a O(request_id).
 options:

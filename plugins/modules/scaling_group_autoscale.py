@@ -19,6 +19,7 @@ description:
     the group to the size that they call for. Run it every minute or so, from cron, a systemd timer or AWX.
   - A target without a good value causes a warning, and keeps the load from shrinking the group. The other targets can
     still grow it, and the schedules apply.
+  - It takes the last member only if the group was given C(min_size) 0, or a schedule in force has a bound of 0.
   - It runs the group's health check. Unhealthy members are no capacity, and keep the load from shrinking the group.
   - An evaluation that changes nothing writes nothing, except to note that the load has turned low or is low no longer.
   - It never starts a rollout or heals. It does not resize a group that is stopped or has no C(autoscale), and neither

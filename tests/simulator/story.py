@@ -101,7 +101,7 @@ class User:
         if setup.adopted:
             servers = [self.stage.stranger(self.recipes[0], address=setup.floating_ip) for _ in range(setup.size)]
             self._run("scaling_group_adopt", {"group": "web", "servers": servers, "protected": False, **self._recipe()})
-        return self._run("scaling_group", {"name": "web", "desired_capacity": setup.size, **options})
+        return self._run("scaling_group", {"name": "web", "initial_capacity": setup.size, **options})
 
     def take(self, step):
         """The task's last result, or None for a step that is no task."""
@@ -126,6 +126,7 @@ class User:
             recipe = self.recipes[-2:][0]
         self.recipes += [recipe] * (recipe != self.recipes[-1])
         options |= {} if rollout is None else {"rollout": self.possible(rollout)}
+        options |= {"autoscale": {"enabled": False}} if "desired_capacity" in options else {}  # the two are refused
         return self._group(names, **self._recipe(), **options)
 
     def _restore(self, fresh, **options):

@@ -114,7 +114,7 @@ def test_a_service_s_life_from_surveys(project, controller):
     assert (project.home(server["id"]) / "motd.shown").read_text() == "Welcome to web-1 on Linux\n"
 
     assert not controller.succeed("heal", {"heal_group": "web", "heal_restore_placement": "false"})["changed"]
-    project.module("scaling_group", name="web", autoscale={"targets": [{"name": "cpu", "target": 60}]})
+    project.module("scaling_group", name="web", max_size=4, autoscale={"targets": [{"name": "cpu", "target": 60}]})
     found = controller.succeed("autoscale", {"autoscale_group": "web", "autoscale_values": "cpu: 85\r\n"}, check=True)
     assert (found["recommendation"]["size"], found["added"]) == (2, ["web-2"])
     assert controller.succeed("compliance", {"policy_compliance_max_moves": "0"})["compliant"] is True

@@ -58,7 +58,7 @@ def test_a_run_that_waits_for_another_and_one_that_is_cancelled(new_project, wai
 
 def test_no_task_takes_a_member_down_without_the_hooks_that_its_group_requires(new_project):
     project = new_project(router=False)
-    project.module("scaling_group", **plain(1, lifecycle={"required": True}))
+    project.module("scaling_group", **plain(1, min_size=0, lifecycle={"required": True}))
     project.act(ids(project)["web-1"], "os-resetState", SICK)
 
     for module, options in (

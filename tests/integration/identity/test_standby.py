@@ -235,8 +235,8 @@ def test_a_fault_at_each_write_of_a_stop_and_a_start(project, rule, fault):
 def test_a_group_that_its_pool_checks_is_stopped_and_started(project):
     balancer = project.balancer("web", monitor=True)
     pool = {"load_balancers": [{"pool": "web", "port": 8080, "drain_seconds": 1}]}
-    scaling = {"autoscale": {"targets": [{"name": "cpu", "target": 50}]}, "max_size": 4}
-    project.run("scaling_group", **plain(2, health_check={"type": "load_balancer"}, **pool, **scaling))
+    scaling = {"autoscale": {"targets": [{"name": "cpu", "target": 50}]}, "max_size": 4, "initial_capacity": 2}
+    project.run("scaling_group", **plain(None, health_check={"type": "load_balancer"}, **pool, **scaling))
     servers = ids(project)
 
     run_as_forecast(project, "scaling_group_member", **standby("web-1"))

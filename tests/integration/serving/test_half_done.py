@@ -155,8 +155,8 @@ def test_a_member_that_was_drained_for_nothing_serves_again(project, wait_until,
     """Field report 93."""
     balancer = project.balancer()
     pool = POOL if cause == "kill" else {**POOL, "drain_seconds": 6}  # so long that the run looks again afterwards
-    scaling = {"max_size": 3, "autoscale": {"targets": [CPU], "warmup": 0}}
-    project.module("scaling_group", **plain(2, health_check=HTTP, load_balancers=[pool], **scaling))
+    scaling = {"initial_capacity": 2, "max_size": 3, "autoscale": {"targets": [CPU], "warmup": 0}}
+    project.module("scaling_group", **plain(None, health_check=HTTP, load_balancers=[pool], **scaling))
     old = ids(project)
     if cause == "kill":
         kill_after(project, DRAIN, "scaling_group", **IN_PLACE)

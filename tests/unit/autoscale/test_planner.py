@@ -35,8 +35,9 @@ BAD, PARTIAL = Reading(problem="empty"), Reading(6, "incomplete")
 def evaluate(size, values, *, members=None, trend=None, bounds=(0, None), schedules=(), now=NOW, **settings):
     """Each schedule is a (min_size, max_size) that is always in force."""
     always = tuple(Schedule(f"s{n}", min_size=low, max_size=high) for n, (low, high) in enumerate(schedules))
+    may_empty = settings.pop("may_empty", False)
     settings = Autoscale(tuple(TARGETS[it] for it in values), schedules=always, **{"scale_in_after": 0, **settings})
-    group = Group("web", "", desired_capacity=size, min_size=bounds[0], max_size=bounds[1])
+    group = Group("web", "", desired_capacity=size, min_size=bounds[0], max_size=bounds[1], may_empty=may_empty)
     readings = {name: it if isinstance(it, Reading) else Reading(it) for name, it in values.items()}
     return recommend(group, settings, trend or Trend(), members or Census(warm=size), readings, now)
 
@@ -62,7 +63,6 @@ def evaluate(size, values, *, members=None, trend=None, bounds=(0, None), schedu
         (0, {"requests": 1}, {}, 1, ""),
         (0, {"cpu": 85}, {}, 1, ""),
         (0, {"cpu": 10, "requests": 0}, {}, 0, ""),
-        (3, {"requests": 0}, {}, 0, ""),
         # The largest wins, then the schedules, then the bounds.
         (4, {"cpu": 15, "requests": 1200}, {}, 6, "requests is 1200"),
         (4, {"cpu": 15, "requests": 500}, {}, 3, ""),
@@ -129,6 +129,29 @@ def test_sizes(size, values, scene, expected, why):
 def test_the_load_has_to_stay_low(lull, value, scene, size, noted):
     found = evaluate(4, {"cpu": value}, trend=Trend(lull), scale_in_after=300, **scene)
     assert (found.size, found.trend.lull) == (size, noted)
+
+
+@pytest.mark.parametrize(
+    ("size", "values", "scene", "expected"),
+    [
+        (3, {"requests": 0}, {}, 1),
+        (1, {"cpu": 0}, {}, 1),
+        (3, {"requests": 0}, {"may_empty": True}, 0),
+        (3, {"requests": 0}, {"schedules": [(0, None)]}, 0),
+        (3, {"requests": 0}, {"schedules": [(None, 2)]}, 1),
+        (3, {"requests": 900}, {"schedules": [(None, 0)]}, 0),
+        (0, {"requests": 0}, {}, 0),
+    ],
+)
+def test_the_last_member_goes_only_if_that_was_written(size, values, scene, expected):
+    """Field report 118."""
+    assert evaluate(size, values, **scene).size == expected
+
+
+def test_a_group_that_a_schedule_has_emptied_comes_back_without_an_average():
+    settings = Autoscale((TARGETS["cpu"],), schedules=(Schedule("night", to="06:00", max_size=0),))
+    group, hours = Group("web", "", max_size=4), (5, 7)
+    assert [recommend(group, settings, Trend(), Census(), {"cpu": BAD}, it * 3600).size for it in hours] == [0, 1]
 
 
 def test_who_counts_as_capacity():

@@ -22,6 +22,12 @@ def test_labels_become_a_request():
     assert (exact["adjustment"], exact["adjustment_type"], exact["cooldown"]) == (0, "exact_capacity", 0)
 
 
+def test_a_cooldown_takes_units_and_a_type_any_case():
+    """Field report 139."""
+    (request,) = requests(alert({"flotilla_adjustment_type": " Exact_Capacity", "flotilla_cooldown": "1h30m"}))
+    assert (request["adjustment_type"], request["cooldown"]) == ("exact_capacity", 5400)
+
+
 def test_only_a_resent_alert_has_the_same_request_id():
     sent = requests(alert(), alert(endsAt="2026-03-01"), alert(startsAt="2026-03-02T00:00:00Z"), alert(fingerprint="1"))
     first, resent, *others = (request["request_id"] for request in sent)
@@ -36,7 +42,7 @@ def test_only_a_resent_alert_has_the_same_request_id():
         (alert({"flotilla_adjustment": "1.5"}), "flotilla_adjustment"),
         (alert({"flotilla_adjustment": ""}), "flotilla_adjustment"),
         (alert({"flotilla_adjustment_type": "exact_capacity {{ 1 }}"}), "flotilla_adjustment_type"),
-        (alert({"flotilla_cooldown": "5m"}), "flotilla_cooldown"),
+        (alert({"flotilla_cooldown": "500ms"}), "flotilla_cooldown"),
         (alert(fingerprint=None), "fingerprint"),
         (alert(startsAt="{{ now() }}"), "startsAt"),
     ],

@@ -17,8 +17,8 @@ description:
   - An alert with a label that is not valid is logged and dropped.
 options:
   cooldown:
-    description: The cooldown in seconds of alerts that have no C(flotilla_cooldown).
-    type: int
+    description: The cooldown of alerts that have no C(flotilla_cooldown), in seconds or as text such as C(5m).
+    type: str
     default: 300
 """
 
@@ -32,22 +32,23 @@ EXAMPLES = r"""
 """
 
 _LOG = logging.getLogger(__name__)
+_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
 
 # ansible-rulebook hands extra variables to Ansible as templates, so nothing passes that does not match in full.
 _FORMS = {
     "flotilla_group": (r"[A-Za-z0-9][A-Za-z0-9-]{0,49}", "the name of a scaling group"),
     "flotilla_adjustment": (r"[+-]?[0-9]{1,4}", "a whole number"),
     "flotilla_adjustment_type": (
-        r"change_in_capacity|exact_capacity|percent_change_in_capacity",
+        r"(?ai)change_in_capacity|exact_capacity|percent_change_in_capacity",
         "change_in_capacity, exact_capacity or percent_change_in_capacity",
     ),
-    "flotilla_cooldown": (r"[0-9]{1,6}", "a number of seconds"),
+    "flotilla_cooldown": (r"[0-9]{1,6}|([0-9]{1,4} ?[smhd] ?){1,4}", "seconds, or text such as 90s or 5m"),
     "fingerprint": (r"[0-9a-f]{1,64}", "hexadecimal"),
     "startsAt": (r"[0-9][0-9TZ:.+-]{1,40}", "a time"),
 }
 
 
-def main(event: dict[str, Any], cooldown: int = 300) -> list[dict[str, Any]]:
+def main(event: dict[str, Any], cooldown: int | str = 300) -> list[dict[str, Any]]:
     """An exception here would stop the listener, so whatever is malformed is only logged."""
     payload = event.get("payload")
     alerts = payload.get("alerts") if isinstance(payload, dict) else None
@@ -68,16 +69,21 @@ def _asks_to_scale(alert: Any) -> bool:
     return isinstance(labels, dict) and "flotilla_group" in labels and alert.get("status") == "firing"
 
 
-def _request(alert: dict[str, Any], cooldown: int) -> dict[str, Any]:
+def _request(alert: dict[str, Any], cooldown: int | str) -> dict[str, Any]:
     labels = {"flotilla_adjustment_type": "change_in_capacity", "flotilla_cooldown": cooldown, **alert["labels"]}
     return {
         "group": _checked(labels, "flotilla_group"),
         "adjustment": int(_checked(labels, "flotilla_adjustment")),
-        "adjustment_type": _checked(labels, "flotilla_adjustment_type"),
-        "cooldown": int(_checked(labels, "flotilla_cooldown")),
+        "adjustment_type": _checked(labels, "flotilla_adjustment_type").lower(),
+        "cooldown": _seconds(_checked(labels, "flotilla_cooldown")),
         # Both stay the same while an alert fires, however often it is sent. It starts anew once it has resolved.
         "request_id": f"alert-{_checked(alert, 'fingerprint')}-{_checked(alert, 'startsAt')}",
     }
+
+
+def _seconds(text: str) -> int:
+    """ansible-rulebook loads this file alone, so it cannot use the modules' reader of durations."""
+    return sum(int(number) * _UNITS[unit] for number, unit in re.findall(r"([0-9]+) ?([smhd]?)", text))
 
 
 def _checked(fields: dict[str, Any], name: str) -> str:

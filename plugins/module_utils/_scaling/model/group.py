@@ -175,6 +175,8 @@ class Group:
     source: Source = Source()
     desired_capacity: int = 0
     min_size: int = 0
+    may_empty: bool = False
+    """`min_size: 0` was written, so the load or a relative adjustment may take the last member."""
     max_size: int | None = None
     availability_zones: tuple[str, ...] = ()
     termination_policy: str = "newest"

@@ -64,6 +64,8 @@ def rule_on(group: Group, request: Adjustment, now: float) -> Ruling:
     asked = capacity.adjusted(size, request.adjustment, request.kind, request.min_step)
     wanted = group.clamp(asked)
     bound = "" if wanted == asked else f", its {'minimum' if wanted > asked else 'maximum'}"
+    if size and not wanted and request.kind != capacity.EXACT and not group.may_empty:  # promise 11
+        wanted, bound = 1, ": the last member goes only if the group has `min_size: 0`, or for an exact size of 0"
     if wanted == size:
         return Ruling(group, f"The size is already {size}{bound}.", cooldown_remaining=remaining)
     if remaining and not request.ignore_cooldown:

@@ -12,14 +12,15 @@ from typing import Any
 
 from ..._cloud.connection import Cloud
 from ..._cloud.prometheus import NoSample, Prometheus, Sample
-from ..._core.errors import InvalidInput
+from ..._core.errors import Code, InvalidInput, Refused
 from ..._core.report import Report
-from ..model.autoscale import AUTOSCALE, TREND, Autoscale, Reading, Target
+from ..model.autoscale import AUTOSCALE, TREND, Autoscale, Reading, Target, Trend
 from ..model.context import Context
 from ..model.group import Group
 from ..options.autoscale import reading
 from ..policy import autoscale, history
 from ..policy.autoscale import Recommendation
+from ..resources.autoscaling import no_maximum
 from ..resources.registry import KINDS
 from ..results.report import stored_size
 from ..store import GroupStore
@@ -74,6 +75,8 @@ class Evaluation:
         self._found: Recommendation | None = None
         self._size = 0
         self._warnings: list[str] = []
+        self._most: int | None = None
+        self._no_room = ""
         self._size_at_start = _settled_size(cloud, name)
 
     def resize(self, context: Context) -> Group:
@@ -81,6 +84,15 @@ class Evaluation:
         self._size, self._warnings = group.desired_capacity, []
         self._found = found = self._recommend(context)
         return TREND.set(replace(group, desired_capacity=found.size), found.trend)
+
+    def settles_for_less(self, refusal: Refused) -> bool:
+        """Whether to try again, with half the growth that the quota has refused. Later evaluations take the rest."""
+        growth = self._found.size - self._size if self._found else 0
+        if refusal.code is not Code.QUOTA or growth < 2 or self._report.steps:
+            return False
+        self._most = self._size + growth // 2
+        self._no_room = self._no_room or str(refusal).removesuffix(" Nothing was changed.")
+        return True
 
     def reason(self) -> str:
         """For the history. A repair's is always the same, so that one that keeps failing takes one entry."""
@@ -116,6 +128,8 @@ class Evaluation:
             return Recommendation(size, f"The size stays at {size}: the group has no `autoscale`.", trend)
         if group.stopped:
             return Recommendation(size, f"The size stays at {size}: the group has `power: stopped`.", trend)
+        if settings.targets and group.max_size is None:
+            return self._by_schedules_alone(group, settings, now)
         readings = self._gauges.read(group, settings, now)
         self._warnings += [
             f"Group '{group.name}' will not scale in, because '{name}' has no valid value. {it.problem}"
@@ -124,7 +138,21 @@ class Evaluation:
         ]
         members = autoscale.census(context, settings.warmup)
         members = replace(members, overtaken=size != self._size_at_start)
-        return autoscale.recommend(group, settings, trend, members, readings, now)
+        found = autoscale.recommend(group, settings, trend, members, readings, now)
+        if self._most is None or found.size <= max(self._most, size):
+            return found
+        self._warnings.append(f"Group '{group.name}' grows by less than it needs. {self._no_room}")
+        fitting = max(self._most, size)
+        why = f"{found.reason.partition(': ')[2].removesuffix('.')}; the quota has no room for {found.size}"
+        return replace(found, size=fitting, reason=f"The size goes from {size} to {fitting}: {why}.")
+
+    def _by_schedules_alone(self, group: Group, settings: Autoscale, now: float) -> Recommendation:
+        """For a group that an earlier release stored. It fails so that somebody hears of it, but not a due schedule."""
+        found = autoscale.recommend(group, replace(settings, targets=()), Trend(), autoscale.Census(), {}, now)
+        if found.size == group.desired_capacity:
+            raise InvalidInput(f"{no_maximum(group)} Until then it does not follow its load.")
+        self._warnings.append(no_maximum(group))
+        return found
 
 
 def _settled_size(cloud: Cloud, name: str) -> int | None:

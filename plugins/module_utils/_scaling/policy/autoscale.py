@@ -99,9 +99,10 @@ def recommend(
     needs = [_need(it, readings[it.name], size, members, carrying, settings.tolerance) for it in settings.targets]
     schedules = [it for it in settings.schedules if in_force(it, now)]
     largest = max(needs, key=lambda it: (it.size, not it.reading.problem), default=None)
-    wanted, bound = _bounded(largest.size if largest else size, group, schedules)
+    keeps_one = _keeps_one(group, settings, schedules)
+    wanted, bound = _bounded(largest.size if largest else size, group, schedules, keeps_one=keeps_one)
     # A schedule's ceiling acts at once. Only what the load asks for beyond that has to wait.
-    allowed, ceiling = _bounded(size, group, schedules)
+    allowed, ceiling = _bounded(size, group, schedules, keeps_one=keeps_one)
     why = [largest.words] if largest else []
     lull = None
     if wanted < allowed:
@@ -159,9 +160,17 @@ def _exact(number: float) -> Fraction:
     return Fraction(str(number))
 
 
-def _bounded(size: int, group: Group, schedules: Sequence[Schedule]) -> tuple[int, str]:
+def _keeps_one(group: Group, settings: Autoscale, in_force: Sequence[Schedule]) -> bool:
+    """Promise 11. A group that a schedule has emptied gets a member back, since it may have no load to show without."""
+    emptying = [it for it in settings.schedules if 0 in (it.min_size, it.max_size)]
+    if group.may_empty or any(it in in_force for it in emptying):
+        return False
+    return bool(group.desired_capacity or (emptying and settings.targets))
+
+
+def _bounded(size: int, group: Group, schedules: Sequence[Schedule], *, keeps_one: bool) -> tuple[int, str]:
     """With the bound that decided, if any. A minimum goes over a maximum, and the group's bounds over both."""
-    words = ""
+    size, words = (1, "it keeps one member, since it has no `min_size: 0`") if keeps_one and not size else (size, "")
     for schedule in schedules:
         if schedule.max_size is not None and size > schedule.max_size:
             size, words = schedule.max_size, f"schedule '{schedule.name}' allows at most {schedule.max_size}"

@@ -6,7 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from ..._core.errors import InvalidInput
 from ..._core.times import format_time
 from ..model.autoscale import AUTOSCALE, AVERAGE, TREND, Autoscale, Trend
 from ..model.group import Group, State
@@ -21,17 +23,18 @@ class Autoscaling(Declarer, Reporter):
 
     def declare(self, task: Declared, group: Group) -> Group:
         options, before = task.options, task.before.group
+        if options["min_size"] is not None:
+            group = replace(group, may_empty=options["min_size"] == 0)
         if options["autoscale"] is not None:
             group = AUTOSCALE.set(group, autoscale(options["autoscale"], task.warn))
         settings, former = AUTOSCALE.of(group), AUTOSCALE.of(before)
+        if settings:
+            _check(task, group, settings)
         if settings and any(options[name] is not None for name in ("autoscale", "min_size", "max_size")):
             for advice in _advice(group, settings):
                 task.warn(advice)
         if settings and former and options["desired_capacity"] not in (None, before.desired_capacity):
-            task.warn(
-                f"`desired_capacity` overrules the autoscaling of group '{group.name}' until its next evaluation. In a "
-                "playbook that runs again and again, use `initial_capacity`."
-            )
+            task.warn(f"Group '{group.name}' is autoscaled, so its `desired_capacity` holds only until an evaluation.")
         if not (settings and former and before.state is State.PRESENT):
             return TREND.set(group, Trend())
         # The load was low by other targets, or before a stop.
@@ -41,6 +44,28 @@ class Autoscaling(Declarer, Reporter):
     def group_view(self, world: World) -> View:
         lull, size = TREND.of(world.group).lull, world.group.desired_capacity
         return {"load_low_since": format_time(lull.since) if lull and lull.size == size else None}
+
+
+def no_maximum(group: Group) -> str:
+    return (
+        f"Group '{group.name}' has `autoscale` targets and no `max_size`, so one wrong value could ask for any number "
+        "of members. Give it a `max_size` with scaling_group."
+    )
+
+
+def _check(task: Declared, group: Group, settings: Autoscale) -> None:
+    """A task that gives a size and neither `autoscale` nor a recipe is a resize by hand, which is allowed."""
+    options = task.options
+    if settings.targets and group.max_size is None and (options["autoscale"] or options["max_size"] is not None):
+        raise InvalidInput(no_maximum(group))
+    shrinks = group.desired_capacity < task.before.group.desired_capacity
+    deploys = options["launch_config"] or options["launch_spec"]
+    if options["desired_capacity"] is not None and (options["autoscale"] or (deploys and shrinks)):
+        raise InvalidInput(
+            f"Group '{group.name}' has `autoscale`, and each run of this task would put it back to its "
+            f"`desired_capacity` ({group.desired_capacity}), whatever the load. Write `initial_capacity` instead. "
+            "To resize the group once, use scaling_adjustment."
+        )
 
 
 def _advice(group: Group, settings: Autoscale) -> Iterator[str]:
@@ -60,7 +85,8 @@ def _advice(group: Group, settings: Autoscale) -> Iterator[str]:
         if all(schedule.max_size is None for schedule in settings.schedules):
             yield f"Nothing shrinks group '{name}' when a schedule ends. Add a target, or a schedule with `max_size`."
         return
-    if group.max_size is None:
-        yield f"Group '{name}' has no `max_size`, so one wrong value could make it ask for any number of members."
-    if not group.min_size and all(target.kind == AVERAGE for target in settings.targets):
-        yield f"Group '{name}' has no `min_size`. If it ever shrinks to 0, there is no average to make it grow again."
+    if (group.may_empty or not group.desired_capacity) and all(it.kind == AVERAGE for it in settings.targets):
+        yield (
+            f"While group '{name}' has no members, it has no average to make it grow. Give it `min_size: 1`, or a "
+            "target of the kind `total`."
+        )
