@@ -57,8 +57,12 @@ class Keyring:
 
     def seal(self, secret: bytes, scope: str) -> Sealed:
         """Writes nothing. If the project has no key yet, the result serves for planning only: see `settle`."""
-        self._sealing = self._sealing or self.given or self._stored()
-        return self._sealing.seal(secret, scope)
+        return self._sealing_key().seal(secret, scope)
+
+    def establish(self, timeout: float) -> None:
+        """Make the key if the project has none."""
+        self._sealing_key()
+        self.settle(timeout)
 
     def settle(self, timeout: float) -> bool:
         """Make the key, if `seal` has had to do without. True if so: what it sealed has to be sealed again."""
@@ -100,6 +104,10 @@ class Keyring:
                 said = str(error).rstrip(".")
                 self._downloaded[name] = Locked(f"its key cannot be downloaded: {said}", code=error.code)
         return self._downloaded[name]
+
+    def _sealing_key(self) -> Key:
+        self._sealing = self._sealing or self.given or self._stored()
+        return self._sealing
 
     def _stored(self) -> Key:
         """A lease may be that of a killed run, which `settle` then clears up after."""

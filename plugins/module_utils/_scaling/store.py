@@ -116,6 +116,8 @@ class GroupStore:
         self.ledger = Ledger(cloud, KIND, name)
         self.group: Group | None = None
         self.notes = Notes()
+        self.exposed = False
+        """The record in the cloud shows what `group` and `notes` no longer do."""
         self._kinds = kinds
         self._records: list[Record] = []
         self._leases: list[Record] = []
@@ -123,6 +125,15 @@ class GroupStore:
     def load(self) -> None:
         self._records, self._leases = self.ledger.read_with_lease()
         self.group, self.notes = unpack_group(self._records[-1], self._kinds) if self._records else (None, Notes())
+        self.exposed = False
+
+    @property
+    def of_old_format(self) -> bool:
+        return any(it.of_old_format for it in self._records[-1:])
+
+    def hide(self, group: Group, notes: Notes) -> None:
+        """Go by these, which are the record with its secrets sealed, until the next save writes them."""
+        self.group, self.notes, self.exposed = group, notes, True
 
     def require_whole(self) -> None:
         """For a run that may write."""
@@ -145,10 +156,10 @@ class GroupStore:
             self.ledger.text(pack(world.group, world.remembered().snapshot.notes), spare=room_for(plan))
 
     def save(self, group: Group, notes: Notes) -> None:
-        if (group, notes) != (self.group, self.notes):
+        if self.exposed or (group, notes) != (self.group, self.notes):
             last = self._records[-1] if self._records else None
             self._records.append(self.ledger.append(pack(group, notes), after=last))
-            self.group, self.notes = group, notes
+            self.group, self.notes, self.exposed = group, notes, False
         self.prune()
 
     def prune(self) -> None:

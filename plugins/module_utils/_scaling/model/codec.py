@@ -11,12 +11,13 @@ from __future__ import annotations
 
 import dataclasses
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import StrEnum
 from functools import cache
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
+Part = TypeVar("Part")
 
 
 def encode(value: Any) -> Any:
@@ -34,6 +35,21 @@ def encode(value: Any) -> Any:
 def decode(shape: type[T], data: Any) -> T:
     """Raises TypeError or ValueError if the data is not of that shape. Unknown fields are passed over."""
     return cast(T, _decode(shape, data))
+
+
+def rebuilt(value: T, shape: type[Part], change: Callable[[Part], Part]) -> T:
+    """With each part of that very type changed, wherever in the value it is."""
+
+    def walk(item: Any) -> Any:
+        if type(item) is shape:
+            return change(item)
+        if dataclasses.is_dataclass(item) and not isinstance(item, type):
+            return type(item)(**{it.name: walk(getattr(item, it.name)) for it in dataclasses.fields(item)})
+        if isinstance(item, tuple):
+            return tuple(map(walk, item))
+        return {key: walk(it) for key, it in item.items()} if isinstance(item, dict) else item
+
+    return cast(T, walk(value))
 
 
 def unknown_fields(shape: Any, data: Any) -> Iterator[str]:

@@ -5,11 +5,16 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 METADATA_KEY = "flotilla"
 SHARED = "shared"
 """The role of what belongs to the whole group. Each kind of resource names its other roles itself."""
+UNKNOWN = "unknown"
+"""In place of a digest, where the recipe cannot be told."""
+PLAIN_DIGEST = re.compile(r"\b[0-9a-f]{16}\b")
+"""That of a recipe with nothing sealed. Earlier releases made it from the userdata too, so it may confirm a guess."""
 
 _PREFIX = "flotilla/1"
 _WORDS = ("group", "id", "role", "slot", "turn", "key", "version", "retain", "passed")
@@ -35,6 +40,10 @@ class Mark:
         values = (self.group, self.uid, self.role, self.slot, self.turn, self.key, self.version, int(self.retain))
         words = zip(_WORDS, (*values, self.passed), strict=True)
         return " ".join([_PREFIX, *(f"{name}={value}" for name, value in words if value)])
+
+    @property
+    def has_plain_digest(self) -> bool:
+        return self.role in ("server", "boot", "retired") and PLAIN_DIGEST.fullmatch(self.key) is not None
 
     def beside(self, remark: str) -> str:
         """As a description that keeps what a person wrote there, as far as it fits."""

@@ -13,6 +13,8 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ..._core.sealing import Sealed
+
 LABELS = ("image_name", "flavor_name", "vcpus", "ram")
 PLACEHOLDER = re.compile(r"%(name|slot|group|zone|fixed_ip|floating_ip)%")
 
@@ -68,7 +70,7 @@ class LaunchSpec:
     """None stands for the project's `default` group."""
     key_name: str | None = None
     userdata: str | None = field(default=None, repr=False)
-    """In base64."""
+    """In base64, as a task gives it. Only earlier releases stored it so."""
     metadata: dict[str, str] = field(default_factory=dict)
     tags: tuple[str, ...] = ()
     config_drive: bool = False
@@ -79,13 +81,19 @@ class LaunchSpec:
     data_volumes: tuple[Disk, ...] = ()
     substitute: bool = False
     """`userdata` and the values of `metadata` have placeholders, such as %name%."""
+    sealed_userdata: Sealed | None = None
+    sealed_placeholders: frozenset[str] = frozenset()
+    """Those of the sealed userdata, for who cannot open it."""
 
     @cached_property
     def digest(self) -> str:
         """Equal for equal recipes. Servers carry it, so it must not change between releases."""
         recipe = {key: it for key, it in _digested(self).items() if key not in LABELS and it not in ("", [], {})}
         recipe["default_security_group"] = self.security_group_ids is None
-        return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+        if self.sealed_userdata:
+            recipe |= {"sealed_userdata": self.sealed_userdata.id, "sealed_placeholders": None}
+        digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+        return f"s{digest}" if self.sealed_userdata else digest
 
     @cached_property
     def server_digest(self) -> str:
@@ -96,8 +104,17 @@ class LaunchSpec:
     @cached_property
     def placeholders(self) -> frozenset[str]:
         """Those that `substitute` fills in."""
-        texts = (self.userdata_text, *self.metadata.values()) if self.substitute else ()
-        return frozenset(word for text in texts for word in PLACEHOLDER.findall(text))
+        texts = self.metadata.values() if self.substitute else ()
+        return self.userdata_placeholders.union(*map(PLACEHOLDER.findall, texts))
+
+    @property
+    def userdata_placeholders(self) -> frozenset[str]:
+        return self.sealed_placeholders.union(PLACEHOLDER.findall(self.userdata_text) if self.substitute else ())
+
+    def with_userdata(self, secret: bytes) -> LaunchSpec:
+        """In clear, in place of the sealed one."""
+        text = base64.b64encode(secret).decode()
+        return replace(self, userdata=text, sealed_userdata=None, sealed_placeholders=frozenset())
 
     @property
     def userdata_text(self) -> str:

@@ -35,6 +35,8 @@ _WORDS = {
     "nics": "networks",
     "security_group_ids": "security_groups",
     "boot_volume": "the boot volume",
+    "sealed_userdata": "userdata",
+    "sealed_placeholders": "userdata",
 }
 
 
@@ -73,7 +75,7 @@ def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
     if old.boot_disk == new.boot_disk:
         found.pop("boot_volume", None)
     if "substitute" in found:
-        found["substitute"] = "userdata" if new.userdata else "metadata"
+        found["substitute"] = "userdata" if new.userdata or new.sealed_userdata else "metadata"
     had, has = ([disk.name for disk in it.data_volumes] for it in (old, new))
     if had == has:  # sizes and `retain` follow the recipe without a rollout
         found.pop("data_volumes", None)

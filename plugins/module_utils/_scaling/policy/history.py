@@ -37,6 +37,8 @@ def record_step(stored: Group | None, group: Group, kinds: Kinds) -> Step | None
         changes.append(f"version {stored.source.version} to {group.source.version}")
     elif (stored.source, stored.spec.digest) != (group.source, group.spec.digest):
         changes.append("launch_config")
+    if stored.spec.digest == group.spec.digest and stored.spec.sealed_userdata != group.spec.sealed_userdata:
+        changes.append("userdata")
     changes += changed_settings(stored, group, kinds)
     changes += _slot_changes(stored, group)
     return Step("update_group", group.name, "; ".join(changes)) if changes else None

@@ -1,18 +1,20 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The option `substitute`: a member's own userdata and metadata."""
+"""A member's userdata and metadata: opened, and filled in if the recipe has `substitute`."""
 
 from __future__ import annotations
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
 
+from ...._cloud.keyring import Locked
 from ...._core.errors import Code, InvalidInput
 from ...model.context import Context, Site
 from ...model.group import Group
-from ...model.plan import Items, Problem
+from ...model.plan import Item, Items, Problem
 from ...model.spec import PLACEHOLDER, LaunchSpec
+from ...model.userdata import Unsealed, cannot_boot
 from ...model.world import Member, World
 from ...options.recipe import LARGEST_USERDATA
 from ..floating_ip.model import FLOATING_IP, address_of, front_nic, front_port
@@ -42,10 +44,22 @@ def _missing_value(group: Group, spec: LaunchSpec) -> str | None:
     return None
 
 
+def in_clear(context: Context, site: Site) -> Generator[Item, None, LaunchSpec | None]:
+    """The site's recipe with its userdata, or None after the problem that ends the track."""
+    spec = site.recipe.spec
+    if spec.sealed_userdata is None:
+        return spec
+    found = yield from context.ask(Unsealed(spec.sealed_userdata))
+    if isinstance(found, Locked):
+        yield cannot_boot(context.group, site.recipe, found)
+        return None
+    return spec.with_userdata(found.secret)
+
+
 def check(context: Context, site: Site) -> Items:
     """Nova's limits hold for the text as it is filled in."""
-    spec = site.recipe.spec
-    if not spec.placeholders:
+    spec = yield from in_clear(context, site)
+    if spec is None or not spec.placeholders:
         return
     if lack := _missing_value(context.group, spec):  # a stable or former recipe
         version = f"Version {site.recipe.version}, which {site.member.name} is to run,"

@@ -14,7 +14,7 @@ from ...._cloud.connection import Cloud
 from ...._core.times import format_time
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
-from ...model.marks import METADATA_KEY
+from ...model.marks import METADATA_KEY, UNKNOWN
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import BootOptions, BootPart, Builder, Keeper, Machine, Recorder, Remover, Updater
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
@@ -71,7 +71,7 @@ class Servers(Declarer, Recorder, Observer, Owner, Builder, Keeper, Machine, Upd
             named = server.name == group.member_name(port.mark.slot) or group_tag(group.name) in server.tags
             # A server is always made from the recipe of its day, so its age tells what the mark no longer does.
             current = server.created >= group.source.since - 1
-            key, version = (group.spec.digest, group.source.version) if current else ("unknown", 0)
+            key, version = (group.spec.digest, group.source.version) if current else (UNKNOWN, 0)
             found = replace(server, mark=replace(port.mark, role=ROLE, key=key, version=version))
             if (named or server.status == "UNKNOWN") and all(
                 it.going or it.place != found.place for it in owned.values()
@@ -87,13 +87,15 @@ class Servers(Declarer, Recorder, Observer, Owner, Builder, Keeper, Machine, Upd
         world, member, spec = context.world, site.member, site.recipe.spec
         if delay := context.memory.delays.get(member.number):
             yield delay
+        if (clear := (yield from identity.in_clear(context, site))) is None:
+            return
         key = REHEARSAL if site.rehearsal else spec.digest
         mark = world.mark(ROLE, member.number, turn=site.turn.number, key=key, version=site.recipe.version)
         tags, values = _tags(world, spec.tags), identity.of_next_server(context, site)
         optional = {
             "key_name": spec.key_name,
             # A rehearsal must not join anything under the member's name.
-            "user_data": None if site.rehearsal else identity.userdata(spec, values),
+            "user_data": None if site.rehearsal else identity.userdata(clear, values),
             "config_drive": spec.config_drive,
             "description": spec.description,
             "availability_zone": site.zone,
@@ -194,6 +196,7 @@ class Servers(Declarer, Recorder, Observer, Owner, Builder, Keeper, Machine, Upd
             "image": server.image_id not in (None, spec.image_id),
             "metadata": not identity.metadata_for(world, member, spec).items() <= server.metadata.items(),
             "tags": not set(spec.tags) <= set(server.tags),
+            "userdata": bool(spec.sealed_userdata and 0 < server.created < spec.sealed_userdata.in_doubt_before),
         }
         yield from (word for word, differs in differences.items() if differs)
 

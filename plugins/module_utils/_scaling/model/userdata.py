@@ -1,0 +1,43 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Getting at a recipe's userdata, which the record holds only sealed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..._core.sealing import Sealed
+from .group import Group
+from .plan import Problem, Question
+from .spec import LaunchSpec, Recipe
+
+if TYPE_CHECKING:
+    from ..._cloud.connection import Cloud
+    from ..._cloud.keyring import Locked, Opened
+
+
+@dataclass(frozen=True)
+class Unsealed(Question["Opened | Locked"]):
+    sealed: Sealed
+
+    def answer(self, cloud: Cloud) -> Opened | Locked:
+        return cloud.keys.open(self.sealed)
+
+
+def cannot_boot(group: Group, recipe: Recipe, lock: Locked) -> Problem:
+    mend = "launch_config and then run scaling_group" if group.source.name else "scaling_group, in its `launch_spec`"
+    advice = f"Bring the key back, or give the userdata again to {mend}." if lock.lost else "Run again with the key."
+    return Problem(
+        f"Group '{group.name}' cannot boot a server: the userdata of version {recipe.version} cannot be decrypted, "
+        f"because {lock.reason}. {advice}",
+        lock.code,
+        refuses=True,
+    )
+
+
+def specs_of(group: Group) -> list[LaunchSpec]:
+    """Every recipe that the record holds, the group's own first."""
+    rejected = [group.rejection.spec] if group.rejection else []
+    return [group.spec, *rejected, *(it.spec for it in reversed(group.former_recipes))]
