@@ -175,6 +175,12 @@ class Oracle:
     def _check_deletion(self, server, serving):
         project, slot = self.project, self.slot_of(server)
         require(slot, 2, f"{server['name']} was deleted, and is no member")
+        saved = any(
+            (it["instance_uuid"], it["status"]) == (server["id"], "active") for it in project.snapshots.values()
+        )
+        at_risk = server["hand_built"] and server["local_disk"] and not self.options.get("purge")
+        spared = not at_risk or (saved and not server["task"])
+        require(spared, 4, f"{server['name']} was deleted, and no image has its hand-built disk")
         peers = [it for it in self.members()[slot] if it is not server and it["task"] != "deleting"]
         for record in project.recordsets.values() if any(it["on"] for it in peers) else ():
             left = project.server_at(record["records"][0]) is server

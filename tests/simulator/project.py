@@ -37,6 +37,8 @@ class Project:
         self.needs_roles = needs_roles
         self.servers, self.ports, self.floating_ips, self.volumes = {}, {}, {}, {}
         self.pools, self.entries, self.recordsets, self.records, self.images = {}, {}, {}, {}, {}
+        self.snapshots = {}
+        self.snapshot_seconds, self.snapshots_fail = 3, False
         self.security_groups = {uuid(n, 1): name for n, name in enumerate(("default", "open", "open-too", SHUT))}
         self.zone = {"id": uuid(0, 2), "name": "example.test.", "action": "NONE", "type": "PRIMARY", "project_id": ID}
         self.full_zones = set()

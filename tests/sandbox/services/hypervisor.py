@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Nova's fake driver, with the boot and migration faults."""
 
-import io
 import time
 import uuid
 from collections.abc import Callable
@@ -52,8 +51,9 @@ class Hypervisor(fake.FakeDriver):
         if hits(live_faults.current(self._layout, instance.project_id).fail_snapshot, instance.display_name):
             raise exception.InternalError("injected snapshot failure")
         super().snapshot(context, instance, image_id, update_task_state)
-        formats, disk = {"disk_format": "raw", "container_format": "bare"}, io.BytesIO(instance.uuid.encode())
-        glance.API().update(context, image_id, formats, disk, purge_props=False)
+        formats = {"disk_format": "raw", "container_format": "bare"}
+        # As text it is sent in one piece. After one that comes in chunks, the next request on the connection fails.
+        glance.API().update(context, image_id, formats, instance.uuid, purge_props=False)
 
     def live_migration(
         self, context: Any, instance: Any, dest: str, post: Any, recover: Any, block: bool, migrate_data: Any

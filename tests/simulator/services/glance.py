@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Images to boot from, and the hidden ones that hold records."""
+"""Images to boot from, snapshots of servers, and the hidden ones that hold records."""
 
 from ..project import ID
 from .routing import ApiError, one, route
@@ -13,6 +13,8 @@ def upload(project, name):
 def images(project, query, body):
     if "name" in query:
         return {"images": [it for it in project.images.values() if f"eq:{it['name']}" == query["name"]]}
+    if "flotilla_saved" in query:
+        return {"images": [dict(it) for it in project.snapshots.values()]}
     wanted = [(key, value) for key, value in query.items() if key.startswith("flotilla_")]
     found = [it for it in project.records.values() if all(it[key] == value for key, value in wanted)]
     return {"images": sorted(found, key=lambda it: it["name"], reverse=True)[: int(query["limit"])]}
@@ -20,7 +22,7 @@ def images(project, query, body):
 
 @route("image", "GET", "/images/*")
 def image(project, query, body, key):
-    return one(project.images, key)
+    return project.snapshots.get(key) or one(project.images, key)
 
 
 @route("image", "POST", "/images")
@@ -32,4 +34,6 @@ def create_record(project, query, body):
 
 @route("image", "DELETE", "/images/*")
 def delete_record(project, query, body, key):
+    if project.snapshots.pop(key, None):
+        return
     del project.records[one(project.records, key)["id"]]

@@ -21,6 +21,7 @@ def boot(project, request):
         raise ApiError(400, "The volume is not available")
     server = project.add(
         project.servers,
+        hand_built="flotilla" not in request.get("metadata", {}),
         name=request["name"],
         status="BUILD",
         task="spawning",
@@ -158,8 +159,31 @@ def act(project, query, body, key):
         case "revertResize", _:
             (found := _idle(project, key, "VERIFY_RESIZE")).update(status="REVERT_RESIZE", on=False)
             _then(project, found, "resize_reverting", **found["before"])
+        case "createImage", wanted:
+            return {"image_id": _snapshot(project, one(project.servers, key), wanted)["id"]}
         case unknown:
             raise NotImplementedError(unknown)
+    return None
+
+
+def _snapshot(project, server, wanted):
+    """Nova takes one of a locked server too."""
+    if server["task"] or server["status"] not in ("ACTIVE", "SHUTOFF"):
+        raise ApiError(409, f"The server is in {server['status']} ({server['task']})")
+    fields = {"name": wanted["name"], "instance_uuid": server["id"], "updated_at": project.stamp()}
+    image = project.add(project.snapshots, **wanted["metadata"], **fields, status="saving")
+    change(project, server, task="image_uploading")
+
+    def end():
+        """An error after the upload, too, makes Nova delete the image."""
+        if project.snapshots_fail or server["task"] != "image_uploading":
+            project.snapshots.pop(image["id"], None)
+        if server["task"] == "image_uploading":
+            change(project, server, task=None)
+
+    project.later(project.snapshot_seconds, lambda: image.update(status="active", updated_at=project.stamp()))
+    project.later(project.snapshot_seconds + 5, end)
+    return image
 
 
 @route("compute", "POST", "/servers/*/metadata")

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from .group import Group, Setting
 from .marks import Mark
+from .spec import Recipe
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ DEPARTING: Setting[tuple[Handed, ...]] = Setting("departing", tuple[Handed, ...]
 ADOPTED: Setting[tuple[Adopted, ...]] = Setting("adopted", tuple[Adopted, ...], (), option=False)
 REMOVED_NAMES: Setting[tuple[str, ...]] = Setting("removed_names", tuple[str, ...], (), option=False)
 """Those of adopted servers that were removed by name, so that the same task can run again."""
+GUESSED: Setting[tuple[str, ...]] = Setting("guessed_recipes", tuple[str, ...], (), option=False)
+"""The digests of those that were worked out from adopted servers, and that no task has given since."""
 
 
 def arriving(group: Group) -> dict[str, Mark]:
@@ -63,6 +66,14 @@ def adopted_server(group: Group, slot: int) -> str | None:
 def is_arriving(group: Group, slot: int) -> bool:
     server_id = adopted_server(group, slot) if ARRIVING.of(group) else None
     return server_id is not None and any(it.id == server_id for it in ARRIVING.of(group))
+
+
+def is_guessed(group: Group, recipe: Recipe) -> bool:
+    return recipe.spec.digest in GUESSED.of(group)
+
+
+def guessing(group: Group, recipe: Recipe) -> Group:
+    return GUESSED.set(group, tuple(sorted({*GUESSED.of(group), recipe.spec.digest})))
 
 
 def _marks(handed: tuple[Handed, ...]) -> dict[str, Mark]:

@@ -13,14 +13,8 @@ from typing import Any, ClassVar, Self, TypeVar
 from .marks import Mark
 
 STOPPED = frozenset({"SHUTOFF", "PAUSED", "SUSPENDED"})
-_QUIET_TASKS = (
-    None,
-    "migrating",
-    "image_snapshot_pending",
-    "image_snapshot",
-    "image_pending_upload",
-    "image_uploading",
-)
+_SNAPSHOT_TASKS = ("image_snapshot_pending", "image_snapshot", "image_pending_upload", "image_uploading")
+_QUIET_TASKS = (None, "migrating", *_SNAPSHOT_TASKS)
 """The guest goes on answering through these."""
 TWIN_SECONDS = 300
 """Things made this close together, with the same mark and name, may come from one create that was sent twice."""
@@ -131,6 +125,10 @@ class Server(Resource):
     def busy(self) -> bool:
         """A move may have stopped a server and have more to do. With one that is ACTIVE or in ERROR it is over."""
         return bool(self.task) or self.status not in {"ACTIVE", "ERROR", *(() if self.moving else STOPPED)}
+
+    @property
+    def snapshotting(self) -> bool:
+        return self.task in _SNAPSHOT_TASKS
 
     @property
     def resizing(self) -> bool:

@@ -194,6 +194,7 @@ def _take_in(newcomer: Newcomer, group: Group, slot: Slot) -> Group:
             "once it is not protected."
         )
         recipe = group.recipes.get(spec.digest) or Recipe(spec, 0)
+        group = group if recipe.version else handover.guessing(group, recipe)
         group = replace(group, former_recipes=(recipe, *(it for it in group.former_recipes if it != recipe)))
     # It serves already, so the roles and hooks for new members, which may restart things, are not for it.
     group = replace(group, slots=(*group.slots, replace(slot, served=True, configured=server.id)))

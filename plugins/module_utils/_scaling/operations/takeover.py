@@ -17,6 +17,7 @@ from ..._core.errors import InvalidInput
 from ..._core.report import Report
 from .. import store
 from ..model.group import Group, Source, State
+from ..model.handover import guessing
 from ..model.world import World
 from . import existence, handover
 from .declare import Declaration
@@ -104,8 +105,16 @@ class Takeover:
             group = carrying.with_bounds(cloud, self._group, group, notes.append)
         if given:
             return group
-        if self._servers:
-            group = carrying.with_recipe(cloud, self._servers, group, notes.append)
+        group, whole = replace(group, source=Source(None, 1, since=int(cloud.compute.now()))), False
+        if self._root and self._servers:
+            group, whole = carrying.with_recipe(cloud, self._servers, group, notes.append)
+            whole = whole and not carrying.deploys_software((self._group and self._group.nested) or self._root)
         else:
             notes.append("The userdata, which Nova does not show. If the servers have any, add it to the recipe.")
-        return replace(group, source=Source(None, 1, since=int(cloud.compute.now())))
+        if whole:
+            return group
+        self._report.warn(
+            f"The recipe of group '{group.name}' is only a guess, so the group boots no server until scaling_group "
+            "gives it a `launch_spec` or a `launch_config`."
+        )
+        return guessing(group, group.recipe)

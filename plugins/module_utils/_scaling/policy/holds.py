@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from enum import StrEnum
 
-from ..model.snapshot import STOPPED
+from ..model.handover import adopted_server
+from ..model.snapshot import STOPPED, Server
 from ..model.world import Member, World
 
 
@@ -70,13 +71,20 @@ def holds_of(world: World, member: Member) -> list[Hold]:
         found.append(Hold.LOCKED)
     if server is None or is_waking(member):
         return found
-    if server.busy:
+    if server.busy and not _is_being_saved(world, member, server):
         found.append(Hold.BUSY)
     elif server.status in STOPPED and not world.group.check.stopped_is_unhealthy:
         found.append(Hold.STOPPED)
     elif server.status != "ACTIVE":
         found.append(Hold.FAILED)
     return found
+
+
+def _is_being_saved(world: World, member: Member, server: Server) -> bool:
+    """The snapshot is the group's own, on the way to deleting an adopted server. Its image's mark names the server."""
+    if not server.snapshotting or server.id != adopted_server(world.group, member.number):
+        return False
+    return bool(member.replacement) or any(it.mark and it.mark.key == server.id for it in member.resources)
 
 
 def held(world: World, member: Member, act: Act) -> Hold | None:

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from ..model.context import Context
 from ..model.group import BootFailure, Cause, Group, Replacement
+from ..model.handover import is_guessed
 from ..model.plan import Problem
 from ..model.update import has_flavor
 from ..model.world import Member, World
@@ -32,6 +33,8 @@ def replacement(
         return Replacement(server.id, cause, reason, surge, canary=canary)
     if server is None or recipe is None or surge:
         return Replacement(member.handle, cause, reason, surge)
+    if is_guessed(group, recipe) and not recipe.spec.boot_volume:  # only its own disk would make it the same again
+        return Replacement(server.id, cause, reason)
     if keep_version and 0 < recipe.version < group.source.version:
         return Replacement(server.id, cause, reason, keeps=recipe.spec.digest)
     moves = member.slot is not None and member.slot.zone not in (None, server.zone)

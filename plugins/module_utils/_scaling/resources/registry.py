@@ -11,11 +11,13 @@ from .dns_record.kind import DnsRecords
 from .fallback import Fallbacks
 from .floating_ip.adoption import AddressAdoption
 from .floating_ip.kind import FloatingIpAddresses
+from .guesses import Guesses
 from .handover import Handovers
 from .hooks import Hooks
 from .pool_member.kind import PoolMembers
 from .port.adoption import PortAdoption
 from .port.kind import Ports
+from .saved_disk.kind import SavedDisks
 from .security_group.kind import SecurityGroups
 from .server.adoption import ServerAdoption
 from .server.kind import Servers
@@ -26,11 +28,13 @@ from .volume.kind import Volumes
 
 # In this order an exhausted pool or quota shows before anything boots.
 KINDS = Kinds(
+    Guesses(),
     Fallbacks(),
     SecurityGroups(),
     ServerGroups(),
     PlacementAdoption(),
     ServerAdoption(),
+    SavedDisks(),
     PortAdoption(),
     Ports(),
     AddressAdoption(),

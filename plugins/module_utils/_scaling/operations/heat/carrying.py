@@ -90,12 +90,12 @@ def with_bounds(cloud: Cloud, part: Part, group: Group, note: Note) -> Group:
     return group
 
 
-def with_recipe(cloud: Cloud, servers: Sequence[Part], group: Group, note: Note) -> Group:
-    """With what Heat knows of the servers and Nova does not show."""
+def with_recipe(cloud: Cloud, servers: Sequence[Part], group: Group, note: Note) -> tuple[Group, bool]:
+    """With what Heat knows of the servers and Nova does not show; and whether the recipe then has all their content."""
     found = [reading.properties(cloud, it) for it in servers]
     if not all(found):
         note("The userdata, which Heat no longer shows. If the servers have any, add it to the recipe.")
-        return group
+        return group, False
     known = [it for it in found if it]
     zones = {it.get("availability_zone") or it.get("AvailabilityZone") for it in known}
     if len(zones) == 1 and (zone := zones.pop()) and ":" not in zone:
@@ -104,7 +104,14 @@ def with_recipe(cloud: Cloud, servers: Sequence[Part], group: Group, note: Note)
         note(f"The servers' `{name}`, which a recipe does not have.")
     if hints := sorted({name for it in known for name in it.get("scheduler_hints") or ()} - {"group"}):
         note(f"The scheduler hints {', '.join(hints)}: add them to the recipe.")
-    return replace(group, spec=replace(group.spec, userdata=_userdata(cloud, known, note)))
+    userdata = _userdata(cloud, known, note)
+    whole = userdata is not None and not any(it.get("personality") for it in known)
+    return replace(group, spec=replace(group.spec, userdata=userdata or None)), whole
+
+
+def deploys_software(stack: Stack) -> bool:
+    """Whether Heat sets servers up after their boot, which no recipe repeats."""
+    return any("Deployment" in part.type for each in stack.tree() for part in each.parts)
 
 
 def left_behind(root: Stack, part: Part | None, server_ids: Collection[str]) -> Iterator[str]:
@@ -123,6 +130,7 @@ def left_behind(root: Stack, part: Part | None, server_ids: Collection[str]) -> 
 
 
 def _userdata(cloud: Cloud, known: list[Json], note: Note) -> str | None:
+    """In base64. None if it cannot be carried over."""
     texts = {it.get("user_data") or it.get("UserData") or "" for it in known}
     stored = [cloud.orchestration.find(f"/software_configs/{it}") for it in texts if lookup.is_uuid(it)]
     texts = {it for it in texts if not lookup.is_uuid(it)} | {it and it["software_config"]["config"] for it in stored}
@@ -132,4 +140,4 @@ def _userdata(cloud: Cloud, known: list[Json], note: Note) -> str | None:
         return None
     if any(it.get("user_data_format") != "RAW" for it in known):
         note("What Heat adds to userdata whose format is not RAW: its tools, and the way to signal the stack.")
-    return base64.b64encode(text.encode()).decode() or None
+    return base64.b64encode(text.encode()).decode()

@@ -108,7 +108,8 @@ class ServerAdoption(Describer, Adopter, Reporter):
             raise newcomer.refusal("it is locked, so it cannot be marked. Unlock it first.")
         if len({*server.tags, MEMBER_TAG, group_tag(group.name)}) > _MOST_TAGS:
             raise newcomer.refusal(f"Nova allows {_MOST_TAGS} tags, and the group needs two. Remove some.")
-        mark = newcomer.world.mark(ROLE, slot, key=recipe.spec.digest, version=recipe.version)
+        # `retain` tells that its disk is to be saved, should the record be lost.
+        mark = newcomer.world.mark(ROLE, slot, key=recipe.spec.digest, version=recipe.version, retain=True)
         return newcomer.take(group, server, mark)
 
     def adopt(self, context: Context, site: Site, server: Server) -> Items:

@@ -13,13 +13,15 @@ from itertools import count
 from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.group import Group
+from ...model.handover import ADOPTED, adopted_server
 from ...model.marks import METADATA_KEY
-from ...model.plan import Items, Label, Notice
+from ...model.phases import Builder
+from ...model.plan import Items, Label, Notice, Problem
 from ...model.snapshot import Effect, Resource, Server
 from ...model.spec import Disk, LaunchSpec, Recipe
-from ...model.world import Member, World
+from ...model.world import Dispensable, Member, World
 from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
-from .model import BOOT, DATA, INDEX_KEY, RETIRED, Volume
+from .model import BOOT, DATA, INDEX_KEY, RETIRED, Volume, find
 from .questions import CanKeepVolumes, VolumeTypes
 from .writes import KeepVolume, OnVolume
 
@@ -39,7 +41,10 @@ class UnmarkVolume(OnVolume):
         return self.expected()
 
 
-class VolumeAdoption(Describer, Adopter):
+class VolumeAdoption(Dispensable, Describer, Adopter, Builder):
+    def concerns(self, world: World) -> bool:
+        return bool(world.snapshot.notes.retained or ADOPTED.of(world.group))
+
     def read_newcomers(self, cloud: Cloud, server_ids: Collection[str]) -> list[Volume]:
         listed = cloud.volume.list("/volumes/detail", "volumes") if cloud.offers("block-storage") else []
         return [it for it in map(Volume.of, listed) if any(key in server_ids for key in it.server_ids)]
@@ -103,6 +108,26 @@ class VolumeAdoption(Describer, Adopter):
                     f"Nova deletes the volume {volume.title} with {server.name}, and is too old to be told otherwise. "
                     "So the group will not delete or replace that server."
                 )
+
+    def check(self, context: Context, site: Site) -> Items:
+        """An adopted volume got its name from the group, so a recipe that lacks that name is most likely a mistake."""
+        world, member, disks = context.world, site.member, site.recipe.spec.data_volumes
+        if site.rehearsal or site.recipe != context.group.recipe or context.group.returning:
+            return
+        empty = [it.name for it in disks if not find(member, DATA, it.name)]
+        adopted, attached = adopted_server(context.group, member.number), member.server and member.server.attachments
+        for volume in member.all(Volume):
+            name = volume.mark.key if volume.mark and volume.role == DATA else None
+            if name is None or any(it.name == name for it in disks):
+                continue
+            loss = f"The next server of {member.name} would not get its volume {volume.title}" + (
+                f", but an empty one as '{empty[0]}'." if empty else "."
+            )
+            keep = f"To pass it on, give the recipe `data_volumes: [{{name: {name}, size: {volume.size}}}]`."
+            if attached and volume.id in attached and (adopted or (empty and world.was_retained(volume))):
+                yield Problem(f"{loss} {keep} To go without it, detach it from the server first.", refuses=True)
+            elif adopted and not member.server:
+                yield Notice(f"{loss} It is retained. {keep}")
 
     def hand_over(self, world: World, member: Member) -> Iterator[Resource]:
         attached = member.server.attachments if member.server else {}
