@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Short names for the stories that are written out in tests."""
 
-IN_PLACE, SURGE = {"max_unavailable": 1, "max_surge": 0}, {"max_unavailable": 0, "max_surge": 1}
+_ONE_WAY = {"method": "replace", "rollback": False}
+IN_PLACE, SURGE = {"max_unavailable": 1, "max_surge": 0, **_ONE_WAY}, {"max_unavailable": 0, "max_surge": 1, **_ONE_WAY}
 BEGIN, AGAIN, SHRINK, HEAL = {"do": "begin"}, {"do": "again"}, {"do": "adjust", "by": -1}, {"do": "heal"}
 TWO_POOLS = [{"do": "group", "names": ["web", "other"]}, {"do": "by_hand", "action": "wait"}, HEAL]
 STOP, START = {"do": "group", "power": "stopped"}, {"do": "group", "power": "running"}

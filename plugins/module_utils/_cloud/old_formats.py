@@ -19,6 +19,10 @@ def upgraded(group: Json, notes: Json) -> Json:
         ]
     if check := group.get("health_check"):  # it only repeated the type
         group["health_check"] = {name: value for name, value in dict(check).items() if name != "by_pool"}
+    if (rolling := group.get("rolling_update")) is not None:
+        group["rolling_update"] = _terms(rolling)
+    if release := group.get("release"):
+        group["release"] = {**release, "terms": _terms(release["terms"])}
     held: dict[str, list[Json]] = {}
     for key, words in notes.pop("held", {}).items():
         if words.startswith(" "):  # what follows the group's name and id in a mark
@@ -33,6 +37,14 @@ def upgraded(group: Json, notes: Json) -> Json:
         "complete": notes.pop("complete", False),
     }
     return group | notes  # the rest of them are settings
+
+
+def _terms(rolling: Json) -> Json:
+    """These formats do not tell the default budget from the same one written out. It is taken for the default."""
+    usual = {"max_unavailable": "1", "max_surge": "0"}
+    if any(rolling.get(name, it) != it for name, it in usual.items()):
+        return {**usual, **rolling}
+    return {name: it for name, it in rolling.items() if name not in usual}
 
 
 def _as_it_serves(slot: Json, held: list[Json], group: Json) -> Json:

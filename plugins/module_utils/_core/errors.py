@@ -20,6 +20,7 @@ class Code(StrEnum):
     BOOT_FAILED = auto()
     MOVE_FAILED = auto()
     UNHEALTHY = auto()
+    ROLLED_BACK = auto()
     HOOKS_REQUIRED = auto()
     HOOK_FAILED = auto()
     TIMEOUT = auto()

@@ -25,7 +25,7 @@ RECORD = Recordset("record", mark("dns", 1), NAME, ttl=60, zone_id="zone", value
 FIXED = replace(RECORD, values=("127.0.0.2",))
 PTR = Ptr("ptr", mark("ptr", 1), NAME, ttl=60, address="127.1.0.1")
 ONE, PLAIN = member(1), member(1)[:2]
-IN_PLACE, SURGE = RollingUpdate(), RollingUpdate(max_unavailable="0", max_surge="1")
+IN_PLACE, SURGE = RollingUpdate("1"), RollingUpdate(max_unavailable="0", max_surge="1")
 ELSEWHERE = replace(OLD, nics=(Nic("other"),))
 TRIAL = [server(1, 1, NEW), port(1, 1, device_id="server1.1", fixed_ips=("127.0.0.3",))]
 NAMED_TRIAL = replace(RECORD, values=("127.0.0.3",))

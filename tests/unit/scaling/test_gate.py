@@ -25,7 +25,10 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.kinds import Kinds
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.phases import Builder
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Problem
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
+    HealthCheck,
+    RollingUpdate,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Nic, Recipe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources import questions
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.checks import (
@@ -63,7 +66,14 @@ REQUEST = Replacement("server1.0", Cause.REQUEST, "")
 
 
 def rolling(spec=NEW, size=1, **fields):
-    return group(size, spec, rolling_update=RollingUpdate(), former_recipes=(Recipe(OLD, 0),), **fields)
+    return group(
+        size,
+        spec,
+        rolling_update=RollingUpdate("1"),
+        health_check=HealthCheck(),
+        former_recipes=(Recipe(OLD, 0),),
+        **fields,
+    )
 
 
 def data(**fields):
@@ -103,9 +113,9 @@ OBSTACLES = {
 def test_an_obstacle_refuses_the_run_before_any_write(message, on_request):
     wanted, changed, answers = OBSTACLES[message]
     if on_request:
-        wanted = replace(wanted, rolling_update=None, slots=(Slot(1, replacement=REQUEST),))
+        wanted = replace(wanted, slots=(Slot(1, replacement=REQUEST),))
     with pytest.raises(Refused, match=message):
-        checked(context(wanted, [*member(1, vcpus=1), *changed]), answers)
+        checked(context(wanted, [*member(1, vcpus=1), *changed], Intent(roll=not on_request)), answers)
 
 
 def test_a_doubt_does_not_keep_a_slot_empty():
@@ -135,7 +145,7 @@ def test_a_new_kind_is_gated_with_no_word_to_the_engine():
 
 @pytest.mark.parametrize(("age", "order"), [(FRESH_FOR, Work), (FRESH_FOR + 1, Look)])
 def test_a_server_is_taken_down_only_on_a_fresh_look(age, order):
-    loop = Loop(context(replace(group(1), slots=(Slot(1, replacement=REQUEST),)), member(1)), wait=True, looked=0)
+    loop = Loop(context(replace(rolling(OLD), slots=(Slot(1, replacement=REQUEST),)), member(1)), wait=True, looked=0)
     while isinstance(given := loop.step(now=age), Ask):
         loop.answered({it: ALL_IS_WELL[type(it)] for it in given.questions}, took=0)
     assert isinstance(given, order)

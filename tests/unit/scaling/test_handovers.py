@@ -12,6 +12,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 )
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.handover import Adopted, Handed
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Wait
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.floating_ip.model import PortOf
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import DATA, Volume
@@ -38,7 +39,8 @@ def test_what_departs_is_unmarked_and_neither_deleted_nor_called_back(notes, siz
 
 
 def test_the_port_of_an_adopted_server_is_set_aside_before_that_is_deleted():
-    wanted = group(1, adopted=ADOPTED).with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
+    wanted = group(1, adopted=ADOPTED, rolling_update=RollingUpdate("1"))
+    wanted = wanted.with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
     steps = ["set_port_aside", "delete_server", "free_port", "create_server"]
     assert words(context(wanted, member(1))) == [f"{it} web-1" for it in steps]
 

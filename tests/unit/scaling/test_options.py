@@ -86,7 +86,7 @@ def test_names_that_are_no_host_names(name):
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        ({}, RollingUpdate("1", "0")),
+        ({}, RollingUpdate()),
         ({"max_surge": 2}, RollingUpdate("0", "2")),
         ({"max_surge": "25 %", "max_unavailable": "1", "canary": 0, "pause": "5"}, RollingUpdate("1", "25%", 5, "0")),
         ({"enabled": "false", "max_surge": 2}, None),

@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Cause, Replacement, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import read_description
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Notes
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Recipe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import put_back
@@ -106,7 +107,8 @@ def test_a_volume_with_a_snapshot_is_left():
     ids=["the slot's", "restored by hand", "part of the image"],
 )
 def test_a_volume_that_would_die_with_a_replaced_server(attached, image, kept):
-    wanted = replace(group(1, DATA), slots=(Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, "")),))
+    wanted = group(1, DATA, rolling_update=RollingUpdate("1"))
+    wanted = wanted.with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
     resources = [*member(1, spec=DATA, attachments={attached: True}, launched=9000), VOLUME]
     other = Volume("other", None, created=500, cloned=True, snapshot_id="snapshot")
     found = actions(wanted, resources, answers={OtherVolume: other, Bootable: ({**IMAGE, **image}, FLAVOR)})

@@ -46,7 +46,7 @@ from tests.unit.scaling.scenes import (
 BUILD = "create_port create_floating_ip create_server"
 REMOVE = "delete_server delete_floating_ip delete_port"
 DATA = replace(OLD, data_volumes=(Disk("data", 1, retain=True),))
-ROLL = RollingUpdate()
+ROLL = RollingUpdate("1")
 BEHIND = [port(1), address(1, "port1.0")]
 STILLBORN = {"status": "ERROR", "launched": None}
 

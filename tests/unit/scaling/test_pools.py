@@ -52,7 +52,7 @@ def traffic_steps(found):
         ({}, replace(ENTRY, weight=9), ["update_in_pool"]),
         ({"desired_capacity": 0}, ENTRY, [*DRAIN, "delete_server"]),
         ({"desired_capacity": 0}, replace(ENTRY, enabled=False), [*DRAIN[1:], "delete_server"]),
-        ({"rolling_update": RollingUpdate()}, ENTRY, [*DRAIN, "delete_server", "create_server", "join_pool"]),
+        ({"rolling_update": RollingUpdate("1")}, ENTRY, [*DRAIN, "delete_server", "create_server", "join_pool"]),
         ({"rolling_update": RollingUpdate("0", "1")}, ENTRY, ["create_server", "join_pool", *DRAIN, "delete_server"]),
     ],
 )
@@ -62,7 +62,7 @@ def test_a_server_joins_before_the_old_one_drains_and_leaves_before_it_goes(fiel
 
 
 def test_no_server_is_drained_for_a_load_balancer_in_error():
-    found = in_pool(group(1, NEW, load_balancers=JOINING, rolling_update=RollingUpdate()), ENTRY, Intent(roll=True))
+    found = in_pool(group(1, NEW, load_balancers=JOINING, rolling_update=RollingUpdate("1")), ENTRY, Intent(roll=True))
     with pytest.raises(Refused, match="failover lb"):
         checked(found, {pools.Lookup: {**BALANCER, "provisioning_status": "ERROR"}})
 
@@ -127,7 +127,7 @@ def test_scale_in_first_takes_a_member_that_is_not_in_its_pool(joined, kept):
 
 
 def rolling(size, joining=JOINING, **fields):
-    terms = {"former_recipes": (Recipe(OLD, 0),), "load_balancers": joining, "rolling_update": RollingUpdate()}
+    terms = {"former_recipes": (Recipe(OLD, 0),), "load_balancers": joining, "rolling_update": RollingUpdate("1")}
     return group(size, NEW, **terms | fields)
 
 

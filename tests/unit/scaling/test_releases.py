@@ -48,7 +48,7 @@ def boots(found):
         (releasing(2), [None, OLD], ["web-1 old"]),
         (releasing(3, rolling_update=CANARY), [OLD, OLD, None], ["web-3 old", "web-1 new"]),
         (releasing(3, rolling_update=CANARY), [OLD, OLD, OTHER], ["web-3 new"]),
-        (releasing(3, rolling_update=RollingUpdate()), [NEW, OLD, None], ["web-3 old"]),
+        (releasing(3, rolling_update=RollingUpdate("1")), [NEW, OLD, None], ["web-3 old"]),
         (releasing(3, spec=OLD), [NEW, OLD, OLD], ["web-1 old"]),
         (releasing(3, spec=OLD, rolling_update=CANARY), [NEW, NEW, OLD], ["web-1 old", "web-2 old"]),
         (releasing(2, RollingUpdate(rollback=True)), [NEW, None], ["web-2 new"]),
@@ -163,7 +163,7 @@ def test_a_member_is_put_back_on_the_fallback_flavor_that_it_had():
     big = replace(OLD, flavor_name="big")
     terms = {
         "former_recipes": (Recipe(big, 0),),
-        "rolling_update": RollingUpdate(),
+        "rolling_update": RollingUpdate("1"),
         "fallback": Fallback(False, (SMALL,)),
     }
     admitted = Rollout.of(

@@ -40,6 +40,8 @@ class Story:
         self.random = pick = random.Random(seed)
         self.size = size = pick.randint(1, 6)
         unavailable, surge = pick.choice(["0", "1", "2", "30%", "100%"]), pick.choice(["0", "0", "1", "2", "40%"])
+        if size == 1 and unavailable in ("0", "30%") and surge == "0":  # a budget that spares the only member
+            surge = "1"
         self.canary = pick.choice([None, None, "2", "50%"])
         self.max_surge = share(surge, size, math.ceil)
         self.max_unavailable = share(unavailable, size, math.floor) or int(not self.max_surge)

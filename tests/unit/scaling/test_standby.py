@@ -8,7 +8,10 @@ import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Power, Slot
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
+    HealthCheck,
+    RollingUpdate,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.port.checks import Holders
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.port.fixed_ips import FixedIps
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.questions import Network
@@ -48,7 +51,9 @@ def test_who_is_stopped_and_started(wanted, server, plan):
 
 
 def test_a_rollout_that_gets_stuck_after_a_batch_is_foreseen_and_not_refused():
-    wanted = group(3, NEW, rolling_update=RollingUpdate("1", "0")).with_slots([Slot(1, standby=True)])
+    wanted = group(3, NEW, rolling_update=RollingUpdate("1"), health_check=HealthCheck()).with_slots(
+        [Slot(1, standby=True)]
+    )
 
     plan = checked(context(wanted, [*member(1), *member(2, status="ERROR"), *member(3)]))
 
@@ -58,7 +63,9 @@ def test_a_rollout_that_gets_stuck_after_a_batch_is_foreseen_and_not_refused():
 
 
 def test_a_call_for_one_batch_ends_before_the_rollout_gets_stuck():
-    wanted = group(3, NEW, rolling_update=RollingUpdate("1", "0")).with_slots([Slot(1, standby=True)])
+    wanted = group(3, NEW, rolling_update=RollingUpdate("1"), health_check=HealthCheck()).with_slots(
+        [Slot(1, standby=True)]
+    )
     found = context(wanted, [*member(1), *member(2, status="ERROR"), *member(3)], Intent(roll=True, one_batch=True))
 
     assert not checked(found).problems
@@ -87,7 +94,7 @@ def test_whatever_is_asked_nothing_is_written_for_a_member_on_standby(seed):
 
 def with_addresses(*addresses, **fields):
     listed = FixedIps("net", "net", addresses, ("subnet",) * len(addresses))
-    return group(1, fixed_ips=(listed,), rolling_update=RollingUpdate(), **fields)
+    return group(1, fixed_ips=(listed,), rolling_update=RollingUpdate("1"), **fields)
 
 
 MOVED = [f"{it} web-1" for it in ("delete_server", "create_port", "attach_floating_ip", "create_server", "delete_port")]

@@ -45,7 +45,7 @@ AS_TINY = {"flavor_name": "tiny", "vcpus": 1, "ram": 512, "root_gb": 2, "image_i
 AS_SMALL = {**AS_TINY, "flavor_name": "small", "vcpus": 2}
 DATA = Disk("data", 1, retain=True)
 FITS = {ResizeObstacles: {}}
-AUTO = RollingUpdate(method="auto")
+AUTO = RollingUpdate("1")
 RESIZE, REPLACE = "resize_server confirm_resize update_server", "delete_server create_server"
 
 CHANGES = {
@@ -103,7 +103,7 @@ UNCONFIRMED = {**AS_SMALL, "status": "VERIFY_RESIZE"}
 DRIFTED = replace(AUTO, drifted=True)
 CASES = {
     "a tag": (scene(TAGGED), "update_server"),
-    "a tag, by the default method": (scene(TAGGED, rolling=RollingUpdate()), REPLACE),
+    "a tag, by the method `replace`": (scene(TAGGED, rolling=RollingUpdate("1", method="replace")), REPLACE),
     "a tag and the image": (scene(replace(TAGGED, image_id="other")), REPLACE),
     "a new volume": (scene(replace(TINY, data_volumes=(DATA,))), "create_volume attach_volume update_server"),
     "a flavor": (scene(SMALL), RESIZE),
@@ -229,7 +229,7 @@ def test_no_mix_of_routes_goes_beyond_the_budget_or_loses_a_member():
             for slot in range(1, rng.randint(2, 9))
         }
         rolling = RollingUpdate(str(budget), str(rng.randint(0, 2)))
-        found = batches.schedule(list(members.values()), rolling, resizes_alone=alone)
+        found = batches.schedule(list(members.values()), rolling, (budget, int(rolling.max_surge)), resizes_alone=alone)
         unready = {slot for slot, it in members.items() if not it.ready}
         for batch in found.batches:
             [route] = {members[slot].route for slot in batch.slots}

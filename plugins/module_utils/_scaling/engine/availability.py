@@ -44,8 +44,8 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
     pending = tally.pending()
     hopeful = len(pending) >= min(blocked.values()) or not blocked.keys().isdisjoint(pending)
     if hopeful or context.memory.in_flight or any(_goes_on(it) for it in tracks if it.number not in blocked):
-        held = (replace(it, items=(NO_ROOM, *it.items)) if it.number in blocked else it for it in tracks)
-        return [*held, *(Track(ROLLOUT, (it,)) for it in pending.values() if hopeful)]
+        waiting = (replace(it, items=(NO_ROOM, *it.items)) if it.number in blocked else it for it in tracks)
+        return [*waiting, *(Track(ROLLOUT, (it,)) for it in pending.values() if hopeful)]
     return [replace(it, items=_instead(context, tally, it.number)) if it.number in blocked else it for it in tracks]
 
 
@@ -169,6 +169,8 @@ class _Tally:
 
     def problem(self, number: int) -> Problem:
         member, name = self._context.world.members[number], self._context.group.name
+        if member.stays and len(self._context.world.staying) == 1:
+            return Problem(budget.only_member(self._context, member), refuses=True)
         down = [it for it in self._not_serving[: _NAMED + 1] if it.member is not member][:_NAMED]
         named = ", ".join(f"{it.member.name} ({why_not_serving(self._context, it)})" for it in down)
         others = f", and these do not: {named}. Mend or remove them" if named else ". Add members"

@@ -71,11 +71,13 @@ def shortfall(context: Context, tracks: list[Track]) -> Asking[Problem | None]:
         return None
     trials = (write for track in tracks for write in track.writes if write.boots)
     beside = any(it.label.turn > world.members[it.label.track].serving.number for it in trials)
-    surges = beside and budget.terms(context).max_surge != "0"
-    way_out = advice.WITHOUT_REHEARSAL if beside and not surges else "lower the size"
+    surge = budget.budgets(context)[1]
+    way_out = advice.WITHOUT_REHEARSAL if beside else "lower the size"
+    if beside and surge:
+        way_out = "lower `max_surge` or the size" if surge > 1 else "set `max_surge: 0` and `max_unavailable: 1`"
     return Problem(
         f"Group '{world.group.name}' does not fit the project's quota of {' and '.join(short)}. "
-        f"Have the quota raised, or {'lower `max_surge` or the size' if surges else way_out}.",
+        f"Have the quota raised, or {way_out}.",
         Code.QUOTA,
         refuses=True,
     )

@@ -20,7 +20,7 @@ from ..model.plan import ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Questi
 from ..model.snapshot import Effect
 from ..model.update import Update
 from ..model.world import Member
-from ..policy.budget import budgets, terms
+from ..policy.budget import budgets
 from ..policy.rollout import Rollout
 from . import gate
 from .availability import NO_ROOM
@@ -194,7 +194,7 @@ def _within_surge(context: Context, tracks: list[Track]) -> list[Track]:
     members = (it for it in context.world.staying if it.slot and it.slot.replacement)
     members = (it for it in members if it.number not in context.memory.failed)
     asked = [it for it in members if it.replacement and it.replacement.surge and it.replacement.cause is Cause.REQUEST]
-    most = max(budgets(terms(context), len(context.world.staying))[1], 1)
+    most = max(budgets(context)[1], 1)
     batch = {it.number: place // most for place, it in enumerate(sorted(asked, key=lambda it: not it.trial))}
     return [
         Track(it.number, (Wait(On.OTHERS), *it.items), batch[it.number]) if batch.get(it.number) else it

@@ -13,7 +13,7 @@ from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.plan import Plan, Problem, Question
 from ..model.world import Member
-from ..policy import put_back
+from ..policy import blindness, put_back, releases
 from . import gate
 from .planning import Ask, forecast
 
@@ -25,6 +25,8 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
 
     A healing that cannot work is no reason to refuse the rest. It is taken out of the context, and reported.
     """
+    if (rolled_back := releases.failure(context)) and rolled_back.refuses:
+        raise _refusal([rolled_back])
     while True:
         plan = forecast(context, ask)
         if plan.questions:
@@ -57,8 +59,14 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
             ask([obstacle])
             obstacle = gate.quota_obstacle(context, list(plan.tracks))
         if problems := [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]:
-            raise Refused(f"{failure(problems)} Nothing was changed.", code=problems[0].code)
+            raise _refusal(problems)
+        if blind := blindness.problem(context, [n for n, slot in singled_out.items() if not _may_wait(stored, slot)]):
+            raise _refusal([blind])
         return context, plan
+
+
+def _refusal(problems: Sequence[Problem]) -> Refused:
+    return Refused(f"{failure(problems)} Nothing was changed.", code=problems[0].code)
 
 
 def failure(problems: Sequence[Problem]) -> FlotillaError:

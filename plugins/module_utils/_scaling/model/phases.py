@@ -98,6 +98,10 @@ class Scheduler(Kind):
         """Whether each resize has to be confirmed before the next begins."""
         return False
 
+    def allows_surge(self, world: World) -> bool:
+        """Whether a slot can have two servers at once."""
+        return True
+
     def quota_used(self, world: World) -> Mapping[str, int]:
         """How much is used of those quotas for which the cloud does not say."""
         return {}

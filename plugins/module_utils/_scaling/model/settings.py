@@ -9,19 +9,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from .spec import LaunchSpec
+
 
 @dataclass(frozen=True)
 class RollingUpdate:
-    """The amounts are counts or percentages, as text: "2" or "25%"."""
+    """The amounts are counts or percentages, as text: "2" or "25%". None is what the user has left out."""
 
-    max_unavailable: str = "1"
-    max_surge: str = "0"
+    max_unavailable: str | None = None
+    max_surge: str | None = None
     pause: int = 0
     canary: str | None = None
-    rollback: bool = False
-    method: str = "replace"
-    """Or `auto`, for the least disruptive route."""
+    rollback: bool | None = None
+    method: str = "auto"
+    """The least disruptive route, or `replace`."""
     drifted: bool = False
+
+    @property
+    def surges(self) -> bool:
+        """Whether the user has asked for a surge."""
+        return self.max_surge not in (None, "0")
+
+    def rolls_back(self, spec: LaunchSpec) -> bool:
+        """An earlier version may not understand what a later one has written to a data volume."""
+        return not spec.data_volumes if self.rollback is None else self.rollback
 
 
 def rolling_for(stored: RollingUpdate | None, one_off: Mapping[str, Any] | None) -> RollingUpdate | None:

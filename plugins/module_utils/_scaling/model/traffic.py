@@ -50,6 +50,10 @@ class Witness(Kind):
         """By each way on which clients should reach the member: the turns that it leads to, which may be none."""
         return {}
 
+    def watches(self, context: Context) -> bool:
+        """Whether `monitors` will have a word on a new server."""
+        return False
+
     def monitors(self, context: Context, member: Member, turn: Turn) -> Iterable[Monitored]:
         return ()
 

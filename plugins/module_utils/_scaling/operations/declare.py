@@ -40,6 +40,8 @@ class Declaration:
     def __init__(self, cloud: Cloud, options: Mapping[str, Any], report: Report) -> None:
         self.resolver = Resolver(cloud)
         self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
+        self.releases = _names_version_or_rollout(options)
+        """Only such a task takes a version, promotes one, or rolls."""
         self._cloud = cloud
         self._options = options
         self._report = report
@@ -53,7 +55,8 @@ class Declaration:
             existence.refuse_orphans(before)
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)
-        group = self._with_settings(self._with_recipe(self._with_size(group, new=new), new=new))
+        group = self._with_size(group, new=new)
+        group = self._with_settings(self._with_recipe(group, new=new) if new or self.releases else group)
         task = Declared(self._options, self.one_off_rollout, before, self.resolver, self._report.warn)
         for kind in before.kinds.of(Declarer):
             group = kind.declare(task, group)
@@ -62,10 +65,10 @@ class Declaration:
             group = self._with_former_recipes(before.with_group(group))
         elif before.group.returning and not group.returning:  # the terms of an aborted release bind no later version
             group = replace(group, release=None)
-        if not (group.held and only_scales(self._options)):
+        if self.releases:
             group = releases.declared(before.with_group(group), rolling, before.group.source)
-        if warning := releases.without_effect(before.with_group(group), rolling):
-            self._report.warn(warning)
+            if warning := releases.without_effect(before.with_group(group), rolling):
+                self._report.warn(warning)
         if group.spec.nics != before.group.spec.nics:
             self.resolver.learn_names([nic.network_id for nic in (*group.spec.nics, *before.group.spec.nics)])
         if group.availability_zones and group.spec.availability_zone and task.gives_recipe(group):
@@ -100,12 +103,6 @@ class Declaration:
         source, spec = self._wanted_recipe(asked, new=new)
         again = rejection and rejection.reported and self.one_off_rollout is not None
         if rejection and spec.digest == rejection.spec.digest and not again:
-            if rejection.reported:
-                self._report.warn(
-                    f"Group '{self._name}' stays on version {group.source.version}, because version {source.version} "
-                    f"was rolled back. {rejection.reason} Give it another version, or try that one again "
-                    "with `rollout`."
-                )
             return replace(group, rejection=replace(rejection, source=replace(source, since=rejection.source.since)))
         if spec.digest == group.spec.digest:
             return replace(group, source=replace(source, since=group.source.since), rejection=None)
@@ -219,11 +216,9 @@ class Declaration:
         return zones
 
 
-def only_scales(options: Mapping[str, Any]) -> bool:
-    """Whether a task sets the size or the power, and says nothing of a version or a rollout."""
-    releasing = ("launch_config", "launch_config_version", "launch_spec", "rolling_update", "rollout")
-    scaling = ("desired_capacity", "min_size", "max_size", "autoscale", "power")
-    return all(options[it] in (None, "") for it in releasing) and any(options[it] is not None for it in scaling)
+def _names_version_or_rollout(options: Mapping[str, Any]) -> bool:
+    named = (options[it] for it in ("launch_config", "launch_config_version", "launch_spec", "rollout"))
+    return any(it not in (None, "") for it in named) or bool((options["rolling_update"] or {}).get("enabled"))
 
 
 def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group | None:

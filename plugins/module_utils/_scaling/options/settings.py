@@ -35,7 +35,7 @@ def rolling_update(options: Options) -> RollingUpdate | None:
 
 def checked(rolling: RollingUpdate) -> RollingUpdate:
     """For terms that are complete: those for one run are first laid over the stored ones."""
-    if rolling.max_unavailable == rolling.max_surge == "0":
+    if rolling.max_unavailable == "0" and not rolling.surges:
         raise InvalidInput("With `max_unavailable` 0 and no `max_surge`, no member could ever be replaced.")
     return rolling
 

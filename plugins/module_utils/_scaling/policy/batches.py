@@ -12,7 +12,6 @@ from itertools import islice
 
 from ..model.settings import RollingUpdate, amount
 from ..model.update import Route
-from .budget import budgets
 
 
 @dataclass(frozen=True)
@@ -65,9 +64,11 @@ def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
 
 
-def schedule(members: Sequence[Standing], rolling: RollingUpdate, *, resizes_alone: bool = False) -> Schedule:
+def schedule(
+    members: Sequence[Standing], rolling: RollingUpdate, budgets: tuple[int, int], *, resizes_alone: bool = False
+) -> Schedule:
     """Every batch, supposing that each succeeds before the next begins. A batch's members all take one route."""
-    max_unavailable, max_surge = budgets(rolling, len(members))
+    max_unavailable, max_surge = budgets
     queues: dict[Route, deque[Standing]] = {route: deque() for route in Route}
     for member in due(members, rolling):
         queues[member.route].append(member)

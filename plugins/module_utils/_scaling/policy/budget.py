@@ -6,8 +6,12 @@
 from __future__ import annotations
 
 from ..model.context import Context
+from ..model.phases import Scheduler
 from ..model.settings import RollingUpdate, amount
+from ..model.world import Member, World
+from .health import probe_address
 from .holds import Act, held
+from .status import Service, status_of
 
 
 def terms(context: Context) -> RollingUpdate:
@@ -16,21 +20,51 @@ def terms(context: Context) -> RollingUpdate:
     return context.rolling or group.rolling_update or (group.release.terms if group.release else RollingUpdate())
 
 
-def budgets(rolling: RollingUpdate, size: int) -> tuple[int, int]:
-    """(max_unavailable, max_surge). Each rounds to the safe side, but never both to 0."""
-    surge = amount(rolling.max_surge, size, round_up=True)
-    unavailable = amount(rolling.max_unavailable, size, round_up=False)
+def amounts(rolling: RollingUpdate, size: int) -> tuple[int, int]:
+    """(max_unavailable, max_surge) for several members. Each rounds to the safe side, but never both to 0."""
+    unavailable, surge = _as_written(rolling, size)
     return (unavailable if unavailable or surge else 1), surge
+
+
+def _as_written(rolling: RollingUpdate, size: int) -> tuple[int, int]:
+    unavailable, surge = rolling.max_unavailable or "0", rolling.max_surge or "0"
+    return amount(unavailable, size, round_up=False), amount(surge, size, round_up=True)
+
+
+def budgets(context: Context) -> tuple[int, int]:
+    """(max_unavailable, max_surge). A group's only member goes down only by a `max_unavailable` that is written out."""
+    rolling, staying = terms(context), context.world.staying
+    if len(staying) != 1 or any(_as_written(rolling, 1)) or _is_down(context, staying[0]):
+        return amounts(rolling, len(staying))
+    return 0, int(rolling.max_surge is None and can_surge(context.world))
+
+
+def _is_down(context: Context, member: Member) -> bool:
+    if len(member.serving.servers) > 1 and not probe_address(context.world, member, member.serving):
+        return True  # the twin of a create that was sent twice has unplugged its port
+    status = status_of(context, member)
+    return status.service is Service.DOWN and not (status.health.pending or member.trial)
+
+
+def can_surge(world: World) -> bool:
+    return all(kind.allows_surge(world) for kind in world.kinds.of(Scheduler))
+
+
+def only_member(context: Context, member: Member) -> str:
+    """Why it stays, if it has no surge."""
+    return (
+        f"{member.name} stays, because it is the only member of group '{context.group.name}' and would be down for a "
+        "while. To accept that, give the group `rolling_update: {max_unavailable: 1}`."
+    )
 
 
 def floor(context: Context) -> int:
     """For a member that is replaced or changed."""
-    size = len(context.world.staying)
-    return size - budgets(terms(context), size)[0]
+    return len(context.world.staying) - budgets(context)[0]
 
 
 def floor_of_scale_in(context: Context) -> int:
     """A member on standby keeps its place in the size. Only a size of 0 takes the last one that serves."""
     group, world = context.group, context.world
     size, aside = group.desired_capacity, sum(bool(held(world, it, Act.SERVE)) for it in world.staying)
-    return size and max(size - aside - budgets(terms(context), size)[0], group.min_size, 1)
+    return size and max(size - aside - amounts(terms(context), size)[0], group.min_size, 1)

@@ -31,7 +31,7 @@ def declared(world: World, rolling: RollingUpdate | None, earlier: Source) -> Gr
     group = world.group
     if rolling is None or group.returning:
         return group
-    if rolling.canary is None and not rolling.rollback:
+    if rolling.canary is None and not rolling.rolls_back(group.spec):
         return replace(group, release=None)
     if group.release:
         still = group.release.shrunk and rolling.canary == group.release.terms.canary
@@ -69,7 +69,7 @@ def runs_new_version(world: World, member: Member) -> bool:
 def is_armed(context: Context) -> bool:
     """Whether a failure of the new version makes this run go back."""
     rolling, group = context.rolling, context.group
-    return bool(rolling and rolling.rollback and group.release and group.stable and not group.returning)
+    return bool(rolling and rolling.rolls_back(group.spec) and group.release and group.stable and not group.returning)
 
 
 def speaks_against_it(context: Context, member: Member, turn: Turn) -> Verdict | None:
@@ -148,10 +148,17 @@ def rolled_back(context: Context, fault: Problem) -> Group:
 
 
 def failure(context: Context) -> Problem | None:
-    """What the run that ends a rollback fails with. Later runs only warn."""
+    """What a task fails with that asks for a version that is rolled back, by this run or by an earlier one."""
     group, rejection = context.group, context.group.rejection
-    if rejection is None or rejection.reported or not context.intent.roll:
+    if rejection is None or not context.intent.roll:
         return None
+    if rejection.reported:
+        return Problem(
+            f"Group '{group.name}' stays on version {group.source.version}, because version {rejection.source.version} "
+            f"was rolled back. {rejection.reason} Give it another version, or try that one again with `rollout: {{}}`.",
+            Code.ROLLED_BACK,
+            refuses=not (group.returning or context.intent.resumes),
+        )
     went = "could not go all the way back" if context.memory.problems else "went back"
     return Problem(
         f"Version {rejection.source.version} has failed, and group '{group.name}' {went} to version "

@@ -15,7 +15,7 @@ from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
-from . import advice, batches, put_back, routes, updates
+from . import advice, batches, budget, put_back, routes, updates
 from .health import Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
@@ -46,6 +46,11 @@ class Rollout:
         return frozenset(number for number in self.due if self._choices[number].route in (Route.RESIZE, Route.REPLACE))
 
     @cached_property
+    def at_risk(self) -> frozenset[int]:
+        """Those that are due, and whose change may cost them their service."""
+        return frozenset(number for number in self.due if self._choices[number].route is not Route.LIVE)
+
+    @cached_property
     def may_cure(self) -> frozenset[int]:
         """Those that get another server, or other security groups if those can be what ails them."""
 
@@ -60,7 +65,7 @@ class Rollout:
     def schedule(self) -> batches.Schedule:
         world = self._context.world
         alone = any(kind.resizes_alone(world) for kind in world.kinds.of(Scheduler))
-        return batches.schedule(self._standings, self._rolling, resizes_alone=alone)
+        return batches.schedule(self._standings, self._rolling, budget.budgets(self._context), resizes_alone=alone)
 
     @property
     def rehearsal(self) -> int | None:
@@ -102,8 +107,8 @@ class Rollout:
 
     def problem(self) -> Problem | None:
         refusal = self._context.group.refusal
-        at_risk = (number for batch in self.schedule.batches for number in batch.in_place + batch.updated)
-        if refusal and refusal.final and any(self._choices[it].route is not Route.LIVE for it in at_risk):
+        unbacked = (number for batch in self.schedule.batches for number in batch.in_place + batch.updated)
+        if refusal and refusal.final and not self.at_risk.isdisjoint(unbacked):
             return Problem(
                 f"The rollout has stopped, because its version has not worked. The last time: {refusal.reason} "
                 f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{self._or_go_back}."
@@ -133,6 +138,8 @@ class Rollout:
         """Why members are left over after the last batch."""
         if not self.schedule.stuck:
             return None
+        if len(self._members) == 1:
+            return Problem(budget.only_member(self._context, self._members[self.schedule.stuck[0]]), refuses=True)
         renewed = {number for batch in self.schedule.batches for number in batch.slots}
         unready = ", ".join(
             f"{self._members[it.slot].name} ({why_not_serving(self._context, self._statuses[it.slot])})"
@@ -140,9 +147,9 @@ class Rollout:
             if not it.ready and it.slot not in renewed
         )
         return Problem(
-            f"The rollout cannot go on within `max_unavailable` ({self._rolling.max_unavailable}), because of "
+            f"The rollout cannot go on within `max_unavailable` ({self._rolling.max_unavailable or 1}), because of "
             f"members that are not ready: {unready}. Bring them back, or accept that fewer serve and raise "
-            f"`max_unavailable`{'' if self._context.group.spec.data_volumes else '. Or use `max_surge`'}.",
+            f"`max_unavailable`{'. Or use `max_surge`' * budget.can_surge(self._context.world)}.",
             refuses=True,
         )
 
@@ -165,7 +172,7 @@ class Rollout:
                 return Problem(
                     f"{member.name} stays, because its health check fails ({probe.detail}) and {doubt.value}, so its "
                     "successor could not be checked. Mend `health_check` or the way to the members. If they really "
-                    f"are all down, roll with {'' if context.group.spec.data_volumes else '`max_surge`, or with '}"
+                    f"are all down, roll with {'`max_surge`, or with ' * budget.can_surge(context.world)}"
                     "`health_check: {type: status}`.",
                     Code.UNHEALTHY,
                     refuses=True,

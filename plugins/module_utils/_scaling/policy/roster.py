@@ -151,7 +151,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     void = not slot.stays or held(world, member, Act.REPLACE) in (Hold.STANDBY, Hold.GROUP_STOPPED, Hold.PROTECTED)
     # A verdict grows old. A run that heals reaches it again if it still holds.
     void = void or (replacement.cause is Cause.HEAL and not drained)
-    unavailable, surge = budget.budgets(budget.terms(context), len(world.staying))
+    unavailable, surge = budget.budgets(context)
     if replacement.cause is Cause.ROLLOUT and context.intent.roll:
         wanted = context.rolling and routes.is_behind(context, member) and (surge or not replacement.surge)
         # What an earlier run admitted but never began has to fit today's budget again.
@@ -164,7 +164,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         return replace(slot, replacement=None)
     surges = replacement.surge
     if replacement.cause is Cause.REQUEST and not (member.trial or drained):
-        surges = not unavailable and status_of(context, member).service > Service.DOWN
+        surges = bool(surge) and not unavailable and status_of(context, member).service > Service.DOWN
     # The recipe may have changed since the decision, and with it whether there is anything to put back.
     cause, reason, keeps = replacement.cause, replacement.reason, bool(replacement.keeps)
     return replace(

@@ -13,6 +13,7 @@ from ..model.group import Setting
 from ..model.observing import Reporter
 from ..model.settings import RollingUpdate
 from ..model.snapshot import Server
+from ..model.spec import LaunchSpec
 from ..model.update import ROUTES, Route, differences, has_flavor
 from ..model.world import Member, World
 from .budget import budgets
@@ -77,13 +78,22 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
             return replaced("its flavor was made anew under the same name")
         words.remove("flavor")  # it was resized by hand
     route = max((ROUTES[word] for word in words), key=list(Route).index, default=Route.LIVE)
-    if route is not Route.LIVE and not budgets(rolling, len(world.staying))[0]:
-        return replaced(
-            f"`max_unavailable` allows no {'resize' if 'flavor' in words else 'change that may cut it off'}"
-        )
+    unavailable, surge = budgets(context)
+    if route is Route.NETWORK and not (unavailable or drifted) and _only_opens(own.spec, target.spec):
+        route = Route.LIVE
+    if route is not Route.LIVE and surge and not unavailable:
+        what = "resize" if "flavor" in words else "change that may cut it off"
+        return replaced(f"`max_unavailable` allows no {what}")
     disk = ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb)
     if "flavor" in words and server.image_id and disk < server.root_gb:
         return replaced("a resize cannot shrink its disk")
     shown = (f"flavor {server.flavor_name} -> {target.spec.flavor_name}" if it == "flavor" else it for it in words)
     what = ", ".join(shown) or "it has all that the recipe asks for"
     return Choice(route, f"{what} ({f'version {target.version}' if behind else 'it has drifted'})", bool(drifted))
+
+
+def _only_opens(old: LaunchSpec, new: LaunchSpec) -> bool:
+    """Security groups and address pairs only allow traffic, so more of them cut nobody off."""
+    had, has = (set((None,) if it.security_group_ids is None else it.security_group_ids) for it in (old, new))
+    pairs = (set(was.address_pairs) <= set(now.address_pairs) for was, now in zip(old.nics, new.nics, strict=True))
+    return had <= has and all(pairs)

@@ -86,7 +86,7 @@ def scaling_group(world: World) -> View:
         **settings(world.group, world.kinds),
         "id": world.group.uid,
         "stable_version": stable.version if stable else None,
-        "rollback_armed": bool(release and release.terms.rollback and not world.group.returning),
+        "rollback_armed": bool(release and release.terms.rolls_back(world.group.spec) and not world.group.returning),
         "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
         **{key: value for kind in world.kinds.of(Reporter) for key, value in kind.group_view(world).items()},
         "members": [member(world, it, it.serving) for it in world.members.values() if it.server],

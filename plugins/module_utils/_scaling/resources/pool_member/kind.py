@@ -118,6 +118,11 @@ class PoolMembers(Dispensable, Declarer, Recorder, Observer, Keeper, Traffic, Wi
     def doors(self, world: World, member: Member) -> dict[str, list[int]]:
         return evidence.doors(world, member)
 
+    def watches(self, context: Context) -> bool:
+        ids, snapshot = (it.pool_id for it in LOAD_BALANCERS.of(context.group)), context.world.snapshot
+        pools = (snapshot.find(Pool, key) or context.memory.answers.get(PoolNow(key)) for key in ids)
+        return any(it and it.monitor for it in pools)
+
     def monitors(self, context: Context, member: Member, turn: Turn) -> Iterator[Monitored]:
         return evidence.monitors(context, member, turn)
 

@@ -5,17 +5,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 from ...._cloud import balancers, lookup
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
-from ...._core.errors import InvalidInput
+from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group
 from ...options.declaring import Declared
-from .model import FOR_NEW_VERSION, FORMER, LOAD_BALANCERS, Joining, Pool
+from .model import FOR_NEW_VERSION, FORMER, LOAD_BALANCERS, Entry, Joining, Pool
 
 _RANGES = {"port": (1, 65535), "weight": (0, 256), "drain_seconds": (0, 3600)}
 
@@ -41,6 +41,7 @@ def declare(task: Declared, group: Group) -> Group:
         raise InvalidInput("The `health_check` of type load_balancer needs `load_balancers`. Change one of them.")
     if group.check.by_pool and (joined != before or not task.before.group.check.by_pool):
         _require_monitor(listed(), joined)
+    _require_judge(task, group, listed)
     if joined != before:
         world, new = task.before.with_group(group), FOR_NEW_VERSION.of(group)
         behind = any(it.server and world.outdated(it.server) for it in world.staying)
@@ -78,9 +79,30 @@ def _subnet_id(cloud: Cloud, group: Group, wanted: str) -> str:
     return str(lookup.pick("subnet", wanted, found)["id"])
 
 
+def _watched(pools: list[Json]) -> set[str]:
+    return {it["id"] for it in pools if it.get("healthmonitor_id") and it.get("listeners")}
+
+
+def _require_judge(task: Declared, group: Group, pools: Callable[[], list[Json]]) -> None:
+    """Requests that reach the members today go to another port only if something checks that port."""
+    joined, check = LOAD_BALANCERS.of(group), group.health_check
+    if check and check.type == "status":
+        return
+    served = {(it.pool_id, it.port) for it in task.before.own(Entry)}
+    known = {port for pool_id, port in served} | ({check.port} if check else set())
+    drops = not served <= {(it.pool_id, it.port) for it in joined}
+    for item in joined:
+        in_use = drops or any(pool_id == item.pool_id for pool_id, port in served)
+        if in_use and item.port not in known and item.pool_id not in _watched(pools()):
+            raise Refused(
+                f"Pool {item.pool} has no monitor and the group's health check does not probe port {item.port}, so "
+                f"nothing could tell whether the members answer there. Add `health_check: {{type: tcp, port: "
+                f"{item.port}}}` or a monitor, or `health_check: {{type: status}}` to go without. Nothing was changed."
+            )
+
+
 def _require_monitor(pools: list[Json], joined: tuple[Joining, ...]) -> None:
-    watched = {it["id"] for it in pools if it.get("healthmonitor_id") and it.get("listeners")}
-    if watched.isdisjoint(it.pool_id for it in joined):
+    if _watched(pools).isdisjoint(it.pool_id for it in joined):
         raise InvalidInput(
             "The `health_check` of type load_balancer needs a pool with a listener and a health monitor, and "
             f"{', '.join(it.pool for it in joined)} lacks that. Add it, or use another type."

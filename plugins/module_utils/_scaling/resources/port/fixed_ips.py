@@ -79,7 +79,7 @@ def declare(task: Declared, group: Group) -> Group:
                 f"'{group.name}' cannot grow to its `max_size` ({group.max_size})."
             )
     rolling = rolling_for(group.rolling_update, task.one_off_rollout)
-    if FIXED_IPS.of(group) and rolling and rolling.max_surge != "0":
+    if FIXED_IPS.of(group) and rolling and rolling.surges:
         raise InvalidInput(
             "`max_surge` cannot be used with `fixed_ips`: the old and the new server cannot both have the slot's "
             "address. Use `max_unavailable`."

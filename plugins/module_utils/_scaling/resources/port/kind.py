@@ -13,7 +13,7 @@ from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
 from ...model.observing import Observer, Records, Reporter
-from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Updater
+from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Scheduler, Updater
 from ...model.plan import Items, Problem, Question, Write
 from ...model.snapshot import Effect, Resource, Server, Snapshot
 from ...model.traffic import Witness
@@ -28,7 +28,9 @@ from .adoption import with_former_addresses
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 
-class Ports(Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Updater, Witness, Remover, Reporter):
+class Ports(
+    Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Scheduler, Updater, Witness, Remover, Reporter
+):
     settings = (fixed_ips.FIXED_IPS, wanted.FROM_RECIPES)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -36,6 +38,9 @@ class Ports(Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Upda
 
     def answers(self, resolver: Resolver) -> dict[Question[Any], Any]:
         return {Network(key): network for key, network in resolver.networks.items()}
+
+    def allows_surge(self, world: World) -> bool:
+        return not fixed_ips.FIXED_IPS.of(world.group)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         fixed_ips.require_enough(context.group, slots)

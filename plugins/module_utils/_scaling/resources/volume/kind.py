@@ -15,7 +15,7 @@ from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.handover import adopted_server
 from ...model.observing import Observer, Records, Reporter
-from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Updater
+from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Scheduler, Updater
 from ...model.plan import Items, Notice, On, Wait
 from ...model.settings import Heal, rolling_for
 from ...model.snapshot import Effect, Notes, Resource, Server
@@ -28,7 +28,9 @@ from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, re
 from .questions import VolumeTypes
 
 
-class Volumes(Dispensable, Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Updater, Remover, Reporter):
+class Volumes(
+    Dispensable, Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Scheduler, Updater, Remover, Reporter
+):
     settings = (HAD_VOLUMES,)
 
     def concerns(self, world: World) -> bool:
@@ -37,12 +39,15 @@ class Volumes(Dispensable, Declarer, Recorder, Observer, Owner, Keeper, Builder,
 
     def declare(self, task: Declared, group: Group) -> Group:
         rolling = rolling_for(group.rolling_update, task.one_off_rollout)
-        if rolling and rolling.max_surge != "0" and group.spec.data_volumes:
+        if rolling and rolling.surges and group.spec.data_volumes:
             raise InvalidInput(
                 "`max_surge` cannot be used with `data_volumes`: the old and the new server cannot both hold the "
                 "slot's volumes. Use `max_unavailable`."
             )
         return group
+
+    def allows_surge(self, world: World) -> bool:
+        return not any(it.spec.data_volumes for it in world.group.recipes.values())
 
     def note(self, context: Context) -> Group:
         had = context.group.spec.has_volumes or context.world.own(Volume)

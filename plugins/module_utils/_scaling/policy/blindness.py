@@ -1,0 +1,37 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""No member is given up for a server that nothing could judge. Nova's ACTIVE comes before a guest has even booted."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ..model.context import Context
+from ..model.plan import Problem
+from ..model.traffic import Witness
+from . import budget
+from .rollout import Rollout
+from .status import Service, status_of
+
+
+def problem(context: Context, requested: Collection[int]) -> Problem | None:
+    """`requested` are the slots that this task replaces by name. Within the budget, none waits for a successor."""
+    world, group = context.world, context.group
+    if group.health_check or context.intent.hold_added or any(it.watches(context) for it in world.kinds.of(Witness)):
+        return None
+    rollout = None if group.returning else Rollout.of(context)
+    named = _up(context, requested)
+    if not (rollout and _up(context, rollout.at_risk)) and len(named) <= budget.budgets(context)[0]:
+        return None
+    return Problem(
+        f"Group '{group.name}' has no health check, pool monitor or roles, so nothing could tell a good server from a "
+        "bad one before the next member goes. Give the group `health_check: {type: http, port: PORT}`, or "
+        "`health_check: {type: status}` to go by Nova's status alone.",
+        refuses=True,
+    )
+
+
+def _up(context: Context, slots: Collection[int]) -> list[int]:
+    statuses = (status_of(context, context.world.members[it]) for it in slots)
+    return [it.member.number for it in statuses if it.service > Service.DOWN or it.health.pending]
