@@ -4,3 +4,7 @@ breaking_changes:
     project of the id, even one left in ``OS_PROJECT_ID``. Remove or correct the one that is wrong.
   - A task with an ``auth_url`` of its own takes no secret, endpoint or TLS setting from a default cloud that has
     another Keystone. Give the whole login in the task.
+  - A host that is forced down is not evacuated while its compute service still reports, since its guests would run
+    twice. Power it off first. An evacuation waits until the service has been silent for 30 s.
+  - '``allow_downtime`` no longer lets a paused or suspended server lose its memory. Add ``allow_data_loss``, or name
+    the server in ``allow_downtime_for``.'

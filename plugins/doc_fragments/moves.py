@@ -53,6 +53,7 @@ options:
     description:
       - Admits a move that loses a local disk, which is evacuating a server that was booted from an image, or
         evacuating or shelving one that has an ephemeral disk.
+      - Admits shelving a paused or suspended server, which loses all that it holds in memory.
     type: bool
     default: false
 """
@@ -88,6 +89,7 @@ options:
   allow_downtime_for:
     description:
       - As O(allow_downtime), for these servers only, each by its id or by a name that no other has.
+      - One that is paused or suspended may lose its memory, even without O(allow_data_loss).
       - A hard affinity group needs it for each running member.
     type: list
     elements: str

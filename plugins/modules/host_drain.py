@@ -12,7 +12,7 @@ version_added: 0.1.0
 author: The flotilla.openstack contributors (@flotilla)
 description:
   - Disables the hosts, then moves every project's servers off them, in parallel across server groups and one at a
-    time within one. A host that is forced down is evacuated.
+    time within one. A host that is forced down is evacuated, unless its compute service still reports.
   - The task succeeds only once the hosts are empty, whatever O(wait) says, but for what it lists in RV(left) and
     RV(skipped_hosts). A drain that is refused up front leaves them as they were.
   - A drain that was cut short is finished by the next run, even if its servers are shelved and on no host.

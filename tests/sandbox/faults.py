@@ -54,6 +54,7 @@ class Faults:
     roll_back_to: str | None = None
     never_converge: str | None = None
     keep_old_host: str | None = None
+    unfenced: str | None = None
     concurrent_migrations: int = 1
     fail_snapshot: str | None = None
     late_policy_check: bool = True
@@ -134,7 +135,7 @@ _KINDS = {
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
-    **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host"), _PATTERN),
+    **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host", "unfenced"), _PATTERN),
     **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),
     "compute_microversion": ('such as "2.64"', lambda it: isinstance(it, str) and bool(re.fullmatch(r"2\.\d+", it))),
     "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),

@@ -12,6 +12,7 @@ from .._cloud import moves
 from .._core.errors import FlotillaError
 from . import demands
 from .capacity import Capacity
+from .fencing import Fencing
 from .model import RESOURCE_CLASSES, Access, Flavor, Layout, Method, Misfit, Move, Origin, PlacedServer
 from .observe import Observer
 from .planners.board import fits, size_of
@@ -24,9 +25,12 @@ class Fitting:
     def __init__(self, observer: Observer, flavor: Flavor | None, *, force: bool) -> None:
         self._observer, self._flavor, self._force = observer, flavor, force
         self._images: dict[tuple[str, tuple[str, ...]], dict[str, str]] = {}
+        self._fencing = Fencing(observer)
 
     def inform(self, layout: Layout, planned: Sequence[Move]) -> Layout | None:
         """The layout with what speaks against these moves, or None if it holds all of that already."""
+        if informed := self._fencing.inform(layout, planned):
+            return informed
         learned: dict[str, PlacedServer] = {}
         for move in planned:
             strict = self._force or move.method is Method.SHELVE or leaves_dead_host_as_one(layout, move)

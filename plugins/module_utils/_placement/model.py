@@ -65,6 +65,7 @@ class Host:
     aggregates: frozenset[int] = frozenset()
     service_id: str = ""
     heartbeat: str = ""  # when its service last reported
+    unfenced: bool = False  # it is forced down, and was heard to report all the same
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,9 @@ from nova.servicegroup.drivers.db import DbDriver
 from oslo_versionedobjects.base import VersionedObject
 from sqlalchemy import orm
 
+from ..faults import hits
 from ..layout import Layout
+from . import live_faults
 from .databases import Databases
 
 _GROUPS_OF_SERVERS = """
@@ -32,7 +34,7 @@ _GROUPS_OF_SERVERS = """
 def apply(layout: Layout, *, old: bool) -> None:
     _skip_physical_network_lookups()
     _read_security_groups_directly(layout)
-    _write_heartbeats_directly()
+    _write_heartbeats_directly(layout)
     _remember_service_versions()
     if not old:
         _load_a_server_in_one_query()
@@ -85,12 +87,17 @@ def _load_a_server_in_one_query() -> None:
     db._build_instance_get = build
 
 
-def _write_heartbeats_directly() -> None:
+def _write_heartbeats_directly(layout: Layout) -> None:
+    """A forced-down host stands for one that died long ago, unless the fault `unfenced` names it."""
+
     def report(driver: Any, running: Any) -> None:
         now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
         update = "UPDATE services SET report_count = report_count + 1, updated_at = ?, last_seen_up = ? WHERE id = ?"
         with db.get_engine().begin() as connection:
             connection.exec_driver_sql(update, (now, now, running.service_ref.id))
+            if not hits(live_faults.current(layout, None).unfenced, running.host):
+                backdate = "UPDATE services SET updated_at = '2020-01-01 00:00:00.000000' WHERE id = ? AND forced_down"
+                connection.exec_driver_sql(backdate, (running.service_ref.id,))
 
     DbDriver._report_state = report
 

@@ -40,7 +40,8 @@ def only(*names):
     [
         ({"consent": "cold"}, Terms(), "cold a h2"),
         ({"consent": "live"}, Terms(), "live a h2"),
-        ({"consent": "cold", "status": "PAUSED"}, Terms(), "shelve a h2"),
+        ({"consent": "cold", "status": "PAUSED"}, Terms(), "lose the memory that it has while PAUSED"),
+        ({"consent": "cold", "status": "PAUSED"}, Terms(allow_data_loss=True), "shelve a h2"),
         ({"consent": "cold"}, Terms(method=Method.LIVE), "rules out live migration"),
         ({"consent": "never"}, Terms(allow_downtime=True), "flotilla:migration to never"),
         ({"consent": "never"}, Terms(force=True), "flotilla:migration to never"),

@@ -72,6 +72,12 @@ def choose(layout: Layout, server: PlacedServer, source: Host, terms: Terms) -> 
             f"its host {source.name} is down; bring it back, or fence it and mark it with "
             f"`openstack compute service set --down {source.name} nova-compute` so that it can be evacuated"
         )
+    if source.unfenced:
+        return NoRoute(
+            f"its host {source.name} is forced down but still reports to Nova, so evacuation could run the guest twice "
+            f"on the same disks. Power the host off or, if it works, run `openstack compute service set --up "
+            f"{source.name} nova-compute`"
+        )
     objections = []
     for method in _candidates(layout, server, source, terms):
         objection = _objection(layout, server, source, method, terms)
@@ -142,10 +148,13 @@ def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) ->
         return consent.NOT_LIVE
     consents = []
     stops_it = method in (Method.COLD, Method.SHELVE) and server.status != "SHUTOFF"
+    # A frozen guest cannot shut down, so what it has yet to write is lost too. Naming the server is consent to that.
+    loses_memory = stops_it and server.status in IN_MEMORY and server.id not in terms.downtime_for
     if stops_it and not consent.may_stop(server, terms):
-        lost = f" and lose the memory that it has while {server.status}" if server.status in IN_MEMORY else ""
-        consents.append((f"stop it{lost}", "allow_downtime"))
+        consents.append(("stop it", "allow_downtime"))
     if not terms.allow_data_loss:
+        if loses_memory:
+            consents.append((f"lose the memory that it has while {server.status}", "allow_data_loss"))
         if method is Method.EVACUATE and not server.volume_backed:
             consents.append((f"rebuild its root disk from the image{_UNLESS_SHARED}", "allow_data_loss"))
         elif method in (Method.EVACUATE, Method.SHELVE) and server.ephemeral:
@@ -153,5 +162,6 @@ def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) ->
             consents.append((f"lose its ephemeral disk{shared}", "allow_data_loss"))
     if consents:
         harms, options = zip(*consents, strict=True)
-        return f"{noun} would {' and '.join(harms)}; set {' and '.join(options)} to accept that"
+        accept = f"set {' and '.join(dict.fromkeys(options))} to accept that"
+        return f"{noun} would {' and '.join(harms)}; {accept}{', or have it resumed' if loses_memory else ''}"
     return ""
