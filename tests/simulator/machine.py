@@ -35,10 +35,13 @@ _BUDGETS = [
 _EXTRAS = [
     {**canary, **rollback, **method}
     for canary in ({}, {}, {"canary": 1})
-    for rollback in ({}, {"rollback": True})
+    for rollback in ({"rollback": False}, {"rollback": True})
     for method in ({"method": "replace"}, {"method": "auto"})
 ]
-terms = either(*(budget | extras for extras in _EXTRAS for budget in _BUDGETS))
+terms = st.one_of(
+    either(*(budget | extras for extras in _EXTRAS for budget in _BUDGETS)),
+    either({}, {}, {}, {"canary": 1}, {"max_surge": 1}, {"max_unavailable": 1}),
+)
 slot = either(1, 2, 1, 2, 3, 4)
 slots = either([1], [2], [1], [2], [3], [1, 2], [1, 2, 3, 4])
 manner = st.one_of(
@@ -68,11 +71,13 @@ setting = st.one_of(
     together(step("group"), pools),
     step("terms", rolling=terms),
     step("adopt"),
+    step("group"),
 )
 task = st.one_of(scaling, healing, naming, setting, step("again"))
 next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: it)
 by_hand = st.one_of(
     step("by_hand", slot=slot, action=either("sicken", "delete", "stop", "crash")),
+    step("publish"),
     step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable")),
     step(
         "by_hand", action=either("wait", "delete_zone", "delete_image", "fill_zone", "fill_quota", "shut_out_monitor")
@@ -83,17 +88,19 @@ by_hand = st.one_of(
 @st.composite
 def setups(draw):
     pool = draw(either(None, "plain", "quick", "slow"))
-    checks = ("status", "tcp", "http", *(("load_balancer",) if pool in ("quick", "slow") else ()))
+    checks = ("status", None, "tcp", "http", *(("load_balancer",) if pool in ("quick", "slow") else ()))
     check = draw(either(*checks))
-    lag = draw(either(0, 0, 12)) if check != "status" or pool in ("quick", "slow") else 0
+    lag = draw(either(0, 0, 12)) if check not in ("status", None) or pool in ("quick", "slow") else 0
     hooks = [(), (), (), ("added",), ("added", "removing"), *([("removing",)] if pool else [])]
     volumes = draw(either(None, None, None, "data", "boot"))
+    terse = check is None or draw(either(False, False, True))
     return Setup(
+        terse=terse,
         size=draw(either(2, 1, 3, 2)),
         pool=pool,
         check=check,
         lag=lag,
-        grace=draw(either(50, 120) if lag else either(0, 0, 15, 120)),
+        grace=120 if terse else draw(either(50, 120) if lag else either(0, 0, 15, 120)),
         floating_ip=draw(st.booleans()),
         dns=draw(either(False, False, True)),
         volumes=volumes,

@@ -8,6 +8,7 @@ import json
 import re
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import reduce
 from itertools import product
 
 from .project import OK
@@ -29,6 +30,14 @@ def marked_slot(text):
 
 def _amount(text, size, up):
     return (int(text[:-1]) * size + 99 * up) // 100 if text.endswith("%") else int(text)
+
+
+_NAMING = {"launch_spec", "launch_config", "launch_config_version", "rolling_update", "rollout"}
+_OF_A_RELEASE = (("source", "version"), ("release", "terms", "canary"))
+
+
+def _release_of(wishes, *path):
+    return reduce(lambda found, key: (found or {}).get(key), path, wishes)
 
 
 def _is_in_other_hands(server):
@@ -130,9 +139,9 @@ class Oracle:
         if terms is None:
             terms = self.wishes.get("release", {}).get("terms", {})
         asked = self.options.get("rollout") or {}
-        unavailable = asked.get("max_unavailable", 0 if asked.get("max_surge") else terms.get("max_unavailable", 1))
+        unavailable = asked.get("max_unavailable", 0 if asked.get("max_surge") else terms.get("max_unavailable", 0))
         surge = asked.get("max_surge", terms.get("max_surge", 0))
-        return _amount(str(unavailable), size, False) or int(not _amount(str(surge), size, True))
+        return _amount(str(unavailable), size, False) or int(size > 1 and not _amount(str(surge), size, True))
 
     def floor(self, slot):
         """How many must still serve once the collection has taken that slot's service away."""
@@ -160,7 +169,10 @@ class Oracle:
 
     def _read_wishes(self, image):
         chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
-        self.wishes = json.loads("".join(text for _, text in chunks))
+        before, self.wishes = self.wishes, json.loads("".join(text for _, text in chunks))
+        if before and not self.options.keys() & _NAMING:
+            same = all(_release_of(before, *it) == _release_of(self.wishes, *it) for it in _OF_A_RELEASE)
+            require(same, 10, "a task that names no version and no rollout took or promoted a version")
 
     def _check_service(self, write, before):
         after = self.serving()
@@ -239,9 +251,13 @@ class Oracle:
         }
         for key in stored.keys() & options.keys():
             require(all(it == options[key] for it in stored[key]), 10, f"`{key}` was not stored as it was asked for")
-        for key, default in (("max_unavailable", "1"), ("max_surge", "0")) if options.get("rolling_update") else ():
-            same = self.wishes["rolling_update"].get(key, default) == str(options["rolling_update"][key])
+        for key in ("max_unavailable", "max_surge") if "rolling_update" in options else ():
+            asked = options["rolling_update"]
+            implied = 0 if key == "max_unavailable" and asked.get("max_surge") else None
+            same = str(self.wishes["rolling_update"].get(key)) == str(asked.get(key, implied))
             require(same, 10, f"`{key}` was not stored as it was asked for")
+        if image := options.get("launch_spec", {}).get("image"):
+            require(self.wishes["spec"]["image_name"] == image, 10, "the task succeeded without taking its version")
 
     def unserved(self):
         """The members that are well, that nobody has set aside, and that get no traffic."""

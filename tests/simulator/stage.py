@@ -17,6 +17,8 @@ _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose removal hook is due. That lapses after this."""
 _ADVICE = {
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
+    "`rolling_update: {max_unavailable: 1}`": {"rolling_update": {"max_unavailable": 1}},
+    "`health_check: {type: status}` to go": {"health_check": {"type": "status"}},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},
     "roll with `health_check: {type: status}`": {"health_check": {"type": "status"}},
     "rollout: {}": {"rollout": {}},
@@ -192,7 +194,7 @@ class Simulation:
             if left and began < self._hook_lapses:
                 self.project.sleep(_HOOK_SECONDS)
                 return self.take({"do": "again"})
-            if self._hook_lapses and self.setup.hooks == ("removing",) and self.setup.check == "status":
+            if self._hook_lapses and self.setup.hooks == ("removing",) and self.setup.check in ("status", None):
                 # No role could start its service again, and no check could tell whether the hook has stopped it.
                 left -= {it for it in left if any(f"web-{it} is not given traffic" in said for said in result.warnings)}
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
@@ -226,7 +228,7 @@ class Simulation:
             self.take({"do": "member", "slots": held, "standby": False, "protected": False})
         images = {it["name"]: key for key, it in self.project.images.items()}
         image = self.user.recipes[-1]["image"]
-        terms = {"max_unavailable": 1, "max_surge": 0} | (self.setup.rolling or {}) | {"canary": None}
+        terms = {key: it for key, it in (self.setup.rolling or {}).items() if key != "canary"}
         size = {"desired_capacity": self.setup.size, "min_size": 0}
         options = {**size, "power": "running", "rolling_update": self.user.possible(terms)}
         step = {"do": "restore", "fresh": fresh or image not in images or not image.startswith("good"), **options}
@@ -238,7 +240,7 @@ class Simulation:
             self.project.sleep(self._news_seconds)
             if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
                 if "health_check" in step:
-                    self.take({"do": "group", "health_check": self.user.health_check})
+                    self.take({"do": "group", "health_check": self.user.health_check or {"enabled": False}})
                 return
             said = " ".join([result.msg, *result.warnings])
             advised = next((it for words, it in _ADVICE.items() if words in said), None)

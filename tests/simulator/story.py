@@ -29,7 +29,7 @@ class Setup:
     size: int = 2
     pool: str | None = None
     """plain, or with a monitor: quick or slow."""
-    check: str = "status"
+    check: str | None = "status"
     grace: int = 0
     lag: int = 0
     floating_ip: bool = False
@@ -45,6 +45,8 @@ class Setup:
     adopted: bool = False
     brisk: bool = False
     """Its waits are short, for a stage on which time is real."""
+    terse: bool = False
+    """Its tasks leave out every option that has a default."""
     seed: int = 0
 
     @property
@@ -58,7 +60,7 @@ class Setup:
 
     @property
     def sees_silence(self):
-        return self.check != "status" or self.monitored
+        return self.check not in ("status", None) or self.monitored
 
     def could_notice(self, step):
         """Whether anything in the group could notice the harm that a step does, if it does any."""
@@ -79,7 +81,9 @@ class User:
         self.recipes = [{"image": stage.image("good"), **usual, **disk}]
         pace = {"grace_period": setup.grace, "interval": 1 if setup.brisk else 5}
         probe = {"port": PORT, "unhealthy_threshold": 2} if setup.check in ("tcp", "http") else {}
-        self.health_check = {"type": setup.check, **pace, **probe}
+        if setup.terse:
+            pace, probe = {}, probe and {"port": PORT}
+        self.health_check = setup.check and {"type": setup.check, **pace, **probe}
 
     def begin(self):
         setup = self.setup
@@ -98,6 +102,9 @@ class User:
             "min_size": 0,
         }
         options = {key: value for key, value in options.items() if value} | self._recipe()
+        options |= {"rolling_update": {}} if setup.rolling == {} else {}
+        if setup.terse:
+            options |= {"autoscale": {"targets": targets}, **({"heal": {}} if setup.heals else {})}
         if setup.adopted:
             servers = [self.stage.stranger(self.recipes[0], address=setup.floating_ip) for _ in range(setup.size)]
             self._run("scaling_group_adopt", {"group": "web", "servers": servers, "protected": False, **self._recipe()})
@@ -109,6 +116,8 @@ class User:
         what, manner = step.pop("do"), {key: step.pop(key) for key in ("trouble", "hooks", "wait") if key in step}
         if what == "by_hand":
             return self.stage.by_hand(**step)
+        if what == "publish":  # somebody else does
+            return self.stage.publish({"name": "web", **self.recipes[0], "image": self.stage.image("good")})
         self._count += 1
         if what != "again":
             self._last = getattr(self, f"_{what}")(**step)
@@ -169,7 +178,8 @@ class User:
         return {"launch_config": "web"}
 
     def _pools(self, *names):
-        return [{"pool": name, "port": PORT, "drain_seconds": 1 if self.setup.brisk else 2} for name in names]
+        pace = {} if self.setup.terse else {"drain_seconds": 1 if self.setup.brisk else 2}
+        return [{"pool": name, "port": PORT, **pace} for name in names]
 
     def possible(self, terms):
         surges = str(terms.get("max_surge", 0)) != "0"

@@ -29,9 +29,9 @@ DOORS = {
 @pytest.mark.parametrize("task", TASKS)
 @pytest.mark.parametrize("doors", DOORS)
 @pytest.mark.parametrize("hooks", [(), HOOKS], ids=["bare", "hooks"])
-@pytest.mark.parametrize("rolling", [IN_PLACE, SURGE], ids=["in place", "surge"])
+@pytest.mark.parametrize("rolling", [IN_PLACE, SURGE, {}], ids=["in place", "surge", "defaults"])
 def test_a_task_succeeds_on_a_healthy_group(task, doors, hooks, rolling):
-    story = replay(Setup(**DOORS[doors], hooks=hooks, rolling=rolling), [BEGIN])
+    story = replay(Setup(**DOORS[doors], hooks=hooks, rolling=rolling, terse=not rolling), [BEGIN])
     for step in TASKS[task]:
         result = story.take(step)
         assert not (result and result.code), "\n".join(story.diary)
