@@ -3,6 +3,8 @@ minor_changes:
   - Every duration takes seconds or text such as ``90s``, ``5m``, ``12h`` or ``30d``, and every choice is taken in any
     case and with stray spaces.
 bugfixes:
+  - A recipe's metadata may hold ``flotilla:migration``, so that it outlives a replacement. Adoption carries it over.
+  - The API versions in clouds.yaml, such as ``block_storage_api_version`` 2 in a vendor's profile, are ignored.
   - scaling_group_autoscale - a growth that the quota cannot hold is halved until it fits, where it was refused whole.
   - The manual advised ``or vector(0)`` in a query, which makes a dead exporter look like no load. Such a query now gets
     a warning that names a safe form.

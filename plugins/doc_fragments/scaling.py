@@ -58,7 +58,9 @@ userdata:
   type: str
   aliases: [user_data]
 metadata:
-  description: Server metadata, as a dict or as a string such as C(a=1,b=2).
+  description:
+    - Server metadata, as a dict or as a string such as C(a=1,b=2).
+    - C(flotilla:migration) says how the members may be moved, as in M(flotilla.openstack.server_migrate).
   type: raw
   aliases: [meta]
 substitute:

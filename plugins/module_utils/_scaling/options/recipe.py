@@ -18,6 +18,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._core.errors import InvalidInput
+from ..._placement.marks import CONSENT_KEY
 from ..model.spec import Disk, LaunchSpec, Nic
 from .names import label
 from .nics import pairs, parse_nics
@@ -35,6 +36,7 @@ _ONE_SERVER_ONLY = {
     "volumes": "Use `data_volumes`, which gives each member its own.",
     "boot_volume": "Use `image` with `boot_from_volume` and `volume_size`, which gives each member its own.",
 }
+_CONSENTS = ("cold", "never", "live")
 _GZIP = (b"\x1f", b"H4sI")
 """How gzip begins, as it is and in base64. Its second byte is no UTF-8, and may not survive the way here."""
 
@@ -150,6 +152,8 @@ def _metadata(given: Any) -> dict[str, str]:
         text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
         if isinstance(value, Mapping | list) or len(text) > 255:
             raise InvalidInput(f"The metadata value of '{key}' must be a string of at most 255 characters.")
+        if key == CONSENT_KEY and text.strip().lower() not in _CONSENTS:
+            raise InvalidInput(f"The metadata value of '{key}' must be one of {', '.join(_CONSENTS)}, not '{text}'.")
         metadata[str(key)] = text
     return metadata
 
@@ -161,13 +165,14 @@ def _tags(given: Iterable[str]) -> tuple[str, ...]:
     for tag in tags:
         if len(tag) > 60 or "," in tag or "/" in tag:
             raise InvalidInput(f"Nova allows no comma or slash in a tag, and at most 60 characters: {tag!r}.")
-        if is_reserved(tag):
+        if is_reserved(tag) or tag == CONSENT_KEY:
             raise InvalidInput(f"The tag '{tag}' is reserved for the group's own marks. Choose another.")
     return tuple(tags)
 
 
 def is_reserved(word: str) -> bool:
-    return re.match(r"flotilla($|[:_])", word.lower()) is not None
+    """The key that says how a server may be moved is its owner's to set."""
+    return word != CONSENT_KEY and re.match(r"flotilla($|[:_])", word.lower()) is not None
 
 
 def _description(given: str | None) -> str | None:
