@@ -10,6 +10,7 @@
         - name: Size a scaling group for its load and its schedules
           ansible.builtin.import_role:
             name: flotilla.openstack.autoscale
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -8,6 +8,7 @@
         - name: Balance and report
           ansible.builtin.include_role:
             name: flotilla.openstack.host_balance
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

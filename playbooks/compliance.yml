@@ -8,6 +8,7 @@
         - name: Audit, repair and report
           ansible.builtin.include_role:
             name: flotilla.openstack.policy_compliance
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -10,6 +10,7 @@
         - name: Heal a scaling group
           ansible.builtin.import_role:
             name: flotilla.openstack.heal
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -10,6 +10,7 @@
         - name: Stop or start a scaling group
           ansible.builtin.import_role:
             name: flotilla.openstack.power
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -10,6 +10,7 @@
         - name: Roll out a launch configuration
           ansible.builtin.import_role:
             name: flotilla.openstack.rollout
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -10,6 +10,7 @@
         - name: Adjust a scaling group
           ansible.builtin.import_role:
             name: flotilla.openstack.scale
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -10,6 +10,7 @@
         - name: Take members out of service, or put them back
           ansible.builtin.import_role:
             name: flotilla.openstack.standby
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
       always:
         - name: Publish the result
           ansible.builtin.set_stats:

@@ -3,6 +3,16 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Read and report
-      ansible.builtin.import_role:
-        name: flotilla.openstack.status
+    - name: Run the role, and publish its result however it ends
+      block:
+        - name: Read and report
+          ansible.builtin.import_role:
+            name: flotilla.openstack.status
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
+      always:
+        - name: Publish the result
+          ansible.builtin.set_stats:
+            data:
+              status: "{{ status_result }}"
+            aggregate: false
+          when: status_result is defined

@@ -10,13 +10,14 @@
         msg: This playbook removes the service. Leave scaled_service_state out of its extra variables.
       vars:
         scaled_service_state: absent
-      when: scaled_service_state != 'absent'
+      when: scaled_service_state | trim | lower != 'absent'
 
     - name: Begin, and publish the result so far however that ends
       block:
         - name: Tear a scaled service down
           ansible.builtin.include_role:
             name: flotilla.openstack.scaled_service
+            rolespec_validate: false  # the role does that, and so its result tells of a mistake
           vars:
             scaled_service_state: absent
       always:

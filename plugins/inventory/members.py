@@ -15,6 +15,7 @@ description:
   - The member C(web-1) is in the groups C(flotilla), C(web), C(web_version_N) and C(zone_ZONE).
   - Its variable C(flotilla_member) holds the member and C(flotilla_group) the group's settings, both as
     M(flotilla.openstack.scaling_group) returns them. Text from the cloud is never evaluated as a template.
+  - The variable C(flotilla_projects) says which project was read. The collection's roles refuse to work in another.
   - The number of requests does not grow with the groups or the members. It needs only the C(reader) role.
 requirements:
   - openstacksdk 1.5 or newer, on the controller
@@ -89,7 +90,7 @@ from ansible.errors import AnsibleParserError
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
-from ..module_utils._ansible import connection
+from ..module_utils._ansible import connection, whereabouts
 from ..module_utils._cloud.connection import OLDEST_SDK, MissingSdk, connect
 from ..module_utils._core.errors import FlotillaError, InvalidInput
 from ..module_utils._core.report import Report
@@ -98,6 +99,7 @@ from ..module_utils._scaling.operations.info import describe
 from ..module_utils._scaling.options.names import group_name
 from ..module_utils._scaling.results.views import View
 from ..plugin_utils import _ssh
+from ..plugin_utils._whereabouts import PLACES
 
 _CONNECTION = ("cloud", "region_name", "interface")
 _SWITCHES = ("active_only", "use_fixed_ip", "trust_new_servers", "cache", "strict")
@@ -114,7 +116,12 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
         super().parse(inventory, loader, path)
         try:
             self._check(self._read_config_data(path))
-            self._add(self._chosen(self._groups(path, refresh=not cache)))
+            others = list(self.inventory.groups["all"].vars.get(PLACES, ()))
+            if isinstance(cloud := self.get_option("cloud"), str):  # Ansible goes on without a source that fails
+                self._set_places([*others, {"cloud": cloud}])
+            found = self._found(path, refresh=not cache)
+            self._set_places([*others, found["place"]])
+            self._add(self._chosen(found["groups"]))
         except MissingSdk as error:
             oldest = ".".join(map(str, OLDEST_SDK))
             raise AnsibleParserError(f"Install openstacksdk>={oldest} in the Python of Ansible ({error}).") from None
@@ -132,24 +139,27 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
         if "scaling_groups" in written and written["scaling_groups"] is None:
             raise InvalidInput("`scaling_groups` has no value. List the groups, or leave it out to take all.")
 
-    def _groups(self, path: str, *, refresh: bool) -> list[View]:
+    def _set_places(self, places: list[View]) -> None:
+        self.inventory.set_variable("all", PLACES, _as_data({PLACES: places})[PLACES])
+
+    def _found(self, path: str, *, refresh: bool) -> View:
         settings = connection.sdk_settings(
             dict.fromkeys(connection.OPTIONS) | {name: self.get_option(name) for name in _CONNECTION}
         )
         if not self.get_option("cache"):
             return self._read_cloud(settings)
         key = f"{self.get_cache_key(path)}_{_fingerprint(settings)}"
-        groups: list[View] | None = None if refresh else self._cache.get(key)
-        if groups is None:
-            groups = self._cache[key] = self._read_cloud(settings)
-        return groups
+        found: View | None = None if refresh else self._cache.get(key)
+        if not isinstance(found, Mapping):
+            found = self._cache[key] = self._read_cloud(settings)
+        return found
 
-    def _read_cloud(self, settings: Mapping[str, Any]) -> list[View]:
-        report = Report()
-        groups = describe(Outside(connect(settings, read_only=True)), None, report)
+    def _read_cloud(self, settings: Mapping[str, Any]) -> View:
+        report, cloud = Report(), connect(settings, read_only=True)
+        groups = describe(Outside(cloud), None, report)
         for warning in report.warnings:
             self.display.warning(warning)
-        return groups
+        return {"groups": groups, "place": whereabouts.of(cloud)}
 
     def _chosen(self, groups: list[View]) -> list[View]:
         if self.get_option("scaling_groups") is None:

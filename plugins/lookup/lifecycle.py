@@ -40,7 +40,7 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _hooks, _hosts, _lifecycle
+from ..plugin_utils import _failures, _hooks, _hosts, _lifecycle
 from ..plugin_utils._lifecycle import Run, View
 
 _RECEIPTS = "__lifecycle_receipts"
@@ -51,6 +51,8 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
         given = json.loads(json.dumps(kwargs, default=str))  # plain data, whichever release of Ansible wrapped it
         if terms[0] == "start":
             return [_stored(_hooks.start(given["settings"], self._loader))]
+        if terms[0] == "failure":
+            return [_failures.noted(**given)]
         run, batch = Run(**given["run"]["state"]), given.get("batch")
         tried = [hook["member"]["name"] for hook in run.due] if batch is None else batch
         match terms[0]:

@@ -17,6 +17,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.playbook.role.definition import RoleDefinition
 
 from ..module_utils._core.errors import InvalidInput
+from ..module_utils._core.times import check_seconds, parse_seconds
 from ._lifecycle import ADDED, REMOVING, Run
 from ._project import folders
 
@@ -61,10 +62,11 @@ def _switch(given: Mapping[str, Any], name: str) -> bool | None:
 
 
 def _seconds(value: Any) -> int | None:
-    text = "" if value is None else str(value).strip()
-    if text and not re.fullmatch("[1-9][0-9]*", text):
-        raise InvalidInput(f"`scaled_service_connect_timeout` must be a whole number of seconds, not {value!r}.")
-    return int(text) if text else None
+    if value is None or not str(value).strip():
+        return None
+    seconds = parse_seconds("scaled_service_connect_timeout", value)
+    check_seconds("scaled_service_connect_timeout", seconds, least=1)
+    return seconds
 
 
 def _file(path: str, loader: Any) -> str:

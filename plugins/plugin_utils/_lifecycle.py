@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..module_utils._core.errors import Code
+from . import _failures
 
 View = dict[str, Any]
 
@@ -20,7 +21,7 @@ _MOST_RUNS = 2
 """Of one hook on one server: before a surge's handover, and after it."""
 _OFF = (None, "BUILD", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 """No login can work. A server in ERROR may still be serving, so it is tried."""
-_RULING = ("applied", "reason", "cooldown_remaining", "recommendation")
+_RULING = ("applied", "reason", "cooldown_remaining", "recommendation", "project", "region")
 
 
 def _empty_result() -> View:
@@ -96,7 +97,7 @@ def after_hooks(run: Run, tried: Collection[str], receipts: Collection[str]) -> 
 
 def after_call(run: Run, call: Mapping[str, Any]) -> Run:
     """The servers that came up get their hooks even if the call failed, but then no other is taken down."""
-    failure = {"msg": call["msg"], "code": call.get("code", Code.INVALID_INPUT.value)} if "msg" in call else {}
+    failure = {"msg": call["msg"], "code": _failures.code_of(call)} if "msg" in call else {}
     run = replace(run, calls=run.calls + 1, result=_total(run.result, call), error=run.error or failure)
     pending, failed = call.get("pending", {}), {hook["member"]["name"] for hook in run.failed}
     if (call.get("scaling_group") or {}).get("rolled_back"):  # the way back leads through those very members

@@ -26,25 +26,19 @@ class ProgressAction(UnpackedAction):
         task: Any = self._task
         local = getattr(self._connection, "transport", "") == "local"
         if not local or task.async_val or task.check_mode:
-            return self._run_module(tmp, task_vars)
+            return super().run(tmp, task_vars)
         ended = threading.Event()
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace", prefix="flotilla-") as file:
-            environment = task.environment
-            given = environment if isinstance(environment, list) else [environment] if environment else []
-            task.environment = [*given, {LOCK_VARIABLE: file.name, FILE_VARIABLE: "" if task.no_log else file.name}]
             fcntl.flock(file, fcntl.LOCK_EX)
             _unlock_if_orphaned(file)
             watcher = threading.Thread(target=_show, args=(file, ended), daemon=True)
             watcher.start()
             try:
-                return self._run_module(tmp, task_vars)
+                with self._also({LOCK_VARIABLE: file.name, FILE_VARIABLE: "" if task.no_log else file.name}):
+                    return super().run(tmp, task_vars)
             finally:
-                task.environment = environment
                 ended.set()
                 watcher.join()
-
-    def _run_module(self, tmp: Any, task_vars: Any) -> Any:
-        return super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
 
 
 def _unlock_if_orphaned(file: IO[str]) -> None:

@@ -7,15 +7,23 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ansible import context
 
+ROLES = (Path(__file__).parents[2] / "roles").resolve()
 _PLAYBOOKS = (Path(__file__).parents[2] / "playbooks").resolve()
 
 
 @cache
 def is_ours(folder: str) -> bool:
     return Path(folder).resolve().is_relative_to(_PLAYBOOKS)
+
+
+def own_role(task: Any) -> str | None:
+    """The collection's role in whose files the task is written. A user's hook file is in none."""
+    file = Path(task.get_path().rpartition(":")[0]).resolve()
+    return file.relative_to(ROLES).parts[0] if file.is_relative_to(ROLES) else None
 
 
 @cache

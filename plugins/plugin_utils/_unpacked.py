@@ -9,7 +9,8 @@ It is still a process of its own, which Ansible starts with the task's interpret
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from typing import Any
 import ansible
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action.normal import ActionModule as NormalAction
+
+from . import _whereabouts
 
 _COLLECTION = __name__.rsplit(".", 3)[0]
 _HERE = Path(__file__).parent
@@ -27,6 +30,25 @@ _PACKAGES = {
 
 
 class UnpackedAction(NormalAction):  # type: ignore[misc,unused-ignore]
+    def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
+        task: Any = self._task
+        with self._also(_whereabouts.environment(task, task_vars)):
+            result = super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
+        if not task.no_log:
+            _whereabouts.announce(result)
+        return result
+
+    @contextmanager
+    def _also(self, variables: Mapping[str, str]) -> Iterator[None]:
+        """Adds to the module's environment."""
+        task: Any = self._task
+        given = task.environment
+        task.environment = [*(given if isinstance(given, list) else [given]), dict(variables)]
+        try:
+            yield
+        finally:
+            task.environment = given
+
     def _execute_module(self, *arguments: Any, **options: Any) -> Any:
         task: Any = self._task
         run: Any = super()._execute_module

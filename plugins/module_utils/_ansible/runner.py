@@ -9,7 +9,7 @@ import gc
 import signal
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -19,7 +19,7 @@ from .._cloud.connection import OLDEST_SDK, Cloud, MissingSdk, connect, log_to
 from .._core.errors import Code, FlotillaError
 from .._core.report import Report
 from .._core.times import check_seconds
-from . import connection
+from . import connection, whereabouts
 from .secrets import DiscreetModule
 
 
@@ -30,6 +30,8 @@ class Call:
     params: dict[str, Any]
     check_mode: bool
     report: Report
+    place: dict[str, str] = field(default_factory=dict)
+    """The project and the region, once it has logged in."""
 
     @property
     def wait(self) -> bool:
@@ -44,7 +46,10 @@ class Call:
         """Logs in at its first use, so that options can be checked first. In check mode it refuses every write."""
         if self.params["sdk_log_path"]:
             log_to(self.params["sdk_log_path"], self.params["sdk_log_level"])
-        return connect(connection.sdk_settings(self.params), read_only=self.check_mode)
+        cloud = connect(connection.sdk_settings(self.params), read_only=self.check_mode)
+        whereabouts.check(cloud)
+        self.place = {"project": cloud.project_name, "region": cloud.region}
+        return cloud
 
 
 def run_module(
@@ -66,6 +71,7 @@ def run_module(
     report = call.report
     result = {"changed": bool(report.steps), **report.values}
     if changes:
+        result |= call.place
         result["summary"] = report.summary
         result["plan"] = [asdict(step) for step in report.steps]
         if module._diff and report.steps:

@@ -35,8 +35,9 @@ argument_specs:
         description: As O(flotilla.openstack.scaling_group_adopt#module:protected).
         type: raw
       adopt_cloud:
-        description: The cloud to use. Give other connection options through C(module_defaults).
+        description: >-
+          The cloud to use. Without it C(scaled_service_cloud) decides, then C(module_defaults), then the environment.
         type: raw
       adopt_timeout:
-        description: Seconds that each single wait may take.
+        description: How long each single wait may take. By default C(scaled_service_timeout).
         type: raw

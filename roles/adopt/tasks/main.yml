@@ -1,31 +1,27 @@
 ---
-- name: Check the settings
-  ansible.builtin.assert:
-    that: "'group' in __adopt_options | flotilla.openstack.given"
-    fail_msg: Give adopt_group with adopt_servers, or adopt_stack.
-    quiet: true
-
-- name: Adopt, and report however that ends
+- name: Act once for the play's hosts
   block:
-    - name: Adopt the servers
-      flotilla.openstack.scaling_group_adopt:
-      # Not `omit`, which would also remove a `cloud` that the play's module_defaults give.
-      module_defaults:
-        flotilla.openstack.scaling_group_adopt: "{{ __adopt_options | flotilla.openstack.given }}"
-      delegate_to: localhost
-      become: false
-      register: __adopt_call
+    - name: Check the variables, and choose the host that acts
+      flotilla.openstack.once:
+        role: adopt
+      register: __adopt_turn
+
+    - name: Act
+      ansible.builtin.include_tasks: run.yml
+      when: __adopt_turn.acts
+  rescue:
+    - name: Fail with a result
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: failed.yml
+      vars:
+        lifecycle_result_name: adopt_result
   always:
-    - name: Keep the result
-      ansible.builtin.set_fact:
-        adopt_result: "{{ __adopt_call | dict2items | rejectattr('key', 'eq', 'invocation') | items2dict }}"
-
-    - name: Show what changed
-      ansible.builtin.debug:
-        msg: "{{ adopt_result.summary }}"
-      when: adopt_result.summary | default([]) | length > 0
-
-    - name: Show what was not carried over
-      ansible.builtin.debug:
-        msg: "{{ adopt_result.not_carried }}"
-      when: adopt_result.not_carried | default([]) | length > 0
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: adopt_result
+        lifecycle_turn: "{{ __adopt_turn }}"
+      when: __adopt_turn.key is defined

@@ -1,25 +1,33 @@
 ---
-- name: Evaluate the group
-  vars:
-    lifecycle_module: scaling_group_autoscale
-    lifecycle_options:
-      group: "{{ autoscale_group }}"
-      prometheus: "{{ autoscale_prometheus or '' }}"
-      values: "{{ autoscale_values | from_yaml if autoscale_values is string else autoscale_values }}"
-      cloud: "{{ autoscale_cloud }}"
-      timeout: "{{ autoscale_timeout }}"
-    lifecycle_later_options: {prometheus: "", values: ""}
-    lifecycle_on_added: "{{ autoscale_on_added }}"
-    lifecycle_before_removal: "{{ autoscale_before_removal }}"
-    lifecycle_skip_hooks: "{{ autoscale_skip_hooks }}"
-    lifecycle_inventory_group: "{{ autoscale_inventory_group }}"
-    lifecycle_result_name: autoscale_result
+- name: Act once for the play's hosts
   block:
-    - name: Evaluate the group
-      ansible.builtin.import_role:
-        name: flotilla.openstack.lifecycle
-        rolespec_validate: false
+    - name: Begin
+      block:
+        - name: Check the variables, and choose the host that acts
+          flotilla.openstack.once:
+            role: autoscale
+          register: __autoscale_turn
 
-- name: Finish, unless the playbook does so after the members' plays
-  ansible.builtin.include_tasks: finish.yml
-  when: __lifecycle_in_playbook is undefined
+        - name: Act
+          ansible.builtin.import_tasks: run.yml
+          when: __autoscale_turn.acts
+      rescue:
+        - name: Fail with a result
+          ansible.builtin.include_role:
+            name: flotilla.openstack.lifecycle
+            tasks_from: failed.yml
+          vars:
+            lifecycle_result_name: autoscale_result
+
+    - name: Finish, unless the playbook does so after the members' plays
+      ansible.builtin.include_tasks: finish.yml
+      when: __autoscale_turn.acts and __lifecycle_in_playbook is undefined
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: autoscale_result
+        lifecycle_turn: "{{ __autoscale_turn }}"
+      when: __autoscale_turn.key is defined

@@ -4,6 +4,15 @@
     name: flotilla.openstack.lifecycle
     tasks_from: finish.yml
 
-- name: Restore the placement policy
-  ansible.builtin.include_tasks: placement.yml
-  when: heal_result.scaling_group.server_group_id is not none
+- name: Do the rest
+  block:
+    - name: Restore the placement policy
+      ansible.builtin.include_tasks: placement.yml
+      when: heal_result.scaling_group.server_group_id is not none
+  rescue:
+    - name: Fail with a result
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: failed.yml
+      vars:
+        lifecycle_result_name: heal_result

@@ -1,24 +1,33 @@
 ---
-- name: Heal the group
-  vars:
-    lifecycle_module: scaling_group_heal
-    lifecycle_options:
-      group: "{{ heal_group }}"
-      max_unhealthy: "{{ heal_max_unhealthy }}"
-      with_volumes: "{{ heal_with_volumes }}"
-      cloud: "{{ heal_cloud }}"
-      timeout: "{{ heal_timeout }}"
-    lifecycle_on_added: "{{ heal_on_added }}"
-    lifecycle_before_removal: "{{ heal_before_removal }}"
-    lifecycle_skip_hooks: "{{ heal_skip_hooks }}"
-    lifecycle_inventory_group: "{{ heal_inventory_group }}"
-    lifecycle_result_name: heal_result
+- name: Act once for the play's hosts
   block:
-    - name: Heal the group
-      ansible.builtin.import_role:
-        name: flotilla.openstack.lifecycle
-        rolespec_validate: false
+    - name: Begin
+      block:
+        - name: Check the variables, and choose the host that acts
+          flotilla.openstack.once:
+            role: heal
+          register: __heal_turn
 
-- name: Finish, unless the playbook does so after the members' plays
-  ansible.builtin.include_tasks: finish.yml
-  when: __lifecycle_in_playbook is undefined
+        - name: Act
+          ansible.builtin.import_tasks: run.yml
+          when: __heal_turn.acts
+      rescue:
+        - name: Fail with a result
+          ansible.builtin.include_role:
+            name: flotilla.openstack.lifecycle
+            tasks_from: failed.yml
+          vars:
+            lifecycle_result_name: heal_result
+
+    - name: Finish, unless the playbook does so after the members' plays
+      ansible.builtin.include_tasks: finish.yml
+      when: __heal_turn.acts and __lifecycle_in_playbook is undefined
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: heal_result
+        lifecycle_turn: "{{ __heal_turn }}"
+      when: __heal_turn.key is defined

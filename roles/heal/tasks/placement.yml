@@ -7,15 +7,15 @@
       flotilla.openstack.server_group_compliance_info:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
       module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ __heal_cloud }}"
       register: __heal_audit
 
     - name: Move the members that break the policy
       flotilla.openstack.server_group_compliance:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
-        timeout: "{{ omit if heal_timeout in ['', none] else heal_timeout }}"
+        timeout: "{{ lookup('flotilla.openstack.service', {'timeout': heal_timeout}).timeout | default(omit) }}"
       module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': heal_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ __heal_cloud }}"
       register: __heal_repair
       when:
         - not __heal_audit.compliant and (heal_restore_placement in ['', none] or heal_restore_placement | bool)

@@ -15,12 +15,10 @@ argument_specs:
       host_balance_mode:
         description: As O(flotilla.openstack.host_balance#module:mode).
         type: str
-        choices: [spread, pack, ""]
         default: ""
       host_balance_resource:
         description: As O(flotilla.openstack.host_balance#module:resource).
         type: str
-        choices: [memory, vcpu, ""]
         default: ""
       host_balance_threshold:
         description: As O(flotilla.openstack.host_balance#module:threshold).
@@ -49,7 +47,6 @@ argument_specs:
       host_balance_on_timeout:
         description: As O(flotilla.openstack.host_balance#module:on_timeout).
         type: str
-        choices: [leave, abort, force_complete, cold, ""]
         default: ""
       host_balance_timeout:
         description: As O(flotilla.openstack.host_balance#module:timeout).
@@ -62,6 +59,7 @@ argument_specs:
         type: str
         default: host-balance.html
       host_balance_cloud:
-        description: The module's C(cloud) option. Without it, C(module_defaults) or the environment decides.
+        description: >-
+          The cloud to use. Without it C(scaled_service_cloud) decides, then C(module_defaults), then the environment.
         type: raw
         default: ""

@@ -1,25 +1,27 @@
 ---
-- name: Balance, and report however that ends
+- name: Act once for the play's hosts
   block:
-    - name: Balance the hosts
-      flotilla.openstack.host_balance:
-        hosts: "{{ omit if host_balance_hosts is none or host_balance_hosts | trim == '' else __host_balance_hosts }}"
-        exclude: "{{ __host_balance_exclude }}"
-        mode: "{{ omit if host_balance_mode in ['', none] else host_balance_mode }}"
-        resource: "{{ omit if host_balance_resource in ['', none] else host_balance_resource }}"
-        threshold: "{{ omit if host_balance_threshold in ['', none] else host_balance_threshold }}"
-        max_moves: "{{ omit if host_balance_max_moves in ['', none] else host_balance_max_moves }}"
-        same_zone: "{{ omit if host_balance_same_zone in ['', none] else host_balance_same_zone }}"
-        allow_partial: "{{ omit if host_balance_allow_partial in ['', none] else host_balance_allow_partial }}"
-        max_parallel: "{{ omit if host_balance_max_parallel in ['', none] else host_balance_max_parallel }}"
-        on_timeout: "{{ omit if host_balance_on_timeout in ['', none] else host_balance_on_timeout }}"
-        timeout: "{{ omit if host_balance_timeout in ['', none] else host_balance_timeout }}"
-      module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_balance_cloud} | flotilla.openstack.given }}"
-      delegate_to: localhost
-      become: false
-      register: __host_balance
+    - name: Check the variables, and choose the host that acts
+      flotilla.openstack.once:
+        role: host_balance
+      register: __host_balance_turn
+
+    - name: Act
+      ansible.builtin.include_tasks: run.yml
+      when: __host_balance_turn.acts
+  rescue:
+    - name: Fail with a result
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: failed.yml
+      vars:
+        lifecycle_result_name: host_balance_result
   always:
-    - name: Report
-      ansible.builtin.import_tasks: report.yml
-      when: __host_balance.hosts is defined
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: host_balance_result
+        lifecycle_turn: "{{ __host_balance_turn }}"
+      when: __host_balance_turn.key is defined

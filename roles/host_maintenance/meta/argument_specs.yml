@@ -21,7 +21,6 @@ argument_specs:
           - V(drained) only drains all the hosts, and V(enabled) only enables them.
           - A host that was disabled for another reason keeps it, and stays disabled.
         type: str
-        choices: [maintained, drained, enabled, ""]
         default: maintained
       host_maintenance_tasks:
         description:
@@ -55,7 +54,6 @@ argument_specs:
       host_maintenance_on_blocked:
         description: With V(skip), a host with a blocked server is left as it is and listed in C(failed).
         type: str
-        choices: [fail, skip, ""]
         default: fail
       host_maintenance_batch_size:
         description: How many hosts are out of service at a time.
@@ -112,13 +110,13 @@ argument_specs:
       host_maintenance_on_timeout:
         description: As O(flotilla.openstack.host_drain#module:on_timeout).
         type: str
-        choices: [leave, abort, force_complete, cold, ""]
         default: ""
       host_maintenance_timeout:
         description: Seconds that each single wait may take, if not the module's default.
         type: raw
         default: ""
       host_maintenance_cloud:
-        description: The modules' C(cloud) option. Without it, C(module_defaults) or the environment decides.
+        description: >-
+          The cloud to use. Without it C(scaled_service_cloud) decides, then C(module_defaults), then the environment.
         type: raw
         default: ""

@@ -8,7 +8,7 @@
     wait: true  # whatever the module defaults say: the next batch must not start beside a dead host
     timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
   module_defaults:
-    group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
+    group/flotilla.openstack.role_cloud: "{{ __host_maintenance_cloud }}"
   delegate_to: localhost
   become: false
   register: __host_maintenance_enabled

@@ -20,7 +20,7 @@
         exclude: "{{ __host_maintenance_exclude }}"
         to_hosts: "{{ omit if host_maintenance_to_hosts in ['', none] else __host_maintenance_to_hosts }}"
       module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ __host_maintenance_cloud }}"
       delegate_to: localhost
       become: false
       register: __host_maintenance_forecast

@@ -31,12 +31,12 @@
         allow_downtime_for: "{{ __host_maintenance_movers | selectattr('may_stop') | map(attribute='server') | list }}"
         allow_data_loss: "{{ host_maintenance_allow_data_loss | default(omit, true) }}"
         on_timeout: >-
-          {{ 'abort' if host_maintenance_on_timeout == 'cold' and __host_maintenance_first.gives_way
+          {{ 'abort' if __host_maintenance_on_timeout == 'cold' and __host_maintenance_first.gives_way
              else host_maintenance_on_timeout | default(omit, true) }}
         wait: true
         timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
       module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ __host_maintenance_cloud }}"
       delegate_to: localhost
       become: false
       register: __host_maintenance_moved
@@ -46,7 +46,7 @@
         and not (__host_maintenance_goes_on | bool and __host_maintenance_leaves | bool
                  and __host_maintenance_moved.intact | default(false)
                  and __host_maintenance_moved.code | default('')
-                 in ['blocked', 'move_failed'] + (['timeout'] if host_maintenance_on_timeout == 'abort' else []))
+                 in ['blocked', 'move_failed'] + (['timeout'] if __host_maintenance_on_timeout == 'abort' else []))
   always:
     - name: Note the move
       ansible.builtin.set_fact:

@@ -12,7 +12,7 @@
         allow_downtime: "{{ host_maintenance_allow_downtime | default(omit, true) }}"
         allow_data_loss: "{{ host_maintenance_allow_data_loss | default(omit, true) }}"
       module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ __host_maintenance_cloud }}"
       delegate_to: localhost
       become: false
       check_mode: true
@@ -45,7 +45,7 @@
         max_parallel: "{{ omit if host_maintenance_max_parallel in ['', none] else host_maintenance_max_parallel }}"
         timeout: "{{ omit if host_maintenance_timeout in ['', none] else host_maintenance_timeout }}"
       module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': host_maintenance_cloud} | flotilla.openstack.given }}"
+        group/flotilla.openstack.role_cloud: "{{ __host_maintenance_cloud }}"
       delegate_to: localhost
       become: false
       register: __host_maintenance_restored

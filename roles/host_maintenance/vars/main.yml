@@ -1,7 +1,8 @@
 ---
 # A survey gives every answer as text, and an unanswered question as "".
 __host_maintenance_hosts: "{{ [host_maintenance_hosts] | flatten | join(',') | regex_findall('[^,\\s]+') | unique }}"
-__host_maintenance_state: "{{ host_maintenance_state | default('maintained', true) }}"
+__host_maintenance_state: "{{ host_maintenance_state | default('maintained', true) | trim | lower }}"
+__host_maintenance_on_timeout: "{{ host_maintenance_on_timeout | trim | lower }}"
 __host_maintenance_reason: "{{ host_maintenance_reason | default('Maintenance', true) }}"
 __host_maintenance_batch_size: "{{ 1 if host_maintenance_batch_size in ['', none] else host_maintenance_batch_size }}"
 __host_maintenance_to_hosts: >-
@@ -37,10 +38,11 @@ __host_maintenance_finished_nearby: >-
   {{ __host_maintenance_before.hosts | selectattr('name', 'in', host_maintenance_result.done)
      | selectattr('availability_zone', 'in', __host_maintenance_zones) | map(attribute='name') | list }}
 __host_maintenance_goes_on: >-
-  {{ host_maintenance_on_blocked == 'skip'
+  {{ host_maintenance_on_blocked | trim | lower == 'skip'
      or host_maintenance_stop_blocked | string | trim | lower in __host_maintenance_yes }}
 __host_maintenance_broken: >-
   {{ __host_maintenance_after.server_groups | rejectattr('compliant')
      | rejectattr('id', 'in',
                   __host_maintenance_before.server_groups | rejectattr('compliant') | map(attribute='id') | list)
      | map(attribute='name') | list }}
+__host_maintenance_cloud: "{{ lookup('flotilla.openstack.service', {'cloud': host_maintenance_cloud}) }}"

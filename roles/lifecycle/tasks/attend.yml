@@ -3,7 +3,7 @@
   ansible.builtin.set_fact:
     __lifecycle_later:
       module: "{{ lifecycle_module }}"
-      options: "{{ lifecycle_options | combine(lifecycle_later_options) | flotilla.openstack.given }}"
+      options: "{{ lookup('flotilla.openstack.service', lifecycle_options | combine(lifecycle_later_options)) }}"
   no_log: true  # `cloud` may hold a password
 
 - name: Run the hook files

@@ -2,7 +2,7 @@
 - name: Bring the group in line
   ansible.builtin.include_tasks: "call_{{ lifecycle_module }}.yml"
   vars:
-    __lifecycle_options: "{{ lifecycle_options | flotilla.openstack.given }}"
+    __lifecycle_options: "{{ lookup('flotilla.openstack.service', lifecycle_options) }}"
   when: not __lifecycle_now.state.error
 
 - name: Note

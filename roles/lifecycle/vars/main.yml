@@ -34,3 +34,10 @@ __lifecycle_only_record:
 __lifecycle_request: "{{ __lifecycle_only_record if __lifecycle_now.state.error else __lifecycle_asked }}"
 
 __lifecycle_mine: "{{ __lifecycle_now.due[inventory_hostname] }}"
+
+__lifecycle_theirs: "{{ hostvars[lifecycle_turn.host][lifecycle_turn.key] | default(__lifecycle_unfinished) }}"
+__lifecycle_unfinished:
+  code: conflict
+  msg: >-
+    {{ lifecycle_turn.host }} runs this role for all hosts, and has not finished it. With the strategy `free`, use the
+    role in a play for localhost.

@@ -38,9 +38,8 @@ argument_specs:
         type: raw
         default: ""
       policy_compliance_fail_on:
-        description: Which remaining breaches fail the role, once the report is written.
+        description: Which remaining breaches fail the role, once the report is written. V(hard), V(any) or V(never).
         type: str
-        choices: [hard, any, never, ""]
         default: hard
       policy_compliance_report:
         description:
@@ -51,13 +50,13 @@ argument_specs:
       policy_compliance_on_timeout:
         description: As O(flotilla.openstack.server_group_compliance#module:on_timeout).
         type: str
-        choices: [leave, abort, force_complete, cold, ""]
         default: ""
       policy_compliance_timeout:
         description: Seconds that each single wait may take, if not the module's default.
         type: raw
         default: ""
       policy_compliance_cloud:
-        description: The modules' C(cloud) option. Without it, C(module_defaults) or the environment decides.
+        description: >-
+          The cloud to use. Without it C(scaled_service_cloud) decides, then C(module_defaults), then the environment.
         type: raw
         default: ""

@@ -1,39 +1,27 @@
 ---
-- name: Check the settings
-  ansible.builtin.assert:
-    that: __policy_compliance_repair_answer | string in __policy_compliance_yes + __policy_compliance_no
-    fail_msg: policy_compliance_repair must be true or false.
-    quiet: true
-
-- name: Repair, and report however that ends
+- name: Act once for the play's hosts
   block:
-    - name: Mend the breaches
-      flotilla.openstack.server_group_compliance:
-        server_groups: "{{ omit if __policy_compliance_every_group | bool else __policy_compliance_groups }}"
-        all_projects: "{{ policy_compliance_all_projects | default(omit, true) }}"
-        include_soft: "{{ policy_compliance_include_soft | default(omit, true) }}"
-        allow_downtime: "{{ policy_compliance_allow_downtime | default(omit, true) }}"
-        allow_partial: "{{ policy_compliance_allow_partial | default(omit, true) }}"
-        max_moves: "{{ omit if policy_compliance_max_moves in ['', none] else policy_compliance_max_moves }}"
-        on_timeout: "{{ policy_compliance_on_timeout | default(omit, true) }}"
-        timeout: "{{ omit if policy_compliance_timeout in ['', none] else policy_compliance_timeout }}"
-      module_defaults:
-        group/flotilla.openstack.role_cloud: "{{ {'cloud': policy_compliance_cloud} | flotilla.openstack.given }}"
-      delegate_to: localhost
-      become: false
-      when: __policy_compliance_repair_answer | string in __policy_compliance_yes
-      register: __policy_compliance_repair
-  always:
-    - name: Report
-      ansible.builtin.import_tasks: report.yml
+    - name: Check the variables, and choose the host that acts
+      flotilla.openstack.once:
+        role: policy_compliance
+      register: __policy_compliance_turn
 
-- name: Fail on the breaches that remain
-  ansible.builtin.assert:
-    that:
-      - __policy_compliance_audit.compliant
-      - __policy_compliance_fail_on == 'hard' or __policy_compliance_audit.violations | length == 0
-    fail_msg: "{{ __policy_compliance_audit | flotilla.openstack.compliance_table | last }}."
-    quiet: true
-  when:
-    - __policy_compliance_fail_on != 'never'
-    - not ansible_check_mode or __policy_compliance_repair is skipped  # a rehearsed repair fails by itself
+    - name: Act
+      ansible.builtin.include_tasks: run.yml
+      when: __policy_compliance_turn.acts
+  rescue:
+    - name: Fail with a result
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: failed.yml
+      vars:
+        lifecycle_result_name: policy_compliance_result
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: policy_compliance_result
+        lifecycle_turn: "{{ __policy_compliance_turn }}"
+      when: __policy_compliance_turn.key is defined

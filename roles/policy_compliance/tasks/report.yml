@@ -4,7 +4,7 @@
     server_groups: "{{ omit if __policy_compliance_every_group | bool else __policy_compliance_groups }}"
     all_projects: "{{ policy_compliance_all_projects | default(omit, true) }}"
   module_defaults:
-    group/flotilla.openstack.role_cloud: "{{ {'cloud': policy_compliance_cloud} | flotilla.openstack.given }}"
+    group/flotilla.openstack.role_cloud: "{{ __policy_compliance_cloud }}"
   delegate_to: localhost
   become: false
   register: __policy_compliance_audit

@@ -8,4 +8,5 @@ __policy_compliance_every_group: >-
 __policy_compliance_yes: ["true", "yes", "on", "1"]
 __policy_compliance_no: ["false", "no", "off", "0", ""]
 __policy_compliance_repair_answer: "{{ policy_compliance_repair | default(false, true) | string | trim | lower }}"
-__policy_compliance_fail_on: "{{ policy_compliance_fail_on | default('hard', true) }}"
+__policy_compliance_fail_on: "{{ policy_compliance_fail_on | default('hard', true) | trim | lower }}"
+__policy_compliance_cloud: "{{ lookup('flotilla.openstack.service', {'cloud': policy_compliance_cloud}) }}"

@@ -1,29 +1,33 @@
 ---
-- name: Roll the group
-  vars:
-    lifecycle_module: scaling_group
-    lifecycle_options:
-      name: "{{ rollout_group }}"
-      launch_config: "{{ rollout_launch_config }}"
-      launch_config_version: "{{ rollout_launch_config_version }}"
-      rollout: >-
-        {{ {'max_unavailable': rollout_max_unavailable, 'max_surge': rollout_max_surge,
-            'method': rollout_method, 'drifted': rollout_drifted,
-            'pause': rollout_pause, 'canary': rollout_canary,
-            'rollback': rollout_rollback} | flotilla.openstack.given }}
-      cloud: "{{ rollout_cloud }}"
-      timeout: "{{ rollout_timeout }}"
-    lifecycle_on_added: "{{ rollout_on_added }}"
-    lifecycle_before_removal: "{{ rollout_before_removal }}"
-    lifecycle_skip_hooks: "{{ rollout_skip_hooks }}"
-    lifecycle_inventory_group: "{{ rollout_inventory_group }}"
-    lifecycle_result_name: rollout_result
+- name: Act once for the play's hosts
   block:
-    - name: Roll the group
-      ansible.builtin.import_role:
-        name: flotilla.openstack.lifecycle
-        rolespec_validate: false
+    - name: Begin
+      block:
+        - name: Check the variables, and choose the host that acts
+          flotilla.openstack.once:
+            role: rollout
+          register: __rollout_turn
 
-- name: Finish, unless the playbook does so after the members' plays
-  ansible.builtin.include_tasks: finish.yml
-  when: __lifecycle_in_playbook is undefined
+        - name: Act
+          ansible.builtin.import_tasks: run.yml
+          when: __rollout_turn.acts
+      rescue:
+        - name: Fail with a result
+          ansible.builtin.include_role:
+            name: flotilla.openstack.lifecycle
+            tasks_from: failed.yml
+          vars:
+            lifecycle_result_name: rollout_result
+
+    - name: Finish, unless the playbook does so after the members' plays
+      ansible.builtin.include_tasks: finish.yml
+      when: __rollout_turn.acts and __lifecycle_in_playbook is undefined
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: rollout_result
+        lifecycle_turn: "{{ __rollout_turn }}"
+      when: __rollout_turn.key is defined

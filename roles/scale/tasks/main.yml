@@ -1,29 +1,33 @@
 ---
-- name: Adjust the group
-  vars:
-    lifecycle_module: scaling_adjustment
-    lifecycle_options:
-      group: "{{ scale_group }}"
-      adjustment: "{{ scale_adjustment }}"
-      adjustment_type: "{{ scale_adjustment_type }}"
-      min_adjustment_step: "{{ scale_min_adjustment_step }}"
-      cooldown: "{{ scale_cooldown }}"
-      ignore_cooldown: "{{ scale_ignore_cooldown }}"
-      request_id: "{{ scale_request_id }}"
-      cloud: "{{ scale_cloud }}"
-      timeout: "{{ scale_timeout }}"
-    lifecycle_later_options: {adjustment: 0, adjustment_type: "", min_adjustment_step: ""}
-    lifecycle_on_added: "{{ scale_on_added }}"
-    lifecycle_before_removal: "{{ scale_before_removal }}"
-    lifecycle_skip_hooks: "{{ scale_skip_hooks }}"
-    lifecycle_inventory_group: "{{ scale_inventory_group }}"
-    lifecycle_result_name: scale_result
+- name: Act once for the play's hosts
   block:
-    - name: Adjust the group
-      ansible.builtin.import_role:
-        name: flotilla.openstack.lifecycle
-        rolespec_validate: false
+    - name: Begin
+      block:
+        - name: Check the variables, and choose the host that acts
+          flotilla.openstack.once:
+            role: scale
+          register: __scale_turn
 
-- name: Finish, unless the playbook does so after the members' plays
-  ansible.builtin.include_tasks: finish.yml
-  when: __lifecycle_in_playbook is undefined
+        - name: Act
+          ansible.builtin.import_tasks: run.yml
+          when: __scale_turn.acts
+      rescue:
+        - name: Fail with a result
+          ansible.builtin.include_role:
+            name: flotilla.openstack.lifecycle
+            tasks_from: failed.yml
+          vars:
+            lifecycle_result_name: scale_result
+
+    - name: Finish, unless the playbook does so after the members' plays
+      ansible.builtin.include_tasks: finish.yml
+      when: __scale_turn.acts and __lifecycle_in_playbook is undefined
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: scale_result
+        lifecycle_turn: "{{ __scale_turn }}"
+      when: __scale_turn.key is defined

@@ -123,7 +123,7 @@ argument_specs:
         type: raw
         default: []
       scaled_service_connect_timeout:
-        description: Seconds for which the roles wait for SSH. By default 300, and at most 60 for the removal roles.
+        description: How long the roles wait for SSH. By default 5m, and at most 1m for the removal roles.
         type: raw
       scaled_service_remove_unreachable:
         description: >-
@@ -148,8 +148,8 @@ argument_specs:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
         type: str
       scaled_service_cloud:
-        description: The cloud to use. Give other connection options through C(module_defaults).
+        description: The cloud to use, for the other roles too. Give other connection options through C(module_defaults).
         type: raw
       scaled_service_timeout:
-        description: Seconds that each single wait may take.
+        description: How long each single wait may take. The other scaling roles use it too.
         type: raw

@@ -1,4 +1,5 @@
 ---
+__scaled_service_state: "{{ scaled_service_state | default('present', true) | trim | lower }}"
 __scaled_service_connection: >-
   {{ {'cloud': scaled_service_cloud, 'timeout': scaled_service_timeout} | flotilla.openstack.given }}
 __scaled_service_recipe: >-
@@ -22,7 +23,7 @@ __scaled_service_dns: >-
 # Until a version is published, as in check mode, the group is planned with its recipe inline, unless a pin holds it.
 __scaled_service_forecast: "{{ not __scaled_service_published.launch_config.stored | default(true) }}"
 __scaled_service_unpublished: >-
-  {{ __scaled_service_forecast and (scaled_service_launch_config_version == 'latest' or (
+  {{ __scaled_service_forecast and (scaled_service_launch_config_version | trim | lower == 'latest' or (
        scaled_service_launch_config_version in ['', none]
        and __scaled_service_stored.scaling_groups | selectattr('launch_config_pinned')
            | selectattr('launch_config', 'eq', __scaled_service_config_name) | list | length == 0)) }}
@@ -33,7 +34,7 @@ __scaled_service_inline: >-
 __scaled_service_options:
   name: "{{ scaled_service_name }}"
   state: "{{ scaled_service_state }}"
-  purge: "{{ scaled_service_purge if scaled_service_state == 'absent' else '' }}"
+  purge: "{{ scaled_service_purge if __scaled_service_state == 'absent' else '' }}"
   launch_config: "{{ '' if __scaled_service_unpublished else __scaled_service_config }}"
   launch_config_version: "{{ '' if __scaled_service_unpublished else scaled_service_launch_config_version }}"
   launch_spec: "{{ __scaled_service_inline if __scaled_service_unpublished else '' }}"

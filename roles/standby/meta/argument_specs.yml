@@ -35,8 +35,9 @@ argument_specs:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
         type: str
       standby_cloud:
-        description: The cloud to use. Give other connection options through C(module_defaults).
+        description: >-
+          The cloud to use. Without it C(scaled_service_cloud) decides, then C(module_defaults), then the environment.
         type: raw
       standby_timeout:
-        description: Seconds that each single wait may take.
+        description: How long each single wait may take. By default C(scaled_service_timeout).
         type: raw

@@ -1,24 +1,33 @@
 ---
-- name: Take members out of service, or put them back
-  vars:
-    lifecycle_module: scaling_group_member
-    lifecycle_options:
-      group: "{{ standby_group }}"
-      members: "{{ standby_members.replace(',', ' ').split() if standby_members is string else standby_members }}"
-      standby: "{{ true if standby_enabled in ['', none] else standby_enabled }}"
-      cloud: "{{ standby_cloud }}"
-      timeout: "{{ standby_timeout }}"
-    lifecycle_on_added: "{{ standby_on_added }}"
-    lifecycle_before_removal: "{{ standby_before_removal }}"
-    lifecycle_skip_hooks: "{{ standby_skip_hooks }}"
-    lifecycle_inventory_group: "{{ standby_inventory_group }}"
-    lifecycle_result_name: standby_result
+- name: Act once for the play's hosts
   block:
-    - name: Take members out of service, or put them back
-      ansible.builtin.import_role:
-        name: flotilla.openstack.lifecycle
-        rolespec_validate: false
+    - name: Begin
+      block:
+        - name: Check the variables, and choose the host that acts
+          flotilla.openstack.once:
+            role: standby
+          register: __standby_turn
 
-- name: Finish, unless the playbook does so after the members' plays
-  ansible.builtin.include_tasks: finish.yml
-  when: __lifecycle_in_playbook is undefined
+        - name: Act
+          ansible.builtin.import_tasks: run.yml
+          when: __standby_turn.acts
+      rescue:
+        - name: Fail with a result
+          ansible.builtin.include_role:
+            name: flotilla.openstack.lifecycle
+            tasks_from: failed.yml
+          vars:
+            lifecycle_result_name: standby_result
+
+    - name: Finish, unless the playbook does so after the members' plays
+      ansible.builtin.include_tasks: finish.yml
+      when: __standby_turn.acts and __lifecycle_in_playbook is undefined
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: standby_result
+        lifecycle_turn: "{{ __standby_turn }}"
+      when: __standby_turn.key is defined

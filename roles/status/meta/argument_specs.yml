@@ -25,6 +25,7 @@ argument_specs:
         type: str
         default: fleet-status.html
       status_cloud:
-        description: The modules' C(cloud) option. Without it, C(module_defaults) or the environment decides.
+        description: >-
+          The cloud to use. Without it C(scaled_service_cloud) decides, then C(module_defaults), then the environment.
         type: raw
         default: ""

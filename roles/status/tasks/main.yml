@@ -1,25 +1,27 @@
 ---
-- name: Read the groups
-  flotilla.openstack.scaling_group_info:
-    include_deleted: true
-  # Not `omit`, which would also remove a `cloud` that the play's module_defaults give.
-  module_defaults:
-    flotilla.openstack.scaling_group_info: "{{ __status_options | flotilla.openstack.given }}"
-  delegate_to: localhost
-  become: false
-  register: __status_found
+- name: Act once for the play's hosts
+  block:
+    - name: Check the variables, and choose the host that acts
+      flotilla.openstack.once:
+        role: status
+      register: __status_turn
 
-- name: Show the groups
-  ansible.builtin.debug:
-    msg: "{{ __status_found | flotilla.openstack.status_table }}"
-
-- name: Write the page to {{ status_report }}
-  ansible.builtin.copy:
-    content: "{{ __status_found | flotilla.openstack.status_html }}"
-    dest: "{{ status_report | expanduser | realpath }}"
-    mode: "0640"
-  delegate_to: localhost
-  become: false
-  diff: false
-  changed_when: false  # the page is output, not state
-  when: status_report | default('', true) | length > 0
+    - name: Act
+      ansible.builtin.include_tasks: run.yml
+      when: __status_turn.acts
+  rescue:
+    - name: Fail with a result
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: failed.yml
+      vars:
+        lifecycle_result_name: status_result
+  always:
+    - name: Give the result to the play's other hosts
+      ansible.builtin.include_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: share.yml
+      vars:
+        lifecycle_result_name: status_result
+        lifecycle_turn: "{{ __status_turn }}"
+      when: __status_turn.key is defined

@@ -1,0 +1,2 @@
+---
+__heal_cloud: "{{ lookup('flotilla.openstack.service', {'cloud': heal_cloud}) }}"
