@@ -121,6 +121,11 @@ class Cloud:
 
         return Keyring(self)
 
+    @property
+    def compute_id(self) -> str:
+        """What Keystone knows Nova by. It is the same for all of a cloud's projects, and on every interface."""
+        return str(next((it.service_id for it in self._endpoints("compute")), None) or "")
+
     def executor(self, workers: int) -> Executor:
         """For requests that go out side by side."""
         return ThreadPoolExecutor(workers)
