@@ -29,7 +29,7 @@ ROLES = {
 
 def role(name, /, **variables):
     variables = {f"{name}_{key}": it for key, it in variables.items()}
-    return {"include_role": {"name": f"flotilla.openstack.{name}"}, "vars": variables}
+    return {"include_role": {"name": f"flotilla.openstack.{name}", "rolespec_validate": False}, "vars": variables}
 
 
 def attempt(name, /, **variables):
