@@ -21,6 +21,8 @@ options:
     description:
       - Also write a record, try to write it twice, compare its date with the cloud's time, and remove it.
       - That proves what concurrent runs rely on. It needs room for 3 images, for a moment.
+      - It also stores a key as the data of an image, as C(userdata) needs, and tries to download that as a reader. For
+        this it makes an application credential that has only the role C(reader) and lasts 5 minutes, and deletes it.
     type: bool
     default: false
 attributes:
@@ -60,9 +62,9 @@ plan:
   elements: dict
 features:
   description:
-    - For each of C(inventory), C(scaling), C(floating_ips), C(security_groups), C(address_pairs), C(placement),
-      C(volumes), C(load_balancers), C(dns), C(heat_stacks), C(audit), C(resize), C(migrate) and C(drain), whether it
-      is C(usable).
+    - For each of C(inventory), C(scaling), C(userdata), C(floating_ips), C(security_groups), C(address_pairs),
+      C(placement), C(volumes), C(load_balancers), C(dns), C(heat_stacks), C(audit), C(resize), C(migrate) and
+      C(drain), whether it is C(usable).
     - One that is not has a C(reason), and a C(remedy) unless the reason holds it. One that is may have C(limits).
   returned: success
   type: dict
@@ -72,6 +74,12 @@ probe:
   returned: success
   type: str
   choices: [passed, failed, skipped]
+readers_see_userdata:
+  description:
+    - Whether Glance lets a reader download the key, or Nova shows a reader the userdata of a server of the project.
+    - It is null if the cloud could not be asked as a reader. That takes O(probe), or credentials with only that role.
+  returned: success
+  type: bool
 services:
   description:
     - By service type, its C(name), whether the catalog has it C(listed), and the C(error) if it cannot be used.

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from .._cloud.connection import Cloud
 from .._core.report import Report
+from . import secrecy
 from .features import Verdict, judge
 from .findings import Findings, Found, Obstacle
 from .probe import probe
@@ -24,8 +25,11 @@ _PROBE = {
 
 def check(cloud: Cloud, report: Report, *, probes: bool, timeout: float) -> None:
     findings = survey(cloud)
+    secrets = None
     if probes and "records" in findings.counts:
-        findings = replace(findings, probed=True, probe_failure=probe(cloud, timeout))
+        failure, secrets = probe(cloud, timeout)
+        findings = replace(findings, probed=True, probe_failure=failure)
+    findings = replace(findings, secrecy=secrets or secrecy.look(cloud))
     verdicts = judge(findings)
     outcome = "failed" if findings.probe_failure else "passed" if findings.probed else "skipped"
     report.values |= {
@@ -40,6 +44,7 @@ def check(cloud: Cloud, report: Report, *, probes: bool, timeout: float) -> None
         "extensions": sorted(findings.extensions or ()),
         "quotas": {name: {"limit": limit, "used": used} for name, (limit, used) in findings.quotas.items()},
         "probe": outcome,
+        "readers_see_userdata": _readers_see_userdata(findings),
         "features": {
             name: {
                 "usable": it.obstacle is None,
@@ -53,6 +58,11 @@ def check(cloud: Cloud, report: Report, *, probes: bool, timeout: float) -> None
     report.summary += _summary(cloud, findings, verdicts, outcome)
 
 
+def _readers_see_userdata(findings: Findings) -> bool | None:
+    found = findings.secrecy
+    return bool(found.key_shown or found.userdata_shown) if found.tried else None
+
+
 def _summary(cloud: Cloud, findings: Findings, verdicts: Mapping[str, Verdict], outcome: str) -> Iterator[str]:
     region = f", region {cloud.region}" if cloud.region else ""
     yield f"User {cloud.user_name} in project {cloud.project_name}{region}. Roles: {', '.join(sorted(findings.roles))}."
@@ -61,6 +71,9 @@ def _summary(cloud: Cloud, findings: Findings, verdicts: Mapping[str, Verdict], 
     yield f"Quotas in use: {quotas}." if quotas else "Quotas: the cloud shows no limit."
     failure = findings.probe_failure
     yield f"{_PROBE[outcome]} {_told(failure)}" if failure else _PROBE[outcome]
+    if findings.secrecy.tried:
+        leaks = filter(None, (findings.secrecy.key_shown, findings.secrecy.userdata_shown))
+        yield f"Asked as a reader: {' '.join(it.reason for it in leaks) or 'no way to the userdata was found.'}"
     for name, it in verdicts.items():
         if it.obstacle is None:
             yield f"yes  {name}: {it.feature.covers}"

@@ -160,6 +160,13 @@ FEATURES = (
         [_quota(name) for name in ("instances", "cores", "ram", "ports")],
     ),
     Feature(
+        "userdata",
+        "`userdata`, stored encrypted",
+        "scaling",
+        (lambda it: it.secrecy.no_key,),
+        (lambda it: it.secrecy.key_shown, lambda it: it.secrecy.userdata_shown),
+    ),
+    Feature(
         "floating_ips",
         "`floating_ip`",
         "scaling",

@@ -31,6 +31,18 @@ class Found:
 
 
 @dataclass(frozen=True)
+class Secrecy:
+    """What stands in the way of keeping userdata secret."""
+
+    no_key: Obstacle | None = None
+    key_shown: Obstacle | None = None
+    """Also if that could not be found out."""
+    userdata_shown: Obstacle | None = None
+    tried: bool = False
+    """The cloud was asked as a reader."""
+
+
+@dataclass(frozen=True)
 class Findings:
     roles: frozenset[str]
     services: Mapping[str, Found]
@@ -45,6 +57,7 @@ class Findings:
     """(limit, used) for those that are limited and shown."""
     probed: bool = False
     probe_failure: Obstacle | None = None
+    secrecy: Secrecy = field(default_factory=Secrecy)
 
 
 def _numbers(version: str) -> tuple[int, ...]:

@@ -11,7 +11,8 @@ from .._cloud.connection import Cloud
 from .._cloud.lease import Lease
 from .._cloud.records import Conflict, Ledger
 from .._core.errors import AccessRuleMissing, Code, FlotillaError
-from .findings import Obstacle
+from . import secrecy
+from .findings import Obstacle, Secrecy
 
 _DOCUMENT = {"filler": "x" * 70_000}
 """More than one property holds."""
@@ -20,20 +21,23 @@ _TOLERANCE = 3
 _OPERATOR = "Show this to the cloud's operator."
 
 
-def probe(cloud: Cloud, timeout: float) -> Obstacle | None:
+def probe(cloud: Cloud, timeout: float) -> tuple[Obstacle | None, Secrecy | None]:
     """Probes take turns, so each may remove what a killed one has left."""
     ledger = Ledger(cloud, "probe", "cloud_check")
     try:
         with Lease(ledger, timeout=timeout):
             try:
                 ledger.delete(ledger.read())
-                return _try(ledger)
+                if obstacle := _try(ledger):
+                    return obstacle, None
+                ledger.delete(ledger.read())
+                return None, secrecy.probe(ledger)
             finally:
                 ledger.delete(ledger.read())
     except AccessRuleMissing as error:
-        return Obstacle(error.reason, error.remedy)
+        return Obstacle(error.reason, error.remedy), None
     except FlotillaError as error:
-        return Obstacle(str(error), "" if error.code in (Code.QUOTA, Code.FORBIDDEN) else _OPERATOR)
+        return Obstacle(str(error), "" if error.code in (Code.QUOTA, Code.FORBIDDEN) else _OPERATOR), None
 
 
 def _try(ledger: Ledger) -> Obstacle | None:

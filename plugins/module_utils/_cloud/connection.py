@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import cache, cached_property, partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -171,6 +172,19 @@ class Cloud:
                     )
                 self._services[service_type] = _persist(lambda: self._discover(service_type), f"reach {name}")
             return self._services[service_type]
+
+    def service_as(self, service_type: str, credential_id: str, secret: str) -> Service:
+        """For reading, with an application credential in place of the login."""
+        from keystoneauth1.identity import v3
+
+        name, attribute = SERVICES[service_type]
+        url = self._connection.identity.get_endpoint()
+        auth = v3.ApplicationCredential(
+            url, application_credential_id=credential_id, application_credential_secret=secret
+        )
+        proxy = SimpleNamespace(request=partial(getattr(self._connection, attribute).request, auth=auth))
+        version = COMPUTE_VERSION if service_type == "compute" else None
+        return Service(name, proxy, before_write=self._before_write, clock=self._clock, version=version)
 
     def _discover(self, service_type: str) -> Service:
         from keystoneauth1.exceptions import DiscoveryFailure

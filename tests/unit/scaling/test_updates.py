@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.sealing import Sealed
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import BootFailure, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
@@ -64,6 +65,8 @@ CHANGES = {
     "boot_volume": (DATA, "the boot volume"),
     "data_volumes": ((DATA,), "volumes"),
     "substitute": (True, "metadata"),
+    "sealed_userdata": (Sealed("id", ()), "userdata"),
+    "sealed_placeholders": (frozenset({"name"}), "userdata"),
 }
 
 

@@ -91,7 +91,7 @@ class LaunchSpec:
         recipe = {key: it for key, it in _digested(self).items() if key not in LABELS and it not in ("", [], {})}
         recipe["default_security_group"] = self.security_group_ids is None
         if self.sealed_userdata:
-            recipe |= {"sealed_userdata": self.sealed_userdata.id, "sealed_placeholders": None}
+            recipe["sealed_userdata"] = self.sealed_userdata.id
         digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
         return f"s{digest}" if self.sealed_userdata else digest
 
@@ -148,4 +148,6 @@ def _digested(value: Any) -> Any:
     if is_dataclass(value):
         given = (it.name for it in fields(value) if getattr(value, it.name) != it.default or it.name == "port_security")
         return {name: _digested(getattr(value, name)) for name in given}
+    if isinstance(value, frozenset):
+        return sorted(value)
     return [_digested(it) for it in value] if isinstance(value, tuple) else value

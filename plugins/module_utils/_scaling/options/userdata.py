@@ -6,8 +6,10 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Callable
 from dataclasses import replace
 
+from ..._cloud.connection import Cloud
 from ..._cloud.keyring import Keyring, Locked, Opened
 from ..._core.errors import Refused
 from ..._core.sealing import Sealed
@@ -15,6 +17,8 @@ from ..model.codec import rebuilt
 from ..model.group import Group
 from ..model.spec import LaunchSpec
 from ..model.userdata import specs_of
+
+WITH_THE_KEY = "Run again with the key. If it came from FLOTILLA_KEY and is lost for good, set that to a new one."
 
 
 def sealed(keys: Keyring, spec: LaunchSpec, scope: str) -> LaunchSpec:
@@ -29,12 +33,12 @@ def in_clear(keys: Keyring, spec: LaunchSpec) -> LaunchSpec | Locked:
     return found if isinstance(found, Locked) else spec.with_userdata(found.secret)
 
 
-def for_group(keys: Keyring, wanted: LaunchSpec, group: Group, scope: str, now: int) -> LaunchSpec:
+def for_group(cloud: Cloud, wanted: LaunchSpec, group: Group, scope: str, warn: Callable[[str], None]) -> LaunchSpec:
     """The recipe, sealed. Userdata that the group has already keeps its id, so that nobody becomes outdated by it.
 
     So does userdata that is given again for one whose key is lost, since nothing can tell whether it is the same.
     """
-    known = [it.sealed_userdata for it in specs_of(group) if it.sealed_userdata]
+    keys, known = cloud.keys, [it.sealed_userdata for it in specs_of(group) if it.sealed_userdata]
     given = in_clear(keys, wanted)
     if isinstance(given, Locked):
         if same := next((it for it in known if wanted.sealed_userdata and _overlap(it, wanted.sealed_userdata)), None):
@@ -52,7 +56,13 @@ def for_group(keys: Keyring, wanted: LaunchSpec, group: Group, scope: str, now: 
     if (new := wanted.sealed_userdata) is None:
         return wanted
     if old := next((it for it in known if it.id == new.id), None) or _lost(keys, group, wanted, new):
-        return _with(wanted, replace(old, ciphertexts=(*old.ciphertexts, replace(new.ciphertexts[-1], since=now))))
+        warn(
+            f"Group '{group.name}' could not decrypt its userdata, and goes on with this task's. Nothing can tell "
+            "whether its members have that, so they stay, with the drift `userdata`. If the userdata has changed, run "
+            "with `rollout: {drifted: true}`."
+        )
+        again = replace(new.ciphertexts[-1], since=int(cloud.compute.now()))
+        return _with(wanted, replace(old, ciphertexts=(*old.ciphertexts, again)))
     return wanted
 
 
@@ -69,8 +79,8 @@ def _lost(keys: Keyring, group: Group, wanted: LaunchSpec, new: Sealed) -> Seale
         return None
     if not lock.lost:
         raise Refused(
-            f"The userdata of group '{group.name}' cannot be decrypted, because {lock.reason}. Run again with the key. "
-            "If that is lost for good, set FLOTILLA_KEY to a new one. Nothing was changed.",
+            f"The userdata of group '{group.name}' cannot be decrypted, because {lock.reason}. {WITH_THE_KEY} "
+            "Nothing was changed.",
             code=lock.code,
         )
     rejected = group.rejection and group.rejection.spec.sealed_userdata
