@@ -41,6 +41,8 @@ class Project:
         self.snapshot_seconds, self.snapshots_fail = 3, False
         self.security_groups = {uuid(n, 1): name for n, name in enumerate(("default", "open", "open-too", SHUT))}
         self.zone = {"id": uuid(0, 2), "name": "example.test.", "action": "NONE", "type": "PRIMARY", "project_id": ID}
+        self.image_data, self.forbids_uploads = {}, False
+        """That data is all that a reader cannot see, but for a server's userdata."""
         self.full_zones = set()
         self.instance_quota = -1
         self._events = []

@@ -175,10 +175,11 @@ class Cloud:
 
     def service_as(self, service_type: str, credential_id: str, secret: str) -> Service:
         """For reading, with an application credential in place of the login."""
+        from keystoneauth1.adapter import Adapter
         from keystoneauth1.identity import v3
 
         name, attribute = SERVICES[service_type]
-        url = self._connection.identity.get_endpoint()
+        url = Adapter.get_endpoint(self._connection.identity)  # the SDK's own method of that name is another
         auth = v3.ApplicationCredential(
             url, application_credential_id=credential_id, application_credential_secret=secret
         )

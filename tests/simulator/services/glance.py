@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Images to boot from, snapshots of servers, and the hidden ones that hold records."""
+"""Images to boot from, snapshots of servers, and the hidden ones that hold records and keys."""
 
 from ..project import ID
 from .routing import ApiError, one, route
@@ -29,7 +29,21 @@ def image(project, query, body, key):
 def create_record(project, query, body):
     if body["id"] in project.records:
         raise ApiError(409, "That id is taken")
-    return project.add(project.records, **body, owner=ID)
+    return project.add(project.records, **body, owner=ID, status="queued")
+
+
+@route("image", "PUT", "/images/*/file")
+def upload_key(project, query, body, key):
+    if project.forbids_uploads:
+        raise ApiError(403, "Not allowed to upload image data")
+    if one(project.records, key)["status"] != "queued":
+        raise ApiError(409, "It has its data")
+    project.records[key]["status"], project.image_data[key] = "active", body
+
+
+@route("image", "GET", "/images/*/file")
+def download_key(project, query, body, key):
+    return project.image_data.get(one(project.records, key)["id"], b"")
 
 
 @route("image", "DELETE", "/images/*")
