@@ -53,6 +53,10 @@ class Oracle:
         """The call that is running."""
         self.dismissed = set()
         """The servers that a task has named for removal or detachment."""
+        self.disabled = set()
+        """The servers that somebody has disabled in their pools, and that no task has put back."""
+        self.kept_out = set()
+        """Those of them that the group had no work on, and that no task has since been told to put back."""
         self._others = {}
         self._addresses = {}
         self._used_volumes = set()
@@ -60,6 +64,28 @@ class Oracle:
     def guard(self, table, item):
         """It is somebody else's."""
         self._others[item["id"]] = (table, deepcopy(item))
+
+    def note_disabling(self, server):
+        """Before it happens."""
+        slot, entries = self.slot_of(server), self.project.entries.values()
+        own = [it for it in entries if self.project.server_at(it["address"]) is server]
+        joined = sorted(it["pool_id"] for it in own if it["admin_state_up"])
+        whole = len(own) == len(joined) and joined == sorted(
+            it["pool_id"] for it in self.wishes.get("load_balancers", ())
+        )
+        wish, ended = self.staying.get(slot), self.wishes["history"][-1]["outcome"] == "succeeded"
+        at_rest = wish and ended and not wish.keys() & {"replacement", "update", "asleep", "standby", "released"}
+        self.disabled |= {server["id"]} if own else set()
+        if own and whole and at_rest and server["on"] and len(self.members()[slot]) == 1 and not self.stopped:
+            self.kept_out.add(server["id"])
+
+    def to_put_back(self, options):
+        """The servers on which a task may undo what was done by hand."""
+        named = set(options.get("members", ()))
+        drifted = any((options.get(it) or {}).get("drifted") for it in ("rollout", "rolling_update"))
+        every = drifted or "load_balancers" in options
+        servers = ((slot, it["id"]) for slot, found in self.members().items() for it in found)
+        return {key for slot, key in servers if every or named & {key, f"web-{slot}"}}
 
     @property
     def staying(self):
@@ -166,6 +192,7 @@ class Oracle:
         yield
         self._check_service(write, before)
         self._check_belongings(write)
+        self._check_kept_out(write)
 
     def _read_wishes(self, image):
         chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
@@ -183,6 +210,18 @@ class Oracle:
                 11,
                 f"{write.name} took web-{slot} out of service, leaving {sorted(after)}; {self.floor(slot)} must serve",
             )
+
+    def _check_kept_out(self, write):
+        project = self.project
+        enabled = [project.server_at(it["address"]) for it in project.entries.values() if it["admin_state_up"]]
+        for server in filter(None, map(project.servers.get, self.kept_out)):
+            replaced = server["task"] == "deleting" and self.slot_of(server) in self.staying
+            require(
+                server not in enabled and not replaced, 2, f"{write.name} undid a change by hand to {server['name']}"
+            )
+        self.kept_out = {
+            it for it in self.kept_out & project.servers.keys() if self.slot_of(project.servers[it]) in self.staying
+        }
 
     def _check_deletion(self, server, serving):
         project, slot = self.project, self.slot_of(server)
@@ -227,6 +266,9 @@ class Oracle:
             require(kept, 2, f"{write.name} changed {item}, which is somebody else's")
         data = (it for it in project.volumes.values() if "role=data" in it["metadata"].get("flotilla", ""))
         self._used_volumes |= {it["id"] for it in data if project.servers.get(it["server_id"], {}).get("launched")}
+        disks = self.wishes.get("spec", {}).get("data_volumes", ())
+        if self.options.get("purge") or (disks and not any(it["retain"] for it in disks)):
+            self._used_volumes.clear()
         for key in self._used_volumes:
             kept = key in project.volumes and project.volumes[key]["status"] != "deleting"
             require(kept, 4, f"{write.name} deleted a data volume")
@@ -237,7 +279,7 @@ class Oracle:
             used = project.servers.get(port.get("device_id"), {}).get("launched")
             if slot in self.staying and used and "role=address" in floating["description"]:
                 self._addresses.setdefault(slot, key)
-        for slot, key in self._addresses.items():
+        for slot, key in self._addresses.items() if self.options.get("floating_ip") != {"enabled": False} else ():
             require(key in project.floating_ips, 1, f"{write.name} released the address of web-{slot}")
 
     def check_wishes(self, options):
@@ -268,6 +310,7 @@ class Oracle:
             slot
             for slot, wish in self.staying.items()
             if not (self.stopped or wish.get("standby") or slot in serving or slot in joined)
+            if self.disabled.isdisjoint(it["id"] for it in self.members().get(slot, ()))
             if any(self.is_well(it) and not _is_in_other_hands(it) for it in self._may_serve(slot))
         }
 

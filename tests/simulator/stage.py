@@ -103,6 +103,8 @@ class Simulation:
         if slot is None:
             hands.to_project(self.project, action)
         elif key := self.server_id(slot):
+            if action == "disable":
+                self.oracle.note_disabling(self.project.servers[key])
             hands.to_server(self.project, action, self.project.servers[key])
         self.project.sleep(self._news_seconds)
 
@@ -131,6 +133,8 @@ class Simulation:
         if options.get("state") in ("absent", "detached"):
             slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()
             oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}
+        put_back = set() if check else oracle.to_put_back(options)
+        oracle.kept_out -= put_back
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None
         before = forecast and [{**it, "would_serve": project.would_serve(it)} for it in project.servers.values()]
         Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released"}
@@ -140,6 +144,7 @@ class Simulation:
             require(False, 5, f"{module} never ends: {[it.name for it in wire.writes[-8:]]}")
         steps = ", ".join(" ".join(it) for it in result.plan)
         self.diary.append(f"    {module}{' --check' * check}: {result.code or 'ok'} {result.msg} [{steps}]")
+        oracle.disabled -= set() if result.code else put_back
         if forecast and not wire.troubled:
             self._compare(forecast, result, options, before)
         return result
@@ -224,6 +229,10 @@ class Simulation:
             server["installed"] = True  # with no roles to do it, somebody makes up for a removal hook by hand
         self.project.sleep(self._news_seconds + self.setup.grace)
         held = [slot for slot, wish in self.oracle.staying.items() if wish.get("standby") or wish.get("protected")]
+        disabled = (self.project.servers.get(it) for it in sorted(self.oracle.disabled))
+        held += [
+            slot for it in disabled if it and (slot := self.oracle.slot_of(it)) in self.oracle.staying.keys() - held
+        ]
         if held:
             self.take({"do": "member", "slots": held, "standby": False, "protected": False})
         images = {it["name"]: key for key, it in self.project.images.items()}

@@ -17,7 +17,7 @@ from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
-from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, takeover
+from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, retaining, takeover
 from .._scaling.options.names import group_name
 from .._scaling.options.resolving import Resolver
 from .._scaling.options.settings import parse_amount
@@ -33,7 +33,8 @@ def scaling_group(call: Call, seam: Seam = Outside) -> None:
     if call.params["state"] == "absent":
 
         def decide(stored: Group | None, before: World) -> Group | None:
-            return declare.decide_absence(stored, before, purge=purge)
+            group = declare.decide_absence(stored, before, purge=purge)
+            return group and retaining.as_asked(call.cloud, call.params, before.with_group(group))
 
         _converge(call, seam, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
         return

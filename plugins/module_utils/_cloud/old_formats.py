@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from .replies import Json
 
+_SETTINGS = {"pool_member": "load_balancers", "dns": "dns"}
+"""By the role in a mark."""
+
 
 def upgraded(group: Json, notes: Json) -> Json:
     """A group's document in format 3. `notes` are empty if its writer kept none."""
@@ -30,6 +33,8 @@ def upgraded(group: Json, notes: Json) -> Json:
             held.setdefault(mark.pop("slot", "0"), []).append({"id": key, **mark})
     if "slots" in group:
         group["slots"] = [_as_it_serves(it, held.get(str(it["number"]), []), group) for it in group["slots"]]
+    if notes.get("complete") and (applied := _applied(group, held)):
+        group["applied"] = applied
     group["notes"] = {
         "held": held,
         "copies": notes.pop("copies", []),
@@ -57,6 +62,22 @@ def _as_it_serves(slot: Json, held: list[Json], group: Json) -> Json:
         if unsure and not slot.get("replacement", {}).get("former")
         else slot
     )
+
+
+def _applied(group: Json, held: dict[str, list[Json]]) -> Json:
+    """After a run that succeeded, a member at rest has all that it was given. What differs later is an operator's."""
+    if [it["outcome"] for it in group.get("history", ())[-1:]] != ["succeeded"]:
+        return {}
+    applied = {it["id"]: {"security_group_rules": ""} for it in held.get("0", ())}
+    for slot in group.get("slots", ()) if group.get("power") != "stopped" else ():
+        listed = held.get(str(slot["number"]), [])
+        servers = [it["id"] for it in listed if it["role"] == "server"]
+        if len(servers) == 1 and not any(map(slot.get, ("leaving", "replacement", "update", "standby", "asleep"))):
+            joined = (_SETTINGS[it["role"]] for it in listed if it["role"] in _SETTINGS)
+            applied[servers[0]] = dict.fromkeys(
+                ("server", "networks", "security_group_rules", "floating_ip", *joined), ""
+            )
+    return applied
 
 
 def _mark(words: str) -> Json:

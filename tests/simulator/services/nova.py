@@ -161,6 +161,9 @@ def act(project, query, body, key):
             _then(project, found, "resize_reverting", **found["before"])
         case "createImage", wanted:
             return {"image_id": _snapshot(project, one(project.servers, key), wanted)["id"]}
+        case "forceDelete", _:
+            change(project, found := one(project.servers, key), status="DELETED", task="deleting")
+            project.soon(lambda: destroy(project, found))
         case unknown:
             raise NotImplementedError(unknown)
     return None

@@ -40,7 +40,6 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.questions import (
     CanKeepVolumes,
-    OtherVolume,
 )
 
 from tests.unit.scaling.scenes import (
@@ -101,9 +100,9 @@ OBSTACLES = {
     "nothing can be made again": (rolling(), [], {Quotas: {"instances": (1, 2)}}),
     "requires its roles": (rolling(hooks_required=True), [], {}),
     "would be deleted with it": (
-        rolling(),
-        member(1, attachments={"mine": True}),
-        {OtherVolume: Volume("mine", None), CanKeepVolumes: False},
+        rolling(DATA),
+        [*member(1, attachments={data().id: True}), data()],
+        {CanKeepVolumes: False},
     ),
 }
 

@@ -97,22 +97,24 @@ def test_a_volume_with_a_snapshot_is_left():
     assert actions(group(0, DATA), [replace(VOLUME, **LOOSE)], answers={Snapshotted: {"volume"}}) == []
 
 
+def test_a_data_volume_that_would_die_with_a_replaced_server_is_kept():
+    wanted = group(1, DATA).with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
+    wanted = replace(wanted, rolling_update=RollingUpdate("1"))
+    resources = [*member(1, spec=DATA, attachments={"volume": True}, launched=9000), VOLUME]
+    assert actions(wanted, resources) == ["keep_volume", "delete_server", "create_server"]
+
+
 @pytest.mark.parametrize(
-    ("attached", "image", "kept"),
-    [
-        ("volume", {}, True),
-        ("other", {}, True),
-        ("other", {"block_device_mapping": '[{"snapshot_id": "snapshot"}]'}, False),
-    ],
-    ids=["the slot's", "restored by hand", "part of the image"],
+    ("image", "kept"),
+    [({}, True), ({"block_device_mapping": '[{"snapshot_id": "snapshot"}]'}, False)],
+    ids=["restored by hand", "part of the image"],
 )
-def test_a_volume_that_would_die_with_a_replaced_server(attached, image, kept):
-    wanted = group(1, DATA, rolling_update=RollingUpdate("1"))
-    wanted = wanted.with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
-    resources = [*member(1, spec=DATA, attachments={attached: True}, launched=9000), VOLUME]
+def test_another_volume_that_would_die_with_a_removed_server(image, kept):
+    wanted = replace(group(1), desired_capacity=0)
     other = Volume("other", None, created=500, cloned=True, snapshot_id="snapshot")
-    found = actions(wanted, resources, answers={OtherVolume: other, Bootable: ({**IMAGE, **image}, FLAVOR)})
-    assert found == ["keep_volume"] * kept + ["delete_server", "create_server"]
+    answers = {OtherVolume: other, Bootable: ({**IMAGE, **image}, FLAVOR)}
+    found = actions(wanted, member(1, attachments={"other": True}, launched=9000), answers=answers)
+    assert found[: 1 + kept] == ["keep_volume"] * kept + ["delete_server"]
 
 
 def test_a_restored_volume_is_not_taken_for_the_slots():

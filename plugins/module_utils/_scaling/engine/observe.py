@@ -36,6 +36,7 @@ def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[
         if missing.held or related:
             found = pool.map(lambda kind: kind.read_missing(cloud, missing, related), kinds.of(Observer))
             seen |= {resource.id: resource for listed in found for resource in listed}
+    seen |= {it.id: it for kind in kinds.of(Observer) for it in kind.read_attached(cloud, seen)}
     return {name: Snapshot(_of_group(kinds, name, records, seen, newcomers), it[1]) for name, it in stored.items()}
 
 

@@ -313,6 +313,8 @@ class Run:
         if final:
             copies = frozenset(it.id for it in world.copies)
             world = retention.remembering(world.with_snapshot(world.snapshot.noting(copies=copies)))
+        for kind in self._kinds.of(Recorder):
+            world = world.with_group(kind.note_saved(replace(loop.context, world=world)))
         group, notes = put_back.with_recipes_in_use(world), world.snapshot.notes
         self._store.save(group, replace(notes, complete=final and not notes.reply_lost, reply_lost=False))
         loop.saved(group)

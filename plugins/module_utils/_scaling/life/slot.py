@@ -185,8 +185,9 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
 
 
 def _take_out(context: Context, site: Site) -> Items:
-    member, aside = site.member, held(context.world, site.member, Act.SERVE) is Hold.STANDBY
-    site = site._replace(reason="it is on standby" if aside else "the group is stopped")
+    member, hold = site.member, held(context.world, site.member, Act.SERVE)
+    aside = hold in (Hold.STANDBY, Hold.DELETED)
+    site = site._replace(reason=f"it is {hold}" if aside else "the group is stopped")
     # Once the old server's removal hook has begun, the trial may be the only one that works.
     kept = [site._replace(turn=member.trial, trial=True)] if member.trial and is_released(member) else []
     yield from () if kept else surge.drop_trial(context, site._replace(reason="the trial is over"))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from ..._core.errors import Code
+from ..model.by_hand import is_cut_off
 from ..model.context import Context, Site
 from ..model.kinds import K
 from ..model.phases import Builder, Keeper, Machine, Remover
@@ -18,7 +19,7 @@ from ..model.traffic import Traffic
 from ..model.world import Member
 from ..policy import advice
 from ..policy.health import Health, judge
-from ..policy.holds import WAYS_OUT, Act, Hold, held, in_words, is_asleep
+from ..policy.holds import Act, Hold, held, is_asleep, with_way_out
 from ..policy.status import lacks_setup
 
 
@@ -83,6 +84,8 @@ def publish(context: Context, site: Site) -> Items:
 def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
     """The health check, and then the traffic. Unless the check is `binding`, it is made only for the traffic's sake."""
     server, member = site.turn.server, site.member
+    if not (site.planned or site.trial) and is_cut_off(context.world, member):
+        return
     joining, publishing = listed(join(context, site)), listed(publish(context, site))
     if site.planned or server is None:
         yield from (*joining, *publishing)
@@ -149,7 +152,7 @@ def obstacle(context: Context, member: Member, act: Act) -> Hold | None:
 def require_free(context: Context, member: Member, act: Act) -> Items:
     if hold := obstacle(context, member, act):
         done = "replaced" if act is Act.REPLACE else "resized"
-        yield Problem(f"{member.name} is {in_words(member, hold)}, so it was not {done}. {WAYS_OUT[hold]}")
+        yield Problem(f"{member.name} was not {done}, because it is {with_way_out(context.world, member, hold)}")
 
 
 def take_down(context: Context, site: Site, servers: Sequence[Server]) -> Items:

@@ -36,6 +36,10 @@ class Observer(Kind):
         """What `read` did not find, such as what has lost its mark: `recorded.held`, and the `related` servers."""
         return ()
 
+    def read_attached(self, cloud: Cloud, seen: Mapping[str, Resource]) -> Sequence[Resource]:
+        """What somebody else has plugged into the servers that were seen."""
+        return ()
+
     def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
         """Look again at those of the awaited resources that are of this kind."""
         return Effect()

@@ -33,6 +33,10 @@ class Recorder(Kind):
         """The record with what this kind learns from any run. It is asked as the run begins, and as it ends."""
         return context.group
 
+    def note_saved(self, context: Context) -> Group:
+        """The record with what is worth noting only when it is written anyway. It is asked before each write."""
+        return context.group
+
     def note_left(self, context: Context, left: Plan) -> Group:
         """The record with what a call that has not failed leaves to its caller."""
         return context.group

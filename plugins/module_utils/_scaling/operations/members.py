@@ -13,11 +13,12 @@ from typing import Any
 from ..._cloud.lookup import is_uuid
 from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report
+from ..model import by_hand
 from ..model.group import Cause, Group
 from ..model.handover import REMOVED_NAMES
 from ..model.world import Member, World
 from ..policy import advice, put_back
-from ..policy.holds import WAYS_OUT, Act, held, in_words
+from ..policy.holds import Act, held, with_way_out
 
 _NAMES_REMEMBERED = 200
 
@@ -38,6 +39,9 @@ def decide(
         key: it for key, it in (("protected", protected), ("standby", standby)) if it is not None
     }
     world = world.with_group(world.group.with_slots(replace(it.slot, **switches) for it in chosen if it.slot))
+    for member in chosen:
+        undone = by_hand.changes(world, member).keys() - ({by_hand.SERVER} if protected or standby else set())
+        world = world.with_group(by_hand.undoing(world.group, by_hand.server_id(member), undone))
     slots = [(member, member.slot) for it in chosen if (member := world.members[it.number]).slot]
     if state == "present":
         return world.group
@@ -57,7 +61,7 @@ def decide(
 
 def require_free(world: World, member: Member, act: Act) -> None:
     if hold := held(world, member, act):
-        raise Refused(f"{member.name} is {in_words(member, hold)}. {WAYS_OUT[hold]}")
+        raise Refused(f"{member.name} is {with_way_out(world, member, hold)}")
 
 
 def smaller(world: World, going: Sequence[Member], doing: str, way_out: str) -> Group:

@@ -14,7 +14,7 @@ from ..model.settings import Heal, amount
 from ..model.world import Member
 from . import put_back, updates
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
-from .holds import Act, Hold, held, in_words, is_out
+from .holds import Act, Hold, held, in_words, is_out, with_way_out
 from .rollout import Rollout
 from .status import awaits_setup
 from .unproven import is_unproven
@@ -48,7 +48,8 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
         if _is_doubted(context, member, verdict):
             doubted.append((member, verdict))
         elif obstacle := held(world, member, Act.REPLACE) or next(filter(None, reasons), None):
-            passed_over.append(f"{member.name} is unhealthy ({verdict.detail}) but was not healed: it is {obstacle}.")
+            why = with_way_out(world, member, obstacle) if isinstance(obstacle, Hold) else f"{obstacle}."
+            passed_over.append(f"{member.name} is unhealthy ({verdict.detail}) but was not healed: it is {why}")
         elif member.slot:
             why, keeps = f"unhealthy: {verdict.detail}", unproven and not verdict.doubt
             replacement = put_back.replacement(world, member, Cause.HEAL, why, keep_version=keeps)

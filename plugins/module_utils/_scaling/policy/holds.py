@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from enum import StrEnum
 
+from ..model import by_hand
 from ..model.handover import adopted_server
 from ..model.snapshot import STOPPED, Server
 from ..model.world import Member, World
@@ -25,6 +26,9 @@ class Hold(StrEnum):
     BUSY = "busy"
     STOPPED = "stopped"
     FAILED = "not running"
+    CUT_OFF = "cut off by hand"
+    DELETED = "deleted by hand"
+    ATTACHED = "holding something attached by hand"
 
 
 class Act(StrEnum):
@@ -46,6 +50,9 @@ FORBIDS: dict[Hold, set[Act]] = {
     Hold.BUSY: {Act.STOP, Act.DETACH, *_CHANGES},
     Hold.STOPPED: _CHANGES,
     Hold.FAILED: {Act.UPDATE, Act.DETACH},
+    Hold.CUT_OFF: _CHANGES,
+    Hold.DELETED: set(Act) - {Act.STOP, Act.REMOVE},
+    Hold.ATTACHED: {Act.REPLACE},
 }
 WAYS_OUT = {
     Hold.STANDBY: "Lift that with `standby: false` in scaling_group_member.",
@@ -55,6 +62,9 @@ WAYS_OUT = {
     Hold.BUSY: "Run again once that has ended.",
     Hold.STOPPED: "Start it, remove it, or set the group's `health_check.stopped_is_unhealthy`.",
     Hold.FAILED: "Mend, replace or remove it.",
+    Hold.CUT_OFF: "Undo that, or name the member in scaling_group_member.",
+    Hold.DELETED: "Restore its server, or name the member in scaling_group_member.",
+    Hold.ATTACHED: "Its successor would lack that. Detach it first, and attach it to the new server afterwards.",
 }
 
 
@@ -69,6 +79,8 @@ def holds_of(world: World, member: Member) -> list[Hold]:
         found += [hold for hold, on in switches if on]
     if server and server.locked:
         found.append(Hold.LOCKED)
+    if by_hand.is_cut_off(world, member):
+        found.append(Hold.CUT_OFF if server else Hold.DELETED)
     if server is None or is_waking(member):
         return found
     if server.busy and not _is_being_saved(world, member, server):
@@ -87,18 +99,26 @@ def _is_being_saved(world: World, member: Member, server: Server) -> bool:
     return bool(member.replacement) or any(it.mark and it.mark.key == server.id for it in member.resources)
 
 
-def held(world: World, member: Member, act: Act) -> Hold | None:
-    """What forbids the act, if anything."""
+def held(world: World, member: Member, act: Act, *, surge: bool = False) -> Hold | None:
+    """What forbids the act, if anything. `surge` says that a successor would be built beside its server."""
     for hold in holds_of(world, member):
         if act in FORBIDS[hold]:
             return hold
-    return None
+    surge = surge or bool(member.replacement and member.replacement.surge)
+    loses = act in FORBIDS[Hold.ATTACHED] and member.server and by_hand.attached(world, member, surge=surge)
+    return Hold.ATTACHED if loses else None
 
 
 def is_out(world: World, member: Member) -> bool:
     """Whether a member is kept out of service on purpose. The same as a hold on `Act.SERVE`, and quicker."""
     slot = member.slot
-    return slot is not None and slot.stays and (slot.standby or world.group.stopped)
+    if slot is None or not slot.stays:
+        return False
+    return slot.standby or world.group.stopped or (member.server is None and by_hand.is_cut_off(world, member))
+
+
+def is_on_standby(member: Member) -> bool:
+    return member.slot is not None and member.slot.stays and member.slot.standby
 
 
 def is_asleep(member: Member) -> bool:
@@ -116,3 +136,9 @@ def in_words(member: Member, hold: Hold) -> str:
     server = member.server
     shown = server and (server.task or server.status) if hold in (Hold.BUSY, Hold.STOPPED, Hold.FAILED) else None
     return f"{hold} ({shown})" if shown else hold
+
+
+def with_way_out(world: World, member: Member, hold: Hold) -> str:
+    """Completes "it is ...", with its full stop."""
+    attached = by_hand.attached(world, member, surge=True) if hold is Hold.ATTACHED else ()
+    return f"{in_words(member, hold)}{f' ({listed})' if (listed := ', '.join(attached)) else ''}. {WAYS_OUT[hold]}"

@@ -5,9 +5,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..model import handover, ownership
+from ..model.group import Group, Setting
 from ..model.snapshot import Resource, Snapshot
 from ..model.world import Owner, View, World
+
+SPARED: Setting[frozenset[str]] = Setting("spared", frozenset[str], frozenset(), option=False)
+"""The ids of what a task lets go, where only one of its settings and the stored ones retains it."""
 
 
 def retained(world: World) -> list[tuple[Resource, View]]:
@@ -22,6 +28,23 @@ def remembering(world: World) -> World:
     adopted = (key for key, mark in handover.arriving(world.group).items() if mark.retain)
     ids = {*world.snapshot.notes.retained, *adopted, *(it.id for it, view in retained(world) if view["slot"])}
     return world.noting(retained=frozenset(ids & world.owned.keys()))
+
+
+def sparing(world: World, other: Group) -> Group:
+    """The record with what the other settings would retain, and its own would not."""
+    ids = _outliving_slots(world.with_group(other)) - _outliving_slots(world)
+    return SPARED.set(world.group, SPARED.of(world.group) | ids)
+
+
+def _outliving_slots(world: World) -> set[str]:
+    gone = (replace(it, slot=None) for it in world.members.values())
+    return {it.id for member in gone for kind in world.kinds.of(Owner) for it, view in kind.retained(world, member)}
+
+
+def is_spared(world: World, resource: Resource) -> bool:
+    """Whether it is kept as its slot goes, whatever today's settings say."""
+    slot = resource.mark.slot if resource.mark else 0
+    return resource.id in SPARED.of(world.group) and not world.members[slot].stays
 
 
 def needs_record(world: World) -> bool:

@@ -211,6 +211,10 @@ class Rollout:
         return not server or server.stillborn or bool(member.replacement) or updates.is_under_way(self._context, member)
 
     @cached_property
+    def _surges(self) -> bool:
+        return bool(budget.budgets(self._context)[1])
+
+    @cached_property
     def _choices(self) -> dict[int, routes.Choice]:
         context = self._context
         behind = (it for it in self._members.values() if routes.is_behind(context, it))
@@ -241,7 +245,8 @@ class Rollout:
             new=context.is_new(server),
             down=status.service < Service.AILING,
             stable=status.version is Version.STABLE,
-            replaceable=server.status == "BUILD" or not held(context.world, member, routes.act_of(route)),
+            replaceable=server.status == "BUILD"
+            or not held(context.world, member, routes.act_of(route), surge=self._surges),
             drifted=bool(routes.drift_to_mend(context, member)),
             route=route,
         )

@@ -148,7 +148,12 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     if not member or not replacement or not member.replacement:
         return slot
     drained = member.handle in context.intent.released
-    void = not slot.stays or held(world, member, Act.REPLACE) in (Hold.STANDBY, Hold.GROUP_STOPPED, Hold.PROTECTED)
+    void = not slot.stays or held(world, member, Act.REPLACE) in (
+        Hold.STANDBY,
+        Hold.GROUP_STOPPED,
+        Hold.PROTECTED,
+        Hold.ATTACHED,
+    )
     # A verdict grows old. A run that heals reaches it again if it still holds.
     void = void or (replacement.cause is Cause.HEAL and not drained)
     unavailable, surge = budget.budgets(context)

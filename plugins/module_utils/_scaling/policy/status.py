@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 
+from ..model.by_hand import is_cut_off
 from ..model.context import Context
 from ..model.group import Slot
 from ..model.snapshot import Effect, Server
@@ -123,6 +124,8 @@ def status_of(context: Context, member: Member) -> Status:
         if turn.server:
             verdict = own if turn is member.serving else judge(context, member, turn)
             fitness[turn.number] = _fitness(context, member, turn, turn.server, verdict)
+    if member.server and is_cut_off(world, member):  # no run gives it its traffic back, so it cannot be counted on
+        fitness[member.serving.number] = min(fitness[member.serving.number], Service.AILING)
     return Status(member, own, version_of(world, member), fitness, _all_doors(world, member))
 
 
@@ -224,6 +227,7 @@ def _first_version(world: World) -> int:
 def why_not_serving(context: Context, status: Status) -> str:
     member = status.member
     unfit = member.server and not is_out(context.world, member) and lacks_setup(context, member, member.server)
+    unfit = unfit or (is_cut_off(context.world, member) and "it was cut off by hand")
     return unfit or status.health.detail or "it lacks some of its traffic"
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ..model.kinds import Kinds
 from .autoscaling import Autoscaling
+from .by_hand import ChangesByHand
 from .dns_record.kind import DnsRecords
 from .fallback import Fallbacks
 from .floating_ip.adoption import AddressAdoption
@@ -23,6 +24,7 @@ from .server.adoption import ServerAdoption
 from .server.kind import Servers
 from .server_group.adoption import PlacementAdoption
 from .server_group.kind import ServerGroups
+from .sparing import Sparing
 from .volume.adoption import VolumeAdoption
 from .volume.kind import Volumes
 
@@ -47,4 +49,6 @@ KINDS = Kinds(
     DnsRecords(),
     Autoscaling(),
     Handovers(),
+    Sparing(),
+    ChangesByHand(),
 )

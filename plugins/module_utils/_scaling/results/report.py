@@ -14,8 +14,8 @@ from ..model.observing import Reporter
 from ..model.outcome import Outcome
 from ..model.plan import On
 from ..model.world import World
-from ..policy import retention, routes, updates
-from ..policy.holds import Act, Hold, held, in_words
+from ..policy import budget, retention, routes, updates
+from ..policy.holds import Act, Hold, held, with_way_out
 from . import diff, handovers, standby, summary, views
 from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
@@ -117,11 +117,10 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
             and not updates.is_under_way(context, member)
         ):
             state = "is outdated" if world.outdated(member.server) else "has drifted"
-            if obstacle := held(
-                world, member, routes.act_of(routes.choose(context, rolling, member, member.server).route)
-            ):
-                why = in_words(member, obstacle)
-                yield f"{member.name} {state}, but the rollout passes over it because it is {why}."
+            act = routes.act_of(routes.choose(context, rolling, member, member.server).route)
+            if obstacle := held(world, member, act, surge=bool(budget.budgets(context)[1])):
+                why = with_way_out(world, member, obstacle)
+                yield f"{member.name} {state}, but the rollout passes over it because it is {why}"
     mended = {*expected, *(write.label.track for write in outcome.writes if outcome.forecast)}
     drifted: dict[str, list[str]] = {}
     for member in world.staying:

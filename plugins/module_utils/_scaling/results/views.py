@@ -10,6 +10,7 @@ import hashlib
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
+from ..model import by_hand
 from ..model.codec import encode
 from ..model.group import Group
 from ..model.kinds import Kinds
@@ -104,8 +105,13 @@ def member(world: World, shown: Member, turn: Turn) -> View:
         "outdated": bool(server and world.outdated(server)),
         "protected": bool(shown.slot and shown.slot.protected),
         "standby": bool(shown.slot and shown.slot.standby),
-        "drift": drift(world, shown) if turn is shown.serving else [],
+        "drift": _drift(world, shown) if turn is shown.serving else [],
     }
+
+
+def _drift(world: World, shown: Member) -> list[str]:
+    """From its recipe, and from the group's settings."""
+    return sorted({*drift(world, shown), *by_hand.changes(world, shown), *by_hand.shared_changes(world)})
 
 
 def _health_check(check: HealthCheck | None) -> View | None:

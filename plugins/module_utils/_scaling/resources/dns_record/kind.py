@@ -13,10 +13,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from ...._cloud.connection import Cloud
+from ...model import by_hand
+from ...model.by_hand import Comparer, Comparison, Found
 from ...model.context import Context, Site
 from ...model.group import Group
 from ...model.observing import Observer, Records, Reporter
-from ...model.phases import Keeper, Remover
+from ...model.phases import Keeper, Recorder, Remover
 from ...model.plan import Items
 from ...model.snapshot import Notes, Resource
 from ...model.traffic import Traffic
@@ -26,18 +28,33 @@ from ...policy.holds import is_out
 from ..floating_ip.model import address_of, front_port, has_address
 from ..port.model import ports_in_service
 from ..port.wanted import next_ports
-from . import checks, options, reading, writes
+from . import caches, checks, options, reading, writes
 from .model import DNS, FORWARD, REVERSE, Dns, Named, Ptr, Recordset, type_of
 
 
-class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remover, Reporter):
-    settings = (DNS,)
+class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Keeper, Traffic, Remover, Reporter):
+    settings = (DNS, caches.WITHDRAWN)
 
     def concerns(self, world: World) -> bool:
-        return bool(DNS.of(world.group) or world.own(Named))
+        return bool(DNS.of(world.group) or world.own(Named) or caches.WITHDRAWN.of(world.group))
 
     def declare(self, task: Declared, group: Group) -> Group:
-        return options.declare(task, group)
+        return caches.noting_new_settings(task.before, options.declare(task, group), task.resolver.cloud.compute.now())
+
+    def note_saved(self, context: Context) -> Group:
+        return caches.noting_withdrawals(context)
+
+    def compare(self, world: World, member: Member) -> Iterator[Comparison]:
+        settings = DNS.of(world.group)
+        if not (settings and member.server and (address := _address(world, member, member.serving))):
+            return
+        name = settings.name_of(member.name)
+        wanted = {(name, address, settings.ttl, kind) for kind in (FORWARD, REVERSE)[: 1 + settings.ptr]}
+        found = {(it.name, " ".join(it.values), it.ttl, FORWARD) for it in member.all(Recordset)}
+        found |= {(it.name, it.address, it.ttl, REVERSE) for it in member.all(Ptr)}
+        state = Found.AS_SET if found == wanted else Found.CHANGED
+        change = f"had its record in the DNS zone {settings.zone} edited or deleted by hand. It is left so"
+        yield Comparison(DNS.name, (settings.zone_id, sorted(wanted)), state, change)
 
     def read(self, cloud: Cloud, records: Records) -> list[Named]:
         """Only for groups that use DNS or have used it, so that the others work whatever the state of Designate."""
@@ -71,8 +88,15 @@ class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remove
     def tend(self, context: Context, site: Site) -> Items:
         """It comes before all else, so a record has left an address by the time that a new setting releases it."""
         world, member, settings = context.world, site.member, DNS.of(context.group)
-        if not member.stays or is_out(world, member):
+        if not member.stays or is_out(world, member) or DNS.name in by_hand.changes(world, member):
             return
+        yield from self._follow_settings(context, site)
+        floating = address_of(world, member)
+        if floating and floating.is_on(site.turn) and not has_address(context.group, member):  # it is to be given up
+            yield from caches.await_change(context, member) if settings else caches.await_withdrawal(context, member)
+
+    def _follow_settings(self, context: Context, site: Site) -> Items:
+        world, member, settings = context.world, site.member, DNS.of(context.group)
         if settings is None:
             yield from _delete(site._replace(reason="`dns` is turned off"), member.all(Named))
             return
@@ -93,7 +117,7 @@ class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remove
 
     def publish(self, context: Context, site: Site) -> Items:
         world, member, settings = context.world, site.member, DNS.of(context.group)
-        if settings is None:
+        if settings is None or (DNS.name in by_hand.changes(world, member) and not (site.planned or site.trial)):
             return
         address = _next_address(context, site) if site.planned else _address(world, member, site.turn)
         gets_one = site.planned or (has_address(context.group, member) and front_port(world, member, site.turn))
@@ -118,14 +142,19 @@ class DnsRecords(Dispensable, Declarer, Observer, Owner, Keeper, Traffic, Remove
             yield writes.CreateRecordset(site.label(site.reason or "it has no name in DNS"), record)
         if settings.ptr:
             yield from _publish_ptr(context, site, settings)
+        if site.trial and member.server and member.all(Recordset) and not has_address(context.group, member):
+            yield from caches.await_change(context, member)
 
     def withdraw(self, context: Context, site: Site) -> Items:
         world, member = context.world, site.member
         if not member.stays or is_out(world, member):
             yield from _delete(site, member.all(Named))
+            yield from () if member.stays else caches.await_withdrawal(context, member)
         elif not (member.trial or (member.replacement and member.replacement.surge)):
             now, then = _address(world, member, site.turn), _next_address(context, site)
-            yield from _delete(site, member.all(Recordset) if then is None or now != then else [])
+            if then is None or now != then:
+                yield from _delete(site, member.all(Recordset))
+                yield from caches.await_withdrawal(context, member)
 
     def drain(self, context: Context, site: Site) -> Items:
         """A trial server that had the name gives it back."""

@@ -9,6 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...._cloud.connection import Cloud
+from ...model import by_hand
+from ...model.by_hand import Comparer, Comparison, Found
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
 from ...model.observing import Observer, Records, Reporter
@@ -19,14 +21,14 @@ from ...model.traffic import Traffic, Witness
 from ...model.world import Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ..port.model import Port
-from ..port.wanted import next_ports, planned_port
+from ..port.wanted import next_ports, planned_port, ports_taken_over
 from ..replies import in_project
 from . import model, options, reach, writes
 from .model import FLOATING_IP, OWN, TRIAL, Address, address_of, has_address, retains, trial_address
 
 
 class FloatingIpAddresses(
-    Declarer, Recorder, Observer, Owner, Keeper, BootPart, Builder, Traffic, Witness, Remover, Reporter
+    Declarer, Recorder, Comparer, Observer, Owner, Keeper, BootPart, Builder, Traffic, Witness, Remover, Reporter
 ):
     settings = (FLOATING_IP,)
 
@@ -58,6 +60,21 @@ class FloatingIpAddresses(
             if retains(world, address):
                 yield address, {"type": "floating_ip", "id": address.id, "name": address.name, "slot": member.number}
 
+    def compare(self, world: World, member: Member) -> Iterator[Comparison]:
+        address, port = address_of(world, member), model.front_port(world, member, member.serving)
+        if address and port and member.server and has_address(world.group, member):
+            found = Found.AS_SET if address.port_id == port.id else Found.CUT_OFF
+            change = "had its floating IP detached or moved by hand. It is left so"
+            yield Comparison(FLOATING_IP.name, (address.id, port.id), found, change)
+
+    def attached_by_hand(self, world: World, member: Member, *, surge: bool) -> Iterator[str]:
+        """An address stays on a port that the next server takes over."""
+        own, spec = address_of(world, member), world.group.spec
+        for key in world.plugged_into(member.handle, Port):
+            others = world.plugged_into(key, Address) - world.owned.keys() - {own.id if own else ""}
+            if others and (surge or all(not it or it.id != key for it in ports_taken_over(world, member, spec))):
+                yield from (f"the floating IP {world.snapshot.resources[it].name}" for it in sorted(others))
+
     def tend(self, context: Context, site: Site) -> Items:
         """The mark decides once the setting, or the record, is gone."""
         world = context.world
@@ -87,6 +104,8 @@ class FloatingIpAddresses(
 
     def keep(self, context: Context, site: Site, server: Server) -> Items:
         world = context.world
+        if not site.trial and FLOATING_IP.name in by_hand.changes(world, site.member):
+            return
         port = model.front_port(world, site.member, site.turn)
         if port is None and not (server.busy or server.locked or server.status == "ERROR"):  # it is being made
             spec = (world.recipe_of(server) or site.recipe).spec
@@ -120,15 +139,6 @@ class FloatingIpAddresses(
         if port is None or turn.server is None or port.device_id != turn.server.id:
             return None
         return port.address if world.group.check.use_fixed_ip else address.name if address else None
-
-    def clear(self, context: Context, site: Site) -> Items:
-        for port in site.turn.all(Port) if site.member.stays else ():
-            other = model.by_port(context.world).get(port.id)
-            if other and other.id not in context.world.owned and other != address_of(context.world, site.member):
-                yield Notice(
-                    f"The floating IP {other.name}, which was attached to {site.member.name} by hand, does not pass "
-                    "to its next server. Attach it again."
-                )
 
     def end_surge(self, context: Context, site: Site, *, planned: bool) -> Items:
         trials = [it for it in site.member.all(Address) if it.is_trial]

@@ -16,6 +16,7 @@ from ...model.plan import Question
 from ...model.snapshot import Resource
 from ...model.spec import LaunchSpec
 from ...model.world import Member, Turn, World, per_world
+from ...policy.retention import SPARED, is_spared
 from ..port.model import Port, ports_in_service
 from ..replies import described
 
@@ -142,7 +143,9 @@ def front_port(world: World, member: Member, turn: Turn) -> Port | None:
 
 def retains(world: World, address: Address) -> bool:
     """Whether it outlives its slot. The user's own always does. Where the settings are silent, the mark decides."""
-    if address.id not in world.owned or world.was_retained(address):
+    if address.id not in world.owned or world.was_retained(address) or is_spared(world, address):
         return True
     settings = FLOATING_IP.of(world.group)
+    if settings is None and address.id in SPARED.of(world.group):
+        return True
     return not address.is_trial and (settings.retain if settings else bool(address.mark and address.mark.retain))

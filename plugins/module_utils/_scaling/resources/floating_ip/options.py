@@ -30,10 +30,6 @@ def declare(task: Declared, group: Group) -> Group:
 def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> FloatingIps | None:
     stored, wanted, cloud = FLOATING_IP.of(group), options["network"], task.resolver.cloud
     if not options["enabled"]:
-        if options["retain"] and stored and not stored.retain:
-            raise InvalidInput(
-                "To keep the addresses, set `floating_ip.retain` in one task and turn it off in the next."
-            )
         return None
     if not stored and not by_ip(task.before):
         extensions.require(cloud, extensions.ROUTER, "floating_ip")

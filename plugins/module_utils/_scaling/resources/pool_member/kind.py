@@ -11,6 +11,8 @@ from contextlib import suppress
 from ...._cloud import balancers
 from ...._cloud.connection import Cloud
 from ...._core.errors import Refused
+from ...model import by_hand
+from ...model.by_hand import Comparer, Comparison
 from ...model.context import Context, Site
 from ...model.group import Group, State
 from ...model.handover import ADOPTED
@@ -23,7 +25,7 @@ from ...model.update import Change, Route
 from ...model.world import Dispensable, Member, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import is_out, is_waking
-from . import evidence, joining, leaving, options
+from . import comparing, evidence, joining, leaving, options
 from .model import (
     FOR_NEW_VERSION,
     FORMER,
@@ -38,7 +40,9 @@ from .model import (
 )
 
 
-class PoolMembers(Dispensable, Declarer, Recorder, Observer, Keeper, Traffic, Witness, Builder, Updater, Reporter):
+class PoolMembers(
+    Dispensable, Declarer, Recorder, Comparer, Observer, Keeper, Traffic, Witness, Builder, Updater, Reporter
+):
     settings = (LOAD_BALANCERS, FORMER, FOR_NEW_VERSION)
 
     def concerns(self, world: World) -> bool:
@@ -83,6 +87,9 @@ class PoolMembers(Dispensable, Declarer, Recorder, Observer, Keeper, Traffic, Wi
         }
         return Effect(patch=said, drop=tuple(key for key in known if key not in seen))
 
+    def compare(self, world: World, member: Member) -> Iterator[Comparison]:
+        return comparing.compare(world, member)
+
     def check(self, context: Context, site: Site) -> Items:
         yield from _require_monitor(context, only_if_serving=not site.trial)
 
@@ -103,6 +110,8 @@ class PoolMembers(Dispensable, Declarer, Recorder, Observer, Keeper, Traffic, Wi
     def join(self, context: Context, site: Site) -> Items:
         listed = LOAD_BALANCERS.of(context.group)
         if not listed or site.rehearsal:
+            return
+        if LOAD_BALANCERS.name in by_hand.changes(context.world, site.member) and not (site.planned or site.trial):
             return
         if (yield from joining.join(context, site)) and not (site.planned or site.trial):
             yield from _leave(context, site, joining.surplus(context, site))
@@ -167,7 +176,8 @@ def _leave(context: Context, site: Site, surplus: list[Entry]) -> Items:
 
 def _is_unserved(world: World, member: Member) -> bool:
     entries = (entry_for(world, member, member.serving, it) for it in LOAD_BALANCERS.of(world.group))
-    return not is_out(world, member) and not all(it and it.enabled for it in entries)
+    aside = is_out(world, member) or by_hand.is_cut_off(world, member)
+    return not aside and not all(it and it.enabled for it in entries)
 
 
 def _require_monitor(context: Context, *, only_if_serving: bool) -> Items:

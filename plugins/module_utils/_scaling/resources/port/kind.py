@@ -10,6 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...._cloud.connection import Cloud
+from ...model import by_hand
+from ...model.by_hand import Comparer, Comparison, Found
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
 from ...model.observing import Observer, Records, Reporter
@@ -27,9 +29,23 @@ from . import checks, fixed_ips, updating, wanted, writes
 from .adoption import with_former_addresses
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
+_NETWORKS = "networks"
+
 
 class Ports(
-    Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Scheduler, Updater, Witness, Remover, Reporter
+    Declarer,
+    Recorder,
+    Comparer,
+    Observer,
+    Owner,
+    Keeper,
+    Builder,
+    BootPart,
+    Scheduler,
+    Updater,
+    Witness,
+    Remover,
+    Reporter,
 ):
     settings = (fixed_ips.FIXED_IPS, wanted.FROM_RECIPES)
 
@@ -87,6 +103,18 @@ class Ports(
             ):
                 yield from [port] * wanted.supersedes(group, port, owned.values())
 
+    def compare(self, world: World, member: Member) -> Iterator[Comparison]:
+        server, ports = member.server, ports_in_service(world, member.serving)
+        if not (server and server.launched and ports):
+            return
+        found = Found.AS_SET if all(it.device_id == server.id for it in ports) else Found.CUT_OFF
+        yield Comparison(_NETWORKS, [it.id for it in ports], found, "had a port unplugged by hand. It is left so")
+        if (own := security.own_group(world)) and security.for_rules(world):
+            secured = [it for it in ports if it.port_security]
+            found = Found.AS_SET if all(own.id in it.security_group_ids for it in secured) else Found.CUT_OFF
+            change = f"was taken out of the security group {own.name} by hand. It is left so"
+            yield Comparison(security.RULES.name, [own.id, *(it.id for it in secured)], found, change)
+
     def tend(self, context: Context, site: Site) -> Items:
         for port in site.member.all(Port) if site.member.stays else ():
             if port.mark and context.world.marked_as(port) != port.mark:
@@ -123,10 +151,11 @@ class Ports(
         world, recipe = context.world, context.world.recipe_of(server)
         spec = (recipe or world.group.recipe).spec
         plug = not (site.trial or server.busy or server.locked or server.status == "ERROR")
-        ports = ports_in_service(world, site.turn)
+        ports, left = ports_in_service(world, site.turn), {} if site.trial else by_hand.changes(world, site.member)
+        plug = plug and _NETWORKS not in left
         for port in ports:
             groups = security.in_service(world, port.security_group_ids, recipe.spec if recipe else None)
-            if port.port_security and groups != port.security_group_ids:
+            if port.port_security and groups != port.security_group_ids and security.RULES.name not in left:
                 yield writes.UpdatePort(site.label("the group's security group changed"), port, groups, True)
             if site.trial and recipe:  # the member may have been given another since its surge began
                 nic = spec.nics[port.nic]

@@ -5,15 +5,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...model.context import Context, Site
 from ...model.group import Group, Setting
 from ...model.snapshot import Resource
 from ...model.spec import AddressPair, LaunchSpec, Nic
-from ...model.world import Member, World, per_world
+from ...model.world import Member, Turn, World, per_world
 from ..security_group import model as security
 from . import fixed_ips
+from .fixed_ips import Chosen
 from .model import ROLE, Port, port_name, ports_for
 
 FROM_RECIPES: Setting[tuple[str, ...]] = Setting("port_extras", tuple[str, ...], (), option=False)
@@ -48,10 +49,20 @@ def _planned_port(world: World, site: Site, spec: LaunchSpec, index: int) -> Por
 
 def next_ports(context: Context, site: Site) -> list[Port | None]:
     """For each NIC of the turn's next server: the port that it can take over. One on another subnet will not do."""
-    spec, ports = site.recipe.spec, site.turn.all(Port)
-    chosen = {} if site.trial else fixed_ips.chosen(context.group, spec, site.member.number)
+    spec, number = site.recipe.spec, site.member.number
+    chosen = {} if site.trial else fixed_ips.chosen(context.group, spec, number)
+    return _matched(site.turn, spec, chosen, put_back=number in context.memory.put_back)
+
+
+def ports_taken_over(world: World, member: Member, spec: LaunchSpec) -> list[Port | None]:
+    """The same, for a replacement in place that has not begun."""
+    return _matched(member.serving, spec, fixed_ips.chosen(world.group, spec, member.number), put_back=False)
+
+
+def _matched(turn: Turn, spec: LaunchSpec, chosen: Mapping[int, Chosen], *, put_back: bool) -> list[Port | None]:
     if not chosen and not any(nic.subnet_id for nic in spec.nics):
-        return ports_for(site.turn, spec)
+        return ports_for(turn, spec)
+    ports = turn.all(Port)
     ports.sort(key=lambda it: (not it.device_id, it.created, it.id))
     holders = {
         index: port
@@ -61,7 +72,7 @@ def next_ports(context: Context, site: Site) -> list[Port | None]:
     }
 
     def pick(index: int, nic: Nic) -> Port | None:
-        if site.member.number in context.memory.put_back:  # as it was, whatever its address
+        if put_back:  # as it was, whatever its address
             return next((it for it in ports if fits(it, nic, index)), holders.get(index))
         if index in chosen:
             return holders.get(index)

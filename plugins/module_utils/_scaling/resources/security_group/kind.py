@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from ...._cloud import extensions, lookup
 from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput
+from ...model import by_hand
+from ...model.by_hand import Comparer, Comparison, Found
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, State
 from ...model.marks import SHARED
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import Builder, Keeper, Shared, Updater
 from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait
+from ...model.settings import HealthCheck
 from ...model.snapshot import Resource
 from ...model.update import Change
 from ...model.world import Owner, View, World
@@ -48,7 +51,7 @@ class Exists(Question[bool]):
         return cloud.network.find(f"/security-groups/{self.group_id}") is not None
 
 
-class SecurityGroups(Declarer, Observer, Owner, Shared, Builder, Updater, Keeper, Reporter):
+class SecurityGroups(Declarer, Comparer, Observer, Owner, Shared, Builder, Updater, Keeper, Reporter):
     settings = (RULES,)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -78,6 +81,14 @@ class SecurityGroups(Declarer, Observer, Owner, Shared, Builder, Updater, Keeper
     def read(self, cloud: Cloud, records: Records) -> list[SecurityGroup]:
         return [SecurityGroup.of(item) for item in lookup.security_groups(cloud)]
 
+    def compare_shared(self, world: World) -> Iterator[tuple[str, Comparison]]:
+        if (group := own_group(world)) and RULES.of(world.group) and world.group.state is State.PRESENT:
+            added = sorted(map(str, set(group.rules.values()) - set(wanted_rules(world))))
+            missing = sorted(map(str, _missing_rules(world)))
+            said = "; ".join([*(f"added {it}" for it in added), *(f"deleted {it}" for it in missing)])
+            found, wanted = Found.CHANGED if said else Found.AS_SET, sorted(map(str, wanted_rules(world)))
+            yield group.id, Comparison(RULES.name, wanted, found, f"had its security group changed by hand ({said})")
+
     def shared(self, context: Context, track: int) -> Items:
         world = context.world
 
@@ -94,6 +105,8 @@ class SecurityGroups(Declarer, Observer, Owner, Shared, Builder, Updater, Keeper
                 )
             elif kept.mark and world.marked_as(kept) != kept.mark:
                 yield writes.MarkSecurityGroup(label("its mark was edited"), kept, kept.mark)
+            if kept and RULES.name in by_hand.shared_changes(world):
+                rules = list(kept.rules.values())
             present = set(kept.rules.values() if kept else OPEN_EGRESS)
             if missing := tuple(rule for rule in rules if rule not in present):
                 subject = kept or SecurityGroup(OWN_GROUP, None)
@@ -136,13 +149,28 @@ class SecurityGroups(Declarer, Observer, Owner, Shared, Builder, Updater, Keeper
         found = own_group(world)
         if not RULES.of(world.group):
             return found is not None and found.id in in_use(world) - _held_by_members_that_are_out(world)
-        remotes = (None, *for_rules(world))  # a rule for a group that is gone will never be there
-        needed = (it for it in wanted_rules(world) if it.remote_group_id in (*remotes, *world.snapshot.resources))
-        return found is None or not set(needed) <= set(found.rules.values())
+        missing = _missing_rules(world)
+        if RULES.name in by_hand.shared_changes(world):  # that may last, so it must not stop all healing
+            return any(_may_admit(rule, world.group.check) for rule in missing)
+        return found is None or bool(missing)
 
     def group_view(self, world: World) -> View:
         found = own_group(world)
         return {"security_group_id": found.id if found else None}
+
+
+def _missing_rules(world: World) -> set[Rule]:
+    """A rule for a group that is gone will never be there."""
+    found, remotes = own_group(world), (None, *for_rules(world))
+    needed = (it for it in wanted_rules(world) if it.remote_group_id in (*remotes, *world.snapshot.resources))
+    return set(needed) - set(found.rules.values() if found else ())
+
+
+def _may_admit(rule: Rule, check: HealthCheck) -> bool:
+    if rule.direction != "ingress" or not (check.probes or check.by_pool):
+        return False
+    ports = range(rule.port_range_min or 1, (rule.port_range_max or 65535) + 1)
+    return check.by_pool or (rule.protocol in (None, "tcp") and (check.port is None or check.port in ports))
 
 
 def _retain(world: World, label: Label, group: SecurityGroup) -> Items:

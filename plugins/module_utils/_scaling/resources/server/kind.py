@@ -12,6 +12,7 @@ from typing import Any
 
 from ...._cloud.connection import Cloud
 from ...._core.times import format_time
+from ...model.by_hand import SERVER, Comparer, Comparison, Found
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.marks import METADATA_KEY, UNKNOWN
@@ -32,7 +33,7 @@ from . import boots, checks, identity, namesakes, power, reading, updating, writ
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
-class Servers(Declarer, Recorder, Observer, Owner, Builder, Keeper, Machine, Updater, Remover, Reporter):
+class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Machine, Updater, Remover, Reporter):
     settings = (ROOT_DISKS,)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -77,6 +78,13 @@ class Servers(Declarer, Recorder, Observer, Owner, Builder, Keeper, Machine, Upd
                 it.going or it.place != found.place for it in owned.values()
             ):
                 yield found
+
+    def compare(self, world: World, member: Member) -> Iterator[Comparison]:
+        for server in member.serving.servers[:1]:
+            if server.launched and (not server.going or server.restorable or server.task == "soft-deleting"):
+                change = f"was deleted by hand, and `openstack server restore {server.id}` can still bring it back"
+                yield Comparison(SERVER, True, Found.CUT_OFF if server.going else Found.AS_SET, change)
+        yield from power.compare(world, member)
 
     def check(self, context: Context, site: Site) -> Items:
         yield from checks.check(context, site)

@@ -9,14 +9,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...._cloud.connection import Cloud
+from ...model import by_hand
+from ...model.by_hand import Comparison, Found
 from ...model.context import Site
 from ...model.group import Slot
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import STOPPED, Effect, Server
 from ...model.world import Member, World
 from ...options.declaring import Declared
-from ...policy.holds import WAYS_OUT, Act, Hold, held, in_words, is_asleep, is_out, is_waking
+from ...policy.holds import WAYS_OUT, Act, Hold, held, in_words, is_asleep, is_on_standby, is_out, is_waking
 from .writes import OnServer
+
+_POWER = "power"
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def assign(world: World, slots: list[Slot]) -> list[Slot]:
 
 def stop(world: World, site: Site, server: Server) -> Items:
     name = site.member.name
-    if not _is_to_stop(server):
+    if not _is_to_stop(server) or _POWER in by_hand.changes(world, site.member):
         return
     if server.task != "powering-off":
         hold = held(world, site.member, Act.STOP)
@@ -92,6 +96,15 @@ def start(site: Site, server: Server) -> Items:
     yield Wait(On.CLOUD, server.id, f"{name} ({server.id}) to start", until="started")
 
 
+def compare(world: World, member: Member) -> Iterator[Comparison]:
+    server = member.server
+    if not (world.group.stopped and server) or _is_aside(world, member):
+        return
+    if _is_to_stop(server) or server.status == "SHUTOFF":
+        found = Found.CHANGED if _is_to_stop(server) else Found.AS_SET
+        yield Comparison(_POWER, "stopped", found, "was started by hand. It is left so", while_out=True)
+
+
 def owed(world: World) -> dict[str, list[str]]:
     waking = [it.name for it in world.staying if is_waking(it) and not is_out(world, it)]
     return {"is to be stopped": [it.name for it in _to_stop(world)], "is to be started": waking}
@@ -107,11 +120,12 @@ def without_effect(world: World) -> Iterator[str]:
 
 def _to_stop(world: World) -> list[Member]:
     members = world.staying if world.group.stopped else ()
-    return [it for it in members if it.server and _is_to_stop(it.server) and not _is_aside(world, it)]
+    running = (it for it in members if it.server and _is_to_stop(it.server) and not _is_aside(world, it))
+    return [it for it in running if _POWER not in by_hand.changes(world, it)]
 
 
 def _is_aside(world: World, member: Member) -> bool:
-    return held(world, member, Act.STOP) is Hold.STANDBY
+    return is_on_standby(member)
 
 
 def _is_to_stop(server: Server) -> bool:

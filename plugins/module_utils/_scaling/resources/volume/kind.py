@@ -6,11 +6,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ...._cloud.connection import Cloud
-from ...._core.errors import InvalidInput, Refused
+from ...._core.errors import CloudError, InvalidInput, Refused
+from ...model.by_hand import Comparer
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.handover import adopted_server
@@ -29,7 +31,19 @@ from .questions import VolumeTypes
 
 
 class Volumes(
-    Dispensable, Declarer, Recorder, Observer, Owner, Keeper, Builder, BootPart, Scheduler, Updater, Remover, Reporter
+    Dispensable,
+    Declarer,
+    Recorder,
+    Comparer,
+    Observer,
+    Owner,
+    Keeper,
+    Builder,
+    BootPart,
+    Scheduler,
+    Updater,
+    Remover,
+    Reporter,
 ):
     settings = (HAD_VOLUMES,)
 
@@ -81,6 +95,20 @@ class Volumes(
     def read_missing(self, cloud: Cloud, recorded: Notes, related: Collection[str]) -> list[Volume]:
         wanted = {key for key, mark in recorded.held.items() if mark.role in (BOOT, RETIRED, DATA)}
         return [volume for volume in _list(cloud, None) if volume.id in wanted] if wanted else []
+
+    def read_attached(self, cloud: Cloud, seen: Mapping[str, Resource]) -> list[Volume]:
+        servers = (it for it in seen.values() if isinstance(it, Server) and not it.going)
+        wanted = {key for it in servers for key in it.attachments} - seen.keys()
+        with suppress(CloudError):  # they then count as attached by hand
+            return [it for it in _list(cloud, None) if it.id in wanted] if wanted else []
+        return []
+
+    def attached_by_hand(self, world: World, member: Member, *, surge: bool) -> Iterator[str]:
+        server, own = member.server, {it.id for it in member.resources}
+        for key in sorted(server.attachments.keys() - own) if server and server.launched else ():
+            volume = world.snapshot.find(Volume, key)
+            if not (volume and server and volume.was_made_for(server)):
+                yield f"the volume {volume.title if volume else key}"
 
     def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
         known = {it.id: it for it in world.snapshot.all(Volume) if it.id in awaited}
@@ -201,6 +229,13 @@ class Volumes(
     def undo(self, context: Context, site: Site) -> Items:
         for volume in filter(context.is_new, site.member.all(Volume)):
             yield from removal.delete(context, site, volume)
+
+    def warnings(self, context: Context) -> Iterator[str]:
+        world, boot = context.world, context.group.spec.boot_volume
+        in_use = (it for member in world.staying for it in member.all(Volume) if it.role == BOOT and it.server_ids)
+        kept = [it.called for it in in_use if boot and not boot.retain and retains(world, it)]
+        if kept and context.intent.roll:
+            yield f"`terminate_volume` is on, but {', '.join(kept[:10])} was once retained, and goes only by `purge`."
 
     def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
         recipe = world.recipe_of(server)

@@ -12,8 +12,9 @@ from typing import Self
 from ...._cloud.replies import Json
 from ...model.group import Setting
 from ...model.marks import METADATA_KEY, read_description
-from ...model.snapshot import Resource
+from ...model.snapshot import Resource, Server
 from ...model.world import Member, World
+from ...policy.retention import is_spared
 from ..replies import time_of
 
 BOOT, DATA = "boot", "data"
@@ -90,6 +91,10 @@ class Volume(Resource):
     def place(self) -> Hashable:
         return self.id if self.role == RETIRED else super().place
 
+    def was_made_for(self, server: Server) -> bool:
+        """Whether Nova made it while that server booted, as an image may ask. The next server then gets its own."""
+        return not self.name and server.created <= self.created <= (server.launched or 0)
+
     def without(self, gone: Collection[str]) -> Self:
         return replace(self, status="detaching", server_ids=())
 
@@ -109,7 +114,7 @@ def find(member: Member, role: str, key: str, turn: int = 0) -> Volume | None:
 
 def retains(world: World, volume: Volume) -> bool:
     """Whether it outlives its slot. Where today's recipe is silent, the mark decides."""
-    if world.was_retained(volume):
+    if world.was_retained(volume) or is_spared(world, volume):
         return True
     if volume.role == BOOT and world.group.spec.boot_volume and world.group.spec.boot_volume.retain:
         return True

@@ -35,11 +35,6 @@ def keep_attached(context: Context, site: Site, server: Server) -> Items:
                 + ("Restore the server, and detach that volume." if server.restorable else "Detach that volume.")
             )
         yield writes.KeepVolume(site.label(f"{volume.called} would be deleted with the server"), volume, server)
-    if site.member.stays and (others := [it for it in server.attachments if it not in context.world.owned]):
-        yield Notice(
-            f"The volumes that were attached to {site.member.name} by hand ({', '.join(others)}) do not pass to its "
-            "next server. Attach them again."
-        )
 
 
 def keep_boot_volume(context: Context, site: Site, server: Server, volume: Volume) -> Items:
