@@ -117,7 +117,7 @@ def test_a_member_is_taken_out_only_once_the_other_has_its_traffic_back(task, ha
         next(it for it in project.entries.values() if it["name"] == name and it["tags"]) for name in ("web-1", "web-2")
     )
     octavia.put_entry(project, project.pools[second["pool_id"]], {**second, **harm})
-    story.take({"do": "group", "names": ["web"], "trouble": ("kill", 2)})  # it has recorded that it will undo that
+    story.take({"do": "group", "names": ["web"], "trouble": ("kill", 1)})  # it has recorded that it will undo that
     assert harm.items() <= second.items()
     watch, seen = story.oracle.watch, []
     story.oracle.watch = lambda write: (
