@@ -90,7 +90,7 @@ packaging: $(ENVS)/packaging/installed.stamp ## Run galaxy-importer, antsibull a
 compat: compat-versions compat-clouds compat-release ## Run the three that follow
 
 compat-versions: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
-	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py
+	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py tests/unit/collection/test_awx_secrets.py
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
 
 compat-clouds: $(TOOLS) ## Try other configurations of OpenStack

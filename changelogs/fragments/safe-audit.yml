@@ -8,3 +8,9 @@ breaking_changes:
     twice. Power it off first. An evacuation waits until the service has been silent for 30 s.
   - '``allow_downtime`` no longer lets a paused or suspended server lose its memory. Add ``allow_data_loss``, or name
     the server in ``allow_downtime_for``.'
+  - '``server_resize`` restarts one server at a time, and no longer 4. For the old pace, set ``max_parallel: 4``.'
+  - The AWX example's deploy survey requires the key pair, since an empty answer replaced the members with ones that
+    nobody could log in to. Give ``scaled_service_key_name`` at each launch.
+security_fixes:
+  - The AWX example keeps the userdata and ``autoscale_prometheus`` of ``awx_job_vars`` in a credential, and no longer
+    in variables that every reader of a job can see. Run ``configure.yml`` again, and rotate those secrets.

@@ -6,10 +6,13 @@
   gather_facts: false
   vars_files:
     - vars/settings.yml
+    - vars/secrets.yml
     - vars/surveys.yml
     - vars/templates.yml
   vars:
-    awx_job_credential: "{{ awx_admin_credential if item.admin is defined else awx_credential }}"
+    awx_job_credentials: >-
+      {{ [awx_admin_credential if item.admin is defined else awx_credential]
+         + (['Flotilla secrets'] if awx_secrets else []) }}
     awx_job_survey: {name: "{{ item.name }}", description: "", spec: "{{ awx_surveys[item.playbook] }}"}
     awx_stages: [{name: plan, job_type: check}, {name: apply, job_type: run}]
     awx_usable_templates: >-
@@ -56,6 +59,26 @@
         overwrite_vars: true
         update_on_launch: true
 
+    - name: Keep the secrets of awx_job_vars in a credential
+      when: awx_secrets | length > 0
+      block:
+        - name: Add its type
+          awx.awx.credential_type:
+            name: Flotilla secrets
+            kind: cloud
+            inputs:
+              fields: [{id: secrets, label: Secrets as JSON, type: string, secret: true}]
+            injectors:
+              env: {FLOTILLA_SECRETS: "{{ '{{ secrets }}' }}"}
+
+        - name: Add the credential
+          awx.awx.credential:
+            name: Flotilla secrets
+            organization: "{{ awx_organization }}"
+            credential_type: Flotilla secrets
+            inputs: {secrets: "{{ awx_secrets | to_json }}"}
+          no_log: true
+
     - name: Add the job templates
       awx.awx.job_template:
         name: "{{ item.name }}"
@@ -63,8 +86,8 @@
         project: Flotilla
         inventory: Flotilla jobs
         playbook: playbooks/{{ item.playbook }}.yml
-        credentials: ["{{ awx_job_credential }}"]
-        extra_vars: "{{ awx_job_vars | combine(item.vars | default({})) }}"
+        credentials: "{{ awx_job_credentials }}"
+        extra_vars: "{{ awx_shown_vars | combine(item.vars | default({})) }}"
         job_type: run
         ask_job_type_on_launch: true
         diff_mode: true
@@ -81,8 +104,8 @@
         project: Flotilla
         inventory: Flotilla jobs
         playbook: playbooks/{{ item.playbook }}.yml
-        credentials: ["{{ awx_job_credential }}"]
-        extra_vars: "{{ awx_job_vars }}"
+        credentials: "{{ awx_job_credentials }}"
+        extra_vars: "{{ awx_shown_vars }}"
         job_type: "{{ awx_step[1].job_type }}"
         diff_mode: true
       vars:

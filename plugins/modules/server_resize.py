@@ -33,6 +33,12 @@ options:
       - An unconfirmed resize holds two hosts, so only one member of an anti-affinity group may have one.
     type: bool
     default: true
+  max_parallel:
+    description:
+      - How many servers are resized, and so down, at once, from 1 to 64.
+      - Members of one server group always go one at a time.
+    type: int
+    default: 1
 extends_documentation_fragment:
   - flotilla.openstack.connection
   - flotilla.openstack.connection.changes
@@ -155,6 +161,7 @@ OPTIONS = {
     "flavor": {"type": "str", "required": True},
     "confirm": {"type": "bool", "default": True},
     **PACE_OPTIONS,
+    "max_parallel": {"type": "int", "default": 1},
 }
 
 

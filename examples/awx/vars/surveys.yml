@@ -1,6 +1,6 @@
 ---
 # The questions for each playbook. One that is left empty keeps the group's stored setting, or the role's default.
-# But a launch configuration is always described whole.
+# A launch configuration is always described whole, so what its members cannot do without is required.
 awx_surveys:
   deploy:
     - variable: scaled_service_name
@@ -22,9 +22,8 @@ awx_surveys:
       required: false
     - variable: scaled_service_key_name
       question_name: Key pair
-      question_description: Give it at every deployment. Without it, new members have no key.
       type: text
-      required: false
+      required: true
     - variable: scaled_service_floating_ip_network
       question_name: External network
       question_description: Gives each member a floating IP from it. Leave it empty to keep the stored settings for

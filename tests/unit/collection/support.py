@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import subprocess
 from functools import cache
 
@@ -15,6 +16,16 @@ EXAMPLES = REPOSITORY / "examples"
 ENVS = REPOSITORY / ".cache/envs"
 MODULES = sorted(path.stem for path in (REPOSITORY / "plugins/modules").glob("*.py"))
 PLAYBOOKS = sorted(path.stem for path in (REPOSITORY / "playbooks").glob("*.yml"))
+RECORDER = """
+import json
+from ansible.plugins.action import ActionBase
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        with open(task_vars["log"], "a") as log:
+            print(json.dumps([self._task.action, self._task.args]), file=log)
+        return {}
+"""
 
 
 def load(path):
@@ -33,6 +44,23 @@ def execute(*command, env=None, cwd=REPOSITORY, status=0):
     )
     assert done.returncode == status, f"{done.stdout}\n{done.stderr}"
     return done
+
+
+def awx_modules():
+    return set(re.findall(r"(awx\.awx\.\w+):", (EXAMPLES / "awx/configure.yml").read_text()))
+
+
+def configure_awx(tools, folder, **settings):
+    """The calls of examples/awx/configure.yml. With no AWX to talk to, an action plugin notes each module's options."""
+    actions = folder / "ansible_collections/awx/awx/plugins/action"
+    actions.mkdir(parents=True)
+    for module in awx_modules():
+        (actions / f"{module.rpartition('.')[2]}.py").write_text(RECORDER)
+    required = dict.fromkeys(("awx_project_url", "awx_credential", "awx_execution_environment"), "required")
+    variables = json.dumps({"log": str(folder / "log"), **required, **settings})
+    env = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(folder)}
+    execute(tools / "ansible-playbook", EXAMPLES / "awx/configure.yml", "--extra-vars", variables, env=env)
+    return [json.loads(line) for line in (folder / "log").read_text().splitlines()]
 
 
 @cache
