@@ -42,6 +42,11 @@ SERVICES = {
     "identity": ("Keystone", "identity"),
     "load-balancer": ("Octavia", "load_balancer"),
 }
+_API_VERSIONS = {
+    f"{service}_api_version": version
+    for service, version in {"compute": "2", "network": "2", "image": "2", "block_storage": "3", "dns": "2"}.items()
+}
+"""Requests are written for these. Vendors' profiles and old openrc files name others, for the sake of other clients."""
 
 
 class MissingSdk(FlotillaError):
@@ -170,7 +175,7 @@ class Cloud:
                         f"The cloud's catalog lists no {name} ({service_type}) for this region and interface. "
                         "Check `region_name` and `interface`."
                     )
-                self._services[service_type] = _persist(lambda: self._discover(service_type), f"reach {name}")
+                self._services[service_type] = _persist(lambda: self._discover(service_type), self._aim(service_type))
             return self._services[service_type]
 
     def service_as(self, service_type: str, credential_id: str, secret: str) -> Service:
@@ -186,6 +191,14 @@ class Cloud:
         proxy = SimpleNamespace(request=partial(getattr(self._connection, attribute).request, auth=auth))
         version = COMPUTE_VERSION if service_type == "compute" else None
         return Service(name, proxy, before_write=self._before_write, clock=self._clock, version=version)
+
+    def _aim(self, service_type: str) -> str:
+        """An address that is configured may lead to an older API than the catalog's."""
+        name, prefix = SERVICES[service_type]
+        if not self._connection.config.get_endpoint(service_type):
+            return f"reach {name}"
+        version = _API_VERSIONS.get(f"{prefix}_api_version")
+        return f"reach {name} at its `{prefix}_endpoint_override`" + f", where API v{version} must be" * bool(version)
 
     def _discover(self, service_type: str) -> Service:
         from keystoneauth1.exceptions import DiscoveryFailure
@@ -235,7 +248,7 @@ def connect(settings: Mapping[str, Any], *, read_only: bool = False) -> Cloud:
     try:
         if login.names_another_cloud(settings):
             settings, advice = {**settings, **login.BY_THEMSELVES}, login.NOTHING_BORROWED
-        connection = openstack.connect(**{**settings, "app_name": "flotilla", "app_version": VERSION})
+        connection = openstack.connect(**{**settings, **_API_VERSIONS, "app_name": "flotilla", "app_version": VERSION})
         session: Any = connection.session
     except Exception as error:  # the loader lets YAML's, the OS's and keystoneauth's own errors through
         raise InvalidInput(f"The cloud's configuration is not usable: {_without_excerpt(error)}. {advice}") from None

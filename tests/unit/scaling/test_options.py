@@ -65,6 +65,8 @@ def test_forms_that_a_server_task_may_use(options, field, expected):
         ({"meta": "a"}, "key=value"),
         ({"meta": {"город": "x"}}, "metadata key"),
         ({"meta": {"flotilla": "x"}}, "reserved"),
+        ({"meta": {"flotilla:move": "x"}}, "reserved"),
+        ({"meta": {"flotilla:migration": "nevr"}}, "one of cold, never, live"),
         ({"tags": ["flotilla:web"]}, "reserved"),
         ({"description": "🚀"}, "emoji"),
         ({"network": "a", "nics": "net-name=b"}, "not both"),

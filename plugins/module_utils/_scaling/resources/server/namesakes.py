@@ -18,7 +18,10 @@ from ...model.snapshot import Server
 from ...policy import advice
 
 _FINDS_HOSTNAMES = "2.90"
-_FREE_THE_NAME = "Delete that server for good (`openstack server delete --force`), or change its name and its hostname"
+_FREE_THE_NAME = (
+    "Change that server's name and its hostname or, if nobody needs it, delete it for good "
+    "(`openstack server delete --force`)"
+)
 _SOFT_DELETED = {"status": "SOFT_DELETED", "changes-since": "1970-01-01T00:00:00Z"}
 """Such a server keeps its name, and only a listing of changes shows it."""
 

@@ -226,7 +226,7 @@ def _check_outsiders(context: Context, site: Site, placement: Placement) -> Item
         yield Problem(
             f"Nova cannot keep the {placement.policy} policy for a new server of group '{context.group.name}': the "
             f"server group that {', '.join(others[:5])} booted into is gone, and a server cannot join one later. "
-            "Scale the group to 0 and back, or create another group.",
+            "Create another group. Scaling this one to 0 and back also works, but deletes all of its servers at once.",
             refuses=True,
             only_if_serving=placement.policy == "anti-affinity",  # a free host is likely, and the boot is verified
         )

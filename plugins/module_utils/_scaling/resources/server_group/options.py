@@ -26,7 +26,8 @@ def declare(task: Declared, group: Group) -> Group:
     if placement != stored and not lost and any(member.server for member in task.before.members.values()):
         raise Refused(
             f"The `placement` of group '{group.name}' cannot change while it has members, because a server can "
-            "join a server group only when it boots. Scale it to 0 first, or create another group."
+            "join a server group only when it boots. Create another group. Scaling this one to 0 first also works, "
+            "but deletes all of its servers at once."
         )
     return group
 

@@ -100,7 +100,8 @@ def await_volume(site: Site, volume: Volume) -> Items:
     elif volume.status not in (*IN_TRANSIT, "available") and not (volume.server_ids and volume.status == "in-use"):
         yield Problem(
             f"{site.member.name}: Cinder reports its volume {volume.title} as {volume.status}. "
-            "Check the volume type and the backend's capacity; if the volume is still there, repair or delete it."
+            "Check the volume type and the backend's capacity; if the volume is still there, repair it. Delete it only "
+            "if its data is not needed."
         )
     if volume.status != "available":
         yield Wait(On.CLOUD, volume.id, f"volume {volume.title}, which is {volume.status}", until="settled")
