@@ -77,6 +77,10 @@ def record_of(project, name="web"):
     return record
 
 
+def lose_record(project, name="web"):
+    project.api.delete("glance", f"/images/{record_of(project, name)['id']}")
+
+
 def in_record(project, name="web"):
     """The names of all fields in a small group's record. One that is at its default is not there."""
     return set(re.findall(r'"(\w+)":', record_of(project, name)["flotilla_data_0"]))

@@ -5,13 +5,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from ipaddress import ip_address, ip_network
 
 from ...._cloud import balancers
+from ...._cloud.connection import Cloud
 from ...._core.errors import Code
 from ...model.context import Asking, Context, Site
 from ...model.marks import Mark
-from ...model.plan import Items, Notice, On, Problem, Wait
+from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ...model.snapshot import Server
 from ...model.update import Route
 from ...model.world import Member, World, per_world
@@ -40,6 +42,17 @@ from .model import (
 )
 
 Place = tuple[Joining, Pool, Entry | None]
+
+
+@dataclass(frozen=True)
+class Cidr(Question[str | None]):
+    """None if the subnet is gone, or hidden."""
+
+    subnet_id: str
+
+    def answer(self, cloud: Cloud) -> str | None:
+        found = cloud.network.find(f"/subnets/{self.subnet_id}")
+        return found["subnet"]["cidr"] if found else None
 
 
 def join(context: Context, site: Site) -> Asking[bool]:
@@ -151,6 +164,13 @@ def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> As
     if holder and is_inherited(context, holder):
         return holder
     if holder and holder.id not in world.owned:
+        if (yield from _leads_elsewhere(context, holder, subnet_id)):
+            yield Problem(
+                f"{member.name} cannot join the pool {pool.name}: its member {holder.id} has the same address and port "
+                f"({address}:{joining.port}) on another subnet, so it is another server's. Octavia allows only one. "
+                "Delete that member, or use another port or pool.",
+                refuses=site.planned,
+            )
         if group_tag(world.group.name) in holder.tags and not holder.mark:  # the user has handed it over
             return holder
         yield Problem(
@@ -163,21 +183,36 @@ def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> As
     return Entry(name, None, pool_id=pool.id, address=address, port=joining.port, subnet_id=subnet_id)
 
 
+def _leads_elsewhere(context: Context, entry: Entry, subnet_id: str | None) -> Asking[bool]:
+    """Subnets may overlap. But an entry may also name one from which its address is only routed to."""
+    if entry.subnet_id is None or entry.subnet_id == subnet_id:
+        return False
+    cidr = yield from context.ask(Cidr(entry.subnet_id))
+    return cidr is not None and ip_address(entry.address) in ip_network(cidr)
+
+
 def is_inherited(context: Context, entry: Entry) -> bool:
     """Whether its address has passed to another member, which may be serving through it and is to take it over."""
     world = context.world
     mark = world.owned[entry.id].mark if entry.enabled and entry.id in world.owned else None
     if not mark or any(entry.address in it.fixed_ips for it in world.members[mark.slot].all(Port)):
         return False
-    if not (heir := _by_address(world).get(entry.address)):
+    if not (heir := _by_address(world).get((entry.address, entry.subnet_id))):
         return False
     wanted = any((it.pool_id, it.port) == (entry.pool_id, entry.port) for it in wanted_pools(world, heir))
     return wanted and status_of(context, heir).service > Service.AILING
 
 
 @per_world
-def _by_address(world: World) -> dict[str, Member]:
-    return {key: it for it in world.staying for port in ports_in_service(world, it.serving) for key in port.fixed_ips}
+def _by_address(world: World) -> dict[tuple[str, str | None], Member]:
+    """By an address and its subnet, which an entry need not name."""
+    return {
+        (address, subnet): member
+        for member in world.staying
+        for port in ports_in_service(world, member.serving)
+        for address, subnet_id in zip(port.fixed_ips, port.subnet_ids, strict=False)
+        for subnet in (subnet_id, None)
+    }
 
 
 def _wanted(context: Context, site: Site, joining: Joining, entry: Entry) -> Entry:
