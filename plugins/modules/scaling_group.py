@@ -42,16 +42,20 @@ options:
     description: A version number to pin the group to. The pin is stored; V(latest) lifts it.
     type: raw
   desired_capacity:
-    description: The size, set on every run. Leave it out of playbooks for groups that alarms scale.
+    description:
+      - The size, set on every run. For a group that alarms scale, use O(initial_capacity).
+      - It is refused beside O(autoscale), and beside a recipe if it would shrink a group that has O(autoscale).
     type: int
   initial_capacity:
     description: The size of a new group; ignored afterwards. Without any size, a new group has O(min_size) members.
     type: int
   min_size:
-    description: The lower bound, 0 for a new group. New bounds clamp the stored size.
+    description:
+      - The lower bound, 0 for a new group. New bounds clamp the stored size.
+      - The autoscaler and relative adjustments take the last member only once V(0) has been written here.
     type: int
   max_size:
-    description: The upper bound, at most 1000. A new group has none, and V(-1) takes it away.
+    description: The upper bound, at most 1000, which O(autoscale.targets) need. By default none, as with V(-1).
     type: int
   floating_ip:
     description:

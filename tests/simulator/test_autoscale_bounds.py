@@ -72,3 +72,12 @@ def test_a_playbook_with_a_size_does_not_undo_the_autoscaler():
     assert serving(story) == [1, 2, 3, 4, 5]
     story.take({"do": "group", "desired_capacity": 2})
     assert serving(story) == [1, 2]
+
+
+def test_a_group_grows_as_far_as_the_quota_lets_it():
+    story = replay(Setup(size=1), [BEGIN])
+    story.project.instance_quota = 4
+    first, second, third = (evaluate(story, 5) for _ in range(3))
+    assert (first.code, first.values["added"], second.values["added"]) == (None, ["web-2", "web-3"], ["web-4"])
+    assert "does not fit the project's quota" in " ".join(first.warnings)
+    assert (third.code, third.writes, serving(story)) == ("quota", [], [1, 2, 3, 4])

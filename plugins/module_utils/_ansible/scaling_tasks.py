@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from .._cloud.connection import Cloud
 from .._cloud.prometheus import Prometheus
-from .._core.errors import InvalidInput
+from .._core.errors import InvalidInput, Refused
 from .._scaling.engine.outside import Outside
 from .._scaling.engine.run import Limits, Request, Run
 from .._scaling.model.context import Intent
@@ -93,8 +93,14 @@ def scaling_group_autoscale(call: Call, seam: Seam = Outside) -> None:
     params, name, intent = call.params, group_name(call.params["group"]), _intent(call)
     gauges = autoscale.Gauges(params["values"] or {}, params["prometheus"] and Prometheus(params["prometheus"]))
     evaluation = autoscale.Evaluation(call.cloud, name, gauges, call.report)
+    request = Request(name, evaluation.reason, existence.require, intent, resize=evaluation.resize)
     try:
-        _converge(call, seam, Request(name, evaluation.reason, existence.require, intent, resize=evaluation.resize))
+        while True:
+            try:
+                return _converge(call, seam, request)
+            except Refused as refusal:
+                if not evaluation.settles_for_less(refusal):
+                    raise
     finally:
         evaluation.tell()
 
