@@ -65,8 +65,8 @@ def restore(context: Context, member: Member) -> Items:
 def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     member, failed = site.member, site.member.number in context.memory.failed
     slot, server, replacement, out = member.slot, member.server, member.replacement, is_out(context.world, member)
-    if not (failed or out):
-        yield from steps.each(context, Keeper, lambda it: it.tend(context, site))
+    if not failed:
+        yield from steps.each(context, Keeper, lambda it: (it.conceal if out else it.tend)(context, site))
     if failed and server and is_surplus(slot):  # it could not go, so it serves on
         yield from start(context, site)
         yield from steps.serve_again(context, site)

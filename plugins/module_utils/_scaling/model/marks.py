@@ -15,6 +15,7 @@ UNKNOWN = "unknown"
 """In place of a digest, where the recipe cannot be told."""
 PLAIN_DIGEST = re.compile(r"\b[0-9a-f]{16}\b")
 """That of a recipe with nothing sealed. Earlier releases made it from the userdata too, so it may confirm a guess."""
+SEALING = "its mark had a digest of the userdata"
 
 _PREFIX = "flotilla/1"
 _WORDS = ("group", "id", "role", "slot", "turn", "key", "version", "retain", "passed")
@@ -44,6 +45,10 @@ class Mark:
     @property
     def has_plain_digest(self) -> bool:
         return self.role in ("server", "boot", "retired") and PLAIN_DIGEST.fullmatch(self.key) is not None
+
+    def is_sealed_form_of(self, other: Mark | None) -> bool:
+        """Whether the other still has the digest from before the recipe was sealed."""
+        return other is not None and other.has_plain_digest and other.key != self.key and not self.has_plain_digest
 
     def beside(self, remark: str) -> str:
         """As a description that keeps what a person wrote there, as far as it fits."""

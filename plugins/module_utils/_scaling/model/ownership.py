@@ -31,7 +31,7 @@ def claim(group: Group, snapshot: Snapshot) -> dict[str, Resource]:
         mark, recorded = resource.mark, notes.held.get(key) or arriving.get(key)
         if recorded and recorded.uid == group.uid:
             owned[key] = resource if _agrees(mark, recorded) else replace(resource, mark=recorded)
-            if mark and _agrees(mark, recorded) and _is_exposed(group, mark, recorded):
+            if mark and _agrees(mark, recorded) and recorded.is_sealed_form_of(mark) and mark.key not in group.recipes:
                 owned[key] = replace(resource, mark=replace(mark, key=recorded.key))
         elif mark and mark.uid == group.uid:
             unrecorded.append(resource)
@@ -43,12 +43,6 @@ def claim(group: Group, snapshot: Snapshot) -> dict[str, Resource]:
 def _agrees(mark: Mark | None, recorded: Mark) -> bool:
     """The group itself changes the other words of a mark, and may be killed before it records that."""
     return mark is not None and (mark.uid, mark.slot, mark.turn) == (recorded.uid, recorded.slot, recorded.turn)
-
-
-def _is_exposed(group: Group, mark: Mark, recorded: Mark) -> bool:
-    """Whether it still has the digest from before its recipe was sealed."""
-    differs = mark.key != recorded.key and mark.has_plain_digest and not recorded.has_plain_digest
-    return differs and mark.key not in group.recipes
 
 
 def _infer(group: Group, snapshot: Snapshot, owned: dict[str, Resource], unrecorded: list[Resource]) -> None:

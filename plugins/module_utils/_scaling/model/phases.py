@@ -118,6 +118,10 @@ class Keeper(Kind):
         """Keep the marks true."""
         return ()
 
+    def conceal(self, context: Context, site: Site) -> Iterable[Item]:
+        """For a member that is otherwise left alone: rewrite the marks that confirm a guess at its userdata."""
+        return ()
+
     def keep(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
         """Mend what is around it."""
         return ()

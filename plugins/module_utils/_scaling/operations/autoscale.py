@@ -11,12 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 from ..._cloud.connection import Cloud
+from ..._cloud.keyring import Locked
 from ..._cloud.prometheus import NoSample, Prometheus, Sample
 from ..._core.errors import Code, InvalidInput, Refused
 from ..._core.report import Report
 from ..model.autoscale import AUTOSCALE, TREND, Autoscale, Reading, Target, Trend
 from ..model.context import Context
 from ..model.group import Group
+from ..options import userdata
 from ..options.autoscale import reading
 from ..policy import autoscale, history
 from ..policy.autoscale import Recommendation
@@ -82,7 +84,11 @@ class Evaluation:
     def resize(self, context: Context) -> Group:
         group = context.group
         self._size, self._warnings = group.desired_capacity, []
-        self._found = found = self._recommend(context)
+        found = self._recommend(context)
+        if found.size < self._size and isinstance(userdata.in_clear(self._cloud.keys, group.spec), Locked):
+            why = "the group cannot decrypt its userdata, and so could not grow again"
+            found = replace(found, size=self._size, reason=f"The size stays at {self._size}: {why}.")
+        self._found = found
         return TREND.set(replace(group, desired_capacity=found.size), found.trend)
 
     def settles_for_less(self, refusal: Refused) -> bool:

@@ -15,7 +15,7 @@ from ...._core.times import format_time
 from ...model.by_hand import SERVER, Comparer, Comparison, Found
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
-from ...model.marks import METADATA_KEY, UNKNOWN
+from ...model.marks import METADATA_KEY, SEALING, UNKNOWN
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import BootOptions, BootPart, Builder, Keeper, Machine, Recorder, Remover, Updater
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
@@ -133,10 +133,16 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
     def confirm(self, context: Context, site: Site, server: Server) -> Items:
         return boots.confirm(context, site, server)
 
+    def conceal(self, context: Context, site: Site) -> Items:
+        for server in filter(_takes_marks, site.member.all(Server)):
+            if server.mark and server.mark.is_sealed_form_of(context.world.marked_as(server)):
+                yield writes.MarkServer(site.label(SEALING), server, server.mark, server.tags)
+
     def keep(self, context: Context, site: Site, server: Server) -> Items:
         world, mark, why = context.world, server.mark, "it has lost the group's marks"
-        if mark is None or server.busy or server.locked or server.status == "ERROR":
+        if mark is None or not _takes_marks(server):
             return
+        why = SEALING if mark.is_sealed_form_of(world.marked_as(server)) else why
         if mark.key != world.group.spec.digest and world.has_current_recipe(server):
             mark = replace(mark, key=world.group.spec.digest, version=world.group.source.version)
             why = f"version {mark.version} needs no new server"
@@ -246,6 +252,10 @@ def _end_restoring(context: Context, site: Site, server: Server) -> Items:
     if slot.replacement and slot.replacement.server_id == server.id:
         return  # the group was removing it anyway
     yield Notice(f"The deleted server of {name} goes for good, to free its ports. After that, {restore} cannot work.")
+
+
+def _takes_marks(server: Server) -> bool:
+    return not (server.busy or server.locked or server.status == "ERROR")
 
 
 def _tags(world: World, others: tuple[str, ...]) -> tuple[str, ...]:

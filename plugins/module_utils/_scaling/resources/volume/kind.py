@@ -16,6 +16,7 @@ from ...model.by_hand import Comparer
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.handover import adopted_server
+from ...model.marks import SEALING
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import BootOptions, BootPart, Builder, Keeper, Recorder, Remover, Scheduler, Updater
 from ...model.plan import Items, Notice, On, Wait
@@ -148,7 +149,13 @@ class Volumes(
                 mark = replace(mark, key=spec.digest)
             if (mark != world.marked_as(volume) or not volume.indexed) and (site.member.stays or mark.retain):
                 why = "its mark was edited" if mark == volume.mark else "the recipe has changed"
+                why = SEALING if mark.is_sealed_form_of(world.marked_as(volume)) else why
                 yield writes.MarkVolume(site.label(why), volume, mark)
+
+    def conceal(self, context: Context, site: Site) -> Items:
+        for volume in site.member.all(Volume):
+            if volume.mark and not volume.going and volume.mark.is_sealed_form_of(context.world.marked_as(volume)):
+                yield writes.MarkVolume(site.label(SEALING), volume, volume.mark)
 
     def check(self, context: Context, site: Site) -> Items:
         return building.check(context, site)
