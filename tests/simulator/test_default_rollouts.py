@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rollouts for which the user has left every option out."""
+
+import pytest
+
+from .stage import replay
+from .steps import AGAIN, BEGIN, START, STOP, by_hand, deploy, seconds_down, serving
+from .story import Setup
+
+CHECKED = {"check": "http", "terse": True, "grace": 120, "rolling": {}}
+BLIND = {**CHECKED, "check": None}
+SETTINGS = [{"do": "group", **it} for it in ({}, {"max_size": 9}, {"min_size": 1}, {"names": ["web", "other"]})]
+
+
+def replaced(*slots):
+    return {"do": "member", "slots": list(slots), "state": "replaced"}
+
+
+def servers(story):
+    return {key: (it["image_id"], it["flavor"]) for key, it in story.project.servers.items()}
+
+
+def assert_refused(story, step, code, advice):
+    result = story.take(step)
+    assert (result.code, result.writes, advice in result.msg) == (code, [], True), result.msg
+
+
+@pytest.mark.parametrize("pool", [None, "plain"])
+@pytest.mark.parametrize("step", [deploy("sick"), deploy("starved"), deploy("shut"), replaced(1, 2)])
+def test_no_member_goes_for_a_server_that_nothing_could_judge(pool, step):
+    """Field report 113."""
+    assert_refused(replay(Setup(**BLIND, pool=pool), [BEGIN]), step, "blocked", "`health_check: {type: status}`")
+
+
+@pytest.mark.parametrize(
+    ("setup", "step"),
+    [
+        ({"pool": "quick"}, deploy("good")),
+        ({"hooks": ("added",)}, deploy("good")),
+        ({}, deploy("good", health_check={"type": "status"})),
+        ({}, deploy("metadata")),
+        ({}, replaced(1)),
+    ],
+    ids=["a monitor", "roles", "consent", "a live update", "one member by name"],
+)
+def test_what_needs_no_health_check(setup, step):
+    story = replay(Setup(**BLIND, **setup), [BEGIN])
+    assert (story.take(step).code, serving(story)) == (None, [1, 2])
+
+
+@pytest.mark.parametrize("steps", [*([it] for it in SETTINGS), [STOP, START]])
+@pytest.mark.parametrize(
+    "before",
+    [{"do": "publish"}, deploy("good", rollout={"canary": 1}), deploy("good", trouble=("interrupt", 1))],
+    ids=["published", "held", "interrupted"],
+)
+def test_a_task_that_names_no_version_replaces_nobody(before, steps):
+    """Field report 115. The oracle holds the record to its version and its canary."""
+    story = replay(Setup(**CHECKED, pool="plain", named=True), [BEGIN, before])
+    old = servers(story)
+    assert [story.take(it).code for it in steps] == [None] * len(steps)
+    assert servers(story) == old
+
+
+@pytest.mark.parametrize("change", ["metadata", "opened", "larger"])
+def test_members_keep_their_servers_where_that_will_do(change):
+    """Field report 120."""
+    story = replay(Setup(**CHECKED), [BEGIN])
+    old = servers(story)
+    assert story.take(deploy(change)).plan
+    assert servers(story).keys() == old.keys()
+
+
+@pytest.mark.parametrize("step", [deploy("good"), deploy("sick"), deploy("dead"), deploy("larger"), replaced(1)])
+@pytest.mark.parametrize("rolling", [{}, {"max_unavailable": "50%"}])
+def test_the_only_member_serves_throughout(step, rolling):
+    """Field report 121."""
+    story = replay(Setup(**CHECKED | {"rolling": rolling}, size=1, floating_ip=True, lag=12), [BEGIN])
+    story.project.sleep(130)
+    assert seconds_down(story, step) == 0
+    assert (serving(story), len(story.project.servers)) == ([1], 1)
+
+
+@pytest.mark.parametrize("setup", [{"volumes": "data"}, {"rolling": {"max_surge": 0}}])
+@pytest.mark.parametrize("step", [deploy("good"), deploy("larger"), replaced(1)])
+def test_an_only_member_that_cannot_surge_stays_until_the_user_accepts_an_outage(setup, step):
+    """Field report 121."""
+    story = replay(Setup(**CHECKED | setup, size=1), [BEGIN])
+    old = servers(story)
+    assert_refused(story, step, "blocked", "`rolling_update: {max_unavailable: 1}`")
+    assert [story.take(it).code for it in ({"do": "terms", "rolling": {"max_unavailable": 1}}, step)] == [None, None]
+    assert servers(story) != old
+
+
+def test_an_only_member_that_is_down_needs_no_surge():
+    story = replay(Setup(**CHECKED, size=1, volumes="data"), [BEGIN, by_hand("crash", 1)])
+    assert (story.take(deploy("good")).code, serving(story)) == (None, [1])
+
+
+def test_an_only_member_gets_one_more_security_group_on_the_server_that_it_has():
+    story = replay(Setup(**CHECKED, size=1), [BEGIN])
+    old = servers(story)
+    story.user.recipes[-1]["security_groups"] = ["open", "open-too"]
+    assert story.take(deploy("none")).plan
+    assert servers(story) == old
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_bad_version_is_rolled_back_and_its_rerun_fails(named):
+    """Field reports 121 and 122."""
+    story = replay(Setup(**CHECKED, named=named), [BEGIN])
+    assert (story.take(deploy("sick")).code, serving(story)) == ("unhealthy", [1, 2])
+    assert_refused(story, AGAIN, "rolled_back", "`rollout: {}`")
+    assert story.take({"do": "group", "max_size": 9}).code is None
+    assert story.take(deploy("good")).code is None
+
+
+def test_a_rerun_that_fails_for_its_version_still_starts_the_group():
+    story = replay(Setup(**CHECKED), [BEGIN, deploy("sick"), STOP])
+    assert (story.take(deploy("none", power="running")).code, serving(story)) == ("rolled_back", [1, 2])
+
+
+def test_an_earlier_version_does_not_get_the_data_of_a_later_one():
+    """Field report 121."""
+    story = replay(Setup(**CHECKED, volumes="data"), [BEGIN, deploy("sick")])
+    assert (serving(story), "rejection" in story.oracle.wishes) == ([2], False)
