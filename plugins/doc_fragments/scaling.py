@@ -151,6 +151,19 @@ boot_volume:
 """
 
 
+_SHOWN = r"""
+image_id:
+  description: As results show it. It counts over the name in C(image), unless that was changed, which is an error.
+  type: str
+flavor_id:
+  description: As results show it. It counts over the name in C(flavor), unless that was changed, which is an error.
+  type: str
+userdata_sha256:
+  description: As results show it. Without C(userdata), it stands for the userdata that the group has under that hash.
+  type: str
+"""
+
+
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
@@ -210,6 +223,8 @@ options:
     INLINE_RECIPE = r"""
 options:
   launch_spec:
-    description: The options of M(flotilla.openstack.launch_config), inline, instead of O(launch_config).
+    description:
+      - The options of M(flotilla.openstack.launch_config), inline, instead of O(launch_config).
+      - The one that a result shows for the group can be given back, as it is or with changes.
     type: dict
-    suboptions:""" + indent(_RECIPE, "      ")
+    suboptions:""" + indent(_RECIPE + _SHOWN, "      ")

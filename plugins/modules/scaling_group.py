@@ -640,7 +640,7 @@ OPTIONS = {
     "purge": {"type": "bool", "default": False},
     "launch_config": {"type": "str"},
     "launch_config_version": {"type": "raw"},
-    "launch_spec": {"type": "dict", "options": scaling_options.RECIPE},
+    "launch_spec": scaling_options.LAUNCH_SPEC,
     "desired_capacity": {"type": "int"},
     "initial_capacity": {"type": "int"},
     "min_size": {"type": "int"},

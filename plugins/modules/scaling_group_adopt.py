@@ -37,7 +37,8 @@ options:
     type: str
   stack_resource:
     description:
-      - Which group to take from a stack that has several, by its name in the template.
+      - Which group to take from a stack that has several, by its name in the template. It may be nested in another.
+        Where names repeat, give its path, such as V(cluster/0/workers). The task lists the paths.
       - Heat lets go once each of them has been adopted.
     type: str
   launch_config:
@@ -141,7 +142,7 @@ OPTIONS = {
     "stack": {"type": "str"},
     "stack_resource": {"type": "str"},
     "launch_config": {"type": "str"},
-    "launch_spec": {"type": "dict", "options": scaling_options.RECIPE},
+    "launch_spec": scaling_options.LAUNCH_SPEC,
     "min_size": {"type": "int"},
     "max_size": {"type": "int"},
     "protected": {"type": "bool"},

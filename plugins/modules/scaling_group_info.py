@@ -24,7 +24,7 @@ options:
     type: bool
     default: false
   include_deleted:
-    description: Also return deleted groups that still retain volumes or addresses.
+    description: Also return deleted groups that still retain anything.
     type: bool
     default: false
 """
@@ -51,7 +51,7 @@ scaling_groups:
   elements: dict
   contains:
     retained:
-      description: The volumes and addresses that are kept for no member.
+      description: The volumes, addresses and images that are kept for no member.
       type: list
       elements: dict
     cooldown_remaining:
@@ -68,6 +68,13 @@ scaling_groups:
         - The outcome is V(succeeded), V(failed), V(refused), V(interrupted), V(running), or V(waiting) for a hook.
       type: list
       elements: dict
+orphans:
+  description:
+    - The resources of groups that have servers and whose record is gone, each with C(group), C(type), C(id) and
+      C(name). A warning says how to get such a group back. If O(name) is one, the task fails.
+  returned: success
+  type: list
+  elements: dict
 """
 
 from ..module_utils._ansible import scaling_tasks

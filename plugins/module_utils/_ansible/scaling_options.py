@@ -51,6 +51,12 @@ RECIPE: dict[str, Any] = {
     "boot_volume": {"type": "str", "aliases": ["root_volume"]},
 }
 
+LAUNCH_SPEC: dict[str, Any] = {
+    "type": "dict",
+    # With what results show beside the options, so that one of those can be given back.
+    "options": {**RECIPE, **{name: {"type": "str"} for name in ("image_id", "flavor_id", "userdata_sha256")}},
+}
+
 LIFECYCLE: dict[str, Any] = {
     "lifecycle": {
         "type": "dict",

@@ -14,12 +14,13 @@ from tests.integration.adoption.fleets import (
     wiring,
 )
 from tests.integration.faults.test_kills import KINDS, kill_after
-from tests.integration.scaling.support import NEXT, SHORT_LEASE, actions, assert_idle, counts, ids, kill_at
+from tests.integration.scaling.support import NEXT, SHORT_LEASE, SPEC, actions, assert_idle, counts, ids, kill_at
 
 pytestmark = pytest.mark.soak
 
 ADOPT = {"group": "web", "servers": ["old"], "protected": False}
 DETACH = {"group": "web", "members": ["web-1"], "state": "detached"}
+DATA = {"data_volumes": [{"name": "data", "size": 1}]}
 POINTS = [("resource", number) for number in range(1, 8)] + [("record", number) for number in range(1, 4)]
 
 
@@ -49,10 +50,11 @@ def test_each_write(project, wait_until, record_property, old, fault, kind, numb
         (server,) = project.servers()
         assert (wiring(project), port_of(project, server)["id"]) == (wired, next(iter(wired)))
         assert server["os-extended-volumes:volumes_attached"] == [{"id": volume["id"], "delete_on_termination": False}]
-        assert counts(project) == {"servers": 1, "ports": 1, "floating_ips": 1, "volumes": 1, "records": 1}
+        saved = {} if server["id"] == old["id"] else {"images": 1}
+        assert counts(project) == {"servers": 1, "ports": 1, "floating_ips": 1, "volumes": 1, "records": 1, **saved}
         return server["id"]
 
-    assert run("scaling_group_adopt", **ADOPT) == old["id"]
+    assert run("scaling_group_adopt", **ADOPT, launch_spec={**SPEC, **DATA}) == old["id"]
     assert (marked(project), handovers(project)) == (everything(project), {"adopted"})
     new = run(MEMBER, group="web", members=[old["id"]], state="replaced")
     assert new != old["id"]
@@ -74,7 +76,7 @@ def test_deleting_the_group_after_a_killed_detachment_spares_the_server(project,
 
 
 def test_a_port_that_was_set_aside_goes_back_if_its_server_stays(project, wait_until, old):
-    spec = {**NEXT, "data_volumes": [{"name": "data", "size": 1}]}
+    spec = {**NEXT, **DATA}
     project.module("scaling_group_adopt", **ADOPT)
     kill_at(
         project, wait_until, {"match": "PUT /v2.0/ports/"}, "scaling_group", name="web", launch_spec=spec, rollout={}

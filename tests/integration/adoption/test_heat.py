@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Taking over from the real Heat, whose `abandon` is off. Promises 4 to 7."""
 
+import base64
 import json
 from contextlib import suppress
 
@@ -10,7 +11,6 @@ from tests.harness import wait_until
 from tests.integration.adoption.fleets import everything, marked, nova_actions, wiring
 from tests.integration.faults.test_kills import kill_after
 from tests.integration.scaling.support import (
-    NEXT,
     SHORT_LEASE,
     addresses,
     assert_idle,
@@ -42,6 +42,18 @@ def ref(name):
 
 
 FILES = {
+    "cluster.yaml": hot(
+        {
+            role: resource("OS::Heat::ResourceGroup", count=count, resource_def={"type": "bare.yaml"})
+            for role, count in (("masters", 1), ("workers", 2))
+        }
+    ),
+    "bare.yaml": hot(
+        {
+            "port": resource("OS::Neutron::Port", network="private", security_groups=[]),
+            "server": resource("OS::Nova::Server", **SERVER, networks=[{"port": ref("port")}]),
+        }
+    ),
     "member.yaml": hot(
         {
             "nic": resource("nic.yaml", firewall={"get_param": "firewall"}),
@@ -170,6 +182,7 @@ def test_a_group_that_has_grown_in_nested_templates_outlives_its_stack(project, 
 
 
 def test_heat_lets_go_with_the_last_of_two_groups(project, stack):
+    """Field report 124: the recipe that is shown can be given back, and keeps the userdata."""
     groups = {
         "front": resource("OS::Heat::ResourceGroup", count=2, resource_def=INLINE),
         "back": resource("OS::Heat::AutoScalingGroup", min_size=1, max_size=2, resource=INLINE),
@@ -186,8 +199,13 @@ def test_heat_lets_go_with_the_last_of_two_groups(project, stack):
     stack.delete()
 
     assert (last["scaling_group"]["max_size"], wiring(project), nova_actions(project)) == (2, wired, done)
-    spec = {**NEXT, "userdata": USERDATA}
-    project.module("scaling_group", name="front", launch_spec=spec, rollout={"max_unavailable": 2})
+    roll = {"name": "front", "health_check": {"type": "status"}, "rollout": {"max_unavailable": 2}}
+    [group], before = project.module("scaling_group_info", name="front")["scaling_groups"], ids(project)
+    project.module("scaling_group", **roll, launch_spec=group["launch_spec"])
+    assert ids(project) == before
+    spec = {**group["launch_spec"], "image": "cirros-next", "image_id": None}
+    project.module("scaling_group", **roll, launch_spec=spec)
+    assert base64.b64decode(project.server("front-1")["OS-EXT-SRV-ATTR:user_data"]).decode() == USERDATA
     assert (images(project)["front-1"], images(project)["front-2"], wiring(project)) == (
         "cirros-next",
         "cirros-next",
@@ -232,3 +250,24 @@ def test_a_kill_or_a_lost_reply_at_each_update_of_a_stack(project, stack, wait_u
     assert_idle(project, ADOPT, **task)
     stack.delete()
     assert (wiring(project), nova_actions(project), marked(project)) == (wired, done, everything(project))
+
+
+def test_each_group_in_a_group_is_adopted_by_itself_and_ports_without_security_groups_are_no_drift(project, stack):
+    """Field report 144. Heat answers the first two updates as it does when its parser is used twice at once."""
+    stack.create(hot({"cluster": resource("OS::Heat::ResourceGroup", count=1, resource_def={"type": "cluster.yaml"})}))
+    wired, done = wiring(project), nova_actions(project)
+    assert [it["security_groups"] for it in project.ports()] == [[]] * 3
+    assert "It has: cluster/0/" in refused(project, ADOPT, group="all", stack="web")
+
+    first = project.module(ADOPT, group="masters", stack="web", stack_resource="masters")
+    assert "Adopt cluster/0/workers too" in str(first["warnings"])
+    error = {"error": {"type": "StackValidationFailed", "message": "Bad expression Parse error: unexpected '.'"}}
+    project.faults(http=[{"match": "PATCH .*/stacks/", "status": 400, "body": error, "times": 2}])
+    with project.recording() as log:
+        last = project.module(ADOPT, group="workers", stack="web", stack_resource="cluster/0/workers")
+    stack.delete()
+
+    seen = [[(it["outdated"], it["drift"]) for it in each["scaling_group"]["members"]] for each in (first, last)]
+    assert (seen, len(log.faulted)) == ([[(False, [])], [(False, [])] * 2], 2)
+    assert (wiring(project), nova_actions(project)) == (wired, done)
+    assert [it["security_groups"] for it in project.ports()] == [[]] * 3

@@ -83,7 +83,7 @@ def test_three_servers_come_in_with_no_lost_request_and_keep_their_addresses_thr
     assert_idle(project, "scaling_group", **roll)
 
     project.module("scaling_group", name="web", state="absent")
-    assert counts(project) == {"floating_ips": 3, "volumes": 1, "records": 1}
+    assert counts(project) == {"floating_ips": 3, "volumes": 1, "images": 3, "records": 1}
 
 
 def test_a_member_leaves_with_all_that_it_has_and_can_come_back(project):
@@ -158,7 +158,7 @@ def test_the_playbook_works_out_a_group_that_makes_more_of_the_same(project):
     assert [(it["outdated"], it["drift"]) for it in result["scaling_group"]["members"]] == [(False, [])] * 2
     assert_idle(project, "scaling_group_adopt", group="db", servers="db-a, db-b", max_size=3)
 
-    project.module("scaling_adjustment", group="db", adjustment=5)
+    project.module("scaling_group", name="db", launch_spec=result["scaling_group"]["launch_spec"], desired_capacity=3)
     new = project.server("db-3")
     assert (new["image"], new["flavor"], new["metadata"]["tier"]) == ("", old[0]["flavor"], "db")
     assert set(project.server_groups()[0]["members"]) == set(ids(project).values())
@@ -213,7 +213,7 @@ def test_a_surge_keeps_the_floating_ip_and_is_refused_where_the_fixed_address_is
     project.module("scaling_group", **surge)
 
     assert addresses(project) == {"web-1": address}
-    assert counts(project) == {"servers": 2, "ports": 2, "floating_ips": 1, "records": 1}
+    assert counts(project) == {"servers": 2, "ports": 2, "floating_ips": 1, "images": 1, "records": 1}
     assert_idle(project, "scaling_group", **surge)
 
 
@@ -264,6 +264,7 @@ def test_the_nics_and_the_address_on_the_second_are_kept(project):
     wired = wiring(project)
 
     result = project.module("scaling_group_adopt", group="web", servers=["old"], protected=False)
+    project.module("scaling_group", name="web", launch_spec=result["scaling_group"]["launch_spec"])
     project.module(MEMBER, group="web", members=[old["id"]], state="replaced")
 
     assert [it["net-id"] for it in result["scaling_group"]["launch_spec"]["nics"]] == [back, project.network_id]

@@ -64,3 +64,16 @@ def test_a_teardown_leaves_a_server_whose_snapshot_fails(project):
     project.faults()
     project.module("scaling_group", name="web", state="absent")
     assert (ids(project), list(snapshots(project).values())) == ({}, [(old, "active")])
+
+
+@pytest.mark.soak
+def test_a_boot_volume_outlives_a_rollout_and_a_teardown(project):
+    project.boot("old", volume_size=1)
+    (disk,) = project.volumes()
+    project.module("scaling_group_adopt", group="web", servers=["old"], protected=False)
+
+    project.module("scaling_group", **ROLL)
+    result = project.module("scaling_group", name="web", state="absent")
+
+    assert [it["id"] for it in project.volumes()] == [it["id"] for it in result["retained"]] == [disk["id"]]
+    assert snapshots(project) == {}

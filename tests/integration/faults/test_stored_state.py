@@ -55,10 +55,12 @@ def test_a_record_that_is_newer_corrupt_or_gone_never_costs_a_member(new_project
     )
     assert f"(hidden image {record['id']}) is corrupt" in project.fail("scaling_group", name="web")["msg"]
     project.api.delete("glance", f"/images/{record['id']}")
-    assert "record of group 'web' is gone" in refused(project, "scaling_group", **plain(0))
+    assert "record of group 'web' is gone" in refused(project, "scaling_group", name="web", state="absent")
+    project.module("scaling_group", **plain(0))
     assert without_records(project) == before
 
-    assert project.module("scaling_group", name="web", state="absent")["removed"] == ["web-1"]
+    project.module("scaling_group_member", group="web", members=["web-1"], protected=False)
+    project.module("scaling_group", name="web", state="absent")
     assert counts(project) == {}
 
 

@@ -170,10 +170,12 @@ def test_an_address_that_was_given_away_stays_so_when_it_is_described_anew(proje
 
 
 @pytest.mark.more
-def test_a_teardown_without_the_record_leaves_a_copy(project):
+def test_a_teardown_after_the_loss_of_the_record_leaves_a_copy(project):
     project.module("scaling_group", **plain(1))
     copy = copy_server(project, project.server("web-1"), "web-1", network=False)
     project.client().delete("glance", f"/images/{project.records()[0]['id']}")
+    project.module("scaling_group", **plain(1))
+    project.module("scaling_group_member", group="web", members=["web-1"], protected=False)
 
     for _ in range(2):
         project.module("scaling_group", name="web", state="absent")

@@ -228,7 +228,6 @@ def test_a_zone_or_a_record_of_the_group_that_is_gone(project, wait_until):
     project.run("scaling_group", name="web", dns={"zone": zone.name})
     assert zone.records() == fixed(project)
 
-    project.api.delete("glance", f"/images/{project.records()[0]['id']}")
     project.run("scaling_group", name="web", state="absent")
     assert (zone.records(), counts(project)) == ({}, {})
 

@@ -360,6 +360,8 @@ def test_a_group_whose_record_was_lost_leaves_nothing_in_its_pool_or_in_dns(proj
     project.run("scaling_group", **web(1, load_balancers=[POOL], dns={"zone": zone.name, "ptr": True}))
     theirs = balancer.add_member("127.0.0.9", name="web-1")
     project.api.delete("glance", f"/images/{project.records()[0]['id']}")
+    project.run("scaling_group", **web(1, load_balancers=[POOL]))
+    project.run("scaling_group_member", group="web", members=["web-1"], protected=False)
 
     run_as_forecast(project, "scaling_group", name="web", state="absent")
 

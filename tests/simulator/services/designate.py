@@ -20,6 +20,11 @@ def zone(project, query, body, key):
     return _zone(project)
 
 
+@route("dns", "GET", "/reverse/floatingips")
+def ptrs(project, query, body):
+    return {"floatingips": []}
+
+
 @route("dns", "GET", "/limits")
 def limits(project, query, body):
     return {}

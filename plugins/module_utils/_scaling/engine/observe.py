@@ -21,6 +21,19 @@ from ..policy import retention
 
 def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[str] = ()) -> dict[str, Snapshot]:
     """`newcomers` are the ids of servers that are to be adopted."""
+    seen = _observe(cloud, kinds, records, newcomers)
+    # Some kinds look only where the record tells them to. For a group that has lost it, they look everywhere.
+    lost = {
+        name: (Group(name, "", State.DELETING), notes)
+        for name, (group, notes) in records.items()
+        if group is None and _concerned(name, notes, seen[name].resources)
+    }
+    for name, more in _observe(cloud, kinds, lost, ()).items() if lost else ():
+        seen[name] = Snapshot({**seen[name].resources, **more.resources}, more.notes)
+    return seen
+
+
+def _observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[str]) -> dict[str, Snapshot]:
     stored, records = records, {name: (group, _watched(group, notes)) for name, (group, notes) in records.items()}
     with cloud.executor(6) as pool:
         listings = pool.map(lambda kind: kind.read(cloud, records), kinds.of(Observer))

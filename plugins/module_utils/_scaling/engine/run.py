@@ -180,9 +180,6 @@ class Run:
         group = request.decide(stored, before)
         if group is None:
             return None
-        if stored is None and group.state is State.DELETING:  # its record was lost, and some kinds look only if told
-            self._sight = sight = self._look(group)
-            self._outcome = Outcome(before := before.with_snapshot(sight.snapshot))
         if not self._leased:  # after a wait for the lease they would be old
             sight.answers |= request.answers(self._kinds)
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)

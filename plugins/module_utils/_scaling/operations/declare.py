@@ -31,7 +31,7 @@ from ..options.resolving import Resolver
 from ..policy import releases, retention
 from ..policy.capacity import check_bounds
 from ..policy.holds import WAYS_OUT, Act, Hold, held
-from . import existence, launch_configs
+from . import existence, given_back, launch_configs, recovery
 
 NO_MAXIMUM = -1
 
@@ -51,8 +51,10 @@ class Declaration:
     def decide(self, stored: Group | None, before: World) -> Group:
         if self.one_off_rollout is not None:
             existence.require(stored, before)
-        if stored is None:
-            existence.refuse_orphans(before)
+        if stored is None and (lost := existence.orphans(before)):
+            if not (self._options["launch_spec"] or self._options["launch_config"]):
+                existence.refuse_orphans(before)
+            before = before.with_group(stored := recovery.rebuilt(lost, self.resolver, self._report.warn))
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)
         group = self._with_size(group, new=new)
@@ -107,13 +109,13 @@ class Declaration:
         if spec.digest == group.spec.digest:
             return replace(group, source=replace(source, since=group.source.since), rejection=None)
         source = replace(source, since=int(self._cloud.compute.now()))
-        former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and not new)
+        former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and it.spec.flavor_id)
         return replace(group, spec=spec, source=source, former_recipes=former, refusal=None, rejection=None)
 
     def _wanted_recipe(self, group: Group, *, new: bool) -> tuple[Source, LaunchSpec]:
         options, source = self._options, group.source
         if options["launch_spec"] is not None:
-            spec = self._inline_recipe.result()
+            spec = self._given_recipe(group)
             if is_same_but_for_json(group.spec, spec):
                 spec = group.spec
                 self._report.warn(f"Group '{self._name}' {NOT_JSON}")
@@ -169,7 +171,7 @@ class Declaration:
 
     def look_ahead(self) -> None:
         """Begin to resolve an inline recipe, so that this does not wait for the group to be read."""
-        if self._options["launch_spec"] is not None:
+        if (options := self._options["launch_spec"]) is not None and not given_back.is_given_back(options):
             self._inline_recipe.done()
 
     def answers(self, kinds: Kinds) -> dict[Question[Any], Any]:
@@ -178,10 +180,14 @@ class Declaration:
 
     @cached_property
     def _inline_recipe(self) -> Future[LaunchSpec]:
-        return self._cloud.executor(1).submit(self._resolve_inline_recipe)
+        return self._cloud.executor(1).submit(self._resolved, self._options["launch_spec"])
 
-    def _resolve_inline_recipe(self) -> LaunchSpec:
-        options = self._options["launch_spec"]
+    def _given_recipe(self, group: Group) -> LaunchSpec:
+        if given_back.is_given_back(options := self._options["launch_spec"]):
+            return self._resolved(given_back.as_written(self._cloud, options, group))
+        return self._inline_recipe.result()
+
+    def _resolved(self, options: Mapping[str, Any]) -> LaunchSpec:
         for warning in without_effect(options):
             self._report.warn(warning)
         return self.resolver.recipe(parse_recipe(options), options)
@@ -222,7 +228,7 @@ def _names_version_or_rollout(options: Mapping[str, Any]) -> bool:
 
 
 def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group | None:
-    world = before if stored else existence.orphans(before)
+    world = before if stored else existence.to_delete(before)
     if world is None:
         return None
     if stored is None:

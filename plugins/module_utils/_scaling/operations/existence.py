@@ -5,30 +5,49 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 
 from ..._core.errors import Code, InvalidInput, Refused
 from ..model.group import Group, State
+from ..model.snapshot import Server
 from ..model.world import World
+from ..results.summary import listing
 
 
 def orphans(before: World) -> World | None:
     """For a group that has no record: what its marks alone would make of it."""
     marks = (it.mark for it in before.snapshot.resources.values() if it.mark and it.mark.group == before.group.name)
     worlds = (before.with_group(replace(before.group, uid=uid)) for uid in sorted({mark.uid for mark in marks}))
-    return next((world for world in worlds if any(not it.going for it in world.owned.values())), None)
+    living = (world for world in worlds if any(not it.going for it in world.owned.values()))
+    return max(living, key=lambda it: len(it.own(Server)), default=None)
+
+
+def about_orphans(world: World) -> str:
+    names: dict[str, list[str]] = {}
+    for resource in sorted(world.owned.values(), key=lambda it: (not isinstance(it, Server), it.noun, it.called)):
+        names.setdefault(resource.noun, []).append(resource.called)
+    found = "; ".join(f"{noun} {listing(called)}" for noun, called in names.items())
+    return (
+        f"The record of group '{world.group.name}' is gone, but resources with its mark remain: {found}. Someone may "
+        "have deleted its hidden image. Run scaling_group with the group's `launch_spec` or `launch_config`: that "
+        "rebuilds the record and keeps every member, protected."
+    )
 
 
 def refuse_orphans(before: World) -> None:
     if world := orphans(before):
-        found = ", ".join(f"{count} {noun}" for noun, count in Counter(it.noun for it in world.owned.values()).items())
+        raise Refused(f"{about_orphans(world)} Nothing was changed.", code=Code.BAD_RECORD)
+
+
+def to_delete(before: World) -> World | None:
+    """For a group that has no record. Only that could tell which members are protected, so all count as such."""
+    world = orphans(before)
+    if world and any(not it.going for it in world.own(Server)):
         raise Refused(
-            f"The record of group '{world.group.name}' is gone, but resources with its mark remain ({found}). Someone "
-            "may have deleted its hidden image. Nothing was changed and the servers keep running. To start afresh, "
-            "remove them with scaling_group and `state: absent`.",
+            f"{about_orphans(world)} The group can be deleted once that protection is lifted. Nothing was changed.",
             code=Code.BAD_RECORD,
         )
+    return world
 
 
 def require(stored: Group | None, before: World) -> Group:

@@ -8,7 +8,8 @@ from __future__ import annotations
 from dataclasses import asdict
 
 from ..._cloud.connection import Cloud
-from ..._core.errors import Refused
+from ..._cloud.records import Record
+from ..._core.errors import CloudError, Refused
 from ..._core.report import Report
 from .. import store
 from ..engine.observe import observe, opened
@@ -22,16 +23,21 @@ from ..model.world import World
 from ..policy import retention
 from ..policy.health import judge
 from ..resources.registry import KINDS
+from ..resources.server import reading
 from ..results import summary, views
 from . import existence
 from .adjust import cooldown_remaining
+
+_TAGS_IN_A_URL = 50
 
 
 def describe(
     outside: Outside, name: str | None, report: Report, *, health: bool = False, deleted: bool = False
 ) -> list[views.View]:
     cloud = outside.cloud
-    records = _one(cloud, name) if name else _readable(cloud, report)
+    stored = [] if name else store.all_records(cloud)
+    lost = [] if name else _other_groups(cloud, [it.name for it in stored])
+    records = _one(cloud, name) if name else _readable(stored, report)
     described = []
     for key, snapshot in (observe(cloud, KINDS, records) if records else {}).items():
         group = records[key][0]
@@ -40,7 +46,24 @@ def describe(
             existence.refuse_orphans(world)
         elif deleted or group.state is not State.DELETED:
             described.append(_view(outside, world, health=health))
+    report.values["orphans"] = [it for key in lost for it in _orphans(cloud, key, report)]
     return described
+
+
+def _orphans(cloud: Cloud, name: str, report: Report) -> list[views.View]:
+    """They are looked for in every service, and one that fails must not hide the other groups."""
+    try:
+        world = existence.orphans(opened(name, None, observe(cloud, KINDS, {name: (None, Notes())})[name], KINDS))
+    except (CloudError, Refused) as error:
+        report.warn(f"Group '{name}' has servers, but its record is gone. What else it has cannot be listed: {error}")
+        return []
+    if world is None:
+        return []
+    report.warn(existence.about_orphans(world))
+    return [
+        {"group": name, "type": it.noun.lower().replace(" ", "_"), "id": it.id, "name": it.name}
+        for it in world.owned.values()
+    ]
 
 
 def _one(cloud: Cloud, name: str) -> Records:
@@ -49,15 +72,22 @@ def _one(cloud: Cloud, name: str) -> Records:
     return {name: (found.group, found.notes)}
 
 
-def _readable(cloud: Cloud, report: Report) -> Records:
+def _readable(stored: list[Record], report: Report) -> Records:
     """One bad record must not hide the other groups."""
     records: dict[str, tuple[Group | None, Notes]] = {}
-    for record in store.all_records(cloud):
+    for record in stored:
         try:
             records[record.name] = store.unpack_group(record, KINDS)
         except Refused as error:
             report.warn(str(error))
     return records
+
+
+def _other_groups(cloud: Cloud, known: list[str]) -> list[str]:
+    """Those that have servers and no record."""
+    filters = {"not-tags-any": ",".join(map(reading.group_tag, known[:_TAGS_IN_A_URL]))} if known else {}
+    servers = reading.listed(cloud, tags=reading.MEMBER_TAG, **filters)
+    return sorted({it.mark.group for it in servers if it.mark and not it.going} - {*known})
 
 
 def _view(outside: Outside, world: World, *, health: bool) -> views.View:

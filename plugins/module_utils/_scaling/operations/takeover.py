@@ -62,7 +62,8 @@ class Takeover:
         root = self._root
         if root is None:
             return
-        servers = {it.name: carrying.servers_in(it.nested, self._server_ids) for it in root.groups() if it.nested}
+        groups = carrying.server_groups(root, self._server_ids)
+        servers = {path: carrying.members_of(it, self._server_ids) for path, it in groups.items()}
         taken = {*self.adoption.server_ids, *self.adoption.holders}
         if waiting := [name for name, parts in servers.items() if any(it.id not in taken for it in parts)]:
             self._report.warn(
@@ -82,8 +83,10 @@ class Takeover:
         self._root = root = release.settled(cloud, stack_id, self._options["timeout"])
         self._server_ids = {it["id"] for it in cloud.compute.list("/servers", "servers")}
         self._group = group = carrying.choose(root, resource, self._server_ids)
-        if group or not (stages.has_begun(root) or carrying.has_group_of_servers(root)):
-            self._servers = carrying.servers_in((group and group.nested) or root, self._server_ids)
+        if group:
+            self._servers = carrying.members_of(group, self._server_ids)
+        elif not (stages.has_begun(root) or carrying.has_group_of_servers(root)):
+            self._servers = carrying.servers_in(root, self._server_ids)
         release.check(cloud, root)
 
     def _founded(self, stored: Group | None, before: World, notes: list[str]) -> Group:

@@ -44,6 +44,7 @@ def recipe(spec: LaunchSpec) -> View:
         "availability_zone": spec.availability_zone,
         "boot_from_volume": boot is not None,
         "volume_size": boot.size if boot else None,
+        "volume_type": boot.volume_type if boot else None,
         "terminate_volume": not (boot and boot.retain),
         "data_volumes": [asdict(disk) for disk in spec.data_volumes],
     }

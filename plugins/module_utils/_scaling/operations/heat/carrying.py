@@ -48,20 +48,32 @@ def servers_in(stack: Stack, server_ids: Collection[str]) -> list[Part]:
 
 def has_group_of_servers(root: Stack) -> bool:
     """One that is empty counts, or a server beside it would be taken for its member. One of volumes does not."""
-    contents = (it.nested.all_kept() for it in root.groups() if it.nested)
+    contents = (it.nested.all_kept() for it in root.groups().values() if it.nested)
     return any(not parts or any(it.type not in _COME_ALONG for it in parts) for parts in contents)
+
+
+def members_of(group: Part, server_ids: Collection[str]) -> list[Part]:
+    """A server is a member of the innermost group that it is in. A group that has only groups stands for them all."""
+    if group.nested is None:
+        return []
+    return [it for it in group.nested.ungrouped() if it.id in server_ids] or servers_in(group.nested, server_ids)
+
+
+def server_groups(root: Stack, server_ids: Collection[str]) -> dict[str, Part]:
+    """By path: the groups that have servers of their own."""
+    groups = root.groups().items()
+    return {path: it for path, it in groups if it.nested and any(p.id in server_ids for p in it.nested.ungrouped())}
 
 
 def choose(root: Stack, wanted: str | None, server_ids: Collection[str]) -> Part | None:
     """The group whose servers are adopted. None for all servers of a stack that has no group, or none any longer."""
-    groups = [it for it in root.groups() if it.nested and servers_in(it.nested, server_ids)]
-    named = [it for it in root.groups() if it.name == wanted]
-    if len(named) == 1 or (not wanted and len(groups) == 1):
-        return (named or groups)[0]
+    every, groups = root.groups(), server_groups(root, server_ids)
+    named = [every[wanted]] if wanted in every else [it for path, it in every.items() if path.endswith(f"/{wanted}")]
+    if len(found := named if wanted else list(groups.values())) == 1:
+        return found[0]
     if (wanted or groups) and not stages.has_begun(root):
         raise InvalidInput(
-            f"Name one group of the stack {root.name} in `stack_resource`. "
-            f"It has: {', '.join(it.name for it in groups) or 'none'}."
+            f"Name one group of the stack {root.name} in `stack_resource`. It has: {', '.join(groups) or 'none'}."
         )
     return None
 
@@ -122,7 +134,9 @@ def left_behind(root: Stack, part: Part | None, server_ids: Collection[str]) -> 
         yield f"The members' {count} {name} stay, but the group neither tends nor makes them. {instead}".strip()
     for it in (it for stack in root.tree() for it in stack.scaling_parts if "LaunchConfiguration" not in it.type):
         yield f"{it.name} ({it.type}) is deleted. Scale with scaling_adjustment or `autoscale`."
-    grouped = {it for group in root.groups() if group.nested for it in group.nested.all_kept()}
+    # A group that only holds groups is no more than a template around them.
+    own = [*server_groups(root, server_ids).values(), *filter(None, [part])]
+    grouped = {it for group in own if group.nested for it in group.nested.all_kept()}
     beside_a_group = part is not None or has_group_of_servers(root)
     for it in (it for it in root.all_kept() if it not in grouped):
         if beside_a_group or (it.id not in server_ids and it.type not in _COME_ALONG):

@@ -81,8 +81,17 @@ class Stack:
     def all_kept(self) -> list[Part]:
         return [part for stack in self.tree() for part in stack.kept]
 
-    def groups(self) -> Iterator[Part]:
-        """The outermost ones."""
+    def groups(self) -> dict[str, Part]:
+        """At any depth, by the names that lead to each, such as `cluster/0/workers`. An outer one comes first."""
+        found = {}
         for part in self.parts:
             if part.nested:
-                yield from (part,) if part.type in GROUP_TYPES else part.nested.groups()
+                found |= {part.name: part} if part.type in GROUP_TYPES else {}
+                found |= {f"{part.name}/{path}": it for path, it in part.nested.groups().items()}
+        return found
+
+    def ungrouped(self) -> Iterator[Part]:
+        """What is kept, and in none of the groups that are nested in this stack."""
+        yield from self.kept
+        for part in self.parts:
+            yield from part.nested.ungrouped() if part.nested and part.type not in GROUP_TYPES else ()

@@ -56,16 +56,21 @@ def release(cloud: Cloud, root: Stack, report: Report, *, timeout: float) -> Non
     root = settled(cloud, root.id, timeout)
     while due := stages.due(root):
         _refuse_additions(root, known)
-        for stack, stage in due:
-            if sent[stack.id, stage] >= _TRIES or (sent[stack.id, stage] and stack.description == stage):
-                raise _failure(root, stack, stack.reason or "Its update did not take effect")
-        for stack, stage in due:
+        # Heat's parser of `yaql` fails when it is used for two stacks at once, and no code tells that from a lasting
+        # error. So whatever has failed is tried again, alone.
+        again = [(stack, stage) for stack, stage in due if sent[stack.id, stage]]
+        for stack, stage in again[:1] or due:
+            if sent[stack.id, stage] >= _TRIES:
+                failed = stack.status.endswith("FAILED") and stack.reason
+                raise _failure(root, stack, failed or "Its update did not take effect")
             sent[stack.id, stage] += 1
             try:
                 with suppress(OutcomeUnknown):  # the next look tells
                     _send(cloud, stack, stage)
             except CloudError as error:
-                raise _failure(root, stack, str(error), error) from None
+                if error.status != 400 or sent[stack.id, stage] >= _TRIES:
+                    raise _failure(root, stack, str(error), error) from None
+                continue
             if stage is Stage.EMPTY and _step(stack) not in report.steps:
                 report.steps.append(_step(stack))
         root = settled(cloud, root.id, timeout)

@@ -10,6 +10,8 @@ from ...model.context import Asking, Context, Site
 from ...model.plan import Notice, Problem
 from ...model.world import World, per_world
 from ...policy.holds import is_out
+from ..server.reading import group_tag
+from .adoption import is_handed_over
 from .model import DNS, Dns, Named, Ptr, Recordset
 from .reading import Ptrs, Zone, ZoneContents
 
@@ -17,7 +19,7 @@ _TAKE_THE_NAME = ("A", "AAAA", "CNAME", "NS")
 _MADE_BY_DESIGNATE = ("SOA", "NS")
 
 
-def name_obstacle(context: Context, site: Site, settings: Dns) -> Asking[Problem | Notice | None]:
+def name_obstacle(context: Context, site: Site, settings: Dns, address: str | None) -> Asking[Problem | Notice | None]:
     name, group = settings.name_of(site.member.name), context.group.name
     zone = yield from context.ask(ZoneContents(settings.zone_id))
     if zone is None:
@@ -26,10 +28,15 @@ def name_obstacle(context: Context, site: Site, settings: Dns) -> Asking[Problem
             "again with a zone that exists, or with `enabled: false`."
         )
     for other in zone.recordsets.get(name, ()):
+        right = other.values == (address,) and not other.mark
         if other.type in _TAKE_THE_NAME and _is_anothers(context.world, other):
+            if right and is_handed_over(other, group):
+                continue
+            hand_over = f"openstack recordset set --description {group_tag(group)} {settings.zone_id} {other.id}"
+            way_out = f"Hand it to the group with `{hand_over}`" if right else "Delete that record"
             return Problem(
                 f"{site.member.name} cannot have the name '{name}': the zone has a record of that name "
-                f"({other.type} {', '.join(other.values)}) that {_whose(other, group)}. Delete that record, or use "
+                f"({other.type} {', '.join(other.values)}) that {_whose(other, group)}. {way_out}, or use "
                 "another zone or group name.",
                 refuses=_refuses(context, site, Recordset),
             )
@@ -47,10 +54,11 @@ def name_obstacle(context: Context, site: Site, settings: Dns) -> Asking[Problem
 
 def ptr_obstacle(context: Context, site: Site, address: str) -> Asking[Problem | None]:
     other = (yield from context.ask(Ptrs())).get(address)
-    if other and _is_anothers(context.world, other):
+    if other and _is_anothers(context.world, other) and not is_handed_over(other, context.group.name):
         return Problem(
             f"{site.member.name} cannot have a PTR record: its address {address} has one ('{other.name}') that "
-            f"{_whose(other, context.group.name)}. Unset that, or give `dns` without `ptr`.",
+            f"{_whose(other, context.group.name)}. Unset that, hand it to the group by giving it the description "
+            f"`{group_tag(context.group.name)}`, or give `dns` without `ptr`.",
             refuses=_refuses(context, site, Ptr),
         )
     return None
@@ -84,7 +92,8 @@ def _overruns(world: World, zone: Zone) -> list[str]:
     """The quotas that the zone exceeds once every member has its record."""
     members = sum(not is_out(world, it) for it in world.staying)
     needed = {"zone_recordsets": members, "zone_records": members}
-    for other in (it for named in zone.recordsets.values() for it in named if _is_anothers(world, it)):
+    others = (it for named in zone.recordsets.values() for it in named if _is_anothers(world, it))
+    for other in (it for it in others if not is_handed_over(it, world.group.name)):
         needed["zone_recordsets"] += 1
         needed["zone_records"] += 0 if other.type in _MADE_BY_DESIGNATE else len(other.values)
     return [f"{name} (limit {it}, {needed[name]} needed)" for name, it in zone.limits.items() if needed[name] > it]

@@ -28,7 +28,7 @@ from ...policy.holds import is_out
 from ..floating_ip.model import address_of, front_port, has_address
 from ..port.model import ports_in_service
 from ..port.wanted import next_ports
-from . import caches, checks, options, reading, writes
+from . import adoption, caches, checks, options, reading, writes
 from .model import DNS, FORWARD, REVERSE, Dns, Named, Ptr, Recordset, type_of
 
 
@@ -132,14 +132,15 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
             ):  # `tend` has seen to the rest
                 yield from _mend(context, site, record, address or "")
         else:
-            if obstacle := (yield from checks.name_obstacle(context, site, settings)):
+            if obstacle := (yield from checks.name_obstacle(context, site, settings, address)):
                 yield obstacle
                 return
             yield from _delete(site, [record] if record else [])
             mark, name = world.mark(FORWARD, member.number), settings.spelling_of(member.name)
             record = Recordset(f"new {mark}", mark, name, ttl=settings.ttl, zone_id=settings.zone_id)
             record = replace(record, type=type_of(address or ""), values=(address or "",))
-            yield writes.CreateRecordset(site.label(site.reason or "it has no name in DNS"), record)
+            handed = yield from adoption.takeover(context, site, settings, address)
+            yield handed or writes.CreateRecordset(site.label(site.reason or "it has no name in DNS"), record)
         if settings.ptr:
             yield from _publish_ptr(context, site, settings)
         if site.trial and member.server and member.all(Recordset) and not has_address(context.group, member):

@@ -104,6 +104,7 @@ class PortAdoption(Dispensable, Describer, Adopter, Remover, Builder, Keeper, Tr
         nics = tuple(_nic(newcomer, port, spec, index) for index, port in enumerate(ports))
         own = security.own_ids(world) | security.for_rules(world)
         groups = [port.security_group_ids - own for port in ports if port.port_security]
+        groups = list(filter(None, groups)) or groups
         wanted = security.for_new_server(world, spec) - own
         if other := [it for it in groups if it != wanted]:
             usual = other[0] == {security.default_id(world)} and spec.security_group_ids is not None
@@ -128,6 +129,11 @@ class PortAdoption(Dispensable, Describer, Adopter, Remover, Builder, Keeper, Tr
             )
         if any(len({it.security_group_ids for it in ports if it.port_security}) > 1 for ports in fleet):
             newcomers[0].warn("A server's ports have different security groups, but a recipe gives all the same.")
+        if group.spec.security_group_ids == ():
+            newcomers[0].warn(
+                "The servers' ports have no security group. New members get the project's `default`, unless the group "
+                "has `security_group_rules`."
+            )
         return replace(group, spec=replace(group.spec, nics=tuple(nics)))
 
     def slot_for(self, newcomer: Newcomer) -> int | None:
@@ -217,6 +223,14 @@ def in_order(newcomer: Newcomer, spec: LaunchSpec) -> list[Port]:
             ordered.append(port)
             left.remove(port)
     return ordered + left
+
+
+def came_without_groups(world: World, member: Member, port: Port, spec: LaunchSpec) -> bool:
+    """Whether an adopted server's port has no security group, as it was made. No recipe can ask for that."""
+    if port.device_id != adopted_server(world.group, member.number) or not port.port_security:
+        return False
+    others = any(it.security_group_ids - security.own_ids(world) for it in member.serving.all(Port))
+    return port.security_group_ids == security.for_rules(world) and (spec.security_group_ids == () or others)
 
 
 def with_former_addresses(context: Context, site: Site, port: Port) -> Asking[Port]:

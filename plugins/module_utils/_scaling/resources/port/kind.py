@@ -26,7 +26,7 @@ from ...options.resolving import Resolver
 from ..questions import Network, is_routed
 from ..security_group import model as security
 from . import checks, fixed_ips, updating, wanted, writes
-from .adoption import with_former_addresses
+from .adoption import came_without_groups, with_former_addresses
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 _NETWORKS = "networks"
@@ -206,7 +206,10 @@ class Ports(
             yield "address_pairs"
         groups = security.for_new_server(world, recipe.spec)
         secured = ((nic.port_security, groups if nic.port_security else frozenset()) for nic in recipe.spec.nics)
-        if any(it and (it.port_security, it.security_group_ids) != w for it, w in zip(ports, secured, strict=True)):
+        differing = (
+            it for it, w in zip(ports, secured, strict=True) if it and (it.port_security, it.security_group_ids) != w
+        )
+        if not all(came_without_groups(world, member, it, recipe.spec) for it in differing):
             yield "security_groups"
 
     def group_view(self, world: World) -> View:
