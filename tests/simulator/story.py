@@ -92,7 +92,7 @@ class User:
             "health_check": self.health_check,
             "floating_ip": setup.floating_ip and {"network": "public"},
             "load_balancers": setup.pool and self._pools("web"),
-            "dns": setup.dns and {"zone": self.stage.zone},
+            "dns": setup.dns and {"zone": self.stage.zone, "ttl": 1 if setup.brisk else 60},
             "availability_zones": setup.fallback and list(ZONES),
             "fallback": setup.fallback and {"zones": True, "flavors": ["m1.large"]},
             "rolling_update": setup.rolling and self.possible(setup.rolling),

@@ -260,7 +260,9 @@ def test_a_group_s_life_with_soft_delete(project):
 
     project.client().delete("nova", f"/servers/{ids(project)['web-1']}")
     wait_until(lambda: soft_deleted(project), what="the soft delete")
-    project.run("scaling_group", name="web")
+    assert_says(str(project.run("scaling_group", name="web")["warnings"]), "openstack server restore")
+    assert len(soft_deleted(project)) == 1
+    project.run("scaling_group_member", group="web", members=["web-1"])
     assert_serving(project, own)
     assert [it["attachments"][0]["server_id"] for it in project.volumes() if it["attachments"]] == [
         ids(project)["web-1"]
@@ -280,7 +282,9 @@ def test_a_member_that_is_deleted_by_hand_keeps_its_volumes_and_its_protection(p
     project.client().delete("nova", f"/servers/{server}")
     wait_until(lambda: soft_deleted(project), what="the soft delete")
 
-    assert_says(project.fail("scaling_group_heal", group="web")["msg"], "protected", f"restore {server}")
+    assert_says(str(project.run("scaling_group_heal", group="web")["warnings"]), f"restore {server}")
+    named = project.fail("scaling_group_member", group="web", members=["web-1"])
+    assert_says(named["msg"], "protected", f"restore {server}")
     assert [it["id"] for it in soft_deleted(project)] == [server]
 
     lifted = project.run("scaling_group_member", group="web", members=["web-1"], protected=False)

@@ -106,7 +106,7 @@ def test_publishing_and_repairing_ride_out_a_fault(project, wait_until, record_p
             project.module("scaling_group", **group)
         project.api.delete("nova", f"/servers/{before['id']}/os-interface/{port['id']}")
         wait_until(lambda: not project.ports()[0]["device_id"])
-        project.module("scaling_group", **group)
+        project.module("scaling_group_member", group="web", members=["web-1"])
 
     record_property("faults", len(log.faulted))
     assert len(log.faulted) == len(rules)

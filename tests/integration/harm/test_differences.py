@@ -64,8 +64,9 @@ def test_a_member_that_was_changed_by_hand_shows_its_drift(new_project):
 def test_settings_that_have_no_effect_are_warned_of(project):
     """Field reports 40, 41 and 42."""
     spec = {**SPEC, "security_groups": []}
-    result = project.module("scaling_group", **web(1, launch_spec=spec, floating_ip={"addresses": []}))
-    assert_warns(result, "addresses", "empty")
+    empty = web(1, floating_ip={"addresses": []})
+    assert_refused(project, "scaling_group", "addresses", "empty", code="invalid_input", **empty)
+    result = project.module("scaling_group", **web(1, launch_spec=spec))
     assert_warns(result, "security_groups", "default")
     servers, own, mine = ids(project), addresses(project), allocate_address(project)
 

@@ -48,21 +48,15 @@ def test_what_was_retained_goes_only_by_a_purge(project):
 
 
 def test_a_volume_that_was_attached_by_hand_outlives_the_member(new_project):
-    """Field report 35, for healing, replacing and scaling in."""
+    """Field reports 35 and 133, for healing, replacing and deleting."""
     project = new_project(router=False)
     project.module("scaling_group", **plain(1))
     sick, volume = ids(project), add_volume(project, "mine")
     attach(project, sick["web-1"], volume, delete_on_termination=True)
     project.act(sick["web-1"], "os-resetState", SICK)
 
-    result = assert_idle(project, "scaling_group_heal", group="web")
-    assert_warns(result, "web-1", "with_volumes")
-
-    project.module("scaling_group_heal", group="web", with_volumes=True)
-    assert ids(project) != sick
-    attach(project, ids(project)["web-1"], volume_in(project, volume, "available")["id"], delete_on_termination=True)
-    project.module("scaling_group_member", **replacing(project, "web-1"))
-    attach(project, ids(project)["web-1"], volume_in(project, volume, "available")["id"], delete_on_termination=True)
+    assert_warns(assert_idle(project, "scaling_group_heal", group="web", with_volumes=True), "web-1", "mine")
+    assert_refused(project, "scaling_group_member", "mine", **replacing(project, "web-1"))
     project.module("scaling_group", name="web", state="absent", purge=True)
 
     assert volume_in(project, volume, "available")

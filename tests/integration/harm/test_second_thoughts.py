@@ -47,7 +47,7 @@ def test_a_boot_volume_is_saved_by_a_later_terminate_volume(new_project):
     project.module("scaling_group", **plain(1, launch_spec=root, rolling_update=IN_PLACE))
     [volume] = project.volumes()
 
-    result = project.module("scaling_group", name="web", launch_spec={**root, "terminate_volume": False})
+    result = project.module("scaling_group", name="web", launch_spec={**root, **NEXT, "terminate_volume": False})
 
     assert [it["id"] for it in result["retained"]] == [volume["id"]]
     assert {it["id"] == volume["id"]: it["status"] for it in project.volumes()} == {True: "available", False: "in-use"}

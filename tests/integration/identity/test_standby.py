@@ -86,7 +86,10 @@ def test_nothing_touches_a_member_on_standby(project):
 @pytest.mark.traffic
 def test_members_leave_their_pool_and_dns_first_and_return_once_healthy(project):
     balancer, zone = project.balancer("web"), project.zone()
-    traffic = {"load_balancers": [{"pool": "web", "port": 8080, "drain_seconds": 1}], "dns": {"zone": zone.name}}
+    traffic = {
+        "load_balancers": [{"pool": "web", "port": 8080, "drain_seconds": 1}],
+        "dns": {"zone": zone.name, "ttl": 1},
+    }
     project.run("scaling_group", **web(2, health_check=HTTP, **traffic))
     own = addresses(project)
 
@@ -166,7 +169,8 @@ def test_what_is_asked_of_a_stopped_group_waits_for_its_start(project, wait_unti
         project, "scaling_group_member", "stopped", group="web", members=[servers["web-1"]], state="replaced"
     )
     project.act(servers["web-1"], "os-start")
-    project.run("scaling_group_heal", group="web")
+    assert_warns(assert_idle(project, "scaling_group_heal", group="web"), "web-1 was started by hand")
+    project.run("scaling_group", **STOP)
     assert set(statuses(project).values()) == {"SHUTOFF"}
 
     assert_warns(run_as_forecast(project, "scaling_group", **START), "web-3 stays stopped")

@@ -35,6 +35,8 @@ def test_a_rerun_repairs_servers_addresses_ports_and_marks(project, wait_until):
 
     result = run_as_forecast(project, "scaling_group", name="web")
 
+    assert addresses(project).keys() == {"web-1", "web-3"}, "what was detached by hand stays so until it is named"
+    run_as_forecast(project, "scaling_group_member", group="web", members=["web-2", "web-4"])
     after, now = addresses(project), ids(project)
     assert [name for name in servers if now[name] != servers[name]] == result["replaced"] == ["web-1"]
     assert [after[name] for name in ("web-1", "web-2", "web-4")] == [

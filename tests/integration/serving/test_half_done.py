@@ -202,7 +202,7 @@ def test_the_mark_of_a_move_that_is_over_holds_nothing_back(project, cause, then
 def test_a_name_leaves_a_trial_server_before_that_is_deleted(project):
     """Field report 98."""
     zone = project.zone()
-    project.module("scaling_group", **plain(1, health_check=HTTP, dns={"zone": zone.name}))
+    project.module("scaling_group", **plain(1, health_check=HTTP, dns={"zone": zone.name, "ttl": 1}))
     old, named = ids(project), fixed(project)
     kill_after(project, {"service": "designate", "match": "^PUT "}, "scaling_group", **SURGE)
     assert zone.records() != named

@@ -57,7 +57,7 @@ def test_an_entry_that_was_handed_over_is_drained_before_its_server_goes(project
 def test_a_zone_that_is_gone_holds_nothing_back(project, wait_until, task):
     """Field report 110."""
     balancer, zone = project.balancer(), project.zone()
-    project.module("scaling_group", **behind(2, health_check=HTTP, dns={"zone": zone.name}))
+    project.module("scaling_group", **behind(2, health_check=HTTP, dns={"zone": zone.name, "ttl": 1}))
     old = ids(project)
     if task == "start":
         project.module("scaling_group", **STOP)

@@ -12,7 +12,7 @@ from tests.integration.traffic.pools import POOL, assert_serves, pool_writes
 @pytest.mark.exclusive
 def test_a_run_with_no_change_makes_at_most_22_requests_at_any_size(project):
     project.balancer(monitor=True)
-    traffic, made = {"load_balancers": [POOL], "dns": {"zone": project.zone().name, "ptr": True}}, []
+    traffic, made = {"load_balancers": [POOL], "dns": {"zone": project.zone().name, "ttl": 1, "ptr": True}}, []
     for size in (1, 3):
         project.run("scaling_group", **web(size, **traffic))
         with project.recording() as log:

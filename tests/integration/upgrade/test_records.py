@@ -125,7 +125,7 @@ def test_what_only_format_2_could_hold_opens_whole(project, released):
     balancer, zone = project.balancer(monitor=True), project.zone()
     nic = {"net-name": "private", "allowed_address_pairs": [{"ip_address": "127.9.0.1"}]}
     spec = with_data({"image": "cirros", "flavor": "m1.tiny", "nics": [nic], "userdata": "%name%", "substitute": True})
-    service = web(3, launch_spec=spec, load_balancers=[POOL], dns={"zone": zone.name}, health_check=BY_POOL)
+    service = web(3, launch_spec=spec, load_balancers=[POOL], dns={"zone": zone.name, "ttl": 1}, health_check=BY_POOL)
     tasks = [
         ("scaling_group", {"name": "web", "launch_spec": {**spec, "image": "cirros-next"}, "rollout": {"canary": 1}}),
         ("scaling_group_member", {"group": "web", "members": ["web-3"], "standby": True}),

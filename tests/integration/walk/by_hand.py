@@ -140,6 +140,7 @@ def delete_the_image(world, member, rng):
     world.deleted.add(image)
 
 
+CUTTING_OFF = (detach_the_address, detach_the_port)
 BY_HAND = [
     copy_the_server,
     copy_the_marks_of_its_port_and_address,

@@ -117,6 +117,7 @@ def nothing_goes_on_a_hope(run):
             assert successor["status"] in allowed, f"promise 9: {name} is {successor['status']}"
         elif not run.scaled_in(name):
             assert name in run.task.replaces, f"promise 4: nobody asked for {name} to be replaced"
+            assert not _has_a_volume_by_hand(run, server), f"the successor of {name} lacks a volume"
             assert run.world.can_be_made(run.wish), f"promise 9: {name} went although its recipe cannot be made"
             if server["status"] != "ACTIVE" or (successor and successor["status"] == "ACTIVE"):
                 continue
@@ -124,11 +125,16 @@ def nothing_goes_on_a_hope(run):
             assert "cannot be put back" in str(run.forecast.get("warnings")), "promise 7: no word of the risk"
 
 
+def _has_a_volume_by_hand(run, server):
+    return any(it["name"] == "mine" and server["id"] in holders(it) for it in run.before["volumes"].values())
+
+
 def _status_by_power(run, name, server):
     if name in run.wish.standby:
         return server["status"]
     if run.wish.stopped:
-        return "SHUTOFF" if server["status"] == "ACTIVE" else server["status"]
+        asked = "power" in run.task.options or name in run.task.options.get("members", ())
+        return "SHUTOFF" if server["status"] == "ACTIVE" and asked else server["status"]
     return "ACTIVE" if server["id"] in run.world.asleep and server["status"] == "SHUTOFF" else server["status"]
 
 
@@ -221,7 +227,8 @@ def the_failure_has_a_cause(run):
     checks_health = "rollout" in run.task.options or run.task.options.get("power") == "running"
     if checks_health and any(it["status"] == "ERROR" for it in run.was("servers").values()):
         codes |= {"unhealthy"}
-    if any(it["status"] == "SHUTOFF" for name, it in run.was("servers").items() if name in run.task.replaces):
+    chosen = (it for name, it in run.was("servers").items() if name in run.task.replaces)
+    if any(it["status"] == "SHUTOFF" or _has_a_volume_by_hand(run, it) for it in chosen):
         codes |= {"blocked"}
     assert run.result["code"] in codes, "promise 8: the walk knows no cause for this failure"
 
@@ -239,7 +246,7 @@ def the_work_is_done(run):
             guest = run.world.project.guest(addresses[name]["floating_ip_address"])
             assert guest and guest["id"] == server["id"], f"promise 1: {name} does not answer on its address"
         passed_over = "rollout" in run.task.options and server["status"] == "SHUTOFF"
-        if name in run.task.replaces and not passed_over:
+        if name in run.task.replaces and not (passed_over or _has_a_volume_by_hand(run, server)):
             assert server["id"] not in run.before["servers"], f"{name} was not replaced"
             assert (server["status"], server["image"]["id"]) == ("ACTIVE", wish.image), name
     assert run.now("ports").keys() - wish.standby == servers.keys() - wish.standby, "promise 5: a port is left over"

@@ -10,8 +10,8 @@ from tests.integration.faults.sampling import SEED, SOAK
 from tests.integration.harm.scenes import add_image, add_key, update
 from tests.integration.identity.scenes import free_addresses
 from tests.integration.walk import handovers, operations
-from tests.integration.walk.by_hand import BY_HAND, running_members
-from tests.integration.walk.model import BAD, KEY, KINDS, Wish, World, mark
+from tests.integration.walk.by_hand import BY_HAND, CUTTING_OFF, running_members
+from tests.integration.walk.model import BAD, KEY, KINDS, Task, Wish, World, mark
 from tests.integration.walk.oracle import run_and_judge
 
 OPERATIONS = [*operations.OPERATIONS, handovers.adopt, handovers.detach]
@@ -117,6 +117,9 @@ class Walk:
             self.diary.append(f"by hand, {name}: {deed.__name__}")
             if deed(self.world, members[name], self.rng) is not False:
                 self.world.look()
+                if deed in CUTTING_OFF:  # it stays so until a task names the member
+                    naming = {"group": group, "members": [name]}
+                    self._run("name it", Task("scaling_group_member", naming, self.world.wishes[group]))
                 return
             self.diary.pop()
 
