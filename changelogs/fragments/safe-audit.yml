@@ -14,3 +14,6 @@ breaking_changes:
 security_fixes:
   - The AWX example keeps the userdata and ``autoscale_prometheus`` of ``awx_job_vars`` in a credential, and no longer
     in variables that every reader of a job can see. Run ``configure.yml`` again, and rotate those secrets.
+bugfixes:
+  - The AWX workflow "Roll out with approval" no longer rolls out a version that was published after its plan. The role
+    ``rollout`` has ``rollout_expected_version`` for that.

@@ -105,7 +105,8 @@
         inventory: Flotilla jobs
         playbook: playbooks/{{ item.playbook }}.yml
         credentials: "{{ awx_job_credentials }}"
-        extra_vars: "{{ awx_shown_vars }}"
+        extra_vars: >-
+          {{ awx_shown_vars | combine(awx_approved.get(item.playbook, {}) if awx_step[1].name == 'apply' else {}) }}
         job_type: "{{ awx_step[1].job_type }}"
         diff_mode: true
       vars:

@@ -25,6 +25,10 @@ awx_workflows:
   - {name: Roll out with approval, playbook: rollout}
   - {name: Maintain hosts with approval, playbook: maintenance, admin: true}
 
+# What the job that applies takes from the plan's artifact. A version that is published meanwhile was not approved.
+awx_approved:
+  rollout: {rollout_expected_version: "{{ '{{ rollout.scaling_group.launch_config_version }}' }}"}
+
 awx_schedules:
   - name: Heal every ten minutes
     template: Heal a group

@@ -1,6 +1,7 @@
 ---
 rollout_launch_config: ""
 rollout_launch_config_version: ""
+rollout_expected_version: ""
 rollout_max_unavailable: ""
 rollout_max_surge: ""
 rollout_pause: ""

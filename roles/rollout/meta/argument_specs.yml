@@ -19,6 +19,9 @@ argument_specs:
       rollout_launch_config_version:
         description: A version to pin the group to, which is how to roll back. V(latest) lifts the pin.
         type: raw
+      rollout_expected_version:
+        description: The version that a plan showed. If the group would take another, the role fails first.
+        type: raw
       rollout_max_unavailable:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.max_unavailable).
         type: raw

@@ -19,7 +19,16 @@
     lifecycle_inventory_group: "{{ rollout_inventory_group }}"
     lifecycle_result_name: rollout_result
   block:
+    - name: Check the hooks
+      ansible.builtin.import_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: start.yml
+
+    - name: Roll out no version but the expected one
+      ansible.builtin.include_tasks: expect.yml
+      when: rollout_expected_version not in ['', none] and not __lifecycle_now.state.error
+
     - name: Roll the group
       ansible.builtin.import_role:
         name: flotilla.openstack.lifecycle
-        rolespec_validate: false
+        tasks_from: converge.yml

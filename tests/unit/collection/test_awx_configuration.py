@@ -36,6 +36,11 @@ def test_the_calls_are_valid_and_name_only_what_exists(tools, optional, tmp_path
     templates = made["job_template"]
     assert templates["Scale a group"]["survey_spec"]["spec"] == awx("surveys")["scale"]
     assert [templates[f"Deploy with approval ({it})"]["job_type"] for it in ("plan", "apply")] == ["check", "run"]
+    expected = [templates[f"Roll out with approval ({it})"]["extra_vars"] for it in ("plan", "apply")]
+    assert [it.get("rollout_expected_version") for it in expected] == [
+        None,
+        "{{ rollout.scaling_group.launch_config_version }}",
+    ]
     privileged = [name for name, it in templates.items() if it["credentials"][0] != "required"]
     assert privileged == [name for name in templates if name.startswith(("Maintain hosts", "Balance hosts"))]
     assert (len(privileged), len(made["schedule"])) == ((4, len(awx("schedules"))) if optional else (0, 0))
