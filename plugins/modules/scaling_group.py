@@ -27,7 +27,9 @@ options:
     type: str
     required: true
   state:
-    description: V(absent) removes all that the group owns, except what it retains. Other settings are then ignored.
+    description:
+      - V(absent) removes all that the group owns, except what the stored settings or this task's retain.
+      - Other settings are then ignored.
     type: str
     choices: [present, absent]
     default: present
@@ -77,9 +79,10 @@ options:
         type: list
         elements: str
       retain:
-        description: Keep an allocated address when its slot is removed. It returns when the slot does.
+        description:
+          - Keep an allocated address when its slot is removed. It returns when the slot does.
+          - By default as stored, and at first V(false).
         type: bool
-        default: false
       nat_destination:
         description: The network of the NIC that takes the address. By default the first NIC does.
         type: str
@@ -88,6 +91,7 @@ options:
       - Gives each member a name in a Designate zone, such as C(web-3.example.com.), once it is configured and healthy.
       - The name leads to the member's floating IP, or else its fixed one. Somebody else's record is never overwritten.
       - Turning it off, or giving another zone, deletes the group's records.
+      - A member's address is given up only once the TTL of its name has passed.
     type: dict
     suboptions:
       enabled:
@@ -121,6 +125,8 @@ options:
     description:
       - The rules of a security group that the group owns and all members share. An empty list deletes it.
       - All traffic may leave unless an egress rule is listed.
+      - An address, protocol or port that is empty or null is refused. To allow any, leave the option out.
+      - Rules that were added or deleted by hand stay so, until a task gives this option.
     type: list
     elements: dict
     suboptions:
@@ -570,6 +576,8 @@ scaling_group:
             - How it differs from its own recipe. This warns, and does not make it outdated.
             - The words are V(address_pairs), V(flavor), V(image), V(metadata), V(networks), V(security_groups),
               V(server_group), V(tags) and V(volumes).
+            - A setting that somebody has gone over by hand adds its name, which is V(dns), V(floating_ip),
+              V(load_balancers), V(power) or V(security_group_rules).
           type: list
           elements: str
         fallback: {description: "What it has fallen back in: V(flavor) and V(zone).", type: list, elements: str}
@@ -607,7 +615,7 @@ resized:
   type: list
   elements: str
 retained:
-  description: The volumes and addresses that are kept for no member. Each has C(type), C(id), C(name) and C(slot).
+  description: What is kept for no member. Each has C(type), C(id), C(name) and C(slot), null for a security group.
   returned: always
   type: list
   elements: dict

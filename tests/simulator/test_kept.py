@@ -68,6 +68,14 @@ def test_retain_that_was_turned_off_in_an_earlier_task_is_off():
     assert [story.project.volumes[it]["name"] for it in belongings(story)] == ["web-1-boot"]
 
 
+def test_a_task_that_omits_retain_does_not_turn_it_off():
+    story = group_of_one(retain=True)
+    had = belongings(story)
+    story.user.take({"do": "group", "floating_ip": {"network": "public"}})
+    story.user.take({"do": "group", "desired_capacity": 0})
+    assert belongings(story) == had
+
+
 def test_addresses_are_turned_off_and_retained_in_one_task():
     story = group_of_one(retain=False)
     had = belongings(story)

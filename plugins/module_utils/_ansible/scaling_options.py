@@ -94,7 +94,7 @@ SETTINGS: dict[str, Any] = {
     "floating_ip": _setting(
         network={"type": "str"},
         addresses={"type": "list", "elements": "str"},
-        retain={"type": "bool", "default": False},
+        retain={"type": "bool"},
         nat_destination={"type": "str"},
     ),
     "dns": _setting(zone={"type": "str"}, ttl=duration(60), ptr={"type": "bool", "default": False}),

@@ -52,7 +52,8 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Floating
     elif wanted or not addresses:
         network = task.resolver.external_network(wanted or cloud.configured_network("nat_source"))
         network_id, network_name = network["id"], network["name"]
-    return FloatingIps(network_id, network_name, addresses, options["retain"], _nat_network(task, group, options))
+    retain = bool(stored and stored.retain) if options["retain"] is None else options["retain"]
+    return FloatingIps(network_id, network_name, addresses, retain, _nat_network(task, group, options))
 
 
 def _nat_network(task: Declared, group: Group, options: Mapping[str, Any]) -> str | None:
