@@ -13,6 +13,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors im
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.dispatcher import requests
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.outside import Outside
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Effect
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.pool_member.readiness import Listens
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server import reading, resizing
 
 from . import project as guests
@@ -186,7 +187,12 @@ class SimulatedOutside(Outside):
         return Effect(tuple(reading.fetched(self.cloud, [write.server.id])))
 
     def answer(self, questions):
-        return {it: {} if isinstance(it, resizing.ResizeObstacles) else it.answer(self.cloud) for it in questions}
+        return {it: self._answer(it) for it in questions}
+
+    def _answer(self, question):
+        if isinstance(question, Listens):
+            return self._project.answer(question.address) in (guests.OK, guests.SICK)
+        return {} if isinstance(question, resizing.ResizeObstacles) else question.answer(self.cloud)
 
     def probe(self, check, addresses):
         passing = (guests.OK, guests.SICK) if check.type == "tcp" else (guests.OK,)

@@ -3,6 +3,7 @@
 
 import pytest
 
+from .project import OK
 from .stage import replay
 from .steps import AGAIN, BEGIN, START, STOP, by_hand, deploy, seconds_down, serving
 from .story import Setup
@@ -124,3 +125,15 @@ def test_an_earlier_version_does_not_get_the_data_of_a_later_one():
     """Field report 121."""
     story = replay(Setup(**CHECKED, volumes="data"), [BEGIN, deploy("sick")])
     assert (serving(story), "rejection" in story.oracle.wishes) == ([2], False)
+
+
+@pytest.mark.parametrize("pool", ["plain", "quick"])
+def test_with_no_check_a_new_server_gets_no_request_before_it_answers(pool):
+    story = replay(Setup(**BLIND, pool=pool, lag=12), [BEGIN, {"do": "by_hand", "action": "wait"}])
+    project, answers = story.project, set()
+
+    def ask():
+        answers.update(project.answer(it["address"]) for it in project.entries.values() if it["up"])
+
+    seconds_down(story, {"do": "adjust", "by": 1}, ask)
+    assert (serving(story), answers) == ([1, 2, 3], {OK})

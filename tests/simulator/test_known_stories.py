@@ -23,6 +23,11 @@ from .steps import (
 from .story import Setup
 
 STORIES = {
+    "a rollout into a pool that shuts out the last member that serves in the former one": (
+        Setup(pool="slow", rolling={}),
+        [*TWO_POOLS, by_hand("shelve", 2), SHUT_OUT, deploy("sick", names=["other"])],
+        [1],
+    ),
     "a scale-in after a failed rollout": (
         Setup(pool="quick", check="tcp", rolling=IN_PLACE),
         [deploy("sick"), SHRINK],

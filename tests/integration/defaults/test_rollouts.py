@@ -6,7 +6,7 @@ import pytest
 from tests.harness.results import failed_cleanly
 from tests.integration.scaling.support import HTTP, NEXT, SPEC, ids, images, plain, refused
 from tests.integration.serving.scenes import assert_answered_by, more, soak
-from tests.integration.traffic.pools import POOL, behind
+from tests.integration.traffic.pools import POOL, behind, served
 
 GROUP = "scaling_group"
 
@@ -73,6 +73,25 @@ def test_a_wrong_port_takes_no_request_from_the_one_that_works(project, judge):
     with balancer.load() as load:
         result = project.spawn(GROUP, **wrong).result()
 
-    assert "8099" in failed_cleanly(GROUP, result)["msg"]
-    assert load.lost == []
+    assert (result["failed"], load.lost) == (judge != "the check", [])
+    assert "8099" in (failed_cleanly(GROUP, result)["msg"] if result["failed"] else str(result["warnings"]))
     assert_answered_by(balancer, *ids(project).values())
+
+
+@pytest.mark.more
+@pytest.mark.traffic
+def test_with_no_check_a_new_server_joins_only_once_it_answers(project, wait_until):
+    balancer = project.balancer()
+    project.module(GROUP, **behind(1))
+    project.faults(dead="^web-2$")
+
+    with balancer.load() as load:
+        run = project.spawn("scaling_adjustment", group="web", adjustment=1)
+        wait_until(lambda: [it["status"] for it in project.servers()] == ["ACTIVE", "ACTIVE"])
+        sent = load.sent
+        wait_until(lambda: load.sent > sent + 100)
+        assert served(balancer) == ["web-1"]
+        project.faults()
+        assert not run.result()["failed"]
+
+    assert (served(balancer), load.lost) == (["web-1", "web-2"], [])

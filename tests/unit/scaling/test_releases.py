@@ -179,3 +179,19 @@ def test_a_stable_member_is_not_booted_with_a_placeholder_that_the_group_can_no_
     wanted = group(3, NEW, former_recipes=(Recipe(stable, 1),), release=Release(stable.digest, None, CANARY))
     with pytest.raises(Refused, match="Version 1, which web-3 is to run, uses %zone%"):
         checked(context(wanted, running(NEW, stable)))
+
+
+@pytest.mark.parametrize(
+    ("change", "terms", "goes_back"),
+    [
+        ({"flavor_id": "larger"}, {}, False),
+        ({"flavor_id": "larger"}, {"rollback": True}, True),
+        ({"flavor_id": "larger"}, {"method": "replace"}, True),
+        ({"flavor_id": "larger", "image_id": "new-image"}, {}, True),
+        ({"flavor_id": "faster"}, {}, True),
+    ],
+)
+def test_a_rollback_that_nobody_asked_for_costs_no_resized_member_its_disk(change, terms, goes_back):
+    rolling, disks = RollingUpdate(**terms), {"flavor": 1, "faster": 1, "larger": 2}
+    release = {"former_recipes": (Recipe(OLD, 0),), "release": Release(OLD.digest, None, rolling)}
+    assert releases.would_roll_back(group(2, replace(OLD, **change), root_disks=disks, **release), rolling) == goes_back

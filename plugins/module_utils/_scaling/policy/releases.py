@@ -17,9 +17,12 @@ from ..model.context import Context
 from ..model.group import Group, Release, RolledBack, Slot, Source
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
+from ..model.spec import LaunchSpec
+from ..model.update import ROUTES, differences
 from ..model.world import Member, Turn, World
 from .health import Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, held, is_out
+from .routes import ROOT_DISKS
 from .status import lacks_setup, was_sick
 
 _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
@@ -69,7 +72,21 @@ def runs_new_version(world: World, member: Member) -> bool:
 def is_armed(context: Context) -> bool:
     """Whether a failure of the new version makes this run go back."""
     rolling, group = context.rolling, context.group
-    return bool(rolling and rolling.rolls_back(group.spec) and group.release and group.stable and not group.returning)
+    return rolling is not None and would_roll_back(group, rolling)
+
+
+def would_roll_back(group: Group, rolling: RollingUpdate) -> bool:
+    if group.stable is None or group.returning or not rolling.rolls_back(group.spec):
+        return False
+    return bool(rolling.rollback) or rolling.method != "auto" or not _costs_disks(group, group.stable.spec)
+
+
+def _costs_disks(group: Group, stable: LaunchSpec) -> bool:
+    """Whether members keep their servers on the way out, and would lose them on the way back."""
+    if stable.boot_volume or not set(differences(stable, group.spec)) <= ROUTES.keys():
+        return False
+    disks = ROOT_DISKS.of(group)
+    return disks.get(stable.flavor_id, 0) < disks.get(group.spec.flavor_id, 0)
 
 
 def speaks_against_it(context: Context, member: Member, turn: Turn) -> Verdict | None:

@@ -18,6 +18,7 @@ from ..model.observing import Reporter
 from ..model.settings import HealthCheck
 from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
+from ..policy.releases import would_roll_back
 from ..policy.routes import drift
 
 View = dict[str, Any]
@@ -88,7 +89,7 @@ def scaling_group(world: World) -> View:
         **settings(world.group, world.kinds),
         "id": world.group.uid,
         "stable_version": stable.version if stable else None,
-        "rollback_armed": bool(release and release.terms.rolls_back(world.group.spec) and not world.group.returning),
+        "rollback_armed": bool(release and would_roll_back(world.group, release.terms)),
         "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
         **{key: value for kind in world.kinds.of(Reporter) for key, value in kind.group_view(world).items()},
         "members": [member(world, it, it.serving) for it in world.members.values() if it.server],

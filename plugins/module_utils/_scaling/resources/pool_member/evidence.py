@@ -39,9 +39,12 @@ def monitors(context: Context, member: Member, turn: Turn) -> Iterator[Monitored
     world, listed = context.world, LOAD_BALANCERS.of(context.group)
     pools = [it for it in world.snapshot.all(Pool) if it.monitor and any(_enabled(world, member, turn, it))]
     meant = (wanted_pools(world, member) or FORMER.of(world.group)) if pools and turn is not member.trial else listed
-    for pool in [it for it in pools if any(it.id == item.pool_id for item in meant)] or pools:
+    judging = {it.id for it in pools}.intersection(it.pool_id for it in meant)
+    for pool in pools:
         watched = (it for it in _enabled(world, member, turn, pool) if it.operating_status != "NO_MONITOR")
         seen = [_said(context, member, pool, it) for it in watched]
+        if judging and pool.id not in judging:  # a pool that it is to leave only tells that clients still get answers
+            seen = [it for it in seen if it.passes and it.settled]
         yield from sorted(seen, key=lambda it: (not it.passes, it.passes is False, not it.settled))[:1]
 
 

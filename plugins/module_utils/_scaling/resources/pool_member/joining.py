@@ -24,10 +24,9 @@ from .. import hooks
 from ..port.model import Port, ports_in_service
 from ..port.wanted import next_ports
 from ..server.reading import MEMBER_TAG, group_tag
-from . import writes
+from . import readiness, writes
 from .evidence import seconds_to_go
 from .model import (
-    FORMER,
     LOAD_BALANCERS,
     ROLE,
     Entry,
@@ -128,9 +127,8 @@ def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry:
         return False
     label, timeout = site.label(site.reason or f"it is not in pool {pool.name}"), context.intent.timeout
     if entry is None and (entry := (yield from _new_entry(context, site, joining, pool))):
-        # HAProxy takes a new member for healthy until its first check, and one that is enabled later for sick.
-        unproved = context.group.check.by_pool or _is_another_port(context, joining)
-        checked_there = unproved and bool(pool.monitor) and not entry.created
+        yield from () if entry.created else readiness.await_service(context, site, joining, pool)
+        checked_there = readiness.joins_disabled(context, joining, pool) and not entry.created
         yield writes.JoinPool(
             label, pool, replace(_wanted(context, site, joining, entry), enabled=not checked_there), timeout
         )
@@ -141,13 +139,6 @@ def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry:
             label, pool, _wanted(context, site, joining, entry).enabling(context.memory.now), timeout
         )
     return entry is not None
-
-
-def _is_another_port(context: Context, joining: Joining) -> bool:
-    """Whether the group moves to that port, or adds it in the same pool, and the health check does not probe it."""
-    group = context.group
-    others = (*FORMER.of(group), *(it for it in LOAD_BALANCERS.of(group) if it.pool_id == joining.pool_id))
-    return joining.port != group.check.port and any(it.port != joining.port for it in others)
 
 
 def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> Asking[Entry | None]:

@@ -1,0 +1,60 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeping requests from a new entry that the group's health check and roles do not vouch for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...._cloud import probes
+from ...._cloud.connection import Cloud
+from ...model.context import Context, Site
+from ...model.plan import Items, On, Question, Wait
+from ...model.settings import HealthCheck
+from ...policy.health import is_in_grace, probe_address
+from .model import FORMER, LOAD_BALANCERS, Joining, Pool
+
+
+@dataclass(frozen=True)
+class Listens(Question[bool]):
+    address: str
+    port: int
+    attempt: int
+
+    def answer(self, cloud: Cloud) -> bool:
+        return probes.tcp(self.address, self.port, timeout=HealthCheck.timeout) is None
+
+
+def joins_disabled(context: Context, joining: Joining, pool: Pool) -> bool:
+    """HAProxy takes a new member for healthy until its first check, and one that is enabled later for sick."""
+    unproved = context.group.check.by_pool or _is_another_port(context, joining) or _is_unchecked(context, pool)
+    return unproved and pool.monitor is not None
+
+
+def await_service(context: Context, site: Site, joining: Joining, pool: Pool) -> Items:
+    """ACTIVE comes before a guest has booted. This machine may not reach it, so the wait ends with the grace period."""
+    server = None if site.planned else site.turn.server
+    if server is None or pool.monitor or not (_is_unchecked(context, pool) and is_in_grace(context, server)):
+        return
+    address = probe_address(context.world, site.member, site.turn)
+    attempt = sum(it.ref == f"{server.id} {joining.port}" for it in context.memory.elapsed)
+    if address and not (yield from context.ask(Listens(address, joining.port, attempt))):
+        what = f"{site.member.name} to answer on port {joining.port}"
+        yield Wait(On.TIME, f"{server.id} {joining.port}", what, HealthCheck.interval, until=f"attempt {attempt}")
+
+
+def _is_unchecked(context: Context, pool: Pool) -> bool:
+    """Whether nothing checks a server before it takes requests that others would have answered."""
+    group = context.group
+    if group.health_check or context.intent.hold_added:
+        return False
+    others = (it.enabled and it.id not in context.world.owned for it in pool.entries.values())
+    return any(slot.served for slot in group.slots) or any(others)
+
+
+def _is_another_port(context: Context, joining: Joining) -> bool:
+    """Whether the group moves to that port, or adds it in the same pool, and the health check does not probe it."""
+    group = context.group
+    others = (*FORMER.of(group), *(it for it in LOAD_BALANCERS.of(group) if it.pool_id == joining.pool_id))
+    return joining.port != group.check.port and any(it.port != joining.port for it in others)
