@@ -27,6 +27,9 @@ __scaled_service_unpublished: >-
        scaled_service_launch_config_version in ['', none]
        and __scaled_service_stored.scaling_groups | selectattr('launch_config_pinned')
            | selectattr('launch_config', 'eq', __scaled_service_config_name) | list | length == 0)) }}
+# A deletion publishes nothing, and has to keep the volumes that today's recipe retains.
+__scaled_service_gives_inline: >-
+  {{ __scaled_service_unpublished or (__scaled_service_state == 'absent' and __scaled_service_recipe | length > 0) }}
 __scaled_service_inline: >-
   {{ __scaled_service_recipe | dict2items
      | rejectattr('key', 'in', ['name', 'state', 'keep_versions', 'wait', 'timeout']) | items2dict }}
@@ -35,9 +38,9 @@ __scaled_service_options:
   name: "{{ scaled_service_name }}"
   state: "{{ scaled_service_state }}"
   purge: "{{ scaled_service_purge if __scaled_service_state == 'absent' else '' }}"
-  launch_config: "{{ '' if __scaled_service_unpublished else __scaled_service_config }}"
-  launch_config_version: "{{ '' if __scaled_service_unpublished else scaled_service_launch_config_version }}"
-  launch_spec: "{{ __scaled_service_inline if __scaled_service_unpublished else '' }}"
+  launch_config: "{{ '' if __scaled_service_gives_inline else __scaled_service_config }}"
+  launch_config_version: "{{ '' if __scaled_service_gives_inline else scaled_service_launch_config_version }}"
+  launch_spec: "{{ __scaled_service_inline if __scaled_service_gives_inline else '' }}"
   floating_ip: "{{ __scaled_service_floating_ip }}"
   fixed_ips: "{{ scaled_service_fixed_ips }}"
   power: "{{ scaled_service_power }}"

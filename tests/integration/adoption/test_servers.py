@@ -278,7 +278,9 @@ def test_an_adopted_server_joins_the_pool_and_dns_and_a_detached_one_leaves_them
     balancer, zone, old = project.balancer("web"), project.zone(), project.boot("old")
     project.module(
         "scaling_group",
-        **plain(0, load_balancers=[{"pool": "web", "port": 8080, "drain_seconds": 4}], dns={"zone": zone.name}),
+        **plain(
+            0, load_balancers=[{"pool": "web", "port": 8080, "drain_seconds": 4}], dns={"zone": zone.name, "ttl": 1}
+        ),
     )
 
     run_as_forecast(project, MEMBER, **adopt("old"))

@@ -152,3 +152,29 @@ def test_an_image_that_is_larger_than_the_boot_volume_costs_no_member(new_projec
     project.client().call("PUT", "glance", f"/images/{spec['image']}/file", header.ljust(4096, b"\0"))
 
     assert_refused(project, "scaling_group", "3 GiB", code="invalid_input", name="web", launch_spec=spec)
+
+
+@pytest.mark.soak
+def test_teardown_keeps_what_the_services_recipe_retains_although_that_was_never_deployed(new_project):
+    project = new_project(router=False)
+    project.module("scaling_group", **plain(1, launch_spec=with_data(retain=False)))
+    [volume] = project.volumes()
+
+    service = {"scaled_service_name": "web", "scaled_service_launch_config": with_data(retain=True)}
+    assert project.playbook("teardown", service).rc == 0
+
+    assert (project.servers(), [it["id"] for it in project.volumes()]) == ([], [volume["id"]])
+
+
+@pytest.mark.soak
+@pytest.mark.traffic
+def test_a_pool_member_that_was_disabled_by_hand_stays_so_until_it_is_named(project):
+    """Field report 129."""
+    balancer = project.balancer()
+    project.module("scaling_group", **plain(1, load_balancers=[{"pool": "web", "port": 8080}]))
+    balancer.write("PUT", f"/members/{balancer.members()[0]['id']}", {"member": {"admin_state_up": False}})
+
+    assert members(assert_idle(project, "scaling_group_heal", group="web"), "drift") == {"web-1": ["load_balancers"]}
+
+    project.module("scaling_group_member", group="web", members=["web-1"])
+    assert [it["admin_state_up"] for it in balancer.members()] == [True]

@@ -49,14 +49,14 @@ def set_ptr(project, address, name):
 
 
 def test_a_name_comes_and_goes_with_its_member(project):
-    """Promises 2, 6 and 7."""
+    """Promises 2, 6 and 7, and field report 135."""
     zone = project.zone()
-    wanted = web(2, dns={"zone": f" {zone.name.upper().rstrip('.')} ", "ptr": True})
+    wanted = web(2, dns={"zone": f" {zone.name.upper().rstrip('.')} ", "ttl": 5, "ptr": True})
     with project.recording() as log:
         result = run_as_forecast(project, "scaling_group", **wanted)
     assert_named(project, zone)
     assert order(log, "POST /v2.1/servers", "POST /v2/zones")[0] == "POST /v2.1/servers"
-    assert {it["ttl"] for it in zone.recordsets()} == {60}
+    assert {it["ttl"] for it in zone.recordsets()} == {5}
     assert [f"{it['dns_name']}." for it in result["scaling_group"]["members"]] == [
         it["name"] for it in zone.recordsets()
     ]
@@ -73,6 +73,8 @@ def test_a_name_comes_and_goes_with_its_member(project):
     assert_named(project, zone)
     calls = ["PATCH /v2/reverse", "DELETE /v2/zones", "DELETE /v2.1/servers", "DELETE /v2.0/floatingips"]
     assert order(log, *calls) == calls
+    unnamed, deleted = (next(it.time for it in log.writes if it.call.startswith(call)) for call in calls[1:3])
+    assert deleted - unnamed >= 5
 
     copy = zone.add("copy", "127.9.0.1", description=zone.recordsets()[0]["description"])
     zone.add("web-1", '"hello"', type="TXT")
@@ -145,7 +147,7 @@ def test_records_follow_the_settings_and_are_mended(project):
 @pytest.mark.soak
 def test_a_name_follows_its_member_through_rollouts(project):
     zone = project.zone()
-    project.run("scaling_group", **plain(1, dns={"zone": zone.name}, health_check=HTTP))
+    project.run("scaling_group", **plain(1, dns={"zone": zone.name, "ttl": 1}, health_check=HTTP))
     before = zone.recordsets()[0]
 
     with project.recording() as log:
@@ -167,11 +169,13 @@ def test_a_name_follows_its_member_through_rollouts(project):
 @pytest.mark.soak
 def test_a_name_leaves_an_address_before_it_is_released(project):
     zone = project.zone()
-    project.run("scaling_group", **plain(1, dns={"zone": zone.name}))
-    run_as_forecast(project, "scaling_group", **web(1, dns={"ptr": True}))
+    project.run("scaling_group", **plain(1, dns={"zone": zone.name, "ttl": 1}))
+    run_as_forecast(project, "scaling_group", **web(1, dns={"ttl": 1, "ptr": True}))
     assert_named(project, zone)
     with project.recording() as log:
-        run_as_forecast(project, "scaling_group", name="web", floating_ip={"enabled": False}, dns={"ptr": False})
+        run_as_forecast(
+            project, "scaling_group", name="web", floating_ip={"enabled": False}, dns={"ttl": 1, "ptr": False}
+        )
     calls = ["PATCH /v2/reverse", "PUT /v2/zones", "DELETE /v2.0/floatingips"]
     assert (order(log, *calls), zone.records(), project.ptrs()) == (calls, fixed(project), {})
 
@@ -189,7 +193,7 @@ def test_a_name_leaves_an_address_before_it_is_released(project):
 @pytest.mark.soak
 def test_a_member_that_is_out_of_service_is_out_of_dns(project):
     zone = project.zone()
-    project.run("scaling_group", **web(2, dns={"zone": zone.name, "ptr": True}))
+    project.run("scaling_group", **web(2, dns={"zone": zone.name, "ttl": 1, "ptr": True}))
     run_as_forecast(project, "scaling_group_member", group="web", members=["web-1"], standby=True)
     assert (list(zone.records()), list(project.ptrs().values())) == (["web-2"], [f"web-2.{zone.name}"])
     assert_idle(project, "scaling_group", name="web")
@@ -205,11 +209,11 @@ def test_a_member_that_is_out_of_service_is_out_of_dns(project):
 def test_a_name_that_somebody_takes_over_is_left_to_them(project):
     """Promise 2."""
     zone = project.zone()
-    project.run("scaling_group", **web(3, dns={"zone": zone.name, "ptr": True}))
+    project.run("scaling_group", **web(3, dns={"zone": zone.name, "ttl": 1, "ptr": True}))
     own, path = addresses(project), f"/zones/{zone.id}/recordsets/{zone.recordsets()[0]['id']}"
     project.client().call("PUT", "designate", path, {"records": ["127.9.0.1"], "description": "mine"})
     set_ptr(project, own["web-1"], "mail.example.test.")
-    assert "web-1 cannot have the name" in project.fail("scaling_group", name="web", desired_capacity=2)["msg"]
+    assert "web-1 cannot have the name" in project.fail("scaling_group", **web(2, dns={"ttl": 1, "ptr": True}))["msg"]
     assert list(addresses(project).keys() & {"web-3"}) == []
     project.run("scaling_group", name="web", dns={"enabled": False})
     assert (zone.records(), project.ptrs()) == ({"web-1": ["127.9.0.1"]}, {own["web-1"]: "mail.example.test."})
@@ -218,14 +222,14 @@ def test_a_name_that_somebody_takes_over_is_left_to_them(project):
 @pytest.mark.soak
 def test_a_zone_or_a_record_of_the_group_that_is_gone(project, wait_until):
     zone = project.zone()
-    project.run("scaling_group", **plain(1, dns={"zone": zone.name}))
+    project.run("scaling_group", **plain(1, dns={"zone": zone.name, "ttl": 1}))
     project.client().delete("designate", f"/zones/{zone.id}")
     wait_until(lambda: not project.client().find("designate", "/zones", name=zone.name))
-    for options in ({}, {"dns": {"zone": zone.name}}):
-        warnings = assert_idle(project, "scaling_group", name="web", **options)["warnings"]
-        assert f"The DNS zone '{zone.name}' of group 'web' is gone" in str(warnings)
+    for options in ({}, {"dns": {"zone": zone.name, "ttl": 1}}):
+        result = project.module("scaling_group", name="web", **options)
+        assert not result["changed"] and f"The DNS zone '{zone.name}' of group 'web' is gone" in str(result["warnings"])
     zone = type(zone)(project.client(), zone.name)
-    project.run("scaling_group", name="web", dns={"zone": zone.name})
+    project.run("scaling_group", name="web", dns={"zone": zone.name, "ttl": 1})
     assert zone.records() == fixed(project)
 
     project.run("scaling_group", name="web", state="absent")
@@ -235,9 +239,9 @@ def test_a_zone_or_a_record_of_the_group_that_is_gone(project, wait_until):
 def stages(project):
     """Each task, its number of writes to Designate, and the zone that has the member afterwards."""
     first, second = project.zone(), project.zone()
-    yield web(1, dns={"zone": first.name, "ptr": True}), 2, first
-    yield {"name": "web", "dns": {"ptr": True, "ttl": 30}}, 2, first
-    yield {"name": "web", "dns": {"zone": second.name, "ptr": True}}, 3, second
+    yield web(1, dns={"zone": first.name, "ttl": 1, "ptr": True}), 2, first
+    yield {"name": "web", "dns": {"ptr": True, "ttl": 2}}, 2, first
+    yield {"name": "web", "dns": {"zone": second.name, "ttl": 1, "ptr": True}}, 3, second
     assert first.records() == {}
     yield {"name": "web", "state": "absent"}, 2, second
     assert counts(project) == {}
@@ -262,7 +266,7 @@ def test_a_kill_after_each_write(project, wait_until, record_property, number):
 def test_a_kill_and_a_change_of_mind(project, wait_until, change):
     """Promise 5: the group's record lists neither of the two."""
     zone = project.zone()
-    wanted = web(1, dns={"zone": zone.name, "ptr": True})
+    wanted = web(1, dns={"zone": zone.name, "ttl": 1, "ptr": True})
     kill_at(project, wait_until, {"match": "PATCH /v2/reverse"}, "scaling_group", **wanted)
     assert_named(project, zone)
     project.run("scaling_group", name="web", **change)

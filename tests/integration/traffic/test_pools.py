@@ -357,7 +357,7 @@ def test_another_port_that_the_monitor_finds_dead_does_not_take_the_place_of_the
 @pytest.mark.soak
 def test_a_group_whose_record_was_lost_leaves_nothing_in_its_pool_or_in_dns(project):
     balancer, zone = project.balancer(), project.zone()
-    project.run("scaling_group", **web(1, load_balancers=[POOL], dns={"zone": zone.name, "ptr": True}))
+    project.run("scaling_group", **web(1, load_balancers=[POOL], dns={"zone": zone.name, "ttl": 1, "ptr": True}))
     theirs = balancer.add_member("127.0.0.9", name="web-1")
     project.api.delete("glance", f"/images/{project.records()[0]['id']}")
     project.run("scaling_group", **web(1, load_balancers=[POOL]))

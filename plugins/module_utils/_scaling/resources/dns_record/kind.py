@@ -19,7 +19,7 @@ from ...model.context import Context, Site
 from ...model.group import Group
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import Keeper, Recorder, Remover
-from ...model.plan import Items
+from ...model.plan import Items, Notice
 from ...model.snapshot import Notes, Resource
 from ...model.traffic import Traffic
 from ...model.world import Dispensable, Member, Owner, Turn, View, World
@@ -53,7 +53,7 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
         found = {(it.name, " ".join(it.values), it.ttl, FORWARD) for it in member.all(Recordset)}
         found |= {(it.name, it.address, it.ttl, REVERSE) for it in member.all(Ptr)}
         state = Found.AS_SET if found == wanted else Found.CHANGED
-        change = f"had its record in the DNS zone {settings.zone} edited or deleted by hand. It is left so"
+        change = "had its DNS record edited or deleted by hand. It is left so"
         yield Comparison(DNS.name, (settings.zone_id, sorted(wanted)), state, change)
 
     def read(self, cloud: Cloud, records: Records) -> list[Named]:
@@ -117,7 +117,12 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
 
     def publish(self, context: Context, site: Site) -> Items:
         world, member, settings = context.world, site.member, DNS.of(context.group)
-        if settings is None or (DNS.name in by_hand.changes(world, member) and not (site.planned or site.trial)):
+        if settings is None:
+            return
+        if DNS.name in by_hand.changes(world, member) and not (site.planned or site.trial):
+            if _record(member, settings) is None:  # it may have gone with its zone
+                obstacle = yield from checks.name_obstacle(context, site, settings, None)
+                yield from [obstacle] if isinstance(obstacle, Notice) else []
             return
         address = _next_address(context, site) if site.planned else _address(world, member, site.turn)
         gets_one = site.planned or (has_address(context.group, member) and front_port(world, member, site.turn))
