@@ -8,6 +8,4 @@
       url: "{{ lookup('ansible.builtin.env', 'PROMETHEUS_URL') }}"
       token: "{{ lookup('ansible.builtin.env', 'PROMETHEUS_TOKEN') }}"
     autoscale_require_values: true
-    # The same as in the playbook that deploys the group.
-    scaled_service_roles: []
-    scaled_service_removal_roles: []
+    # Add scaled_service_roles and scaled_service_removal_roles here, unless group_vars/all.yml has them.

@@ -96,7 +96,7 @@ argument_specs:
         type: raw
         default: ""
       host_maintenance_allow_data_loss:
-        description: Admits moves that lose a local disk.
+        description: Admits moves that lose a local disk, or the memory of a paused or suspended server.
         type: raw
         default: false
       host_maintenance_allow_partial:
