@@ -91,6 +91,7 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
 from ..module_utils._ansible import connection, whereabouts
+from ..module_utils._ansible.spelling import duration, respelt
 from ..module_utils._cloud.connection import OLDEST_SDK, MissingSdk, connect
 from ..module_utils._core.errors import FlotillaError, InvalidInput
 from ..module_utils._core.report import Report
@@ -103,6 +104,7 @@ from ..plugin_utils._whereabouts import PLACES
 
 _CONNECTION = ("cloud", "region_name", "interface")
 _SWITCHES = ("active_only", "use_fixed_ip", "trust_new_servers", "cache", "strict")
+_RESPELT = {"interface": connection.OPTIONS["interface"], "cache_timeout": duration()}
 _NOT_SETTINGS = ("members", "history", "retained", "cooldown_remaining", "owed")
 
 
@@ -111,6 +113,9 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
 
     def verify_file(self, path: str) -> bool:
         return path.endswith(("flotilla.yml", "flotilla.yaml")) and bool(super().verify_file(path))
+
+    def set_options(self, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
+        super().set_options(task_keys, var_options, direct and respelt(_RESPELT, direct))  # type: ignore[no-untyped-call,unused-ignore]
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)

@@ -22,6 +22,8 @@ def upgraded(group: Json, notes: Json) -> Json:
         ]
     if check := group.get("health_check"):  # it only repeated the type
         group["health_check"] = {name: value for name, value in dict(check).items() if name != "by_pool"}
+        if check.get("type", "status") == "status" and check.get("path", "/") != "/":  # its user expected a probe
+            group["health_check"]["type"] = None
     if (rolling := group.get("rolling_update")) is not None:
         group["rolling_update"] = _terms(rolling)
     if release := group.get("release"):

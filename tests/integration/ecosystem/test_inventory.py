@@ -42,7 +42,8 @@ def test_an_installed_copy_deploys_and_lists_the_members(project):
     address = answering(project)["web-eu-1"]
     server = project.server("web-eu-1")
     assert (server["description"], server["metadata"]["owner"]) == (texts["description"], texts["meta"]["owner"])
-    source = '\ufeff# Сервер\r\nplugin: flotilla.openstack.members\r\ncache_timeout: "300"\r\nactive_only: "true"\r\n'
+    source = '\ufeff# Сервер\r\nplugin: flotilla.openstack.members\r\ncache_timeout: 5m\r\nactive_only: "true"\r\n'
+    source += "interface: Public\r\n"
     (project.folder / "flotilla.yml").write_bytes(source.encode())
     with project.recording() as small:
         assert listing(station, "flotilla.yml")[0] == {"web-eu-1": address}

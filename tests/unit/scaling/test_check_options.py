@@ -2,6 +2,7 @@
 """Field report 114. Each option of a health check is used, or refused."""
 
 import pytest
+from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.old_formats import upgraded
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import InvalidInput
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.codec import decode, encode
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import HealthCheck, Tls
@@ -44,3 +45,9 @@ def test_the_type_follows_from_the_options_and_is_status_only_if_written(given, 
 def test_an_option_that_the_type_has_no_use_for_is_refused(given, unused):
     with pytest.raises(InvalidInput, match=f"`{unused}` would go unused"):
         health_check(setting("health_check", given))
+
+
+@pytest.mark.parametrize(("path", "kind"), [("/ready", None), ("/", "status")])
+def test_a_path_that_a_release_stored_without_a_type_is_no_choice_of_status(path, kind):
+    stored = upgraded({"health_check": {"type": "status", "path": path}}, {})["health_check"]
+    assert decode(HealthCheck, stored) == HealthCheck(kind, path=path)

@@ -18,7 +18,8 @@ from .status import Service, status_of
 def problem(context: Context, requested: Collection[int]) -> Problem | None:
     """`requested` are the slots that this task replaces by name. Within the budget, none waits for a successor."""
     world, group = context.world, context.group
-    if group.health_check or context.intent.hold_added or any(it.watches(context) for it in world.kinds.of(Witness)):
+    chosen = group.health_check and group.health_check.type
+    if chosen or context.intent.hold_added or any(it.watches(context) for it in world.kinds.of(Witness)):
         return None
     rollout = None if group.returning else Rollout.of(context)
     named = _up(context, requested)
