@@ -56,6 +56,9 @@ def to_project(project, action):
             project.images.popitem() if len(project.images) > 1 else None
         case "delete_first_image":
             del project.images[next(iter(project.images))]
+        case "delete_key":
+            for key in project.image_data:
+                project.records.pop(key, None)
         case "shut_out_monitor":  # that of the second pool, whatever the guests answer
             for pool in list(project.pools.values())[1:]:
                 pool["shut_out"] = True

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from .oracle import Broken
 from .seam import Trouble
@@ -110,6 +110,7 @@ def setups(draw):
         heals=draw(either(False, False, False, True)),
         named=draw(either(False, False, True)),
         adopted=volumes != "boot" and draw(either(False, False, False, False, True)),
+        userdata=draw(either(False, False, True)),
         seed=draw(st.integers(0, 255)),
     )
 
@@ -170,6 +171,12 @@ class Fleet(RuleBasedStateMachine):
         self.play(drawn, how)
         for each in (*meanwhile, then):
             self.play(each)
+
+    @precondition(lambda self: self.setup.userdata)
+    @rule(before=st.one_of(task, by_hand, together(any_change, manner)), then=together(next_task, manner))
+    def lose_the_key(self, before, then):
+        for drawn in (before, {"do": "by_hand", "action": "delete_key"}, then):
+            self.play(drawn)
 
     @rule(drawn=by_hand, then=next_task)
     def change_by_hand(self, drawn, then):

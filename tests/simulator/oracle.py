@@ -11,6 +11,7 @@ from copy import deepcopy
 from functools import reduce
 from itertools import product
 
+from . import readers
 from .project import OK
 
 
@@ -57,6 +58,8 @@ class Oracle:
         """The servers that somebody has disabled in their pools, and that no task has put back."""
         self.kept_out = set()
         """Those of them that the group had no work on, and that no task has since been told to put back."""
+        self.secrets = set()
+        """All userdata that a task has given."""
         self._others = {}
         self._addresses = {}
         self._used_volumes = set()
@@ -181,6 +184,7 @@ class Oracle:
 
     @contextmanager
     def watch(self, write):
+        self._check_secrets(write)
         if write.name.endswith("_record"):
             yield
             if write.name == "create_record" and write.body["flotilla_kind"] == "scaling_group":
@@ -193,6 +197,13 @@ class Oracle:
         self._check_service(write, before)
         self._check_belongings(write)
         self._check_kept_out(write)
+
+    def _check_secrets(self, write):
+        if not self.secrets or not getattr(write, "body", None):
+            return
+        require(not (shown := readers.shown(write, self.secrets)), 12, f"{write.name} shows a reader {shown}")
+        if write.name == "create_server" and "rehearsal" not in str(write.body["server"]["metadata"]):
+            require(readers.userdata(write.body["server"]) in self.secrets, 12, "a server boots without its userdata")
 
     def _read_wishes(self, image):
         chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
@@ -256,6 +267,9 @@ class Oracle:
             stays = wish.get("replacement", {}).get("cause") == "request" and "release" in self.wishes
             images = {self.wishes["spec"]["image_id"], *([server["image_id"]] if stays else ())}
             require(images & project.images.keys(), 9, f"web-{slot} was deleted although its successor's image is gone")
+            keys = {it["key"] for it in self.wishes["spec"].get("sealed_userdata", {}).get("ciphertexts", ())}
+            opens = not keys or keys & {*project.records, "FLOTILLA_KEY"}
+            require(opens or stays, 9, f"web-{slot} was deleted although the key to its successor's userdata is gone")
             fits = project.instance_quota < 0 or len(project.servers) <= project.instance_quota
             require(fits, 9, f"web-{slot} was deleted although its successor does not fit the quota")
 

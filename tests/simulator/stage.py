@@ -72,6 +72,7 @@ class Simulation:
         return glance.upload(self.project, f"{fate}-{self.project.number()}")["name"]
 
     def publish(self, options):
+        self.oracle.secrets |= {options.get("userdata")} - {None}
         modules.call(Wire(self.project, self.oracle.watch), "launch_config", options)
 
     def server_id(self, slot):
@@ -130,6 +131,7 @@ class Simulation:
     def _call(self, module, options, *, check=False):
         project, oracle, wire = self.project, self.oracle, Wire(self.project, None) if check else self._wire
         oracle.module, oracle.options, self._latest = module, options, (module, options)
+        oracle.secrets |= {options.get("launch_spec", {}).get("userdata")} - {None}
         if options.get("state") in ("absent", "detached"):
             slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()
             oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}

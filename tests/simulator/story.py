@@ -14,6 +14,7 @@ CHANGES = {
     "smaller": {"flavor": "m1.tiny"},
     "starved": {"flavor": "starved"},
     "metadata": {},
+    "userdata": {},
     "opened": {"security_groups": ["open-too"]},
     "shut": {"security_groups": [SHUT]},
     "volume": {},
@@ -43,6 +44,7 @@ class Setup:
     named: bool = False
     """The recipe is a launch configuration."""
     adopted: bool = False
+    userdata: bool = False
     brisk: bool = False
     """Its waits are short, for a stage on which time is real."""
     terse: bool = False
@@ -78,6 +80,7 @@ class User:
         disk = {"boot_from_volume": True, "volume_size": 1} if setup.volumes == "boot" else {}
         disk |= {"data_volumes": [{"name": "data", "size": 1}]} if setup.volumes == "data" else {}
         usual = {"flavor": "m1.tiny", "network": "private", "security_groups": ["open"]}
+        usual |= {"userdata": "password=the-first-secret"} if setup.userdata else {}
         self.recipes = [{"image": stage.image("good"), **usual, **disk}]
         pace = {"grace_period": setup.grace, "interval": 1 if setup.brisk else 5}
         probe = {"port": PORT, "unhealthy_threshold": 2} if setup.check in ("tcp", "http") else {}
@@ -129,6 +132,8 @@ class User:
         if "image" in CHANGES[change]:
             recipe["image"] = self.stage.image(change)
         recipe |= {"metadata": {"step": str(self._count)}} if change == "metadata" else {}
+        if change == "userdata" and self.setup.userdata:
+            recipe["userdata"] = f"password=the-secret-of-step-{self._count}"
         if change == "volume" and self.setup.volumes == "data":
             recipe["data_volumes"] = [{"name": name, "size": 1} for name in ("data", "more")]
         if change == "earlier":

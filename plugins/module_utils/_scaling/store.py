@@ -21,6 +21,7 @@ from .model.kinds import Kinds
 from .model.marks import Mark
 from .model.plan import Plan
 from .model.snapshot import Notes
+from .model.userdata import specs_of
 from .model.world import World
 
 KIND = "scaling_group"
@@ -156,6 +157,8 @@ class GroupStore:
             self.ledger.text(pack(world.group, world.remembered().snapshot.notes), spare=room_for(plan))
 
     def save(self, group: Group, notes: Notes) -> None:
+        if any(it.userdata for it in specs_of(group)):
+            raise RuntimeError("userdata was about to be stored in clear")
         if self.exposed or (group, notes) != (self.group, self.notes):
             last = self._records[-1] if self._records else None
             self._records.append(self.ledger.append(pack(group, notes), after=last))

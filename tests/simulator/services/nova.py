@@ -3,6 +3,7 @@
 
 from urllib.parse import unquote
 
+from .. import readers
 from ..project import FLAVORS, ID, ZONES
 from . import neutron
 from .routing import ApiError, one, route
@@ -32,6 +33,7 @@ def boot(project, request):
         flavor=request["flavorRef"],
         metadata=dict(request.get("metadata", {})),
         tags=list(request.get("tags", ())),
+        userdata=readers.userdata(request),
         volumes={it["uuid"]: it["delete_on_termination"] for it in disks},
         updated=project.stamp(),
         installed=not project.needs_roles,

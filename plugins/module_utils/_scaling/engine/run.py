@@ -12,6 +12,7 @@ from typing import Any
 
 from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
 from ..._core.progress import say
+from ..._core.report import Step
 from ..model.context import Context, Intent, Memory
 from ..model.group import Group, Power, State
 from ..model.kinds import Kinds
@@ -26,7 +27,7 @@ from ..policy.healing import plan_healing
 from ..policy.holds import is_waking
 from ..policy.rollout import Rollout
 from ..store import GroupStore
-from . import gate, planning, preflight
+from . import exposure, gate, planning, preflight
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
 from .outside import Outside
@@ -101,7 +102,7 @@ class Run:
         if decided:
             context, plan = decided
             self._memory.warnings += plan.notices
-            step = history.record_step(self._store.group, context.group, self._kinds)
+            step = self._step(context.group)
             self._outcome = Outcome(self._outcome.before, context, step, plan.writes, plan, forecast=True)
             rolled_back = filter(None, [releases.failure(context)])
             if problems := [*rolled_back, *self._memory.problems, *(problem for track, problem in plan.problems)]:
@@ -129,12 +130,19 @@ class Run:
         """False if there is something to write and the run has no lease."""
         self._loop = None
         decided = self._decide()
+        if (
+            decided
+            and self._leased
+            and exposure.settle(self._cloud, self._store, decided[0].group, self._limits.timeout)
+        ):
+            self._store.load()
+            decided = self._decide()
         if decided is None or self._sight is None:
             return True
         context, plan = decided
         self._loop = loop = Loop(context, wait=self._limits.wait, looked=self._sight.taken)
         try:
-            if history.record_step(self._store.group, context.group, self._kinds) and not self._begin(loop, plan):
+            if self._step(context.group) and not self._begin(loop, plan):
                 return False
             left = self._converge(loop, plan)
             if left is not None and (fault := releases.met_fault(loop.context)):
@@ -153,6 +161,10 @@ class Run:
         if self._memory.problems:
             raise preflight.failure(self._memory.problems)
         return True
+
+    def _step(self, group: Group) -> Step | None:
+        step = history.record_step(self._store.group, group, self._kinds)
+        return step or (Step("update_group", group.name, "its record is sealed") if self._store.exposed else None)
 
     def _turn_back(self, failed: Loop, fault: Problem) -> Loop:
         """Record the rollback, and return a loop that starts afresh towards the stable version."""
@@ -175,7 +187,8 @@ class Run:
         request, stored = self._request, self._store.group
         self._store.require_whole()
         sight = self._observe(stored)
-        before = opened(request.name, stored, sight.snapshot, self._kinds)
+        before = exposure.hidden(self._cloud, self._store, opened(request.name, stored, sight.snapshot, self._kinds))
+        stored = self._store.group
         self._outcome = Outcome(before)
         group = request.decide(stored, before)
         if group is None:
@@ -202,6 +215,7 @@ class Run:
             said = str(refusal).removesuffix(" Nothing was changed.")
             self._memory.problems[:] = [Problem(f"{said} Members were only brought back into service.", refusal.code)]
         self._store.check_size(context.world, plan)
+        self._memory.warnings += exposure.warnings(self._cloud, self._store, context.group)
         return context, plan
 
     def _noted(self, context: Context, left: Plan | None = None) -> Context:
@@ -295,7 +309,7 @@ class Run:
         if not self._leased:
             return False
         stored, group, intent = self._store.group, loop.context.group, self._request.intent
-        step = history.record_step(stored, group, self._kinds)
+        step = self._step(group)
         reason = self._request.reason if isinstance(self._request.reason, str) else self._request.reason()
         begun = history.activity(stored, group, plan, step, reason=reason, now=self._memory.now)
         begun = replace(begun, user=self._cloud.user_name)

@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import Any
 
 from ..._cloud.connection import Cloud
+from ..._cloud.keyring import Locked
 from ..._core.errors import InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Report
@@ -23,7 +24,7 @@ from ..model.plan import Question
 from ..model.settings import rolling_for
 from ..model.spec import LaunchSpec, Recipe
 from ..model.world import World
-from ..options import settings
+from ..options import settings, userdata
 from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
@@ -58,7 +59,9 @@ class Declaration:
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)
         group = self._with_size(group, new=new)
-        group = self._with_settings(self._with_recipe(group, new=new) if new or self.releases else group)
+        group = self._with_settings(
+            self._with_recipe(group, before.group if new else group, new=new) if new or self.releases else group
+        )
         task = Declared(self._options, self.one_off_rollout, before, self.resolver, self._report.warn)
         for kind in before.kinds.of(Declarer):
             group = kind.declare(task, group)
@@ -99,10 +102,13 @@ class Declaration:
         size = next(it for it in (desired, initial, group.desired_capacity) if it is not None)
         return replace(group, desired_capacity=group.clamp(size))
 
-    def _with_recipe(self, group: Group, *, new: bool) -> Group:
+    def _with_recipe(self, group: Group, known: Group, *, new: bool) -> Group:
+        """`known` has the recipes that the group's resources may be made from, also those of a deleted namesake."""
         rejection = group.rejection
         asked = replace(group, spec=rejection.spec, source=rejection.source) if rejection else group
-        source, spec = self._wanted_recipe(asked, new=new)
+        source, spec = self._wanted_recipe(asked, known, new=new)
+        group = userdata.shared_with(group, spec)
+        rejection = group.rejection
         again = rejection and rejection.reported and self.one_off_rollout is not None
         if rejection and spec.digest == rejection.spec.digest and not again:
             return replace(group, rejection=replace(rejection, source=replace(source, since=rejection.source.since)))
@@ -112,19 +118,23 @@ class Declaration:
         former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and it.spec.flavor_id)
         return replace(group, spec=spec, source=source, former_recipes=former, refusal=None, rejection=None)
 
-    def _wanted_recipe(self, group: Group, *, new: bool) -> tuple[Source, LaunchSpec]:
+    def _wanted_recipe(self, group: Group, known: Group, *, new: bool) -> tuple[Source, LaunchSpec]:
         options, source = self._options, group.source
         if options["launch_spec"] is not None:
             spec = self._given_recipe(group)
-            if is_same_but_for_json(group.spec, spec):
+            own = userdata.in_clear(self._cloud.keys, group.spec) if spec.userdata else group.spec
+            if not isinstance(own, Locked) and is_same_but_for_json(own, spec):
                 spec = group.spec
                 self._report.warn(f"Group '{self._name}' {NOT_JSON}")
+            else:
+                spec = self._sealed(spec, known, self._name)
             same = spec.digest == group.spec.digest
             if not same:
                 self.resolver.check_new_recipe(spec)
             source = Source(None, source.version + (not same))
         elif name := options["launch_config"] or source.name:
             source, spec = self._named_recipe(group, config_name(name))
+            spec = spec if spec is group.spec else self._sealed(spec, known, config_name(name))
         elif new:
             raise InvalidInput(
                 f"Group '{self._name}' does not exist, so it needs a `launch_config` or a `launch_spec`."
@@ -137,6 +147,9 @@ class Declaration:
         else:
             spec = group.spec
         return source, spec
+
+    def _sealed(self, spec: LaunchSpec, known: Group, scope: str) -> LaunchSpec:
+        return userdata.for_group(self._cloud, spec, known, scope, self._report.warn)
 
     def _named_recipe(self, group: Group, name: str) -> tuple[Source, LaunchSpec]:
         asked, own = self._options["launch_config_version"], (group.source, group.spec)
@@ -200,8 +213,9 @@ class Declaration:
         for version, digest in sorted(wanted) if group.source.name else ():
             with suppress(InvalidInput):
                 found = launch_configs.fetch(self._cloud, group.source.name or "", version)
-                if found and found[1].digest == digest:
-                    group = replace(group, former_recipes=(Recipe(found[1], version), *group.former_recipes))
+                spec = found and userdata.sealed(self._cloud.keys, found[1], group.source.name or "")
+                if spec and spec.digest == digest:
+                    group = replace(group, former_recipes=(Recipe(spec, version), *group.former_recipes))
         return group
 
     def _with_settings(self, group: Group) -> Group:

@@ -10,20 +10,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._cloud.connection import Cloud
+from ..._cloud.keyring import Locked
 from ..._cloud.lease import Lease
 from ..._cloud.records import Ledger, Record, read_all
 from ..._core.errors import InvalidInput, Refused
 from ..._core.report import Report, Step
 from ..._core.times import format_time
-from .. import store
+from .. import store, versions
 from ..model.codec import encode, unknown_fields
 from ..model.group import Group, State
 from ..model.spec import LaunchSpec
+from ..options import userdata
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
 from ..results import diff, views
+from ..versions import KIND
 
-KIND = "launch_config"
 MOST_VERSIONS = 500
 
 
@@ -34,6 +36,8 @@ class _Change:
     delete: tuple[Record, ...] = ()
     version: int = 0
     """The number of the version to publish."""
+    seal: tuple[Record, ...] = ()
+    """Those that stay, and have their userdata in clear."""
 
 
 def publish(
@@ -44,18 +48,15 @@ def publish(
     for warning in without_effect(options):
         report.warn(warning)
 
-    def decide(present: list[Record]) -> _Change:
-        newest = store.unpack(LaunchSpec, present[-1]) if present else None
-        new = newest is None or newest.digest != spec.digest
-        if newest and is_same_but_for_json(newest, spec):
-            new = False
-            report.warn(f"Launch configuration '{name}' {NOT_JSON}")
+    def decide(records: list[Record]) -> _Change:
+        present = versions.distinct(records)
+        new = not present or _differs(cloud, present[-1], spec, report)
         if new:
             resolver.check_new_recipe(spec)
         old = present[: max(len(present) + new - keep, 0)] if keep else []
         users = _users(cloud, name, report) if new or old else []
         used = {recipe.version for group in users for recipe in group.recipes.values()}
-        surplus = tuple(record for record in old if record.generation not in used)
+        surplus = {it.generation for it in old if it.generation not in used and not _is_locked(cloud, it)}
         if new and len(present) - len(surplus) >= MOST_VERSIONS:
             raise Refused(
                 f"Launch configuration '{name}' has {MOST_VERSIONS} versions, the most that it may. "
@@ -63,20 +64,43 @@ def publish(
             )
         # A number that a group still goes by is not given out again, even if its record was deleted.
         version = max([*used, *(record.generation for record in present)], default=0) + 1
-        return _Change(present, spec if new else None, surplus, version)
+        unwanted = tuple(it for it in records if it.generation in surplus)
+        exposed = tuple(versions.in_clear(it for it in records if it not in unwanted))
+        return _Change(present, spec if new else None, unwanted, version, exposed)
 
     change = _carry_out(Ledger(cloud, KIND, name), decide, report, check_mode=check_mode, timeout=timeout)
     latest = change.present[-1] if change.present else None
-    before = _view(latest) if latest else {}
+    former = userdata.sealed(cloud.keys, store.unpack(LaunchSpec, latest), name) if latest else None
+    before = {"name": name, "version": latest.generation, **views.recipe(former)} if latest and former else {}
+    spec = userdata.sealed(cloud.keys, spec, name) if change.publish else spec
     after = {"name": name, "version": change.version, **views.recipe(spec)} if change.publish else before
     report.values["launch_config"] = {**after, "stored": not (check_mode and change.publish)}
     if change.publish:
-        former = store.unpack(LaunchSpec, latest) if latest else None
         resolver.learn_names([nic.network_id for nic in former.nics] if former else [])
         report.before, report.after = diff.differences(before, after, resolver.names)
         how = diff.between_recipes(former, spec, resolver.names) if former else diff.in_brief(spec)
         report.summary.append(f"publish {name} version {change.version}: {how}")
     _sum_up(name, change, report)
+
+
+def _differs(cloud: Cloud, newest: Record, given: LaunchSpec, report: Report) -> bool:
+    stored, subject = store.unpack(LaunchSpec, newest), f"Launch configuration '{newest.name}'"
+    clear = userdata.in_clear(cloud.keys, stored) if given.userdata else stored
+    if isinstance(clear, Locked):
+        said = f"{subject} has userdata that cannot be decrypted, because {clear.reason}."
+        if not clear.lost:
+            raise Refused(f"{said} {userdata.WITH_THE_KEY} Nothing was changed.", code=clear.code)
+        report.warn(f"{said} So this task's userdata makes a new version.")
+        return True
+    if is_same_but_for_json(clear, given):
+        report.warn(f"{subject} {NOT_JSON}")
+        return False
+    return clear.digest != given.digest
+
+
+def _is_locked(cloud: Cloud, record: Record) -> bool:
+    """A run with a wrong key must not cost what the right one would open."""
+    return any(isinstance(userdata.in_clear(cloud.keys, it), Locked) for it in versions.readable([record]).values())
 
 
 def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout: float) -> None:
@@ -91,7 +115,7 @@ def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout
         return _Change(present, delete=tuple(present))
 
     change = _carry_out(Ledger(cloud, KIND, name), decide, report, check_mode=check_mode, timeout=timeout)
-    report.before = {"name": name, "versions": [record.generation for record in change.present]}
+    report.before = {"name": name, "versions": [it.generation for it in versions.distinct(change.present)]}
     report.values["launch_config"] = None
     _sum_up(name, change, report)
 
@@ -105,8 +129,8 @@ def describe(cloud: Cloud, name: str | None, report: Report) -> list[views.View]
             "versions": [{**_view(record), "created_at": format_time(record.created)} for record in records],
             "used_by": [{"group": it.name, "version": it.source.version} for it in groups if it.source.name == key],
         }
-        for key, records in found.items()
-        if records
+        for key, listed in found.items()
+        if (records := versions.distinct(listed))
     ]
 
 
@@ -117,7 +141,7 @@ def fetch(cloud: Cloud, name: str, version: int | None) -> tuple[int, LaunchSpec
     if record:
         store.refuse_unknown(record, unknown_fields(LaunchSpec, record.data()))
         return record.generation, store.unpack(LaunchSpec, record)
-    if version and (present := [str(it.generation) for it in ledger.read()]):
+    if version and (present := [str(it.generation) for it in versions.distinct(ledger.read())]):
         raise InvalidInput(
             f"Launch configuration '{name}' has no version {version}. It has: {', '.join(present[-20:])}."
         )
@@ -129,21 +153,29 @@ def _carry_out(
 ) -> _Change:
     present, leases = ledger.read_with_lease()
     change = decide(present)
-    if check_mode or not (change.publish or change.delete or leases):
+    if check_mode or not (change.publish or change.delete or change.seal or leases):
         _apply(ledger, change, report, write=False)
         return change
     with Lease(ledger, timeout=timeout):
         if (now := ledger.read()) != present:
             change = decide(now)
+        if change.seal or (change.publish and change.publish.userdata):
+            ledger.cloud.keys.establish(timeout)
+        for record in change.seal:
+            versions.seal(ledger, record, now)
         _apply(ledger, change, report, write=True)
     return change
 
 
 def _apply(ledger: Ledger, change: _Change, report: Report, *, write: bool) -> None:
     latest = change.present[-1] if change.present else None
+    for record in change.seal:
+        report.steps.append(Step("seal_version", ledger.name, f"version {record.generation} has its userdata in clear"))
+        report.warn(f"Launch configuration '{ledger.name}' {versions.WAS_IN_CLEAR}")
     if change.publish:
         if write:
-            ledger.append(encode(change.publish), after=latest, generation=change.version)
+            document = encode(userdata.sealed(ledger.cloud.keys, change.publish, ledger.name))
+            ledger.append(document, after=latest, generation=change.version)
         reason = "the definition changed" if latest else "it does not exist"
         report.steps.append(Step("publish_version", ledger.name, f"{reason}; version {change.version}"))
     for record in change.delete:
@@ -153,6 +185,8 @@ def _apply(ledger: Ledger, change: _Change, report: Report, *, write: bool) -> N
 
 
 def _sum_up(name: str, change: _Change, report: Report) -> None:
+    if change.seal:
+        report.summary.append(f"encrypt {name} version {', '.join(str(it.generation) for it in change.seal)}")
     if change.delete:
         report.summary.append(f"delete {name} version {', '.join(str(it.generation) for it in change.delete)}")
 

@@ -5,8 +5,6 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
@@ -26,7 +24,7 @@ View = dict[str, Any]
 
 def recipe(spec: LaunchSpec) -> View:
     boot = spec.boot_volume
-    userdata = hashlib.sha256(base64.b64decode(spec.userdata)).hexdigest() if spec.userdata else None
+    userdata = spec.sealed_userdata.id if spec.sealed_userdata else "unencrypted" if spec.userdata else None
     return {
         "image": spec.image_name,
         "image_id": spec.image_id,

@@ -17,6 +17,7 @@ from ...._core.errors import InvalidInput
 from ...model.group import MOST_MEMBERS, Group
 from ...model.settings import RollingUpdate
 from ...options.recipe import LARGEST_USERDATA
+from ...options.userdata import sealed
 from . import reading, stages
 from .model import Part, Stack
 
@@ -118,7 +119,7 @@ def with_recipe(cloud: Cloud, servers: Sequence[Part], group: Group, note: Note)
         note(f"The scheduler hints {', '.join(hints)}: add them to the recipe.")
     userdata = _userdata(cloud, known, note)
     whole = userdata is not None and not any(it.get("personality") for it in known)
-    return replace(group, spec=replace(group.spec, userdata=userdata or None)), whole
+    return replace(group, spec=sealed(cloud.keys, replace(group.spec, userdata=userdata or None), group.name)), whole
 
 
 def deploys_software(stack: Stack) -> bool:
