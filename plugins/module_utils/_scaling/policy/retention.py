@@ -8,12 +8,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..model import handover, ownership
-from ..model.group import Group, Setting
+from ..model.group import Group
 from ..model.snapshot import Resource, Snapshot
+from ..model.spared import SPARED
 from ..model.world import Owner, View, World
-
-SPARED: Setting[frozenset[str]] = Setting("spared", frozenset[str], frozenset(), option=False)
-"""The ids of what a task lets go, where only one of its settings and the stored ones retains it."""
 
 
 def retained(world: World) -> list[tuple[Resource, View]]:
@@ -39,12 +37,6 @@ def sparing(world: World, other: Group) -> Group:
 def _outliving_slots(world: World) -> set[str]:
     gone = (replace(it, slot=None) for it in world.members.values())
     return {it.id for member in gone for kind in world.kinds.of(Owner) for it, view in kind.retained(world, member)}
-
-
-def is_spared(world: World, resource: Resource) -> bool:
-    """Whether it is kept as its slot goes, whatever today's settings say."""
-    slot = resource.mark.slot if resource.mark else 0
-    return resource.id in SPARED.of(world.group) and not world.members[slot].stays
 
 
 def needs_record(world: World) -> bool:

@@ -8,9 +8,9 @@ from __future__ import annotations
 from ..model.context import Context
 from ..model.group import Group
 from ..model.phases import Recorder
+from ..model.spared import SPARED
 from ..options.declaring import Declared, Declarer
 from ..policy import retention
-from ..policy.retention import SPARED
 from .floating_ip.model import FLOATING_IP, FloatingIps
 
 

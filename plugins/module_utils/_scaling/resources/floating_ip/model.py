@@ -14,9 +14,9 @@ from ...._cloud.replies import Json
 from ...model.group import Group, Setting
 from ...model.plan import Question
 from ...model.snapshot import Resource
+from ...model.spared import SPARED, is_spared
 from ...model.spec import LaunchSpec
 from ...model.world import Member, Turn, World, per_world
-from ...policy.retention import SPARED, is_spared
 from ..port.model import Port, ports_in_service
 from ..replies import described
 

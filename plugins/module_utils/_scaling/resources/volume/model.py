@@ -13,8 +13,8 @@ from ...._cloud.replies import Json
 from ...model.group import Setting
 from ...model.marks import METADATA_KEY, read_description
 from ...model.snapshot import Resource, Server
+from ...model.spared import is_spared
 from ...model.world import Member, World
-from ...policy.retention import is_spared
 from ..replies import time_of
 
 BOOT, DATA = "boot", "data"
