@@ -20,7 +20,7 @@ from ..model.snapshot import Server
 from ..model.traffic import Traffic, Witness
 from ..model.world import Member, World
 from ..policy.holds import Act, held, is_out
-from ..policy.status import Service, lacks_setup, status_of
+from ..policy.status import lacks_setup
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
 HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), option=False)
@@ -65,22 +65,12 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
 
     def check(self, context: Context, site: Site) -> Items:
         if _lacks(context, ADDED):
-            if site.member.server and status_of(context, site.member).service is not Service.DOWN:
-                yield Problem(
-                    _successor_unset(context, site.member),
-                    Code.HOOKS_REQUIRED,
-                    refuses=True,
-                    only_if_serving=not site.trial,
-                )
-            yield Notice(
-                f"Group '{context.group.name}' has had roles or a hook for new members that this run lacks, so its "
-                "new servers are not configured. The next run that has them will do that."
-            )
+            yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
 
     def configure(self, context: Context, site: Site, server: Server) -> Items:
         slot, due = site.member.slot, context.intent.hold_added and not _lacks(context, ADDED)
         if site.trial and leaves_unconfigured(context, site):
-            yield Problem(_successor_unset(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
+            yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
         if due and slot and server.runs and (slot.configured != server.id or slot.released == server.id):
             yield from () if _may_be_in_its_hook(context, site.member, server) else [Wait(On.ADDED_HOOK, server.id)]
 
@@ -103,11 +93,6 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
         if member.stays and _is_forbidden(context, member, replaced=True):
             yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
         owed = member.slot is not None and not member.stays and member.slot.hook_owed
-        if _lacks(context, REMOVAL) and _is_unannounced(context, member) and (intent.hold_removals or not owed):
-            yield Notice(
-                f"Group '{context.group.name}' has had removal roles or a removal hook that this run lacks, so its "
-                "servers go undrained. `require_hooks` refuses such a run, and `skip_hooks` silences this warning."
-            )
         if (owed or (member.stays and intent.hold_removals)) and member.handle not in intent.released:
             yield Wait(On.REMOVAL_HOOK, member.handle)
 
@@ -153,10 +138,11 @@ def _is_as_before(context: Context, member: Member, slot: Slot) -> bool:
     return can_tell and not _may_be_in_its_hook(context, member, member.server)
 
 
-def _successor_unset(context: Context, member: Member) -> str:
+def _not_built(context: Context, member: Member) -> str:
+    what = "stays, because its successor" if member.server else "gets no server, because that"
     return (
-        f"{member.name} stays, because its successor could not serve: group '{context.group.name}' has roles or a "
-        "hook for new members that this run lacks. Run it with them, or add `skip_hooks: true` to go without."
+        f"{member.name} {what} could not serve: group '{context.group.name}' has roles or a hook for new members that "
+        "this run lacks. Run it with them, or add `skip_hooks: true` to go without."
     )
 
 
@@ -176,7 +162,7 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
         slot = replace(slot, released=None, released_at=0)
     if slot.stays:
         return slot
-    if not slot.hook_owed and _is_forbidden(context, member, replaced=False):
+    if (intent.hold_removals or not slot.hook_owed) and _is_forbidden(context, member, replaced=False):
         raise Refused(f"{_required(context, member)} Nothing was changed.", code=Code.HOOKS_REQUIRED)
     # A hook that one run owes binds the runs that have no hooks too: the member may be draining this minute.
     announced = bool(slot.configured or (member.server and member.server.launched))
@@ -203,9 +189,10 @@ def _is_unannounced(context: Context, member: Member) -> bool:
 
 
 def _is_forbidden(context: Context, member: Member, *, replaced: bool) -> bool:
-    if not REQUIRED.of(context.group) or context.intent.skip_hooks or not _is_unannounced(context, member):
+    if context.intent.skip_hooks or not _is_unannounced(context, member):
         return False
-    return not _present(context.intent) or _lacks(context, REMOVAL) or (replaced and _lacks(context, ADDED))
+    has_none = REQUIRED.of(context.group) and not _present(context.intent)
+    return has_none or _lacks(context, REMOVAL) or (replaced and _lacks(context, ADDED))
 
 
 def _required(context: Context, member: Member) -> str:
