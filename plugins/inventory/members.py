@@ -56,6 +56,7 @@ options:
     description:
       - Know each SSH host key by the server's id, as the roles do, so that a replaced member can be reached.
       - A server's first key is accepted, and a different one refused. This sets each host's C(ansible_ssh_args).
+      - C(StrictHostKeyChecking yes) in your SSH configuration stays in force, as does an adopted server's known key.
     type: bool
     default: false
     version_added: 0.2.0
@@ -194,7 +195,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
         for name in filter(None, [own_group, version and f"{own_group}_version_{version}", zone and f"zone_{zone}"]):
             self.inventory.add_host(host, group=self.inventory.add_group(re.sub(r"\W", "_", name)))
 
-        login = _ssh.settings(member["id"], address, {}) if self.get_option("trust_new_servers") else {}
+        trusts = self.get_option("trust_new_servers")
+        login = _ssh.settings(member["id"], address, {}, adopted=member["adopted"]) if trusts else {}
         variables = _as_data({"ansible_host": address, "flotilla_member": member, "flotilla_group": settings, **login})
         for key, value in variables.items():
             self.inventory.set_variable(host, key, value)

@@ -32,13 +32,15 @@ def joining(run: Run, groups: Mapping[str, list[str]]) -> list[str]:
 
 def changes(run: Run, hostvars: Mapping[str, Any]) -> Iterator[View]:
     """Only what differs, since `meta: refresh_inventory` repeats every `add_host` over what it has read."""
-    present = members(run)
+    present, due = members(run), {hook["member"]["name"] for hook in run.due}
     for member in present:
         known = _known(hostvars, member["name"])
         address = _address(member, known)
         wanted = {"ansible_host": address, "flotilla_member": member}
-        if member["id"]:
-            wanted |= _ssh.settings(member["id"], address, known)
+        # It takes a process to ask ssh, which is too much for every member in every round.
+        is_new = known.get("ansible_control_path") != _ssh.control_path(member["id"], address)
+        if member["id"] and (is_new or member["name"] in due):
+            wanted |= _ssh.settings(member["id"], address, known, adopted=member["adopted"])
         if different := {key: value for key, value in wanted.items() if known.get(key) != value}:
             label = f"{member['name']} {address} {member['availability_zone']}"
             yield {"label": label, "host": {"name": member["name"], **different}}

@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -16,10 +16,15 @@ from typing import Any
 from ansible import constants
 from ansible.plugins.loader import connection_loader
 
+from ._openssh import Host
+
 VARIABLES = (
     "ansible_ssh_args",
     "ansible_ssh_common_args",
     "ansible_ssh_extra_args",
+    "ansible_ssh_executable",
+    "ansible_port",
+    "ansible_user",
     "ansible_host_key_checking",
     "ansible_ssh_host_key_checking",
 )
@@ -29,25 +34,44 @@ _TRUST = " -o StrictHostKeyChecking=accept-new -o HostKeyAlias="
 _ADDED_BEFORE = re.compile(f"{re.escape(_TRUST)}\\S+$")
 
 
-def settings(server_id: str, address: str, variables: Mapping[str, Any]) -> dict[str, str]:
+def settings(server_id: str, address: str, variables: Mapping[str, Any], *, adopted: bool = False) -> dict[str, str]:
     """Variables for the host. A server's first key is accepted, and a different one refused from then on."""
-    own = _ADDED_BEFORE.sub("", _option("ssh_args", variables) or "")
-    named = _named_options(own, *(_option(name, variables) or "" for name in ("ssh_common_args", "ssh_extra_args")))
-    has_policy = "stricthostkeychecking" in named and "hostkeyalias" not in named
-    # A connection that Ansible keeps open must not be taken for one to the next server at that address.
+    given = _option("ssh_args", variables) or ""
+    own = _ADDED_BEFORE.sub("", given)
+    found = {"ansible_control_path": control_path(server_id, address)}
+    ssh = host(address, lambda name: own if name == "ssh_args" else _option(name, variables))
+    if _option("host_key_checking", variables) and not _user_decides(ssh, server_id, adopted=adopted):
+        return {**found, "ansible_ssh_args": own + _TRUST + shlex.quote(server_id)}
+    return found if own == given else {**found, "ansible_ssh_args": own}
+
+
+def control_path(server_id: str, address: str) -> str:
+    """A connection that Ansible keeps open must not be taken for one to the next server at that address."""
     socket = hashlib.sha256(f"{server_id} {address}".encode()).hexdigest()[:12]
-    found = {"ansible_control_path": f"%(directory)s/{socket}-%%p-%%r"}
-    if _option("host_key_checking", variables) and not has_policy:
-        found["ansible_ssh_args"] = own + _TRUST + shlex.quote(server_id)
-    return found
+    return f"%(directory)s/{socket}-%%p-%%r"
 
 
-def _named_options(*arguments: str) -> set[str]:
-    """Those given with `-o` for this host, and not those inside a ProxyCommand, which are for the bastion."""
-    words: list[str] = []
-    for text in arguments:
+def host(address: str, option: Callable[[str], Any]) -> Host:
+    """`option` gives those of Ansible's connection."""
+    words = [f"-o{name}={option(key)}" for name, key in (("Port", "port"), ("User", "remote_user")) if option(key)]
+    for name in ("ssh_args", "ssh_common_args", "ssh_extra_args"):
         with suppress(ValueError):  # the connection reports an unclosed quote
-            words += shlex.split(text)
+            words += shlex.split(option(name) or "")
+    return Host(str(option("ssh_executable")), words, address)
+
+
+def _user_decides(ssh: Host, server_id: str, *, adopted: bool) -> bool:
+    """By a setting, or by knowing the key of a server that was there before the group."""
+    named = _named_options(ssh.arguments)
+    if ssh.options.get("stricthostkeychecking") in ("true", "yes"):
+        return True
+    if "hostkeyalias" not in named and ("stricthostkeychecking" in named or "hostkeyalias" in ssh.options):
+        return True
+    return adopted and ssh.knows(ssh.key_name) and not ssh.knows(server_id)
+
+
+def _named_options(words: Sequence[str]) -> set[str]:
+    """Those given with `-o` for this host, and not those inside a ProxyCommand, which are for the bastion."""
     given = (word[2:] or following for word, following in pairwise([*words, ""]) if word.startswith("-o"))
     return {re.split(r"[=\s]", option.strip())[0].lower() for option in given}
 

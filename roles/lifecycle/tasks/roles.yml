@@ -6,7 +6,9 @@
       ansible.builtin.meta: clear_facts
 
     - name: Wait for SSH
-      ansible.builtin.wait_for_connection:
+      flotilla.openstack.login:
+        new_server: "{{ __lifecycle_mine.member.id if __lifecycle_mine.kind == 'added' else '' }}"
+        cloud: "{{ __lifecycle_asked.options.cloud | default('') }}"
         timeout: "{{ __lifecycle_mine.connect_timeout }}"
       register: __lifecycle_login
       ignore_errors: "{{ __lifecycle_mine.may_be_unreachable }}"
