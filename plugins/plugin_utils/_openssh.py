@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -59,7 +60,9 @@ class Host:
             return bool(seen.read())
 
     def _files(self, option: str) -> list[Path]:
-        return [Path(it).expanduser() for it in self.options.get(option, "").split() if it != "none"]
+        """ssh lists them without quotes, although a path may have a space in it."""
+        paths = re.split(" (?=[/~])", self.options.get(option, "none"))
+        return [Path(it).expanduser() for it in paths if it != "none"]
 
 
 def _output(*command: str) -> str:
