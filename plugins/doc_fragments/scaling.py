@@ -196,14 +196,22 @@ options:
         type: list
         elements: str
         default: []
+      broken:
+        description:
+          - The C(handle) of each new member on which the roles began and failed. Name it in every later call too.
+          - If its server has never served, the next run with roles that does not name it makes the server afresh.
+        type: list
+        elements: str
+        default: []
+        version_added: 0.3.0
       one_batch:
         description: Return after one batch of a rollout. A call that reports finished hooks begins no new batch.
         type: bool
         default: false
       required:
         description:
-          - The group remembers this. While it is true, a run fails before it removes or replaces a member if it has
-            no hooks, or lacks one that the group has had. While it is false, such a run warns.
+          - The group remembers this. While it is true, a run with no hooks at all may not remove or replace a member.
+            A hook that the group has had is required in any case.
           - V(false) together with O(skip_hooks) makes the group forget which hooks it has had.
         type: bool
       roles:
@@ -213,7 +221,7 @@ options:
         choices: [added, removing]
         default: []
   skip_hooks:
-    description: Remove and replace members although the group has had, or requires, roles or hooks that this run lacks.
+    description: Add, remove and replace members although the group has had roles or hooks that this run lacks.
     type: bool
     default: false
 """

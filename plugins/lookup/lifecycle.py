@@ -58,6 +58,8 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
         match terms[0]:
             case "terms":
                 return [_lifecycle.terms(run, tried, _receipts(run, batch, variables))]
+            case "news":
+                return [_lifecycle.has_news(run, tried, _receipts(run, batch, variables))]
             case "next":
                 run = _lifecycle.after_hooks(run, tried, _receipts(run, batch, variables))
                 return [_stored(run if given["call"].get("skipped") else _lifecycle.after_call(run, given["call"]))]

@@ -57,11 +57,14 @@ class Run:
     calls: int = 0
     result: View = field(default_factory=_empty_result)
     due: list[View] = field(default_factory=list)
-    """The hooks to run now. Each has its `kind`, `member` and `roles`, and the `receipt` that says it has finished."""
+    """The hooks to run now. Each has its `kind`, `member` and `roles`, the `receipt` that says it has finished, and
+    the one that says its roles have `begun` and not ended."""
     schedule: list[list[str]] = field(default_factory=list)
     finished: list[list[str]] = field(default_factory=list)
     """Kind, member's name and handle."""
     failed: list[View] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    """The handles of the new servers on which the roles began and failed."""
     error: View = field(default_factory=dict)
     """The `msg` and `code` of the first refusal or failed call."""
 
@@ -80,7 +83,18 @@ def terms(run: Run, tried: Collection[str], receipts: Collection[str]) -> View:
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
         "failed": [hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed],
+        "broken": run.broken + _broken(failed, receipts),
     }
+
+
+def has_news(run: Run, tried: Collection[str], receipts: Collection[str]) -> bool:
+    """Whether the module is to be called."""
+    told = terms(run, tried, receipts)
+    return not run.calls or told["broken"] != run.broken or any(told[it] for it in ("configured", "released", "failed"))
+
+
+def _broken(failed: list[View], receipts: Collection[str]) -> list[str]:
+    return [it["member"]["handle"] for it in failed if it["kind"] == ADDED and it["begun"] in receipts]
 
 
 def after_hooks(run: Run, tried: Collection[str], receipts: Collection[str]) -> Run:
@@ -92,6 +106,7 @@ def after_hooks(run: Run, tried: Collection[str], receipts: Collection[str]) -> 
         due=[hook for hook in run.due if hook not in done + failed],
         finished=run.finished + [_key(hook["kind"], hook["member"]) for hook in done],
         failed=run.failed + failed,
+        broken=run.broken + _broken(failed, receipts),
     )
 
 
@@ -143,7 +158,8 @@ def outcome(run: Run) -> View:
     if missed := ", ".join(hook["member"]["name"] for hook in run.due):
         problems.append(f"The roles did not finish on {missed}: unreachable, or left out by --limit.")
     if problems and not (run.result.get("scaling_group") or {}).get("rolled_back"):
-        problems.append("The next run tries again.")
+        afresh = ", on a new server if that one has never served" * bool(run.broken)
+        problems.append(f"The next run tries again{afresh}.")
     if run.error.get("code") == Code.HOOKS_REQUIRED or any(it["kind"] == REMOVING for it in run.failed + run.due):
         problems.append("To go without roles and hooks, run with `-e scaled_service_skip_hooks=true`.")
     if not problems and not run.error:
@@ -168,6 +184,7 @@ def _hook(run: Run, kind: str, member: View) -> View:
         "connect_timeout": run.connect_timeout if kind == ADDED else min(run.connect_timeout, 60),
         "may_be_unreachable": bool(kind == REMOVING and (spared or member["status"] == "ERROR")),
         "receipt": f"{run.id} {run.calls} {kind} {member['name']}",
+        "begun": f"{run.id} {run.calls} {kind} {member['name']} begun",
     }
 
 

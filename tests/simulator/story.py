@@ -192,7 +192,7 @@ class User:
 
     def _run(self, module, options, trouble=None, hooks="run", wait=True):
         """`hooks` is run, lacking, or the kind of hook that fails: added or removing."""
-        held, receipts = () if hooks == "lacking" else self.setup.hooks, {}
+        held, receipts, broken = () if hooks == "lacking" else self.setup.hooks, {}, []
         lifecycle = {"hold_added": "added" in held, "hold_removals": "removing" in held, "roles": list(held)}
         with self.stage.task(trouble) as call:
             first = None
@@ -201,17 +201,22 @@ class User:
                 first = first or (result if result.code else None)
                 pending = result.values.get("pending") or {}
                 due = {kind: pending.get(kind, []) for kind in (("added",) if first else ("removing", "added"))}
-                if result.code == "interrupted" or not any(due.values()):
+                if broken and hooks == "added" and not first:  # that call was only to tell of the failure
+                    result.code = "hook_failed"
+                    return result
+                if result.code == "interrupted" or not any(due.values()) or (broken and hooks == "added"):
                     return first or result
-                receipts = {"one_batch": bool(first)}
+                receipts = {"one_batch": bool(first), "broken": broken}
                 for kind, members in due.items():
                     handles = [it["handle"] for it in members]
                     self.stage.run_hook(kind, handles, fails=kind == hooks)
                     if handles and kind == hooks:
-                        if kind == "removing" or not result.values["scaling_group"]["rollback_armed"]:
+                        if kind == "removing":
                             result.code = "hook_failed"
                             return result
-                        hooks, receipts["failed"] = "run", handles
+                        broken += handles
+                        if result.values["scaling_group"]["rollback_armed"]:
+                            hooks, receipts["failed"] = "run", handles
                     else:
                         receipts["configured" if kind == "added" else "released"] = handles
         raise AssertionError("The module keeps asking for hooks.")

@@ -66,6 +66,7 @@ LIFECYCLE: dict[str, Any] = {
             "configured": {"type": "list", "elements": "str", "default": []},
             "released": {"type": "list", "elements": "str", "default": []},
             "failed": {"type": "list", "elements": "str", "default": []},
+            "broken": {"type": "list", "elements": "str", "default": []},
             "one_batch": {"type": "bool", "default": False},
             "required": {"type": "bool"},
             "roles": {"type": "list", "elements": "str", "choices": ["added", "removing"], "default": []},

@@ -174,6 +174,7 @@ def _intent(call: Call) -> Intent:
         configured=frozenset(given["configured"]),
         released=frozenset(given["released"]),
         failed=frozenset(given["failed"]),
+        broken=frozenset(given["broken"]),
         one_batch=given["one_batch"],
         require_hooks=given["required"],
         skip_hooks=skip,

@@ -9,6 +9,4 @@
   become: false
   register: __lifecycle_call
   failed_when: false  # finish.yml fails, once the servers that came up have had their hooks
-  when: >-
-    __lifecycle_now.state.calls == 0
-    or (__lifecycle_terms.configured + __lifecycle_terms.released + __lifecycle_terms.failed) | length > 0
+  when: __lifecycle_news | bool

@@ -18,6 +18,10 @@
       ansible.builtin.gather_facts:
       when: __lifecycle_login is success and __lifecycle_login is not skipped
 
+    - name: Record that the roles have begun
+      ansible.builtin.set_fact:
+        __lifecycle_receipts: ["{{ __lifecycle_mine.begun }}"]
+
     - name: Run the roles
       ansible.builtin.include_role:
         name: "{{ __lifecycle_role }}"

@@ -21,6 +21,7 @@ __lifecycle_home: "{{ 'localhost' if __lifecycle_on_members is defined else inve
 __lifecycle_batch: "{{ {'batch': ansible_play_batch} if __lifecycle_on_members is defined else {} }}"
 __lifecycle_now: "{{ hostvars[__lifecycle_home]['__lifecycle_run'] }}"
 __lifecycle_terms: "{{ lookup('flotilla.openstack.lifecycle', 'terms', run=__lifecycle_now, **__lifecycle_batch) }}"
+__lifecycle_news: "{{ lookup('flotilla.openstack.lifecycle', 'news', run=__lifecycle_now, **__lifecycle_batch) }}"
 __lifecycle_rounds: "{{ lookup('flotilla.openstack.lifecycle', 'rounds', run=__lifecycle_now, **__lifecycle_batch) }}"
 
 # After a failure, a call only records the hooks that finished. An empty adjustment does that, and rolls nothing.

@@ -27,7 +27,7 @@ from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import updates
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_waking
-from ..policy.status import is_released, is_surplus, lacks_setup
+from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup
 from . import steps, surge
 
 
@@ -137,6 +137,8 @@ def _check_way_back(context: Context, site: Site) -> Items:
 def _refill(context: Context, site: Site, slot: Slot) -> Items:
     if site.member.number in context.memory.put_back:
         reason = f"putting version {site.recipe.version} back"
+    elif site.turn.server and is_made_afresh(context, site.turn.server):
+        reason = "its roles failed, and it has never served"
     elif slot.replacement:
         reason = slot.replacement.reason
     elif site.turn.servers and not site.turn.servers[0].launched:

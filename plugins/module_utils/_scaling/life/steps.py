@@ -20,7 +20,7 @@ from ..model.world import Member
 from ..policy import advice
 from ..policy.health import Health, judge
 from ..policy.holds import Act, Hold, held, is_asleep, with_way_out
-from ..policy.status import lacks_setup
+from ..policy.status import is_made_afresh, lacks_setup
 
 
 def each(
@@ -58,7 +58,8 @@ def renew(context: Context, site: Site) -> Items:
 
 def is_rejected(context: Context, server: Server) -> bool:
     """A boot that failed in this run is first reported, and then rejected. One from an earlier run just goes."""
-    return server.id in context.memory.rejected or (server.stillborn and not context.is_new(server))
+    failed_before = (server.stillborn and not context.is_new(server)) or is_made_afresh(context, server)
+    return server.id in context.memory.rejected or failed_before
 
 
 def confirm(context: Context, site: Site, server: Server) -> Items:

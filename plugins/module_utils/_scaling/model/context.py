@@ -38,6 +38,8 @@ class Intent:
     released: frozenset[str] = frozenset()
     failed: frozenset[str] = frozenset()
     """The new servers for which the caller's hook or roles have failed."""
+    broken: frozenset[str] = frozenset()
+    """The servers on which the caller's roles have begun and failed, in all of its calls so far."""
     one_batch: bool = False
     require_hooks: bool | None = None
     skip_hooks: bool = False
@@ -51,7 +53,7 @@ class Intent:
     @property
     def resumes(self) -> bool:
         """The call goes on where one stopped for the caller's hooks."""
-        return bool(self.configured or self.released or self.failed)
+        return bool(self.configured or self.released or self.failed or self.broken)
 
 
 @dataclass(frozen=True)

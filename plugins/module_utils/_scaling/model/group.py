@@ -72,6 +72,8 @@ class Slot:
     """The server for which the hook for added members has finished."""
     was_configured: str | None = None
     """One that is fit to serve all the same: it was `configured` before, or came without the hook by consent."""
+    broken: str | None = None
+    """A server that has never served, and on which the roles broke off. Running them again could miss a handler."""
     released: str | None = None
     """The server whose removal hook the caller was told to run, at `released_at`."""
     released_at: int = 0

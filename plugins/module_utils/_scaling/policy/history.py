@@ -116,6 +116,8 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
             what = "heal {}" if new.replacement.cause is Cause.HEAL else "replace {}"
         elif (old.configured, old.hook_owed) != (new.configured, new.hook_owed):
             what = f"record {{}} as {'configured' if new.configured and not old.hook_owed else 'drained'}"
+        elif new.broken != old.broken:
+            what = "record that the roles failed on {}" if new.broken else "let {} go without its roles"
         else:
             continue
         found.setdefault(what, []).append(group.member_name(number))

@@ -20,7 +20,7 @@ from ..model.snapshot import Effect, Server
 from ..model.traffic import Witness
 from ..model.world import Member, Turn, World, per_world
 from .health import Health, Verdict, judge, passes_over_http
-from .holds import is_out, is_waking
+from .holds import Act, held, is_out, is_waking
 
 DIRECT = ""
 """The door that every server has: its own addresses."""
@@ -158,6 +158,14 @@ def is_released(member: Member) -> bool:
     return bool(member.slot and member.server and member.slot.released == member.server.id)
 
 
+def is_made_afresh(context: Context, server: Server) -> bool:
+    """Whether an earlier run's roles broke off on it, and this run has roles for its successor."""
+    member, intent = context.world.members.get(server.mark.slot) if server.mark else None, context.intent
+    if not (member and member.slot and member.slot.broken == server.id):
+        return False
+    return "added" in intent.roles and server.id not in intent.broken and not held(context.world, member, Act.REPLACE)
+
+
 def is_on_probation(member: Member) -> bool:
     """Whether a rollout has made or changed its server, which has not been seen to serve since."""
     return bool(member.slot and member.slot.is_rolling and member.server and not member.replacement)
@@ -206,6 +214,8 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
 
 
 def _fitness_without_setup(context: Context, member: Member, server: Server, verdict: Verdict) -> Service:
+    if member.slot and member.slot.broken == server.id:
+        return Service.DOWN
     may_answer = not (verdict.failed or lacks_traffic(context.world, member))
     if is_released(member):  # a hook that has not reported back may have failed before it stopped anything
         return Service.AILING if may_answer and server.id not in context.intent.released else Service.DOWN

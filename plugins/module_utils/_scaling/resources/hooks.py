@@ -27,6 +27,7 @@ HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), option
 ADDED, REMOVAL = "added", "removing"
 HOOK_SECONDS = 600
 """For so long a removal hook is taken to be still running, in the play that was told to run it."""
+NEW_SECONDS = 24 * 3600
 
 
 class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
@@ -42,7 +43,7 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
         if intent.skip_hooks or (intent.hold_added and ADDED not in had):  # these serve as they are
             running = (it for it in context.world.staying if it.server and it.server.launched)
             group = group.with_slots(
-                replace(it.slot, was_configured=it.handle)
+                replace(it.slot, was_configured=it.handle, broken=None)
                 for it in running
                 if it.slot and _is_unset(it.slot, it.handle)
             )
@@ -78,7 +79,9 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
         if member.slot and member.slot.released == server.id:
             return "its removal hook has been started"
         unset = member.slot and _is_unset(member.slot, server.id) and not context.intent.skip_hooks
-        return "its roles have not run" if unset and ADDED in HAD.of(context.group) else None
+        if not (unset and ADDED in HAD.of(context.group)):
+            return None
+        return "its roles failed" if member.slot and member.slot.broken == server.id else "its roles have not run"
 
     def withdraw(self, context: Context, site: Site) -> Items:
         member, intent = site.member, context.intent
@@ -110,6 +113,12 @@ def leaves_unconfigured(context: Context, site: Site) -> bool:
 
 def _is_unset(slot: Slot, server_id: str) -> bool:
     return server_id not in (slot.configured, slot.was_configured)
+
+
+def _has_never_served(context: Context, slot: Slot, server: Server) -> bool:
+    """One that has stood for long without its roles may have been put to use all the same."""
+    is_new = context.memory.now < server.created + NEW_SECONDS
+    return is_new and _is_unset(slot, server.id) and slot.released != server.id
 
 
 def _released(context: Context, slot: Slot, handle: str) -> Slot:
@@ -151,10 +160,14 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     for turn in member.turns if intent.configured else ():
         if turn.server and turn.server.id in intent.configured:
             # In a surge, the other server stays as fit to serve as it was.
-            others = (it.server.id for it in member.turns if it.server and it is not turn)
+            others = [it.server.id for it in member.turns if it.server and it is not turn]
             other = next((it for it in others if not _is_unset(slot, it)), None)
             slot = replace(slot, configured=turn.server.id, was_configured=other)
             slot = replace(slot, released=None) if slot.released == turn.server.id else slot
+            slot = slot if slot.broken in others else replace(slot, broken=None)
+    for turn in member.turns if intent.broken else ():
+        if turn.server and turn.server.id in intent.broken and _has_never_served(context, slot, turn.server):
+            slot = replace(slot, broken=turn.server.id)
     if member.handle in intent.released:
         # Whichever server the slot ends up with is announced again: the hook may have undone things by name.
         slot = _released(context, slot.configuring(None), member.handle)
