@@ -318,6 +318,16 @@ def test_a_locked_server_gets_its_new_mark_later_and_is_never_outdated():
     assert_sealed(story, digests)
 
 
+@either_source
+def test_a_record_that_was_lost_before_it_was_sealed_leaves_no_digest_behind(named):
+    story = begun(named=named, volumes="boot")
+    digests = as_released(story)
+    story.project.records.clear()
+    story.take(deploy("none"))
+    assert members(story) == [(False, [])] * 2
+    assert_sealed(story, digests)
+
+
 def test_a_group_in_clear_is_deleted_without_a_key():
     story = begun()
     as_released(story)

@@ -86,4 +86,4 @@ def test_a_cluster_is_resized_grown_and_rolled_with_one_node_down_at_most(projec
     assert_identities()
 
     assert project.playbook(EXAMPLE / "teardown.yml", settings).rc == 0
-    assert counts(project) == {"volumes": 3, "records": 1}
+    assert counts(project) == {"volumes": 3, "records": 2}

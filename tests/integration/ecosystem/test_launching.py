@@ -63,7 +63,13 @@ def test_environment_delegation_async_an_interpreter_and_a_value_from_the_vault(
     outcome = project.playbook(folder / "play.yml", args=["-i", folder / "hosts", *vault], env=elsewhere)
 
     assert outcome.rc == 0, outcome
-    assert sorted(it["flotilla_name"] for it in project.records()) == ["delegated", "direct", "interpreted", "web"]
+    assert sorted(it["flotilla_name"] for it in project.records()) == [
+        "delegated",
+        "direct",
+        "interpreted",
+        "secrets",
+        "web",
+    ]
     assert (folder / "used").exists()
 
 

@@ -114,10 +114,10 @@ def test_a_group_whose_record_is_packed(new_project):
     options = plain(1, launch_spec={**SPEC, "userdata": random.Random(1).randbytes(24_500).hex()})
     project.module("scaling_group", **options)
 
-    assert project.records()[0]["flotilla_data_0"].startswith("packed:")
+    assert project.records()[-1]["flotilla_data_0"].startswith("packed:")
     assert_idle(project, "scaling_group", **options)
     project.module("scaling_group", name="web", state="absent")
-    assert counts(project) == {}
+    assert (counts(project), project.records()[0]["flotilla_kind"]) == ({"records": 1}, "key")
 
 
 @pytest.mark.soak

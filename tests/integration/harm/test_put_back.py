@@ -100,7 +100,7 @@ def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
 
     project.faults()
     project.module("scaling_group", **roll, rollout={}, skip_hooks=True)
-    assert (images(project), counts(project)) == ({"web-1": "cirros-next"}, {"servers": 1, "ports": 1, "records": 1})
+    assert (images(project), counts(project)) == ({"web-1": "cirros-next"}, {"servers": 1, "ports": 1, "records": 2})
 
 
 @pytest.mark.more

@@ -45,7 +45,7 @@ def assert_within(old, new, path="result"):
     """All that the release reported is still reported. There may be more keys."""
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), path
-        for key in old.keys() - {"invocation", "cooldown_remaining"}:
+        for key in old.keys() - {"invocation", "cooldown_remaining", "userdata_sha256"}:
             assert_within(old[key], new[key], f"{path}.{key}")
     elif isinstance(old, list):
         assert len(old) == len(new), path
@@ -60,7 +60,6 @@ def test_what_the_release_stored_opens_whole_and_the_first_run_changes_nothing(p
     recipe = {
         **with_data(volume_type="fast"),
         "name": "app",
-        "userdata": "#!/bin/sh\necho Сервер",
         "metadata": {"team": "shop"},
         "tags": ["blue"],
         "security_groups": ["default"],
@@ -135,6 +134,8 @@ def test_what_only_format_2_could_hold_opens_whole(project, released):
     assert record_of(project)["flotilla_format"] == "2"
 
     assert_within(project.module("scaling_group_info", env=released), project.module("scaling_group_info"))
+    sealed = project.module("scaling_group_member", **tasks[-1][1])
+    assert {it["action"] for it in sealed["plan"]} == {"update_group", "mark_server"}
     for module, options in tasks:
         assert_idle(project, module, **options)
 
@@ -163,8 +164,12 @@ def test_a_recipe_that_is_now_read_otherwise_makes_no_member_outdated(new_projec
     project = new_project(router=False)
     options = plain(1, launch_spec={**SPEC, "userdata": {"runcmd": ["true"]}}, rolling_update=IN_PLACE)
     project.module("scaling_group", env=released, **options)
+    before = ids(project)
+
+    project.module("scaling_group", **options)  # it seals the userdata
 
     assert members(assert_idle(project, "scaling_group", **options), "outdated") == {"web-1": False}
+    assert ids(project) == before
 
 
 @with_releases(first="more", second="soak")

@@ -85,7 +85,7 @@ class Walk:
         assert [(kind, key) for kind in KINDS for key in self.world.cloud[kind] if key in self.world.origins] == []
         # A record outlives its group only to tell later runs that the copies of its marks are not theirs.
         copied = {mark(it).get("group") for kind in KINDS for it in self.world.cloud[kind].values()}
-        assert {record["flotilla_name"] for record in self.world.project.records()} <= copied
+        assert {record["flotilla_name"] for record in self.world.project.records()} <= {*copied, "secrets"}
 
     def _clear_up(self, task):
         """A server that has left may come back at once. Otherwise it goes, as does one that was refused."""

@@ -3,7 +3,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Records as Glance would return them, and the largest group."""
 
-import base64
 import hashlib
 import random
 import uuid
@@ -13,6 +12,7 @@ from types import UnionType
 from typing import get_args, get_origin, get_type_hints
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.records import Record, as_stored
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.sealing import Key
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.codec import encode
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import (
     MOST_MEMBERS,
@@ -97,7 +97,7 @@ def all_defaults():
 
 
 def largest_group(*, recipes=put_back.MOST_FORMER_RECIPES + 1, data_volumes=4, surge=250):
-    """In the middle of a surge. Ids are random, and so is each recipe's userdata, as if it were compressed."""
+    """In the middle of a surge. Ids are random, and each recipe has userdata of its own."""
     chance = random.Random(1)
 
     def new_id():
@@ -106,7 +106,8 @@ def largest_group(*, recipes=put_back.MOST_FORMER_RECIPES + 1, data_volumes=4, s
     disks = tuple(Disk(f"data-volume-{n}", 100, retain=True, volume_type=new_id()) for n in range(data_volumes))
     spec = LaunchSpec(new_id(), new_id(), (Nic(new_id()), Nic(new_id())), data_volumes=disks)
     spec = replace(spec, boot_volume=Disk("boot", 20, retain=False))
-    specs = [replace(spec, userdata=base64.b64encode(chance.randbytes(49_149)).decode()) for _ in range(recipes)]
+    key = Key(new_id(), chance.randbytes(64))
+    specs = [replace(spec, sealed_userdata=key.seal(chance.randbytes(49_149), "app")) for _ in range(recipes)]
     uid, pools = chance.randbytes(16).hex(), [new_id() for _ in range(3)]
     held, slots = {}, []
 

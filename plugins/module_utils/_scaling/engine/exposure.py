@@ -9,8 +9,9 @@ in its notes, and are mended as any edited mark is.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from ..._cloud.connection import Cloud
@@ -19,7 +20,7 @@ from ..._cloud.records import Ledger
 from .. import versions
 from ..model.codec import rebuilt
 from ..model.group import Group, State
-from ..model.marks import PLAIN_DIGEST, UNKNOWN
+from ..model.marks import PLAIN_DIGEST, UNKNOWN, Mark
 from ..model.spec import LaunchSpec
 from ..model.userdata import cannot_boot, specs_of
 from ..model.world import World
@@ -32,27 +33,27 @@ T = TypeVar("T")
 def hidden(cloud: Cloud, store: GroupStore, found: World) -> World:
     """The group as it was found, but sealed. The store then has that too."""
     group, notes = found.group, found.snapshot.notes
-    clear = [it for it in specs_of(group) if it.userdata]
-    if store.exposed or not (clear or store.of_old_format):
+    if store.exposed or not (store.of_old_format or any(it.userdata for it in specs_of(group))):
         return found
-
-    def seal(spec: LaunchSpec) -> LaunchSpec:
-        return userdata.sealed(cloud.keys, spec, group.source.name or group.name)
-
-    digests = {it.digest: seal(it).digest for it in specs_of(group)}
-    # The record may have dropped the recipe of a server or a boot volume, or never had it.
-    lost = {it.key for it in (*notes.held.values(), *store.notes.held.values()) if it.has_plain_digest} - digests.keys()
-    published = {it.digest: it for it in _published(cloud, group.source.name)} if lost and group.source.name else {}
-    digests |= {key: seal(published[key]).digest if key in published else UNKNOWN for key in lost}
+    digests = {it.digest: _sealed(cloud, group, it).digest for it in specs_of(group)}
+    digests |= _of_lost_recipes(cloud, group, (*notes.held.values(), *store.notes.held.values()), digests)
     if all(old == new for old, new in digests.items()):
         return found
-
-    def renamed(value: T) -> T:
-        return rebuilt(value, str, lambda text: PLAIN_DIGEST.sub(lambda it: digests.get(it[0], it[0]), text))
-
-    group, notes = renamed(rebuilt(group, LaunchSpec, seal)), renamed(notes)
-    store.hide(group, replace(store.notes, held={**renamed(store.notes.held), **notes.held}))
+    group, notes = _renamed((rebuilt(group, LaunchSpec, partial(_sealed, cloud, group)), notes), digests)
+    store.hide(group, replace(store.notes, held={**_renamed(store.notes.held, digests), **notes.held}))
     return World(group, replace(found.snapshot, notes=notes), found.kinds)
+
+
+def recovered(cloud: Cloud, world: World) -> World:
+    """For a group that had no record. If that was lost before it was sealed, the marks have the old digests."""
+    group, marks = world.group, [it.mark for it in world.owned.values() if it.mark]
+    exposed = group.spec.sealed_userdata and any(it.has_plain_digest for it in marks)
+    if not exposed or isinstance(clear := userdata.in_clear(cloud.keys, group.spec), Locked):
+        return world
+    digests = {clear.digest: group.spec.digest}
+    digests |= _of_lost_recipes(cloud, group, marks, digests)
+    group, notes = _renamed((group, world.remembered().snapshot.notes), digests)
+    return World(group, replace(world.snapshot, notes=notes), world.kinds)
 
 
 def settle(cloud: Cloud, store: GroupStore, group: Group, timeout: float) -> bool:
@@ -77,6 +78,19 @@ def warnings(cloud: Cloud, store: GroupStore, group: Group) -> Iterator[str]:
         yield cannot_boot(group, group.recipe, found).message
 
 
-def _published(cloud: Cloud, name: str) -> Iterator[LaunchSpec]:
-    specs = versions.readable(Ledger(cloud, versions.KIND, name).read()).values()
-    return (it for spec in specs if not isinstance(it := userdata.in_clear(cloud.keys, spec), Locked))
+def _sealed(cloud: Cloud, group: Group, spec: LaunchSpec) -> LaunchSpec:
+    return userdata.sealed(cloud.keys, spec, group.source.name or group.name)
+
+
+def _of_lost_recipes(cloud: Cloud, group: Group, marks: Iterable[Mark], known: Collection[str]) -> dict[str, str]:
+    """The record may have dropped the recipe of a server or a boot volume. Its launch configuration may have it."""
+    lost = {it.key: UNKNOWN for it in marks if it.has_plain_digest and it.key not in known}
+    records = Ledger(cloud, versions.KIND, group.source.name).read() if lost and group.source.name else []
+    for spec in versions.readable(records).values():
+        if not isinstance(clear := userdata.in_clear(cloud.keys, spec), Locked) and clear.digest in lost:
+            lost[clear.digest] = _sealed(cloud, group, spec).digest
+    return lost
+
+
+def _renamed(value: T, digests: Mapping[str, str]) -> T:
+    return rebuilt(value, str, lambda text: PLAIN_DIGEST.sub(lambda it: digests.get(it[0], it[0]), text))

@@ -199,6 +199,7 @@ class Run:
         recorded, probes = self._store.notes.held, self._memory.probes
         self._memory = Memory(now, now, existing, recorded, probes=probes, answers=sight.answers)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
+        world = world if stored else exposure.recovered(self._cloud, world)
 
         def ask(questions: Sequence[Question[Any]]) -> None:
             began = self._outside.monotonic()
