@@ -53,7 +53,9 @@ security_groups:
 userdata:
   description:
     - Data for cloud-init or the like, of at most 49,149 bytes in UTF-8.
-    - It is stored in the cloud, where every reader of the project can read it. Modules return only its hash.
+    - It is stored encrypted, so that a member of the project can read it and a reader cannot. The key is the data of a
+      private image, which is made when it is first needed. Modules return only a keyed hash.
+    - If the environment variable C(FLOTILLA_KEY) is set, that is the key. A cloud that forbids uploads needs it.
     - A dict or a list, such as an Ignition configuration, reaches the guest as JSON.
   type: str
   aliases: [user_data]

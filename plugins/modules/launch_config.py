@@ -69,7 +69,8 @@ RETURN = r"""
 launch_config:
   description:
     - The latest version, with C(name), C(version) and its options. Null if O(state=absent).
-    - C(image_id) and C(flavor_id) come beside the names, and C(userdata_sha256) in place of the userdata.
+    - C(image_id) and C(flavor_id) come beside the names, and C(userdata_sha256) in place of the userdata. That hash is
+      keyed, so it changes with the userdata and confirms no guess.
     - C(stored) is false if check mode has only forecast this version.
   returned: success
   type: dict

@@ -576,6 +576,7 @@ scaling_group:
             - How it differs from its own recipe. This warns, and does not make it outdated.
             - The words are V(address_pairs), V(flavor), V(image), V(metadata), V(networks), V(security_groups),
               V(server_group), V(tags) and V(volumes).
+            - V(userdata) says that it cannot be compared, since its key was lost.
             - A setting that somebody has gone over by hand adds its name, which is V(dns), V(floating_ip),
               V(load_balancers), V(power) or V(security_group_rules).
           type: list
