@@ -32,6 +32,8 @@ breaking_changes:
     evaluation waits for its probes to fail.
   - In a surge's ``plan``, the step ``hand_over_floating_ip`` replaces ``detach_trial_floating_ip`` and the
     ``attach_floating_ip`` after it. Change any test of those names.
+  - A member that may still be answering is healed or replaced only within ``max_unavailable``, as when its roles have
+    not reported back. Run with the roles or with ``skip_hooks``, or raise ``max_unavailable``.
   - Durations such as ``timeout``, ``cooldown`` and ``pause`` may be at most 366 days. Lower any that is longer.
 bugfixes:
   - A monitor's ONLINE counts only once the pool entry is old enough to have failed, whichever run made it. A rerun of

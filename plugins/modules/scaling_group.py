@@ -234,7 +234,11 @@ options:
     type: str
     choices: [newest, oldest]
   rolling_update:
-    description: Replaces outdated members batch by batch. Without it they are only reported.
+    description:
+      - Brings outdated members to the group's version, batch by batch. Without it they are only reported.
+      - Only a task with this option, O(rollout), O(launch_config), O(launch_config_version) or O(launch_spec) takes a
+        version, promotes a canary or rolls.
+      - A rollout that is more than a live update needs a O(health_check), a pool with a monitor, or roles.
     type: dict
     suboptions:
       enabled:
@@ -245,7 +249,8 @@ options:
         description:
           - How many members may be out of service, as a count or a percentage, which is rounded down.
           - Members that do not serve count. It also bounds scale-in and replacements on request.
-          - By default 1, or 0 if there is a surge.
+          - By default 1, or 0 if there is a surge. A group's only member is taken down only if this is written out. It
+            otherwise gets a surge, or the task is refused.
         type: raw
       max_surge:
         description:
@@ -263,15 +268,17 @@ options:
       rollback:
         description:
           - If the new version fails to boot or to pass its check, return to the stable one, and fail.
-          - Reruns then leave that version alone, until there is another or O(rollout) asks for it. By default V(false).
+          - A task that asks for that version again fails with the code C(rolled_back), unless it has O(rollout).
+          - On by default, unless there are data volumes, or the way back would replace members that were resized.
         type: bool
       method:
         description:
-          - V(replace), the default, gives each outdated member a new server.
-          - V(auto) takes the least disruptive route. Metadata, tags, the description, security groups, address pairs
-            and new data volumes are updated live. For a flavor the server is resized within
+          - V(replace) gives each outdated member a new server.
+          - V(auto), the default, takes the least disruptive route. Metadata, tags, the description, security groups,
+            address pairs and new data volumes are updated live. For a flavor the server is resized within
             O(rolling_update.max_unavailable), and checked before that is confirmed. Anything else replaces it.
-          - If O(rolling_update.max_unavailable) is 0, so does a change of flavor, security groups or address pairs.
+          - If O(rolling_update.max_unavailable) is 0, so does a change of flavor, or taking a security group or an
+            address pair away.
         type: str
         choices: [replace, auto]
       drifted:
@@ -281,7 +288,7 @@ options:
         type: bool
   rollout:
     description:
-      - Replaces the outdated members of an existing group now, whether or not it has O(rolling_update).
+      - Rolls the outdated members of an existing group now, whether or not it has O(rolling_update).
       - The values here go over those of O(rolling_update) for this run, and are not stored.
     type: dict
     suboptions:

@@ -44,8 +44,8 @@ options:
     description:
       - V(absent) removes the members' slots and lowers the size, but not below C(min_size).
       - V(replaced) gives the slots new servers of the group's stored version, within its C(max_unavailable), on
-        the same ports, addresses and data volumes. If that is 0, they surge as in a rollout. It takes server ids only,
-        so that a rerun changes nothing.
+        the same ports, addresses and data volumes. If that is 0, as it is by default in a group of 1, they surge as in
+        a rollout. It takes server ids only, so that a rerun changes nothing.
       - V(adopted) takes servers that something else made, with their ports, floating IP and volumes, and raises the
         size. Nothing restarts, no address moves, and no hook runs. The floating IP and the volumes count as retained.
       - V(detached) lets the members' servers go on outside the group, with their ports, floating IP and volumes, and

@@ -8,8 +8,8 @@ from .rig import alone, fresh_project, measured, print_table, require_size
 SIZE = 20
 WAYS = {
     "`method: auto`": {"method": "auto"},
-    "Replaced, all at once": {"max_unavailable": "100%"},
-    "Replaced, one at a time": {},
+    "Replaced, all at once": {"method": "replace", "max_unavailable": "100%"},
+    "Replaced, one at a time": {"method": "replace"},
 }
 
 
@@ -21,7 +21,9 @@ def main() -> None:
             before = set(ids(project).values())
             with measured(sandbox) as run, project.recording() as log:
                 spec = {**SPEC, "metadata": {"way": way}}
-                project.module("scaling_group", name="web", launch_spec=spec, rollout=terms)
+                project.module(
+                    "scaling_group", name="web", launch_spec=spec, rollout=terms, health_check={"type": "status"}
+                )
             require_size(project, SIZE)
             if any(server["metadata"].get("way") != way for server in project.servers()):
                 raise SystemExit(f"{way} left members without the new metadata.")

@@ -19,6 +19,7 @@
         min_size: 1
         max_size: 5
         rolling_update: {max_unavailable: 1, pause: 30}
+        health_check: {type: http, port: 80}
 
     - name: Grow it, with --tags grow, as a signal to the scaling policy would
       flotilla.openstack.scaling_adjustment:

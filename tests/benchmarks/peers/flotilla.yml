@@ -10,4 +10,5 @@
         desired_capacity: "{{ size }}"
         floating_ip: {network: public}
         rolling_update: "{{ {'max_unavailable': batch} if batch is defined else omit }}"
+        health_check: {type: status}
         placement: "{{ {'policy': policy} if policy is defined else omit }}"

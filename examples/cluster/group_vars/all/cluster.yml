@@ -24,5 +24,5 @@ scaled_service_placement: {policy: anti-affinity}
 scaled_service_security_group_rules:
   - {protocol: tcp, port_range_min: 2380, remote_group: self}
   - {protocol: tcp, port_range_min: "{{ client_port }}", remote_ip_prefix: "{{ clients }}"}
-scaled_service_rolling_update: {method: auto, max_unavailable: 1}
+scaled_service_rolling_update: {max_unavailable: 1}
 scaled_service_health_check: {type: http, port: "{{ client_port }}", path: /health, grace_period: 300}
