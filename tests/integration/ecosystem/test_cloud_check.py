@@ -41,7 +41,7 @@ def test_the_playbook_probes_and_leaves_nothing(project):
 
     assert (outcome.rc, outcome.changed, outcome.stats["cloud_check"]["probe"]) == (0, [], "passed"), outcome
     assert "yes  scaling" in outcome.output and "NO   drain" in outcome.output
-    assert {it.service for it in recorded.writes} == {"glance"}
+    assert {it.service for it in recorded.writes} == {"glance", "keystone"}
     assert [it.status for it in recorded.writes if it.method == "POST"].count(409) == 1
     assert project.records() == []
 

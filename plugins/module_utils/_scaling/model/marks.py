@@ -15,7 +15,7 @@ UNKNOWN = "unknown"
 """In place of a digest, where the recipe cannot be told."""
 PLAIN_DIGEST = re.compile(r"\b[0-9a-f]{16}\b")
 """That of a recipe with nothing sealed. Earlier releases made it from the userdata too, so it may confirm a guess."""
-SEALING = "its mark had a digest of the userdata"
+SEALING = "its mark could confirm a guess at userdata"
 
 _PREFIX = "flotilla/1"
 _WORDS = ("group", "id", "role", "slot", "turn", "key", "version", "retain", "passed")
