@@ -34,7 +34,7 @@ options:
     choices: [present, absent]
     default: present
   purge:
-    description: With O(state=absent), also delete the retained volumes and release the retained addresses.
+    description: With O(state=absent), also delete the retained volumes and saved disks, and release the addresses.
     type: bool
     default: false
   launch_config:

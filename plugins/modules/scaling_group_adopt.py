@@ -18,6 +18,8 @@ extends_documentation_fragment:
 description:
   - Adopts servers as M(flotilla.openstack.scaling_group_member) does, with no restart and no moment without their
     addresses. If the group does not exist, it is made, with the recipe and the settings that the servers show.
+  - Nova does not show userdata, so the group boots nothing from such a recipe until a task gives it one. A recipe that
+    Heat knows whole is no such guess.
   - With O(stack), it then has Heat let go. The stack is left empty, all that it made stays, and you can delete it.
   - It never starts a rollout. Give the group its other settings with M(flotilla.openstack.scaling_group).
 options:

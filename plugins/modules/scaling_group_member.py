@@ -48,6 +48,7 @@ options:
         a rollout. It takes server ids only, so that a rerun changes nothing.
       - V(adopted) takes servers that something else made, with their ports, floating IP and volumes, and raises the
         size. Nothing restarts, no address moves, and no hook runs. The floating IP and the volumes count as retained.
+        Before the group deletes such a server, it saves the root disk as an image, which is retained too.
       - V(detached) lets the members' servers go on outside the group, with their ports, floating IP and volumes, and
         lowers the size. They leave their pools and DNS, and no hook runs.
     type: str

@@ -78,3 +78,12 @@ def test_a_server_beside_a_group_is_adopted_or_else_listed_as_left(types, counts
     stack = Stack("root", "root", DONE, parts=(group, Part("db", "OS::Nova::Server", "root", "db")))
     assert carrying.has_group_of_servers(stack) == counts
     assert ("db (OS::Nova::Server" in "".join(carrying.left_behind(stack, None, {"db"}))) == counts
+
+
+@pytest.mark.parametrize(
+    ("batch", "in_service", "min_size", "unavailable"),
+    [(1, 0, 1, None), (3, 0, 1, "3"), (3, 2, 2, None), (3, 2, 4, "2"), (3, 2, 9, "3")],
+)
+def test_no_more_members_go_down_than_heat_would_take(batch, in_service, min_size, unavailable):
+    terms = carrying.rollout_terms({"max_batch_size": batch, "min_in_service": in_service}, min_size)
+    assert terms.max_unavailable == unavailable

@@ -50,12 +50,12 @@ class Declaration:
         self._uid = uuid.uuid4().hex
 
     def decide(self, stored: Group | None, before: World) -> Group:
-        if self.one_off_rollout is not None:
-            existence.require(stored, before)
         if stored is None and (lost := existence.orphans(before)):
             if not (self._options["launch_spec"] or self._options["launch_config"]):
                 existence.refuse_orphans(before)
             before = before.with_group(stored := recovery.rebuilt(lost, self.resolver, self._report.warn))
+        if self.one_off_rollout is not None:
+            existence.require(stored, before)
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)
         group = self._with_size(group, new=new)

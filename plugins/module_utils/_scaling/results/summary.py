@@ -61,14 +61,16 @@ def lines(
         f"{verb} {listing(targets)}{' live' * (verb == 'update')}{f': {why}' if why else ''}"
         for (verb, why), targets in grouped.items()
     ]
+    if saved := [it.label.target for it in outcome.writes if it.action == "save_disk"]:
+        found.append(f"keep the adopted disk of {listing(saved)} as an image")
     if context.group.state is not State.PRESENT:
         found += _lost_data(before, outcome)
     return [*found, *_of_rollout(before, context, outcome, changes)]
 
 
 def _lost_data(before: World, outcome: Outcome) -> list[str]:
-    """The volumes that go with a group, which may be older than it."""
-    gone = {it.subject for it in outcome.writes if it.action == "delete_volume"}
+    """The volumes and saved disks that go with a group, which may be older than it."""
+    gone = {it.subject for it in outcome.writes if it.action in ("delete_volume", "delete_image")}
     named = listing(sorted(it.called for it in before.snapshot.resources.values() if it.id in gone))
     return [f"delete for good the data on {named}"] if named else []
 

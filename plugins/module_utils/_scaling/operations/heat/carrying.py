@@ -92,8 +92,7 @@ def with_bounds(cloud: Cloud, part: Part, group: Group, note: Note) -> Group:
     if cooldown := found.get("cooldown", found.get("Cooldown")):
         note(f"The cooldown of {cooldown} s: give it to each scaling_adjustment.")
     if rolling := found.get("rolling_updates"):
-        batch, pause = int(rolling.get("max_batch_size") or 1), int(float(rolling.get("pause_time") or 0))
-        group = replace(group, rolling_update=RollingUpdate(str(batch), pause=pause))
+        group = replace(group, rolling_update=rollout_terms(rolling, group.min_size))
         if int(rolling.get("min_in_service") or 0):
             note("`min_in_service`: set `rolling_update.max_unavailable` or `max_surge` to match.")
     template = cloud.orchestration.get(f"{part.stack_path}/template")
@@ -101,6 +100,16 @@ def with_bounds(cloud: Cloud, part: Part, group: Group, note: Note) -> Group:
     if definition.get("update_policy") or definition.get("UpdatePolicy"):
         note(f"The update policy of {part.name}: give the group `rolling_update`.")
     return group
+
+
+def rollout_terms(rolling: Json, min_size: int) -> RollingUpdate:
+    """Heat keeps `min_in_service` with extra servers, and shows a batch of 1 where the template has none.
+
+    So no more go down than the smallest group could spare, and 1 is left to the default, which spares the last member.
+    """
+    batch, serving = int(rolling.get("max_batch_size") or 1), int(rolling.get("min_in_service") or 0)
+    batch = min(batch, min_size - serving) if serving else batch
+    return RollingUpdate(str(batch) if batch > 1 else None, pause=int(float(rolling.get("pause_time") or 0)))
 
 
 def with_recipe(cloud: Cloud, servers: Sequence[Part], group: Group, note: Note) -> tuple[Group, bool]:

@@ -83,7 +83,7 @@ class Stack:
 
     def groups(self) -> dict[str, Part]:
         """At any depth, by the names that lead to each, such as `cluster/0/workers`. An outer one comes first."""
-        found = {}
+        found: dict[str, Part] = {}
         for part in self.parts:
             if part.nested:
                 found |= {part.name: part} if part.type in GROUP_TYPES else {}
