@@ -6,7 +6,7 @@ breaking_changes:
   - So is ``state=replaced`` for more members than ``max_unavailable`` in such a group. The same line mends it.
   - >-
     Only a ``scaling_group`` task with ``launch_config``, ``launch_config_version``, ``launch_spec``, ``rolling_update``
-    or ``rollout`` takes a version, promotes a canary or rolls. Add ``rollout: {}`` to another task that is meant to.
+    or ``rollout`` takes a version or promotes a canary, and one that only scales does not roll. Add ``rollout: {}``.
   - >-
     The default ``method`` is ``auto``, also in stored groups, so members are updated or resized where that will do.
     For a new server at each change, give ``rolling_update`` or ``rollout`` the line ``method: replace``.
@@ -15,7 +15,10 @@ breaking_changes:
     their disks. To inspect a member that has failed, add ``rollback: false``.
   - >-
     A group's only member is replaced by a surge, with a new fixed address, or else not at all. To accept an outage
-    instead, run once with ``rolling_update: {max_unavailable: 1}``, also if the group was stored with that.
+    instead, run with ``rolling_update: {max_unavailable: 1}``.
+  - >-
+    The releases stored their default as ``max_unavailable: 1`` in most groups, which accepts that outage. Run one task
+    with your ``rolling_update`` to store it as you wrote it.
   - >-
     A task that asks for a version that was rolled back fails with the code ``rolled_back``. Give it another version,
     or add ``rollout: {}`` to try that one again.

@@ -237,7 +237,7 @@ options:
     description:
       - Brings outdated members to the group's version, batch by batch. Without it they are only reported.
       - Only a task with this option, O(rollout), O(launch_config), O(launch_config_version) or O(launch_spec) takes a
-        version, promotes a canary or rolls.
+        version or promotes a canary. One that only sets the size, the power or the like does not roll either.
       - A rollout that is more than a live update needs a O(health_check), a pool with a monitor, or roles.
     type: dict
     suboptions:

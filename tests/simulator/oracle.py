@@ -309,7 +309,8 @@ class Oracle:
             require(all(it == options[key] for it in stored[key]), 10, f"`{key}` was not stored as it was asked for")
         for key in ("max_unavailable", "max_surge") if "rolling_update" in options else ():
             asked = options["rolling_update"]
-            implied = 0 if key == "max_unavailable" and asked.get("max_surge") else None
+            other = asked.get("max_surge" if key == "max_unavailable" else "max_unavailable")
+            implied = 0 if other and isinstance(other, int) else None
             same = str(self.wishes["rolling_update"].get(key)) == str(asked.get(key, implied))
             require(same, 10, f"`{key}` was not stored as it was asked for")
         if image := options.get("launch_spec", {}).get("image"):

@@ -10,7 +10,7 @@ from .story import Setup
 
 CHECKED = {"check": "http", "terse": True, "grace": 120, "rolling": {}}
 BLIND = {**CHECKED, "check": None}
-SETTINGS = [{"do": "group", **it} for it in ({}, {"max_size": 9}, {"min_size": 1}, {"names": ["web", "other"]})]
+SETTINGS = [{"do": "group", **it} for it in ({"max_size": 9}, {"min_size": 1}, {"names": ["web", "other"]})]
 
 
 def replaced(*slots):
@@ -61,6 +61,23 @@ def test_a_task_that_names_no_version_replaces_nobody(before, steps):
     old = servers(story)
     assert [story.take(it).code for it in steps] == [None] * len(steps)
     assert servers(story) == old
+
+
+@pytest.mark.parametrize(
+    ("before", "finishes"),
+    [
+        ({"do": "publish"}, False),
+        (deploy("good", rollout={"canary": 1}), False),
+        (deploy("sick"), False),
+        (deploy("good", trouble=("interrupt", 1)), True),
+    ],
+    ids=["published", "held", "rolled back", "interrupted"],
+)
+def test_a_task_that_names_only_the_group_finishes_what_was_begun_and_no_more(before, finishes):
+    """Field report 115."""
+    story = replay(Setup(**CHECKED, named=True), [BEGIN, before])
+    old = servers(story)
+    assert (story.take({"do": "group"}).code, servers(story) != old) == (None, finishes)
 
 
 @pytest.mark.parametrize("change", ["metadata", "opened", "larger"])

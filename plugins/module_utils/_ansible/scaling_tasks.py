@@ -46,7 +46,12 @@ def scaling_group(call: Call, seam: Seam = Outside) -> None:
 
     declaration = declare.Declaration(call.cloud, call.params, call.report)
     declaration.look_ahead()
-    intent = replace(_intent(call), roll=declaration.releases, one_off_rollout=declaration.one_off_rollout)
+    intent = replace(
+        _intent(call),
+        roll=declaration.rolls,
+        names_version=declaration.releases,
+        one_off_rollout=declaration.one_off_rollout,
+    )
     request = Request(name, "scaling_group", declaration.decide, intent, heal, answers=declaration.answers)
     _converge(call, seam, request, declaration.resolver.names)
 

@@ -47,11 +47,8 @@ def upgraded(group: Json, notes: Json) -> Json:
 
 
 def _terms(rolling: Json) -> Json:
-    """These formats do not tell the default budget from the same one written out. It is taken for the default."""
-    usual = {"max_unavailable": "1", "max_surge": "0"}
-    if any(rolling.get(name, it) != it for name, it in usual.items()):
-        return {**usual, **rolling}
-    return {name: it for name, it in rolling.items() if name not in usual}
+    """Format 2 leaves out a `max_unavailable` of 1. Beside a surge, that is not the default."""
+    return {"max_unavailable": "1", **rolling} if rolling.get("max_surge", "0") != "0" else rolling
 
 
 def _as_it_serves(slot: Json, held: list[Json], group: Json) -> Json:

@@ -30,6 +30,8 @@ class Intent:
     """What the caller lets this run do."""
 
     roll: bool = False
+    names_version: bool = False
+    """The task names a version or a rollout, and so fails if the group does not get that version."""
     one_off_rollout: Mapping[str, Any] | None = None
     purge: bool = False
     hold_added: bool = False

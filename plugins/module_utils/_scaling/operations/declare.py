@@ -32,9 +32,14 @@ from ..options.resolving import Resolver
 from ..policy import releases, retention
 from ..policy.capacity import check_bounds
 from ..policy.holds import WAYS_OUT, Act, Hold, held
+from ..resources.registry import KINDS
 from . import existence, given_back, launch_configs, recovery
 
 NO_MAXIMUM = -1
+_OWN_SETTINGS = (
+    *("desired_capacity", "initial_capacity", "min_size", "max_size", "power"),
+    *("availability_zones", "termination_policy", "rolling_update", "health_check", "heal"),
+)
 
 
 class Declaration:
@@ -42,7 +47,8 @@ class Declaration:
         self.resolver = Resolver(cloud)
         self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
         self.releases = _names_version_or_rollout(options)
-        """Only such a task takes a version, promotes one, or rolls."""
+        """Only such a task takes a version, or promotes one."""
+        self.rolls = self.releases or _asks_for_the_stored_version(options)
         self._cloud = cloud
         self._options = options
         self._report = report
@@ -70,7 +76,7 @@ class Declaration:
             group = self._with_former_recipes(before.with_group(group))
         elif before.group.returning and not group.returning:  # the terms of an aborted release bind no later version
             group = replace(group, release=None)
-        if self.releases:
+        if self.releases or (self.rolls and not group.held):
             group = releases.declared(before.with_group(group), rolling, before.group.source)
             if warning := releases.without_effect(before.with_group(group), rolling):
                 self._report.warn(warning)
@@ -239,6 +245,13 @@ class Declaration:
 def _names_version_or_rollout(options: Mapping[str, Any]) -> bool:
     named = (options[it] for it in ("launch_config", "launch_config_version", "launch_spec", "rollout"))
     return any(it not in (None, "") for it in named) or bool((options["rolling_update"] or {}).get("enabled"))
+
+
+def _asks_for_the_stored_version(options: Mapping[str, Any]) -> bool:
+    """Whether a task says where members belong, or names the group alone, which is to finish all that is left."""
+    names = (*_OWN_SETTINGS, *(it.name for it in KINDS.settings if it.option))
+    given = {name for name in names if options[name] is not None}
+    return not given or not given.isdisjoint(("availability_zones", "fixed_ips"))
 
 
 def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group | None:

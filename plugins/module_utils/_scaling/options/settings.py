@@ -30,7 +30,10 @@ _USED_BY = {
 
 
 def rolling_update(options: Options) -> RollingUpdate | None:
-    return checked(RollingUpdate(**rollout_terms(options))) if options["enabled"] else None
+    terms = rollout_terms(options)
+    if terms.get("max_unavailable", "").isdecimal():  # with a count, not even a group of 1 needs a surge
+        terms.setdefault("max_surge", "0")
+    return checked(RollingUpdate(**terms)) if options["enabled"] else None
 
 
 def checked(rolling: RollingUpdate) -> RollingUpdate:

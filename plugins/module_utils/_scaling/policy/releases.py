@@ -167,7 +167,7 @@ def rolled_back(context: Context, fault: Problem) -> Group:
 def failure(context: Context) -> Problem | None:
     """What a task fails with that asks for a version that is rolled back, by this run or by an earlier one."""
     group, rejection = context.group, context.group.rejection
-    if rejection is None or not context.intent.roll:
+    if rejection is None or not context.intent.roll or (rejection.reported and not context.intent.names_version):
         return None
     if rejection.reported:
         return Problem(
