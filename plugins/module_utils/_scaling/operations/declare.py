@@ -250,7 +250,7 @@ def _names_version_or_rollout(options: Mapping[str, Any]) -> bool:
 def _asks_for_the_stored_version(options: Mapping[str, Any]) -> bool:
     """Whether a task says where members belong, or names the group alone, which is to finish all that is left."""
     names = (*_OWN_SETTINGS, *(it.name for it in KINDS.settings if it.option))
-    given = {name for name in names if options[name] is not None}
+    given = {name for name in names if options.get(name) is not None}
     return not given or not given.isdisjoint(("availability_zones", "fixed_ips"))
 
 
