@@ -15,9 +15,9 @@ from ..._core.errors import InvalidInput
 from ..model.group import Group
 from ..model.spec import Disk
 from ..model.world import World
+from ..options.declaring import Declarer
 from ..options.names import config_name
 from ..policy import retention
-from ..resources.floating_ip.model import FLOATING_IP, FloatingIps
 from . import launch_configs
 
 
@@ -28,8 +28,8 @@ def as_asked(cloud: Cloud, options: Mapping[str, Any], world: World) -> Group:
         return group
     boot, data = _disks(cloud, options)
     asked = replace(group, spec=replace(group.spec, boot_volume=boot, data_volumes=data))
-    if (options["floating_ip"] or {}).get("retain"):
-        asked = FLOATING_IP.set(asked, FloatingIps(retain=True))
+    for kind in world.kinds.of(Declarer):
+        asked = kind.retaining(options, asked)
     return retention.sparing(world, asked)
 
 

@@ -40,6 +40,10 @@ class Declarer(Kind):
         """The record with the task's options for this kind laid over it. It raises if they cannot be had."""
         return group
 
+    def retaining(self, options: Mapping[str, Any], group: Group) -> Group:
+        """For a task that deletes the group: the record with settings that retain what its options do."""
+        return group
+
     def answers(self, resolver: Resolver) -> Mapping[Question[Any], Any]:
         """Those of this kind's questions that were answered when the task's names were resolved."""
         return {}

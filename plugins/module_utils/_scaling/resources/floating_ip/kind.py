@@ -5,8 +5,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ...._cloud.connection import Cloud
 from ...model import by_hand
@@ -34,6 +35,10 @@ class FloatingIpAddresses(
 
     def declare(self, task: Declared, group: Group) -> Group:
         return options.declare(task, group)
+
+    def retaining(self, options: Mapping[str, Any], group: Group) -> Group:
+        asked = (options[FLOATING_IP.name] or {}).get("retain")
+        return FLOATING_IP.set(group, model.FloatingIps(retain=True)) if asked else group
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         return options.assign(context.world, slots)
