@@ -12,7 +12,7 @@ from tests.harness import wait_until
 from tests.integration.clouds.scenes import assert_empty, execute, web
 from tests.integration.harm.scenes import add_volume, assert_refused, assert_says, assert_serving, attach, with_data
 from tests.integration.moves.scenes import hosts
-from tests.integration.scaling.support import HTTP, NEXT, PUBLIC, SPEC, addresses, ids
+from tests.integration.scaling.support import BY_STATUS, HTTP, NEXT, PUBLIC, SPEC, addresses, ids
 from tests.sandbox import seed
 from tests.sandbox.layout import REPOSITORY
 from tests.sandbox.settings import REGION
@@ -102,7 +102,7 @@ def test_the_documented_access_rules_are_enough_and_a_missing_one_is_named(proje
     rules = documented_rules()
     lacking = credential(project, "lacking", [it for it in rules if "server-groups" not in it["path"]])
     missing = "{service: compute, method: GET, path: /v2.1/os-server-groups}"
-    assert_refused(project, "scaling_group", missing, code="forbidden", **web(1), **lacking)
+    assert_refused(project, "scaling_group", missing, code="forbidden", **web(1, health_check=BY_STATUS), **lacking)
     assert missing in project.run("cloud_check", **lacking)["features"]["inventory"]["remedy"]
 
     whole = credential(project, "whole", rules)
@@ -193,10 +193,12 @@ def test_the_way_out_of_a_full_image_quota(project):
 @pytest.mark.profile("unique-names")
 def test_a_surge_where_names_must_be_unique(project):
     """85. Nova accepts the boot, and then never starts it."""
-    project.run("scaling_group", **web(1, floating_ip=PUBLIC))
+    project.run("scaling_group", **web(1, floating_ip=PUBLIC, health_check=BY_STATUS))
     own, before = addresses(project), project.resources()
 
-    result = project.fail("scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1}), timeout=60)
+    result = project.fail(
+        "scaling_group", **web(1, NEXT, rolling_update={"max_surge": 1, "rollback": False}), timeout=60
+    )
 
     assert_says(result["msg"], "unique", "max_surge: 0")
     assert {**project.resources(), "records": None} == {**before, "records": None}
@@ -217,7 +219,7 @@ def test_an_adopted_server_stays_while_its_successor_s_name_is_taken(project):
     project.act(shelved, "shelve")
     project.act(shelved, "shelveOffload")
     project.client().delete("nova", f"/servers/{shelved}")
-    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_unavailable": 1}}
+    roll = {"name": "web", "launch_spec": NEXT, "rolling_update": {"max_unavailable": 1}, "health_check": BY_STATUS}
     assert project.run("scaling_group", **roll, check=True)["replaced"] == ["web-2"]
 
     rival = project.boot("web-2")["id"]
@@ -251,7 +253,10 @@ def soft_deleted(project):
 
 @pytest.mark.profile("soft-delete")
 def test_a_group_s_life_with_soft_delete(project):
-    project.run("scaling_group", **web(4, with_data(), floating_ip=PUBLIC, rolling_update={"max_unavailable": 1}))
+    project.run(
+        "scaling_group",
+        **web(4, with_data(), floating_ip=PUBLIC, rolling_update={"max_unavailable": 1}, health_check=BY_STATUS),
+    )
     own = {"web-1": addresses(project)["web-1"]}
     assert len(project.run("scaling_group", name="web", desired_capacity=1)["removed"]) == 3
     project.run("scaling_group", **web(1, with_data(NEXT)))

@@ -13,6 +13,7 @@ from tests.integration.conformance.stories import SimulatedStage, Wish, draw, pl
 pytestmark = pytest.mark.traffic
 
 IN_PLACE, SURGE = {"max_unavailable": 1, "max_surge": 0}, {"max_unavailable": 0, "max_surge": 1}
+UNSET = dict.fromkeys(("max_unavailable", "max_surge", "canary", "rollback", "method"))
 AUTO = {**IN_PLACE, "method": "auto"}
 KILLED = {"trouble": lambda it: it is not None and it[1] > 3}
 HEAL = {"do": "heal", "limit": "100%", "trouble": None, "hooks": None}
@@ -53,6 +54,9 @@ IN_CI = {
 RARE = {
     "a sick version in place behind a monitor": Wish({"pool": "quick", "rolling": IN_PLACE}, [deploy("sick"), ANY]),
     "a rollback": Wish({"size": 2, "rolling": {"rollback": True}}, [deploy("sick"), ANY], shows=["delete_server"]),
+    "an only member, with no terms": Wish(
+        {"size": 1, "volumes": None, "rolling": UNSET}, [deploy("sick"), deploy("good")]
+    ),
     "a canary": Wish({"size": 2, "rolling": {"canary": 1}}, [deploy("good"), {"do": "again"}]),
     "a surge that never boots from a volume": Wish({"volumes": "boot", "rolling": SURGE}, [deploy("dead"), ANY]),
     "a resize that is reverted": Wish({"rolling": AUTO}, [deploy("starved"), ANY], shows=["revert_resize"]),

@@ -108,7 +108,9 @@ def test_a_service_s_life_from_surveys(project, controller):
 
     controller.job_vars = {"scaled_service_roles": "motd"}
     project.module("launch_config", name="web", **{**SPEC, "flavor": "m1.small"})
-    assert controller.succeed("rollout", {"rollout_group": "web", "rollout_max_surge": "0"})["replaced"] == ["web-1"]
+    assert controller.succeed(
+        "rollout", {"rollout_group": "web", "rollout_max_unavailable": "1", "rollout_method": "replace"}
+    )["replaced"] == ["web-1"]
     server = project.server("web-1")
     assert (server["flavor"]["original_name"], answering(project)) == ("m1.small", addresses)
     assert (project.home(server["id"]) / "motd.shown").read_text() == "Welcome to web-1 on Linux\n"

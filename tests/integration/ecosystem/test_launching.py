@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.harness.runner import BIN
-from tests.integration.scaling.support import SPEC, web
+from tests.integration.scaling.support import BY_STATUS, SPEC, web
 from tests.sandbox.layout import Layout
 
 PLAY = """
@@ -76,11 +76,11 @@ def test_environment_delegation_async_an_interpreter_and_a_value_from_the_vault(
 @pytest.mark.more
 def test_an_interpreter_that_sees_no_file_of_the_controller_s_gets_the_module_packed(project):
     """As one in a container does, with pipelining. A resize also needs what the module imports late."""
-    project.run("scaling_group", **web(1))
+    project.run("scaling_group", **web(1, health_check=BY_STATUS))
     python = project.folder / "python"
     python.write_text(f"#!/bin/sh\necho $# >>$0.log\nexec {Layout().venv}/bin/python ${{1:+/elsewhere$1}}\n")
     python.chmod(0o755)
-    larger = web(1, launch_spec={**SPEC, "flavor": "m1.small"}, rolling_update={"method": "auto"})
+    larger = web(1, launch_spec={**SPEC, "flavor": "m1.small"}, rolling_update={"max_unavailable": 1})
     task = {"flotilla.openstack.scaling_group": larger, "vars": {"ansible_python_interpreter": str(python)}}
     (project.folder / "play.yml").write_text(
         json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])

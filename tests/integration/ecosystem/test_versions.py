@@ -13,6 +13,7 @@ from tests.integration.ecosystem.support import (
     answering,
     check_that_cloud_text_stays_text,
 )
+from tests.integration.scaling.support import BY_STATUS
 from tests.unit.collection.support import ENVS, EXAMPLES
 
 pytestmark = pytest.mark.separate
@@ -32,6 +33,7 @@ def test_a_service_s_life(project, releases):
         "scaled_service_initial_capacity": "1",
         "scaled_service_floating_ip_network": "public",
         "scaled_service_placement": {"policy": "anti-affinity"},
+        "scaled_service_health_check": BY_STATUS,
         "scaled_service_on_added": station.write("hook.yml", HOOK),
     }
     station.playbook("flotilla.openstack.deploy", **service)

@@ -24,7 +24,7 @@ STAGES = [
     Stage("create", {**FIRST, "health_check": HTTP}, 1, 1, 1),
     Stage("grow", {"desired_capacity": 2}, 2, 2, 1, keeps_first_server=True),
     Stage("shrink", {"desired_capacity": 1}, 1, 1, 1, keeps_first_server=True),
-    Stage("rollout", {"launch_spec": {**NEXT, **DATA}, "rolling_update": {}}, 1, 1, 2),
+    Stage("rollout", {"launch_spec": {**NEXT, **DATA}, "rolling_update": {"max_unavailable": 1}}, 1, 1, 2),
     Stage("surge", {"launch_spec": {**SPEC, **ROOT}, "rolling_update": {"max_surge": 1}}, 1, 2, 3),
     Stage("teardown", {"state": "absent"}, 0, 0, 0),
 ]

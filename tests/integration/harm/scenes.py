@@ -6,7 +6,7 @@ import re
 from tests.harness import wait_until
 from tests.integration.scaling.support import SHORT_LEASE, SPEC, addresses, ids
 
-IN_PLACE = {"max_unavailable": 1}
+IN_PLACE = {"max_unavailable": 1, "method": "replace", "rollback": False}
 SICK = {"state": "error"}
 
 

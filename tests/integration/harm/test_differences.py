@@ -18,6 +18,7 @@ from tests.integration.harm.scenes import (
     with_data,
 )
 from tests.integration.scaling.support import (
+    BY_STATUS,
     NEXT,
     PUBLIC,
     RULES,
@@ -109,7 +110,7 @@ def test_userdata_that_is_a_dict_reaches_the_guest_as_json(new_project):
 def test_check_mode_forecasts_new_settings_together_with_a_rollout(new_project):
     """Field report 45."""
     project = new_project(router=False)
-    project.module("scaling_group", **plain(2, rolling_update=IN_PLACE))
+    project.module("scaling_group", **plain(2, rolling_update=IN_PLACE, health_check=BY_STATUS))
     change = {"name": "web", "launch_spec": NEXT, "floating_ip": PUBLIC, "security_group_rules": RULES}
     assert_refused(project, "scaling_group", "router", **change)
     assert_refused(project, "scaling_group", "router", name="web", floating_ip=PUBLIC)

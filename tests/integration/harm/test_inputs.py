@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from tests.integration.harm.scenes import add_image, add_network, add_subnet, assert_refused, assert_says, failure
-from tests.integration.scaling.support import NEXT, RULES, SPEC, images, plain, web
+from tests.integration.scaling.support import BY_STATUS, NEXT, RULES, SPEC, images, plain, web
 
 
 def published(project, **options):
@@ -73,7 +73,11 @@ def test_another_groups_name_novas_spelling_and_a_partial_rollout(new_project):
     project = new_project(router=False)
     script = "#!/bin/sh\necho the-userdata-secret"
     options = plain(
-        1, launch_spec={**SPEC, "user_data": script}, security_group_rules=RULES, rolling_update={"max_surge": 1}
+        1,
+        launch_spec={**SPEC, "user_data": script},
+        security_group_rules=RULES,
+        rolling_update={"max_surge": 1},
+        health_check=BY_STATUS,
     )
 
     result = project.module("scaling_group", **options)

@@ -20,6 +20,7 @@ from tests.integration.harm.scenes import (
     with_data,
 )
 from tests.integration.scaling.support import (
+    BY_STATUS,
     NEXT,
     SHORT_LEASE,
     SPEC,
@@ -55,7 +56,9 @@ def assert_whole(project, image, kept, own):
 
 
 def test_a_successor_that_nova_refuses_costs_the_member_once_and_no_more(project):
-    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False), rolling_update=IN_PLACE))
+    project.module(
+        "scaling_group", **web(1, launch_spec=with_data(retain=False), rolling_update=IN_PLACE, health_check=BY_STATUS)
+    )
     kept, own = holdings(project), addresses(project)
     project.faults(http=[refusal(BOOT, image_id(project, "cirros-next"))])
 
@@ -85,7 +88,7 @@ def test_a_successor_that_nova_refuses_costs_the_member_once_and_no_more(project
 def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
     """A trial server has no userdata, so it does not show this refusal. What is put back gets its hook."""
     project = new_project(router=False)
-    project.module("scaling_group", **plain(1, rolling_update=IN_PLACE))
+    project.module("scaling_group", **plain(1, rolling_update=IN_PLACE, health_check=BY_STATUS))
     project.faults(http=[refusal(BOOT, "user_data")])
     roll = {"name": "web", "launch_spec": {**NEXT, "userdata": "#!/bin/sh"}}
 
@@ -108,7 +111,9 @@ def test_after_a_second_put_back_the_rollout_waits_to_be_asked_for(new_project):
 def test_a_member_on_a_boot_volume_is_put_back_on_the_same_one_if_that_is_retained(new_project, retained):
     project = new_project(router=False)
     root = {"boot_from_volume": True, "volume_size": 1, "terminate_volume": not retained}
-    project.module("scaling_group", **plain(1, launch_spec={**SPEC, **root}, rolling_update=IN_PLACE))
+    project.module(
+        "scaling_group", **plain(1, launch_spec={**SPEC, **root}, rolling_update=IN_PLACE, health_check=BY_STATUS)
+    )
     [before] = project.volumes()
     project.faults(http=[refusal(BOOT, '"release": ?"two"')])
 
@@ -123,7 +128,10 @@ def test_a_member_on_a_boot_volume_is_put_back_on_the_same_one_if_that_is_retain
 def test_a_rollout_from_an_image_that_was_deleted_warns_that_there_is_no_way_back(new_project):
     project = new_project(router=False)
     image = add_image(project, "old")
-    project.module("scaling_group", **plain(1, launch_spec={**SPEC, "image": "old"}, rolling_update=IN_PLACE))
+    project.module(
+        "scaling_group",
+        **plain(1, launch_spec={**SPEC, "image": "old"}, rolling_update=IN_PLACE, health_check=BY_STATUS),
+    )
     roll = {"name": "web", "launch_spec": NEXT}
     assert not project.module("scaling_group", check=True, **roll).get("warnings")
     project.client().delete("glance", f"/images/{image}")
@@ -138,7 +146,7 @@ def test_a_rollout_from_an_image_that_was_deleted_warns_that_there_is_no_way_bac
 def test_a_successor_that_never_starts_stops_the_rollout_with_every_member_serving(project):
     """The whole recipe returns: flavor, metadata and network too. Going back to it then replaces nothing."""
     former = {**SPEC, "metadata": {"release": "one"}}
-    project.module("scaling_group", **web(2, launch_spec=former, rolling_update=IN_PLACE))
+    project.module("scaling_group", **web(2, launch_spec=former, rolling_update=IN_PLACE, health_check=BY_STATUS))
     kept, own, before = holdings(project), addresses(project), ids(project)
     add_subnet(project, add_network(project, "other"), routed=True)
     project.faults(**NEVER_STARTS)
@@ -164,7 +172,7 @@ def test_a_successor_that_never_starts_stops_the_rollout_with_every_member_servi
 @pytest.mark.more
 @pytest.mark.parametrize("service", ["neutron", "cinder"])
 def test_a_port_or_a_boot_volume_that_is_refused_leaves_the_member_serving(project, service):
-    project.module("scaling_group", **web(1, launch_spec=with_data(), rolling_update=IN_PLACE))
+    project.module("scaling_group", **web(1, launch_spec=with_data(), rolling_update=IN_PLACE, health_check=BY_STATUS))
     kept, own = holdings(project), addresses(project)
     if service == "neutron":
         network = add_network(project, "other")
@@ -192,7 +200,7 @@ def test_a_port_or_a_boot_volume_that_is_refused_leaves_the_member_serving(proje
 )
 def test_a_put_back_that_was_killed_is_finished(project, rule):
     """With promise 5."""
-    project.module("scaling_group", **web(1, launch_spec=with_data(), rolling_update=IN_PLACE))
+    project.module("scaling_group", **web(1, launch_spec=with_data(), rolling_update=IN_PLACE, health_check=BY_STATUS))
     kept, own = holdings(project), addresses(project)
     roll = {"name": "web", "launch_spec": with_data(NEXT)}
     kill_after(project, rule, "scaling_group", faults=NEVER_STARTS, **roll)

@@ -14,7 +14,19 @@ from tests.integration.harm.scenes import (
     kill_after,
     volume_in,
 )
-from tests.integration.scaling.support import HTTP, NEXT, SHORT_LEASE, SPEC, addresses, counts, ids, images, plain, web
+from tests.integration.scaling.support import (
+    BY_STATUS,
+    HTTP,
+    NEXT,
+    SHORT_LEASE,
+    SPEC,
+    addresses,
+    counts,
+    ids,
+    images,
+    plain,
+    web,
+)
 
 pytestmark = pytest.mark.more
 
@@ -44,7 +56,7 @@ def test_a_handover_that_was_killed_is_undone_if_the_new_server_is_no_good(proje
 def test_a_boot_volume_is_saved_by_a_later_terminate_volume(new_project):
     project = new_project(router=False)
     root = {**SPEC, "boot_from_volume": True, "volume_size": 1}
-    project.module("scaling_group", **plain(1, launch_spec=root, rolling_update=IN_PLACE))
+    project.module("scaling_group", **plain(1, launch_spec=root, rolling_update=IN_PLACE, health_check=BY_STATUS))
     [volume] = project.volumes()
 
     result = project.module("scaling_group", name="web", launch_spec={**root, **NEXT, "terminate_volume": False})
@@ -72,7 +84,7 @@ def test_a_boot_volume_that_was_saved_later_outlives_a_deletion_by_hand(new_proj
 def test_a_rollout_fails_and_deletes_nothing_if_nova_will_not_keep_the_boot_volumes(new_project):
     project = new_project(router=False)
     root = {**SPEC, "boot_from_volume": True, "volume_size": 1}
-    project.module("scaling_group", **plain(2, launch_spec=root, rolling_update=IN_PLACE))
+    project.module("scaling_group", **plain(2, launch_spec=root, rolling_update=IN_PLACE, health_check=BY_STATUS))
     before = project.resources()
     project.faults(http=[{"match": "PUT .*/os-volume_attachments/", "status": 403, "times": -1}])
 

@@ -16,7 +16,7 @@ from tests.integration.harm.scenes import (
     replacing,
     with_data,
 )
-from tests.integration.scaling.support import NEXT, SPEC, assert_idle, counts, ids, images, plain
+from tests.integration.scaling.support import BY_STATUS, NEXT, SPEC, assert_idle, counts, ids, images, plain
 
 
 @pytest.mark.more
@@ -59,7 +59,10 @@ def test_a_member_that_a_move_left_in_error_can_be_healed_and_replaced(new_proje
 def test_a_volume_that_has_a_snapshot_holds_nothing_else_up(new_project, wait_until):
     """Field report 47."""
     project = new_project(router=False)
-    project.module("scaling_group", **plain(2, launch_spec=with_data(retain=False), rolling_update=IN_PLACE))
+    project.module(
+        "scaling_group",
+        **plain(2, launch_spec=with_data(retain=False), rolling_update=IN_PLACE, health_check=BY_STATUS),
+    )
     volume = project.volumes()[1]["id"]
     snapshot = project.client().create("cinder", "/snapshots", volume_id=volume)["id"]
     wait_until(lambda: project.client().find("cinder", "/snapshots", status="available"))

@@ -20,6 +20,7 @@ from tests.integration.harm.scenes import (
     with_data,
 )
 from tests.integration.scaling.support import (
+    BY_STATUS,
     NEXT,
     RULES,
     SPEC,
@@ -37,7 +38,7 @@ from tests.integration.scaling.support import (
 
 def test_a_recipe_that_cannot_work_costs_no_member(project, add_flavor):
     """Field reports 23, 24 and 25, with a network that has no subnet or no router, and a quota."""
-    project.module("scaling_group", **web(1, rolling_update=IN_PLACE))
+    project.module("scaling_group", **web(1, rolling_update=IN_PLACE, health_check=BY_STATUS))
     own = addresses(project)
     diskless = add_flavor(project, "diskless", disk=0)["name"]
     six = {"network_id": add_network(project, "only-six"), "ip_version": 6, "cidr": "fd00::/64", "enable_dhcp": False}
@@ -74,7 +75,12 @@ def test_all_that_a_recipe_names_is_looked_at_again(new_project, add_flavor):
     theirs = project.server_group("theirs", "anti-affinity")["id"]
     add_key(project, "deploy")
     spec = {**SPEC, "image": "golden", "flavor": flavor["name"], "key_name": "deploy"}
-    project.module("scaling_group", **plain(1, launch_spec=spec, placement={"server_group": "theirs"}))
+    project.module(
+        "scaling_group",
+        **plain(
+            1, launch_spec=spec, placement={"server_group": "theirs"}, health_check=BY_STATUS, rolling_update=IN_PLACE
+        ),
+    )
     servers, replace = ids(project), replacing(project, "web-1")
 
     project.client().delete("nova", "/os-keypairs/deploy")
@@ -102,7 +108,14 @@ def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project,
     """Each version is sound when it is published."""
     project = new_project(router=False)
     project.module("launch_config", name="app", **SPEC)
-    project.module("scaling_group", name="web", launch_config="app", desired_capacity=1, rolling_update=IN_PLACE)
+    project.module(
+        "scaling_group",
+        name="web",
+        launch_config="app",
+        desired_capacity=1,
+        rolling_update=IN_PLACE,
+        health_check=BY_STATUS,
+    )
     before = without_records(project)
     image, flavor, kind = add_image(project, "golden"), add_flavor(project, "own"), add_volume_type(project)
     extra = project.client().create("neutron", "/security-groups", name="extra")["id"]
@@ -112,7 +125,7 @@ def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project,
     def assert_no_roll(change, service, path, *words):
         project.module("launch_config", name="app", **{**SPEC, **change})
         (project.client() if "keypairs" in path else project.api).delete(service, path)
-        assert_refused(project, "scaling_group", *words, name="web")
+        assert_refused(project, "scaling_group", **words, name="web", launch_config="app")
 
     assert_no_roll({"image": "golden"}, "glance", f"/images/{image}", "image", "golden")
     assert_no_roll({"flavor": flavor["name"]}, "nova", f"/flavors/{flavor['id']}", "flavor", flavor["name"])
@@ -198,7 +211,7 @@ def test_port_security_that_was_turned_on_for_a_network(new_project):
 @pytest.mark.more
 def test_a_held_surge_takes_over_when_addresses_are_turned_off(project):
     """Field report 30."""
-    project.module("scaling_group", **web(1))
+    project.module("scaling_group", **web(1, health_check=BY_STATUS))
     old = ids(project)["web-1"]
     project.module(
         "scaling_group", name="web", launch_spec=NEXT, rolling_update={"max_surge": 1}, lifecycle={"hold_added": True}

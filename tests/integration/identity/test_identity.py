@@ -18,6 +18,7 @@ from tests.integration.harm.scenes import (
 )
 from tests.integration.identity.scenes import cidr_of, fixed, free_addresses, pairs, ports_of, userdata
 from tests.integration.scaling.support import (
+    BY_STATUS,
     NEXT,
     SPEC,
     addresses,
@@ -44,7 +45,7 @@ def test_a_surge_gets_the_slots_own_address_and_keeps_pairs_added_by_hand(projec
     first = with_nic(allowed_address_pairs=[{"ip_address": "127.9.0.1"}])
     project.run("launch_config", name="web", **first, **own)
     group = {"name": "web", "launch_config": "web", "floating_ip": {}, "availability_zones": ["az2"]}
-    project.run("scaling_group", **group, desired_capacity=1)
+    project.run("scaling_group", **group, desired_capacity=1, health_check=BY_STATUS)
     address, old, [port] = addresses(project)["web-1"], ids(project), ports_of(project, "web-1")
 
     def assert_own_text():
@@ -69,7 +70,7 @@ def test_a_living_group_moves_to_fixed_addresses_and_keeps_its_floating_ips(proj
     subnet = add_subnet(project, add_network(project, "back"), routed=True)
     listed = free_addresses(cidr_of(project, subnet), 200)
     spec = {**SPEC, "network": "back"}
-    project.run("scaling_group", **web(1, launch_spec=spec))
+    project.run("scaling_group", **web(1, launch_spec=spec, health_check=BY_STATUS))
     own, before = addresses(project), fixed(project)
     listed = [it for it in listed if it not in before["web-1"]][:2]
 
@@ -99,7 +100,11 @@ def test_a_living_group_moves_to_fixed_addresses_and_keeps_its_floating_ips(proj
 def test_the_options_of_a_nic_reach_its_port_and_leave_it_again(project):
     second = add_subnet(project, project.network_id)
     nic = {"subnet": second, "port_security": "no", "vnic_type": "smart-nic"}
-    run_as_forecast(project, "scaling_group", **plain(1, launch_spec=with_nic(**nic), rolling_update=IN_PLACE))
+    run_as_forecast(
+        project,
+        "scaling_group",
+        **plain(1, launch_spec=with_nic(**nic), rolling_update=IN_PLACE, health_check=BY_STATUS),
+    )
 
     def seen():
         [port] = project.ports()
@@ -171,12 +176,16 @@ def test_substitute_is_refused_for_a_file_that_is_compressed(project):
 @pytest.mark.soak
 def test_a_member_is_put_back_on_its_old_port(project):
     """Promise 9."""
-    project.run("scaling_group", **web(1, launch_spec=with_nic(allowed_address_pairs=["127.9.0.1"])))
+    project.run(
+        "scaling_group", **web(1, launch_spec=with_nic(allowed_address_pairs=["127.9.0.1"]), health_check=BY_STATUS)
+    )
     own, before = addresses(project), fixed(project)
     listed = [it for it in free_addresses(project.cidr) if it not in before["web-1"]]
     project.faults(fail_boot_image="cirros-next")
 
-    result = project.fail("scaling_group", name="web", launch_spec=NEXT, fixed_ips={"private": listed}, rollout={})
+    result = project.fail(
+        "scaling_group", name="web", launch_spec=NEXT, fixed_ips={"private": listed}, rollout=IN_PLACE
+    )
 
     assert "was put back" in result["msg"]
     assert (fixed(project), images(project), pairs(*project.ports())) == (before, {"web-1": "cirros"}, {"127.9.0.1"})
@@ -187,9 +196,14 @@ def test_a_member_is_put_back_on_its_old_port(project):
 def test_a_fixed_address_stays_when_the_nics_change_places(project):
     add_subnet(project, add_network(project, "back"))
     nics, listed = [{"net-name": "private"}, {"net-name": "back"}], free_addresses(project.cidr)
-    project.run("scaling_group", **plain(1, launch_spec={**with_nic(), "nics": nics}, fixed_ips={"private": listed}))
+    project.run(
+        "scaling_group",
+        **plain(1, launch_spec={**with_nic(), "nics": nics}, fixed_ips={"private": listed}, health_check=BY_STATUS),
+    )
 
-    run_as_forecast(project, "scaling_group", name="web", launch_spec={**with_nic(), "nics": nics[::-1]}, rollout={})
+    run_as_forecast(
+        project, "scaling_group", name="web", launch_spec={**with_nic(), "nics": nics[::-1]}, rollout=IN_PLACE
+    )
 
     assert listed[0] in fixed(project)["web-1"]
     assert counts(project)["ports"] == 2
@@ -210,10 +224,15 @@ def test_a_fault_at_each_write_to_a_port(project, rule, fault):
     """Promise 5."""
     add_subnet(project, add_network(project, "back"))
     nics = [{"net-name": "private"}, {"net-name": "back"}]
-    project.run("scaling_group", **web(1, launch_spec={**with_nic(), "nics": nics}))
+    project.run("scaling_group", **web(1, launch_spec={**with_nic(), "nics": nics}, health_check=BY_STATUS))
     own, listed = addresses(project), [it for it in free_addresses(project.cidr) if it not in fixed(project)["web-1"]]
     nics[1] |= {"allowed_address_pairs": ["127.9.0.1"], "vnic_type": "smart-nic"}
-    roll = {"name": "web", "launch_spec": {**with_nic(), "nics": nics}, "fixed_ips": {"private": listed}, "rollout": {}}
+    roll = {
+        "name": "web",
+        "launch_spec": {**with_nic(), "nics": nics},
+        "fixed_ips": {"private": listed},
+        "rollout": IN_PLACE,
+    }
 
     if fault == "kill":
         kill_after(project, rule, "scaling_group", **roll)
@@ -240,7 +259,10 @@ def test_a_live_update_fills_in_metadata_and_keeps_pairs_added_by_hand(project):
         return {**with_nic(allowed_address_pairs=[vip]), "substitute": True, "metadata": {"node": node}}
 
     project.run(
-        "scaling_group", **plain(1, launch_spec=recipe("%slot%", "127.9.0.1"), rolling_update={"method": "auto"})
+        "scaling_group",
+        **plain(
+            1, launch_spec=recipe("%slot%", "127.9.0.1"), rolling_update={"max_unavailable": 1}, health_check=BY_STATUS
+        ),
     )
     servers, [port] = ids(project), project.ports()
     update(project, "port", port["id"], allowed_address_pairs=[{"ip_address": f"127.9.0.{n}"} for n in (1, 2)])

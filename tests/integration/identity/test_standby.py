@@ -15,6 +15,7 @@ from tests.integration.harm.scenes import (
 )
 from tests.integration.identity.scenes import statuses
 from tests.integration.scaling.support import (
+    BY_STATUS,
     HTTP,
     NEXT,
     RULES,
@@ -147,7 +148,7 @@ def test_the_playbooks_run_no_hook_and_status_shows_what_is_out(project):
 
 @pytest.mark.soak
 def test_what_is_asked_of_a_stopped_group_waits_for_its_start(project, wait_until):
-    project.run("scaling_group", **web(3, security_group_rules=RULES))
+    project.run("scaling_group", **web(3, security_group_rules=RULES, health_check=BY_STATUS))
     project.act(project.server("web-3")["id"], "os-stop")
     project.act(project.server("web-2")["id"], "lock")
     assert_refused(project, "scaling_group", "web-2 is locked", **STOP)
@@ -173,7 +174,7 @@ def test_what_is_asked_of_a_stopped_group_waits_for_its_start(project, wait_unti
     project.run("scaling_group", **STOP)
     assert set(statuses(project).values()) == {"SHUTOFF"}
 
-    assert_warns(run_as_forecast(project, "scaling_group", **START), "web-3 stays stopped")
+    assert_warns(run_as_forecast(project, "scaling_group", **START, rollout={}), "web-3 stays stopped")
     assert statuses(project) == {"web-1": "ACTIVE", "web-2": "ACTIVE", "web-3": "SHUTOFF", "web-4": "ACTIVE"}
     assert [name for name, image in images(project).items() if image == "cirros"] == ["web-3"]
     assert (own.items() <= addresses(project).items(), project.security_groups()) == (True, [])
@@ -197,7 +198,7 @@ def test_a_member_that_is_sick_after_its_start_fails_the_task_once(project):
 
 @pytest.mark.soak
 def test_a_surge_that_is_held_is_dropped_for_a_stop(project):
-    project.run("scaling_group", **web(1))
+    project.run("scaling_group", **web(1, health_check=BY_STATUS))
     own, servers = addresses(project), ids(project)
     hooks = {"hold_added": True, "configured": list(servers.values())}
     project.run("scaling_group", name="web", launch_spec=NEXT, rollout={"max_surge": 1}, lifecycle=hooks)

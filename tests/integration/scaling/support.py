@@ -12,6 +12,8 @@ NEXT = {**SPEC, "image": "cirros-next"}
 PUBLIC = {"network": "public"}
 RULES = [{"protocol": "tcp", "port_range_min": 8080, "port_range_max": 8080, "remote_ip_prefix": "0.0.0.0/0"}]
 HTTP = {"type": "http", "port": 8080, "grace_period": 0, "interval": 1, "unhealthy_threshold": 2}
+BY_STATUS = {"type": "status"}
+"""The consent to a rollout that nothing but Nova judges."""
 SHORT_LEASE = {"FLOTILLA_LEASE_SECONDS": "6"}
 WRITE = "^(POST|PUT|PATCH|DELETE) "
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.integration.faults.test_kills import kill_after
 from tests.integration.scaling.support import (
+    BY_STATUS,
     HTTP,
     NEXT,
     SHORT_LEASE,
@@ -154,7 +155,11 @@ def test_a_name_follows_its_member_through_rollouts(project):
         run_as_forecast(project, "scaling_group", name="web", launch_spec=NEXT, rolling_update={"max_unavailable": 1})
     assert (zone.records(), order(log, "PUT /v2/zones", "DELETE /v2/zones")) == (fixed(project), [])
 
-    surge = {"name": "web", "launch_spec": SPEC, "rolling_update": {"max_surge": 1, "max_unavailable": 0}}
+    surge = {
+        "name": "web",
+        "launch_spec": SPEC,
+        "rolling_update": {"max_surge": 1, "max_unavailable": 0, "rollback": False},
+    }
     project.faults(sick_image="^cirros$")
     project.fail("scaling_group", **surge)
     assert zone.records() == {"web-1": before["records"]}
@@ -169,7 +174,7 @@ def test_a_name_follows_its_member_through_rollouts(project):
 @pytest.mark.soak
 def test_a_name_leaves_an_address_before_it_is_released(project):
     zone = project.zone()
-    project.run("scaling_group", **plain(1, dns={"zone": zone.name, "ttl": 1}))
+    project.run("scaling_group", **plain(1, dns={"zone": zone.name, "ttl": 1}, health_check=BY_STATUS))
     run_as_forecast(project, "scaling_group", **web(1, dns={"ttl": 1, "ptr": True}))
     assert_named(project, zone)
     with project.recording() as log:
@@ -183,7 +188,13 @@ def test_a_name_leaves_an_address_before_it_is_released(project):
     subnet = {"network_id": network["id"], "ip_version": 6, "cidr": "fd00:1::/64", "enable_dhcp": False}
     project.client().create("neutron", "/subnets", **subnet)
     with project.recording() as log:
-        run_as_forecast(project, "scaling_group", name="web", launch_spec={**SPEC, "network": "other"}, rollout={})
+        run_as_forecast(
+            project,
+            "scaling_group",
+            name="web",
+            launch_spec={**SPEC, "network": "other"},
+            rollout={"max_unavailable": 1},
+        )
     calls = ["DELETE /v2/zones", "DELETE /v2.0/ports", "POST /v2/zones"]
     assert order(log, *calls) == calls
     address = project.server("web-1")["addresses"]["other"][0]["addr"]

@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from tests.integration.scaling.support import NEXT, SPEC, assert_idle, counts, images, refused, task
+from tests.integration.scaling.support import BY_STATUS, NEXT, SPEC, assert_idle, counts, images, refused, task
 
 
 def test_two_groups_share_versions_and_only_one_rolls(project):
@@ -21,8 +21,8 @@ def test_two_groups_share_versions_and_only_one_rolls(project):
 
     published, a, b, configs, groups = project.play(
         task("launch_config", name="app", **NEXT),
-        task("scaling_group", name="a"),
-        task("scaling_group", name="b", rolling_update={}),
+        task("scaling_group", name="a", launch_config="app"),
+        task("scaling_group", name="b", rolling_update={}, health_check=BY_STATUS),
         task("launch_config_info"),
         task("scaling_group_info"),
         diff=True,
@@ -106,6 +106,7 @@ def test_pasted_server_options_reach_the_server(project):
             name="web",
             launch_config="app",
             desired_capacity=1,
+            rolling_update={"max_unavailable": 1},
             floating_ip={"nat_destination": "private"},
         ),
         task("launch_config_info", name="app"),

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from tests.integration.scaling.support import (
+    BY_STATUS,
     NEXT,
     addresses,
     assert_idle,
@@ -31,7 +32,7 @@ def hosts(project):
 @pytest.mark.more
 def test_six_members_on_six_hosts(project):
     """Field reports 6 and 7, and rolling a group that has no spare host."""
-    project.run("scaling_group", **web(6, placement=APART))
+    project.run("scaling_group", **web(6, placement=APART, health_check=BY_STATUS))
     assert list(hosts(project).values()) == [1] * 6
     before, own = without_records(project), addresses(project)
 
@@ -42,7 +43,11 @@ def test_six_members_on_six_hosts(project):
     assert without_records(project) == before
 
     result = project.fail(
-        "scaling_group", name="web", desired_capacity=6, launch_spec=NEXT, rolling_update={"max_surge": 1}
+        "scaling_group",
+        name="web",
+        desired_capacity=6,
+        launch_spec=NEXT,
+        rolling_update={"max_surge": 1, "rollback": False},
     )
     assert "`max_surge: 0`" in result["msg"]
     assert (without_records(project), addresses(project)) == (before, own)

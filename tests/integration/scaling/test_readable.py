@@ -6,14 +6,16 @@
 import pytest
 
 from tests.integration.harm.scenes import add_network, add_subnet, assert_refused, assert_warns, failure
-from tests.integration.scaling.support import NEXT, SPEC, assert_idle, ids, images, plain, task
+from tests.integration.scaling.support import BY_STATUS, NEXT, SPEC, assert_idle, ids, images, plain, task
 
 
 def test_a_canary_says_what_it_does_as_it_goes_and_how_to_go_on(new_project):
     project = new_project(router=False)
     add_subnet(project, add_network(project, "back"))
     project.module("launch_config", name="app", **SPEC)
-    created = project.module("scaling_group", name="web", launch_config="app", desired_capacity=2)
+    created = project.module(
+        "scaling_group", name="web", launch_config="app", desired_capacity=2, health_check=BY_STATUS
+    )
     assert created["summary"] == ["create group web: size 2, image cirros, flavor m1.tiny", "add web-1, web-2"]
     change = "image cirros -> cirros-next, networks private -> back"
     published = project.module("launch_config", name="app", **{**NEXT, "network": "back"})

@@ -3,8 +3,9 @@
 
 import pytest
 
-from tests.integration.harm.scenes import add_network, add_subnet
+from tests.integration.harm.scenes import add_network, add_subnet, assert_refused
 from tests.integration.scaling.support import (
+    BY_STATUS,
     HTTP,
     NEXT,
     SHORT_LEASE,
@@ -53,7 +54,7 @@ def test_a_held_canary_survives_scaling_and_healing_and_naming_the_stable_versio
 @pytest.mark.soak
 def test_a_stored_canary_keeps_the_last_stable_member_until_it_is_promoted(new_project, wait_until):
     project = new_project(router=False)
-    project.module("scaling_group", **plain(1, rolling_update={"canary": 1}))
+    project.module("scaling_group", **plain(1, rolling_update={"canary": 1}, health_check=BY_STATUS))
     run_as_forecast(project, "scaling_group", **plain(3, launch_spec=NEXT))
     assert sorted(images(project).values()) == [OLD, OLD, NEW]
     assert_idle(project, "scaling_group", **plain(3, launch_spec=NEXT))
@@ -71,7 +72,7 @@ def test_a_stored_canary_keeps_the_last_stable_member_until_it_is_promoted(new_p
 @pytest.mark.soak
 def test_the_canary_of_one_rollout_survives_tasks_that_set_the_power_or_the_size(new_project):
     project = new_project(router=False)
-    project.module("scaling_group", **plain(2, rolling_update={}))
+    project.module("scaling_group", **plain(2, rolling_update={}, health_check=BY_STATUS))
     project.module("scaling_group", name="web", launch_spec=NEXT, rollout={"canary": 1})
 
     project.module("scaling_group", name="web", power="stopped")
@@ -97,7 +98,7 @@ def test_a_failed_rollout_returns_by_itself_and_reruns_leave_the_version_alone(p
     assert "Version 2 has failed, and group 'web' went back to version 1" in failed["msg"]
     assert (set(images(project).values()), addresses(project), ids(project)["web-2"]) == ({OLD}, own, old["web-2"])
     assert {name: project.guest(address)["id"] for name, address in own.items()} == ids(project)
-    assert "version 2 was rolled back" in str(assert_idle(project, "scaling_group", **group)["warnings"])
+    assert_refused(project, "scaling_group", "version 2 was rolled back", code="rolled_back", **group)
 
     project.faults()
     result = project.module("scaling_group", **group, rollout={"canary": 1})
@@ -123,7 +124,7 @@ def test_a_canary_that_turns_sick_is_rolled_back_also_after_a_kill(new_project, 
 
     assert "went back to version 1" in project.fail("scaling_group", **task)["msg"]
     assert (images(project), counts(project)["ports"]) == ({"web-1": OLD, "web-2": OLD}, 2)
-    assert_idle(project, "scaling_group", **task)
+    assert_refused(project, "scaling_group", code="rolled_back", **task)
 
     third = {**task, "launch_spec": {**SPEC, "metadata": {"mended": "yes"}}}
     assert project.module("scaling_group", **third)["scaling_group"]["launch_config_version"] == 3
@@ -145,14 +146,14 @@ def test_a_role_that_fails_on_the_new_version_rolls_it_back(new_project):
     assert failed.rc != 0 and "went back to version 1" in failed.output, failed
     assert (set(images(project).values()), ids(project)["web-2"]) == ({OLD}, old["web-2"])
     again = project.playbook("flotilla.openstack.deploy", {**service, "scaled_service_launch_config": NEXT})
-    assert (again.rc, again.changed) == (0, []), again
+    assert (again.stats["scaled_service"]["code"], set(images(project).values())) == ("rolled_back", {OLD}), again
 
 
 @pytest.mark.exclusive
 def test_a_zone_without_room_and_the_zones_level_out_again(sandbox, new_project):
     """Field report 64."""
     project = new_project(router=False)
-    group = plain(2, availability_zones=["az1", "az2"], fallback={"zones": True})
+    group = plain(2, availability_zones=["az1", "az2"], fallback={"zones": True}, health_check=BY_STATUS)
     sandbox.disable(*(host for host, zone in sandbox.zones.items() if zone == "az1"))
 
     members = run_as_forecast(project, "scaling_group", **group)["scaling_group"]["members"]
@@ -175,7 +176,7 @@ def test_a_flavor_without_room_is_tried_in_every_zone_and_then_the_next(new_proj
     huge = add_huge_flavor(project)
     spec = {**SPEC, "flavor": huge["id"], "data_volumes": [{"name": "data", "size": 1, "retain": False}]}
     fallback = {"zones": True, "flavors": ["m1.tiny"]}
-    group = plain(1, launch_spec=spec, availability_zones=["az1", "az2"], fallback=fallback)
+    group = plain(1, launch_spec=spec, availability_zones=["az1", "az2"], fallback=fallback, health_check=BY_STATUS)
 
     kill_at(project, wait_until, {"match": "POST /v2.1/servers$", "skip": 1}, "scaling_group", **group)
     with project.recording() as log:
@@ -194,10 +195,17 @@ def test_a_flavor_without_room_is_tried_in_every_zone_and_then_the_next(new_proj
 def test_a_member_on_a_fallback_flavor_is_put_back_on_it(project):
     huge = add_huge_flavor(project)
     spec = {**SPEC, "flavor": huge["id"]}
-    project.module("scaling_group", **plain(1, launch_spec=spec, fallback={"flavors": ["m1.tiny"]}))
+    project.module(
+        "scaling_group", **plain(1, launch_spec=spec, fallback={"flavors": ["m1.tiny"]}, health_check=BY_STATUS)
+    )
     project.faults(fail_boot_image=NEW)
 
-    failed = project.fail("scaling_group", name="web", launch_spec={**spec, "image": NEW}, rollout={})
+    failed = project.fail(
+        "scaling_group",
+        name="web",
+        launch_spec={**spec, "image": NEW},
+        rollout={"max_unavailable": 1, "rollback": False},
+    )
 
     server = project.server("web-1")
     project.api.delete("nova", f"/flavors/{huge['id']}")
@@ -210,14 +218,15 @@ def test_a_member_on_a_fallback_flavor_is_put_back_on_it(project):
 
 
 @pytest.mark.soak
-def test_a_rerun_succeeds_after_the_rollback_of_a_version_that_came_with_fixed_addresses(project):
-    project.module("scaling_group", **plain(1))
+def test_the_group_goes_on_after_the_rollback_of_a_version_that_came_with_fixed_addresses(project):
+    project.module("scaling_group", **plain(1, health_check=BY_STATUS))
     add_subnet(project, add_network(project, "back"))
     address = f"127.80.{project.cidr.split('.')[2]}.11"
     spec = {"image": NEW, "flavor": "m1.tiny", "nics": [{"net-name": "private"}, {"net-name": "back"}]}
-    task = {"launch_spec": spec, "fixed_ips": {"back": [address]}, "rolling_update": {"rollback": True}}
+    task = {"launch_spec": spec, "fixed_ips": {"back": [address]}, "rolling_update": {"max_unavailable": 1}}
     project.faults(fail_boot_image=NEW)
     assert "went back to version" in project.fail("scaling_group", name="web", **task)["msg"]
 
-    assert_idle(project, "scaling_group", name="web", **task)
+    assert_refused(project, "scaling_group", code="rolled_back", name="web", **task)
+    assert_idle(project, "scaling_group", name="web")
     assert images(project) == {"web-1": OLD}

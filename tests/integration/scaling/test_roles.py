@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.integration.scaling.support import HTTP, NEXT, SPEC, addresses, counts, ids, images, web
+from tests.integration.scaling.support import BY_STATUS, HTTP, NEXT, SPEC, addresses, counts, ids, images, web
 
 HOOK = """
 - name: Log the hook, and fail or hang if the test says so
@@ -117,7 +117,13 @@ def test_a_new_server_is_configured_before_it_takes_traffic(project):
     project.module("scaling_group", **web(1, health_check=HTTP))
     project.module("scaling_group", name="web", launch_spec=NEXT)
     old, own = ids(project)["web-1"], addresses(project)["web-1"]
-    rollout = {"rollout_group": "web", "rollout_max_surge": "1", "rollout_canary": "", **hooks.vars}
+    rollout = {
+        "rollout_group": "web",
+        "rollout_max_surge": "1",
+        "rollout_canary": "",
+        "rollout_rollback": "false",
+        **hooks.vars,
+    }
     (project.folder / "fail-web-1").touch()
 
     assert project.playbook("rollout", rollout).rc
@@ -139,7 +145,7 @@ def test_a_new_server_is_configured_before_it_takes_traffic(project):
 
 @pytest.mark.more
 def test_a_rollout_of_three_prints_at_most_80_lines(project):
-    project.module("scaling_group", **web(3))
+    project.module("scaling_group", **web(3, health_check=BY_STATUS))
     project.module("launch_config", name="app", **NEXT)
 
     outcome = project.playbook("rollout", {"rollout_group": "web", "rollout_launch_config": "app"})

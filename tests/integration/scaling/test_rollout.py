@@ -6,6 +6,7 @@ from itertools import groupby
 import pytest
 
 from tests.integration.scaling.support import (
+    BY_STATUS,
     HTTP,
     NEXT,
     SHORT_LEASE,
@@ -60,7 +61,9 @@ def test_a_sick_surge_server_never_gets_the_address(project):
     project.module("scaling_group", **web(1, health_check=HTTP))
     before, own = without_records(project), addresses(project)
     project.quota(instances=1)
-    assert "`max_surge`" in refused(project, "scaling_group", name="web", launch_spec=NEXT, rollout={"max_surge": 1})
+    assert "`max_unavailable: 1`" in refused(
+        project, "scaling_group", name="web", launch_spec=NEXT, rollout={"max_surge": 1}
+    )
     project.quota(instances=2)
     project.faults(sick_image="cirros-next")
 
@@ -97,11 +100,13 @@ def test_a_run_killed_inside_the_handover_resumes_there(project, wait_until):
 @pytest.mark.more
 def test_in_place_the_slot_keeps_its_port_and_volumes(project):
     disks = {"data_volumes": [{"name": "data", "size": 1}], "boot_from_volume": True, "volume_size": 1}
-    project.module("scaling_group", **web(1, launch_spec={**SPEC, **disks}))
+    project.module("scaling_group", **web(1, launch_spec={**SPEC, **disks}, health_check=BY_STATUS))
     before, own, [boot, data] = without_records(project), addresses(project), project.volumes()
     assert "data_volumes" in refused(project, "scaling_group", name="web", rolling_update={"max_surge": 1})
 
-    run_as_forecast(project, "scaling_group", name="web", launch_spec={**NEXT, **disks}, rolling_update={})
+    run_as_forecast(
+        project, "scaling_group", name="web", launch_spec={**NEXT, **disks}, rolling_update={"max_unavailable": 1}
+    )
 
     [new_boot, same_data] = project.volumes()
     assert (project.resources()["ports"], addresses(project)) == (before["ports"], own)
@@ -115,10 +120,16 @@ def test_a_bad_image_stops_at_the_first_batch_and_pinning_rolls_back(project):
     project.module("launch_config", name="app", **NEXT)
     project.faults(sick_image="cirros-next")
 
-    assert "web-1" in project.fail("scaling_group", name="web", rolling_update={"max_unavailable": 1})["msg"]
+    assert (
+        "web-1"
+        in project.fail("scaling_group", name="web", rolling_update={"max_unavailable": 1, "rollback": False})["msg"]
+    )
     assert images(project) == {"web-1": "cirros-next", "web-2": "cirros", "web-3": "cirros"}
     stopped = ids(project)
-    assert "web-1" in project.fail("scaling_group", name="web", rolling_update={"max_unavailable": 3})["msg"]
+    assert (
+        "web-1"
+        in project.fail("scaling_group", name="web", rolling_update={"max_unavailable": 3, "rollback": False})["msg"]
+    )
     assert "roll back" in refused(project, "scaling_group", name="web")
     assert ids(project) == stopped
 
@@ -130,10 +141,10 @@ def test_a_bad_image_stops_at_the_first_batch_and_pinning_rolls_back(project):
 @pytest.mark.more
 def test_a_failed_second_batch_stops_the_rollout_and_a_rerun_resumes(project):
     """Field report 17, and the canary."""
-    project.module("scaling_group", **plain(3, min_size=3, max_size=3))
+    project.module("scaling_group", **plain(3, min_size=3, max_size=3, health_check=BY_STATUS))
     project.faults(fail_boot="web-2")
 
-    result = project.fail("scaling_group", name="web", launch_spec=NEXT, rolling_update={"pause": 1})
+    result = project.fail("scaling_group", name="web", launch_spec=NEXT, rolling_update={"pause": 1, "rollback": False})
 
     assert images(project) == {"web-1": "cirros-next", "web-3": "cirros"}
     assert [result["scaling_group"][key] for key in ("desired_capacity", "min_size", "max_size")] == [3, 3, 3]
@@ -149,7 +160,7 @@ def test_a_failed_second_batch_stops_the_rollout_and_a_rerun_resumes(project):
 
 @pytest.mark.soak
 def test_stopped_and_locked_members_are_passed_over_and_count_as_unavailable(project):
-    project.module("scaling_group", **plain(3))
+    project.module("scaling_group", **plain(3, health_check=BY_STATUS))
     before = ids(project)
     project.act(before["web-1"], "os-stop")
     project.act(before["web-2"], "lock")

@@ -12,8 +12,8 @@ OLD, NEW = "cirros", "cirros-next"
 TCP = {**HTTP, "type": "tcp", "grace_period": 5}
 """A bad version passes this check, so only a pool's monitor can tell."""
 DRAINED = {**POOL, "drain_seconds": 1}
-IN_PLACE = {"name": "web", "launch_spec": NEXT, "rollout": {}}
-SURGE = {**IN_PLACE, "rollout": {"max_surge": 1}}
+IN_PLACE = {"name": "web", "launch_spec": NEXT, "rollout": {"max_unavailable": 1, "rollback": False}}
+SURGE = {**IN_PLACE, "rollout": {"max_surge": 1, "rollback": False}}
 STOP, START = {"name": "web", "power": "stopped"}, {"name": "web", "power": "running"}
 DRAIN = {"service": "octavia", "match": "^PUT ", "body_match": '"admin_state_up": ?false'}
 ROLES = {"hold_added": True, "hold_removals": True, "roles": ["added", "removing"]}

@@ -49,7 +49,7 @@ def test_a_held_canary_that_the_monitor_fails_is_rolled_back(project, then):
     project.faults(sick_image=NEW)
     await_monitor(balancer, "web-1", "ERROR")
 
-    result = attempt(project, "scaling_group", **(canary if then == "rerun" else IN_PLACE))
+    result = attempt(project, "scaling_group", **(canary if then == "rerun" else {**canary, "rollout": {}}))
 
     assert (images(project), ids(project)["web-2"]) == ({"web-1": OLD, "web-2": OLD}, good)
     assert result["code"] == "unhealthy"

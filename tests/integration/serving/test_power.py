@@ -30,7 +30,7 @@ def test_a_version_that_is_refused_does_not_keep_a_group_from_starting(project, 
     project.module("scaling_group", **STOP)
     project.module("launch_config", name="web", **NEXT)
 
-    assert project.fail("scaling_group", **START)["code"] == code
+    assert project.fail("scaling_group", **START, launch_config="web")["code"] == code
 
     assert (ids(project), statuses(project)) == (old, {"web-1": "ACTIVE"})
     assert_answered_by(balancer, old["web-1"])

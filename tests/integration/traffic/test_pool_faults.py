@@ -13,7 +13,7 @@ pytestmark = pytest.mark.traffic
 STAGES = [
     behind(2, health_check=HTTP),
     {"desired_capacity": 1},
-    {"launch_spec": NEXT, "rollout": {}},
+    {"launch_spec": NEXT, "rollout": {"max_unavailable": 1}},
     {"launch_spec": SPEC, "rollout": {"max_surge": 1}},
     {"state": "absent"},
 ]

@@ -5,6 +5,7 @@ import pytest
 
 from tests.harness.results import failed_cleanly
 from tests.integration.scaling.support import (
+    BY_STATUS,
     HTTP,
     NEXT,
     SPEC,
@@ -70,7 +71,7 @@ def test_a_change_that_shuts_the_monitor_out_reaches_no_second_member(project, w
     def shut():
         return [it["name"] for it in project.ports() if closed in it["security_groups"]]
 
-    change = {"launch_spec": {**SPEC, "security_groups": ["closed"]}, "rollout": {"method": "auto"}}
+    change = {"launch_spec": {**SPEC, "security_groups": ["closed"]}, "rollout": {"rollback": False}}
     project.faults(http=[{"match": "^PUT /v2.0/ports/", "after": True, "hang": 600}])
     run = project.spawn("scaling_group", name="web", **change)
     wait_until(shut)
@@ -86,7 +87,10 @@ def test_a_rerun_takes_no_further_member_down_while_the_monitor_fails_the_new_on
     spared = ids(project)["web-2"]
     project.faults(sick_image="cirros-next")
     for _ in range(2):
-        assert project.fail("scaling_group", name="web", launch_spec=NEXT, rollout={})["code"] == "unhealthy"
+        assert (
+            project.fail("scaling_group", name="web", launch_spec=NEXT, rollout={"rollback": False})["code"]
+            == "unhealthy"
+        )
         assert ids(project)["web-2"] == spared
 
     project.module("scaling_group", name="web", launch_spec=SPEC, rollout={})
@@ -96,7 +100,7 @@ def test_a_rerun_takes_no_further_member_down_while_the_monitor_fails_the_new_on
 @pytest.mark.soak
 def test_a_group_that_starts_with_a_new_version_serves_before_it_rolls_and_may_change_pools_with_one(project):
     first, second = project.balancer(), project.balancer("next")
-    project.module("scaling_group", **behind(2))
+    project.module("scaling_group", **behind(2, health_check=BY_STATUS))
     project.module("scaling_group", name="web", power="stopped")
     with project.recording() as log:
         run_as_forecast(project, "scaling_group", name="web", power="running", launch_spec=NEXT, rollout={})
@@ -129,10 +133,10 @@ def test_a_wrong_port_that_comes_with_a_version_leaves_the_old_server_its_entry(
 @pytest.mark.soak
 def test_a_role_that_may_only_read_pools_is_named_and_costs_no_server(project):
     balancer = project.balancer()
-    project.module("scaling_group", **behind(1))
+    project.module("scaling_group", **behind(1, health_check=BY_STATUS))
     before = ids(project)
     project.faults(http=[{"service": "octavia", "match": "^(PUT|POST|DELETE) ", "status": 403, "times": -1}])
-    for change in ({"launch_spec": NEXT, "rollout": {}}, {"desired_capacity": 0}):
+    for change in ({"launch_spec": NEXT, "rollout": {"max_unavailable": 1}}, {"desired_capacity": 0}):
         failed = project.fail("scaling_group", name="web", **change)
         assert (failed["code"], "`load-balancer_member`" in failed["msg"]) == ("forbidden", True)
         assert (ids(project), served(balancer)) == (before, ["web-1"])
@@ -199,7 +203,7 @@ def test_a_server_joins_only_once_it_is_configured_and_is_out_before_its_removal
 
     project.module("scaling_group", name="web", lifecycle={**hooks, "configured": [waiting]})
     assert served(balancer) == ["web-1"]
-    for terms in ({}, {"max_surge": 1}):
+    for terms in ({"max_unavailable": 1}, {"max_surge": 1}):
         assert "its successor could not" in refused(
             project, "scaling_group", name="web", launch_spec=NEXT, rollout=terms
         )
@@ -322,7 +326,7 @@ def test_a_member_that_somebody_else_made_for_the_address_is_left_until_it_is_ha
 def test_another_port_a_failed_member_and_a_pool_that_is_gone(project, wait_until):
     balancer = project.balancer()
     project.faults(fail_member="web-1")
-    assert "in ERROR" in project.fail("scaling_group", **behind(1))["msg"]
+    assert "in ERROR" in project.fail("scaling_group", **behind(1, health_check=BY_STATUS))["msg"]
     project.faults()
     project.module("scaling_group", name="web")
     assert_serves(project, balancer)

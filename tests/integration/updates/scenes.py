@@ -3,7 +3,7 @@
 
 from tests.integration.scaling.support import SPEC
 
-AUTO = {"method": "auto"}
+AUTO = {"method": "auto", "max_unavailable": 1, "rollback": False}
 SMALL = {**SPEC, "flavor": "m1.small"}
 APART = {"policy": "anti-affinity"}
 

@@ -14,6 +14,7 @@ from tests.integration.harm.scenes import (
     members,
 )
 from tests.integration.scaling.support import (
+    BY_STATUS,
     HTTP,
     NEXT,
     SPEC,
@@ -85,7 +86,7 @@ def test_all_that_can_change_live_does_and_what_others_added_stays(project):
 
 @pytest.mark.more
 def test_a_canary_holds_a_live_update_and_an_image_still_replaces(project):
-    project.module("scaling_group", **plain(2))
+    project.module("scaling_group", **plain(2, health_check=BY_STATUS))
     before, second = ids(project), {**SPEC, "metadata": {"tier": "b"}}
 
     held = run_as_forecast(project, "scaling_group", name="web", launch_spec=second, rollout={**AUTO, "canary": 1})
@@ -105,7 +106,7 @@ def test_a_canary_holds_a_live_update_and_an_image_still_replaces(project):
 @pytest.mark.more
 def test_drifted_members_go_back_to_their_recipe_each_by_its_own_route(project):
     spec = scenes.with_data({**SPEC, "metadata": {"tier": "a"}, "tags": ["prod"]})
-    project.module("scaling_group", **plain(4, launch_spec=spec, rolling_update=AUTO))
+    project.module("scaling_group", **plain(4, launch_spec=spec, rolling_update=AUTO, health_check=BY_STATUS))
     before, call = ids(project), project.client().call
     call("POST", "nova", f"/servers/{before['web-1']}/metadata", {"metadata": {"tier": "z", "backup": "daily"}})
     call("DELETE", "nova", f"/servers/{before['web-1']}/tags/prod")
@@ -128,14 +129,14 @@ def test_drifted_members_go_back_to_their_recipe_each_by_its_own_route(project):
 
 
 @pytest.mark.soak
-def test_without_auto_a_drifted_member_is_replaced_and_one_that_is_mended_anyway_is_not(project):
-    project.module("scaling_group", **plain(2, launch_spec={**SPEC, "tags": ["prod"]}))
+def test_with_the_method_replace_a_drifted_member_is_replaced_and_one_that_is_mended_anyway_is_not(project):
+    project.module("scaling_group", **plain(2, launch_spec={**SPEC, "tags": ["prod"]}, health_check=BY_STATUS))
     before, call = ids(project), project.client().call
     call("DELETE", "nova", f"/servers/{before['web-1']}/tags/prod")
     rules = [{"protocol": "tcp", "port_range_min": 22, "port_range_max": 22}]
 
     result = run_as_forecast(
-        project, "scaling_group", name="web", security_group_rules=rules, rollout={"drifted": True}
+        project, "scaling_group", name="web", security_group_rules=rules, rollout={"drifted": True, "method": "replace"}
     )
 
     assert [name for name, key in ids(project).items() if key != before[name]] == result["replaced"] == ["web-1"]

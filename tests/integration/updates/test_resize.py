@@ -4,7 +4,7 @@
 import pytest
 
 from tests.integration.harm.scenes import assert_refused, assert_says, failure, kill_after, members, with_data
-from tests.integration.scaling.support import HTTP, SPEC, assert_idle, ids, plain, run_as_forecast
+from tests.integration.scaling.support import BY_STATUS, HTTP, SPEC, assert_idle, ids, plain, run_as_forecast
 from tests.integration.scaling.test_member_roles import Site
 from tests.integration.updates.scenes import APART, AUTO, SMALL, flavors, metadata, nova_actions, servers_acted_on
 
@@ -93,7 +93,7 @@ def test_a_rollback_follows_a_reverted_resize(project):
     result = failure(project, "scaling_group", name="web", launch_spec=SMALL)
 
     assert (result["code"], flavors(project)) == ("unhealthy", {"web-1": TINY, "web-2": TINY})
-    assert_idle(project, "scaling_group", name="web", launch_spec=SMALL)
+    assert_refused(project, "scaling_group", code="rolled_back", name="web", launch_spec=SMALL)
     assert (nova_actions(project, "web-1"), nova_actions(project, "web-2")) == (["resize", "revertResize"], [])
 
 
@@ -112,7 +112,9 @@ def test_after_a_second_revert_reruns_restart_nobody(project):
 
 @pytest.mark.soak
 def test_a_resize_that_cannot_work_takes_nobody_down(project):
-    project.module("scaling_group", **plain(2, placement={"policy": "affinity"}, rolling_update=AUTO))
+    project.module(
+        "scaling_group", **plain(2, placement={"policy": "affinity"}, rolling_update=AUTO, health_check=BY_STATUS)
+    )
     resize = {"name": "web", "launch_spec": SMALL}
     project.quota(cores=3)
     assert_refused(project, "scaling_group", "cores", code="quota", **resize)
@@ -132,7 +134,10 @@ def test_a_resize_that_cannot_work_takes_nobody_down(project):
 def test_where_no_resize_is_possible_the_member_is_replaced_and_the_summary_says_why(project):
     roomy = project.api.create("nova", "/flavors", name=f"roomy-{project.id}", vcpus=1, ram=512, disk=2)
     try:
-        project.module("scaling_group", **plain(1, launch_spec={**SPEC, "flavor": roomy["id"]}, rolling_update=AUTO))
+        project.module(
+            "scaling_group",
+            **plain(1, launch_spec={**SPEC, "flavor": roomy["id"]}, rolling_update=AUTO, health_check=BY_STATUS),
+        )
         shrunk = run_as_forecast(project, "scaling_group", name="web", launch_spec=SPEC)
     finally:
         project.api.delete("nova", f"/flavors/{roomy['id']}")
@@ -160,7 +165,7 @@ def test_a_cloud_that_confirms_by_itself_leaves_the_rest_to_do(project):
 
 @pytest.mark.soak
 def test_two_are_resized_at_once_while_their_volumes_grow(project):
-    project.module("scaling_group", **plain(3, launch_spec=with_data(SPEC)))
+    project.module("scaling_group", **plain(3, launch_spec=with_data(SPEC), health_check=BY_STATUS))
     before, terms = ids(project), {**AUTO, "max_unavailable": 2}
 
     with project.recording() as log:
@@ -180,7 +185,7 @@ def test_roles_leave_before_a_resize_and_return_before_it_is_confirmed(project):
     one, two = ids(project).values()
     site.take_log()
     project.module("launch_config", name="web", **SMALL)
-    roll = {"rollout_group": "web", "rollout_method": "auto"}
+    roll = {"rollout_group": "web", "rollout_rollback": False}
     project.faults(sick_flavor="m1.small")
 
     assert site.run("rollout", **roll).rc

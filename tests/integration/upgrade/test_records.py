@@ -7,7 +7,6 @@ import json
 import pytest
 
 from tests.integration.harm.scenes import (
-    IN_PLACE,
     add_volume,
     assert_refused,
     assert_says,
@@ -39,6 +38,7 @@ from tests.integration.traffic.pools import POOL, served
 from tests.integration.upgrade.releases import with_releases
 
 BY_POOL = {"type": "load_balancer"}
+IN_PLACE = {"max_unavailable": 1}
 
 
 def assert_within(old, new, path="result"):

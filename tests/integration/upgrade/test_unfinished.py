@@ -7,7 +7,18 @@ from tests.integration.adoption.fleets import everything, give_address, give_vol
 from tests.integration.adoption.fleets import marked as with_marks
 from tests.integration.harm.scenes import IN_PLACE, assert_serving, holders, kill_after, members, record_of, with_data
 from tests.integration.moves.scenes import ACTION, boot_group, hosts, marked, migrations, statuses
-from tests.integration.scaling.support import HTTP, NEXT, addresses, assert_idle, counts, ids, images, plain, web
+from tests.integration.scaling.support import (
+    BY_STATUS,
+    HTTP,
+    NEXT,
+    addresses,
+    assert_idle,
+    counts,
+    ids,
+    images,
+    plain,
+    web,
+)
 from tests.integration.traffic.pools import POOL, assert_serves, served
 from tests.integration.updates.scenes import AUTO, SMALL, flavors, nova_actions
 from tests.integration.upgrade.releases import with_releases
@@ -102,7 +113,7 @@ def test_a_drain_from_a_pool(project, released):
 @with_releases(second="soak")
 def test_the_resize_of_a_member(new_project, released):
     project = new_project(router=False)
-    project.module("scaling_group", env=released, **plain(1, rolling_update=AUTO))
+    project.module("scaling_group", env=released, **plain(1, rolling_update=AUTO, health_check=BY_STATUS))
     servers, resize = ids(project), {"name": "web", "launch_spec": SMALL}
     kill_after(project, {"match": ACTION, "body_match": '"resize"'}, "scaling_group", env=released, **resize)
 

@@ -4,7 +4,7 @@
 from dataclasses import replace
 
 from tests.integration.harm.scenes import add_image
-from tests.integration.scaling.support import RULES
+from tests.integration.scaling.support import BY_STATUS, RULES
 from tests.integration.walk.model import BAD, Task
 
 LARGEST = 3
@@ -17,7 +17,7 @@ def declare(wish, replaces=(), **options):
 def create(wish):
     settings = {"launch_spec": wish.launch_spec, "floating_ip": wish.floating_ip, "security_group_rules": RULES}
     settings["fixed_ips"] = {"private": list(wish.fixed_ips)} if wish.fixed_ips else {}
-    return declare(wish, desired_capacity=wish.size, **settings)
+    return declare(wish, desired_capacity=wish.size, health_check=BY_STATUS, **settings)
 
 
 def unprotect(wish):
@@ -58,7 +58,7 @@ def shrink(world, wish, rng):
 def _roll(world, wish, budget, *, boots=True):
     wish = replace(wish, image=add_image(world.project, "good" if boots else BAD), boots=boots)
     wish = replace(wish, vip=None if wish.vip else "127.9.0.1")
-    return declare(wish, _replaceable(world, wish), launch_spec=wish.launch_spec, rollout=budget)
+    return declare(wish, _replaceable(world, wish), launch_spec=wish.launch_spec, rollout={**budget, "rollback": False})
 
 
 def roll_in_place(world, wish, rng):
@@ -79,7 +79,9 @@ def _update(world, wish, **terms):
     servers = _replaceable(world, wish)
     behind = {name for name, it in servers.items() if it["image"]["id"] != wish.image}
     running = frozenset(name for name, it in servers.items() if it["status"] == "ACTIVE")
-    task = declare(wish, behind, launch_spec=wish.launch_spec, rollout={"method": "auto", **terms})
+    task = declare(
+        wish, behind, launch_spec=wish.launch_spec, rollout={"max_unavailable": 1, "rollback": False, **terms}
+    )
     return replace(task, updates=running - behind)
 
 
@@ -107,7 +109,8 @@ def heal(world, wish, rng):
 
 
 def replace_a_member(world, wish, rng):
-    if not (servers := _replaceable(world, wish)):
+    """A group's only member would get a surge, for which the walk has `roll_by_surge`."""
+    if not (servers := _replaceable(world, wish)) or len(world.held(wish.name, "ports")) < 2:
         return None
     name = rng.choice(sorted(servers))
     options = {"group": wish.name, "members": [servers[name]["id"]], "state": "replaced"}
