@@ -184,7 +184,7 @@ class Cloud:
         from keystoneauth1.identity import v3
 
         name, attribute = SERVICES[service_type]
-        url = Adapter.get_endpoint(self._connection.identity)  # the SDK's own method of that name is another
+        url = Adapter.get_endpoint(self._connection.identity) or ""  # the SDK's own method of that name is another
         auth = v3.ApplicationCredential(
             url, application_credential_id=credential_id, application_credential_secret=secret
         )
