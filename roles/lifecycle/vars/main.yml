@@ -2,7 +2,7 @@
 # The lookup flotilla.openstack.lifecycle makes every decision. These only hand it what it needs.
 __lifecycle_settings:
   result_name: "{{ lifecycle_result_name }}"
-  inventory_group: "{{ lifecycle_inventory_group }}"
+  inventory_group: "{{ lifecycle_inventory_group or __lifecycle_service_group }}"
   heals: "{{ lifecycle_module == 'scaling_group_heal' }}"
   in_playbook: "{{ __lifecycle_in_playbook | default(false) }}"
   files:
@@ -15,6 +15,13 @@ __lifecycle_settings:
   skip_hooks: "{{ lifecycle_skip_hooks }}"
   connect_timeout: "{{ scaled_service_connect_timeout | default('') }}"
   remove_unreachable: "{{ scaled_service_remove_unreachable | default('') }}"
+
+# The members' roles need the variables of the inventory group that the service has them in.
+__lifecycle_group: "{{ lifecycle_options['name' if lifecycle_module == 'scaling_group' else 'group'] }}"
+__lifecycle_service_group: >-
+  {{ scaled_service_inventory_group
+     if scaled_service_inventory_group | default('') != ''
+        and scaled_service_name | default(__lifecycle_group) == __lifecycle_group else '' }}
 
 # The run is a fact of the host that began it. In the members' plays, that is localhost.
 __lifecycle_home: "{{ 'localhost' if __lifecycle_on_members is defined else inventory_hostname }}"

@@ -43,7 +43,8 @@ argument_specs:
           Go without roles and hooks, even if the group requires them. By default C(scaled_service_skip_hooks).
         type: raw
       scale_inventory_group:
-        description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
+        description: >-
+          The inventory group that the members join. By default the service's, or the group's name with C(_) for C(-).
         type: str
       scale_cloud:
         description: >-

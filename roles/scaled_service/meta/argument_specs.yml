@@ -132,8 +132,8 @@ argument_specs:
         type: raw
       scaled_service_require_hooks:
         description: >-
-          Whether later runs without roles or hooks are refused if they would remove or replace a member. Roles turn it
-          on, and V(false) off.
+          Whether a later run with no roles or hooks at all may remove no member. Roles turn it on. Those that the group
+          has had are required in any case, until a run has V(false) here and O(scaled_service_skip_hooks).
         type: raw
       scaled_service_skip_hooks:
         description: Go without roles and hooks, even if the group requires them.

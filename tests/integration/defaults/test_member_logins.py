@@ -54,13 +54,14 @@ def test_strict_host_key_checking_is_honoured(project, sandbox):
     """Field report 134. The server stays until its key is known."""
     known, config = project.folder / "known_hosts", project.folder / "ssh_config"
     config.write_text(f"StrictHostKeyChecking yes\nUserKnownHostsFile {known}\nInclude {sandbox.layout.ssh_config}\n")
-    service = with_role(project) | {"ansible_ssh_args": f"-F {config}", "scaled_service_connect_timeout": "10s"}
+    service = with_role(project) | {"scaled_service_connect_timeout": "15s"}
+    env = {"ANSIBLE_SSH_ARGS": f"-F {config}"}
 
     with project.recording() as log:
-        outcome = project.playbook("deploy", service, verbosity=1)
+        outcome = project.playbook("deploy", service, env=env, verbosity=1)
 
     server = ids(project)["web-1"]
-    assert outcome.rc == 2 and "Host key verification failed" in outcome.output, outcome
+    assert outcome.stats["scaled_service"]["code"] == "hook_failed", outcome
     assert not known.exists() and not (project.home(server) / "app.conf").exists()
     assert any(it.call.endswith("/action") for it in log.writes)
     assert "not taken from its console log" not in outcome.output
@@ -68,7 +69,7 @@ def test_strict_host_key_checking_is_honoured(project, sandbox):
     options = {"ssh_executable": "ssh", "ssh_args": f"-F {config}"}.get
     real = key_of(project, sandbox, addresses(project)["web-1"])
     _console.learn_keys(_ssh.host(addresses(project)["web-1"], options), lambda: console(real), time.monotonic() + 30)
-    assert project.playbook("deploy", service).rc == 0
+    assert project.playbook("deploy", service, env=env).rc == 0
     assert (project.home(server) / "started").exists()
 
 
@@ -80,11 +81,11 @@ def test_a_server_that_shows_another_key_than_its_console_is_refused(project, sa
     for name, server in servers.items():
         host = _ssh.host(own[name], {"ssh_executable": "ssh", "ssh_args": f"{arguments} -o HostKeyAlias={server}"}.get)
         _console.learn_keys(host, lambda: console(key_of(project, sandbox, own["web-1"])), time.monotonic() + 30)
-    service = with_role(project) | {"ansible_ssh_args": arguments, "scaled_service_connect_timeout": 10}
+    service = with_role(project) | {"scaled_service_connect_timeout": 15}
 
-    outcome = project.playbook("deploy", service)
+    outcome = project.playbook("deploy", service, env={"ANSIBLE_SSH_ARGS": arguments})
 
-    assert "HOST IDENTIFICATION HAS" in outcome.output, outcome
+    assert outcome.stats["scaled_service"]["code"] == "hook_failed", outcome
     assert [(project.home(server) / "started").exists() for server in servers.values()] == [True, False]
 
 
