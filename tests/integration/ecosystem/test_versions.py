@@ -42,10 +42,12 @@ def test_a_service_s_life(project, releases):
     assert (project.folder / project.server("web-1")["id"]).exists()
 
     own = shutil.copytree(EXAMPLES / "awx/project", project.folder / "own")
-    roles = {"scaled_service_roles": [str(own / "roles/motd")], "scaled_service_require_hooks": False}
+    roles = {"scaled_service_roles": [str(own / "roles/motd")]}
     station.playbook(own / "playbooks/scale.yml", scale_group="web", scale_adjustment="1", **roles)
     assert sorted(answering(project)) == ["web-1", "web-2"]
     assert (project.home(project.server("web-2")["id"]) / "motd.shown").read_text() == "Welcome to web-2 on Linux\n"
+    forget = {"scaled_service_require_hooks": False, "scaled_service_skip_hooks": True}
+    station.playbook("flotilla.openstack.scale", **forget, scale_group="web", scale_adjustment=0)
     project.module("launch_config", name="web", **SPEC, description=TEMPLATE)
     station.playbook("flotilla.openstack.rollout", rollout_group="web", rollout_canary="1", rollout_max_surge="0")
     assert [it["description"] for it in project.servers()].count(TEMPLATE) == 1

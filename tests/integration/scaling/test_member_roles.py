@@ -75,7 +75,7 @@ class Site:
 
 
 def test_roles_run_as_in_any_play_and_a_killed_run_resumes(project, wait_until):
-    """Promise 5, and field reports 58 and 59."""
+    """Promise 5, and field reports 58, 59 and 131."""
     site = Site(project)
     service = {"scaled_service_name": "web", "scaled_service_launch_config": SPEC, "scaled_service_initial_capacity": 3}
     project.faults(unreachable="^web-1$")
@@ -99,6 +99,8 @@ def test_roles_run_as_in_any_play_and_a_killed_run_resumes(project, wait_until):
     (site.folder / "fail-web-2").rename(site.folder / "hang-web-2")
     site.write("hang-web-1", "")
     running = site.start("deploy", **service)
+    wait_until(lambda: ids(project).get("web-2", two) != two)  # its roles broke off, so it is made afresh
+    two = ids(project)["web-2"]
     wait_until(lambda: all((project.home(server) / "hanging").exists() for server in (one, two)))
     running.kill()
     for file in site.folder.glob("hang-*"):

@@ -5,7 +5,7 @@
 
 import pytest
 
-from tests.integration.harm.scenes import add_network, add_subnet, assert_refused, assert_warns, failure
+from tests.integration.harm.scenes import add_network, add_subnet, assert_refused, failure
 from tests.integration.scaling.support import BY_STATUS, NEXT, SPEC, assert_idle, ids, images, plain, task
 
 
@@ -61,11 +61,9 @@ def test_a_repeated_failure_takes_one_entry_and_gets_advice_that_fits(new_projec
 
 @pytest.mark.more
 def test_a_group_remembers_its_hooks(new_project):
-    """Field report 59, for the modules."""
+    """Field reports 59 and 130, for the modules."""
     project = new_project(router=False)
-    project.module("scaling_group", **plain(3), lifecycle={"hold_removals": True})
-    assert_warns(project.module("scaling_adjustment", group="web", adjustment=-1), "removal hook", "undrained")
-    project.module("scaling_group", name="web", lifecycle={"required": True})
+    project.module("scaling_group", **plain(2), lifecycle={"hold_removals": True})
     servers = ids(project)
 
     for module, options in (
