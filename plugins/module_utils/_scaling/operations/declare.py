@@ -276,7 +276,7 @@ def decide_absence(stored: Group | None, before: World, *, purge: bool) -> Group
 def _parse_version(value: Any) -> int | None:
     """None for the latest."""
     text = "" if value is None else str(value).strip()
-    if text in ("", "latest"):
+    if text.lower() in ("", "latest"):
         return None
     if not text.isdecimal() or int(text) < 1:
         raise InvalidInput(f"`launch_config_version` must be a version number or `latest`, not '{text}'.")
