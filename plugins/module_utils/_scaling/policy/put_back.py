@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from ..model.context import Context
 from ..model.group import BootFailure, Cause, Group, Replacement
-from ..model.handover import is_guessed
+from ..model.handover import GUESSED, is_guessed
 from ..model.plan import Problem
 from ..model.update import has_flavor
 from ..model.world import Member, World
@@ -119,7 +119,8 @@ def with_recipes_in_use(world: World) -> Group:
     behind = any(member.server and world.outdated(member.server) for member in world.staying)
     behind = behind or any(slot.replacement and slot.replacement.former for slot in group.slots)
     behind = behind or any(_is_resized_for_drift(group, member) for member in world.staying)
-    return replace(group, former_recipes=tuple(kept[-MOST_FORMER_RECIPES:]), refusal=group.refusal if behind else None)
+    group = replace(group, former_recipes=tuple(kept[-MOST_FORMER_RECIPES:]), refusal=group.refusal if behind else None)
+    return GUESSED.set(group, tuple(it for it in GUESSED.of(group) if it in group.recipes))
 
 
 def _is_resized_for_drift(group: Group, member: Member) -> bool:

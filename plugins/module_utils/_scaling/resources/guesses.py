@@ -8,14 +8,14 @@ from __future__ import annotations
 from ..model.context import Context, Site
 from ..model.group import Group
 from ..model.handover import GUESSED, is_guessed
-from ..model.phases import Builder, Recorder
+from ..model.phases import Builder
 from ..model.plan import Items, Problem
 from ..model.world import Dispensable, World
 from ..options.declaring import Declared, Declarer
 from .volume.model import BOOT, find
 
 
-class Guesses(Dispensable, Declarer, Recorder, Builder):
+class Guesses(Dispensable, Declarer, Builder):
     settings = (GUESSED,)
 
     def concerns(self, world: World) -> bool:
@@ -26,10 +26,6 @@ class Guesses(Dispensable, Declarer, Recorder, Builder):
         given = task.options["launch_spec"] or task.options["launch_config"]
         vouched = group.spec.digest if given and not group.rejection else None
         return GUESSED.set(group, tuple(it for it in GUESSED.of(group) if it != vouched))
-
-    def note(self, context: Context) -> Group:
-        group = context.group
-        return GUESSED.set(group, tuple(it for it in GUESSED.of(group) if it in group.recipes))
 
     def check(self, context: Context, site: Site) -> Items:
         if is_guessed(context.group, site.recipe) and not _boots_from_its_own_volume(site):
