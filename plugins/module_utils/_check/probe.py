@@ -23,17 +23,21 @@ _OPERATOR = "Show this to the cloud's operator."
 
 def probe(cloud: Cloud, timeout: float) -> tuple[Obstacle | None, Secrecy | None]:
     """Probes take turns, so each may remove what a killed one has left."""
-    ledger = Ledger(cloud, "probe", "cloud_check")
+    ledger, keys = (Ledger(cloud, "probe", name) for name in ("cloud_check", "cloud_check_key"))
+
+    def clear() -> None:
+        ledger.delete([*ledger.read(), *keys.read()])
+
     try:
         with Lease(ledger, timeout=timeout):
             try:
-                ledger.delete(ledger.read())
+                clear()
                 if obstacle := _try(ledger):
                     return obstacle, None
-                ledger.delete(ledger.read())
-                return None, secrecy.probe(ledger)
+                clear()
+                return None, secrecy.probe(keys)
             finally:
-                ledger.delete(ledger.read())
+                clear()
     except AccessRuleMissing as error:
         return Obstacle(error.reason, error.remedy), None
     except FlotillaError as error:

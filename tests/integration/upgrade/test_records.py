@@ -134,7 +134,7 @@ def test_what_only_format_2_could_hold_opens_whole(project, released):
     assert record_of(project)["flotilla_format"] == "2"
 
     assert_within(project.module("scaling_group_info", env=released), project.module("scaling_group_info"))
-    sealed = project.module("scaling_group_member", **tasks[-1][1])
+    sealed = project.module("scaling_group", **tasks[0][1])
     assert {it["action"] for it in sealed["plan"]} == {"update_group", "mark_server"}
     for module, options in tasks:
         assert_idle(project, module, **options)
