@@ -14,13 +14,24 @@ from tests.integration.adoption.fleets import (
     wiring,
 )
 from tests.integration.faults.test_kills import KINDS, kill_after
-from tests.integration.scaling.support import NEXT, SHORT_LEASE, SPEC, actions, assert_idle, counts, ids, kill_at
+from tests.integration.scaling.support import (
+    BY_STATUS,
+    NEXT,
+    SHORT_LEASE,
+    SPEC,
+    actions,
+    assert_idle,
+    counts,
+    ids,
+    kill_at,
+)
 
 pytestmark = pytest.mark.soak
 
 ADOPT = {"group": "web", "servers": ["old"], "protected": False}
 DETACH = {"group": "web", "members": ["web-1"], "state": "detached"}
 DATA = {"data_volumes": [{"name": "data", "size": 1}]}
+IN_PLACE = {"health_check": BY_STATUS, "rolling_update": {"max_unavailable": 1}}
 POINTS = [("resource", number) for number in range(1, 8)] + [("record", number) for number in range(1, 4)]
 
 
@@ -56,6 +67,7 @@ def test_each_write(project, wait_until, record_property, old, fault, kind, numb
 
     assert run("scaling_group_adopt", **ADOPT, launch_spec={**SPEC, **DATA}) == old["id"]
     assert (marked(project), handovers(project)) == (everything(project), {"adopted"})
+    project.module("scaling_group", name="web", **IN_PLACE)
     new = run(MEMBER, group="web", members=[old["id"]], state="replaced")
     assert new != old["id"]
     assert run(MEMBER, **DETACH) == new
@@ -79,7 +91,7 @@ def test_a_port_that_was_set_aside_goes_back_if_its_server_stays(project, wait_u
     spec = {**NEXT, **DATA}
     project.module("scaling_group_adopt", **ADOPT)
     kill_at(
-        project, wait_until, {"match": "PUT /v2.0/ports/"}, "scaling_group", name="web", launch_spec=spec, rollout={}
+        project, wait_until, {"match": "PUT /v2.0/ports/"}, "scaling_group", name="web", launch_spec=spec, **IN_PLACE
     )
     assert [it["device_id"] for it in project.ports()] == [""]
 

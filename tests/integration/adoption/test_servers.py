@@ -17,6 +17,7 @@ from tests.integration.adoption.fleets import (
     wiring,
 )
 from tests.integration.scaling.support import (
+    BY_STATUS,
     NEXT,
     RULES,
     SPEC,
@@ -48,7 +49,7 @@ def test_three_servers_come_in_with_no_lost_request_and_keep_their_addresses_thr
     old = [project.boot("old-a"), boot_on_own_port(project, "old-b"), project.boot("old-c")]
     own = [give_address(project, it, description="in DNS") for it in old]
     volume = give_volume(project, old[0], "old-a-data")
-    project.module("scaling_group", **web(0, launch_spec={**SPEC, **DATA}))
+    project.module("scaling_group", **web(0, launch_spec={**SPEC, **DATA}, health_check=BY_STATUS))
     wired, done, found = wiring(project), nova_actions(project), everything(project)
     wait_until(lambda: all(map(project.guest, own)))
     task = adopt("old-a", old[1]["id"], " old-c")
@@ -187,12 +188,12 @@ def test_a_slot_gets_its_addresses_back_when_its_adopted_server_is_deleted_by_ha
 @pytest.mark.soak
 def test_an_adopted_server_is_put_back_on_its_own_disk_and_port(project):
     old = project.boot("old", volume_size=1)
-    project.module("scaling_group", **plain(0))
+    project.module("scaling_group", **plain(0, health_check=BY_STATUS))
     project.module(MEMBER, **adopt("old", protected=False))
     wired, (disk,) = wiring(project), project.volumes()
     project.faults(http=[{"match": "POST /v2.1/servers$", "status": 400}])
 
-    result = project.fail("scaling_group", name="web", rollout={})
+    result = project.fail("scaling_group", name="web", rollout={"max_unavailable": 1, "rollback": False})
 
     assert "put back" in result["msg"]
     now = project.server("web-1")
@@ -206,7 +207,7 @@ def test_a_surge_keeps_the_floating_ip_and_is_refused_where_the_fixed_address_is
     project.boot("second")
     address = give_address(project, first)
     project.module("scaling_group_adopt", group="web", servers=["first", "second"], protected=False)
-    surge = {"name": "web", "launch_spec": NEXT, "rollout": {"max_surge": 1}}
+    surge = {"name": "web", "launch_spec": NEXT, "rollout": {"max_surge": 1}, "health_check": BY_STATUS}
 
     assert "web-2 was adopted with the fixed address" in refused(project, "scaling_group", **surge)
     project.module(MEMBER, **detach("second"))
@@ -221,7 +222,7 @@ def test_a_surge_keeps_the_floating_ip_and_is_refused_where_the_fixed_address_is
 def test_adoption_says_how_each_server_stands_to_the_policy_and_no_replacement_gambles_on_it(project):
     hosts = {"a": "compute1", "b": "compute1", "c": "compute2"}
     old = [project.boot(name, host)["id"] for name, host in hosts.items()]
-    project.module("scaling_group", **plain(0, placement={"policy": "anti-affinity"}))
+    project.module("scaling_group", **plain(0, placement={"policy": "anti-affinity"}, health_check=BY_STATUS))
 
     result = project.module(MEMBER, **adopt(*hosts, protected=False))
 
@@ -264,7 +265,8 @@ def test_the_nics_and_the_address_on_the_second_are_kept(project):
     wired = wiring(project)
 
     result = project.module("scaling_group_adopt", group="web", servers=["old"], protected=False)
-    project.module("scaling_group", name="web", launch_spec=result["scaling_group"]["launch_spec"])
+    in_place = {"health_check": BY_STATUS, "rolling_update": {"max_unavailable": 1}}
+    project.module("scaling_group", name="web", launch_spec=result["scaling_group"]["launch_spec"], **in_place)
     project.module(MEMBER, group="web", members=[old["id"]], state="replaced")
 
     assert [it["net-id"] for it in result["scaling_group"]["launch_spec"]["nics"]] == [back, project.network_id]

@@ -5,7 +5,7 @@ import pytest
 
 from tests.integration.adoption.fleets import MEMBER, give_address, give_volume, wiring
 from tests.integration.harm.scenes import assert_refused, holders
-from tests.integration.scaling.support import SPEC, assert_idle, ids, plain, run_as_forecast
+from tests.integration.scaling.support import BY_STATUS, SPEC, assert_idle, ids, plain, run_as_forecast
 from tests.integration.updates.scenes import APART, AUTO, SMALL, flavors, metadata
 
 pytestmark = pytest.mark.soak
@@ -15,7 +15,11 @@ def test_an_adopted_server_is_stopped_resized_at_its_start_and_then_replaced(pro
     old = project.boot("old", metadata={"owner": "dba"})
     address, volume = give_address(project, old), give_volume(project, old, "old-data")
     wired, data = wiring(project), {"data_volumes": [{"name": "data", "size": 1}]}
-    settings = {"floating_ip": {"network": "public"}, "rolling_update": AUTO}
+    settings = {
+        "floating_ip": {"network": "public"},
+        "rolling_update": {**AUTO, "max_unavailable": 1},
+        "health_check": BY_STATUS,
+    }
     project.module("scaling_group", **plain(0, launch_spec={**SPEC, **data, "description": "db"}, **settings))
     adopted = project.module(MEMBER, group="web", members=["old"], state="adopted", protected=False)
     assert "in: description" in str(adopted["warnings"])
