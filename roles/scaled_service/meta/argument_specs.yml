@@ -148,7 +148,7 @@ argument_specs:
         description: The inventory group that the members join. By default the group's name, with C(_) for C(-).
         type: str
       scaled_service_cloud:
-        description: The cloud to use, for the other roles too. Give other connection options through C(module_defaults).
+        description: The cloud to use, in the other roles too. Give other connection options through C(module_defaults).
         type: raw
       scaled_service_timeout:
         description: How long each single wait may take. The other scaling roles use it too.
