@@ -17,7 +17,7 @@ def test_an_adopted_server_is_stopped_resized_at_its_start_and_then_replaced(pro
     wired, data = wiring(project), {"data_volumes": [{"name": "data", "size": 1}]}
     settings = {
         "floating_ip": {"network": "public"},
-        "rolling_update": {**AUTO, "max_unavailable": 1},
+        "rolling_update": AUTO,
         "health_check": BY_STATUS,
     }
     project.module("scaling_group", **plain(0, launch_spec={**SPEC, **data, "description": "db"}, **settings))
