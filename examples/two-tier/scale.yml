@@ -2,7 +2,6 @@
 - name: Scale one tier
   ansible.builtin.import_playbook: flotilla.openstack.scale
   vars:
-    scale_cloud: "{{ stage }}"
     scale_group: "{{ tier }}"
     scale_adjustment: "{{ by }}"
 
