@@ -19,10 +19,9 @@ from ..model.autoscale import AUTOSCALE, TREND, Autoscale, Reading, Target, Tren
 from ..model.context import Context
 from ..model.group import Group
 from ..options import userdata
-from ..options.autoscale import reading
+from ..options.autoscale import no_maximum, reading
 from ..policy import autoscale, history
 from ..policy.autoscale import Recommendation
-from ..resources.autoscaling import no_maximum
 from ..resources.registry import KINDS
 from ..results.report import stored_size
 from ..store import GroupStore

@@ -14,6 +14,7 @@ from typing import Any
 from ..._core.errors import InvalidInput
 from ..._core.times import check_seconds
 from ..model.autoscale import DAYS, Autoscale, Reading, Schedule, Target
+from ..model.group import Group
 from ..policy.capacity import check_bounds
 from . import calendar
 
@@ -38,6 +39,13 @@ def autoscale(options: Options, warn: Callable[[str], None]) -> Autoscale | None
     for name, seconds in given.items():
         check_seconds(name, seconds)
     return Autoscale(targets, _tolerance(options["tolerance"], warn), schedules=schedules, **given)
+
+
+def no_maximum(group: Group) -> str:
+    return (
+        f"Group '{group.name}' has `autoscale` targets and no `max_size`, so one wrong value could ask for any number "
+        "of members. Give it a `max_size` with scaling_group."
+    )
 
 
 def reading(given: Any, source: str) -> Reading:

@@ -14,7 +14,7 @@ from ..model.autoscale import AUTOSCALE, AVERAGE, TREND, Autoscale, Trend
 from ..model.group import Group, State
 from ..model.observing import Reporter
 from ..model.world import View, World
-from ..options.autoscale import autoscale
+from ..options.autoscale import autoscale, no_maximum
 from ..options.declaring import Declared, Declarer
 
 
@@ -44,13 +44,6 @@ class Autoscaling(Declarer, Reporter):
     def group_view(self, world: World) -> View:
         lull, size = TREND.of(world.group).lull, world.group.desired_capacity
         return {"load_low_since": format_time(lull.since) if lull and lull.size == size else None}
-
-
-def no_maximum(group: Group) -> str:
-    return (
-        f"Group '{group.name}' has `autoscale` targets and no `max_size`, so one wrong value could ask for any number "
-        "of members. Give it a `max_size` with scaling_group."
-    )
 
 
 def _check(task: Declared, group: Group, settings: Autoscale) -> None:
