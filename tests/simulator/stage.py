@@ -242,6 +242,8 @@ class Simulation:
         terms = {key: it for key, it in (self.setup.rolling or {}).items() if key != "canary"}
         size = {"desired_capacity": self.setup.size, "min_size": 0}
         options = {**size, "power": "running", "rolling_update": self.user.possible(terms)}
+        if any(it in self.project.servers for it in self.oracle.disabled):  # on its way out, it could not be named
+            options["names"] = [it["pool"] for it in self.oracle.wishes["load_balancers"]]
         step = {"do": "restore", "fresh": fresh or image not in images or not image.startswith("good"), **options}
         for _ in range(2):
             result = self.take(step)

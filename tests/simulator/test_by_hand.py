@@ -198,3 +198,10 @@ def test_an_address_attached_by_hand_holds_back_only_a_successor_that_would_lack
     assert story.project.server_at(mine["floating_ip_address"])["id"] == story.server_id(1)
     assert any(mine["floating_ip_address"] in it for it in result.warnings) is not replaced
     assert not story.take(AGAIN).writes
+
+
+def test_a_scale_in_gives_no_traffic_to_the_member_that_it_chose_if_that_was_cut_off():
+    setup = Setup(pool="quick", check="http", rolling={"max_unavailable": 2, "max_surge": 0})
+    story = replay(setup, [BEGIN, by_hand("disable", 1), by_hand("disable", 2), deploy("larger")])
+    result = story.take({"do": "adjust", "by": -1})
+    assert (result.code, serving(story), len(story.project.servers)) == (None, [], 1)

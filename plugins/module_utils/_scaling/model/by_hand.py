@@ -88,7 +88,7 @@ def is_by_hand(group: Group, key: str, comparison: Comparison) -> bool:
 def changes(world: World, member: Member) -> dict[str, Comparison]:
     """By setting: what an operator has changed on a member. Many phases ask, so it is worked out once."""
     key = server_id(member)
-    if not member.stays or key not in APPLIED.of(world.group):
+    if member.slot is None or key not in APPLIED.of(world.group):
         return {}
     if (changes, key) not in world.memo:
         seen = comparisons(world, member)

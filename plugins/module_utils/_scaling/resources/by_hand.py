@@ -42,7 +42,7 @@ class ChangesByHand(Declarer, Recorder, Reporter):
     def note_saved(self, context: Context) -> Group:
         world, group = context.world, context.group
         applied = {key: _applied(group, key, [it], changing=False) for key, it in by_hand.shared_comparisons(world)}
-        for member in world.staying:
+        for member in (it for it in world.members.values() if it.slot):
             key, seen = by_hand.server_id(member), by_hand.comparisons(world, member)
             applied[key] = _applied(group, key, seen, changing=_is_changing(world, member))
         return APPLIED.set(group, {key: it for key, it in applied.items() if key and it})
@@ -65,7 +65,7 @@ class ChangesByHand(Declarer, Recorder, Reporter):
 
 
 def _applied(group: Group, key: str, seen: Iterable[Comparison], *, changing: bool) -> dict[str, str]:
-    """A member that was cut off by hand stays so, also through a stop of its group."""
+    """A member that was cut off by hand stays so, also through a stop of its group or a scale-in that is given up."""
 
     def stands(it: Comparison) -> bool:
         if changing and not it.while_out:
@@ -79,5 +79,5 @@ def _is_changing(world: World, member: Member) -> bool:
     """Whether the group may take something from the member itself. The record says so before it does."""
     updated = member.update and member.update.route is not Route.LIVE
     second_server = member.trial or member.stale or member.serving.servers[1:]
-    out = is_out(world, member) or is_asleep(member) or is_released(member)
+    out = not member.stays or is_out(world, member) or is_asleep(member) or is_released(member)
     return bool(member.replacement or updated or second_server or out)
