@@ -21,6 +21,7 @@ def test_two_tiers_in_two_stages(new_project):
         options = {"args": ["-i", EXAMPLE / stage], "env": {"OS_CLIENT_CONFIG_FILE": str(clouds)}}
         outcome = staging.playbook(EXAMPLE / playbook, variables, **options)
         assert outcome.rc == 0, outcome
+        return outcome
 
     def loaded(name, project=staging):
         return (project.home(ids(project)[name]) / f"{name[:3]}.loaded").read_text().splitlines()
@@ -39,13 +40,14 @@ def test_two_tiers_in_two_stages(new_project):
     old = ids(staging)
     assert (loaded("app-2")[0], loaded("web-1"), len(backends())) == ("name app-2", backends(), 2)
 
-    run("staging", "deploy.yml", app_flavor="m1.small")
+    resized = run("staging", "deploy.yml", app_flavor="m1.small")
+    assert sum(name.startswith("drain :") for name in resized.changed) == 2
     new = ids(staging)
-    assert sorted(name for name in old if new[name] != old[name]) == ["app-1", "app-2"]
+    assert new == old  # a new flavor is a resize
     for name in ("app-1", "app-2"):
         assert staging.server(name)["flavor"]["original_name"] == "m1.small"
         assert loaded(name)[0] == f"name {name}"
-        assert [(staging.home(it[name]) / "draining").exists() for it in (old, new)] == [True, False]
+        assert not (staging.home(new[name]) / "draining").exists()
     assert (loaded("web-1"), addresses(staging)) == (backends(), public)
 
     run("staging", "teardown.yml")
