@@ -20,15 +20,13 @@ from ..model.group import Group, State
 from ..model.observing import Records
 from ..model.snapshot import Notes
 from ..model.world import World
+from ..options.adopting import Recoverer
 from ..policy import retention
 from ..policy.health import judge
 from ..resources.registry import KINDS
-from ..resources.server import reading
 from ..results import summary, views
 from . import existence
 from .adjust import cooldown_remaining
-
-_TAGS_IN_A_URL = 50
 
 
 def describe(
@@ -85,9 +83,7 @@ def _readable(stored: list[Record], report: Report) -> Records:
 
 def _other_groups(cloud: Cloud, known: list[str]) -> list[str]:
     """Those that have servers and no record."""
-    filters = {"not-tags-any": ",".join(map(reading.group_tag, known[:_TAGS_IN_A_URL]))} if known else {}
-    servers = reading.listed(cloud, tags=reading.MEMBER_TAG, **filters)
-    return sorted({it.mark.group for it in servers if it.mark and not it.going} - {*known})
+    return sorted({name for kind in KINDS.of(Recoverer) for name in kind.other_groups(cloud, known)})
 
 
 def _view(outside: Outside, world: World, *, health: bool) -> views.View:

@@ -84,6 +84,18 @@ class Describer(Kind):
         return None
 
 
+class Recoverer(Kind):
+    """Finds again what a group has that has lost its record."""
+
+    def other_groups(self, cloud: Cloud, known: Sequence[str]) -> set[str]:
+        """The names of those that have members, apart from the known ones."""
+        return set()
+
+    def recover(self, world: World, group: Group, members: list[Member], resolver: Resolver) -> Group:
+        """The new record, with the settings that these members' resources show."""
+        return group
+
+
 class Adopter(Kind):
     """Takes its resources into a group, and lets them go."""
 

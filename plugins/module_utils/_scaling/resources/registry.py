@@ -18,6 +18,7 @@ from .hooks import Hooks
 from .pool_member.kind import PoolMembers
 from .port.adoption import PortAdoption
 from .port.kind import Ports
+from .recovery import Recovery
 from .saved_disk.kind import SavedDisks
 from .security_group.kind import SecurityGroups
 from .server.adoption import ServerAdoption
@@ -49,6 +50,7 @@ KINDS = Kinds(
     DnsRecords(),
     Autoscaling(),
     Handovers(),
+    Recovery(),
     Sparing(),
     ChangesByHand(),
 )
