@@ -54,11 +54,12 @@ def seal(ledger: Ledger, record: Record, present: Iterable[Record]) -> None:
 
 
 def seal_all(cloud: Cloud, name: str, timeout: float) -> None:
-    """For a run on a group that uses it."""
+    """For a run on a group that uses it. A lease may be left from one that was killed here, and is cleared away."""
     ledger = Ledger(cloud, KIND, name)
-    if not in_clear(ledger.read()):
+    records, leases = ledger.read_with_lease()
+    if not (leases or in_clear(records)):
         return
-    cloud.keys.establish(timeout)
     with Lease(ledger, timeout=timeout, nested=True):
         for record in in_clear(present := ledger.read()):
+            cloud.keys.establish(timeout)
             seal(ledger, record, present)
