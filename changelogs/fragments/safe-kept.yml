@@ -5,7 +5,7 @@ breaking_changes:
   - On a cloud with soft delete, a member that was deleted by hand stays restorable. To have it made again at once, name
     it in ``scaling_group_member``.
   - A member is not replaced while it has a volume or a floating IP, attached by hand, that its successor would lack.
-    Detach that first. ``heal.with_volumes`` now covers only the group's own volumes.
+    Detach that first. Healing goes on without it if it has ``with_volumes``.
   - A rule whose ``remote_ip_prefix``, ``remote_group``, ``protocol`` or ports are empty or null is refused, as is
     ``security_groups`` with only an empty name. Give a value, or leave the option out if that is meant.
   - An empty ``floating_ip.addresses`` is refused. List yours, or give ``floating_ip.network``.

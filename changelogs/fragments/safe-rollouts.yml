@@ -14,11 +14,11 @@ breaking_changes:
     ``rollback`` is on, also in stored groups, unless there are data volumes or the way back would cost resized members
     their disks. To inspect a member that has failed, add ``rollback: false``.
   - >-
-    A group's only member is replaced by a surge, with a new fixed address, or else not at all. To accept an outage
-    instead, run with ``rolling_update: {max_unavailable: 1}``.
+    A group's only member is replaced by a surge, with a new fixed address, or else not at all, and it is not resized.
+    To accept an outage instead, run with ``rolling_update: {max_unavailable: 1}``.
   - >-
-    The releases stored their default as ``max_unavailable: 1`` in most groups, which accepts that outage. Run one task
-    with your ``rolling_update`` to store it as you wrote it.
+    The releases stored their default as ``max_unavailable: 1`` in most groups, which accepts that outage. Your next task
+    with ``rolling_update`` stores it as you wrote it.
   - >-
     A task that asks for a version that was rolled back fails with the code ``rolled_back``. Give it another version,
     or add ``rollout: {}`` to try that one again.

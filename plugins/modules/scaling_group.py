@@ -277,8 +277,8 @@ options:
           - V(auto), the default, takes the least disruptive route. Metadata, tags, the description, security groups,
             address pairs and new data volumes are updated live. For a flavor the server is resized within
             O(rolling_update.max_unavailable), and checked before that is confirmed. Anything else replaces it.
-          - If O(rolling_update.max_unavailable) is 0, so does a change of flavor, or taking a security group or an
-            address pair away.
+          - With a surge and no O(rolling_update.max_unavailable), so does a change of flavor, or taking a security
+            group or an address pair away.
         type: str
         choices: [replace, auto]
       drifted:

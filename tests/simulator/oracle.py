@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import product
 
 from . import readers
-from .project import OK
+from .project import OK, PORT
 
 
 class Broken(BaseException):
@@ -39,6 +39,10 @@ _OF_A_RELEASE = (("source", "version"), ("release", "terms", "canary"))
 
 def _release_of(wishes, *path):
     return reduce(lambda found, key: (found or {}).get(key), path, wishes)
+
+
+def _takes_requests(entry):
+    return entry["up"] and entry["weight"] and entry["protocol_port"] == PORT
 
 
 def _is_in_other_hands(server):
@@ -130,7 +134,7 @@ class Oracle:
         project, found = self.project, {}
         for item in self.wishes.get("load_balancers", ()):
             entries = (it for it in project.entries.values() if it["pool_id"] == item["pool_id"])
-            found[f"pool {item['pool']}"] = [it["address"] for it in entries if it["up"] and it["weight"]]
+            found[f"pool {item['pool']}"] = [it["address"] for it in entries if _takes_requests(it)]
         if self.wishes.get("floating_ip"):
             own = (it for it in project.floating_ips.values() if "role=trial" not in it.get("description", ""))
             found["its floating IP"] = [it["floating_ip_address"] for it in own]
@@ -145,7 +149,7 @@ class Oracle:
             return self._answering(*self.doors().values())
         entries = self.project.entries.values()
         failed = set(filter(self._is_trial, (it["address"] for it in entries if it["operating_status"] == "ERROR")))
-        return self._answering({it["address"] for it in entries if it["up"] and it["weight"]} - failed)
+        return self._answering({it["address"] for it in entries if _takes_requests(it)} - failed)
 
     def _is_trial(self, address):
         slot = (server := self.project.server_at(address)) and self.slot_of(server)

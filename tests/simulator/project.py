@@ -82,13 +82,14 @@ class Project:
         port = self.port_at(address)
         return self.servers.get(port["device_id"] or port.get("aside")) if port else None
 
-    def answer(self, address):
+    def answer(self, address, tcp_port=PORT):
         """What a request to that address gets."""
         port = self.port_at(address)
         server = self.servers.get(port["device_id"] or port.get("aside")) if port else None
         if server is None or any(self.security_groups[it] == SHUT for it in port["security_groups"]):
             return SILENT
-        return self.guest(server)
+        answer = self.guest(server)
+        return answer if tcp_port == PORT or answer == SILENT else REFUSED
 
     def would_serve(self, server):
         """Once it is started."""

@@ -191,12 +191,12 @@ class SimulatedOutside(Outside):
 
     def _answer(self, question):
         if isinstance(question, Listens):
-            return self._project.answer(question.address) in (guests.OK, guests.SICK)
+            return self._project.answer(question.address, question.port) in (guests.OK, guests.SICK)
         return {} if isinstance(question, resizing.ResizeObstacles) else question.answer(self.cloud)
 
     def probe(self, check, addresses):
         passing = (guests.OK, guests.SICK) if check.type == "tcp" else (guests.OK,)
-        answers = map(self._project.answer, addresses)
+        answers = (self._project.answer(it, check.port) for it in addresses)
         return [None if it in passing else _FAILURES[it] for it in answers]
 
 

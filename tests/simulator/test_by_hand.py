@@ -167,7 +167,7 @@ def test_a_member_with_a_volume_attached_by_hand_is_passed_over(rolling):
 
     said = [*story.take(deploy("good")).warnings, story.take({**NAMING, "state": "replaced"}).msg]
     story.take(by_hand("sicken", 1))
-    said += story.take({**HEAL, "limit": "100%"}).warnings
+    said += story.take(HEAL).warnings
 
     assert (story.server_id(1), other in story.project.servers) == (server["id"], False)
     for start in ("web-1 is outdated", "web-1 is holding", "web-1 is unhealthy"):

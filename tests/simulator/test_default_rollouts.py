@@ -5,7 +5,7 @@ import pytest
 
 from .project import OK
 from .stage import replay
-from .steps import AGAIN, BEGIN, START, STOP, by_hand, deploy, seconds_down, serving
+from .steps import AGAIN, BEGIN, HEAL, START, STOP, by_hand, check, deploy, seconds_down, serving
 from .story import Setup
 
 CHECKED = {"check": "http", "terse": True, "grace": 120, "rolling": {}}
@@ -89,7 +89,7 @@ def test_members_keep_their_servers_where_that_will_do(change):
     assert servers(story).keys() == old.keys()
 
 
-@pytest.mark.parametrize("step", [deploy("good"), deploy("sick"), deploy("dead"), deploy("larger"), replaced(1)])
+@pytest.mark.parametrize("step", [deploy("good"), deploy("sick"), deploy("dead"), replaced(1)])
 @pytest.mark.parametrize("rolling", [{}, {"max_unavailable": "50%"}])
 def test_the_only_member_serves_throughout(step, rolling):
     """Field report 121."""
@@ -108,6 +108,11 @@ def test_an_only_member_that_cannot_surge_stays_until_the_user_accepts_an_outage
     assert_refused(story, step, "blocked", "`rolling_update: {max_unavailable: 1}`")
     assert [story.take(it).code for it in ({"do": "terms", "rolling": {"max_unavailable": 1}}, step)] == [None, None]
     assert servers(story) != old
+
+
+@pytest.mark.parametrize("change", ["larger", "opened"])
+def test_an_only_member_loses_its_disk_to_no_surge_that_nobody_asked_for(change):
+    assert_refused(replay(Setup(**CHECKED, size=1), [BEGIN]), deploy(change), "blocked", "`max_surge: 1`")
 
 
 def test_an_only_member_that_is_down_needs_no_surge():
@@ -154,3 +159,36 @@ def test_with_no_check_a_new_server_gets_no_request_before_it_answers(pool):
 
     seconds_down(story, {"do": "adjust", "by": 1}, ask)
     assert (serving(story), answers) == ([1, 2, 3], {OK})
+
+
+def test_other_terms_promote_no_canary_that_they_never_held():
+    story = replay(Setup(**CHECKED, size=3), [BEGIN, deploy("good", rollout={"canary": 1})])
+    old = servers(story)
+    assert (story.take({"do": "terms", "rolling": {"pause": 5}}).code, servers(story)) == (None, old)
+
+
+def pools(**ports):
+    return {"load_balancers": [{"pool": name, "port": port} for name, port in ports.items()]}
+
+
+def test_a_port_is_not_trusted_because_another_pool_has_it():
+    """Field report 117."""
+    story = replay(Setup(**CHECKED, pool="plain"), [BEGIN, {"do": "group", **pools(web=8080, other=9999)}])
+    assert_refused(story, {"do": "group", **pools(web=9999, other=9999)}, "blocked", "port 9999")
+
+
+def test_a_task_fails_whose_check_keeps_the_members_from_their_new_port():
+    """Field report 117."""
+    story = replay(Setup(**CHECKED, pool="plain"), [BEGIN])
+    moving = {"do": "group", **pools(web=9999), "health_check": check(port=9999)}
+    assert ([story.take(moving).code for _ in range(2)], serving(story)) == (["unhealthy"] * 2, [1, 2])
+
+
+@pytest.mark.parametrize("kill", [None, *range(1, 9)])
+@pytest.mark.parametrize("hooks", [(), ("added", "removing")])
+@pytest.mark.parametrize("pool", ["plain", "quick"])
+def test_a_rollback_takes_back_the_port_and_the_check_that_came_with_the_version(pool, hooks, kill):
+    moving = deploy("good", kill, **pools(web=9999), health_check=check(port=9999))
+    story = replay(Setup(**CHECKED, pool=pool, hooks=hooks), [BEGIN, moving])
+    assert story.take(AGAIN).code in ("unhealthy", "rolled_back")
+    assert (story.take(HEAL).code, serving(story)) == (None, [1, 2])

@@ -50,6 +50,7 @@ def scaling_group(call: Call, seam: Seam = Outside) -> None:
         _intent(call),
         roll=declaration.rolls,
         names_version=declaration.releases,
+        gives_check=call.params["health_check"] is not None,
         one_off_rollout=declaration.one_off_rollout,
     )
     request = Request(name, "scaling_group", declaration.decide, intent, heal, answers=declaration.answers)

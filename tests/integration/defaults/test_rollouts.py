@@ -73,8 +73,8 @@ def test_a_wrong_port_takes_no_request_from_the_one_that_works(project, judge):
     with balancer.load() as load:
         result = project.spawn(GROUP, **wrong).result()
 
-    assert (result["failed"], load.lost) == (judge != "the check", [])
-    assert "8099" in (failed_cleanly(GROUP, result)["msg"] if result["failed"] else str(result["warnings"]))
+    assert "8099" in failed_cleanly(GROUP, result)["msg"]
+    assert load.lost == []
     assert_answered_by(balancer, *ids(project).values())
 
 

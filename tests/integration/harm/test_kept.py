@@ -55,7 +55,11 @@ def test_a_volume_that_was_attached_by_hand_outlives_the_member(new_project):
     attach(project, sick["web-1"], volume, delete_on_termination=True)
     project.act(sick["web-1"], "os-resetState", SICK)
 
-    assert_warns(assert_idle(project, "scaling_group_heal", group="web", with_volumes=True), "web-1", "mine")
+    assert_warns(assert_idle(project, "scaling_group_heal", group="web"), "web-1", "mine")
+    project.module("scaling_group_heal", group="web", with_volumes=True)
+    assert ids(project) != sick and volume_in(project, volume, "available")
+
+    attach(project, ids(project)["web-1"], volume, delete_on_termination=True)
     assert_refused(project, "scaling_group_member", "mine", **replacing(project, "web-1"))
     project.module("scaling_group", name="web", state="absent", purge=True)
 

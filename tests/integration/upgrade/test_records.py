@@ -45,7 +45,8 @@ def assert_within(old, new, path="result"):
     """All that the release reported is still reported. There may be more keys."""
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), path
-        for key in old.keys() - {"invocation", "cooldown_remaining", "userdata_sha256"}:
+        left_out = {"method", "rollback"} if path.endswith(".rolling_update") else set()  # they have new defaults
+        for key in old.keys() - {"invocation", "cooldown_remaining", "userdata_sha256", *left_out}:
             assert_within(old[key], new[key], f"{path}.{key}")
     elif isinstance(old, list):
         assert len(old) == len(new), path

@@ -44,7 +44,9 @@ def _switch(project, pool, entry, *, up):
         if not is_current():
             return
         entry["failures"] = (
-            0 if project.answer(entry["address"]) == OK and not pool.get("shut_out") else entry["failures"] + 1
+            0
+            if project.answer(entry["address"], entry["protocol_port"]) == OK and not pool.get("shut_out")
+            else entry["failures"] + 1
         )
         entry["up"] = not entry["failures"] or (entry["up"] and entry["failures"] < FALLS)
         said = "ONLINE" if entry["up"] else "ERROR"

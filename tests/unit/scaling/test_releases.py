@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Code, Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Intent, Probe
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Release, Slot, Source
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Release, Slot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.plan import Problem, Room
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import (
     HealthCheck,
@@ -64,7 +64,7 @@ def test_which_version_a_slot_gets(wanted, specs, expected):
 )
 def test_the_stable_version_is_the_one_that_most_members_run(specs, stable):
     world = context(replace(releasing(len(specs)), release=None), running(*specs)).world
-    found = releases.declared(world, RollingUpdate(rollback=True), Source()).stable
+    found = releases.declared(world, RollingUpdate(rollback=True), world.group).stable
     assert (found and found.spec) == stable
 
 

@@ -18,7 +18,7 @@ from ..model.snapshot import TWIN_SECONDS, Server
 from ..model.traffic import Traffic
 from ..model.world import Member
 from ..policy import advice
-from ..policy.health import Health, judge
+from ..policy.health import Doubt, Health, Verdict, judge
 from ..policy.holds import Act, Hold, held, is_asleep, with_way_out
 from ..policy.status import is_made_afresh, lacks_setup
 
@@ -100,10 +100,18 @@ def serve(context: Context, site: Site, *, binding: bool = False) -> Items:
         verdict = judge(context, member, site.turn, monitors=False)
         awaited = verdict.pending or (entering and verdict.health is Health.UNKNOWN)
         if not (binding or context.is_new(server) or awaited or verdict.health is Health.HEALTHY):
-            yield Notice(f"{member.name} is not given traffic for now: {verdict.detail}.")
+            yield _kept_out(context, site, verdict)
             return
         yield from await_health(context, site, server)
     yield from (*joining, *publishing)
+
+
+def _kept_out(context: Context, site: Site, verdict: Verdict) -> Item:
+    said, server = f"{site.member.name} is not given traffic for now: {verdict.detail}.", site.turn.server
+    current = server and not site.due and not context.world.outdated(server)
+    if current and context.intent.gives_check and verdict.doubt is Doubt.NEVER_PASSED:
+        return Problem(f"{said} No member has ever passed that check, so see to its port and path.", Code.UNHEALTHY)
+    return Notice(said)
 
 
 def serve_again(context: Context, site: Site) -> Items:

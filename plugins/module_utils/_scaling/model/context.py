@@ -32,6 +32,8 @@ class Intent:
     roll: bool = False
     names_version: bool = False
     """The task names a version or a rollout, and so fails if the group does not get that version."""
+    gives_check: bool = False
+    """The task has `health_check`, and so fails if that keeps traffic from members and none has ever passed it."""
     one_off_rollout: Mapping[str, Any] | None = None
     purge: bool = False
     hold_added: bool = False

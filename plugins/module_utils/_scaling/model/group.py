@@ -140,6 +140,8 @@ class Release:
     """Those of its latest run. They hold the canary, and serve for a way back that a task gives no terms for."""
     shrunk: bool = False
     """Members were removed while the canary was held. That only canaries are left then promotes nothing."""
+    check: HealthCheck | None = None
+    """The stable version's, if the new one came with another. A rollback brings it back."""
 
 
 @dataclass(frozen=True)

@@ -65,10 +65,14 @@ class Declaration:
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)
         group = self._with_size(group, new=new)
-        group = self._with_settings(
-            self._with_recipe(group, before.group if new else group, new=new) if new or self.releases else group
-        )
-        task = Declared(self._options, self.one_off_rollout, before, self.resolver, self._report.warn)
+        releasing = self.releases and not self._only_changes_terms(group)
+        options = self._options
+        if new or releasing:
+            group = self._with_recipe(group, before.group if new else group, new=new)
+        if releasing and group.rejection:  # what came with that version was rolled back with it
+            options = {**options, "health_check": None, "load_balancers": None}
+        group = self._with_settings(group, options)
+        task = Declared(options, self.one_off_rollout, before, self.resolver, self._report.warn)
         for kind in before.kinds.of(Declarer):
             group = kind.declare(task, group)
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
@@ -76,8 +80,8 @@ class Declaration:
             group = self._with_former_recipes(before.with_group(group))
         elif before.group.returning and not group.returning:  # the terms of an aborted release bind no later version
             group = replace(group, release=None)
-        if self.releases or (self.rolls and not group.held):
-            group = releases.declared(before.with_group(group), rolling, before.group.source)
+        if releasing or (self.rolls and not group.held):
+            group = releases.declared(before.with_group(group), rolling, before.group)
             if warning := releases.without_effect(before.with_group(group), rolling):
                 self._report.warn(warning)
         if group.spec.nics != before.group.spec.nics:
@@ -90,6 +94,11 @@ class Declaration:
         if group.refusal and group.refusal.final and self.one_off_rollout is not None:
             group = replace(group, refusal=BootFailure(group.refusal.reason))
         return group if group.availability_zones == before.group.availability_zones else replace(group, refusal=None)
+
+    def _only_changes_terms(self, group: Group) -> bool:
+        """Beside a canary that one `rollout` holds, a task with `rolling_update` alone says nothing of that canary."""
+        own = group.held and not (group.rolling_update and group.rolling_update.canary is not None)
+        return own and not _names_version_or_rollout({**self._options, "rolling_update": None})
 
     def blank(self, stored: Group | None, before: World) -> Group:
         """A new group. What a deleted namesake retained is found again by its id."""
@@ -224,7 +233,7 @@ class Declaration:
                     group = replace(group, former_recipes=(Recipe(spec, version), *group.former_recipes))
         return group
 
-    def _with_settings(self, group: Group) -> Group:
+    def _with_settings(self, group: Group, options: Mapping[str, Any]) -> Group:
         parsers: dict[str, Any] = {
             "availability_zones": lambda given: self._zones(given, group),
             "termination_policy": str,
@@ -233,7 +242,7 @@ class Declaration:
             "health_check": settings.health_check,
             "heal": settings.heal,
         }
-        given = {name: self._options[name] for name in parsers if self._options[name] is not None}
+        given = {name: options[name] for name in parsers if options[name] is not None}
         return replace(group, **{name: parsers[name](value) for name, value in given.items()})
 
     def _zones(self, given: list[str], group: Group) -> tuple[str, ...]:

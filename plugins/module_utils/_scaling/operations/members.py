@@ -18,7 +18,7 @@ from ..model.group import Cause, Group
 from ..model.handover import REMOVED_NAMES
 from ..model.world import Member, World
 from ..policy import advice, put_back
-from ..policy.holds import Act, held, with_way_out
+from ..policy.holds import Act, Hold, held, with_way_out
 
 _NAMES_REMEMBERED = 200
 
@@ -60,7 +60,9 @@ def decide(
 
 
 def require_free(world: World, member: Member, act: Act) -> None:
-    if hold := held(world, member, act):
+    hold = held(world, member, act)
+    stuck = hold is Hold.ATTACHED and member.server and member.server.status == "ERROR"  # Nova detaches nothing then
+    if hold and not stuck:
         raise Refused(f"{member.name} is {with_way_out(world, member, hold)}")
 
 

@@ -52,9 +52,10 @@ def can_surge(world: World) -> bool:
 
 def only_member(context: Context, member: Member) -> str:
     """Why it stays, if it has no surge."""
+    surge = " Or give it `max_surge: 1`, for a new server with a new disk." * can_surge(context.world)
     return (
-        f"{member.name} stays, because it is the only member of group '{context.group.name}' and would be down for a "
-        "while. To accept that, give the group `rolling_update: {max_unavailable: 1}`."
+        f"{member.name} stays, because it is the only member of group '{context.group.name}' and could be down for a "
+        f"while. To accept that, add `rolling_update: {{max_unavailable: 1}}` to the task that deploys it.{surge}"
     )
 
 

@@ -45,9 +45,11 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     chosen, doubted = [], []
     for member, verdict in sick:
         reasons = (kind.spares_from_healing(world, member, heal) for kind in world.kinds.of(Keeper))
+        hold = held(world, member, Act.REPLACE)
+        hold = None if hold is Hold.ATTACHED and heal.with_volumes else hold
         if _is_doubted(context, member, verdict):
             doubted.append((member, verdict))
-        elif obstacle := held(world, member, Act.REPLACE) or next(filter(None, reasons), None):
+        elif obstacle := hold or next(filter(None, reasons), None):
             why = with_way_out(world, member, obstacle) if isinstance(obstacle, Hold) else f"{obstacle}."
             passed_over.append(f"{member.name} is unhealthy ({verdict.detail}) but was not healed: it is {why}")
         elif member.slot:

@@ -11,6 +11,7 @@ from __future__ import annotations
 from enum import StrEnum
 
 from ..model import by_hand
+from ..model.group import Cause
 from ..model.handover import adopted_server
 from ..model.snapshot import STOPPED, Server
 from ..model.world import Member, World
@@ -105,8 +106,10 @@ def held(world: World, member: Member, act: Act, *, surge: bool = False) -> Hold
         if act in FORBIDS[hold]:
             return hold
     surge = surge or bool(member.replacement and member.replacement.surge)
+    # Whoever has chosen the member for healing or by name has weighed this hold already.
+    chosen = member.replacement and member.replacement.cause is not Cause.ROLLOUT and not surge
     loses = act in FORBIDS[Hold.ATTACHED] and member.server and by_hand.attached(world, member, surge=surge)
-    return Hold.ATTACHED if loses else None
+    return Hold.ATTACHED if loses and not chosen else None
 
 
 def is_out(world: World, member: Member) -> bool:

@@ -15,12 +15,13 @@ from dataclasses import replace
 from ..._core.errors import Code
 from ..model.context import Context
 from ..model.group import Group, Release, RolledBack, Slot, Source
+from ..model.phases import Recorder
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import RollingUpdate
 from ..model.spec import LaunchSpec
 from ..model.update import ROUTES, differences
 from ..model.world import Member, Turn, World
-from .health import Health, Verdict, judge, prober_may_be_blind
+from .health import Health, Verdict, judge, probe_key, prober_may_be_blind
 from .holds import Act, held, is_out
 from .routes import ROOT_DISKS
 from .status import lacks_setup, was_sick
@@ -29,18 +30,20 @@ _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
 """A quota, a lock or a service that is down says nothing about a version, and would stop the way back too."""
 
 
-def declared(world: World, rolling: RollingUpdate | None, earlier: Source) -> Group:
+def declared(world: World, rolling: RollingUpdate | None, earlier: Group) -> Group:
     """The record with the release that a task's terms begin, go on with or end. `earlier` is from before the task."""
     group = world.group
     if rolling is None or group.returning:
         return group
     if rolling.canary is None and not rolling.rolls_back(group.spec):
         return replace(group, release=None)
-    if group.release:
-        still = group.release.shrunk and rolling.canary == group.release.terms.canary
-        return replace(group, release=replace(group.release, terms=rolling, shrunk=still))
+    moved = group.spec != earlier.spec and earlier.check.probes and probe_key(group.check) != probe_key(earlier.check)
+    check = earlier.health_check if moved else None
+    if release := group.release:
+        still = release.shrunk and rolling.canary == release.terms.canary
+        return replace(group, release=replace(release, terms=rolling, shrunk=still, check=release.check or check))
     stable = _most_run(world)
-    return replace(group, release=Release(stable, earlier.name, rolling) if stable else None)
+    return replace(group, release=Release(stable, earlier.source.name, rolling, check=check) if stable else None)
 
 
 def without_effect(world: World, rolling: RollingUpdate | None) -> str | None:
@@ -153,8 +156,11 @@ def rolled_back(context: Context, fault: Problem) -> Group:
     group, stable, release = context.group, context.group.stable, context.group.release
     if stable is None or release is None:
         return group
+    for kind in context.world.kinds.of(Recorder):
+        group = kind.roll_back(group)
     return replace(
         group,
+        health_check=release.check or group.health_check,
         spec=stable.spec,
         source=Source(release.launch_config, stable.version, since=int(context.memory.now)),
         former_recipes=tuple(it for it in group.recipes.values() if it != stable),
@@ -172,7 +178,8 @@ def failure(context: Context) -> Problem | None:
     if rejection.reported:
         return Problem(
             f"Group '{group.name}' stays on version {group.source.version}, because version {rejection.source.version} "
-            f"was rolled back. {rejection.reason} Give it another version, or try that one again with `rollout: {{}}`.",
+            f"was rolled back. {rejection.reason} Give it another version, or try that one again with `rollout: {{}}` "
+            "or the playbook `rollout`.",
             Code.ROLLED_BACK,
             refuses=not (group.returning or context.intent.resumes),
         )

@@ -78,10 +78,10 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
             return replaced("its flavor was made anew under the same name")
         words.remove("flavor")  # it was resized by hand
     route = max((ROUTES[word] for word in words), key=list(Route).index, default=Route.LIVE)
-    unavailable, surge = budgets(context)
+    unavailable = budgets(context)[0]
     if route is Route.NETWORK and not (unavailable or drifted) and _only_opens(own.spec, target.spec):
         route = Route.LIVE
-    if route is not Route.LIVE and surge and not unavailable:
+    if route is not Route.LIVE and rolling.surges and not unavailable:  # a surge that is only implied costs no disk
         what = "resize" if "flavor" in words else "change that may cut it off"
         return replaced(f"`max_unavailable` allows no {what}")
     disk = ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb)

@@ -59,6 +59,13 @@ class PoolMembers(
         group = FOR_NEW_VERSION.set(group, ())
         return FORMER.set(group, tuple(it for it in FORMER.of(group) if (it.pool_id, it.port) in used))
 
+    def roll_back(self, group: Group) -> Group:
+        new, former = FOR_NEW_VERSION.of(group), FORMER.of(group)
+        if not (new and former):
+            return group
+        group = LOAD_BALANCERS.set(group, (*(it for it in LOAD_BALANCERS.of(group) if it not in new), *former))
+        return FORMER.set(FOR_NEW_VERSION.set(group, ()), new)
+
     def read(self, cloud: Cloud, records: Records) -> list[Resource]:
         groups = [group for group, notes in records.values() if group]
         ids = {it.pool_id for group in groups for it in (*LOAD_BALANCERS.of(group), *FORMER.of(group))}

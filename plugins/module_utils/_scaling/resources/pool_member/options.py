@@ -89,10 +89,10 @@ def _require_judge(task: Declared, group: Group, pools: Callable[[], list[Json]]
     if check and check.type == "status":
         return
     served = {(it.pool_id, it.port) for it in task.before.own(Entry)}
-    known = {port for pool_id, port in served} | ({check.port} if check else set())
-    drops = not served <= {(it.pool_id, it.port) for it in joined}
-    for item in joined:
-        in_use = drops or any(pool_id == item.pool_id for pool_id, port in served)
+    dropped = served - {(it.pool_id, it.port) for it in joined}
+    known = {port for pool_id, port in dropped} | ({check.port} if check else set())
+    for item in (it for it in joined if (it.pool_id, it.port) not in served):
+        in_use = dropped or any(pool_id == item.pool_id for pool_id, port in served)
         if in_use and item.port not in known and item.pool_id not in _watched(pools()):
             raise Refused(
                 f"Pool {item.pool} has no monitor and the group's health check does not probe port {item.port}, so "
