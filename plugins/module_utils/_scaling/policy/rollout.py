@@ -19,7 +19,7 @@ from . import advice, batches, budget, put_back, routes, updates
 from .health import Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
-from .status import Service, Status, Version, lacks_setup, status_of, why_not_serving
+from .status import Service, Status, Version, is_made_afresh, lacks_setup, status_of, why_not_serving
 
 
 class Rollout:
@@ -208,7 +208,9 @@ class Rollout:
         server = member.server
         if is_out(self._context.world, member):
             return False
-        return not server or server.stillborn or bool(member.replacement) or updates.is_under_way(self._context, member)
+        if not server or server.stillborn or is_made_afresh(self._context, server):
+            return True
+        return bool(member.replacement) or updates.is_under_way(self._context, member)
 
     @cached_property
     def _surges(self) -> bool:
