@@ -136,7 +136,7 @@ class Declaration:
     def _wanted_recipe(self, group: Group, known: Group, *, new: bool) -> tuple[Source, LaunchSpec]:
         options, source = self._options, group.source
         if options["launch_spec"] is not None:
-            spec = self._given_recipe(group)
+            spec = self._given_recipe(group if new else known)  # after a rollback, `group` lacks the stable recipe
             own = userdata.in_clear(self._cloud.keys, group.spec) if spec.userdata else group.spec
             if not isinstance(own, Locked) and is_same_but_for_json(own, spec):
                 spec = group.spec
