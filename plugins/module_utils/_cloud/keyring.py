@@ -83,6 +83,9 @@ class Keyring:
             locks.append(found)
         return min(locks, key=lambda it: it.lost, default=Locked("it was removed from the record", lost=True))
 
+    def lock_on(self, sealed: Sealed) -> Locked | None:
+        return found if isinstance(found := self.open(sealed), Locked) else None
+
     def _open(self, ciphertext: Ciphertext) -> bytes | Locked:
         for key in filter(None, (self._sealing, self.given)):
             if (secret := key.open(ciphertext)) is not None:

@@ -53,13 +53,14 @@ def seal(ledger: Ledger, record: Record, present: Iterable[Record]) -> None:
     ledger.rewrite(record, encode(userdata.sealed(ledger.cloud.keys, store.unpack(LaunchSpec, record), ledger.name)))
 
 
-def seal_all(cloud: Cloud, name: str, timeout: float) -> None:
-    """For a run on a group that uses it. A lease may be left from one that was killed here, and is cleared away."""
+def seal_all(cloud: Cloud, name: str, timeout: float) -> bool:
+    """For a run on a group. True if a version was in clear. The lease of a run that was killed here is cleared away."""
     ledger = Ledger(cloud, KIND, name)
     records, leases = ledger.read_with_lease()
     if not (leases or in_clear(records)):
-        return
+        return False
     with Lease(ledger, timeout=timeout, nested=True):
         for record in in_clear(present := ledger.read()):
             cloud.keys.establish(timeout)
             seal(ledger, record, present)
+    return bool(in_clear(records))

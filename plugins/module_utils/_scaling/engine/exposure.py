@@ -17,6 +17,7 @@ from typing import TypeVar
 from ..._cloud.connection import Cloud
 from ..._cloud.keyring import Locked
 from ..._cloud.records import Ledger
+from ..._core.errors import Code, FlotillaError, Refused
 from .. import versions
 from ..model.codec import rebuilt
 from ..model.group import Group, State
@@ -29,6 +30,8 @@ from ..store import GroupStore
 
 T = TypeVar("T")
 
+_UNCHANGED = " Nothing was changed."
+
 
 def hidden(cloud: Cloud, store: GroupStore, found: World) -> World:
     """The group as it was found, but sealed. The store then has that too."""
@@ -38,6 +41,8 @@ def hidden(cloud: Cloud, store: GroupStore, found: World) -> World:
     digests = {it.digest: _sealed(cloud, group, it).digest for it in specs_of(group)}
     digests |= _of_lost_recipes(cloud, group, (*notes.held.values(), *store.notes.held.values()), digests)
     if all(old == new for old, new in digests.items()):
+        if any(versions.in_clear(Ledger(cloud, versions.KIND, it).read()) for it in _sources(group)):
+            store.hide(group, store.notes)  # so that the run writes, and seals those first
         return found
     group, notes = _renamed((rebuilt(group, LaunchSpec, partial(_sealed, cloud, group)), notes), digests)
     store.hide(group, replace(store.notes, held={**_renamed(store.notes.held, digests), **notes.held}))
@@ -56,19 +61,37 @@ def recovered(cloud: Cloud, world: World) -> World:
     return World(group, replace(world.snapshot, notes=notes), world.kinds)
 
 
-def settle(cloud: Cloud, store: GroupStore, group: Group, timeout: float) -> bool:
+def settle(cloud: Cloud, group: Group, timeout: float) -> bool:
     """Before the record is written. True if the run has only now got its key, and so has to decide again.
 
-    The launch configuration goes first: no later run on the group would look at its old versions. A group that is
-    being deleted needs no key that lasts.
+    A group that is being deleted needs no key that lasts.
     """
-    if group.state is not State.PRESENT:
-        return False
-    again = cloud.keys.settle(timeout)
-    takes_secret = group.spec.sealed_userdata and (store.group is None or store.group.source != group.source)
-    if group.source.name and (store.exposed or takes_secret):
-        versions.seal_all(cloud, group.source.name, timeout)
-    return again
+    return group.state is State.PRESENT and cloud.keys.settle(timeout)
+
+
+def seal_sources(cloud: Cloud, store: GroupStore, group: Group, timeout: float) -> list[str]:
+    """Seal the launch configurations that the group has, takes or leaves. Returns warnings.
+
+    They go before the record: no later run on the group would look at their old versions. A group that needs no key is
+    not held up by a cloud in which they cannot be sealed.
+    """
+    stored, said = store.group, []
+    if stored and stored.source == group.source and not store.exposed:
+        return []
+    needs_key = group.state is State.PRESENT and group.spec.sealed_userdata
+    for name in _sources(group, stored if store.exposed else None):
+        try:
+            if versions.seal_all(cloud, name, timeout):
+                said.append(f"Launch configuration '{name}' {versions.WAS_IN_CLEAR}")
+        except FlotillaError as error:
+            lasting = isinstance(error, Refused) or error.code in (Code.FORBIDDEN, Code.QUOTA)
+            if needs_key or not lasting:
+                raise
+            said.append(
+                f"Launch configuration '{name}' may still have userdata in clear, which every reader of the project "
+                f"can read. Delete it, or run launch_config once this is mended: {str(error).removesuffix(_UNCHANGED)}"
+            )
+    return said
 
 
 def warnings(cloud: Cloud, store: GroupStore, group: Group) -> Iterator[str]:
@@ -76,6 +99,16 @@ def warnings(cloud: Cloud, store: GroupStore, group: Group) -> Iterator[str]:
         yield f"Group '{group.name}' {versions.WAS_IN_CLEAR}"
     if group.state is State.PRESENT and isinstance(found := userdata.in_clear(cloud.keys, group.spec), Locked):
         yield cannot_boot(group, group.recipe, found).message
+
+
+def _sources(*groups: Group | None) -> list[str]:
+    """The launch configurations that their recipes came from."""
+    names: set[str | None] = set()
+    for it in filter(None, groups):
+        names.add(it.source.name)
+        names.add(it.release.launch_config if it.release else None)
+        names.add(it.rejection.source.name if it.rejection else None)
+    return sorted(filter(None, names))
 
 
 def _sealed(cloud: Cloud, group: Group, spec: LaunchSpec) -> LaunchSpec:

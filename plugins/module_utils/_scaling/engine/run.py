@@ -130,16 +130,16 @@ class Run:
         """False if there is something to write and the run has no lease."""
         self._loop = None
         decided = self._decide()
-        if (
-            decided
-            and self._leased
-            and exposure.settle(self._cloud, self._store, decided[0].group, self._limits.timeout)
-        ):
+        if decided and self._leased and exposure.settle(self._cloud, decided[0].group, self._limits.timeout):
             self._store.load()
             decided = self._decide()
         if decided is None or self._sight is None:
             return True
         context, plan = decided
+        if self._leased:
+            self._memory.warnings += exposure.seal_sources(
+                self._cloud, self._store, context.group, self._limits.timeout
+            )
         self._loop = loop = Loop(context, wait=self._limits.wait, looked=self._sight.taken)
         try:
             if self._step(context.group) and not self._begin(loop, plan):

@@ -23,9 +23,11 @@ from ..model.group import Cause, Replacement, Slot, State
 from ..model.phases import Builder, Keeper, Remover
 from ..model.plan import Items, Notice, Problem, Question, Write
 from ..model.snapshot import Server
+from ..model.spec import Recipe
+from ..model.userdata import LockOn, no_way_back
 from ..model.world import Member
 from ..options.adopting import Adopter
-from ..policy import updates
+from ..policy import releases, updates
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_waking
 from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup
 from . import steps, surge
@@ -117,8 +119,23 @@ def replace_member(context: Context, member: Member, server: Server, replacement
     yield from steps.delete(context, site, [server])
     yield from steps.build(context, site)
     yield from steps.serve(context, site._replace(planned=True))
-    if former := context.group.recipes.get(replacement.former or ""):
+    former = context.group.recipes.get(replacement.former or "")
+    if replacement.cause is Cause.ROLLOUT:
+        yield from _require_userdata(context, former)
+    if former:
         yield from _check_way_back(context, site._replace(recipe=former))
+
+
+def _require_userdata(context: Context, former: Recipe | None) -> Items:
+    """A rollout needs that of each recipe to which it may go back. Unlike a deleted image, it can be given again."""
+    group = context.group
+    if group.returning or (context.rolling and context.rolling.rollback is False):
+        return
+    for recipe in (former, group.stable if releases.is_armed(context) else None):
+        sealed = recipe.spec.sealed_userdata if recipe else None
+        if recipe and sealed and (lock := (yield from context.ask(LockOn(sealed)))):
+            yield no_way_back(group, recipe, lock)
+            return
 
 
 def _check_way_back(context: Context, site: Site) -> Items:

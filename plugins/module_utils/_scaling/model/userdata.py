@@ -26,12 +26,33 @@ class Unsealed(Question["Opened | Locked"]):
         return cloud.keys.open(self.sealed)
 
 
+@dataclass(frozen=True)
+class LockOn(Question["Locked | None"]):
+    sealed: Sealed
+
+    def answer(self, cloud: Cloud) -> Locked | None:
+        return cloud.keys.lock_on(self.sealed)
+
+
 def cannot_boot(group: Group, recipe: Recipe, lock: Locked) -> Problem:
     mend = "launch_config and then run scaling_group" if group.source.name else "scaling_group, in its `launch_spec`"
     advice = f"Bring the key back, or give the userdata again to {mend}." if lock.lost else "Run again with the key."
     return Problem(
         f"Group '{group.name}' cannot boot a server: the userdata of version {recipe.version} cannot be decrypted, "
         f"because {lock.reason}. {advice}",
+        lock.code,
+        refuses=True,
+    )
+
+
+def no_way_back(group: Group, recipe: Recipe, lock: Locked) -> Problem:
+    where = "launch_config and then run scaling_group" if group.source.name else "scaling_group"
+    mend = f"Bring the key back, or first give the recipe of that version, with its userdata, to {where}."
+    return Problem(
+        f"Group '{group.name}' takes no member down, since it could not go back to version {recipe.version}: the "
+        f"userdata of that version cannot be decrypted, because {lock.reason}. "
+        f"{mend if lock.lost else 'Run again with the key.'} Or roll out by a surge, with `max_surge: 1` and "
+        "`max_unavailable: 0`. With `rollback: false` the rollout goes on without a way back.",
         lock.code,
         refuses=True,
     )

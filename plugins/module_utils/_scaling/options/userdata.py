@@ -36,7 +36,7 @@ def in_clear(keys: Keyring, spec: LaunchSpec) -> LaunchSpec | Locked:
 def for_group(cloud: Cloud, wanted: LaunchSpec, group: Group, scope: str, warn: Callable[[str], None]) -> LaunchSpec:
     """The recipe, sealed. Userdata that the group has already keeps its id, so that nobody becomes outdated by it.
 
-    So does userdata that is given again for one whose key is lost, since nothing can tell whether it is the same.
+    So does that of a recipe which is given again after its key was lost, since nothing can tell whether it is the same.
     """
     keys, known = cloud.keys, [it.sealed_userdata for it in specs_of(group) if it.sealed_userdata]
     given = in_clear(keys, wanted)
@@ -49,13 +49,19 @@ def for_group(cloud: Cloud, wanted: LaunchSpec, group: Group, scope: str, warn: 
             code=given.code,
         )
     secret = base64.b64decode(given.userdata or "")
-    for each in known if secret else ():
-        if isinstance(found := keys.open(each), Opened) and found.secret == secret:
-            return _with(wanted, _confirmed(each, found.index))
+    alike = [
+        _with(wanted, _confirmed(each, found.index))
+        for each in known
+        if secret and isinstance(found := keys.open(each), Opened) and found.secret == secret
+    ]
+    digests = {it.digest for it in specs_of(group)}
+    if unchanged := next((it for it in alike if it.digest in digests), None):
+        return unchanged
     wanted = sealed(keys, wanted, scope)
     if (new := wanted.sealed_userdata) is None:
         return wanted
-    if old := next((it for it in known if it.id == new.id), None) or _lost(keys, group, wanted, new):
+    damaged = None if alike else next((it for it in known if it.id == new.id), None)
+    if old := damaged or _lost(keys, group, wanted, new):
         warn(
             f"Group '{group.name}' could not decrypt its userdata, and goes on with this task's. Nothing can tell "
             "whether its members have that, so they stay, with the drift `userdata`. If the userdata has changed, run "
@@ -63,7 +69,7 @@ def for_group(cloud: Cloud, wanted: LaunchSpec, group: Group, scope: str, warn: 
         )
         again = replace(new.ciphertexts[-1], since=int(cloud.compute.now()))
         return _with(wanted, replace(old, ciphertexts=(*old.ciphertexts, again)))
-    return wanted
+    return alike[0] if alike else wanted
 
 
 def shared_with(group: Group, spec: LaunchSpec) -> Group:
@@ -73,21 +79,29 @@ def shared_with(group: Group, spec: LaunchSpec) -> Group:
 
 
 def _lost(keys: Keyring, group: Group, wanted: LaunchSpec, new: Sealed) -> Sealed | None:
-    """The group's userdata, if its key is lost and nothing shows that the new one is another."""
-    spec, old = group.spec, group.spec.sealed_userdata
-    if old is None or not isinstance(lock := keys.open(old), Locked):
-        return None
-    if not lock.lost:
+    """The userdata of one of the group's recipes, if its key is lost and nothing shows that `wanted` is another recipe.
+
+    A new version never stands in for an earlier one's userdata: a rollback would boot what has just failed.
+    """
+    own = group.spec.sealed_userdata
+    if own and (lock := keys.lock_on(own)) and not lock.lost:
         raise Refused(
             f"The userdata of group '{group.name}' cannot be decrypted, because {lock.reason}. {WITH_THE_KEY} "
             "Nothing was changed.",
             code=lock.code,
         )
-    rejected = group.rejection and group.rejection.spec.sealed_userdata
-    if rejected and rejected.id != old.id:  # it may be either, and the one that failed must not pass for the good one
+    possible = [it for it in specs_of(group) if _may_be(keys, it, wanted, new)]
+    if group.rejection and group.rejection.spec in possible:  # the one that failed must not pass for a good one
         return None
-    words = spec.substitute != wanted.substitute or spec.sealed_placeholders == wanted.sealed_placeholders
-    return old if words and len(old.ciphertexts[-1].data) == len(new.ciphertexts[-1].data) else None
+    return possible[0].sealed_userdata if possible else None
+
+
+def _may_be(keys: Keyring, spec: LaunchSpec, wanted: LaunchSpec, new: Sealed) -> bool:
+    old = spec.sealed_userdata
+    if old is None or _with(wanted, old).digest != spec.digest:
+        return False
+    same_size = len(old.ciphertexts[-1].data) == len(new.ciphertexts[-1].data)
+    return same_size and isinstance(lock := keys.open(old), Locked) and lock.lost
 
 
 def _confirmed(known: Sealed, index: int) -> Sealed:
