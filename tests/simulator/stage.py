@@ -16,6 +16,7 @@ _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose removal hook is due. That lapses after this."""
 _ADVICE = {
+    "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     "`rolling_update: {max_unavailable: 1}`": {"rolling_update": {"max_unavailable": 1}},
     "`health_check: {type: status}` to go": {"health_check": {"type": "status"}},

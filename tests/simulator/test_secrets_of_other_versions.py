@@ -186,3 +186,11 @@ def test_a_group_without_userdata_goes_on_where_no_key_can_be_made():
     result = story.take(GROW)
     assert (result.code, serving(story)) == (None, [1, 2, 3])
     assert any("may still have userdata in clear" in it for it in result.warnings)
+
+
+def test_a_rollout_that_wants_no_way_back_goes_on_without_the_key():
+    story = begun(LOSE_KEY, rolling={})
+    servers = set(story.project.servers)
+    assert story.take(deploy("good")).code == "blocked"
+    story.recover(fresh=False)
+    assert servers.isdisjoint(story.project.servers) and serving(story) == [1, 2]
