@@ -17,6 +17,7 @@ from .._cloud.replies import Json
 from .._core.errors import CloudError, Code, Refused
 from .model.codec import decode, encode, unknown_fields
 from .model.group import Group
+from .model.handover import with_unnumbered_as_guessed
 from .model.kinds import Kinds
 from .model.marks import Mark
 from .model.plan import Plan
@@ -47,6 +48,7 @@ def unpack_group(record: Record, kinds: Kinds) -> tuple[Group, Notes]:
         for setting in kinds.settings:
             if setting.name in data:
                 group = setting.set(group, decode(setting.shape, data[setting.name]))
+        group = with_unnumbered_as_guessed(group) if record.of_old_format else group
         noted, own = data["notes"], {"group": group.name, "uid": group.uid}
         held = {
             it["id"]: decode(Mark, {**own, "slot": int(slot), **it})

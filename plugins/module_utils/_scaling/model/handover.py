@@ -9,6 +9,7 @@ Either takes effect with one write of the record, and the marks follow. So a kil
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 from .group import Group, Setting
 from .marks import Mark
@@ -74,6 +75,11 @@ def is_guessed(group: Group, recipe: Recipe) -> bool:
 
 def guessing(group: Group, recipe: Recipe) -> Group:
     return GUESSED.set(group, tuple(sorted({*GUESSED.of(group), recipe.spec.digest})))
+
+
+def with_unnumbered_as_guessed(group: Group) -> Group:
+    """For a record that lists no guesses. A recipe without a version was worked out from an adopted server."""
+    return reduce(guessing, (it for it in group.recipes.values() if it.spec.flavor_id and not it.version), group)
 
 
 def _marks(handed: tuple[Handed, ...]) -> dict[str, Mark]:

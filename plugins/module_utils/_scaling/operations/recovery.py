@@ -5,9 +5,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
+from ..._core.errors import Code, Refused
 from ..model.group import Group, Power, Slot, State
 from ..model.handover import ADOPTED, ARRIVING, Adopted, Handed
 from ..model.snapshot import Server
@@ -18,36 +20,61 @@ from ..policy.holds import Hold, holds_of
 from ..results.summary import listing
 
 
-def rebuilt(world: World, resolver: Resolver, warn: Callable[[str], None]) -> Group:
+def rebuilt(world: World, resolver: Resolver, options: Mapping[str, Any], warn: Callable[[str], None]) -> Group:
     """It has no recipe yet. If all that is left was retained, it is the record of a deleted group."""
     kept = (it for it in world.owned.values() if it.mark and it.mark.retain and not it.per_turn)
     group = ARRIVING.set(world.group, tuple(Handed(it.id, str(it.mark)) for it in kept))  # as if they were adopted
     members = [it for it in world.members.values() if _is_in_use(it)]
     if not members:
         return group
+    _require_unknown_settings(world, members, resolver, options)
     servers = [it.server for it in members if it.server]
-    stopped = bool(servers) and all(it.status == "SHUTOFF" for it in servers)
     zones = tuple(sorted({it.zone for it in servers if it.zone}))
     group = replace(
         ADOPTED.set(group, tuple(Adopted(it.number, server.id) for it in members for server in _adopted(it))),
         state=State.PRESENT,
-        slots=tuple(replace(_slot(it), asleep=stopped) for it in members),
+        slots=tuple(map(_slot, members)),
         desired_capacity=len(members),
         availability_zones=zones if len(zones) > 1 else (),
-        power=Power.STOPPED if stopped else Power.RUNNING,
     )
     for kind in world.kinds.of(Recoverer):
-        group = kind.recover(world, group, members, resolver)
+        group = kind.recover(world, group, members, resolver, options)
     after = world.with_group(group)
     aside = [it.name for it in after.staying if Hold.STANDBY in holds_of(after, it)]
+    states = {it.server.status for it in after.staying if it.server and it.name not in aside}
+    if states == {"SHUTOFF"}:  # a stop passes by those on standby
+        group = group.with_slots(replace(it.slot, asleep=True) for it in after.staying if it.slot and it.name not in aside)
+        group = replace(group, power=Power.STOPPED)
     warn(
         f"The record of group '{group.name}' was gone, and is rebuilt from its resources. These members are now "
         f"protected: {listing([it.name for it in members])}. Give again the settings that no resource shows, such as "
         "the bounds, `health_check` and `autoscale`. Then lift the protection with scaling_group_member."
-        + f" These were in no pool, and are on standby: {listing(aside)}."
-        * bool(aside)
     )
+    if aside:
+        warn(
+            f"These members of group '{group.name}' got no traffic from a pool or a DNS name, and are now on standby: "
+            f"{listing(aside)}. Nothing tells whether they were on standby, taken out by hand, or in the middle of a "
+            "change. To have them serve, use scaling_group_member with `standby: false`."
+        )
+    if group.stopped:
+        warn(
+            f"Group '{group.name}' is taken to be stopped. Nothing tells whether a member that is shut off was on "
+            "standby, so each of those serves after `power: running`."
+        )
     return group
+
+
+def _require_unknown_settings(
+    world: World, members: list[Member], resolver: Resolver, options: Mapping[str, Any]
+) -> None:
+    unknown = (kind.unknown_settings(world, members, resolver) for kind in world.kinds.of(Recoverer))
+    if missing := {name: none for it in unknown for name, none in it.items() if options[name] is None}:
+        raise Refused(
+            f"The record of group '{world.group.name}' is gone, and its resources do not show whether it had "
+            f"{' or '.join(f'`{name}`' for name in missing)}. Add to this task what it had. For none, give "
+            f"{' and '.join(f'`{name}: {none}`' for name, none in missing.items())}. Nothing was changed.",
+            code=Code.BAD_RECORD,
+        )
 
 
 def _is_in_use(member: Member) -> bool:

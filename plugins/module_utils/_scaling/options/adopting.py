@@ -5,9 +5,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import Refused
 from ..model.context import Context, Site
@@ -91,8 +91,14 @@ class Recoverer(Kind):
         """The names of those that have members, apart from the known ones."""
         return set()
 
-    def recover(self, world: World, group: Group, members: list[Member], resolver: Resolver) -> Group:
-        """The new record, with the settings that these members' resources show."""
+    def unknown_settings(self, world: World, members: list[Member], resolver: Resolver) -> Mapping[str, str]:
+        """The options that the group may have had although no resource shows it, each with its value for none."""
+        return {}
+
+    def recover(
+        self, world: World, group: Group, members: list[Member], resolver: Resolver, options: Mapping[str, Any]
+    ) -> Group:
+        """The new record, with the settings that these members' resources show. `options` are the task's."""
         return group
 
 

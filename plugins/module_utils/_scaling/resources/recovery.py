@@ -4,13 +4,15 @@
 """The settings of a group that has lost its record, as its resources show them.
 
 A task leaves out the settings that it expects to be stored. Without them the group would release its addresses and
-leave its pools, so each setting that holds a resource is read back from that resource.
+leave its pools, so each setting that holds a resource is read back from that resource. Where the
+resources leave it open, the task has to give the setting.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..._cloud.connection import Cloud
 from ..model.group import Group
@@ -19,6 +21,7 @@ from ..model.world import Member, World
 from ..options.adopting import Recoverer
 from ..options.resolving import Resolver
 from .dns_record.model import DNS, Dns, Ptr, Recordset
+from .dns_record.reading import listing
 from .floating_ip.model import BROUGHT, FLOATING_IP, Address, FloatingIps, by_port
 from .pool_member.model import LOAD_BALANCERS, Entry, Joining, Pool
 from .port.model import Port
@@ -35,21 +38,65 @@ class Recovery(Recoverer):
         servers = reading.listed(cloud, tags=reading.MEMBER_TAG, **filters)
         return {it.mark.group for it in servers if it.mark and not it.going} - {*known}
 
-    def recover(self, world: World, group: Group, members: list[Member], resolver: Resolver) -> Group:
-        in_pools = {it.number for it in members if any(entry.enabled for entry in it.all(Entry))}
-        aside = {it.number for it in members if it.server and in_pools} - in_pools
-        group = group.with_slots(replace(it, standby=True) for it in group.slots if it.number in aside)
-        group = _with_rules(world, _with_pools(world, group))
+    def unknown_settings(self, world: World, members: list[Member], resolver: Resolver) -> Mapping[str, str]:
+        """A stop and a standby remove entries and DNS records. Only a member in service shows that there are none."""
+        unknown, cloud = {}, resolver.cloud
+        if not (world.own(Recordset) or any(it.enabled for it in world.own(Entry))):
+            if world.snapshot.all(Pool) and not world.own(Entry):
+                unknown[LOAD_BALANCERS.name] = "[]"
+            if cloud.offers("dns") and listing(cloud, "/zones", "zones"):
+                unknown[DNS.name] = "{enabled: false}"
+        if (_own_addresses(members) or _plugged(world, members)) and not _shows_floating_ip(world, members):
+            unknown[FLOATING_IP.name] = "{enabled: false}"
+        return unknown
+
+    def recover(
+        self, world: World, group: Group, members: list[Member], resolver: Resolver, options: Mapping[str, Any]
+    ) -> Group:
+        group = _with_rules(world, _with_pools(world, _with_standby(world, group, members, options)))
         group = _with_placement(world, group, [it.server for it in members if it.server])
         return _with_dns(world, _with_addresses(world, group, members, resolver), resolver)
 
 
+def _has_run(member: Member) -> bool:
+    return bool(member.server and member.server.launched)
+
+
+def _with_standby(world: World, group: Group, members: list[Member], options: Mapping[str, Any]) -> Group:
+    """A rebuild gives no traffic to a member that gets none. Only a stop accounts for that otherwise."""
+    given = options[LOAD_BALANCERS.name] or (options[DNS.name] or {}).get("enabled")
+    if world.own(Entry):
+        serving = {it.number for it in members if any(entry.enabled for entry in it.all(Entry))}
+    elif world.own(Recordset) or given:
+        serving = {it.number for it in members if it.all(Recordset)}
+    else:
+        return group
+    off = {it.number for it in members if it.server and it.server.status == "SHUTOFF"}
+    aside = {it.number for it in members if _has_run(it)} - (serving or off)
+    return group.with_slots(replace(it, standby=True) for it in group.slots if it.number in aside)
+
+
+def _own_addresses(members: list[Member]) -> list[Address]:
+    return [it for member in members for it in member.all(Address) if not it.is_trial]
+
+
+def _plugged(world: World, members: list[Member]) -> list[tuple[Member, Port, Address]]:
+    return [(it, port, found) for it in members for port in it.all(Port) if (found := by_port(world).get(port.id))]
+
+
+def _shows_floating_ip(world: World, members: list[Member]) -> bool:
+    """Only that setting makes an address that is not retained. Others may have come with a server, or by hand."""
+    if any(it.mark and not it.mark.retain for it in _own_addresses(members)):
+        return True
+    reached = {member.number for member, port, found in _plugged(world, members)}
+    return bool(reached) and all(it.number in reached for it in members if _has_run(it))
+
+
 def _with_addresses(world: World, group: Group, members: list[Member], resolver: Resolver) -> Group:
-    own = [it for member in members for it in member.all(Address) if not it.is_trial]
-    plugged = [(it, port, found) for it in members for port in it.all(Port) if (found := by_port(world).get(port.id))]
-    served = {it.mark.slot for it in own if it.mark} | {member.number for member, port, found in plugged}
-    if len(served) < len(members):
-        return BROUGHT.set(group, tuple(it.id for it in own))
+    own, plugged = _own_addresses(members), _plugged(world, members)
+    if not _shows_floating_ip(world, members):
+        vacant = _own_addresses([it for it in members if not it.server])
+        return BROUGHT.set(group, tuple(it.id for it in own if it.port_id or it in vacant))
     owners = {it.mark.slot for it in own if it.mark}
     listed = {it.number: found.name for it, port, found in plugged if it.number not in owners and not found.mark}
     network_id = own[0].network_id if own else None

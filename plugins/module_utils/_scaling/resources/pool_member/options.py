@@ -44,7 +44,8 @@ def declare(task: Declared, group: Group) -> Group:
     _require_judge(task, group, listed)
     if joined != before:
         world, new = task.before.with_group(group), FOR_NEW_VERSION.of(group)
-        behind = any(it.server and world.outdated(it.server) for it in world.staying)
+        given_again = not (before or task.before.group.spec.flavor_id)  # to a group whose record is being rebuilt
+        behind = not given_again and any(it.server and world.outdated(it.server) for it in world.staying)
         had = {(it.pool_id, it.port) for it in (*FORMER.of(group), *before) if it not in new}
         group = FOR_NEW_VERSION.set(group, tuple(it for it in joined if behind and (it.pool_id, it.port) not in had))
     gone = {(it.pool_id, it.port): it for it in (*FORMER.of(group), *before)}
