@@ -59,7 +59,8 @@ class Declaration:
         if stored is None and (lost := existence.orphans(before)):
             if not (self._options["launch_spec"] or self._options["launch_config"]):
                 existence.refuse_orphans(before)
-            before = before.with_group(stored := recovery.rebuilt(lost, self.resolver, self._report.warn))
+            stored = recovery.rebuilt(lost, self.resolver, self._options, self._report.warn)
+            before = before.with_group(stored)
         if self.one_off_rollout is not None:
             existence.require(stored, before)
         new = stored is None or stored.state is not State.PRESENT
