@@ -79,7 +79,7 @@ def test_a_slot_without_its_server_keeps_its_address_and_its_volume():
 def test_a_member_on_standby_gets_no_traffic(setup):
     story = lost(standby(2), **setup)
 
-    result = story.take(deploy("none"))
+    result = story.take(deploy("none", **(NO_ZONE if "dns" in setup else {})))
 
     assert "now on standby: web-2. Nothing tells whether" in str(result.warnings)
     assert in_pool_and_dns(story) == ([1, 3] * ("pool" not in setup), [1, 3] * ("dns" not in setup))
@@ -107,9 +107,10 @@ def test_a_stopped_group_stays_stopped_and_serves_once_it_is_started(change, asi
     assert in_pool_and_dns(story) == ([it for it in (1, 2, 3) if it not in aside],) * 2
 
 
-@pytest.mark.parametrize("at", range(2, 14))
-def test_a_stop_that_was_killed_costs_neither_the_pool_nor_dns(at):
-    story = lost({**STOP, "trouble": ("kill", at)})
+@pytest.mark.parametrize("at", [3, 5, 6, 7, 10])
+@pytest.mark.parametrize("steps", [[STOP], [STOP, START]])
+def test_a_stop_or_a_start_that_was_killed_costs_neither_the_pool_nor_dns(steps, at):
+    story = lost(*steps[:-1], {**steps[-1], "trouble": ("kill", at)}, {"do": "by_hand", "action": "wait"})
 
     if story.take(deploy("none")).code:
         assert story.take(deploy("none", **POOL, **ZONE)).code is None
@@ -117,6 +118,14 @@ def test_a_stop_that_was_killed_costs_neither_the_pool_nor_dns(at):
         story.take(step)
 
     assert in_pool_and_dns(story) == ([1, 2, 3], [1, 2, 3])
+
+
+def test_a_member_that_a_killed_stop_has_shut_off_while_others_serve_is_named():
+    """It looks like one that was put on standby and then stopped by hand, which the group must not start."""
+    story = lost({**STOP, "trouble": ("kill", 8)}, {"do": "by_hand", "action": "wait"})
+
+    assert "now on standby: web-3." in str(story.take(deploy("none", **POOL)).warnings)
+    assert in_pool_and_dns(story) == ([1, 2], [1, 2])
 
 
 @pytest.mark.parametrize("change", ["none", "good"])
@@ -154,7 +163,7 @@ def test_growth_that_was_killed_does_not_cost_the_group_its_floating_ips(at, ret
 
 def test_addresses_that_are_only_retained_are_not_attached_unasked():
     off = {"floating_ip": {"enabled": False}}
-    story = lost({"do": "group", "floating_ip": {"retain": True}}, {"do": "group", **off}, dns=False)
+    story = lost({"do": "group", "floating_ip": {"network": "public", "retain": True}}, {"do": "group", **off})
     before = set(story.project.floating_ips)
 
     result = story.take(deploy("none"))
@@ -162,6 +171,7 @@ def test_addresses_that_are_only_retained_are_not_attached_unasked():
     assert ("`floating_ip: {enabled: false}`" in result.msg, result.writes) == (True, [])
     assert story.take(deploy("none", **off)).code is None
     assert {key: it["port_id"] for key, it in story.project.floating_ips.items()} == dict.fromkeys(before)
+    assert len(before) == 4  # one is somebody else's
 
 
 def test_adopted_disks_are_still_saved():

@@ -323,7 +323,7 @@ def test_a_record_that_was_lost_before_it_was_sealed_leaves_no_digest_behind(nam
     story = begun(named=named, volumes="boot")
     digests = as_released(story)
     story.project.records.clear()
-    story.take(deploy("none"))
+    story.take(deploy("none", dns={"enabled": False}))
     assert members(story) == [(False, [])] * 2
     assert_sealed(story, digests)
 

@@ -39,13 +39,12 @@ class Recovery(Recoverer):
         return {it.mark.group for it in servers if it.mark and not it.going} - {*known}
 
     def unknown_settings(self, world: World, members: list[Member], resolver: Resolver) -> Mapping[str, str]:
-        """A stop and a standby remove entries and DNS records. Only a member in service shows that there are none."""
+        """A stop and a standby remove entries and DNS records, one after the other. So their absence shows nothing."""
         unknown, cloud = {}, resolver.cloud
-        if not (world.own(Recordset) or any(it.enabled for it in world.own(Entry))):
-            if world.snapshot.all(Pool) and not world.own(Entry):
-                unknown[LOAD_BALANCERS.name] = "[]"
-            if cloud.offers("dns") and listing(cloud, "/zones", "zones"):
-                unknown[DNS.name] = "{enabled: false}"
+        if not world.own(Entry) and world.snapshot.all(Pool):
+            unknown[LOAD_BALANCERS.name] = "[]"
+        if not world.own(Recordset) and cloud.offers("dns") and listing(cloud, "/zones", "zones"):
+            unknown[DNS.name] = "{enabled: false}"
         if (_own_addresses(members) or _plugged(world, members)) and not _shows_floating_ip(world, members):
             unknown[FLOATING_IP.name] = "{enabled: false}"
         return unknown
