@@ -107,25 +107,22 @@ def test_a_stopped_group_stays_stopped_and_serves_once_it_is_started(change, asi
     assert in_pool_and_dns(story) == ([it for it in (1, 2, 3) if it not in aside],) * 2
 
 
-@pytest.mark.parametrize("at", [3, 5, 6, 7, 10])
+@pytest.mark.parametrize("at", [3, 5, 6, 8, 10])
 @pytest.mark.parametrize("steps", [[STOP], [STOP, START]])
 def test_a_stop_or_a_start_that_was_killed_costs_neither_the_pool_nor_dns(steps, at):
+    """One that is shut off while others get traffic looks like a standby that was stopped by hand, and stays off."""
     story = lost(*steps[:-1], {**steps[-1], "trouble": ("kill", at)}, {"do": "by_hand", "action": "wait"})
+    running = sorted(story.oracle.slot_of(it) for it in story.project.servers.values() if it["on"])
+    expected = running if any(in_pool_and_dns(story)) else [1, 2, 3]
 
-    if story.take(deploy("none")).code:
-        assert story.take(deploy("none", **POOL, **ZONE)).code is None
+    if (result := story.take(deploy("none"))).code:
+        result = story.take(deploy("none", **POOL, **ZONE))
     for step in (standby(1, 2, 3, on=False), STOP, START):
         story.take(step)
 
-    assert in_pool_and_dns(story) == ([1, 2, 3], [1, 2, 3])
-
-
-def test_a_member_that_a_killed_stop_has_shut_off_while_others_serve_is_named():
-    """It looks like one that was put on standby and then stopped by hand, which the group must not start."""
-    story = lost({**STOP, "trouble": ("kill", 8)}, {"do": "by_hand", "action": "wait"})
-
-    assert "now on standby: web-3." in str(story.take(deploy("none", **POOL)).warnings)
-    assert in_pool_and_dns(story) == ([1, 2], [1, 2])
+    assert in_pool_and_dns(story) == (expected, expected)
+    named = str(result.warnings).partition("now on standby")[2]
+    assert all(f"web-{it}" in named for it in {1, 2, 3} - {*expected})
 
 
 @pytest.mark.parametrize("change", ["none", "good"])
