@@ -3,7 +3,8 @@ breaking_changes:
   - >-
     A rollout in a group with no health check, pool monitor or roles is refused, unless it only updates members live.
     Add a ``health_check``, or ``health_check: {type: status}`` to go by Nova's status alone.
-  - So is ``state=replaced`` for more members than ``max_unavailable`` in such a group. The same line mends it.
+  - So is ``state=replaced`` for more members than ``max_unavailable`` in such a group and, if it is behind a pool,
+    taking a version that needs new servers. The same line mends it.
   - >-
     Only a ``scaling_group`` task with ``launch_config``, ``launch_config_version``, ``launch_spec``, ``rolling_update``
     or ``rollout`` takes a version or promotes a canary, and one that only scales does not roll. Add ``rollout: {}``.

@@ -196,6 +196,8 @@ hosts:
   returned: once the hosts have been found
   type: list
   elements: dict
+project: {description: The name of the project that the task worked in., returned: once logged in, type: str}
+region: {description: 'Its region, if the cloud names one.', returned: once logged in, type: str}
 """
 
 from ..module_utils._ansible.host_tasks import DRAIN_OPTIONS, host_drain

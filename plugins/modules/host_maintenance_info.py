@@ -64,6 +64,8 @@ restore:
   description: The way back, with C(moves), C(blocked), C(left) and C(summary). Null if it is not wanted or not reached.
   returned: once the run has been planned
   type: dict
+project: {description: The name of the project that the task worked in., returned: once logged in, type: str}
+region: {description: 'Its region, if the cloud names one.', returned: once logged in, type: str}
 """
 
 from ..module_utils._ansible.host_tasks import DRAIN_OPTIONS, host_maintenance_info

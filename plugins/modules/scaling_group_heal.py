@@ -93,6 +93,8 @@ plan:
   returned: always
   type: list
   elements: dict
+project: {description: The name of the project that the task worked in., returned: once logged in, type: str}
+region: {description: 'Its region, if the cloud names one.', returned: once logged in, type: str}
 """
 
 from ..module_utils._ansible import scaling_options, scaling_tasks

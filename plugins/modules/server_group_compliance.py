@@ -175,6 +175,8 @@ scope:
   description: What was audited, as C(cloud), C(region), C(project) and C(project_id). The last two are null for all.
   returned: once the cloud has been read
   type: dict
+project: {description: The name of the project that the task worked in., returned: once logged in, type: str}
+region: {description: 'Its region, if the cloud names one.', returned: once logged in, type: str}
 """
 
 from ..module_utils._ansible.moves import PACE_OPTIONS, server_group_compliance

@@ -184,6 +184,8 @@ violations:
   returned: once the cloud has been read
   type: list
   elements: dict
+project: {description: The name of the project that the task worked in., returned: once logged in, type: str}
+region: {description: 'Its region, if the cloud names one.', returned: once logged in, type: str}
 """
 
 from ..module_utils._ansible.moves import PACE_OPTIONS, WISH_OPTIONS, server_migrate

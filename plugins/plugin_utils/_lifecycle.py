@@ -160,6 +160,10 @@ def outcome(run: Run) -> View:
     if problems and not (run.result.get("scaling_group") or {}).get("rolled_back"):
         afresh = ", on a new server if that one has never served" * bool(run.broken)
         problems.append(f"The next run tries again{afresh}.")
+        if run.result.get("applied"):
+            problems.append(
+                "The new size is stored. Finish with `heal`, since a relative adjustment would apply again."
+            )
     if run.error.get("code") == Code.HOOKS_REQUIRED or any(it["kind"] == REMOVING for it in run.failed + run.due):
         problems.append("To go without roles and hooks, run with `-e scaled_service_skip_hooks=true`.")
     if not problems and not run.error:

@@ -33,6 +33,11 @@ def test_no_member_goes_for_a_server_that_nothing_could_judge(pool, step):
     assert_refused(replay(Setup(**BLIND, pool=pool), [BEGIN]), step, "blocked", "`health_check: {type: status}`")
 
 
+def test_no_pool_gets_a_version_by_growth_that_nothing_could_judge():
+    story = replay(Setup(**BLIND | {"rolling": None}, pool="plain"), [BEGIN])
+    assert_refused(story, deploy("sick"), "blocked", "`health_check: {type: status}`")
+
+
 @pytest.mark.parametrize(
     ("setup", "step"),
     [

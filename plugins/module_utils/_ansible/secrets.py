@@ -23,6 +23,8 @@ except ImportError:
     register_secrets = None  # type: ignore[assignment,unused-ignore]
 
 _SECRET_KEY = re.compile(r"password|passcode|secret|token$|^(client_)?key$")
+_USERDATA = re.compile(r"user.?data$", re.IGNORECASE)
+"""It is a secret also under a key that is misspelt or misplaced, which the failure would echo."""
 _PLAIN_KEYS = ("username", "ca_cert", "timeout")
 _DISTINCTIVE = 8
 """A secret this long is masked wherever it occurs. A shorter one would turn up inside names and ids by chance."""
@@ -44,14 +46,16 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
         with suppress(TypeError):  # whatever its key, which may be misspelt
             server = check_type_dict(self.params.get("prometheus"))  # type: ignore[no-untyped-call,unused-ignore]
             self.no_log_values.update(str(it) for key, it in server.items() if it and key not in _PLAIN_KEYS)
-        for recipe in (self.params, self.params.get("launch_spec")):
-            for name in ("userdata", "user_data") if isinstance(recipe, dict) else ():
-                if isinstance(recipe.get(name), dict | list):  # Ansible would make text of it as Python prints it
+        recipes = (self.params, self.params.get("launch_spec"), self.params.get("launch_config"))
+        for recipe in (it for it in recipes if isinstance(it, dict)):
+            for name in [it for it in recipe if _USERDATA.search(str(it))]:
+                if isinstance(recipe[name], dict | list):  # Ansible would make text of it as Python prints it
                     recipe[name] = json.dumps(recipe[name], ensure_ascii=False)
-                self.no_log_values.update([str(recipe[name])] if recipe.get(name) else [])
+                self.no_log_values.update([str(recipe[name])] if recipe[name] else [])
         if register_secrets is not None:
             register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
         try:
+            _refuse_dicts_for_text(self.argument_spec, self.params)
             self.params = respelt(self.argument_spec, self.params)
         except InvalidInput as error:
             mistake = str(error)
@@ -76,6 +80,14 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
         self.params = _masked(params, self.no_log_values)
         self.no_log_values = {secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE}
         return params
+
+
+def _refuse_dicts_for_text(spec: Mapping[str, Any], params: Mapping[str, Any]) -> None:
+    """Ansible would make text of such a dict, and a later message would show that with any secret in it."""
+    for name, option in spec.items():
+        if option.get("type") == "str" and isinstance(params.get(name), dict):
+            instead = " A recipe itself goes into `launch_spec`." * (name == "launch_config")
+            raise InvalidInput(f"`{name}` takes text, such as a name, and not a dict.{instead}")
 
 
 def _masked(value: Any, secrets: set[Any]) -> Any:

@@ -8,7 +8,7 @@ import yaml
 
 from tests.harness.zones import Zone
 from tests.integration.harm.scenes import add_image
-from tests.integration.scaling.support import SPEC, assert_idle, ids, plain, refused
+from tests.integration.scaling.support import SPEC, assert_idle, ids, plain, refused, task
 
 pytestmark = pytest.mark.more
 
@@ -59,3 +59,18 @@ def test_old_api_versions_in_clouds_yaml(new_project):
     recipe = {**SPEC, "data_volumes": [{"name": "data", "size": 1}]}
     project.module("scaling_group", env={"OS_CLIENT_CONFIG_FILE": str(clouds)}, **plain(1, launch_spec=recipe))
     assert [it["status"] for it in project.volumes()] == ["in-use"]
+
+
+def test_userdata_in_the_wrong_place_is_not_echoed(project):
+    secret = "{{ secret }}"
+    wrong = [
+        task("scaling_group", name="web", launch_config={**SPEC, "userdata": secret}),
+        task("launch_config", name="web", **SPEC, **{"user-data": secret}),
+    ]
+    play = {"hosts": "localhost", "gather_facts": False, "tasks": [{**it, "ignore_errors": True} for it in wrong]}
+    (project.folder / "vars.yml").write_text(yaml.safe_dump({"secret": "#!/bin/sh\npassword=the-misplaced-secret"}))
+    (project.folder / "play.yml").write_text(yaml.safe_dump([play]))
+
+    said = project.playbook(project.folder / "play.yml", args=["-vvv", "-e", f"@{project.folder}/vars.yml"]).output
+
+    assert ("goes into `launch_spec`" in said, "user-data" in said, "misplaced-secret" in said) == (True, True, False)

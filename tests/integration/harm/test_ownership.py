@@ -4,6 +4,7 @@
 import pytest
 
 from tests.integration.harm.scenes import (
+    IN_PLACE,
     add_volume,
     assert_serving,
     assert_warns,
@@ -30,7 +31,11 @@ from tests.integration.scaling.support import (
 
 def test_copies_that_carry_a_members_marks_are_never_touched(project):
     """Field report 31, and the same for a port, an address, a volume and the security group."""
-    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES))
+    project.module(
+        "scaling_group",
+        rolling_update=IN_PLACE,
+        **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES),
+    )
     [server], [port], [address] = project.servers(), project.ports(), project.floating_ips()
     [volume], [firewall] = project.volumes(), project.security_groups()
     own, create = addresses(project), project.client().create
@@ -90,7 +95,11 @@ def test_a_copy_does_not_inherit_the_slot_of_a_deleted_member(project, wait_unti
 @pytest.mark.more
 def test_what_has_lost_its_mark_is_still_the_slots(project):
     """Field reports 32 and 33, and the same for a volume, the security group and a renamed server."""
-    project.module("scaling_group", **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES))
+    project.module(
+        "scaling_group",
+        rolling_update=IN_PLACE,
+        **web(1, launch_spec=with_data(retain=False), security_group_rules=RULES),
+    )
     before, own = without_records(project), addresses(project)
     described = {"port": project.ports, "floatingip": project.floating_ips, "security_group": project.security_groups}
 

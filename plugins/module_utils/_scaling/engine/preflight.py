@@ -60,7 +60,9 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
             obstacle = gate.quota_obstacle(context, list(plan.tracks))
         if problems := [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]:
             raise _refusal(problems)
-        if blind := blindness.problem(context, [n for n, slot in singled_out.items() if not _may_wait(stored, slot)]):
+        if blind := blindness.problem(
+            context, stored, [n for n, slot in singled_out.items() if not _may_wait(stored, slot)]
+        ):
             raise _refusal([blind])
         return context, plan
 

@@ -50,6 +50,10 @@ class Witness(Kind):
         """By each way on which clients should reach the member: the turns that it leads to, which may be none."""
         return {}
 
+    def shares_requests(self, world: World) -> bool:
+        """Whether a new member takes requests that the others would have answered."""
+        return False
+
     def watches(self, context: Context) -> bool:
         """Whether `monitors` will have a word on a new server."""
         return False

@@ -43,12 +43,15 @@ def rebuilt(world: World, resolver: Resolver, options: Mapping[str, Any], warn: 
     aside = [it.name for it in after.staying if Hold.STANDBY in holds_of(after, it)]
     states = {it.server.status for it in after.staying if it.server and it.name not in aside}
     if states == {"SHUTOFF"}:  # a stop passes by those on standby
-        group = group.with_slots(replace(it.slot, asleep=True) for it in after.staying if it.slot and it.name not in aside)
+        group = group.with_slots(
+            replace(it.slot, asleep=True) for it in after.staying if it.slot and it.name not in aside
+        )
         group = replace(group, power=Power.STOPPED)
     warn(
         f"The record of group '{group.name}' was gone, and is rebuilt from its resources. These members are now "
         f"protected: {listing([it.name for it in members])}. Give again the settings that no resource shows, such as "
-        "the bounds, `health_check` and `autoscale`. Then lift the protection with scaling_group_member."
+        "the bounds, `health_check` and `autoscale`. If the group had roles or hooks, deploy it with them: until then, "
+        "new servers get none. Then lift the protection with scaling_group_member."
     )
     if aside:
         warn(

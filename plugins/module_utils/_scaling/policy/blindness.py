@@ -8,14 +8,16 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ..model.context import Context
+from ..model.group import Group
 from ..model.plan import Problem
 from ..model.traffic import Witness
+from ..model.update import ROUTES, differences
 from . import budget
 from .rollout import Rollout
 from .status import Service, status_of
 
 
-def problem(context: Context, requested: Collection[int]) -> Problem | None:
+def problem(context: Context, stored: Group | None, requested: Collection[int]) -> Problem | None:
     """`requested` are the slots that this task replaces by name. Within the budget, none waits for a successor."""
     world, group = context.world, context.group
     chosen = group.health_check and group.health_check.type
@@ -23,14 +25,24 @@ def problem(context: Context, requested: Collection[int]) -> Problem | None:
         return None
     rollout = None if group.returning else Rollout.of(context)
     named = _up(context, requested)
-    if not (rollout and _up(context, rollout.at_risk)) and len(named) <= budget.budgets(context)[0]:
+    rolls = rollout and _up(context, rollout.at_risk)
+    if not (rolls or len(named) > budget.budgets(context)[0] or _spreads_by_scaling(context, stored)):
         return None
     return Problem(
         f"Group '{group.name}' has no health check, pool monitor or roles, so nothing could tell a good server from a "
-        "bad one before the next member goes. Give the group `health_check: {type: http, port: PORT}`, or "
+        "bad one before it takes the place of a member. Give the group `health_check: {type: http, port: PORT}`, or "
         "`health_check: {type: status}` to go by Nova's status alone.",
         refuses=True,
     )
+
+
+def _spreads_by_scaling(context: Context, stored: Group | None) -> bool:
+    """Growth would give a new version its share of the requests, and a scale-in would then take the old one first."""
+    world = context.world
+    if stored is None or context.group.returning or set(differences(stored.spec, world.group.spec)) <= ROUTES.keys():
+        return False
+    behind = [it.number for it in world.staying if it.server and world.outdated(it.server)]
+    return any(it.shares_requests(world) for it in world.kinds.of(Witness)) and bool(_up(context, behind))
 
 
 def _up(context: Context, slots: Collection[int]) -> list[int]:

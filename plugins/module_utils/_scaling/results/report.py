@@ -100,7 +100,8 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
     if len(world.staying) > group.desired_capacity and not group.stopped:
         yield (
             f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
-            "and locked members are not removed, nor those on standby, nor those that are needed to keep it serving."
+            "and locked members are not removed, nor those on standby, nor those that are needed to keep it serving. "
+            "The first run that can will remove them, unless you raise the size."
         )
     for member in world.members.values() if not context.intent.hold_removals else ():
         if member.slot and member.slot.hook_owed:

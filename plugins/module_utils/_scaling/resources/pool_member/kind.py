@@ -134,6 +134,9 @@ class PoolMembers(
     def doors(self, world: World, member: Member) -> dict[str, list[int]]:
         return evidence.doors(world, member)
 
+    def shares_requests(self, world: World) -> bool:
+        return bool(LOAD_BALANCERS.of(world.group))
+
     def watches(self, context: Context) -> bool:
         ids, snapshot = (it.pool_id for it in LOAD_BALANCERS.of(context.group)), context.world.snapshot
         pools = (snapshot.find(Pool, key) or context.memory.answers.get(PoolNow(key)) for key in ids)
