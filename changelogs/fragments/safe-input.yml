@@ -10,7 +10,7 @@ bugfixes:
     a warning that names a safe form.
   - An image's name that a deactivated image also has means the active one. Ids are taken in capitals too.
   - scaling_group - ``dns`` works in a zone whose name has capitals.
-  - scaling_group - a ``time_zone`` such as ``GMT+2`` or ``CEST`` no longer gets the advice to use one that is hours off.
+  - scaling_group - a ``time_zone`` such as ``GMT+2`` or ``CEST`` no longer gets advice that is hours off.
 breaking_changes:
   - scaling_group - ``autoscale`` targets need ``max_size``. A stored group without one follows only its schedules, and
     its other evaluations fail. Give it a ``max_size``.

@@ -18,7 +18,7 @@ breaking_changes:
     A group's only member is replaced by a surge, with a new fixed address, or else not at all, and it is not resized.
     To accept an outage instead, run with ``rolling_update: {max_unavailable: 1}``.
   - >-
-    The releases stored their default as ``max_unavailable: 1`` in most groups, which accepts that outage. Your next task
+    Earlier, the default was stored as ``max_unavailable: 1`` in most groups, which accepts that outage. Your next task
     with ``rolling_update`` stores it as you wrote it.
   - >-
     A task that asks for a version that was rolled back fails with the code ``rolled_back``. Give it another version,

@@ -1,3 +1,4 @@
+---
 security_fixes:
   - launch_config, scaling_group - ``userdata`` is stored encrypted, and no digest in a record, a mark or a result
     confirms a guess at it. Until now every reader of the project could read it, in old versions too. **Rotate every

@@ -113,7 +113,6 @@ region:
   returned: success
   type: str
 project: {description: The name of the project that the task worked in., returned: once logged in, type: str}
-region: {description: 'Its region, if the cloud names one.', returned: once logged in, type: str}
 """
 
 from ..module_utils._ansible.runner import Call, run_module

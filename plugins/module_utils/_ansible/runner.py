@@ -69,9 +69,8 @@ def run_module(
     gc.freeze()  # spares the interpreter a last collection as it exits
 
     report = call.report
-    result = {"changed": bool(report.steps), **report.values}
+    result = {"changed": bool(report.steps), **call.place, **report.values}
     if changes:
-        result |= call.place
         result["summary"] = report.summary
         result["plan"] = [asdict(step) for step in report.steps]
         if module._diff and report.steps:

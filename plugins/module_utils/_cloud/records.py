@@ -102,8 +102,8 @@ class Record:
 
     def corrupt(self, cause: str) -> Refused:
         return Refused(
-            f"{self.title} is corrupt: {cause}. Restore the image's properties, or delete that image; "
-            "what the record described can then be removed with `state: absent`.",
+            f"{self.title} is corrupt: {cause}. Restore the image's properties, or delete that image "
+            "and run the task that gives the recipe.",
             code=Code.BAD_RECORD,
         )
 

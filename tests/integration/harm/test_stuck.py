@@ -168,7 +168,7 @@ def test_a_corrupt_record_fails_only_its_own_group(new_project):
     assert result["launch_configs"][0]["used_by"] == [{"group": "web", "version": 1}]
     assert_warns(result, "broken")
     assert project.module("launch_config", name="app", **NEXT)["launch_config"]["version"] == 2
-    assert project.module("scaling_group", name="web")["scaling_group"]["launch_config_version"] == 2
+    assert project.module("scaling_group", name="web", rollout={})["scaling_group"]["launch_config_version"] == 2
     result = failure(project, "scaling_group", name="broken")
     assert result["code"] == "bad_record"
     assert_says(result["msg"], corrupt)

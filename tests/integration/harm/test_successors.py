@@ -125,7 +125,7 @@ def test_each_id_of_a_new_version_may_be_deleted_before_the_rollout(new_project,
     def assert_no_roll(change, service, path, *words):
         project.module("launch_config", name="app", **{**SPEC, **change})
         (project.client() if "keypairs" in path else project.api).delete(service, path)
-        assert_refused(project, "scaling_group", **words, name="web", launch_config="app")
+        assert_refused(project, "scaling_group", *words, name="web", launch_config="app")
 
     assert_no_roll({"image": "golden"}, "glance", f"/images/{image}", "image", "golden")
     assert_no_roll({"flavor": flavor["name"]}, "nova", f"/flavors/{flavor['id']}", "flavor", flavor["name"])
@@ -203,7 +203,7 @@ def test_port_security_that_was_turned_on_for_a_network(new_project):
     assert_refused(project, "scaling_group", "port security", "publish", name="web", desired_capacity=2)
 
     project.module("launch_config", name="app", **SPEC)
-    project.module("scaling_group", name="web", desired_capacity=2)
+    project.module("scaling_group", name="web", launch_config="app", desired_capacity=2)
     [port] = [it for it in project.ports() if it["device_id"] == ids(project)["web-2"]]
     assert len(port["security_groups"]) == 1
 
@@ -218,8 +218,9 @@ def test_a_held_surge_takes_over_when_addresses_are_turned_off(project):
     )
     [new] = project.resources()["servers"] - {old}
 
-    assert_refused(project, "scaling_group", "web-1", name="web", floating_ip={"enabled": False}, code="hooks_required")
-    project.module("scaling_group", name="web", floating_ip={"enabled": False}, skip_hooks=True)
+    going_on = {"name": "web", "launch_spec": NEXT, "floating_ip": {"enabled": False}}
+    assert_refused(project, "scaling_group", "web-1", **going_on, code="hooks_required")
+    project.module("scaling_group", **going_on, skip_hooks=True)
 
     assert (ids(project), images(project)) == ({"web-1": new}, {"web-1": "cirros-next"})
     assert counts(project) == {"servers": 1, "ports": 1, "records": 1}

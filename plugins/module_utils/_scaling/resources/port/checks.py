@@ -132,6 +132,6 @@ def _unusable(context: Context, nic: Nic, planned: Port) -> Asking[str | None]:
     if network.get("port_security_enabled", True) != port_security and not nic.own_port_security:
         return (
             f"port security was turned {'off' if port_security else 'on'} for its network '{name}' after the "
-            "configuration was made. Publish the configuration again, or give the `launch_spec` again."
+            "configuration was made. Publish it again and name it in `launch_config`, or give the `launch_spec` again."
         )
     return None
