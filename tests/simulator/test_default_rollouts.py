@@ -125,6 +125,13 @@ def test_an_only_member_that_is_down_needs_no_surge():
     assert (story.take(deploy("good")).code, serving(story)) == (None, [1])
 
 
+@pytest.mark.parametrize("pool", [None, "plain"])
+def test_an_only_member_that_answers_503_is_healed_although_the_check_is_new(pool):
+    steps = [BEGIN, by_hand("sicken", 1), deploy("good", health_check=check())]
+    story = replay(Setup(size=1, pool=pool), steps)
+    assert (story.take(HEAL).code, serving(story)) == (None, [1])
+
+
 def test_an_only_member_gets_one_more_security_group_on_the_server_that_it_has():
     story = replay(Setup(**CHECKED, size=1), [BEGIN])
     old = servers(story)

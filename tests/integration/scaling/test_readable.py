@@ -29,7 +29,7 @@ def test_a_canary_says_what_it_does_as_it_goes_and_how_to_go_on(new_project):
     assert forecast["summary"] == results[0]["summary"]
     assert results[0]["summary"] == [
         f"change group web: version 2 ({change})",
-        f"replace web-1: {change}",
+        f"replace web-1: {change}; a change of image or networks takes a new server",
         "hold the canary at 1 of 2 members, before web-2. Run without `canary` to go on, "
         "or pin `launch_config_version: 1` to roll back",
     ]

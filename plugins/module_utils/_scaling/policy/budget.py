@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from ..model.context import Context
+from ..model.group import Cause
 from ..model.phases import Scheduler
 from ..model.settings import RollingUpdate, amount
 from ..model.world import Member, World
@@ -42,7 +43,10 @@ def budgets(context: Context) -> tuple[int, int]:
 def _is_down(context: Context, member: Member) -> bool:
     if len(member.serving.servers) > 1 and not probe_address(context.world, member, member.serving):
         return True  # the twin of a create that was sent twice has unplugged its port
-    status = status_of(context, member)
+    status, probe = status_of(context, member), context.memory.probes.get(member.handle)
+    healed = member.replacement and member.replacement.cause is Cause.HEAL
+    if healed and probe and probe.server_error and not status.health.answers:
+        return True  # its service says so itself, also where no member has ever passed the check
     return status.service is Service.DOWN and not (status.health.pending or member.trial)
 
 

@@ -16,6 +16,7 @@ from ...model.update import Change
 from ...model.world import World, per_world
 from ...options.declaring import Declared
 from ...policy.routes import ROOT_DISKS
+from ..fallback import has_fallback_flavor
 from . import resizing, writes
 from .checks import Bootable
 from .identity import metadata_for
@@ -34,7 +35,8 @@ def with_root_disks(task: Declared, group: Group) -> Group:
         ROOT_DISKS.of(group),
         {it.spec.flavor_id for it in group.recipes.values()},
     )
-    drifted = rolling.drifted and any(it.flavor_name != group.spec.flavor_name for it in task.before.own(Server))
+    servers = (it for it in task.before.own(Server) if not has_fallback_flavor(task.before, it))
+    drifted = rolling.drifted and any(it.flavor_name != group.spec.flavor_name for it in servers)
     if flavors <= known.keys() or not (rolling == group.rolling_update or len(flavors) > 1 or drifted):
         return group
     found = {key: cloud.compute.find(f"/flavors/{key}") for key in flavors - known.keys()}
