@@ -55,7 +55,7 @@ types: $(TOOLS) ## Check types
 	$(BIN)/mypy -p ansible_collections.flotilla.openstack.plugins -p tests.sandbox -p tests.harness
 
 unit: $(TOOLS) ## Run the unit tests
-	$(BIN)/pytest tests/unit
+	$(BIN)/pytest tests/unit -n 2
 
 simulate: $(TOOLS) ## Run 5,000 tasks in the simulator
 	$(BIN)/pytest tests/simulator -n 2

@@ -13,8 +13,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 ADDRESS = "127.0.0.9"
 KEY, OTHER = (
-    Ed25519PrivateKey.generate().public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode()
-    for _ in range(2)
+    Ed25519PrivateKey.from_private_bytes(seed * 32)
+    .public_key()
+    .public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH)
+    .decode()
+    for seed in (b"1", b"2")
 )
 RUNNING = "[ 9.1] cloud-init[612]: Cloud-init v. 24.1.3-0ubuntu3 running 'init' at Mon\r\n"
 FINISHED = "[19.1] cloud-init[912]: Cloud-init v. 24.1.3-0ubuntu3 finished at Mon\r\n"
