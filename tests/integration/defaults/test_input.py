@@ -39,6 +39,7 @@ def test_the_active_one_of_two_images_of_a_name(new_project):
 
 
 @pytest.mark.traffic
+@pytest.mark.soak
 def test_a_zone_with_capitals(project):
     """Field report 140."""
     zone = Zone(project.client(), f"Zone-{uuid.uuid4().hex[:10]}.Test.")

@@ -40,7 +40,7 @@ def outages(project, addresses):
     seen.discard(frozenset())
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_cluster_is_resized_grown_and_rolled_with_one_node_down_at_most(project):
     addresses = free_addresses(project.cidr)
     settings = {"addresses": addresses, "client_port": 8080}

@@ -5,7 +5,7 @@ import pytest
 
 from tests.integration.adoption.fleets import everything, give_address, give_volume, handovers, wiring
 from tests.integration.adoption.fleets import marked as with_marks
-from tests.integration.harm.scenes import IN_PLACE, assert_serving, holders, kill_after, members, record_of, with_data
+from tests.integration.harm.scenes import assert_serving, holders, kill_after, members, record_of, with_data
 from tests.integration.moves.scenes import ACTION, boot_group, hosts, marked, migrations, statuses
 from tests.integration.scaling.support import (
     BY_STATUS,
@@ -23,7 +23,7 @@ from tests.integration.traffic.pools import POOL, assert_serves, served
 from tests.integration.updates.scenes import AUTO, SMALL, flavors, nova_actions
 from tests.integration.upgrade.releases import with_releases
 
-SURGE = {"max_surge": 1}
+IN_PLACE, SURGE = {"max_unavailable": 1}, {"max_surge": 1}
 SOAK = pytest.mark.soak
 
 

@@ -25,7 +25,7 @@ from .identity import metadata_for
 def with_root_disks(task: Declared, group: Group) -> Group:
     """The record with the root disk of each flavor that a member may be resized to.
 
-    Terms for one run alone learn it only if there is something to resize, or an idle run would write the record.
+    It is learned only if there is something to resize, or an idle run would write the record.
     """
     rolling = rolling_for(group.rolling_update, task.one_off_rollout) or (group.release and group.release.terms)
     if not rolling or rolling.method != "auto":
@@ -37,7 +37,7 @@ def with_root_disks(task: Declared, group: Group) -> Group:
     )
     servers = (it for it in task.before.own(Server) if not has_fallback_flavor(task.before, it))
     drifted = rolling.drifted and any(it.flavor_name != group.spec.flavor_name for it in servers)
-    if flavors <= known.keys() or not (rolling == group.rolling_update or len(flavors) > 1 or drifted):
+    if flavors <= known.keys() or not (len(flavors) > 1 or drifted):
         return group
     found = {key: cloud.compute.find(f"/flavors/{key}") for key in flavors - known.keys()}
     disks = {**known, **{key: it["flavor"]["disk"] for key, it in found.items() if it}}
