@@ -204,9 +204,7 @@ def test_a_server_joins_only_once_it_is_configured_and_is_out_before_its_removal
     project.module("scaling_group", name="web", lifecycle={**hooks, "configured": [waiting]})
     assert served(balancer) == ["web-1"]
     for terms in ({"max_unavailable": 1}, {"max_surge": 1}):
-        assert "requires its roles and hooks" in refused(
-            project, "scaling_group", name="web", launch_spec=NEXT, rollout=terms
-        )
+        assert "`skip_hooks: true`" in refused(project, "scaling_group", name="web", launch_spec=NEXT, rollout=terms)
 
     leaving = project.module("scaling_group", name="web", desired_capacity=0, lifecycle=hooks)["pending"]["removing"]
     assert ([it["handle"] for it in leaving], balancer.members(), list(ids(project))) == ([waiting], [], ["web-1"])
