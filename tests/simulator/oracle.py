@@ -214,7 +214,8 @@ class Oracle:
         before, self.wishes = self.wishes, json.loads("".join(text for _, text in chunks))
         if before and not self.options.keys() & _NAMING:
             same = all(_release_of(before, *it) == _release_of(self.wishes, *it) for it in _OF_A_RELEASE)
-            require(same, 10, "a task that names no version and no rollout took or promoted a version")
+            went_back = "rejection" not in before and _release_of(self.wishes, "rejection", "spec") == before["spec"]
+            require(same or went_back, 10, "a task that names no version and no rollout took or promoted a version")
 
     def _check_service(self, write, before):
         after = self.serving()
