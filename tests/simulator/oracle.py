@@ -34,10 +34,9 @@ def _amount(text, size, up):
 
 
 _NAMING = {"launch_spec", "launch_config", "launch_config_version", "rolling_update", "rollout"}
-_OF_A_RELEASE = (("source", "version"), ("release", "terms", "canary"))
 
 
-def _release_of(wishes, *path):
+def _at(wishes, *path):
     return reduce(lambda found, key: (found or {}).get(key), path, wishes)
 
 
@@ -213,9 +212,17 @@ class Oracle:
         chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
         before, self.wishes = self.wishes, json.loads("".join(text for _, text in chunks))
         if before and not self.options.keys() & _NAMING:
-            same = all(_release_of(before, *it) == _release_of(self.wishes, *it) for it in _OF_A_RELEASE)
-            went_back = "rejection" not in before and _release_of(self.wishes, "rejection", "spec") == before["spec"]
-            require(same or went_back, 10, "a task that names no version and no rollout took or promoted a version")
+            self._check_version_stays(before, self.wishes)
+
+    def _check_version_stays(self, before, now):
+        """A rollback takes no version. A hold that ends while members still differ is a promotion."""
+        went_back = "rejection" not in before and _at(now, "rejection", "spec") == before["spec"]
+        took = _at(before, "source", "version") != _at(now, "source", "version") and not went_back
+        require(not took, 10, "a task that names no version and no rollout took a version")
+        held, holds = (_at(it, "release", "terms", "canary") for it in (before, now))
+        marks = (it["metadata"].get("flotilla", "") for found in self.members().values() for it in found)
+        mixed = len({key for it in marks for key in re.findall(r"key=(\w+)", it)}) > 1
+        require(holds or not (held and mixed), 10, "a task that names no version and no rollout promoted a canary")
 
     def _check_service(self, write, before):
         after = self.serving()

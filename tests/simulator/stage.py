@@ -19,7 +19,6 @@ _ADVICE = {
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     "`rolling_update: {max_unavailable: 1}`": {"rolling_update": {"max_unavailable": 1}},
-    "`health_check: {type: status}` to go": {"health_check": {"type": "status"}},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},
     "roll with `health_check: {type: status}`": {"health_check": {"type": "status"}},
     "rollout: {}": {"rollout": {}},
@@ -258,6 +257,8 @@ class Simulation:
                 return
             said = " ".join([result.msg, *result.warnings])
             advised = next((it for words, it in _ADVICE.items() if words in said), None)
+            if "`health_check: {type: status}` to go" in said:  # that may come beside other advice
+                advised = {**(advised or {}), "health_check": {"type": "status"}}
             require(advised or not result.code, 5, f"the task fails, and gives no advice to follow: {short}")
             step = {**step, "fresh": False, **(advised or {})}
         require(False, 5, f"there is no way out: {short}")

@@ -5,7 +5,7 @@ import pytest
 
 from .project import OK
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, START, STOP, by_hand, check, deploy, seconds_down, serving
+from .steps import AGAIN, BEGIN, HEAL, IN_PLACE, START, STOP, by_hand, check, deploy, seconds_down, serving
 from .story import Setup
 
 CHECKED = {"check": "http", "terse": True, "grace": 120, "rolling": {}}
@@ -204,3 +204,17 @@ def test_a_rollback_takes_back_the_port_and_the_check_that_came_with_the_version
     story = replay(Setup(**CHECKED, pool=pool, hooks=hooks), [BEGIN, moving])
     assert story.take(AGAIN).code in ("unhealthy", "rolled_back")
     assert (story.take(HEAL).code, serving(story)) == (None, [1, 2])
+
+
+def test_a_rollback_of_the_pools_gives_no_traffic_to_a_member_that_was_taken_out_by_hand():
+    steps = [BEGIN, deploy("metadata", names=["other"]), by_hand("disable", 1), deploy("mute")]
+    story = replay(
+        Setup(pool="plain", check="http", rolling={**IN_PLACE, "max_unavailable": 2, "canary": 1, "rollback": True}),
+        steps,
+    )
+    assert 1 not in serving(story)
+
+
+def test_one_refusal_names_every_line_to_add():
+    result = replay(Setup(**BLIND, size=1, volumes="data"), [BEGIN]).take(deploy("good"))
+    assert ("max_unavailable: 1" in result.msg, "health_check" in result.msg) == (True, True)

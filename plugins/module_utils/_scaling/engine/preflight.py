@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..._core.errors import FlotillaError, Refused
+from ..._core.errors import Code, FlotillaError, Refused
 from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.plan import Plan, Problem, Question
@@ -58,12 +58,12 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
         while isinstance(obstacle, Question):
             ask([obstacle])
             obstacle = gate.quota_obstacle(context, list(plan.tracks))
-        if problems := [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]:
+        problems = [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]
+        if all(it.code is not Code.HOOKS_REQUIRED for it in problems):  # with its roles the run would not be blind
+            requested = [number for number, slot in singled_out.items() if not _may_wait(stored, slot)]
+            problems += filter(None, [blindness.problem(context, stored, requested)])
+        if problems:
             raise _refusal(problems)
-        if blind := blindness.problem(
-            context, stored, [n for n, slot in singled_out.items() if not _may_wait(stored, slot)]
-        ):
-            raise _refusal([blind])
         return context, plan
 
 

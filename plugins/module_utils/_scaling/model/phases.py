@@ -37,9 +37,9 @@ class Recorder(Kind):
         """The record with what is worth noting only when it is written anyway. It is asked before each write."""
         return context.group
 
-    def roll_back(self, group: Group) -> Group:
+    def roll_back(self, world: World) -> Group:
         """The record without those of this kind's settings that came with the version that has failed."""
-        return group
+        return world.group
 
     def note_left(self, context: Context, left: Plan) -> Group:
         """The record with what a call that has not failed leaves to its caller."""

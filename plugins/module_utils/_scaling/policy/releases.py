@@ -157,7 +157,7 @@ def rolled_back(context: Context, fault: Problem) -> Group:
     if stable is None or release is None:
         return group
     for kind in context.world.kinds.of(Recorder):
-        group = kind.roll_back(group)
+        group = kind.roll_back(context.world.with_group(group))
     return replace(
         group,
         health_check=release.check or group.health_check,

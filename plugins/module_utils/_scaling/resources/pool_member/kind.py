@@ -59,9 +59,11 @@ class PoolMembers(
         group = FOR_NEW_VERSION.set(group, ())
         return FORMER.set(group, tuple(it for it in FORMER.of(group) if (it.pool_id, it.port) in used))
 
-    def roll_back(self, group: Group) -> Group:
+    def roll_back(self, world: World) -> Group:
+        """Not while somebody has taken a member out of the new pools: it would join the former ones."""
+        group = world.group
         new, former = FOR_NEW_VERSION.of(group), FORMER.of(group)
-        if not (new and former):
+        if not (new and former) or any(by_hand.is_cut_off(world, it) for it in world.staying):
             return group
         group = LOAD_BALANCERS.set(group, (*(it for it in LOAD_BALANCERS.of(group) if it not in new), *former))
         return FORMER.set(FOR_NEW_VERSION.set(group, ()), new)
