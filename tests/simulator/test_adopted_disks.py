@@ -46,7 +46,7 @@ def test_each_route_saves_the_disk_and_retains_the_image(route, hooks):
     assert retained(story) == story.project.snapshots.keys()
 
 
-@pytest.mark.parametrize("seconds", [3, 120])
+@pytest.mark.parametrize("seconds", [3, pytest.param(120, marks=pytest.mark.soak)])
 @pytest.mark.parametrize("kind", Trouble.KINDS)
 @pytest.mark.parametrize("route", ["in place", "surge", "scale-in"])
 def test_trouble_at_the_snapshot_ends_with_one_image_for_each_server(route, kind, seconds):

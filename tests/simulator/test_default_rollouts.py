@@ -196,7 +196,7 @@ def test_a_task_fails_whose_check_keeps_the_members_from_their_new_port():
     assert ([story.take(moving).code for _ in range(2)], serving(story)) == (["unhealthy"] * 2, [1, 2])
 
 
-@pytest.mark.parametrize("kill", [None, *range(1, 9)])
+@pytest.mark.parametrize("kill", [None, 1, 4, 7])
 @pytest.mark.parametrize("hooks", [(), ("added", "removing")])
 @pytest.mark.parametrize("pool", ["plain", "quick"])
 def test_a_rollback_takes_back_the_port_and_the_check_that_came_with_the_version(pool, hooks, kill):

@@ -292,7 +292,7 @@ def test_the_first_run_seals_what_was_stored_in_clear(named, past):
 
 
 @pytest.mark.parametrize("kind", Trouble.KINDS)
-@pytest.mark.parametrize("module", ["launch_config", "scaling_group_heal"])
+@pytest.mark.parametrize("module", ["launch_config", pytest.param("scaling_group_heal", marks=pytest.mark.soak)])
 def test_trouble_at_each_write_of_the_sealing(kind, module):
     for at in range(1, 30):
         story = begun(deploy("userdata", rollout=CANARY), named=True, volumes="boot")
