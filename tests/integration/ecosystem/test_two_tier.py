@@ -10,7 +10,7 @@ from tests.unit.collection.support import EXAMPLES
 EXAMPLE = EXAMPLES / "two-tier"
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_two_tiers_in_two_stages(new_project):
     staging, production = new_project(), new_project()
     clouds = staging.folder / "stages.yaml"

@@ -14,7 +14,7 @@ def results(*processes):
     return found
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_eight_adjustments_give_eight_members(new_project):
     project = new_project(router=False)
     project.module("scaling_group", **plain(0))

@@ -189,7 +189,7 @@ def test_a_port_or_a_boot_volume_that_is_refused_leaves_the_member_serving(proje
     assert_says(result["msg"], "web-1", "not in this cloud")
 
 
-@pytest.mark.more
+@pytest.mark.soak
 @pytest.mark.parametrize(
     "rule",
     [

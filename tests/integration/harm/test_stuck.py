@@ -115,7 +115,7 @@ def test_a_protocol_is_the_same_by_name_and_by_number(new_project):
     assert_idle(project, "scaling_group", name="web", security_group_rules=by_name)
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_deletion_that_does_not_end_is_asked_for_again(new_project, wait_until):
     """Field report 50. A host that is busy with the boot leaves the server `deleting`, as a dead one does."""
     project = new_project(router=False)

@@ -60,7 +60,7 @@ def test_a_drain_empties_a_host_of_two_projects_or_leaves_it_as_it_was(sandbox, 
     assert sandbox.services()[HOST]["status"] == "enabled"
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_drain_killed_while_its_servers_are_shelved_is_finished_by_the_next(project, wait_until):
     servers = boot_group(project, "db", "affinity", [HOST, HOST])
     project.act(servers[1]["id"], "os-stop")
@@ -108,7 +108,7 @@ def test_a_dead_host_is_evacuated_with_power_states_kept_and_no_disk_lost_unaske
     assert (statuses(project), marked(project)) == ({"on-image": "SHUTOFF", "on-volume": "ACTIVE"}, [])
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_two_drains_of_one_host_both_end_well(project):
     boot_group(project, "db", "affinity", [HOST, HOST])
     boot_group(project, "web", "anti-affinity", [HOST])

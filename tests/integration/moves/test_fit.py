@@ -22,7 +22,7 @@ def refusal(project, module="host_drain", **task):
     return real["msg"]
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_group_is_shelved_only_for_a_host_with_its_trait_and_devices_for_all(project, hardware):
     """Field report 67."""
     hardware.traits(HOST, "CUSTOM_FAST")

@@ -153,7 +153,7 @@ def test_a_drain_that_is_blocked_still_notes_a_host_that_was_disabled(sandbox, p
     assert disabled(sandbox) == {}
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_with_a_hook_a_server_that_failed_to_move_is_stopped_and_started(sandbox, project, tmp_path):
     boot(project, stuck="compute2")
     project.faults(fail_migrate="stuck")
@@ -165,7 +165,7 @@ def test_with_a_hook_a_server_that_failed_to_move_is_stopped_and_started(sandbox
     assert (statuses(project), disabled(sandbox)) == ({"stuck": "ACTIVE"}, {})
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_with_a_hook_a_server_that_is_left_in_error_ends_the_run(project, tmp_path):
     project.boot("app", "compute2", network=False, metadata={"flotilla:migration": "cold"})
     boot(project, later="compute4")

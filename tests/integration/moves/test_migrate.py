@@ -65,7 +65,7 @@ def test_two_runs_never_move_peers_together(project, late_check):
     assert not marked(project)
 
 
-@pytest.mark.more
+@pytest.mark.soak
 @late_check_on_and_off
 def test_a_late_failure_carries_novas_reason_and_downtime_is_the_way_out(project, late_check):
     """Field report 14."""
@@ -195,7 +195,7 @@ def test_the_scheduler_chooses_once_nova_has_refused_three_hosts(project):
     assert hosts(project)["app"] == result["moves"][0]["destination"] != "compute1"
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
     boot_group(project, "db", "affinity", ["compute1", "compute1"])
     project.faults(http=[{"match": ACTION, "body_match": "unshelve", "times": -1, "status": 429, "retry_after": 0}])

@@ -51,7 +51,7 @@ def test_a_slow_migration_keeps_its_slot_and_the_next_run_takes_it_up(project):
     assert (history(project), marked(project)) == ([("live-migration", "completed")] * 2, [])
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_time_in_the_queue_does_not_count_and_progress_shows_the_memory(project):
     """Field report 66."""
     task = boot(project, "a", "b", "c", "d") | {"timeout": 20, "on_timeout": "abort"}
@@ -210,7 +210,7 @@ def test_a_joined_migration_whose_server_shows_its_old_host_stops_every_run(proj
     assert (result["intact"], history(project)) == (False, [("live-migration", "completed")])
 
 
-@pytest.mark.more
+@pytest.mark.soak
 @pytest.mark.exclusive
 def test_a_drain_stops_the_server_whose_migration_it_aborted(project):
     boot(project, "busy", host="compute6")
