@@ -253,7 +253,7 @@ class Oracle:
             (it["instance_uuid"], it["status"]) == (server["id"], "active") for it in project.snapshots.values()
         )
         at_risk = server["hand_built"] and server["local_disk"] and not self.options.get("purge")
-        spared = not at_risk or (saved and not server["task"])
+        spared = not at_risk or (saved and server["task"] in (None, "deleting"))  # a deletion may be sent twice
         require(spared, 4, f"{server['name']} was deleted, and no image has its hand-built disk")
         peers = [it for it in self.members()[slot] if it is not server and it["task"] != "deleting"]
         for record in project.recordsets.values() if any(it["on"] for it in peers) else ():
