@@ -64,6 +64,11 @@ class Faults:
     sick_flavor: str | None = None
     dead: str | None = None
     unreachable: str | None = None
+    cloud_init_seconds: float = 0
+    cloud_init_error: str | None = None
+    cloud_init_degraded: str | None = None
+    cloud_init_off: str | None = None
+    cloud_init_needs_root: str | None = None
     apply_seconds: float = 0.2
     heartbeat_seconds: float = 0.5
     request_seconds: float = 0
@@ -137,6 +142,8 @@ _KINDS = {
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
     **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host", "unfenced"), _PATTERN),
     **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),
+    **dict.fromkeys(("cloud_init_error", "cloud_init_degraded", "cloud_init_off", "cloud_init_needs_root"), _PATTERN),
+    "cloud_init_seconds": _SECONDS,
     "compute_microversion": ('such as "2.64"', lambda it: isinstance(it, str) and bool(re.fullmatch(r"2\.\d+", it))),
     "http": ("a list of rules", lambda value: isinstance(value, list | tuple)),
     "service": (f"one of {', '.join(CATALOG)}", lambda value: value in _SERVICES),

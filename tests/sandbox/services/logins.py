@@ -16,6 +16,7 @@ import asyncssh
 
 from ..layout import Layout
 from ..settings import SSH_PORT
+from . import cloud_init, live_faults
 from .databases import Server
 
 Endpoint = tuple[str, int]
@@ -115,6 +116,7 @@ class _Guest(asyncssh.SSHServer):
             "SERVER_NAME": self.server.name,
             "SERVER_ID": self.server.id,
             "SSH_CONNECTION": " ".join(map(str, (*self._client, *self.endpoint))),
+            **cloud_init.environment(live_faults.current(self._logins.layout, self.server.project), self.server),
         }
         command = await asyncio.create_subprocess_shell(
             session.command or "sh",
@@ -177,7 +179,7 @@ async def _feed(source: Any, sink: Any) -> None:
 
 
 def _write_files(layout: Layout) -> str:
-    """The client's key and settings, and the guests' `sudo`. Returns the public key."""
+    """The client's key and settings, and the guests' stand-ins. Returns the public key."""
     layout.ssh.mkdir(mode=0o700)
     key = asyncssh.generate_private_key(_KEY_TYPE)
     layout.ssh_key.touch(mode=0o600)
@@ -190,8 +192,8 @@ def _write_files(layout: Layout) -> str:
         "UserKnownHostsFile": f'"{layout.known_hosts}"',
     }
     layout.ssh_config.write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
-    sudo = layout.ssh / "bin" / "sudo"
-    sudo.parent.mkdir()
-    sudo.write_text(_SUDO)
-    sudo.chmod(0o700)
+    (layout.ssh / "bin").mkdir()
+    for name, text in {"sudo": _SUDO, **cloud_init.PROGRAMS}.items():
+        (layout.ssh / "bin" / name).write_text(text)
+        (layout.ssh / "bin" / name).chmod(0o700)
     return str(key.export_public_key().decode())
