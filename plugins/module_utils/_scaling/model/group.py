@@ -95,6 +95,10 @@ class Slot:
     def stays(self) -> bool:
         return not self.leaving
 
+    def has_set_up(self, server_id: str) -> bool:
+        """Whether that server has had the hook for added members, now or before, or has served without it."""
+        return server_id in (self.configured, self.was_configured)
+
     def configuring(self, server_id: str | None) -> Slot:
         """With another server, or none, as the one that has had the hook for added members."""
         return replace(self, configured=server_id, was_configured=self.configured or self.was_configured)

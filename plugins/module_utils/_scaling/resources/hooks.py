@@ -45,7 +45,7 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
             group = group.with_slots(
                 replace(it.slot, was_configured=it.handle, broken=None)
                 for it in running
-                if it.slot and _is_unset(it.slot, it.handle)
+                if it.slot and not it.slot.has_set_up(it.handle)
             )
         gone = (it for it in group.slots if it.released and it.released not in context.world.owned)
         group = group.with_slots(replace(it, released=None, released_at=0) for it in gone)
@@ -78,7 +78,7 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
         if member.slot and member.slot.released == server.id:
             return "its removal hook has been started"
-        unset = member.slot and _is_unset(member.slot, server.id) and not context.intent.skip_hooks
+        unset = member.slot and not member.slot.has_set_up(server.id) and not context.intent.skip_hooks
         if not (unset and ADDED in HAD.of(context.group)):
             return None
         return "its roles failed" if member.slot and member.slot.broken == server.id else "its roles have not run"
@@ -111,14 +111,10 @@ def leaves_unconfigured(context: Context, site: Site) -> bool:
     return _lacks(context, ADDED) and (server is None or bool(lacks_setup(context, site.member, server)))
 
 
-def _is_unset(slot: Slot, server_id: str) -> bool:
-    return server_id not in (slot.configured, slot.was_configured)
-
-
 def _has_never_served(context: Context, slot: Slot, server: Server) -> bool:
     """One that has stood for long without its roles may have been put to use all the same."""
     is_new = context.memory.now < server.created + NEW_SECONDS
-    return is_new and _is_unset(slot, server.id) and slot.released != server.id
+    return is_new and not slot.has_set_up(server.id) and slot.released != server.id
 
 
 def _released(context: Context, slot: Slot, handle: str) -> Slot:
@@ -161,7 +157,7 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
         if turn.server and turn.server.id in intent.configured:
             # In a surge, the other server stays as fit to serve as it was.
             others = [it.server.id for it in member.turns if it.server and it is not turn]
-            other = next((it for it in others if not _is_unset(slot, it)), None)
+            other = next((it for it in others if slot.has_set_up(it)), None)
             slot = replace(slot, configured=turn.server.id, was_configured=other)
             slot = replace(slot, released=None) if slot.released == turn.server.id else slot
             slot = slot if slot.broken in others else replace(slot, broken=None)

@@ -69,7 +69,7 @@ def _pending(context: Context, outcome: Outcome) -> View:
         turn = next((it for it in member.turns if it.server and it.server.id == wait.ref), member.serving)
         shown = {**views.member(world, member, turn), "handle": wait.ref}
         if wait.on is On.ADDED_HOOK:
-            added.append(shown)
+            added.append({**shown, "has_served": bool(member.slot and member.slot.has_set_up(wait.ref))})
         elif context.intent.hold_removals:
             removing.append({**shown, "replaced": member.stays})
     schedule = [[world.group.member_name(number) for number in batch] for batch in outcome.left.batches]
