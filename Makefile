@@ -27,7 +27,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 # Most targets start the sandbox, of which there can be only one.
 .NOTPARALLEL:
-.PHONY: help demo test test-more check lint types unit simulate integration sandbox sandbox-down pins
+.PHONY: help demo test test-more test-real check lint types unit simulate integration sandbox sandbox-down pins
 .PHONY: dist packaging compat compat-versions compat-clouds compat-release alerts soak bench
 
 help: ## List the targets
@@ -42,6 +42,9 @@ test: check ## Run every check, the unit tests and the main integration tests
 
 test-more: $(TOOLS) ## Run the integration tests that `test` leaves out, which are marked `more`
 	$(ON_SANDBOX) -n $(WORKERS) -m 'more and $(IN_CI)' $(PYTEST_ARGS)
+
+test-real: $(TOOLS) ## Run the tests on real guests, under libvirt and QEMU; needs root and Debian's packages
+	$(SANDBOX) run --real $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration/real $(IN_ORDER) -n 2 -m real $(PYTEST_ARGS)
 
 check: lint types unit simulate ## Run all that needs no cloud
 

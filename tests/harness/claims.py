@@ -35,7 +35,7 @@ def claim(sandbox: Sandbox) -> Iterator[Claim]:
         file.write(project)
         file.flush()
         try:
-            yield Claim(project, name, f"127.64.{number}.0/24")
+            yield Claim(project, name, sandbox.settings.cidr(f"64.{number}.0/24"))
         finally:
             _release(sandbox, file)
         return

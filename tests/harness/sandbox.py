@@ -7,9 +7,11 @@ from typing import Any
 from tests.sandbox import control, faults
 from tests.sandbox.client import Client, Json
 from tests.sandbox.layout import Layout
+from tests.sandbox.real import hosts as real_hosts
 from tests.sandbox.settings import Settings
 
 from .recording import Recording, record
+from .waiting import wait_until
 
 
 class Sandbox:
@@ -51,21 +53,37 @@ class Sandbox:
     def force_down(self, *hosts: str) -> None:
         self._update(hosts, forced_down=True)
 
+    def put(self, host: str, condition: real_hosts.Condition) -> None:
+        """Cut the power of a host of real guests, or end only its compute service, or bring it back."""
+        self._require_exclusive()
+        real_hosts.request(self.layout, host, condition)
+        control.sync_guests(self.settings)
+
     def revive(self, *hosts: str) -> None:
         """Bring hosts back up, even after evacuations from them. A disabled host stays disabled."""
         self._require_exclusive()
         for host in hosts:
-            control.restart_compute(self.settings, host)
+            if self.settings.real:
+                self._restart_real(host)
+            else:
+                control.restart_compute(self.settings, host)
         self._update(hosts, forced_down=False)
 
     def restore(self) -> None:
         """No global faults, and every host up and enabled."""
         self.faults()
         for host, service in self.services().items():
-            if service["forced_down"]:
+            if service["forced_down"] or (self.settings.real and real_hosts.condition(self.layout, host) != "on"):
                 self.revive(host)
             if service["status"] != "enabled":
                 self.enable(host)
+
+    def _restart_real(self, host: str) -> None:
+        """Its first heartbeat comes after it has cleared up behind the evacuations."""
+        self.put(host, "silent")
+        last = self.services()[host]["updated_at"]
+        self.put(host, "on")
+        wait_until(lambda: self.services()[host]["updated_at"] != last, what=f"{host} to report")
 
     def _update(self, hosts: tuple[str, ...], **fields: Any) -> None:
         self._require_exclusive()

@@ -18,6 +18,7 @@ pytest.register_assert_rewrite(
     "tests.integration.walk.oracle",
     "tests.integration.faults.life",
     "tests.integration.moves.scenes",
+    "tests.integration.real.journal",
     "tests.integration.scaling.support",
     "tests.integration.serving.scenes",
 )
@@ -32,7 +33,7 @@ def sandbox(request):
             running = held.enter_context(sharing.hold(Layout(), exclusive=exclusive))
             marked = request.node.get_closest_marker
             profiles = tuple(name for marker in request.node.iter_markers("profile") for name in marker.args)
-            wanted = Settings(heat=bool(marked("heat")), traffic=bool(marked("traffic")), profiles=profiles)
+            wanted = Settings(**{name: bool(marked(name)) for name in ("heat", "traffic", "real")}, profiles=profiles)
             require_services(running.settings, wanted)
         except SandboxError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .environment import requirement_files
 from .layout import Layout
+from .real import images
 from .settings import TRAFFIC, Settings
 
 _SHAPING_SOURCES = (
@@ -25,7 +26,8 @@ _ENTRIES_KEPT = 4
 def entry(layout: Layout, settings: Settings) -> Path:
     """The folder for this sandbox, named after all that shapes its data, which includes its own path."""
     digest = hashlib.sha256(repr((layout.root, replace(settings, host_sync_seconds=0, profiles=()))).encode())
-    for file in [*requirement_files(settings), *(Path(__file__).parent / name for name in _SHAPING_SOURCES)]:
+    sources = [Path(__file__).parent / name for name in _SHAPING_SOURCES]
+    for file in [*requirement_files(settings), *sources, *(images.RECIPE if settings.real else ())]:
         digest.update(file.read_bytes())
     return layout.cache / digest.hexdigest()[:16]
 

@@ -5,7 +5,7 @@ import ipaddress
 import socket
 
 from .errors import SandboxError
-from .settings import GUEST_PORT, PUBLIC_CIDR, SSH_PORT, Settings
+from .settings import GUEST_PORT, SSH_PORT, Settings
 
 
 def is_listening(port: int) -> bool:
@@ -18,7 +18,7 @@ def require_free(settings: Settings) -> None:
         port = settings.port_of(service)
         if not _can_bind("127.0.0.1", port):
             raise SandboxError(f"Port {port}, for {service}, is taken. Free it, or move the sandbox with --port.")
-    address = str(ipaddress.ip_network(PUBLIC_CIDR)[1])
+    address = str(ipaddress.ip_network(settings.public_cidr)[1])
     for port in (GUEST_PORT, SSH_PORT):
         if not _can_bind(address, port):
             raise SandboxError(
