@@ -26,6 +26,8 @@ options:
     description:
       - What becomes of a live migration that outlasts O(timeout). Its time in the host's queue does not count.
       - Nova cannot end any other kind of move early, so that is always left.
+      - From Nova 32.2 an abort leaves the server in ERROR with its guest running. The task resets that, which needs the
+        admin role. Without it, V(abort) and V(cold) fail there.
     type: str
     choices:
       leave: It goes on and keeps its slot. The task fails with the move V(in_progress), and the next run takes it up.

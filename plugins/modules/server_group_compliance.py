@@ -71,7 +71,7 @@ plan:
   contains:
     action:
       description: V(live_migrate), V(cold_migrate), V(evacuate), V(shelve_and_unshelve),
-        V(abort_migration), V(clear_mark) or V(failed_move).
+        V(abort_migration), V(reset_state), V(clear_mark) or V(failed_move).
       type: str
     target:
       description: The name of the server or host.

@@ -75,7 +75,7 @@ plan:
   elements: dict
   contains:
     action:
-      description: V(resize), V(abort_migration), V(clear_mark) or V(failed_move).
+      description: V(resize), V(abort_migration), V(reset_state), V(clear_mark) or V(failed_move).
       type: str
     target:
       description: The name of the server or host.

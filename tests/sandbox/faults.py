@@ -48,11 +48,15 @@ class Faults:
     boot_seconds: float = 0
     migrate_seconds: float = 0
     fail_boot: str | None = None
+    fail_spawn: str | None = None
     fail_boot_image: str | None = None
     fail_migrate: str | None = None
     fail_migrate_to: str | None = None
     roll_back_to: str | None = None
     never_converge: str | None = None
+    forced_seconds: float = 0
+    post_copy: bool = False
+    lose_migration: str | None = None
     keep_old_host: str | None = None
     unfenced: str | None = None
     concurrent_migrations: int = 1
@@ -141,6 +145,9 @@ _KINDS = {
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
     **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host", "unfenced"), _PATTERN),
+    **dict.fromkeys(("fail_spawn", "lose_migration"), _PATTERN),
+    "forced_seconds": _SECONDS,
+    "post_copy": _FLAG,
     **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),
     **dict.fromkeys(("cloud_init_error", "cloud_init_degraded", "cloud_init_off", "cloud_init_needs_root"), _PATTERN),
     "cloud_init_seconds": _SECONDS,

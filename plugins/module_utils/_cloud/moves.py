@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import takewhile
 from urllib.parse import quote
 
 from . import cells, compute
@@ -19,6 +20,9 @@ SHOWS_PIN = "2.96"
 _OWN_MIGRATIONS = "2.80"
 _EVENT_DETAILS = "2.84"
 _ABORT_QUEUED = "2.65"
+POST_COPY = "running (post-copy)"  # a migration's status once its guest runs on the destination
+CANCEL = "live_migration_cancel"
+_BESIDE_MIGRATION = (CANCEL, "live_migration_force_complete", "lock", "unlock")  # actions that set no ERROR
 
 
 def _newest(cloud: Cloud, *versions: str) -> str | None:
@@ -112,6 +116,20 @@ def act(cloud: Cloud, server_id: str, action: str, arguments: Json | None = None
 def last_action(cloud: Cloud, server_id: str) -> Json:
     actions = cloud.compute.get(f"/servers/{server_id}/os-instance-actions", params={"limit": 1})["instanceActions"]
     return dict(actions[0]) if actions else {"action": "", "request_id": ""}
+
+
+def since_live_migration(cloud: Cloud, server_id: str) -> list[str] | None:
+    """The actions since a server's live migration. None unless that is the last thing that was done to its guest."""
+    found = cloud.compute.find(f"/servers/{server_id}/os-instance-actions", params={"limit": 50}) or {}
+    actions = [it["action"] for it in found.get("instanceActions", ())]
+    since = list(takewhile(_BESIDE_MIGRATION.__contains__, actions))
+    return since if actions[len(since) :][:1] == ["live-migration"] else None
+
+
+def has_released_source(cloud: Cloud, migration_uuid: str) -> bool:
+    """A migration holds its server's room on the source until it completes, or a rollback gives that back."""
+    reply = cloud.placement.send("GET", f"/allocations/{migration_uuid}", tolerate=(403,))
+    return reply.status == 200 and not reply.body["allocations"]
 
 
 def events(cloud: Cloud, server_id: str, request_id: str) -> list[Json]:

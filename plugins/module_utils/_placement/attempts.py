@@ -16,6 +16,7 @@ from .._core.progress import say
 from .act.dispatch import TaskEnd
 from .act.endings import Aborted, Declined, Disturbed, Failed, Moved, MoveStatus, Raced, RolledBack, moved_as
 from .act.mover import JOINED, RESUMED, STALE_SECONDS, Mover
+from .act.rollbacks import RESET_REASON
 from .act.watch import OnTimeout
 from .jobs.job import Job
 from .journal import Journal
@@ -60,7 +61,14 @@ class Attempts:
             return self._aborted(move, str(aborted))
         except (Failed, FlotillaError) as failure:
             return self._left(layout, move, failure) if failure.code is Code.TIMEOUT else self._failed(move, failure)
+        finally:
+            self.report_resets()
         return TaskEnd.DONE
+
+    def report_resets(self) -> None:
+        with self._lock:
+            while self._mover.rollbacks.unreported:
+                self._journal.step("reset_state", self._mover.rollbacks.unreported.pop(0).name, RESET_REASON)
 
     def refuses(self, plan: MovePlan) -> bool:
         """Whether none of its moves may be begun."""

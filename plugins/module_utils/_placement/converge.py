@@ -60,7 +60,8 @@ class MoveRun:
                 first = replace(
                     first, servers={**layout.servers, **first.servers}, groups={**layout.groups, **first.groups}
                 )
-            if self._earlier.finish(layout, plan) or self._earlier.wait_for_others(layout, plan):
+            earlier = self._earlier
+            if any(step(layout, plan) for step in (earlier.reset_errors, earlier.finish, earlier.wait_for_others)):
                 layout = self._job.observe()
                 continue
             if self._attempts.refuses(plan) or not self._slots:
@@ -137,7 +138,7 @@ class MoveRun:
         if layout.partial and self._earlier.exist(layout, plan):
             with self._job.observer.widened():  # now, since a later look would undo what is supposed below
                 layout, plan = self._plan(self._job.observe())
-        for suppose in (self._earlier.suppose_finished, self._earlier.suppose_at_rest):
+        for suppose in (self._earlier.suppose_reset, self._earlier.suppose_finished, self._earlier.suppose_at_rest):
             if supposed := suppose(layout, plan):
                 layout, plan = self._plan(supposed)
         if not self._attempts.refuses(plan):

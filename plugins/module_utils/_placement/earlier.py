@@ -15,8 +15,9 @@ from .._core.polling import wait_for
 from .._core.progress import say
 from .act.claim import has_begun
 from .act.dispatch import TaskEnd, dispatch
-from .act.endings import Moved, MoveStatus, moved_as
+from .act.endings import Moved, MoveStatus, Raced, moved_as
 from .act.mover import JOINED, RESUMED, Mover
+from .act.rollbacks import RESET_REASON, needs_admin
 from .act.servers import MARKABLE
 from .attempts import Attempts
 from .jobs.job import Job
@@ -33,9 +34,28 @@ class EarlierMoves:
         self._job, self._mover, self._attempts, self._journal = job, mover, attempts, journal
         self._outwaited = attempts.setbacks.outwaited
         self._joined: set[str] = set()
+        self._examined: set[str] = set()  # servers in ERROR
 
     def exist(self, layout: Layout, plan: MovePlan) -> bool:
         return bool(self._unfinished(layout, plan) or self._awaited(layout, plan))
+
+    def reset_errors(self, layout: Layout, plan: MovePlan) -> bool:
+        """Take back the ERRORs of live migrations that were rolled back unwatched. True if the plan may change."""
+        rollbacks, found = self._mover.rollbacks, self._rolled_back(layout, plan)
+        for server in found if rollbacks.may_reset else ():
+            with suppress(Raced):
+                self._mover.servers.unmark(rollbacks.reset(server), server.mark.run if server.mark else "")
+            self._attempts.report_resets()
+        return bool(found)
+
+    def suppose_reset(self, layout: Layout, plan: MovePlan) -> Layout | None:
+        """For check mode: the layout after `reset_errors`, if that has anything to do."""
+        if not (found := self._rolled_back(layout, plan)):
+            return None
+        reset = found if self._mover.rollbacks.may_reset else []
+        for server in reset:
+            self._journal.step("reset_state", server.name, RESET_REASON)
+        return layout.with_servers(_at_rest(server, server.host, server.guest) for server in reset)
 
     def finish(self, layout: Layout, plan: MovePlan) -> bool:
         """See through the moves that are this job's. True if there was one."""
@@ -108,6 +128,26 @@ class EarlierMoves:
         if not (entries := self._mover.finish(layout, servers, mark)):
             self._cleared(servers)
         return entries
+
+    def _rolled_back(self, layout: Layout, plan: MovePlan) -> list[PlacedServer]:
+        """Each is returned once. One that the caller may not reset is blocked, with what to do about it."""
+        job, rollbacks = self._job, self._mover.rollbacks
+        concerned = {server.id for server in self._concerned(layout, job.considered(plan))}
+        suspects = [
+            server
+            for server in layout.servers.values()
+            if server.status == "ERROR" and (server.id in concerned or (server.mark and job.owns(server)))
+            if server.id not in self._examined and server.id not in job.terms.excluded
+            # A host that is down leaves the power state as it last reported it.
+            if (host := layout.hosts.get(server.host)) and host.up and not host.forced_down
+        ]
+        self._examined.update(server.id for server in suspects)
+        found = [s for s in suspects if s.id not in self._attempts.incidents and rollbacks.left_in_error(s)]
+        for server in () if rollbacks.may_reset else found:
+            self._attempts.setbacks.give_up(server, needs_admin(server), Code.MOVE_FAILED)
+            if job.owns(server):
+                self._attempts.incidents[server.id] = Blocked(server, needs_admin(server), Code.MOVE_FAILED)
+        return found
 
     def _concerned(self, layout: Layout, plan: MovePlan) -> list[PlacedServer]:
         """The servers that the plan moves or cannot move, and their peers."""

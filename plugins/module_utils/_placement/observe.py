@@ -38,6 +38,7 @@ from .model import (
 from .nearby import Nearby
 
 ENDED = ("completed", "confirmed", "done", "reverted", "error", "failed", "cancelled")  # statuses of a migration
+_GUEST_STATES = {1: "ACTIVE", 3: "PAUSED"}
 
 
 class Observer:
@@ -211,6 +212,7 @@ class Observer:
             mark=marks.decode(raw["metadata"].get(marks.KEY, "")),
             shape=flavor.shape,
             updated=parse_time(raw["updated"]),
+            guest=_GUEST_STATES.get(raw.get("OS-EXT-STS:power_state", 0), ""),
             origin=origin,
             barred=demands.barred(origin.specs, dict(origin.properties or ())),
         )

@@ -17,6 +17,7 @@ _VERBS = {
     "note_host": "note",
     "enable_host": "enable",
     "abort_migration": "abort the live migration of",
+    "reset_state": "reset the ERROR of",
     "clear_mark": "clear the move mark of",
     "remember_host": "remember the host of",
     "forget_host": "forget the former host of",

@@ -27,6 +27,11 @@ def history(project):
     return [(it["migration_type"], it["status"]) for it in migrations(project)]
 
 
+def rolled_back(sandbox, status):
+    """The status that a migration ends in. A newer Nova overwrites it as it sets the server to ERROR."""
+    return status if sandbox.settings.is_old else "error"
+
+
 def outcomes(result):
     return [(move["name"], move["method"], move["status"]) for move in result["moves"]]
 
@@ -64,20 +69,23 @@ def test_time_in_the_queue_does_not_count_and_progress_shows_the_memory(project)
 
 
 @pytest.mark.more
-def test_a_migration_that_never_converges_is_aborted_or_made_cold(project):
+def test_a_migration_that_never_converges_is_aborted_or_made_cold(sandbox, project):
+    """Field report 148."""
     task = boot(project, "busy") | {"timeout": 12}
     project.faults(never_converge="busy")
     assert "method: live" in failure(project, "server_migrate", on_timeout="cold", method="live", **task)["msg"]
     result = failure(project, "server_migrate", on_timeout="abort", allow_downtime=True, **task)
     assert (result["code"], result["changed"], outcomes(result)) == ("timeout", True, [("busy", "live", "failed")])
     assert (hosts(project), statuses(project), marked(project)) == ({"busy": SOURCE}, {"busy": "ACTIVE"}, [])
-    assert history(project) == [("live-migration", "cancelled")]
+    aborted = ("live-migration", rolled_back(sandbox, "cancelled"))
+    assert history(project) == [aborted]
+    assert ("reset_state" in [step["action"] for step in result["plan"]]) == (aborted[1] == "error")
 
     result = project.module(
         "server_migrate", on_timeout="cold", **task | {"timeout": 30}
     )  # also the cold move has that
     assert outcomes(result) == [("busy", "live", "failed"), ("busy", "cold", "done")]
-    assert history(project)[1:] == [("live-migration", "cancelled"), ("migration", "confirmed")]
+    assert history(project)[1:] == [aborted, ("migration", "confirmed")]
     assert (hosts(project)["busy"] != SOURCE, statuses(project), marked(project)) == (True, {"busy": "ACTIVE"}, [])
 
 
@@ -101,11 +109,14 @@ def test_the_queue_behind_a_migration_that_never_converges(project, on_timeout):
 
 
 @pytest.mark.soak
-def test_an_abort_that_nova_accepts_and_drops_is_sent_again(project):
+def test_an_abort_that_nova_accepts_and_drops_is_sent_again(sandbox, project):
     task = boot(project, "busy") | {"timeout": 12, "on_timeout": "abort"}
     project.faults(never_converge="busy", http=[{"match": "^DELETE .*/migrations/", "status": 202}])
     assert outcomes(failure(project, "server_migrate", **task)) == [("busy", "live", "failed")]
-    assert (history(project), hosts(project)) == ([("live-migration", "cancelled")], {"busy": SOURCE})
+    assert (history(project), hosts(project)) == (
+        [("live-migration", rolled_back(sandbox, "cancelled"))],
+        {"busy": SOURCE},
+    )
 
 
 @pytest.mark.soak
@@ -164,14 +175,14 @@ def test_a_kill_as_a_slow_migration_is_marked(project, wait_until):
 
 
 @pytest.mark.more
-def test_another_host_is_tried_after_a_rollback(project):
-    """Field report 69."""
+def test_another_host_is_tried_after_a_rollback(sandbox, project):
+    """Field reports 69 and 148."""
     task = boot(project, "app") | {"to_hosts": ["compute2", "compute3", "compute5"], "prefer_hosts": ["compute3"]}
     project.faults(fail_migrate_to="compute3", roll_back_to="compute5")
     result = project.module("server_migrate", **task)
     first, second = (refusal["reason"] for refusal in result["refusals"])
     assert "to compute3 failed" in first and "injected migration failure" in first
-    assert "to compute5 failed" in second and "the migration's status is failed" in second
+    assert "to compute5 failed" in second and f"the migration's status is {rolled_back(sandbox, 'failed')}" in second
     assert (hosts(project), statuses(project)) == ({"app": "compute2"}, {"app": "ACTIVE"})
 
 
@@ -212,7 +223,7 @@ def test_a_joined_migration_whose_server_shows_its_old_host_stops_every_run(proj
 
 @pytest.mark.soak
 @pytest.mark.exclusive
-def test_a_drain_stops_the_server_whose_migration_it_aborted(project):
+def test_a_drain_stops_the_server_whose_migration_it_aborted(sandbox, project):
     boot(project, "busy", host="compute6")
     project.faults(never_converge="busy")
     result = project.module(
@@ -220,7 +231,7 @@ def test_a_drain_stops_the_server_whose_migration_it_aborted(project):
     )
     assert (outcomes(result), [it["name"] for it in result["left"]]) == ([("busy", "live", "failed")], ["busy"])
     assert (hosts(project), statuses(project), marked(project)) == ({"busy": "compute6"}, {"busy": "SHUTOFF"}, [])
-    assert history(project) == [("live-migration", "cancelled")]
+    assert history(project) == [("live-migration", rolled_back(sandbox, "cancelled"))]
 
 
 @pytest.mark.soak

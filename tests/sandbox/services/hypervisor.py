@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Nova's fake driver, with the boot and migration faults."""
+"""Nova's fake driver, with what libvirt refuses or leaves behind, and the boot and migration faults."""
 
 import time
 import uuid
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import Any
 
 from nova import exception
@@ -15,7 +16,9 @@ from ..faults import Faults, hits
 from ..layout import Layout
 from . import live_faults
 from .databases import Databases
-from .migrations import CANCELLED, COMPLETED, Transfer
+from .migrations import COMPLETED, Transfer
+
+_RAISES_AFTER_ROLLBACK = tuple(map(int, version("nova").split(".")[:2])) >= (32, 2)
 
 
 class Hypervisor(fake.FakeDriver):
@@ -38,6 +41,8 @@ class Hypervisor(fake.FakeDriver):
         image = Databases(self._layout).image_of(instance.uuid) if faults.fail_boot_image else ()
         if hits(faults.fail_boot, instance.display_name) or hits(faults.fail_boot_image, *image):
             raise exception.BuildAbortException(instance_uuid=instance.uuid, reason="injected boot failure")
+        if hits(faults.fail_spawn, instance.display_name):
+            raise RuntimeError("injected libvirt error: cannot set CPU affinity on process")
         super().spawn(context, instance, *args, **kwargs)
 
     def pre_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
@@ -63,21 +68,39 @@ class Hypervisor(fake.FakeDriver):
             status = transfer.run()
         finally:
             del self._transfers[instance.uuid]
-        if status != COMPLETED or hits(
-            live_faults.current(self._layout, instance.project_id).keep_old_host, instance.display_name
-        ):
+        faults = live_faults.current(self._layout, instance.project_id)
+        if hits(faults.lose_migration, instance.display_name):
+            raise RuntimeError("injected loss of the connection to libvirt")
+        if status != COMPLETED or hits(faults.keep_old_host, instance.display_name):
             recover(context, instance, dest, migrate_data, migration_status=status)
+            if status != COMPLETED and _RAISES_AFTER_ROLLBACK:
+                time.sleep(1)  # meanwhile the server shows as it was
+                raise RuntimeError("operation aborted: migration out")
             return
         self.instances.pop(instance.uuid, None)  # the stock driver keeps the guest on its source
         post(context, instance, dest, block, migrate_data)
 
     def live_migration_abort(self, instance: Any) -> None:
         if transfer := self._transfers.get(instance.uuid):
-            transfer.end(CANCELLED)
+            transfer.abort()
 
     def live_migration_force_complete(self, instance: Any) -> None:
         if transfer := self._transfers.get(instance.uuid):
-            transfer.end(COMPLETED)
+            transfer.force()
+
+    def pause(self, instance: Any) -> None:
+        self.instances[instance.uuid].state = power_state.PAUSED
+
+    def unpause(self, instance: Any) -> None:
+        self.instances[instance.uuid].state = power_state.RUNNING
+
+    def migrate_disk_and_power_off(
+        self, context: Any, instance: Any, dest: str, flavor: Any, *args: Any, **kwargs: Any
+    ) -> None:
+        """libvirt shrinks no local disk, and says so only here, long after the API has accepted the resize."""
+        root_shrinks = flavor.root_gb < instance.flavor.root_gb and instance.image_ref
+        if root_shrinks or flavor.ephemeral_gb < instance.flavor.ephemeral_gb:
+            raise exception.InstanceFaultRollback(exception.ResizeError(reason="Unable to resize disk down."))
 
     def rollback_live_migration_at_source(self, *args: Any) -> None:
         pass

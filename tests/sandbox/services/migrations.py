@@ -12,8 +12,10 @@ from ..layout import Layout
 from . import live_faults
 
 COMPLETED, CANCELLED, FAILED = "completed", "cancelled", "failed"
+POST_COPY = "running (post-copy)"
 _STATS_SECONDS = 1
-_NEVER_LESS = 0.4  # the share of its memory that a busy guest keeps dirty
+_DIRTY = 0.4  # the share of its memory that a busy guest changes during each round
+_ROUND_SECONDS = 4
 
 
 def queue_on_each_host(layout: Layout, *, old: bool) -> None:
@@ -47,12 +49,14 @@ class Transfer:
 
     def __init__(self, layout: Layout, instance: Any, migration: Any) -> None:
         self._layout, self._instance, self._migration = layout, instance, migration
-        self._ended = threading.Event()
-        self._status = COMPLETED
+        self._aborted = threading.Event()
+        self._forced_at: float | None = None
 
-    def end(self, status: str) -> None:
-        self._status = status
-        self._ended.set()
+    def abort(self) -> None:
+        self._aborted.set()
+
+    def force(self) -> None:
+        self._forced_at = self._forced_at or time.monotonic()
 
     def run(self) -> str:
         """Returns how it ended. The faults are read throughout, so lifting one ends the wait."""
@@ -61,19 +65,26 @@ class Transfer:
             faults = live_faults.current(self._layout, self._instance.project_id)
             elapsed = time.monotonic() - start
             left = max(0, 1 - elapsed / faults.migrate_seconds) if faults.migrate_seconds else 0
-            if hits(faults.never_converge, self._instance.display_name):
-                left = max(left, _NEVER_LESS)
+            sent = 1 - left
+            if self._forced_at:
+                forced_for = time.monotonic() - self._forced_at
+                left = _DIRTY * max(0, 1 - forced_for / faults.forced_seconds) if faults.forced_seconds else 0
+                if faults.post_copy:
+                    self._migration.status = POST_COPY
+            elif not left and hits(faults.never_converge, self._instance.display_name):
+                rounds = elapsed / _ROUND_SECONDS
+                left, sent = _DIRTY * (1 - rounds % 1), 1 + _DIRTY * rounds
             if not left:
                 return FAILED if hits(faults.roll_back_to, self._migration.dest_compute) else COMPLETED
             if time.monotonic() - saved >= _STATS_SECONDS:
-                self._save_stats(left)
+                self._save_stats(left, sent)
                 saved = time.monotonic()
-            if self._ended.wait(0.1):
-                return self._status
+            if self._aborted.wait(0.1):
+                return CANCELLED
 
-    def _save_stats(self, left: float) -> None:
+    def _save_stats(self, left: float, sent: float) -> None:
         total = self._instance.flavor.memory_mb << 20
         self._migration.memory_total = total
         self._migration.memory_remaining = int(total * left)
-        self._migration.memory_processed = total - int(total * left)
+        self._migration.memory_processed = int(total * sent)
         self._migration.save()

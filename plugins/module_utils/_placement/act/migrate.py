@@ -8,6 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NoReturn
 
+from ..._cloud import moves
 from ..._cloud.replies import Json
 from ..._core.errors import CloudError, Code
 from .. import rules
@@ -15,6 +16,7 @@ from ..model import AWAITING_CONFIRMATION, Access, Flavor, Method, Move, MoveMar
 from ..planners import evacuation
 from ..planners.routes import NOUNS
 from .endings import Aborted, Declined, Disturbed, Failed, MoveFailed, Raced, RolledBack, refusal_code
+from .rollbacks import Rollbacks
 from .servers import Diagnosis, ServerActions, verify
 from .watch import OnTimeout
 
@@ -24,6 +26,7 @@ _ROLES = {Method.RESIZE: "the member role", Method.EVACUATE: "the admin role"}
 @dataclass(frozen=True)
 class Migration:
     servers: ServerActions
+    rollbacks: Rollbacks
     move: Move
     before: PlacedServer
     group: PolicyGroup | None  # its hard group
@@ -52,8 +55,11 @@ class Migration:
     def follow(self, request_id: str, hurried: OnTimeout | None = None) -> PlacedServer:
         """Wait for the end, and return the server where it was meant to be. `hurried` is what `on_timeout` did."""
         after = self.servers.migrated(self.before)
-        if self.move.method is Method.LIVE and after.host == self.before.host:
-            explain_stay(self.servers, after, hurried)
+        stayed = self.move.method is Method.LIVE and after.host == self.before.host
+        # Where a rollback ends in ERROR, the status of a cancelled migration is `error` too.
+        cancelled = stayed and moves.CANCEL in (moves.since_live_migration(self.servers.cloud, after.id) or ())
+        if stayed:
+            after = explain_stay(self.servers, self.rollbacks, after, hurried)
         flavor = self.flavor.name if self.flavor else self.before.flavor
         if after.status == AWAITING_CONFIRMATION and after.flavor == flavor:
             revert_if_breach(self.servers, after, self.group, self.move.sources[0], self.before.mark)
@@ -62,7 +68,7 @@ class Migration:
             after = confirm(self.servers, after)
         arrived = self.flavor.is_on(after) if self.flavor else after.host != self.before.host
         if not arrived or after.status == "ERROR":
-            self._fail(after, self.servers.diagnose(after, request_id))
+            self._fail(after, self.servers.diagnose(after, request_id), cancelled=cancelled)
         if self.move.method is Method.EVACUATE:
             after = self.servers.restore_power(after, self._power)
         self._unmark(after)
@@ -90,8 +96,8 @@ class Migration:
             return "evacuate", {**host, **force}
         return "migrate", host or None
 
-    def _fail(self, after: PlacedServer, diagnosis: Diagnosis) -> NoReturn:
-        noun, reason = NOUNS[self.move.method], diagnosis.reason
+    def _fail(self, after: PlacedServer, diagnosis: Diagnosis, *, cancelled: bool) -> NoReturn:
+        noun, reason = NOUNS[self.move.method], "someone else aborted it" if cancelled else diagnosis.reason
         if hopeless := self.move.forced and "policy was violated" in reason:  # whichever host is tried
             reason = evacuation.REFUSED_BY_LATE_CHECK
         if after.status == "ERROR" and self.before.status != "ERROR":
@@ -114,7 +120,7 @@ class Migration:
         if self.move.method is Method.LIVE and (migration := self.servers.observer.last_migration(after)):
             said += f" (the migration's status is {migration['status']})"
             # One that was cancelled was too slow for Nova, or unwanted: another host would not help.
-            if self.move.destination and migration["status"] != "cancelled":
+            if self.move.destination and not cancelled and migration["status"] != "cancelled":
                 raise RolledBack(said)
         raise Failed(said)
 
@@ -135,13 +141,17 @@ class Migration:
             self.servers.unmark(after, self.before.mark.run)
 
 
-def explain_stay(servers: ServerActions, server: PlacedServer, hurried: OnTimeout | None) -> None:
-    """Raises if a live migration has left the server on its source for a reason other than a failure."""
+def explain_stay(
+    servers: ServerActions, rollbacks: Rollbacks, server: PlacedServer, hurried: OnTimeout | None
+) -> PlacedServer:
+    """The server that a live migration has left on its source. Raises if the reason is other than a failure."""
     if reason := servers.misplacement(server):
         raise MoveFailed(reason)
+    server = rollbacks.settle(server)
     if hurried in (OnTimeout.ABORT, OnTimeout.COLD) and server.status != "ERROR":
         servers.unmark(server, server.mark.run if server.mark else "")
         raise Aborted(f"its live migration did not end within {servers.timeout:g} s, and was aborted")
+    return server
 
 
 def revert_if_breach(

@@ -24,6 +24,7 @@ from ..planners.routes import NOUNS
 from .claim import CLAIM_SECONDS, Claims, has_begun, is_open, stand_by
 from .endings import Moved, MoveFailed, MoveStatus, Raced
 from .migrate import Migration, confirm, explain_stay, revert_if_breach
+from .rollbacks import Rollbacks
 from .servers import ServerActions
 from .shelve import Shelving
 from .watch import OnTimeout, Watch
@@ -39,6 +40,7 @@ class Mover:
     def __init__(self, job: Job, timeout: float, on_timeout: OnTimeout) -> None:
         self.servers = ServerActions(job.observer, timeout)
         self.watch = Watch(self.servers, on_timeout)
+        self.rollbacks = Rollbacks(self.servers)
         self.fitting = Fitting(job.observer, job.flavor, force=job.terms.force)
         self._job = job
         self._dealt_with: set[tuple[str, MoveMark | None]] = set()
@@ -62,7 +64,7 @@ class Mover:
         # A lone live migration or resize leaves nothing to finish that the server does not show by itself.
         mark = bool(group) and job.confirm if move.method in (Method.LIVE, Method.RESIZE) else True
         before = server if pending else self._claims.take(move, group, mark=mark, force=force)[0]
-        migration = Migration(self.servers, move, before, group, force, job.flavor, job.confirm)
+        migration = Migration(self.servers, self.rollbacks, move, before, group, force, job.flavor, job.confirm)
         request_id = "" if pending else migration.start()
         if not (wait or mark or group or job.terms.force or (job.flavor and job.confirm)):
             return [Moved(server, move.method, before.host, move.destination, MoveStatus.STARTED, move.reason)]
@@ -83,7 +85,7 @@ class Mover:
         after = self.servers.migrated(server)
         if after.host == server.host:
             try:
-                explain_stay(self.servers, after, hurried)
+                explain_stay(self.servers, self.rollbacks, after, hurried)
             except MoveFailed:
                 self._claims.leave_mark(after, move)
                 raise
@@ -116,7 +118,9 @@ class Mover:
         hurried = self.watch.see_through(marked[0]) if live else None
         server = self.servers.migrated(marked[0]) if has_begun(marked[0]) else self.servers.read(marked[0])
         if live and server.host_id == mark.source:
-            explain_stay(self.servers, server, hurried)
+            server = explain_stay(self.servers, self.rollbacks, server, hurried)
+        elif mark.method is Method.LIVE and server.status == "ERROR":  # it ended since the layout was read
+            server = self.rollbacks.settle(server)
         # Its owner may have begun a resize of their own since the mark was written.
         if server.status == AWAITING_CONFIRMATION and self.servers.last_action(server) in ("migrate", "confirmResize"):
             revert_if_breach(self.servers, server, layout.hard_group(server), sources[0], mark)

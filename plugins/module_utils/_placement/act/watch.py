@@ -6,20 +6,20 @@
 from __future__ import annotations
 
 import time
-from contextlib import suppress
 from enum import StrEnum
 
 from ..._cloud import moves
 from ..._cloud.replies import Json
 from ..._core.errors import CloudError, TimedOut
-from ..._core.polling import interval, wait_for
+from ..._core.polling import interval
 from ..._core.progress import say
 from ..model import MIGRATING, Access, PlacedServer
 from .servers import ServerActions
 
 _QUEUED = "queued"
 _SAY_SECONDS = 10
-_OBEY_SECONDS = 120  # for Nova to carry out an abort or a forced completion
+_OBEY_SECONDS = 120  # for Nova to carry out an abort, or for a forced completion to get any further
+_LAST_ROUNDS = 3  # a paused guest changes no memory, so more rounds than these show that it was not paused
 _REPEAT_SECONDS = 15  # Nova accepts and then drops an abort that comes just as the copying starts
 _REFUSED_SECONDS = 10  # Nova also refuses both for a migration that is just ending
 
@@ -80,40 +80,50 @@ class Watch:
     def _ahead(self, server: PlacedServer) -> set[str]:
         observer = self._servers.observer
         source = {"source_compute": server.host} if observer.access is Access.ADMIN else {}
-        return {it["instance_uuid"] for it in observer.migrations({"status": "running", **source})} - {server.id}
+        found = (
+            it for status in ("running", moves.POST_COPY) for it in observer.migrations({"status": status, **source})
+        )
+        return {it["instance_uuid"] for it in found} - {server.id}
 
     def _advances(self, ahead: set[str], least: dict[str, float]) -> bool:
         """Whether the queue moves: another migration runs, or one has less left to copy than ever before."""
         before = dict(least)
         for key in ahead:
             for migration in moves.live_migrations(self._servers.cloud, key):
-                left = (migration["memory_remaining_bytes"] or 0) + (migration["disk_remaining_bytes"] or 0)
-                least[key] = min(left or float("inf"), least.get(key, float("inf")))
+                least[key] = min(_left(migration) or float("inf"), least.get(key, float("inf")))
         return least != before
 
-    def _step_in(self, server: PlacedServer) -> OnTimeout:
+    def _step_in(self, server: PlacedServer) -> OnTimeout | None:
         migration, action = self._migration(server), self.on_timeout
         if action is OnTimeout.LEAVE:
             raise self._still_moving(migration, "raise `timeout`, or set `on_timeout`")
-        verb = "force it to complete" if action is OnTimeout.FORCE_COMPLETE else "abort it"
-        refusal = self._send(server, migration)
-        if not refusal:
+        forcing = action is OnTimeout.FORCE_COMPLETE
+        verb = "force it to complete" if forcing else "abort it"
+        too_late = migration.get("status") == moves.POST_COPY  # for an abort, and there is nothing left to force
+        refusal = "" if too_late else self._send(server, migration)
+        if not (refusal or too_late):
             say(f"{server.name}: too slow, so Nova is asked to {verb}")
-        sent = time.monotonic()
-
-        def ended() -> OnTimeout | None:
-            nonlocal sent
-            if not self._migrates(server):
-                return action
-            if action is not OnTimeout.FORCE_COMPLETE and time.monotonic() - sent > _REPEAT_SECONDS:
-                self._send(server, self._migration(server))
-                sent = time.monotonic()
-            return None
-
-        with suppress(TimedOut):
-            return wait_for(ended, timeout=_REFUSED_SECONDS if refusal else _OBEY_SECONDS, what=server.name)
-        why = f"did not {verb} ({refusal})" if refusal else f"has yet to {verb}"
-        raise self._still_moving(migration, f"or raise `timeout`: Nova {why}")
+        began = sent = advanced = said_at = time.monotonic()
+        headway = Headway(migration)
+        while self._migrates(server):
+            migration, now = self._migration(server), time.monotonic()
+            completing = (forcing and not refusal) or migration.get("status") == moves.POST_COPY
+            if headway.is_made(migration) and completing:
+                advanced = now
+                if now - said_at >= _SAY_SECONDS and (text := _progress(migration)):
+                    say(f"{server.name}: {text}")
+                    said_at = now
+            if not (forcing or completing) and now - sent > _REPEAT_SECONDS:
+                self._send(server, migration)
+                sent = now
+            if completing and now - advanced >= _OBEY_SECONDS:
+                stalled = f"but look at its hosts: it has to complete, and got no nearer in {_OBEY_SECONDS} s"
+                raise self._still_moving(migration, stalled)
+            if not completing and now - began >= (_REFUSED_SECONDS if refusal else _OBEY_SECONDS):
+                why = f"did not {verb} ({refusal})" if refusal else f"has yet to {verb}"
+                raise self._still_moving(migration, f"or raise `timeout`: Nova {why}")
+            time.sleep(interval(now - began))
+        return None if too_late else action
 
     def _send(self, server: PlacedServer, migration: Json) -> str:
         """Why it could not be done, or nothing."""
@@ -134,6 +144,8 @@ class Watch:
             state = "is queued behind one that does not end"
         else:
             state = ", with ".join(filter(None, [f"goes on after {self._servers.timeout:g} s", _progress(migration)]))
+            if sent := (migration.get("memory_processed_bytes") or 0) >> 20:
+                state += f". What the guest changes meanwhile takes another round, and {sent} MiB were sent so far"
         return TimedOut(
             f"it is busy (migrating): its live migration{target} {state}. Run again to take it up, {way_out}"
         )
@@ -142,15 +154,38 @@ class Watch:
         return self._servers.read(server).task == MIGRATING
 
     def _migration(self, server: PlacedServer) -> Json:
-        return next(iter(moves.live_migrations(self._servers.cloud, server.id)), {})
+        if listed := moves.live_migrations(self._servers.cloud, server.id):
+            return listed[0]
+        last = self._servers.observer.last_migration(server)  # the server's own list leaves out one in post-copy
+        return last if last and last["status"] == moves.POST_COPY else {}
+
+
+class Headway:
+    """Whether a migration that has to end now is getting there."""
+
+    def __init__(self, migration: Json) -> None:
+        self._last, self._rounds = migration, 0
+
+    def is_made(self, migration: Json) -> bool:
+        last, self._last = self._last, migration
+        if migration.get("status") == moves.POST_COPY:  # shown without figures, but saved whenever they change
+            return migration != last
+        self._rounds += _left(migration) > _left(last)
+        return _left(migration) != _left(last) and self._rounds <= _LAST_ROUNDS
+
+
+def _left(migration: Json) -> int:
+    return sum(migration.get(f"{kind}_remaining_bytes") or 0 for kind in ("memory", "disk"))
 
 
 def _progress(migration: Json) -> str:
     if migration.get("status") == _QUEUED:
         return "queued behind other migrations from its host"
+    if migration.get("status") == moves.POST_COPY:
+        return "its guest on the destination already, fetching the rest of its memory (post-copy)"
     parts = [
         f"{(migration[f'{kind}_remaining_bytes'] or 0) >> 20} of {total >> 20} MiB of {kind}"
         for kind in ("memory", "disk")
         if (total := migration.get(f"{kind}_total_bytes"))
     ]
-    return f"{' and '.join(parts)} left to copy" if parts else ""
+    return f"{' and '.join(parts)} left to copy in this round" if parts else ""
