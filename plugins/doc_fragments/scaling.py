@@ -69,6 +69,7 @@ substitute:
   description:
     - Give each member its own C(userdata) and C(metadata) values, by filling in C(%name%), C(%slot%), C(%group%),
       C(%zone%), C(%fixed_ip%) and C(%floating_ip%). All other text stays as it is.
+    - C(%volume:NAME%) becomes the path of that one of C(data_volumes) under C(/dev/disk/by-id).
     - It is refused for compressed userdata.
   type: bool
   default: false
@@ -104,7 +105,9 @@ terminate_volume:
   type: bool
   default: true
 data_volumes:
-  description: Volumes that each slot gets. They pass from one of its servers to the next.
+  description:
+    - Volumes that each slot gets. They pass from one of its servers to the next.
+    - A slot keeps their order, and gets a new one last. Find them by C(%volume:NAME%), as device names may change.
   type: list
   elements: dict
   suboptions:

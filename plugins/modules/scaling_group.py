@@ -595,6 +595,17 @@ scaling_group:
             - Each has C(pool), C(pool_id), C(id), C(address), C(port), C(enabled) and C(operating_status).
           type: list
           elements: dict
+        volumes:
+          description: The data volumes that its server has, in the slot's order.
+          type: list
+          elements: dict
+          contains:
+            name: {description: Its name in C(data_volumes)., type: str}
+            id: {description: Its id in Cinder., type: str}
+            size: {description: In GiB., type: int}
+            path:
+              description: Its link under C(/dev/disk/by-id) in a Linux guest. Null unless the bus is virtio or SCSI.
+              type: str
         protected: {description: Whether it is protected., type: bool}
         standby: {description: Whether it is on standby., type: bool}
 added:

@@ -2,7 +2,9 @@
 """Volumes, in one zone that serves all of Nova's."""
 
 import json
+from string import ascii_lowercase
 
+from ..project import uuid
 from .routing import ApiError, one, route
 
 
@@ -12,10 +14,18 @@ def _view(volume):
     return {
         **volume,
         "metadata": dict(volume["metadata"]),
-        "attachments": [{"server_id": volume["server_id"], "device": "/dev/vdb"}] if attached else [],
+        "attachments": [{"server_id": volume["server_id"], "device": volume["device"]}] if attached else [],
         "bootable": str(bool(volume["image_id"])),
         "volume_image_metadata": {"image_id": volume["image_id"]},
     }
+
+
+def attach(project, server, key, *, bus, root=False):
+    """On the first device that is free. The root disk is the very first."""
+    prefix = "/dev/vd" if (bus or "virtio") == "virtio" else "/dev/sd"
+    taken = {it["device"] for it in project.volumes.values() if it["server_id"] == server["id"]}
+    device = next(prefix + it for it in ascii_lowercase[not root :] if prefix + it not in taken)
+    project.volumes[key].update(status="in-use", server_id=server["id"], device=device)
 
 
 @route("block-storage", "GET", "/volumes/detail")
@@ -32,6 +42,7 @@ def volume(project, query, body, key):
 @route("block-storage", "POST", "/volumes")
 def create_volume(project, query, body):
     wanted = body["volume"]
+    wanted = {**wanted, "id": uuid(0, project.number())}  # a guest tells volumes apart by how their ids begin
     made = project.add(project.volumes, **wanted, status="creating", server_id=None, image_id=wanted.get("imageRef"))
     project.soon(lambda: made.update(status="available"))
     return {"volume": _view(made)}

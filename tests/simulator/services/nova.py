@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from .. import readers
 from ..project import FLAVORS, ID, ZONES
-from . import neutron
+from . import cinder, neutron
 from .routing import ApiError, one, route
 
 
@@ -42,8 +42,10 @@ def boot(project, request):
     )
     for port in ports:
         (port or neutron.new_port(project, goes_with=server["id"]))["device_id"] = server["id"]
-    for key in server["volumes"]:
-        project.volumes[key].update(status="in-use", server_id=server["id"])
+    server["disk_bus"] = project.images[image_id].get("hw_disk_bus")
+    for it in disks:
+        bus = it.get("disk_bus", server["disk_bus"])
+        cinder.attach(project, server, it["uuid"], bus=bus, root=it.get("boot_index") == 0)
     if zone in project.full_zones or server["fate"] == "dead":
         fault = "No valid host was found." if zone in project.full_zones else "The guest did not start"
         _then(project, server, "spawning", status="ERROR", fault=fault)
@@ -224,7 +226,7 @@ def attach_volume(project, query, body, key):
     if volume["status"] != "available":
         raise ApiError(400, "The volume is not available")
     found["volumes"][volume["id"]] = False
-    volume.update(status="in-use", server_id=key)
+    cinder.attach(project, found, volume["id"], bus=found["disk_bus"])
 
 
 @route("compute", "PUT", "/servers/*/os-volume_attachments/*")

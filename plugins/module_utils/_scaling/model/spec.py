@@ -15,8 +15,10 @@ from typing import Any
 
 from ..._core.sealing import Sealed
 
-LABELS = ("image_name", "flavor_name", "vcpus", "ram")
-PLACEHOLDER = re.compile(r"%(name|slot|group|zone|fixed_ip|floating_ip)%")
+LABELS = ("image_name", "flavor_name", "vcpus", "ram", "disk_bus")
+VOLUME_WORD = "volume:"
+PLACEHOLDER = re.compile(rf"%(name|slot|group|zone|fixed_ip|floating_ip|{VOLUME_WORD}[^%\n]{{0,64}})%")
+USUAL_BUS = "virtio"
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class LaunchSpec:
     sealed_userdata: Sealed | None = None
     sealed_placeholders: frozenset[str] = frozenset()
     """Those of the sealed userdata, for who cannot open it."""
+    disk_bus: str = USUAL_BUS
+    """The image's `hw_disk_bus`."""
 
     @cached_property
     def digest(self) -> str:
@@ -110,6 +114,11 @@ class LaunchSpec:
     @property
     def userdata_placeholders(self) -> frozenset[str]:
         return self.sealed_placeholders.union(PLACEHOLDER.findall(self.userdata_text) if self.substitute else ())
+
+    @property
+    def volumes_named(self) -> list[str]:
+        """Each NAME of a %volume:NAME% that is filled in."""
+        return sorted(it.removeprefix(VOLUME_WORD) for it in self.placeholders if it.startswith(VOLUME_WORD))
 
     def with_userdata(self, secret: bytes) -> LaunchSpec:
         """In clear, in place of the sealed one."""

@@ -22,6 +22,7 @@ from ..._placement.marks import CONSENT_KEY
 from ..model.spec import Disk, LaunchSpec, Nic
 from .names import label
 from .nics import pairs, parse_nics
+from .placeholders import refuse_unfilled_volumes
 
 LARGEST_USERDATA = 49_149
 """Nova takes 65,535 characters of base64."""
@@ -55,7 +56,7 @@ def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
             "`security_groups` has only an empty name, which could give members the project's `default` group. "
             "Give it a value, or leave it out if that is meant."
         )
-    return LaunchSpec(
+    spec = LaunchSpec(
         image_id=options["image"],
         flavor_id=options["flavor"] or "",
         nics=(Nic(options["network"]),) if options["network"] else parse_nics(options["nics"] or ()),
@@ -72,6 +73,8 @@ def parse_recipe(options: Mapping[str, Any]) -> LaunchSpec:
         data_volumes=_data_volumes(options["data_volumes"] or ()),
         substitute=options["substitute"],
     )
+    refuse_unfilled_volumes(spec)
+    return spec
 
 
 def _refuse_what_cannot_be_shared(options: Mapping[str, Any]) -> None:

@@ -16,7 +16,8 @@ from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
 from ..._cloud.service import Service
 from ..._core.errors import InvalidInput
-from ..model.spec import Disk, LaunchSpec, Nic
+from ..model.spec import USUAL_BUS, Disk, LaunchSpec, Nic
+from .placeholders import volume_fault
 
 
 class Resolver:
@@ -41,10 +42,11 @@ class Resolver:
         _check_fit(image, flavor, named.boot_volume)
         self.bootables.append((image, flavor))
         groups = named.security_group_ids
-        return replace(
+        spec = replace(
             named,
             image_id=image["id"],
             image_name=image["name"] or "",
+            disk_bus=_disk_bus(image),
             flavor_id=flavor["id"],
             flavor_name=flavor["name"],
             vcpus=flavor["vcpus"],
@@ -54,6 +56,9 @@ class Resolver:
             boot_volume=self._disk(named.boot_volume) if named.boot_volume else None,
             data_volumes=tuple(map(self._disk, named.data_volumes)),
         )
+        if fault := volume_fault(spec):
+            raise InvalidInput(f"The launch configuration {fault}")
+        return spec
 
     def check_new_recipe(self, spec: LaunchSpec) -> None:
         """The names that stay names. They are checked only when a recipe is new, to keep a rerun cheap."""
@@ -107,8 +112,8 @@ class Resolver:
         """With the image of a server that runs, which may be gone."""
         if image_id == spec.image_id:
             return spec
-        name = self._found(self.cloud.image, f"/images/{image_id}").get("name")
-        return replace(spec, image_id=image_id, image_name=name or "")
+        image = self._found(self.cloud.image, f"/images/{image_id}")
+        return replace(spec, image_id=image_id, image_name=image.get("name") or "", disk_bus=_disk_bus(image))
 
     @cached_property
     def flavors(self) -> list[Json]:
@@ -202,6 +207,10 @@ def _only(networks: list[Json], option: str) -> Json:
         choices = ", ".join(f"{it['name']} ({it['id']})" for it in networks[:10]) or "none"
         raise InvalidInput(f"`{option}` is needed unless exactly one network fits. This project sees: {choices}.")
     return networks[0]
+
+
+def _disk_bus(image: Json) -> str:
+    return str(image.get("hw_disk_bus") or USUAL_BUS).lower()
 
 
 def disk_needed(image: Json) -> int:

@@ -16,11 +16,13 @@ from ...model.plan import Item, Items, Problem
 from ...model.spec import PLACEHOLDER, LaunchSpec
 from ...model.userdata import Unsealed, cannot_boot
 from ...model.world import Member, World
+from ...options.placeholders import volume_fault
 from ...options.recipe import LARGEST_USERDATA
 from ..floating_ip.model import FLOATING_IP, address_of, front_nic, front_port
 from ..port.model import Port
 from ..port.wanted import next_ports, planned_port
 from ..questions import Network, is_routed
+from ..volume.paths import placeholder_values
 
 Values = Mapping[str, str]
 
@@ -41,7 +43,7 @@ def _missing_value(group: Group, spec: LaunchSpec) -> str | None:
             "uses %zone%, but Nova would choose the zone only after it has the userdata. "
             f"Give group '{group.name}' `availability_zones`."
         )
-    return None
+    return volume_fault(spec)
 
 
 def in_clear(context: Context, site: Site) -> Generator[Item, None, LaunchSpec | None]:
@@ -94,9 +96,8 @@ def of_next_server(context: Context, site: Site) -> Values:
     if not spec.placeholders:
         return {}
     nic = front_nic(world, spec)
-    return _values(
-        world, site.member, next_ports(context, site)[nic] or planned_port(world, site, spec, nic), site.zone
-    )
+    port = next_ports(context, site)[nic] or planned_port(world, site, spec, nic)
+    return _values(world, site.member, port, site.zone, placeholder_values(site.member, spec, running=False))
 
 
 def metadata_for(world: World, member: Member, spec: LaunchSpec) -> dict[str, str]:
@@ -104,7 +105,8 @@ def metadata_for(world: World, member: Member, spec: LaunchSpec) -> dict[str, st
     if not spec.placeholders:
         return spec.metadata
     zone = member.server.zone if member.server else None
-    return metadata(spec, _values(world, member, front_port(world, member, member.serving), zone))
+    port, paths = front_port(world, member, member.serving), placeholder_values(member, spec, running=True)
+    return metadata(spec, _values(world, member, port, zone, paths))
 
 
 def metadata(spec: LaunchSpec, values: Values) -> dict[str, str]:
@@ -125,7 +127,9 @@ def _filled(text: str, values: Values) -> str:
     return PLACEHOLDER.sub(lambda found: values.get(found[1], ""), text)
 
 
-def _values(world: World, member: Member, port: Port | None, zone: str | None) -> Values:
+def _values(
+    world: World, member: Member, port: Port | None, zone: str | None, paths: Mapping[str, str | None]
+) -> Values:
     address = address_of(world, member)
     values = {
         "name": member.name,
@@ -134,5 +138,6 @@ def _values(world: World, member: Member, port: Port | None, zone: str | None) -
         "zone": zone,
         "fixed_ip": port.address if port else None,
         "floating_ip": address.name if address else None,
+        **paths,
     }
     return {word: value for word, value in values.items() if value}

@@ -18,6 +18,7 @@ from ...options.resolving import disk_needed
 from ..server.checks import Bootable
 from . import writes
 from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find
+from .order import in_order
 from .questions import VolumeTypes, VolumeZones
 from .zones import is_blank, is_stranded
 
@@ -32,7 +33,7 @@ def check(context: Context, site: Site) -> Items:
                 f"and `volume_size` is {spec.boot_volume.size}. Raise that, or use another image.",
                 refuses=True,
             )
-    for disk in filter(None, (spec.boot_volume, *_data_disks(site))):
+    for disk in filter(None, (spec.boot_volume, *_data_disks(context.world, site))):
         volume = None if disk is spec.boot_volume else find(site.member, DATA, disk.name)
         if volume is None and disk.volume_type and disk.volume_type not in (yield from context.ask(VolumeTypes())):
             yield Problem(
@@ -56,7 +57,7 @@ def prepare(context: Context, site: Site) -> Items:
         if not blank.going and is_blank(context, site, blank) and (yield from is_stranded(context, blank, site.zone)):
             yield from await_volume(site, blank)
             yield writes.DeleteVolume(site.label(f"it cannot follow to {site.zone}, and was never used"), blank)
-    for disk in _data_disks(site):
+    for disk in _data_disks(world, site):
         volume = find(member, DATA, disk.name)
         if volume and volume.going:
             yield from await_volume(site, volume)
@@ -109,9 +110,11 @@ def await_volume(site: Site, volume: Volume) -> Items:
 
 def boot_options(world: World, site: Site) -> BootOptions:
     spec, member = site.recipe.spec, site.member
-    data = [volume.id for disk in _data_disks(site) if (volume := find(member, DATA, disk.name))]
+    data = [volume.id for disk in _data_disks(world, site) if (volume := find(member, DATA, disk.name))]
     boot = _boot_volume(world, site) if spec.boot_volume else None
-    disks = [_disk(key, "volume", "volume", boot_index=-1, temporary=False) for key in data]
+    # The paths in the userdata are for this bus, even if the image has been given another since.
+    bus = {"device_type": "disk", "disk_bus": spec.disk_bus} if spec.volumes_named else {}
+    disks = [_disk(key, "volume", "volume", boot_index=-1, temporary=False) | bus for key in data]
     if boot:
         disks.insert(0, _disk(boot.id, "volume", "volume", boot_index=0, temporary=boot.dies_with_server))
     elif data:
@@ -130,8 +133,8 @@ def _boot_volume(world: World, site: Site) -> Volume | None:
     return next(filter(None, (find(site.member, BOOT, key, site.turn.number) for key in (spec.digest, *alike))), None)
 
 
-def _data_disks(site: Site) -> tuple[Disk, ...]:
-    return () if site.rehearsal else site.recipe.spec.data_volumes
+def _data_disks(world: World, site: Site) -> list[Disk]:
+    return [] if site.rehearsal else in_order(world, site.member, site.recipe.spec.data_volumes)
 
 
 def _is_spent(context: Context, site: Site, boot: Volume) -> bool:

@@ -26,8 +26,9 @@ from ...model.update import Change
 from ...model.world import Dispensable, Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import Hold, holds_of
-from . import building, removal, updating, writes
+from . import building, order, removal, updating, writes
 from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains
+from .paths import path_of
 from .questions import VolumeTypes
 
 
@@ -46,7 +47,7 @@ class Volumes(
     Remover,
     Reporter,
 ):
-    settings = (HAD_VOLUMES,)
+    settings = (HAD_VOLUMES, order.VOLUME_ORDER)
 
     def concerns(self, world: World) -> bool:
         wanted = any(it.spec.has_volumes for it in world.group.recipes.values())
@@ -67,6 +68,9 @@ class Volumes(
     def note(self, context: Context) -> Group:
         had = context.group.spec.has_volumes or context.world.own(Volume)
         return HAD_VOLUMES.set(context.group, True) if had else context.group
+
+    def note_saved(self, context: Context) -> Group:
+        return order.noted(context.world)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         zones, staying = context.group.availability_zones, {slot.number for slot in slots if slot.stays}
@@ -249,6 +253,16 @@ class Volumes(
         wanted = [find(member, DATA, disk.name) for disk in recipe.spec.data_volumes] if recipe else []
         if any(it is None or not (server.id in it.server_ids or it.id in server.attachments) for it in wanted):
             yield "volumes"
+
+    def member_view(self, world: World, member: Member, turn: Turn) -> View:
+        recipe = (turn.server and world.recipe_of(turn.server)) or world.group.recipe
+        volumes = order.attached(world, member) if turn is member.serving else {}
+        return {
+            "volumes": [
+                {"name": name, "id": it.id, "size": it.size, "path": path_of(it, recipe.spec)}
+                for name, it in volumes.items()
+            ]
+        }
 
 
 def _list(cloud: Cloud, name: str | None) -> list[Volume]:

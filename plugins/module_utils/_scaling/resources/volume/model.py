@@ -76,6 +76,11 @@ class Volume(Resource):
         return f"{self.name} ({self.id})" if self.name else self.id
 
     @property
+    def position(self) -> tuple[int, str]:
+        """Sorts the volumes of one server as their devices go: vdz before vdaa."""
+        return len(self.device), self.device
+
+    @property
     def dies_with_server(self) -> bool:
         return bool(self.mark and self.role in (BOOT, RETIRED) and not self.mark.retain)
 
@@ -96,7 +101,7 @@ class Volume(Resource):
         return not self.name and server.created <= self.created <= (server.launched or 0)
 
     def without(self, gone: Collection[str]) -> Self:
-        return replace(self, status="detaching", server_ids=())
+        return replace(self, status="detaching", server_ids=(), device="")
 
     def could_be_made_by(self, member_name: str, *, linked: bool, surely_unrecorded: bool) -> bool:
         return (linked and not self.cloned) if surely_unrecorded else (linked or not self.cloned)

@@ -8,17 +8,18 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...model.context import Context, Site
-from ...model.plan import Items, On, Problem, Wait
-from ...model.spec import Disk
+from ...model.plan import Items, Notice, On, Problem, Wait
+from ...model.spec import VOLUME_WORD, Disk
 from ...model.update import Change
 from . import writes
 from .building import await_volume
 from .model import BOOT, DATA, Volume, find
+from .order import in_order
 from .questions import VolumeTypes, VolumeZones
 
 
 def check(context: Context, site: Site, change: Change) -> Items:
-    for disk in _to_attach(site, change):
+    for disk in _to_attach(context, site, change):
         if volume := find(site.member, DATA, disk.name):
             if change.server.id not in volume.server_ids:
                 yield from (it for it in await_volume(site, volume) if isinstance(it, Problem))
@@ -31,11 +32,16 @@ def check(context: Context, site: Site, change: Change) -> Items:
 
 
 def update(context: Context, site: Site, change: Change) -> Items:
-    """One volume after the other, so that the guest meets them in the recipe's order."""
+    """One volume after the other, so that the guest meets them in the slot's order."""
     member, server, digest = site.member, change.server, site.recipe.spec.digest
-    for disk in _to_attach(site, change):
+    for disk in _to_attach(context, site, change):
         volume = find(member, DATA, disk.name)
         if volume is None:
+            if VOLUME_WORD + disk.name in site.recipe.spec.userdata_placeholders:
+                yield Notice(
+                    f"The new volume '{disk.name}' of {member.name} has another path than the one in its userdata. "
+                    "Mount it yourself, or replace the member with scaling_group_member."
+                )
             zone = server.zone if server.zone in (yield from context.ask(VolumeZones())) else None
             mark = context.world.mark(DATA, member.number, key=disk.name, retain=disk.retain)
             volume = Volume(f"new {mark}", mark, f"{member.name}-{disk.name}", zone=zone, size=disk.size)
@@ -54,6 +60,6 @@ def update(context: Context, site: Site, change: Change) -> Items:
             yield writes.MarkVolume(site.label(), volume, replace(volume.mark, key=digest))
 
 
-def _to_attach(site: Site, change: Change) -> list[Disk]:
+def _to_attach(context: Context, site: Site, change: Change) -> list[Disk]:
     had = () if change.drifted else [disk.name for disk in change.former.data_volumes]
-    return [disk for disk in site.recipe.spec.data_volumes if disk.name not in had]
+    return [it for it in in_order(context.world, site.member, site.recipe.spec.data_volumes) if it.name not in had]
