@@ -45,6 +45,10 @@ class Hypervisor(fake.FakeDriver):
             raise RuntimeError("injected libvirt error: cannot set CPU affinity on process")
         super().spawn(context, instance, *args, **kwargs)
 
+    def default_root_device_name(self, instance: Any, image_meta: Any, root_bdm: Any) -> str:
+        """As with libvirt, the names of a server's devices show their bus."""
+        return "/dev/vda" if image_meta.properties.get("hw_disk_bus", "virtio") == "virtio" else "/dev/sda"
+
     def pre_live_migration(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> Any:
         faults = live_faults.current(self._layout, instance.project_id)
         if hits(faults.fail_migrate, instance.display_name) or hits(faults.fail_migrate_to, self._host):
