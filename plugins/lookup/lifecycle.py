@@ -34,7 +34,7 @@ _raw:
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
@@ -61,6 +61,7 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
             case "news":
                 return [_lifecycle.has_news(run, tried, _receipts(run, batch, variables))]
             case "next":
+                run = replace(run, reasons=run.reasons | _reasons(batch or [], variables))
                 run = _lifecycle.after_hooks(run, tried, _receipts(run, batch, variables))
                 return [_stored(run if given["call"].get("skipped") else _lifecycle.after_call(run, given["call"]))]
             case "rounds":
@@ -90,3 +91,8 @@ def _receipts(run: Run, batch: list[str] | None, variables: Mapping[str, Any]) -
     """A hook leaves its receipt on the host that it ran on: the member, or without a batch the controller."""
     hosts = [variables["inventory_hostname"]] if batch is None else batch
     return {receipt for host in hosts for receipt in variables["hostvars"][host].get(_RECEIPTS, [])}
+
+
+def _reasons(batch: list[str], variables: Mapping[str, Any]) -> dict[str, str]:
+    left = (variables["hostvars"][host].get("__lifecycle_reason") for host in batch)
+    return {str(it["receipt"]): str(it["text"]) for it in left if it}

@@ -44,7 +44,8 @@ def start(given: Mapping[str, Any], loader: Any) -> Run:
             roles=roles,
             shared_roles=_shared(roles, loader),
             required=True if roles and required is None else required,
-            connect_timeout=_seconds(given["connect_timeout"]) or run.connect_timeout,
+            connect_timeout=_seconds(given, "connect_timeout", run.connect_timeout, least=1),
+            cloud_init_timeout=_seconds(given, "cloud_init_timeout", run.cloud_init_timeout, least=0),
             remove_unreachable=unreachable[_switch(given, "remove_unreachable")],
         )
     except InvalidInput as error:
@@ -61,11 +62,12 @@ def _switch(given: Mapping[str, Any], name: str) -> bool | None:
         raise InvalidInput(f"`scaled_service_{name}` must be true or false, not {value!r}.") from None
 
 
-def _seconds(value: Any) -> int | None:
+def _seconds(given: Mapping[str, Any], name: str, default: int, *, least: int) -> int:
+    value = given[name]
     if value is None or not str(value).strip():
-        return None
-    seconds = parse_seconds("scaled_service_connect_timeout", value)
-    check_seconds("scaled_service_connect_timeout", seconds, least=1)
+        return default
+    seconds = parse_seconds(f"scaled_service_{name}", value)
+    check_seconds(f"scaled_service_{name}", seconds, least=least)
     return seconds
 
 

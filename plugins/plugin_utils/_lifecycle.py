@@ -51,6 +51,7 @@ class Run:
     required: bool | None = None
     skip_hooks: bool = False
     connect_timeout: int = 300
+    cloud_init_timeout: int = 1800
     remove_unreachable: str = "none"
     """Which members go without their removal roles if they cannot be reached: none, replaced or all."""
 
@@ -63,6 +64,8 @@ class Run:
     finished: list[list[str]] = field(default_factory=list)
     """Kind, member's name and handle."""
     failed: list[View] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)
+    """By receipt: why cloud-init kept a member from its roles."""
     broken: list[str] = field(default_factory=list)
     """The handles of the new servers on which the roles began and failed."""
     error: View = field(default_factory=dict)
@@ -180,12 +183,14 @@ def _hook(run: Run, kind: str, member: View) -> View:
     roles = run.roles.get(kind, []) if kind == ADDED or member["status"] not in _OFF else []
     again = roles and any(done != kind and name == member["name"] for done, name, handle in run.finished)
     spared = run.remove_unreachable == "all" or (run.remove_unreachable == "replaced" and member.get("replaced"))
+    patience = min(run.cloud_init_timeout, 300) if member.get("has_served") else run.cloud_init_timeout
     return {
         "kind": kind,
         "member": member,
         "roles": run.shared_roles + roles if again else roles,
         "file": run.files.get(kind, ""),
         "connect_timeout": run.connect_timeout if kind == ADDED else min(run.connect_timeout, 60),
+        "cloud_init_timeout": patience if kind == ADDED else 0,
         "may_be_unreachable": bool(kind == REMOVING and (spared or member["status"] == "ERROR")),
         "receipt": f"{run.id} {run.calls} {kind} {member['name']}",
         "begun": f"{run.id} {run.calls} {kind} {member['name']} begun",
@@ -194,6 +199,8 @@ def _hook(run: Run, kind: str, member: View) -> View:
 
 def _failure(run: Run, hook: View) -> str:
     name = hook["member"]["name"]
+    if hook["receipt"] in run.reasons:
+        return run.reasons[hook["receipt"]]
     if not hook["roles"]:
         return f"The hook {hook['file'].rpartition('/')[2]} failed for {name}."
     what = "removal roles" if hook["kind"] == REMOVING else "roles"

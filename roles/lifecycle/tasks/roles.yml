@@ -5,11 +5,15 @@
     - name: Forget the facts of the member's former server
       ansible.builtin.meta: clear_facts
 
-    - name: Wait for SSH
+    - name: Wait for SSH and cloud-init
       flotilla.openstack.login:
         new_server: "{{ __lifecycle_mine.member.id if __lifecycle_mine.kind == 'added' else '' }}"
         cloud: "{{ __lifecycle_asked.options.cloud | default('') }}"
         timeout: "{{ __lifecycle_mine.connect_timeout }}"
+        cloud_init_timeout: "{{ __lifecycle_mine.cloud_init_timeout }}"
+        has_served: "{{ __lifecycle_mine.member.has_served | default(true) }}"
+      # The action keeps its own times. This ends a command that hangs on the member.
+      timeout: "{{ 2 * __lifecycle_mine.connect_timeout + __lifecycle_mine.cloud_init_timeout + 120 }}"
       register: __lifecycle_login
       ignore_errors: "{{ __lifecycle_mine.may_be_unreachable }}"
       when: __lifecycle_mine.roles | length > 0
@@ -43,5 +47,11 @@
       ansible.builtin.set_fact:
         __lifecycle_receipts: ["{{ __lifecycle_mine.receipt }}"]
   rescue:
+    # cloud-init does not run again, so a server on which it failed is made afresh, as if the roles had.
     - name: Leave this member to the next run
-      ansible.builtin.meta: noop
+      ansible.builtin.set_fact:
+        __lifecycle_receipts: "{{ [__lifecycle_mine.begun] if __lifecycle_login.cloud_init == 'failed' else [] }}"
+        __lifecycle_reason:
+          receipt: "{{ __lifecycle_mine.receipt }}"
+          text: "{{ __lifecycle_login.msg }}"
+      when: __lifecycle_login.cloud_init is defined

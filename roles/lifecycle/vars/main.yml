@@ -14,6 +14,7 @@ __lifecycle_settings:
   require_hooks: "{{ scaled_service_require_hooks | default('') }}"
   skip_hooks: "{{ lifecycle_skip_hooks }}"
   connect_timeout: "{{ scaled_service_connect_timeout | default('') }}"
+  cloud_init_timeout: "{{ scaled_service_cloud_init_timeout | default('') }}"
   remove_unreachable: "{{ scaled_service_remove_unreachable | default('') }}"
 
 # The members' roles need the variables of the inventory group that the service has them in.

@@ -33,6 +33,7 @@ scaled_service_autoscale: ""
 scaled_service_roles: []
 scaled_service_removal_roles: []
 scaled_service_connect_timeout: ""
+scaled_service_cloud_init_timeout: ""
 scaled_service_remove_unreachable: ""
 scaled_service_require_hooks: ""
 scaled_service_skip_hooks: ""

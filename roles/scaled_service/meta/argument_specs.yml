@@ -125,6 +125,11 @@ argument_specs:
       scaled_service_connect_timeout:
         description: How long the roles wait for SSH. By default 5m, and at most 1m for the removal roles.
         type: raw
+      scaled_service_cloud_init_timeout:
+        description: >-
+          How long the roles wait for cloud-init to end. By default 30m, and at most 5m on a server that has served.
+          With 0 they neither wait nor look at its errors.
+        type: raw
       scaled_service_remove_unreachable:
         description: >-
           Whether a member that cannot be reached goes without its removal roles. By default only one that is
