@@ -31,6 +31,20 @@ def options(settings: Settings) -> list[Options]:
             "neutron": {"DEFAULT": {"service_plugins": ""}, "securitygroup": {"enable_security_group": False}}
         },
         "late-offload": {"nova": {"DEFAULT": {"shelved_offload_time": 3600}}},
+        "min-ttl": {"designate": {"service:central": {"min_ttl": 3}}},
+        "neutron-dns": {
+            "neutron": {
+                "DEFAULT": {"dns_domain": "cloud.test.", "external_dns_driver": "designate"},
+                "ml2": {
+                    "extension_drivers": "port_security,tag_ports_during_bulk_creation,subnet_dns_publish_fixed_ip"
+                },
+                "designate": {
+                    **settings.auth("admin", "admin"),
+                    "auth_type": "password",
+                    "url": f"{settings.endpoint('designate')}/v2",
+                },
+            }
+        },
         "routed": {"neutron": {"DEFAULT": {"service_plugins": "router,segments"}}},
         "schedulers": {"nova": {"filter_scheduler": {"ram_weight_multiplier": -100}}},
         "soft-delete": {"nova": {"DEFAULT": {"reclaim_instance_interval": 3600}}},

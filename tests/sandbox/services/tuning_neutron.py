@@ -12,18 +12,19 @@ from .sqlite import raw_rows
 # Tables of Neutron's plugins, extension drivers and agents that the sandbox does not run: nothing can fill them.
 _EMPTY_TABLES = frozenset(
     """
-    agents conntrack_helpers evpn_l3_instances floatingipdnses networkdnsdomains networkpvlan portdataplanestatuses
-    portdeviceprofiles portdnses portforwardings porthardwareoffloadtype porthints portnumaaffinitypolicies portpvlan
+    agents conntrack_helpers evpn_l3_instances networkpvlan portdataplanestatuses
+    portdeviceprofiles portforwardings porthardwareoffloadtype porthints portnumaaffinitypolicies portpvlan
     porttrusted portuplinkstatuspropagation qos_fip_policy_bindings qos_network_policy_bindings qos_port_policy_bindings
     qos_router_gw_policy_bindings router_ndp_proxy_state segmenthostmappings subnet_bgp_leak_routes
-    subnet_dns_publish_fixed_ips subports trunks
+    subports trunks
     """.split()  # noqa: SIM905
 )
+_DNS_TABLES = frozenset({"floatingipdnses", "networkdnsdomains", "portdnses", "subnet_dns_publish_fixed_ips"})
 
 
-def apply(*, old: bool) -> None:
+def apply(*, old: bool, dns: bool) -> None:
     """Call it before Neutron's models are imported."""
-    _skip_empty_tables()
+    _skip_empty_tables(_EMPTY_TABLES if dns else _EMPTY_TABLES | _DNS_TABLES)
     if old:
         return
     _skip_empty_collections()
@@ -31,13 +32,13 @@ def apply(*, old: bool) -> None:
     _read_default_group_directly()
 
 
-def _skip_empty_tables() -> None:
+def _skip_empty_tables(tables: frozenset[str]) -> None:
     """Neutron joins or queries each of them whenever it loads a port, network or router."""
     choose_strategy = interfaces.StrategizedProperty.do_init
 
     def choose_no_load(attribute: Any) -> None:
         is_eager = isinstance(attribute, RelationshipProperty) and attribute.lazy in ("joined", "selectin", "subquery")
-        if is_eager and attribute.target.name in _EMPTY_TABLES:
+        if is_eager and attribute.target.name in tables:
             attribute.lazy, attribute.strategy_key = "noload", (("lazy", "noload"),)
         choose_strategy(attribute)
 
