@@ -162,8 +162,10 @@ def test_an_earlier_version_does_not_get_the_data_of_a_later_one():
 
 
 @pytest.mark.parametrize("pool", ["plain", "quick"])
-def test_with_no_check_a_new_server_gets_no_request_before_it_answers(pool):
-    story = replay(Setup(**BLIND, pool=pool, lag=12), [BEGIN, {"do": "by_hand", "action": "wait"}])
+@pytest.mark.parametrize("typeless", [None, {}, {"grace_period": 60}], ids=str)
+def test_with_no_check_a_new_server_gets_no_request_before_it_answers(pool, typeless):
+    steps = [BEGIN, {"do": "group", "health_check": typeless}, {"do": "by_hand", "action": "wait"}]
+    story = replay(Setup(**BLIND, pool=pool, lag=12), steps)
     project, answers = story.project, set()
 
     def ask():

@@ -17,11 +17,16 @@ from .rollout import Rollout
 from .status import Service, status_of
 
 
+def is_checked(context: Context) -> bool:
+    """Whether roles judge a new server, or a health check that somebody has chosen. One without a `type` is none."""
+    check = context.group.health_check
+    return bool(check and check.type) or context.intent.hold_added
+
+
 def problem(context: Context, stored: Group | None, requested: Collection[int]) -> Problem | None:
     """`requested` are the slots that this task replaces by name. Within the budget, none waits for a successor."""
     world, group = context.world, context.group
-    chosen = group.health_check and group.health_check.type
-    if chosen or context.intent.hold_added or any(it.watches(context) for it in world.kinds.of(Witness)):
+    if is_checked(context) or any(it.watches(context) for it in world.kinds.of(Witness)):
         return None
     rollout = None if group.returning else Rollout.of(context)
     named = _up(context, requested)

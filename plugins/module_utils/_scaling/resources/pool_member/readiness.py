@@ -12,6 +12,7 @@ from ...._cloud.connection import Cloud
 from ...model.context import Context, Site
 from ...model.plan import Items, On, Question, Wait
 from ...model.settings import HealthCheck
+from ...policy.blindness import is_checked
 from ...policy.health import is_in_grace, probe_address
 from .model import FORMER, LOAD_BALANCERS, Joining, Pool
 
@@ -46,11 +47,10 @@ def await_service(context: Context, site: Site, joining: Joining, pool: Pool) ->
 
 def _is_unchecked(context: Context, pool: Pool) -> bool:
     """Whether nothing checks a server before it takes requests that others would have answered."""
-    group = context.group
-    if group.health_check or context.intent.hold_added:
+    if is_checked(context):
         return False
     others = (it.enabled and it.id not in context.world.owned for it in pool.entries.values())
-    return any(slot.served for slot in group.slots) or any(others)
+    return any(slot.served for slot in context.group.slots) or any(others)
 
 
 def _is_another_port(context: Context, joining: Joining) -> bool:
