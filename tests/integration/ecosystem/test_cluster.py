@@ -58,8 +58,10 @@ def test_a_cluster_is_resized_grown_and_rolled_with_one_node_down_at_most(projec
             (volume, [server["id"]]) for volume, server in zip(volumes, servers, strict=True)
         ]
         assert len({server["hostId"] for server in servers}) == 3
-        for name, address, server in zip(NODES, addresses, servers, strict=True):
-            [file] = yaml.safe_load(userdata(server))["write_files"]
+        for name, address, server, volume in zip(NODES, addresses, servers, volumes, strict=True):
+            config, path = yaml.safe_load(userdata(server)), f"/dev/disk/by-id/virtio-{volume[:20]}"
+            assert (config["fs_setup"][0]["device"], config["mounts"][0][0]) == (path, path)
+            [file] = config["write_files"]
             etcd = dict(line.split("=", 1) for line in file["content"].splitlines())
             peer_url = f"http://{address}:2380"
             assert (etcd["ETCD_NAME"], etcd["ETCD_LISTEN_PEER_URLS"]) == (name, peer_url)

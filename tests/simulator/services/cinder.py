@@ -10,7 +10,7 @@ from .routing import ApiError, one, route
 
 def _view(volume):
     """A shelved server's volume is `reserved`, and Cinder does not say for whom."""
-    attached = volume["status"] == "in-use"
+    attached = volume["server_id"] and volume["status"] != "reserved"
     return {
         **volume,
         "metadata": dict(volume["metadata"]),
@@ -18,6 +18,10 @@ def _view(volume):
         "bootable": str(bool(volume["image_id"])),
         "volume_image_metadata": {"image_id": volume["image_id"]},
     }
+
+
+def _snapshots(project):
+    return {it["id"]: it for volume in project.volumes.values() for it in volume.get("snapshots", {}).values()}
 
 
 def attach(project, server, key, *, bus, root=False):
@@ -43,14 +47,22 @@ def volume(project, query, body, key):
 def create_volume(project, query, body):
     wanted = body["volume"]
     wanted = {**wanted, "id": uuid(0, project.number())}  # a guest tells volumes apart by how their ids begin
-    made = project.add(project.volumes, **wanted, status="creating", server_id=None, image_id=wanted.get("imageRef"))
+    source = wanted.get("snapshot_id") and one(_snapshots(project), wanted["snapshot_id"])
+    image_id = source["image_id"] if source else wanted.get("imageRef")
+    made = project.add(project.volumes, **wanted, status="creating", server_id=None, image_id=image_id)
     project.soon(lambda: made.update(status="available"))
     return {"volume": _view(made)}
 
 
 @route("block-storage", "DELETE", "/volumes/*")
 def delete_volume(project, query, body, key):
-    if one(project.volumes, key)["status"] not in ("available", "deleting"):
+    if one(project.volumes, key)["status"] not in (
+        "available",
+        "deleting",
+        "error",
+        "error_extending",
+        "error_restoring",
+    ):
         raise ApiError(400, "The volume is not available")
     project.volumes[key]["status"] = "deleting"
     project.soon(lambda: project.volumes.pop(key, None))
@@ -64,6 +76,11 @@ def set_metadata(project, query, body, key):
 @route("block-storage", "DELETE", "/volumes/*/metadata/*")
 def delete_metadata(project, query, body, key, name):
     one(project.volumes, key)["metadata"].pop(name, None)
+
+
+@route("block-storage", "GET", "/snapshots/*")
+def snapshot(project, query, body, key):
+    return {"snapshot": dict(one(_snapshots(project), key))}
 
 
 @route("block-storage", "GET", "/(snapshots|types|os-availability-zone|os-quota-sets)(?:/.+)?")

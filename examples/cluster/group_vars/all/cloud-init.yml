@@ -5,9 +5,9 @@ peers: >-
 cloud_init: |
   #cloud-config
   fs_setup:
-    - {device: /dev/vdb, filesystem: ext4, overwrite: false}
+    - {device: "%volume:data%", filesystem: ext4, overwrite: false}
   mounts:
-    - [/dev/vdb, /var/lib/etcd]
+    - ["%volume:data%", /var/lib/etcd]
   write_files:
     - path: /etc/default/etcd
       content: |

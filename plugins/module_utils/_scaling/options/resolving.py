@@ -5,8 +5,10 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -213,10 +215,19 @@ def _disk_bus(image: Json) -> str:
     return str(image.get("hw_disk_bus") or USUAL_BUS).lower()
 
 
+def root_snapshot(image: Json) -> Json:
+    """Nova's entry for the volume snapshot that stands for the image's root disk. Empty if there is none."""
+    with suppress(ValueError, TypeError, AttributeError, KeyError):  # its owner may have written anything there
+        for disk in json.loads(image.get("block_device_mapping") or "[]"):
+            if (disk.get("source_type"), str(disk.get("boot_index"))) == ("snapshot", "0"):
+                return {"snapshot_id": str(disk["snapshot_id"]), "size": int(disk.get("volume_size") or 0)}
+    return {}
+
+
 def disk_needed(image: Json) -> int:
     """In whole GiB. Cinder finds that an image does not fit only once it has accepted the volume."""
     size = max(image.get("virtual_size") or 0, image.get("size") or 0)
-    return max(int(image.get("min_disk") or 0), math.ceil(size / 2**30))
+    return max(int(image.get("min_disk") or 0), math.ceil(size / 2**30), int(root_snapshot(image).get("size", 0)))
 
 
 def _check_fit(image: Json, flavor: Json, boot_volume: Disk | None) -> None:

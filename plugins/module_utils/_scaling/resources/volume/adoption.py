@@ -21,7 +21,7 @@ from ...model.snapshot import Effect, Resource, Server
 from ...model.spec import Disk, LaunchSpec, Recipe
 from ...model.world import Dispensable, Member, World
 from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
-from .model import BOOT, DATA, INDEX_KEY, RETIRED, Volume, find
+from .model import BOOT, DATA, INDEX_KEY, RETIRED, SNAPSHOT_KEY, Volume, find
 from .questions import CanKeepVolumes, VolumeTypes
 from .writes import KeepVolume, OnVolume
 
@@ -36,7 +36,8 @@ class UnmarkVolume(OnVolume):
         return Effect(patch={self.volume.id: {"mark": None, "indexed": False}})
 
     def send(self, cloud: Cloud) -> Effect:
-        for key in (INDEX_KEY, METADATA_KEY):  # the mark last, since it shows that there is something left to do
+        others = (INDEX_KEY, SNAPSHOT_KEY) if self.volume.snapshot_id and not self.volume.cloned else (INDEX_KEY,)
+        for key in (*others, METADATA_KEY):  # the mark last, since it shows that there is something left to do
             cloud.volume.delete(f"/volumes/{self.volume.id}/metadata/{key}")
         return self.expected()
 
@@ -141,7 +142,7 @@ class VolumeAdoption(Dispensable, Describer, Adopter, Builder):
 def _own(newcomer: Newcomer) -> list[Volume]:
     """In the order of their devices."""
     attached = (it for it in newcomer.plugged(Volume) if it.id in newcomer.server.attachments)
-    return sorted((it for it in attached if len(set(it.server_ids)) == 1), key=lambda it: (len(it.device), it.device))
+    return sorted((it for it in attached if len(set(it.server_ids)) == 1), key=lambda it: it.position)
 
 
 def _root(newcomer: Newcomer) -> Volume | None:

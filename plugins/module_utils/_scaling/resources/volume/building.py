@@ -14,10 +14,8 @@ from ...model.phases import BootOptions
 from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
 from ...model.world import World
-from ...options.resolving import disk_needed
-from ..server.checks import Bootable
-from . import writes
-from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find
+from . import source, writes
+from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, INTACT, RETIRED, Volume, find
 from .order import in_order
 from .questions import VolumeTypes, VolumeZones
 from .zones import is_blank, is_stranded
@@ -26,13 +24,7 @@ from .zones import is_blank, is_stranded
 def check(context: Context, site: Site) -> Items:
     spec, name = site.recipe.spec, site.member.name
     if spec.boot_volume:
-        image = (yield from context.ask(Bootable(spec.image_id, spec.flavor_id)))[0]
-        if image and (needed := disk_needed(image)) > spec.boot_volume.size:
-            yield Problem(
-                f"Group '{context.group.name}' cannot boot a server: its image {spec.image_name} needs {needed} GiB, "
-                f"and `volume_size` is {spec.boot_volume.size}. Raise that, or use another image.",
-                refuses=True,
-            )
+        yield from source.check(context, site, spec.boot_volume)
     for disk in filter(None, (spec.boot_volume, *_data_disks(context.world, site))):
         volume = None if disk is spec.boot_volume else find(site.member, DATA, disk.name)
         if volume is None and disk.volume_type and disk.volume_type not in (yield from context.ask(VolumeTypes())):
@@ -72,8 +64,13 @@ def prepare(context: Context, site: Site) -> Items:
             yield writes.MarkVolume(site.label(), boot, mark)
         if boot and boot.going:
             yield from await_volume(site, boot)
-        elif boot and boot.status == "error" and boot.dies_with_server and not context.is_new(boot):
-            yield writes.DeleteVolume(site.label(f"{boot.name} is in error"), boot)
+        elif boot and boot.failed and boot.dies_with_server and not (boot.server_ids or context.is_new(boot)):
+            label, aside = site.label(f"{boot.name} is in error"), replace(boot.mark or mark, role=RETIRED)
+            yield (
+                writes.DeleteVolume(label, boot)
+                if boot.status in DELETABLE
+                else writes.RetireVolume(label, boot, aside)
+            )
         elif boot and not _is_spent(context, site, boot):
             present.append(boot)
         missing += [(spec.boot_volume, mark)] * (boot not in present)
@@ -81,6 +78,7 @@ def prepare(context: Context, site: Site) -> Items:
         zone = site.zone if site.zone and site.zone in (yield from context.ask(VolumeZones())) else None
         planned = Volume(f"new {mark}", mark, f"{member.name}-{disk.name}", zone=zone, size=disk.size)
         if mark.role == BOOT:
+            planned = replace(planned, snapshot_id=(yield from source.snapshot_of(context, spec)))
             yield writes.CreateBootVolume(site.label(), planned, disk.volume_type, spec.image_id)
         else:
             yield writes.CreateVolume(site.label(), planned, disk.volume_type)
@@ -98,12 +96,9 @@ def await_volume(site: Site, volume: Volume) -> Items:
                 f"{site.member.name}: its volume {volume.title} is attached to server {strangers[0]}, "
                 "which is not this member. Detach it."
             )
-    elif volume.status not in (*IN_TRANSIT, "available") and not (volume.server_ids and volume.status == "in-use"):
-        yield Problem(
-            f"{site.member.name}: Cinder reports its volume {volume.title} as {volume.status}. "
-            "Check the volume type and the backend's capacity; if the volume is still there, repair it. Delete it only "
-            "if its data is not needed."
-        )
+    elif volume.status not in (*IN_TRANSIT, "available", *(("in-use", *INTACT) if volume.server_ids else ())):
+        advice = volume.remedy if volume.failed else "Run again once it is available."
+        yield Problem(f"{site.member.name}: Cinder reports its volume {volume.title} as {volume.status}. {advice}")
     if volume.status != "available":
         yield Wait(On.CLOUD, volume.id, f"volume {volume.title}, which is {volume.status}", until="settled")
 

@@ -195,7 +195,8 @@ class Volumes(
                 yield writes.ExtendVolume(site.label(f"{volume.size} GiB to {disk.size}"), volume, disk.size)
             elif volume.size != disk.size:
                 why = "a volume cannot shrink" if volume.size > disk.size else f"Cinder reports it as {volume.status}"
-                yield Notice(f"The volume {volume.called} keeps its {volume.size} GiB, not {disk.size}: {why}.")
+                advice = f" {volume.remedy}" if volume.failed else ""
+                yield Notice(f"The volume {volume.called} keeps its {volume.size} GiB, not {disk.size}: {why}.{advice}")
             if disk.volume_type and volume.type_name not in ("", disk.volume_type):
                 wanted = (yield from context.ask(VolumeTypes())).get(disk.volume_type, disk.volume_type)
                 if wanted != volume.type_name:

@@ -22,7 +22,12 @@ RETIRED = "retired"
 """The boot volume of a server that was replaced. Its successor must not boot from it."""
 INDEX_KEY = "flotilla_group"
 """Cinder filters on whole metadata values only, so a volume also carries the group's bare name."""
+SNAPSHOT_KEY = "flotilla_snapshot"
+"""The snapshot from which the group made a boot volume. A copy of that volume comes from another."""
 IN_TRANSIT = ("creating", "downloading", "reserved", "attaching", "detaching", "deleting", "backing-up", "extending")
+INTACT = ("error_extending", "error_backing-up")
+"""Something failed that leaves the data as it was. Cinder makes such a volume available when it is detached."""
+DELETABLE = ("available", "error", "error_extending", "error_restoring", "error_managing")
 
 HAD_VOLUMES: Setting[bool] = Setting("had_volumes", bool, False, option=False)
 """Cinder is asked only about a group that may have any."""
@@ -37,7 +42,7 @@ class Volume(Resource):
     type_name: str = ""
     server_ids: tuple[str, ...] = ()
     cloned: bool = False
-    """It was made from another volume or a snapshot, which a group never does."""
+    """It was made from another volume or a snapshot, and not by a group."""
     snapshot_id: str | None = None
     indexed: bool = True
     bootable: bool = False
@@ -59,7 +64,7 @@ class Volume(Resource):
             size=item["size"],
             type_name=item.get("volume_type") or "",
             server_ids=tuple(it["server_id"] for it in item.get("attachments", ()) if it.get("server_id")),
-            cloned=bool(item.get("source_volid") or item.get("snapshot_id")),
+            cloned=bool(item.get("source_volid")) or item.get("snapshot_id") not in (None, metadata.get(SNAPSHOT_KEY)),
             snapshot_id=item.get("snapshot_id"),
             bootable=str(item.get("bootable")).lower() == "true",
             image_id=(item.get("volume_image_metadata") or {}).get("image_id"),
@@ -74,6 +79,22 @@ class Volume(Resource):
     @property
     def title(self) -> str:
         return f"{self.name} ({self.id})" if self.name else self.id
+
+    @property
+    def failed(self) -> bool:
+        """Cinder then attaches it to no server, nor to its own on another host."""
+        return self.status.startswith("error")
+
+    @property
+    def remedy(self) -> str:
+        """For one that has failed."""
+        reset = f"`openstack volume set --state {'in-use' if self.server_ids else 'available'} {self.id}`"
+        if self.status in INTACT:
+            return f"Its data is intact. Have an admin run {reset}."
+        return (
+            f"Check the volume type and the backend's capacity. If the volume is sound, have an admin run {reset}. "
+            "Delete it only if its data is not needed."
+        )
 
     @property
     def position(self) -> tuple[int, str]:

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from ...._cloud.connection import Cloud
+from ...._cloud.replies import Json
 from ...model.plan import Question
 from .model import Volume
 
@@ -40,6 +42,15 @@ class Snapshotted(Question[frozenset[str]]):
 
     def answer(self, cloud: Cloud) -> frozenset[str]:
         return frozenset(it["volume_id"] for it in cloud.volume.list("/snapshots", "snapshots"))
+
+
+@dataclass(frozen=True)
+class VolumeSnapshot(Question[Json | None]):
+    snapshot_id: str
+
+    def answer(self, cloud: Cloud) -> Json | None:
+        found = cloud.volume.find(f"/snapshots/{quote(self.snapshot_id, safe='')}")
+        return found["snapshot"] if found else None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from ...model.snapshot import Server
 from ...model.world import Member
 from ..server.checks import Bootable
 from . import writes
-from .model import BOOT, DATA, IN_TRANSIT, RETIRED, Volume, find, retains
+from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, RETIRED, Volume, find, retains
 from .questions import CanKeepVolumes, OtherVolume, Snapshotted
 
 
@@ -68,7 +68,7 @@ def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False)
         return
     if volume.server_ids and not attached and volume.status != "detaching":
         obstacle = f"it is attached to server {volume.server_ids[0]}"
-    elif volume.status not in (*IN_TRANSIT, "available", "error", "error_extending") and not attached:
+    elif volume.status not in (*IN_TRANSIT, *DELETABLE) and not attached:
         obstacle = f"Cinder reports it as {volume.status}"
     elif not context.is_new(volume) and volume.id in (yield from context.ask(Snapshotted())):
         obstacle = "it has a snapshot"
@@ -91,7 +91,7 @@ def _is_attached(member: Member, volume: Volume) -> bool:
 def is_spare(context: Context, site: Site, volume: Volume) -> bool:
     """Whether no server needs it, beside one that runs, and it holds nothing to keep."""
     member, mark = site.member, volume.mark
-    idle = volume.status in ("available", "error", "creating", "downloading", "detaching", "deleting")
+    idle = volume.failed or volume.status in ("available", "creating", "downloading", "detaching", "deleting")
     if not idle or _is_attached(member, volume):
         return False
     if mark is None or volume.server_ids or (member.trial and volume.role == BOOT and mark.turn == member.trial.number):

@@ -19,6 +19,13 @@ from .questions import VolumeTypes, VolumeZones
 
 
 def check(context: Context, site: Site, change: Change) -> Items:
+    for failed in (it for it in site.member.all(Volume) if change.resizes and it.failed):
+        if change.server.id in failed.server_ids:  # Nova would find out only after it has stopped the server
+            yield Problem(
+                f"{site.member.name} cannot be resized while Cinder reports its volume {failed.title} as "
+                f"{failed.status}. {failed.remedy}",
+                refuses=True,
+            )
     for disk in _to_attach(context, site, change):
         if volume := find(site.member, DATA, disk.name):
             if change.server.id not in volume.server_ids:

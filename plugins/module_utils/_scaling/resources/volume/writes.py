@@ -12,7 +12,7 @@ from ...._cloud.connection import Cloud
 from ...model.marks import METADATA_KEY, Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect, Server
-from .model import INDEX_KEY, Volume
+from .model import INDEX_KEY, SNAPSHOT_KEY, Volume
 from .questions import KEEPS_VOLUMES
 
 _EXTENDS_IN_USE = "3.42"
@@ -48,8 +48,10 @@ class CreateVolume(OnVolume):
 
     def send(self, cloud: Cloud) -> Effect:
         volume = self.volume
-        optional = {"imageRef": self.image_id, "volume_type": self.type_id, "availability_zone": volume.zone}
-        body = {"name": volume.name, "size": volume.size, "metadata": _metadata(volume.mark)}
+        source = {"snapshot_id": volume.snapshot_id} if volume.snapshot_id else {"imageRef": self.image_id}
+        optional = {**source, "volume_type": self.type_id, "availability_zone": volume.zone}
+        metadata = _metadata(volume.mark) | ({SNAPSHOT_KEY: volume.snapshot_id} if volume.snapshot_id else {})
+        body = {"name": volume.name, "size": volume.size, "metadata": metadata}
         body |= {name: value for name, value in optional.items() if value}
         return Effect(made=(Volume.of(cloud.volume.post("/volumes", {"volume": body}).body["volume"]),))
 
