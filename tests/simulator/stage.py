@@ -58,7 +58,8 @@ class Simulation:
 
     def _add_what_is_somebody_elses(self):
         project, guard = self.project, self.oracle.guard
-        pools = [octavia.new_pool(project, it, _DELAYS[self.setup.pool]) for it in ("web", "other") if self.setup.pool]
+        names = ("web", "other") if self.setup.pool else ()
+        pools = [octavia.new_pool(project, it, _DELAYS[self.setup.pool], self.setup.provider) for it in names]
         guard(project.floating_ips, neutron.new_floating_ip(project))
         guard(project.ports, neutron.new_port(project, name="web-1"))
         guard(project.volumes, project.add(project.volumes, name="web-1-data", size=1, **_LOOSE_VOLUME))

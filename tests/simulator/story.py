@@ -30,6 +30,8 @@ class Setup:
     size: int = 2
     pool: str | None = None
     """plain, or with a monitor: quick or slow."""
+    provider: str = "amphora"
+    """Or ovn."""
     check: str | None = "status"
     grace: int = 0
     lag: int = 0
@@ -56,9 +58,13 @@ class Setup:
         return self.pool in ("quick", "slow")
 
     @property
+    def probes(self):
+        return self.check in ("tcp", "http")
+
+    @property
     def sees_errors(self):
         """Whether anything can tell a guest that answers 503 from a good one."""
-        return self.check == "http" or self.monitored
+        return self.check == "http" or (self.monitored and self.provider != "ovn")
 
     @property
     def sees_silence(self):
@@ -69,6 +75,8 @@ class Setup:
         harm = step.get("change") or step.get("action")
         if harm in ("sick", "starved", "sicken"):
             return self.sees_errors
+        if harm == "shut" and self.provider == "ovn":  # its monitor cannot, and then the task has to be refused
+            return self.check != "status" and self.sees_silence and not ("added" in self.hooks and not self.probes)
         return self.sees_silence or harm not in ("mute", "shut")
 
 

@@ -6,28 +6,34 @@ After that it takes three failures in a row. Octavia hears of each change some s
 """
 
 from ..project import OK
-from . import neutron
-from .routing import one, route
+from . import neutron, ovn
+from .routing import ApiError, one, route
 
 FALLS = 3
 REPORT_SECONDS = 9
 
 
-def new_pool(project, name, delay):
+def new_pool(project, name, delay, provider="amphora"):
     """`delay` is the seconds between its monitor's checks, or None for no monitor."""
-    return project.add(project.pools, name=name, delay=delay)
+    return project.add(project.pools, name=name, delay=delay, provider=provider)
 
 
-def put_entry(project, pool, fields):
+def _holder(project, pool, fields):
     endpoint = (pool["id"], fields["address"], fields["protocol_port"])
     same = (it for it in project.entries.values() if (it["pool_id"], it["address"], it["protocol_port"]) == endpoint)
-    entry = next(same, None)
+    return next(same, None)
+
+
+def put_entry(project, pool, fields, *, in_batch=False):
+    entry = _holder(project, pool, fields)
     new = entry is None
     if new:
         entry = project.add(project.entries, pool_id=pool["id"], provisioning_status="ACTIVE", admin_state_up=None)
     was_enabled = entry["admin_state_up"]
     entry.update(fields)
-    if entry["admin_state_up"] != was_enabled:
+    if pool["provider"] == "ovn":
+        ovn.create(project, pool, entry, in_batch=in_batch) if new else ovn.update(project, pool, entry)
+    elif entry["admin_state_up"] != was_enabled:
         _switch(project, pool, entry, up=entry["admin_state_up"] and (new or not pool["delay"]))
     return entry
 
@@ -66,7 +72,7 @@ def _view(pool):
     return {
         "id": pool["id"],
         "name": pool["name"],
-        "loadbalancers": [{"id": pool["id"]}],
+        "loadbalancers": [{"id": ovn.BALANCER if pool["provider"] == "ovn" else pool["id"]}],
         "listeners": [{}],
         "healthmonitor_id": pool["id"] if pool["delay"] else None,
         "provisioning_status": "ACTIVE",
@@ -86,7 +92,7 @@ def pool(project, query, body, key):
 @route("load-balancer", "GET", "/lbaas/loadbalancers/*")
 def balancer(project, query, body, key):
     fields = {"name": "web", "provisioning_status": "ACTIVE", "vip_network_id": neutron.PRIVATE, "vip_address": ""}
-    return {"loadbalancer": fields}
+    return {"loadbalancer": {**fields, "provider": "ovn" if key == ovn.BALANCER else "amphora"}}
 
 
 @route("load-balancer", "GET", "/lbaas/healthmonitors/*")
@@ -109,9 +115,18 @@ def members(project, query, body, key):
 def put_members(project, query, body, key):
     assert query == {"additive_only": "true"}
     for fields in body["members"]:
-        put_entry(project, one(project.pools, key), fields)
+        put_entry(project, one(project.pools, key), fields, in_batch=True)
+
+
+@route("load-balancer", "POST", "/lbaas/pools/*/members")
+def create_member(project, query, body, key):
+    if _holder(project, one(project.pools, key), body["member"]):
+        raise ApiError(409, "Another member on this pool is already using that ip and protocol_port")
+    return {"member": put_entry(project, project.pools[key], body["member"])}
 
 
 @route("load-balancer", "DELETE", "/lbaas/pools/*/members/*")
 def delete_member(project, query, body, pool_id, key):
-    del project.entries[one(project.entries, key)["id"]]
+    entry = project.entries.pop(one(project.entries, key)["id"])
+    if project.pools[pool_id]["provider"] == "ovn":
+        ovn.delete(project, entry)
