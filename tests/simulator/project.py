@@ -43,6 +43,8 @@ class Project:
         self.zone = {"id": uuid(0, 2), "name": "example.test.", "action": "NONE", "type": "PRIMARY", "project_id": ID}
         self.image_data, self.forbids_uploads = {}, False
         """That data is all that a reader cannot see, but for a server's userdata."""
+        self.publishes, self.names = None, {}
+        """Which addresses Neutron itself puts into DNS, and those by name."""
         self.full_zones = set()
         self.instance_quota = -1
         self._events = []

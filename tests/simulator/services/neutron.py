@@ -2,6 +2,7 @@
 """One network with a router, its ports, and floating IPs."""
 
 from ..project import ID, uuid
+from . import names
 from .routing import ApiError, one, route
 
 PRIVATE, PUBLIC, SUBNET = uuid(0, 3), uuid(1, 3), uuid(2, 3)
@@ -22,21 +23,25 @@ def new_port(project, **fields):
     if wanted in used:
         raise ApiError(409, f"IP address {wanted} already allocated in subnet {SUBNET}")
     usual = {"network_id": PRIVATE, "device_id": "", "security_groups": [uuid(0, 1)], "mac_address": "fa:16:3e:0:0:1"}
+    usual |= {"dns_name": ""} if project.publishes else {}
     return project.add(project.ports, **usual | fields, fixed_ips=[{"ip_address": wanted, "subnet_id": SUBNET}])
 
 
 def remove_port(project, key):
-    del project.ports[key]
+    names.rename(project, project.ports.pop(key), "")
     for floating in project.floating_ips.values():
         if floating["port_id"] == key:
             floating["port_id"] = None
+            names.follow(project, floating)
 
 
 def new_floating_ip(project, **fields):
     address = f"127.24.{(number := project.number()) // 250}.{number % 250 + 2}"
     _require_vacant(project, fields.get("port_id"), None)
     usual = {"floating_network_id": PUBLIC, "port_id": None}
-    return project.add(project.floating_ips, **usual | fields, floating_ip_address=address)
+    floating = project.add(project.floating_ips, **usual | fields, floating_ip_address=address)
+    names.follow(project, floating)
+    return floating
 
 
 def _require_vacant(project, port_id, own):
@@ -46,15 +51,21 @@ def _require_vacant(project, port_id, own):
             raise ApiError(409, "That fixed IP already has a floating IP")
 
 
+def _network(project, network):
+    return {**network, "dns_domain": "neutron.test." if project.publishes else ""}
+
+
 @route("network", "GET", "/networks")
 def networks(project, query, body):
     wanted = [*query.get("id", ()), *query.get("name", ())]
-    return {"networks": [it for it in NETWORKS.values() if it["id"] in wanted or it["name"] in wanted]}
+    return {
+        "networks": [_network(project, it) for it in NETWORKS.values() if it["id"] in wanted or it["name"] in wanted]
+    }
 
 
 @route("network", "GET", "/networks/*")
 def network(project, query, body, key):
-    return {"network": one(NETWORKS, key)}
+    return {"network": _network(project, one(NETWORKS, key))}
 
 
 @route("network", "GET", "/subnets")
@@ -107,6 +118,7 @@ def update_port(project, query, body, key):
     port = one(project.ports, key)
     # Clearing `device_id` tells Nova nothing, so the guest keeps its interface.
     port["aside"] = port["device_id"] or port.get("aside") if body["port"].get("device_id") == "" else None
+    names.rename(project, port, body["port"].get("dns_name", port.get("dns_name")))
     port.update(body["port"])
     return {"port": project.ports[key]}
 
@@ -133,12 +145,13 @@ def create_floating_ip(project, query, body):
 
 @route("network", "PUT", "/floatingips/*")
 def update_floating_ip(project, query, body, key):
-    found, wanted = one(project.floating_ips, key), {"port_id": None, **body["floatingip"]}
-    _require_vacant(project, wanted["port_id"], found)
+    found, wanted = one(project.floating_ips, key), body["floatingip"]
+    _require_vacant(project, wanted.get("port_id"), found)
     found.update(wanted)
+    names.follow(project, found)
     return {"floatingip": found}
 
 
 @route("network", "DELETE", "/floatingips/*")
 def delete_floating_ip(project, query, body, key):
-    del project.floating_ips[one(project.floating_ips, key)["id"]]
+    names.follow(project, {**project.floating_ips.pop(one(project.floating_ips, key)["id"]), "port_id": None})

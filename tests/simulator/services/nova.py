@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from .. import readers
 from ..project import FLAVORS, ID, ZONES
-from . import cinder, neutron
+from . import cinder, names, neutron
 from .routing import ApiError, one, route
 
 
@@ -40,8 +40,9 @@ def boot(project, request):
         **dict.fromkeys(("launched", "fault", "description")),
         **dict.fromkeys(("on", "locked", "ailing"), False),
     )
-    for port in ports:
-        (port or neutron.new_port(project, goes_with=server["id"]))["device_id"] = server["id"]
+    for port in (it or neutron.new_port(project, goes_with=server["id"]) for it in ports):
+        port["device_id"] = server["id"]
+        names.rename(project, port, server["name"].lower())
     server["disk_bus"] = project.images[image_id].get("hw_disk_bus")
     for it in disks:
         bus = it.get("disk_bus", server["disk_bus"])
@@ -71,6 +72,7 @@ def destroy(project, server):
         return
     for port in [it for it in project.ports.values() if it["device_id"] == server["id"]]:
         port["device_id"] = ""
+        names.rename(project, port, "")
         if port.get("goes_with") == server["id"]:
             neutron.remove_port(project, port["id"])
     for key, dies in server["volumes"].items():
@@ -204,9 +206,10 @@ def delete_metadata(project, query, body, key, name):
     _idle(project, key)["metadata"].pop(unquote(name), None)
 
 
-@route("compute", "PUT", "/servers/*/tags")
-def set_tags(project, query, body, key):
-    _idle(project, key)["tags"] = list(body["tags"])
+@route("compute", "PUT", "/servers/*/tags/*")
+def add_tag(project, query, body, key, tag):
+    found = _idle(project, key)
+    found["tags"] = list(dict.fromkeys([*found["tags"], unquote(tag)]))
 
 
 @route("compute", "DELETE", "/servers/*/tags/*")

@@ -44,7 +44,7 @@ class FloatingIpAddresses(
         return options.assign(context.world, slots)
 
     def read(self, cloud: Cloud, records: Records) -> list[Address]:
-        fields = "floating_ip_address floating_network_id port_id fixed_ip_address"
+        fields = "floating_ip_address floating_network_id port_id"
         return [Address.of(item) for item in in_project(cloud, "floatingips", fields)]
 
     def given_away(self, world: World, member: Member) -> Iterator[Resource]:

@@ -50,17 +50,11 @@ class Address(Resource):
 
     network_id: str = ""
     port_id: str | None = None
-    fixed_ip: str | None = None
 
     @classmethod
     def of(cls, item: Json) -> Address:
         fields = {**described(item), "name": item["floating_ip_address"]}
-        return cls(
-            **fields,
-            network_id=item["floating_network_id"],
-            port_id=item["port_id"],
-            fixed_ip=item.get("fixed_ip_address"),
-        )
+        return cls(**fields, network_id=item["floating_network_id"], port_id=item["port_id"])
 
     @property
     def links(self) -> Collection[str]:

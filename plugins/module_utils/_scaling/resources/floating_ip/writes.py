@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.errors import CloudError
 from ...model.marks import Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect
@@ -43,10 +44,15 @@ class OnAddress(Write):
         return Effect((Address.of(reply.body["floatingip"]),))
 
     def _describe(self, cloud: Cloud, description: str) -> Effect:
-        """Neutron takes an update without `port_id` for a request to detach."""
-        address = self.address
-        fixed = {"fixed_ip_address": address.fixed_ip} if address.port_id and address.fixed_ip else {}
-        return self._put(cloud, {"description": description, "port_id": address.port_id, **fixed})
+        """It names no port, since the address may have been moved after the last look."""
+        try:
+            return self._put(cloud, {"description": description})
+        except CloudError as error:
+            if error.status != 400:
+                raise
+        # On a port with several IPv4 addresses, Neutron takes no update that does not say which is meant.
+        now = cloud.network.get(f"/floatingips/{self.address.id}")["floatingip"]
+        return self._put(cloud, {"description": description, **{it: now[it] for it in ("port_id", "fixed_ip_address")}})
 
 
 @dataclass(frozen=True)

@@ -79,9 +79,17 @@ class InBatch(OnEntry):
             holder = pool.entries.get(write.entry.endpoint)
             if holder and holder.id != write.entry.id and holder.mark != write.entry.mark:
                 raise Refused(f"Somebody else has just added {holder.address} to it, as {holder.id}. Run again.")
-        body = {"members": [_fields(it.entry) for it in writes]}
+        body = {"members": [it._changed(pool.entries.get(it.entry.endpoint)) for it in writes]}
         path = f"/lbaas/pools/{pool.id}/members"
         balancers.octavia(cloud).send("PUT", path, params={"additive_only": "true"}, body=body)
+
+    def _changed(self, now: Entry | None) -> Json:
+        """The member as it is now, with what this write means to change. A person may have set the rest meanwhile."""
+        wanted, seen = _fields(self.entry), self.pool.entries.get(self.entry.endpoint)
+        if not (seen and now and seen.id == now.id):
+            return wanted
+        before = _fields(seen)
+        return _fields(now) | {name: it for name, it in wanted.items() if it != before.get(name)}
 
 
 class JoinPool(InBatch):

@@ -97,7 +97,9 @@ class UpdatePort(OnPort):
 
     def send(self, cloud: Cloud) -> Effect:
         switch = {} if self.port_security == self.port.port_security else {"port_security_enabled": self.port_security}
-        return self._put(cloud, {"security_groups": sorted(self.security_group_ids), **switch})
+        groups = sorted(self.security_group_ids)
+        same = switch and self.security_group_ids == self.port.security_group_ids
+        return self._put(cloud, switch if same else {"security_groups": groups, **switch})
 
 
 @dataclass(frozen=True)

@@ -118,8 +118,8 @@ class MarkServer(OnServer):
         path = f"/servers/{self.server.id}"
         if self.mark:
             cloud.compute.post(f"{path}/metadata", {"metadata": {METADATA_KEY: str(self.mark)}}, repeatable=True)
-        if self.tags != self.server.tags:
-            cloud.compute.put(f"{path}/tags", {"tags": list(self.tags)})
+        for tag in (it for it in self.tags if it not in self.server.tags):  # the whole list would drop a newer one
+            cloud.compute.put(f"{path}/tags/{quote(tag, safe='')}")
         return self.expected()
 
 
