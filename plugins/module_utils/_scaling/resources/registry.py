@@ -9,6 +9,7 @@ from ..model.kinds import Kinds
 from .autoscaling import Autoscaling
 from .by_hand import ChangesByHand
 from .dns_record.kind import DnsRecords
+from .dns_record.neutron import NeutronNames
 from .fallback import Fallbacks
 from .floating_ip.adoption import AddressAdoption
 from .floating_ip.kind import FloatingIpAddresses
@@ -40,6 +41,7 @@ KINDS = Kinds(
     SavedDisks(),
     PortAdoption(),
     Ports(),
+    NeutronNames(),
     AddressAdoption(),
     FloatingIpAddresses(),
     VolumeAdoption(),

@@ -39,5 +39,5 @@ def takeover(context: Context, site: Site, settings: Dns, address: str | None) -
     for record in (it for it in found if is_handed_over(it, group) and it.values == (address,)):
         remark = " ".join(word for word in record.remark.split() if word != group_tag(group))
         wanted = replace(record, mark=context.world.mark(FORWARD, site.member.number), remark=remark, ttl=settings.ttl)
-        return TakeOverRecordset(site.label("its record was handed to the group"), wanted)
+        return TakeOverRecordset(site.label("its record was handed to the group"), wanted, record)
     return None

@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...._core.errors import Code
 from ...model.context import Asking, Context, Site
 from ...model.plan import Notice, Problem
@@ -13,6 +15,7 @@ from ...policy.holds import is_out
 from ..server.reading import group_tag
 from .adoption import is_handed_over
 from .model import DNS, Dns, Named, Ptr, Recordset
+from .neutron import clash
 from .reading import Ptrs, Zone, ZoneContents
 
 _TAKE_THE_NAME = ("A", "AAAA", "CNAME", "NS")
@@ -27,6 +30,11 @@ def name_obstacle(context: Context, site: Site, settings: Dns, address: str | No
             f"The DNS zone '{settings.zone}' of group '{group}' is gone, so its members have no names. Give `dns` "
             "again with a zone that exists, or with `enabled: false`."
         )
+    refuses = _refuses(context, site, Recordset)
+    if (obstacle := (yield from ttl_obstacle(context, settings))) or (
+        obstacle := (yield from clash(context, site, settings, has_worked=Recordset in _in_use(context.world)))
+    ):
+        return replace(obstacle, refuses=refuses)
     for other in zone.recordsets.get(name, ()):
         right = other.values == (address,) and not other.mark
         if other.type in _TAKE_THE_NAME and _is_anothers(context.world, other):
@@ -38,7 +46,7 @@ def name_obstacle(context: Context, site: Site, settings: Dns, address: str | No
                 f"{site.member.name} cannot have the name '{name}': the zone has a record of that name "
                 f"({other.type} {', '.join(other.values)}) that {_whose(other, group)}. {way_out}, or use "
                 "another zone or group name.",
-                refuses=_refuses(context, site, Recordset),
+                refuses=refuses,
             )
     if zone not in context.world.memo:  # every slot asks
         context.world.memo[zone] = _overruns(context.world, zone)
@@ -47,9 +55,22 @@ def name_obstacle(context: Context, site: Site, settings: Dns, address: str | No
             f"Group '{group}' does not fit the quota of {' and '.join(overruns)} in the DNS zone '{settings.zone}'. "
             "Have the quota raised, or lower the size.",
             Code.QUOTA,
-            refuses=_refuses(context, site, Recordset),
+            refuses=refuses,
         )
     return None
+
+
+def ttl_obstacle(context: Context, settings: Dns) -> Asking[Problem | None]:
+    zone = yield from context.ask(ZoneContents(settings.zone_id))
+    if zone is None or settings.ttl >= zone.min_ttl:
+        return None
+    return Problem(
+        f"`dns.ttl` of group '{context.group.name}' is {settings.ttl}, but this cloud's Designate takes no TTL below "
+        f"{zone.min_ttl} seconds. Give `dns` with `ttl: {zone.min_ttl}`. A task waits that long before it gives up an "
+        "address.",
+        Code.INVALID_INPUT,
+        refuses=True,
+    )
 
 
 def ptr_obstacle(context: Context, site: Site, address: str) -> Asking[Problem | None]:

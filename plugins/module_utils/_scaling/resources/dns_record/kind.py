@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from ...._cloud.connection import Cloud
+from ...._core.errors import CloudError
 from ...model import by_hand
 from ...model.by_hand import Comparer, Comparison, Found
 from ...model.context import Context, Site
@@ -28,7 +29,7 @@ from ...policy.holds import is_out
 from ..floating_ip.model import address_of, front_port, has_address
 from ..port.model import ports_in_service
 from ..port.wanted import next_ports
-from . import adoption, caches, checks, options, reading, writes
+from . import adoption, caches, checks, options, outage, reading, writes
 from .model import DNS, FORWARD, REVERSE, Dns, Named, Ptr, Recordset, type_of
 
 
@@ -42,7 +43,7 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
         return caches.noting_new_settings(task.before, options.declare(task, group), task.resolver.cloud.compute.now())
 
     def note_saved(self, context: Context) -> Group:
-        return caches.noting_withdrawals(context)
+        return context.group if outage.of(context.world) else caches.noting_withdrawals(context)
 
     def compare(self, world: World, member: Member) -> Iterator[Comparison]:
         settings = DNS.of(world.group)
@@ -54,9 +55,13 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
         found |= {(it.name, it.address, it.ttl, REVERSE) for it in member.all(Ptr)}
         state = Found.AS_SET if found == wanted else Found.CHANGED
         change = "had its DNS record edited or deleted by hand. It is left so"
-        yield Comparison(DNS.name, (settings.zone_id, sorted(wanted)), state, change)
+        comparison = Comparison(DNS.name, (settings.zone_id, sorted(wanted)), state, change)
+        if not outage.of(world):
+            yield comparison
+        elif by_hand.is_by_hand(world.group, by_hand.server_id(member), comparison):  # what is noted stays noted
+            yield replace(comparison, found=Found.AS_SET)
 
-    def read(self, cloud: Cloud, records: Records) -> list[Named]:
+    def read(self, cloud: Cloud, records: Records) -> list[Resource]:
         """Only for groups that use DNS or have used it, so that the others work whatever the state of Designate."""
         roles = {mark.role for group, notes in records.values() for mark in notes.held.values()}
         for group in (group for group, notes in records.values() if group):
@@ -66,8 +71,11 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
                 roles |= {FORWARD, REVERSE}
         if roles.isdisjoint((FORWARD, REVERSE)) or not cloud.offers("dns"):
             return []
-        marked = reading.recordsets(cloud, description="flotilla/*")
-        return [*marked, *(reading.ptrs(cloud) if REVERSE in roles else ())]
+        try:
+            marked = reading.recordsets(cloud, description="flotilla/*")
+            return [*marked, *(reading.ptrs(cloud) if REVERSE in roles else ())]
+        except CloudError as error:
+            return outage.stand_ins(error, records)
 
     def read_missing(self, cloud: Cloud, recorded: Notes, related: Collection[str]) -> list[Recordset]:
         if not (any(mark.role == FORWARD for mark in recorded.held.values()) and cloud.offers("dns")):
@@ -90,9 +98,10 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
         world, member, settings = context.world, site.member, DNS.of(context.group)
         if not member.stays or is_out(world, member) or DNS.name in by_hand.changes(world, member):
             return
-        yield from self._follow_settings(context, site)
+        yield from () if outage.of(world) else self._follow_settings(context, site)
         floating = address_of(world, member)
         if floating and floating.is_on(site.turn) and not has_address(context.group, member):  # it is to be given up
+            yield from outage.problem(context, site) if member.all(Named) else ()
             yield from caches.await_change(context, member) if settings else caches.await_withdrawal(context, member)
 
     def _follow_settings(self, context: Context, site: Site) -> Items:
@@ -118,6 +127,11 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
     def publish(self, context: Context, site: Site) -> Items:
         world, member, settings = context.world, site.member, DNS.of(context.group)
         if settings is None:
+            return
+        if outage.of(world):
+            is_new = site.planned and not (member.all(Named) or (member.slot and member.slot.served))
+            if is_new or (site.trial and not has_address(context.group, member)):
+                yield from outage.problem(context, site)
             return
         if DNS.name in by_hand.changes(world, member) and not (site.planned or site.trial):
             if _record(member, settings) is None:  # it may have gone with its zone
@@ -154,17 +168,21 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
     def withdraw(self, context: Context, site: Site) -> Items:
         world, member = context.world, site.member
         if not member.stays or is_out(world, member):
+            yield from outage.problem(context, site) if member.all(Named) else ()
             yield from _delete(site, member.all(Named))
             yield from () if member.stays else caches.await_withdrawal(context, member)
         elif not (member.trial or (member.replacement and member.replacement.surge)):
             now, then = _address(world, member, site.turn), _next_address(context, site)
             if then is None or now != then:
+                yield from outage.problem(context, site) if member.all(Named) else ()
                 yield from _delete(site, member.all(Recordset))
                 yield from caches.await_withdrawal(context, member)
 
     def drain(self, context: Context, site: Site) -> Items:
         """A trial server that had the name gives it back."""
         world, member = context.world, site.member
+        if site.trial and site.turn.server and member.all(Named) and not has_address(context.group, member):
+            yield from outage.problem(context, site)
         for record in member.all(Recordset) if site.trial else ():
             if _is_only_of(world, member, site.turn, record):
                 address = _address(world, member, member.serving)
@@ -174,6 +192,7 @@ class DnsRecords(Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Kee
         return _delete(site, [it for it in site.member.all(Named) if context.is_new(it)])
 
     def warnings(self, context: Context) -> Iterator[str]:
+        yield from outage.warnings(context.world)
         if failed := sorted({it.name for it in context.world.own(Named) if it.failed}):
             yield (
                 f"Designate could not get the records of {', '.join(failed[:10])} to its nameservers, and keeps "
@@ -225,12 +244,17 @@ def _mend(context: Context, site: Site, record: Recordset, address: str) -> Item
     wanted = replace(record, values=(address,), ttl=settings.ttl if settings else record.ttl)
     if address and type_of(address) != record.type:
         yield from _delete(site._replace(reason="its address has changed"), [record])
-    elif wanted.values != record.values:
-        yield writes.UpdateRecordset(site.label(site.reason or "the record does not have the member's address"), wanted)
-    elif wanted.ttl != record.ttl:
-        yield writes.UpdateRecordset(site.label(f"the TTL is to be {wanted.ttl}"), wanted)
-    elif context.world.marked_as(record) != record.mark:
-        yield writes.UpdateRecordset(site.label("its mark was edited"), wanted)
+        return
+    if settings and wanted.ttl != record.ttl and (obstacle := (yield from checks.ttl_obstacle(context, settings))):
+        yield obstacle
+        return
+    seen = replace(record, mark=context.world.marked_as(record))
+    if wanted.values != seen.values:
+        why = site.reason or "the record does not have the member's address"
+    else:
+        why = "its mark was edited" if wanted.ttl == seen.ttl else f"the TTL is to be {wanted.ttl}"
+    if wanted != seen:
+        yield writes.UpdateRecordset(site.label(why), wanted, seen)
 
 
 def _publish_ptr(context: Context, site: Site, settings: Dns) -> Items:

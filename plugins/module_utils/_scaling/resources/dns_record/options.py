@@ -10,10 +10,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...._cloud.connection import Cloud
-from ...._core.errors import InvalidInput
+from ...._core.errors import CloudError, InvalidInput
 from ...model.group import MOST_MEMBERS, Group
 from ...options.declaring import Declared
 from ..floating_ip.model import FLOATING_IP
+from . import outage
 from .model import DNS, Dns, Recordset
 from .reading import listing
 
@@ -23,7 +24,10 @@ _LONGEST_NAME = 254
 
 def declare(task: Declared, group: Group) -> Group:
     if (given := task.options[DNS.name]) is not None:
-        group = DNS.set(group, _parse(task, group, given) if given["enabled"] else None)
+        wanted = _parse(task, group, given) if given["enabled"] else None
+        if (down := outage.of(task.before)) and wanted != DNS.of(group):
+            raise CloudError(f"`dns` of group '{group.name}' cannot be changed now. {down.remark}")
+        group = DNS.set(group, wanted)
     if (settings := DNS.of(group)) and settings.ptr and not FLOATING_IP.of(group):
         raise InvalidInput(
             f"`dns.ptr` needs `floating_ip` in group '{group.name}': Designate keeps reverse records only for floating "
@@ -39,7 +43,9 @@ def _parse(task: Declared, group: Group, options: Mapping[str, Any]) -> Dns:
         raise InvalidInput("`dns` needs a `zone`, such as example.com.")
     if not 1 <= options["ttl"] <= _LONGEST_TTL:
         raise InvalidInput(f"`dns.ttl` must be from 1 to {_LONGEST_TTL} seconds, not {options['ttl']}.")
-    in_use = stored and any(it.zone_id == stored.zone_id for it in task.before.own(Recordset))
+    in_use = stored and (
+        outage.of(task.before) or any(it.zone_id == stored.zone_id for it in task.before.own(Recordset))
+    )
     known = (stored.zone, stored.zone_id) if stored and wanted in (stored.zone.lower(), f"{stored.zone_id}.") else None
     name, zone_id = known if known and in_use else _find(task.resolver.cloud, wanted, known)
     settings = Dns(name, zone_id, options["ttl"], options["ptr"])

@@ -46,6 +46,8 @@ class Zone:
     """By name."""
     limits: Mapping[str, int]
     """Those of its quotas that are limited and that the cloud shows."""
+    min_ttl: int = 0
+    """The lowest that Designate takes from the caller."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,9 @@ class ZoneContents(Question[Zone | None]):
         for found in map(Recordset.of, listing(cloud, f"/zones/{self.zone_id}/recordsets", "recordsets")):
             by_name.setdefault(found.name, []).append(found)
         own = zone["project_id"] == cloud.project_id  # a zone that is shared with this project has its owner's quotas
-        shown = cloud.dns.send("GET", "/limits", tolerate=(403, 404)).body if own else {}
-        return Zone(by_name, {name: shown[f"max_{name}"] for name in _QUOTAS if shown.get(f"max_{name}", -1) >= 0})
+        shown = cloud.dns.send("GET", "/limits", tolerate=(403, 404)).body
+        quotas = {name: shown[f"max_{name}"] for name in _QUOTAS if own and shown.get(f"max_{name}", -1) >= 0}
+        return Zone(by_name, quotas, 0 if "admin" in cloud.roles else int(shown.get("min_ttl") or 0))
 
 
 @dataclass(frozen=True)

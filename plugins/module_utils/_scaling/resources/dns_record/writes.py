@@ -20,6 +20,10 @@ def _shared_fields(record: Named) -> Json:
     return {"ttl": record.ttl, "description": f"{record.mark} {record.remark}".strip()[:_LONGEST_DESCRIPTION]}
 
 
+def _fields(record: Recordset) -> Json:
+    return {"records": list(record.values), **_shared_fields(record)}
+
+
 @dataclass(frozen=True)
 class OnRecordset(Write):
     """`record` is as it should be."""
@@ -38,10 +42,6 @@ class OnRecordset(Write):
     def _collection(self) -> str:
         return f"/zones/{self.record.zone_id}/recordsets"
 
-    @property
-    def _fields(self) -> Json:
-        return {"records": list(self.record.values), **_shared_fields(self.record)}
-
 
 class CreateRecordset(OnRecordset):
     action = "create_dns_record"
@@ -50,18 +50,24 @@ class CreateRecordset(OnRecordset):
         return Effect(made=(self.record,))
 
     def send(self, cloud: Cloud) -> Effect:
-        body = {"name": self.record.name, "type": self.record.type, **self._fields}
+        body = {"name": self.record.name, "type": self.record.type, **_fields(self.record)}
         return Effect(made=(Recordset.of(cloud.dns.post(self._collection, body).body),))
 
 
+@dataclass(frozen=True)
 class UpdateRecordset(OnRecordset):
+    """It sends only what differs from `seen`. Designate would hold even an unchanged TTL against its minimum."""
+
     action = "update_dns_record"
+
+    seen: Recordset
 
     def expected(self) -> Effect:
         return Effect((self.record,))
 
     def send(self, cloud: Cloud) -> Effect:
-        return Effect((Recordset.of(cloud.dns.put(f"{self._collection}/{self.record.id}", self._fields).body),))
+        body = {name: it for name, it in _fields(self.record).items() if it != _fields(self.seen)[name]}
+        return Effect((Recordset.of(cloud.dns.put(f"{self._collection}/{self.record.id}", body).body),))
 
 
 class DeleteRecordset(OnRecordset):

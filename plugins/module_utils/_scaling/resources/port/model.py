@@ -34,6 +34,10 @@ class Port(Resource):
     port_security: bool = True
     address_pairs: frozenset[AddressPair] = frozenset()
     vnic_type: str = "normal"
+    dns_name: str | None = None
+    """None where Neutron keeps no names."""
+    dns_domain: str = ""
+    """Its own, which goes over its network's."""
 
     @classmethod
     def of(cls, item: Json) -> Port:
@@ -51,6 +55,8 @@ class Port(Resource):
                 for it in item.get("allowed_address_pairs", ())
             ),
             vnic_type=item.get("binding:vnic_type", "normal"),
+            dns_name=_dns_name(item),
+            dns_domain=item.get("dns_domain") or "",
         )
 
     @cached_property
@@ -77,10 +83,16 @@ class Port(Resource):
         return replace(self, device_id="")
 
 
+def _dns_name(item: Json) -> str | None:
+    """Neutron shows the field, and ignores what it is sent, while its own `dns_domain` is the stock one."""
+    ignored = any(it["fqdn"] == f"{it['hostname']}.openstacklocal." for it in item.get("dns_assignment") or ())
+    return None if ignored else item.get("dns_name")
+
+
 def read_ports(cloud: Cloud) -> list[Port]:
     fields = (
         "network_id fixed_ips device_id security_groups port_security_enabled "
-        "allowed_address_pairs mac_address binding:vnic_type"
+        "allowed_address_pairs mac_address binding:vnic_type dns_name dns_domain dns_assignment"
     )
     return [Port.of(item) for item in in_project(cloud, "ports", fields)]
 
