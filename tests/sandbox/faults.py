@@ -68,6 +68,7 @@ class Faults:
     sick_flavor: str | None = None
     dead: str | None = None
     unreachable: str | None = None
+    ready_seconds: float = 0
     cloud_init_seconds: float = 0
     cloud_init_error: str | None = None
     cloud_init_degraded: str | None = None
@@ -140,7 +141,7 @@ _KINDS = {
     **dict.fromkeys(
         ("sick", "sick_image", "sick_flavor", "dead", "unreachable", "agent", "match", "body_match"), _PATTERN
     ),
-    **dict.fromkeys(("boot_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
+    **dict.fromkeys(("boot_seconds", "ready_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),

@@ -21,11 +21,15 @@ from octavia_lib.api.drivers import provider_base
 from ..faults import Faults, hits
 from ..layout import Layout
 from . import live_faults
+from .balancer_ovn import Ovn
 from .balancer_proxy import Balancer, Row, Statuses
+from .databases import Databases
 
 T = TypeVar("T")
 
 _CHANGED = threading.Event()
+_MADE_SINGLY: set[str] = set()
+"""The members that came by a request of their own, and in no batch."""
 
 
 class Driver(provider_base.ProviderDriver):
@@ -36,8 +40,12 @@ class Driver(provider_base.ProviderDriver):
 
     loadbalancer_create = loadbalancer_update = loadbalancer_delete = loadbalancer_failover = _wake
     listener_create = listener_update = listener_delete = pool_create = pool_update = pool_delete = _wake
-    member_create = member_update = member_delete = member_batch_update = _wake
+    member_update = member_delete = member_batch_update = _wake
     health_monitor_create = health_monitor_update = health_monitor_delete = _wake
+
+    def member_create(self, member: Any) -> None:
+        _MADE_SINGLY.add(member.member_id)
+        self._wake()
 
 
 def start(layout: Layout) -> None:
@@ -61,7 +69,11 @@ class _Change:
 
     def _pool(self, pool: Any) -> Row | None:
         kept, monitor = self._keeps("pools", pool, self.gone), pool.health_monitor
-        members = [_plain(row) for row in pool.members if self._keeps("members", row, not kept)]
+        members = [
+            _plain(row, mapped=True, replies_astray=False)
+            for row in pool.members
+            if self._keeps("members", row, not kept)
+        ]
         monitored = monitor and self._keeps("healthmonitors", monitor, not kept) and monitor.enabled
         return _plain(pool, members=members, monitor=_plain(monitor) if monitored else None) if kept else None
 
@@ -80,6 +92,7 @@ class _Controller:
     def __init__(self, layout: Layout, loop: asyncio.AbstractEventLoop) -> None:
         self._layout, self._loop = layout, loop
         self._balancers: dict[str, Balancer] = {}
+        self._ovn: dict[str, Ovn] = {}
         self._pending: dict[str, tuple[str, float]] = {}  # the project, and since when
         self._last_beat: dict[str, float] = {}
         self._reported: dict[Any, Any] = {}
@@ -118,6 +131,9 @@ class _Controller:
         with database.session().begin() as session:
             change = _Change(session.get(models.LoadBalancer, key), faults())
         balancer = self._balancers.setdefault(key, Balancer(change.provider, faults))
+        if balancer.flat:
+            floating = Databases(self._layout).addresses_with_floating_ips()
+            self._ovn.setdefault(key, Ovn()).apply(change.vip, change.pools, _MADE_SINGLY, floating)
         failed = self._call(balancer.configure(change.vip, change.enabled, change.listeners, change.pools))
         outcome = change.outcome | {("listeners", listener): "ERROR" for listener in failed}
         _report("provisioning_status", outcome)
@@ -127,6 +143,7 @@ class _Controller:
             self._reported.pop(item, None)
         if change.gone:
             del self._balancers[key]
+            self._ovn.pop(key, None)
 
     def _heartbeat(self, key: str) -> None:
         statuses, counters = self._call(self._balancers[key].observe(key))

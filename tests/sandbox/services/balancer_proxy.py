@@ -64,6 +64,7 @@ class Pool:
     def pick(self) -> Member | None:
         """Smooth weighted round robin, whatever the pool's algorithm."""
         able = [m for m in self.members.values() if self.enabled and m.row.enabled and m.up and self.weight(m)]
+        able = [member for member in able if member.row.mapped]
         able = [member for member in able if not member.row.backup] or able
         if not able:
             return None
@@ -93,6 +94,8 @@ class Pool:
             await asyncio.sleep(self.monitor.delay if self.monitor else 0.5)
             if not (monitor := self.monitor) or not member.row.enabled:
                 member.up, member.checked, member.streak = True, False, 0
+                continue
+            if not member.row.mapped:
                 continue
             passed = await _probe(member.row, monitor)
             member.streak = 0 if passed == member.up else member.streak + 1
@@ -146,6 +149,8 @@ class Listener:
         self.counters.update(bytes_in=len(head))
         if not (member := self.pool.pick() if self.pool else None):
             return False
+        if member.row.replies_astray:
+            return False
         await asyncio.sleep(self.faults().request_seconds)  # the server has to outlive this, as it would a slow request
         try:
             address = _on_loopback(member.row.ip_address)
@@ -175,7 +180,7 @@ class Listener:
 
 class Balancer:
     def __init__(self, provider: str, faults: Callable[[], Faults]) -> None:
-        self.flat, self.faults, self.enabled = provider == "loopback-flat", faults, True
+        self.flat, self.faults, self.enabled = provider == "ovn", faults, True
         self.pools: dict[str, Pool] = {}
         self.listeners: dict[str, Listener] = {}
 

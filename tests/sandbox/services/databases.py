@@ -47,6 +47,9 @@ class Databases:
         with closing(self.connect(name)) as database:
             return database.execute(query, values).fetchall()
 
+    def addresses_with_floating_ips(self) -> set[str]:
+        return {row[0] for row in self.rows("neutron", "SELECT fixed_ip_address FROM floatingips") if row[0]}
+
     def flavor_of(self, server: str) -> tuple[str, ...]:
         named = """SELECT json_extract(flavor, '$.cur."nova_object.data".name') FROM instance_extra"""
         return tuple(row[0] for row in self.rows("nova", f"{named} WHERE instance_uuid = ?", server))

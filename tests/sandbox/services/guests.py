@@ -48,6 +48,7 @@ class Guests:
         self._selector = selectors.DefaultSelector()
         self._listeners: dict[Endpoint, socket.socket] = {}
         self._unavailable: set[Endpoint] = set()
+        self._running_since: dict[str, float] = {}
 
     def serve(self, control: socket.socket) -> None:
         """A connection to `control` is closed once the listeners are up to date."""
@@ -74,14 +75,23 @@ class Guests:
         """Servers that are about to run are included, so that none is ever ACTIVE before its socket is open."""
         found = {}
         for address, server in self._directory.servers_by_address().items():
+            uptime = self._uptime(server)
             if not address.startswith("127.") or not (server.is_running or server.may_run_soon):
                 continue
             faults = live_faults.current(self._layout, server.project)
-            if not hits(faults.dead, server.name, server.id):
+            if uptime >= faults.ready_seconds and not hits(faults.dead, server.name, server.id):
                 found[address, GUEST_PORT] = server
                 if not hits(faults.unreachable, server.name, server.id):
                     found[address, SSH_PORT] = server
         return found
+
+    def _uptime(self, server: Server) -> float:
+        """The seconds since its last boot, start, reboot or resize."""
+        if not server.is_running:
+            self._running_since.pop(server.id, None)
+            return 0
+        now = time.monotonic()
+        return now - self._running_since.setdefault(server.id, now)
 
     def _listen_on(self, endpoints: set[Endpoint]) -> None:
         for endpoint in self._listeners.keys() - endpoints:

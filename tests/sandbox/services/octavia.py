@@ -20,6 +20,7 @@ def run(layout: Layout, settings: Settings) -> None:
 
     from . import balancer_driver
 
+    _show_flat_as_ovn()
     is_new = not layout.database("octavia").exists()
     application = app.setup_app(argv=["octavia", "--config-file", str(layout.config("octavia"))])
     if is_new:
@@ -34,10 +35,23 @@ def _announce_providers(layout: Layout) -> None:
     package = plugins / "loopback_provider-0.dist-info"
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Metadata-Version: 2.1\nName: loopback-provider\nVersion: 0\n")
-    drivers = "".join(f"{name} = {__package__}.balancer_driver:Driver\n" for name in PROVIDERS)
+    drivers = "".join(f"{name} = {__package__}.balancer_driver:Driver\n" for name in (*PROVIDERS, "ovn"))
     (package / "entry_points.txt").write_text(f"[octavia.api.drivers]\n{drivers}")
     os.environ["XDG_CACHE_HOME"] = str(plugins)  # where stevedore caches them
     sys.path.append(str(plugins))
+
+
+def _show_flat_as_ovn() -> None:
+    """Its provider's name is all that tells a client that a load balancer is OVN's."""
+    from octavia.api.v2.controllers.load_balancer import LoadBalancersController
+
+    choose = LoadBalancersController._get_provider
+
+    def renamed(*arguments: object) -> object:
+        chosen = choose(*arguments)
+        return "ovn" if chosen == PROVIDERS[1] else chosen
+
+    LoadBalancersController._get_provider = renamed
 
 
 def _create_schema() -> None:
