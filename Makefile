@@ -97,8 +97,9 @@ compat-versions: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp #
 	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
 
 compat-clouds: $(TOOLS) ## Try other configurations of OpenStack
-	$(SANDBOX) run --profiles $(PROFILES) -- $(ON_CLOUDS) -k 'not bare_network' $(PYTEST_ARGS)
+	$(SANDBOX) run --profiles $(PROFILES) -- $(ON_CLOUDS) -k 'not bare_network and not neutron_dns' $(PYTEST_ARGS)
 	$(SANDBOX) run --profiles bare-network -- $(ON_CLOUDS) -k bare_network $(PYTEST_ARGS)
+	$(SANDBOX) run --traffic --profiles min-ttl,neutron-dns -- $(ON_CLOUDS) -k neutron_dns $(PYTEST_ARGS)
 
 compat-release: $(TOOLS) ## Run the scaling, moves and role tests on OpenStack 2023.1
 	$(SANDBOX) run --release 2023.1 -- $(BIN)/pytest tests/integration/scaling tests/integration/moves $(IN_ORDER) \
