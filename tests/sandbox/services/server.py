@@ -15,6 +15,8 @@ from .interceptor import SOCKET, Interceptor
 
 class _Gateway(wsgi.Gateway_10):
     def get_environ(self) -> dict[str, Any]:
+        if self.req.chunked_read:  # Glance closes an upload that it has read, and so the connection's stream
+            self.req.close_connection = True
         return {**super().get_environ(), SOCKET: self.req.conn.socket}
 
 
