@@ -24,6 +24,8 @@ def to_server(project, action, server):
         case "shelve", "ACTIVE" | "SHUTOFF":
             nova.change(project, server, status="SHELVED_OFFLOADED", on=False)
             _set_volumes(project, server, "reserved")
+        case "start", "ERROR" if server["on"]:  # an admin resets its state
+            nova.change(project, server, status="ACTIVE", fault=None, migrated=False)
         case "start", "SHUTOFF" | "SHELVED_OFFLOADED" | "ERROR" if server["launched"]:
             nova.change(project, server, status="ACTIVE", on=True, fault=None)
             _set_volumes(project, server, "in-use")
@@ -31,6 +33,10 @@ def to_server(project, action, server):
             server["metadata"]["flotilla:move"] = "{}"  # as after a run that was killed
             nova.change(project, server, status="MIGRATING", task="migrating")
             project.later(MIGRATION_SECONDS, lambda: _land(project, server))
+        case "roll_back", "ACTIVE":  # a live migration, as libvirt ends it
+            nova.change(project, server, status="ERROR", migrated=True)
+        case "fail_request", "ACTIVE":
+            nova.change(project, server, status="ERROR", migrated=False, fault="A request has failed")
         case "disable", _:
             for entry in project.entries.values():
                 if project.server_at(entry["address"]) is server:

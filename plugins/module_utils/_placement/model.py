@@ -157,6 +157,7 @@ class Flavor:
     root_gb: int
     shape: tuple[int, ...] = ()  # what only deleting the flavor and making it again can change
     specs: Pairs = ()
+    ephemeral: bool = False
 
     def is_on(self, server: PlacedServer) -> bool:
         """A server does not show its flavor's id, and a name may have been used again."""

@@ -204,7 +204,7 @@ class Observer:
             root_gb=flavor.root_gb,
             pinned_zone=raw.get("pinned_availability_zone") or "",
             volume_backed=volume_backed,
-            ephemeral=bool(raw["flavor"].get("ephemeral")),
+            ephemeral=flavor.ephemeral,
             host_id=raw["hostId"],
             consent=raw["metadata"].get(marks.CONSENT_KEY, "").strip().lower(),
             stopped_on=raw["metadata"].get(marks.STOPPED_KEY, ""),
@@ -254,7 +254,7 @@ def flavor_from(raw: Json) -> Flavor:
     )
     shape = (raw["vcpus"], raw["ram"], raw["disk"], disk)
     return Flavor(
-        str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"], shape, _specs(raw)
+        str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"], shape, _specs(raw), bool(ephemeral)
     )
 
 

@@ -58,6 +58,9 @@ def _objection(board: Board, server: PlacedServer, flavor: Flavor, unconfirmed_p
         return (
             f"{flavor.name} has a smaller disk than {server.flavor}, and Nova cannot shrink one; choose another flavor"
         )
+    # One that is only smaller may do: libvirt goes by the size that the disk was made with, which Nova does not show.
+    if server.ephemeral and not flavor.ephemeral:
+        return f"{flavor.name} has no ephemeral disk, and Nova cannot take one away; choose another flavor"
     group = layout.hard_group(server)
     if group and group.policy == rules.ANTI_AFFINITY and unconfirmed_peer:
         return (

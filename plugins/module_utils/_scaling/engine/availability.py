@@ -157,7 +157,7 @@ class _Tally:
             if (member.stays or member.number in self._known) and member.number not in self._spent:
                 for turn in member.turns:
                     verdict = judge(self._context, member, turn)
-                    if turn.server and turn.server.runs and verdict.pending:
+                    if turn.server and turn.server.may_answer and verdict.pending:
                         what = f"the health of {member.name} ({verdict.detail})"
                         wait = Wait(On.HEALTH, turn.server.id, what, always=True)
                         found |= {} if wait in self._context.memory.abandoned else {member.number: wait}

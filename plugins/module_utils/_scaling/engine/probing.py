@@ -21,7 +21,7 @@ def probe(outside: Outside, context: Context, server_ids: Collection[str]) -> No
     targets = {
         server.id: address
         for member, turn, server in servers_of(context, server_ids)
-        if server.runs and (address := probe_address(world, member, turn))
+        if server.may_answer and (address := probe_address(world, member, turn))
     }
     if not check.probes or not targets:
         return

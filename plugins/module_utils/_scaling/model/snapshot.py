@@ -96,6 +96,7 @@ class Server(Resource):
     vcpus: int = 0
     ram: int = 0
     root_gb: int = 0
+    ephemeral_gb: int = 0
     key_name: str | None = None
     config_drive: bool = False
     fixed_ips: tuple[str, ...] = ()
@@ -108,6 +109,10 @@ class Server(Resource):
     moving: bool = False
     """It carries the note of a move. A move that was not seen to its end leaves that behind."""
     powered_off: bool = False
+    powered_on: bool = False
+    """Neither is set for a guest that is paused, has crashed or cannot be found."""
+    rolled_back: bool = False
+    """Its ERROR is only that of a live migration that was aborted or failed, and its guest is as it was."""
 
     @property
     def going(self) -> bool:
@@ -143,7 +148,12 @@ class Server(Resource):
     def runs(self) -> bool:
         """As far as Nova knows, its guest can answer."""
         on = self.status in ("ACTIVE", "MIGRATING") or (self.unconfirmed and not self.powered_off)
-        return on and self.task in _QUIET_TASKS
+        return (on or (self.status == "ERROR" and self.rolled_back and self.powered_on)) and self.task in _QUIET_TASKS
+
+    @property
+    def may_answer(self) -> bool:
+        """An ERROR tells of a request that failed, and the guest may have outlived that."""
+        return self.runs or (self.status == "ERROR" and self.powered_on and bool(self.launched) and not self.task)
 
     @property
     def halted(self) -> bool:

@@ -64,11 +64,10 @@ def census(context: Context, warmup: int) -> Census:
         server = member.server
         if not member.stays:
             return "leaving" if server else None
-        if is_out(context.world, member) or (
-            server and server.launched and (server.halted or server.status == "ERROR")
-        ):
-            return None if is_waking(member) and not is_out(context.world, member) else "idle"
         status = status_of(context, member)
+        failed = server and server.status == "ERROR" and not server.runs and status.service is Service.DOWN
+        if is_out(context.world, member) or (server and server.launched and (server.halted or failed)):
+            return None if is_waking(member) and not is_out(context.world, member) else "idle"
         if status.service <= Service.AILING and status.health.health is Health.UNHEALTHY and server and server.launched:
             return None if lacks_setup(context, member, server) else "sick"
         if (

@@ -33,7 +33,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     """Mark the sick members for replacement, unless the fault may be elsewhere."""
     world = context.world
     members = [it for it in world.staying if not is_out(world, it)]
-    judged = ((it, judge(context, it, it.serving)) for it in members if not _is_being_seen_to(context, it))
+    judged = [(it, judge(context, it, it.serving)) for it in members if not _is_being_seen_to(context, it)]
     sick = [(member, verdict) for member, verdict in judged if verdict.health is Health.UNHEALTHY]
     unproven = bool(sick) and is_unproven(context)
     if sick and not unproven and (rollout := Rollout.of(context)):  # it takes them first, and on its own terms
@@ -42,6 +42,12 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
         return Healing(context.group, refusal)
     unseen = (it for it in members if it.server and it.server.launched and it.server.busy and not it.server.runs)
     passed_over = [f"{it.name} was not checked: it is {in_words(it, Hold.BUSY)}." for it in unseen]
+    passed_over += [
+        f"{member.name} is in ERROR, but was not healed, since its guest runs. An admin clears that with "
+        f"`openstack server set --state active {member.server.id}`."
+        for member, verdict in judged
+        if member.server and member.server.status == "ERROR" and verdict.health is Health.HEALTHY
+    ]
     chosen, doubted = [], []
     for member, verdict in sick:
         reasons = (kind.spares_from_healing(world, member, heal) for kind in world.kinds.of(Keeper))
@@ -61,7 +67,8 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
 
 def _too_many(context: Context, heal: Heal, sick: Sick, size: int) -> str | None:
     allowed = amount(heal.max_unhealthy, size, round_up=False)
-    if heal.max_unhealthy.endswith("%") and not prober_may_be_blind(context):
+    probed = any(member.server and member.server.runs for member, verdict in sick)  # the others are sick by status
+    if heal.max_unhealthy.endswith("%") and not (probed and prober_may_be_blind(context)):
         allowed = max(allowed, 1)
     if len(sick) <= allowed:
         return None

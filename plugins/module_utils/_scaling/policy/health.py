@@ -77,7 +77,7 @@ def judge(context: Context, member: Member, turn: Turn, *, monitors: bool = True
     if is_out(world, member) and not member.stale:  # a handover that was begun is finished first
         aside = held(world, member, Act.SERVE) is Hold.STANDBY
         return Verdict(*((Health.UNKNOWN, "it is on standby") if aside else (Health.STOPPED, "the group is stopped")))
-    if not server.runs:
+    if not (server.runs or _may_pass_in_error(context, member, turn, server)):
         return _by_status(check, member, server)
     if server.id in context.memory.condemned:
         return Verdict(Health.UNHEALTHY, context.memory.condemned[server.id])
@@ -102,16 +102,27 @@ def passes_over_http(context: Context, server: Server) -> bool:
     return context.group.check.type != "tcp" and probe is not None and not probe.failures
 
 
+def _may_pass_in_error(context: Context, member: Member, turn: Turn, server: Server) -> bool:
+    """A guest that passes its check is believed over Nova. Once it has failed, the ERROR leaves no doubt."""
+    check, probe = context.group.check, context.memory.probes.get(server.id)
+    if not server.may_answer:
+        return False
+    if check.probes:
+        return probe is not None and probe.failures < check.unhealthy_threshold
+    return check.by_pool and any(it.passes for it in _monitored(context, member, turn))
+
+
 def _by_status(check: HealthCheck, member: Member, server: Server) -> Verdict:
     if server.status == "BUILD":
         return Verdict(Health.STARTING, "it is booting")
     if is_waking(member):
         return Verdict(Health.STARTING, "it is being started")
-    if server.status == "ERROR":
+    status = "PAUSED" if server.status == "ERROR" and server.rolled_back and not server.task else server.status
+    if status == "ERROR":
         return Verdict(Health.UNHEALTHY, f"its status is ERROR ({server.fault or 'Nova gives no reason'})")
-    if server.status in STOPPED:
+    if status in STOPPED:
         stopped = Health.UNHEALTHY if check.stopped_is_unhealthy else Health.STOPPED
-        return Verdict(stopped, f"its status is {server.status}")
+        return Verdict(stopped, f"its status is {status}")
     return Verdict(Health.UNKNOWN, f"it is busy ({server.task or server.status})")
 
 
@@ -123,7 +134,7 @@ def _by_probes(context: Context, member: Member, turn: Turn, server: Server) -> 
         return Verdict(Health.UNDECIDED)
     if not probe.failures:
         return _HEALTHY
-    if is_in_grace(context, server):
+    if server.runs and is_in_grace(context, server):
         return Verdict(Health.STARTING, probe.detail)
     if probe.failures < check.unhealthy_threshold:
         return Verdict(Health.UNDECIDED, probe.detail)

@@ -199,7 +199,9 @@ def _doors(world: World, member: Member) -> dict[str, Collection[int]]:
 def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdict: Verdict) -> Service:
     if is_out(context.world, member) or server.rehearsal or server.id in context.memory.rejected:
         return Service.DOWN
-    if not server.launched or server.halted or server.status == "ERROR":
+    if not server.launched or server.halted:
+        return Service.DOWN
+    if server.status == "ERROR" and not server.runs and (verdict.failed or not server.may_answer):
         return Service.DOWN
     own = turn is not member.trial
     if lacks_setup(context, member, server):

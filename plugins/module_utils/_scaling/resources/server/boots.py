@@ -19,6 +19,9 @@ from ..server_group.model import PLACEMENT, hosts
 from . import namesakes
 
 _RACES = 2
+_NO_ROOM = ("no valid host", "affinity instance group policy", "insufficient compute resources")
+_UNEXPLAINED = "exhausted all hosts"
+"""Each host that Nova chose gave the boot back. Nova keeps the reason only if there were as many as it tries."""
 _STALE_AFTER_DELETION = 10
 """Nova answers 404 for a server a moment before the scheduler learns that its place is free."""
 _STALE_AFTER_MIGRATION = 150
@@ -49,13 +52,17 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
         yield Wait(On.CLOUD, server.id, f"Nova to say why {name} ({server.id}) failed to boot", until="booted")
     elif server.stillborn:
         failed = f"{name} failed to boot: {server.fault.rstrip('. ') or 'Nova gives no reason'}."
-        if any(words in server.fault.lower() for words in ("no valid host", "affinity", "exhausted all hosts")):
-            retry = yield from retry_delay(context, site, server)
+        no_room, unexplained = any(it in server.fault.lower() for it in _NO_ROOM), _UNEXPLAINED in server.fault.lower()
+        retry = (yield from retry_delay(context, site, server)) if no_room or unexplained else None
+        # After a lost race the scheduler finds a host, or says that there is none. What recurs is the hosts' error.
+        if no_room or retry is not None:
             room = Room(site.zone, server.flavor_name or site.flavor.name)
             if retry is None and (yield from fallback.next_site(context, site, besides=room)):
                 yield Problem(failed, Code.NO_HOST, reject=server.id, retry=0, full=room)
             yield Problem(f"{failed} {_no_host(context, site)}", Code.NO_HOST, reject=server.id, retry=retry)
         else:
+            if unexplained:
+                failed += f" A host had room, and could not start it: nova-compute's log says why under {server.id}."
             way_out = advice.mend_or_roll_back(context, site.member)
             yield Problem(f"{failed} {way_out}".strip(), Code.BOOT_FAILED, reject=server.id)
 

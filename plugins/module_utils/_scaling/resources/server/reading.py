@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from ...._cloud import compute, lookup
+from ...._cloud import compute, lookup, moves
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.times import format_time
@@ -18,7 +19,7 @@ from ..replies import time_of
 
 ROLE = "server"
 MEMBER_TAG = "flotilla"
-_SHUTDOWN = 4
+_RUNNING, _PAUSED, _SHUTDOWN = 1, 3, 4
 _FEW = 2
 """Up to this many servers are fetched one by one rather than listed."""
 _SMALL = 50
@@ -55,24 +56,33 @@ def server_of(item: Json) -> Server:
         config_drive=str(item.get("config_drive")).lower() == "true",
         fixed_ips=tuple(it["addr"] for it in addresses if it.get("OS-EXT-IPS:type") == "fixed"),
         root_gb=flavor.get("disk", 0),
+        ephemeral_gb=flavor.get("ephemeral", 0),
         description=item.get("description") or None,
         tags=tuple(item.get("tags", ())),
         metadata=metadata,
         attachments={it["id"]: bool(it.get("delete_on_termination")) for it in attached},
         powered_off=item.get("OS-EXT-STS:power_state") == _SHUTDOWN,
+        powered_on=item.get("OS-EXT-STS:power_state") == _RUNNING,
         moving=MOVE_KEY in metadata,
     )
 
 
+def _examined(cloud: Cloud, item: Json) -> Server:
+    server = server_of(item)
+    if server.status != "ERROR" or item.get("OS-EXT-STS:power_state") not in (_RUNNING, _PAUSED):
+        return server
+    return replace(server, rolled_back=moves.since_live_migration(cloud, server.id) is not None)
+
+
 def listed(cloud: Cloud, **filters: str) -> list[Server]:
-    return [server_of(item) for item in cloud.compute.list("/servers/detail", "servers", params=filters)]
+    return [_examined(cloud, item) for item in cloud.compute.list("/servers/detail", "servers", params=filters)]
 
 
 def fetched(cloud: Cloud, ids: Collection[str]) -> list[Server]:
     """Without those that Nova says are gone."""
     with cloud.executor(4) as pool:
         found = pool.map(lambda key: compute.server(cloud, key), sorted(filter(lookup.is_uuid, ids)))
-        return [server_of(item) for item in found if item]
+        return [_examined(cloud, item) for item in found if item]
 
 
 def missing(cloud: Cloud, recorded: set[str], related: set[str]) -> list[Server]:
