@@ -78,7 +78,7 @@ next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: i
 by_hand = st.one_of(
     step("by_hand", slot=slot, action=either("sicken", "delete", "stop", "crash")),
     step("publish"),
-    step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable")),
+    step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable", "roll_back")),
     step(
         "by_hand", action=either("wait", "delete_zone", "delete_image", "fill_zone", "fill_quota", "shut_out_monitor")
     ),

@@ -10,8 +10,9 @@ from functools import lru_cache
 ID = "p" * 32
 PORT = 8080
 ZONES = ("az1", "az2")
-FLAVORS = {"m1.tiny": 1, "m1.small": 2, "m1.large": 8, "starved": 3}
+FLAVORS = {"m1.tiny": 1, "m1.small": 2, "m1.large": 8, "scratch": 4, "starved": 3}
 """With their CPUs. A guest on the last answers 503."""
+EPHEMERAL = {"scratch": 1}
 FATES = ("good", "sick", "mute", "dead")
 """An image is named FATE-N. Its guests serve, answer 503, refuse connections, or never boot."""
 SHUT = "shut"
@@ -47,6 +48,8 @@ class Project:
         """Which addresses Neutron itself puts into DNS, and those by name."""
         self.full_zones = set()
         self.instance_quota = -1
+        self.refuses_resizes = False
+        """As hosts do that cannot reach each other by ssh. Nova has accepted the resize by then."""
         self._events = []
         self._numbers = itertools.count(1)
 

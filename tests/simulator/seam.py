@@ -184,7 +184,10 @@ class SimulatedOutside(Outside):
         body = asked if isinstance(write, resizing.ResizeServer) else {"confirmResize": None}
         self.cloud.compute.post(f"/servers/{write.server.id}/action", body)
         self.cloud.sleep(2)
-        return Effect(tuple(reading.fetched(self.cloud, [write.server.id])))
+        found = reading.fetched(self.cloud, [write.server.id])
+        if any(it.flavor_name != write.spec.flavor_name for it in found):
+            raise CloudError("A resize failed: its host refused it.")
+        return Effect(tuple(found))
 
     def answer(self, questions):
         return {it: self._answer(it) for it in questions}

@@ -14,7 +14,12 @@ _ADDRESSES = """
     SELECT address.floating_ip_address, port.device_id
     FROM floatingips address JOIN ports port ON port.id = address.fixed_port_id
 """
-_SERVERS = "SELECT uuid, display_name, project_id, vm_state, task_state FROM instances WHERE deleted = 0"
+# A guest runs on through the ERROR that a live migration leaves. Any other ERROR stands for a guest that has died.
+_SERVERS = """
+    SELECT uuid, display_name, project_id, CASE WHEN vm_state = 'error' AND power_state = 1 AND (
+        SELECT action FROM instance_actions WHERE instance_uuid = instances.uuid ORDER BY id DESC LIMIT 1
+    ) LIKE 'live_migration%' THEN 'active' ELSE vm_state END, task_state FROM instances WHERE deleted = 0
+"""
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Server:
 
     @property
     def is_running(self) -> bool:
-        """Whether the API shows it as ACTIVE, as MIGRATING live, or as VERIFY_RESIZE."""
+        """Whether the API shows it as ACTIVE, as MIGRATING live or rolled back, or as VERIFY_RESIZE."""
         return self.state in ("active", "resized") and not (self.task or "").startswith(("reboot", "rebuild", "resize"))
 
     @property

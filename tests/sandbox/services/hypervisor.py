@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
-from nova import exception
+from nova import block_device, exception
 from nova.compute import power_state
 from nova.image import glance
 from nova.virt import fake
@@ -99,11 +99,12 @@ class Hypervisor(fake.FakeDriver):
         self.instances[instance.uuid].state = power_state.RUNNING
 
     def migrate_disk_and_power_off(
-        self, context: Any, instance: Any, dest: str, flavor: Any, *args: Any, **kwargs: Any
+        self, context: Any, instance: Any, dest: str, flavor: Any, network: Any, devices: Any, *args: Any, **kwargs: Any
     ) -> None:
         """libvirt shrinks no local disk, and says so only here, long after the API has accepted the resize."""
         root_shrinks = flavor.root_gb < instance.flavor.root_gb and instance.image_ref
-        if root_shrinks or flavor.ephemeral_gb < instance.flavor.ephemeral_gb:
+        ephemeral = block_device.get_bdm_ephemeral_disk_size(devices["ephemerals"]) or instance.flavor.ephemeral_gb
+        if root_shrinks or flavor.ephemeral_gb < ephemeral:
             raise exception.InstanceFaultRollback(exception.ResizeError(reason="Unable to resize disk down."))
 
     def rollback_live_migration_at_source(self, *args: Any) -> None:

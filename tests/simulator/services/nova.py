@@ -4,7 +4,7 @@
 from urllib.parse import unquote
 
 from .. import readers
-from ..project import FLAVORS, ID, ZONES
+from ..project import EPHEMERAL, FLAVORS, ID, ZONES
 from . import cinder, names, neutron
 from .routing import ApiError, one, route
 
@@ -82,7 +82,6 @@ def destroy(project, server):
 
 
 def _view(project, server):
-    cpus = FLAVORS[server["flavor"]]
     own = (it["fixed_ips"][0]["ip_address"] for it in project.ports.values() if it["device_id"] == server["id"])
     return {
         **{key: server[key] for key in ("id", "name", "status", "updated", "locked", "description")},
@@ -95,7 +94,11 @@ def _view(project, server):
         "hostId": server["launched"] and f"host of {server['id']}",
         "fault": {"message": server["fault"] or ""},
         "image": {"id": server["image_id"]} if server["local_disk"] else "",
-        "flavor": {"original_name": server["flavor"], "vcpus": cpus, "ram": 512 * cpus, "disk": 1},
+        "flavor": {
+            **_flavor(server["flavor"]),
+            "original_name": server["flavor"],
+            "ephemeral": _ephemeral(server["flavor"]),
+        },
         "addresses": {"private": [{"addr": it, "OS-EXT-IPS:type": "fixed"} for it in own]},
         "tags": list(server["tags"]),
         "metadata": dict(server["metadata"]),
@@ -112,8 +115,13 @@ def _idle(project, key, *statuses):
     return server
 
 
+def _ephemeral(flavor):
+    return EPHEMERAL.get(flavor, 0)
+
+
 def _flavor(name):
-    return {"id": name, "name": name, "vcpus": one(FLAVORS, name), "ram": 512 * FLAVORS[name], "disk": 1}
+    disks = {"disk": 1, "OS-FLV-EXT-DATA:ephemeral": _ephemeral(name)}
+    return {"id": name, "name": name, "vcpus": one(FLAVORS, name), "ram": 512 * FLAVORS[name], **disks}
 
 
 @route("compute", "GET", "/servers(?:/detail)?")
@@ -156,6 +164,9 @@ def act(project, query, body, key):
             _then(project, _idle(project, key, "SHUTOFF"), "powering-on", status="ACTIVE", on=True)
         case "resize", wanted:
             found = _idle(project, key)
+            if project.refuses_resizes or _ephemeral(wanted["flavorRef"]) < _ephemeral(found["flavor"]):
+                _then(project, found, "resize_prep")  # its host refuses before it stops the guest
+                return None
             found["before"] = {name: found[name] for name in ("flavor", "status", "on", "installed")}
             _then(project, found, "resize_prep", status="VERIFY_RESIZE", on=found["on"], flavor=wanted["flavorRef"])
             found.update(status="RESIZE", on=False)
@@ -239,7 +250,8 @@ def keep_volume(project, query, body, key, volume_id):
 
 @route("compute", "GET", "/servers/*/os-instance-actions")
 def actions(project, query, body, key):
-    return {"instanceActions": [{"action": "create"}]}
+    migrated = [{"action": "live-migration"}] if project.servers.get(key, {}).get("migrated") else []
+    return {"instanceActions": [*migrated, {"action": "create"}]}
 
 
 @route("compute", "GET", "/flavors/detail")

@@ -23,7 +23,7 @@ from ..model.update import ROUTES, differences
 from ..model.world import Member, Turn, World
 from .health import Health, Verdict, judge, probe_key, prober_may_be_blind
 from .holds import Act, held, is_out
-from .routes import ROOT_DISKS
+from .routes import EPHEMERAL_DISKS, ROOT_DISKS
 from .status import lacks_setup, was_sick
 
 _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
@@ -86,10 +86,10 @@ def would_roll_back(group: Group, rolling: RollingUpdate) -> bool:
 
 def _costs_disks(group: Group, stable: LaunchSpec) -> bool:
     """Whether members keep their servers on the way out, and would lose them on the way back."""
-    if stable.boot_volume or not set(differences(stable, group.spec)) <= ROUTES.keys():
+    if not set(differences(stable, group.spec)) <= ROUTES.keys():
         return False
-    disks = ROOT_DISKS.of(group)
-    return disks.get(stable.flavor_id, 0) < disks.get(group.spec.flavor_id, 0)
+    local = (EPHEMERAL_DISKS.of(group), {} if stable.boot_volume else ROOT_DISKS.of(group))
+    return any(disks.get(stable.flavor_id, 0) < disks.get(group.spec.flavor_id, 0) for disks in local)
 
 
 def speaks_against_it(context: Context, member: Member, turn: Turn) -> Verdict | None:

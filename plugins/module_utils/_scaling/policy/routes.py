@@ -21,6 +21,8 @@ from .holds import Act
 
 ROOT_DISKS: Setting[dict[str, int]] = Setting("root_disks", dict[str, int], {}, option=False)
 """In GiB, by the id of a flavor. A recipe does not hold it."""
+EPHEMERAL_DISKS: Setting[dict[str, int]] = Setting("ephemeral_disks", dict[str, int], {}, option=False)
+"""The same. Nova accepts a resize that shrinks either disk, and only the server's host refuses it."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
     disk = ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb)
     if "flavor" in words and server.image_id and disk < server.root_gb:
         return replaced("a resize cannot shrink its disk")
+    ephemeral = EPHEMERAL_DISKS.of(world.group).get(target.spec.flavor_id, server.ephemeral_gb)
+    if "flavor" in words and ephemeral < server.ephemeral_gb:
+        return replaced("a resize cannot shrink its ephemeral disk")
     shown = (f"flavor {server.flavor_name} -> {target.spec.flavor_name}" if it == "flavor" else it for it in words)
     what = ", ".join(shown) or "it has all that the recipe asks for"
     return Choice(route, f"{what} ({f'version {target.version}' if behind else 'it has drifted'})", bool(drifted))

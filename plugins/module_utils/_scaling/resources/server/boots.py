@@ -62,7 +62,7 @@ def confirm(context: Context, site: Site, server: Server) -> Items:
             yield Problem(f"{failed} {_no_host(context, site)}", Code.NO_HOST, reject=server.id, retry=retry)
         else:
             if unexplained:
-                failed += f" A host had room, and could not start it: nova-compute's log says why under {server.id}."
+                failed += f" Its host could not start it, and nova-compute's log says why under {server.id}."
             way_out = advice.mend_or_roll_back(context, site.member)
             yield Problem(f"{failed} {way_out}".strip(), Code.BOOT_FAILED, reject=server.id)
 

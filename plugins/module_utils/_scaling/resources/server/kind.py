@@ -26,7 +26,7 @@ from ...model.world import Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
 from ...policy.holds import Act, Hold, held
-from ...policy.routes import ROOT_DISKS
+from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
 from ..fallback import has_fallback_flavor
 from . import boots, checks, identity, namesakes, power, reading, updating, writes
@@ -34,12 +34,12 @@ from .reading import MEMBER_TAG, ROLE, group_tag
 
 
 class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Machine, Updater, Remover, Reporter):
-    settings = (ROOT_DISKS,)
+    settings = (ROOT_DISKS, EPHEMERAL_DISKS)
 
     def declare(self, task: Declared, group: Group) -> Group:
         identity.require_values(group)
         power.warn_of_others(task)
-        return updating.with_root_disks(task, group)
+        return updating.with_local_disks(task, group)
 
     def answers(self, resolver: Resolver) -> dict[Question[Any], Any]:
         return {checks.Bootable(image["id"], flavor["id"]): (image, flavor) for image, flavor in resolver.bootables}

@@ -15,15 +15,15 @@ from ...model.snapshot import Server
 from ...model.update import Change
 from ...model.world import World, per_world
 from ...options.declaring import Declared
-from ...policy.routes import ROOT_DISKS
+from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ..fallback import has_fallback_flavor
 from . import resizing, writes
 from .checks import Bootable
 from .identity import metadata_for
 
 
-def with_root_disks(task: Declared, group: Group) -> Group:
-    """The record with the root disk of each flavor that a member may be resized to.
+def with_local_disks(task: Declared, group: Group) -> Group:
+    """The record with the local disks of each flavor that a member may be resized to.
 
     It is learned only if there is something to resize, or an idle run would write the record.
     """
@@ -32,16 +32,18 @@ def with_root_disks(task: Declared, group: Group) -> Group:
         return group
     cloud, known, flavors = (
         task.resolver.cloud,
-        ROOT_DISKS.of(group),
+        ROOT_DISKS.of(group).keys() & EPHEMERAL_DISKS.of(group).keys(),
         {it.spec.flavor_id for it in group.recipes.values()},
     )
     servers = (it for it in task.before.own(Server) if not has_fallback_flavor(task.before, it))
     drifted = rolling.drifted and any(it.flavor_name != group.spec.flavor_name for it in servers)
-    if flavors <= known.keys() or not (len(flavors) > 1 or drifted):
+    if flavors <= known or not (len(flavors) > 1 or drifted):
         return group
-    found = {key: cloud.compute.find(f"/flavors/{key}") for key in flavors - known.keys()}
-    disks = {**known, **{key: it["flavor"]["disk"] for key, it in found.items() if it}}
-    return ROOT_DISKS.set(group, {key: size for key, size in disks.items() if key in flavors})
+    found = {key: cloud.compute.find(f"/flavors/{key}") for key in flavors - known}
+    for setting, field in ((ROOT_DISKS, "disk"), (EPHEMERAL_DISKS, "OS-FLV-EXT-DATA:ephemeral")):
+        disks = {**setting.of(group), **{key: it["flavor"].get(field) or 0 for key, it in found.items() if it}}
+        group = setting.set(group, {key: size for key, size in disks.items() if key in flavors})
+    return group
 
 
 def check_resize(context: Context, site: Site, server: Server) -> Items:
