@@ -14,7 +14,7 @@ from ..model.settings import Heal, amount
 from ..model.world import Member
 from . import put_back, updates
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
-from .holds import Act, Hold, held, in_words, is_out, with_way_out
+from .holds import Act, Hold, held, how_to_reset, in_words, is_out, with_way_out
 from .rollout import Rollout
 from .status import awaits_setup
 from .unproven import is_unproven
@@ -43,8 +43,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
     unseen = (it for it in members if it.server and it.server.launched and it.server.busy and not it.server.runs)
     passed_over = [f"{it.name} was not checked: it is {in_words(it, Hold.BUSY)}." for it in unseen]
     passed_over += [
-        f"{member.name} is in ERROR, but was not healed, since its guest runs. An admin clears that with "
-        f"`openstack server set --state active {member.server.id}`."
+        f"{member.name} is in ERROR, but was not healed, since its guest runs. {how_to_reset(member.server)}"
         for member, verdict in judged
         if member.server and member.server.status == "ERROR" and verdict.health is Health.HEALTHY
     ]

@@ -137,11 +137,19 @@ def is_waking(member: Member) -> bool:
 
 def in_words(member: Member, hold: Hold) -> str:
     server = member.server
+    if hold is Hold.FAILED and server and server.runs:
+        return "in ERROR since a live migration, although its guest runs"
     shown = server and (server.task or server.status) if hold in (Hold.BUSY, Hold.STOPPED, Hold.FAILED) else None
     return f"{hold} ({shown})" if shown else hold
 
 
+def how_to_reset(server: Server) -> str:
+    return f"An admin clears that with `openstack server set --state active {server.id}`."
+
+
 def with_way_out(world: World, member: Member, hold: Hold) -> str:
     """Completes "it is ...", with its full stop."""
+    if hold is Hold.FAILED and member.server and member.server.runs:
+        return f"{in_words(member, hold)}. {how_to_reset(member.server)}"
     attached = by_hand.attached(world, member, surge=True) if hold is Hold.ATTACHED else ()
     return f"{in_words(member, hold)}{f' ({listed})' if (listed := ', '.join(attached)) else ''}. {WAYS_OUT[hold]}"

@@ -129,4 +129,5 @@ def _is_aside(world: World, member: Member) -> bool:
 
 
 def _is_to_stop(server: Server) -> bool:
-    return not (server.halted or server.status == "ERROR") or server.task == "powering-on"
+    failed = server.status == "ERROR" and not server.runs and server.task != "powering-off"
+    return not (server.halted or failed) or server.task == "powering-on"
