@@ -19,6 +19,15 @@ def to_server(project, action, server):
             nova.destroy(project, server)
         case "stop", "ACTIVE":
             nova.change(project, server, status="SHUTOFF", on=False, by_hand=True)
+        case "pause", "ACTIVE":
+            nova.change(project, server, status="PAUSED", on=False)
+        case "deafen", _:  # its guest ignores a shutdown
+            server["deaf"] = True
+        case "lose_host", _:  # Nova does, and the guest runs on
+            server["host_down"] = True
+        case "find_host", _:
+            server["host_down"] = False
+            server.pop("queued", lambda: None)()
         case "crash", "ACTIVE":
             nova.change(project, server, status="ERROR", on=False, fault="The host has failed")
         case "shelve", "ACTIVE" | "SHUTOFF":
@@ -26,7 +35,7 @@ def to_server(project, action, server):
             _set_volumes(project, server, "reserved")
         case "start", "ERROR" if server["on"]:  # an admin resets its state
             nova.change(project, server, status="ACTIVE", fault=None, migrated=False)
-        case "start", "SHUTOFF" | "SHELVED_OFFLOADED" | "ERROR" if server["launched"]:
+        case "start", "SHUTOFF" | "SHELVED_OFFLOADED" | "PAUSED" | "ERROR" if server["launched"]:
             nova.change(project, server, status="ACTIVE", on=True, fault=None)
             _set_volumes(project, server, "in-use")
         case "migrate", "ACTIVE":
@@ -80,7 +89,10 @@ def end_trouble(project):
         pool["shut_out"] = False
     project.instance_quota = -1
     project.zone["action"] = "NONE"
-    project.sleep(MIGRATION_SECONDS if any(it["task"] == "migrating" for it in project.servers.values()) else 5)
+    for server in project.servers.values():
+        to_server(project, "find_host", server)
+    tasks = {it["task"] for it in project.servers.values()}
+    project.sleep(MIGRATION_SECONDS if tasks & {"migrating", "powering-off"} else 5)
     for server in list(project.servers.values()):
         for action in (
             "cure",

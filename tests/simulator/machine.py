@@ -92,7 +92,7 @@ def setups(draw):
     check = draw(either(*checks))
     lag = draw(either(0, 0, 12)) if check not in ("status", None) or pool in ("quick", "slow") else 0
     hooks = [(), (), (), ("added",), ("added", "removing"), *([("removing",)] if pool else [])]
-    volumes = draw(either(None, None, None, "data", "boot"))
+    volumes = draw(either(None, None, None, None, "data", "data", "boot", "kept"))
     terse = check is None or draw(either(False, False, True))
     return Setup(
         terse=terse,
@@ -109,7 +109,7 @@ def setups(draw):
         rolling=draw(st.one_of(terms, terms, terms, st.none())),
         heals=draw(either(False, False, False, True)),
         named=draw(either(False, False, True)),
-        adopted=volumes != "boot" and draw(either(False, False, False, False, True)),
+        adopted=volumes in (None, "data") and draw(either(False, False, False, False, True)),
         userdata=draw(either(False, False, True)),
         seed=draw(st.integers(0, 255)),
     )
@@ -177,6 +177,19 @@ class Fleet(RuleBasedStateMachine):
     def lose_the_key(self, before, then):
         for drawn in (before, {"do": "by_hand", "action": "delete_key"}, then):
             self.play(drawn)
+
+    @precondition(lambda self: self.setup.volumes in ("data", "kept"))
+    @rule(
+        slot=slot,
+        action=either("deafen", "lose_host", "pause", "crash"),
+        drawn=st.one_of(new_image, scaling, naming, step("heal", limit=st.just("100%"))),
+        how=manner,
+        then=next_task,
+    )
+    def hinder_a_shutdown(self, slot, action, drawn, how, then):
+        self.play({"do": "by_hand", "slot": slot, "action": action})
+        self.play(drawn, how)
+        self.play(then)
 
     @rule(drawn=by_hand, then=next_task)
     def change_by_hand(self, drawn, then):

@@ -46,7 +46,11 @@ def _takes_requests(entry):
 
 def _is_in_other_hands(server):
     stopped = server["status"] == "SHUTOFF" and server.get("by_hand")
-    return server["task"] or server["locked"] or stopped or server["status"] == "SHELVED_OFFLOADED"
+    return server["task"] or server["locked"] or stopped or server["status"] in ("SHELVED_OFFLOADED", "PAUSED")
+
+
+def _is_off(server):
+    return server["status"] in ("SHUTOFF", "SHELVED_OFFLOADED") and server["task"] != "powering-on"
 
 
 class Oracle:
@@ -63,6 +67,8 @@ class Oracle:
         """Those of them that the group had no work on, and that no task has since been told to put back."""
         self.secrets = set()
         """All userdata that a task has given."""
+        self.shut_down = set()
+        """The servers that the running call has stopped. Whether they could be spared was judged then."""
         self._others = {}
         self._addresses = {}
         self._used_volumes = set()
@@ -196,6 +202,9 @@ class Oracle:
         before = self.serving()
         if write.name == "delete_server" and write.parts[0] in self.project.servers:
             self._check_deletion(self.project.servers[write.parts[0]], before)
+            self._check_disks(self.project.servers[write.parts[0]])
+        if write.name == "act" and write.parts[0] in self.project.servers:
+            self._check_action(self.project.servers[write.parts[0]], next(iter(write.body)), before)
         yield
         self._check_service(write, before)
         self._check_belongings(write)
@@ -246,6 +255,29 @@ class Oracle:
             it for it in self.kept_out & project.servers.keys() if self.slot_of(project.servers[it]) in self.staying
         }
 
+    def _check_action(self, server, action, serving):
+        if action == "createImage":
+            require(_is_off(server), 4, f"the disk of {server['name']} was saved while its guest could write to it")
+        if action == "os-stop" and not self.stopped:
+            self.shut_down.add(server["id"])
+            self._check_successor(server, serving)
+
+    def _check_disks(self, server):
+        """No disk that is kept leaves a server that was not seen to stop."""
+        excused = server["id"] in str(self.options.get("fenced")).lower() or server["task"] == "deleting"
+        if excused or not server["launched"] or _is_off(server):
+            return
+        slot = self.slot_of(server)
+        for key in (key for key, dies in server["volumes"].items() if not dies):
+            mark = self.project.volumes[key]["metadata"].get("flotilla", "")
+            ends = slot not in self.staying and (self.options.get("purge") or "retain=1" not in mark)
+            never_served = "role=boot" in mark and self._is_newer(server)
+            goes = marked_slot(mark) and (ends or never_served)
+            require(goes, 4, f"{server['name']} was deleted with a volume that is kept, and was not seen to stop")
+
+    def _is_newer(self, server):
+        return server["id"] > self.own_server(self.slot_of(server))["id"]
+
     def _check_deletion(self, server, serving):
         project, slot = self.project, self.slot_of(server)
         require(slot, 2, f"{server['name']} was deleted, and is no member")
@@ -259,11 +291,18 @@ class Oracle:
         for record in project.recordsets.values() if any(it["on"] for it in peers) else ():
             left = project.server_at(record["records"][0]) is server
             require(not left, 11, f"web-{slot} was deleted while its name pointed at it, and not at its other server")
-        wish, own = self.staying.get(slot), self.own_server(slot) is server
-        if wish is None and server["status"] == "SHUTOFF" and not (server.get("by_hand") or self.stopped):
+        asleep = server["status"] == "SHUTOFF" and server["id"] not in self.shut_down
+        if slot not in self.staying and asleep and not (server.get("by_hand") or self.stopped):
             enough = server["id"] in self.dismissed or len(serving) >= self.floor(slot)
             enough = enough or not project.would_serve({**server, "installed": True})
             require(enough, 11, f"web-{slot} was deleted in place of being started, and only {sorted(serving)} serve")
+        self._check_successor(server, serving)
+
+    def _check_successor(self, server, serving):
+        """Before a server is shut down or deleted."""
+        project, slot = self.project, self.slot_of(server)
+        peers = [it for it in self.members()[slot] if it is not server and it["task"] != "deleting"]
+        wish, own = self.staying.get(slot), self.own_server(slot) is server
         if (
             wish is None
             or not server["launched"]

@@ -38,7 +38,7 @@ class Setup:
     floating_ip: bool = False
     dns: bool = False
     volumes: str | None = None
-    """data or boot."""
+    """data, boot, or kept: a boot volume that is retained."""
     fallback: bool = False
     hooks: tuple = ()
     rolling: dict | None = None
@@ -85,7 +85,8 @@ class User:
 
     def __init__(self, stage, setup):
         self.stage, self.setup, self._last, self._count = stage, setup, None, 0
-        disk = {"boot_from_volume": True, "volume_size": 1} if setup.volumes == "boot" else {}
+        disk = {"boot_from_volume": True, "volume_size": 1} if setup.volumes in ("boot", "kept") else {}
+        disk |= {"terminate_volume": False} if setup.volumes == "kept" else {}
         disk |= {"data_volumes": [{"name": "data", "size": 1}]} if setup.volumes == "data" else {}
         usual = {"flavor": "m1.tiny", "network": "private", "security_groups": ["open"]}
         usual |= {"userdata": "password=the-first-secret"} if setup.userdata else {}
@@ -169,8 +170,9 @@ class User:
     def _autoscale(self, load):
         return "scaling_group_autoscale", {"group": "web", "values": {"load": load}}
 
-    def _heal(self, limit=None):
-        return "scaling_group_heal", {"group": "web", "max_unhealthy": limit, "with_volumes": limit == "100%"}
+    def _heal(self, limit=None, **options):
+        terms = {"max_unhealthy": limit, "with_volumes": limit == "100%"}
+        return "scaling_group_heal", {"group": "web", **terms, **options}
 
     def _member(self, slots, **options):
         by_id = options.get("state") == "replaced"

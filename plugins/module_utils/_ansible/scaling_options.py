@@ -73,6 +73,7 @@ LIFECYCLE: dict[str, Any] = {
         },
     },
     "skip_hooks": {"type": "bool", "default": False},
+    "fenced": {"type": "list", "elements": "str", "default": []},
 }
 
 ROLLOUT: dict[str, Any] = {

@@ -172,8 +172,9 @@ def _hand_over(call: Call, seam: Seam, name: str, wanted: list[str]) -> None:
 
 def _intent(call: Call) -> Intent:
     given, skip = call.params["lifecycle"], call.params["skip_hooks"]
+    fenced = members.fenced(call.params["fenced"] or ())
     if not given:
-        return Intent(skip_hooks=skip, timeout=call.timeout)
+        return Intent(skip_hooks=skip, fenced=fenced, timeout=call.timeout)
     return Intent(
         hold_added=given["hold_added"],
         hold_removals=given["hold_removals"],
@@ -184,6 +185,7 @@ def _intent(call: Call) -> Intent:
         one_batch=given["one_batch"],
         require_hooks=given["required"],
         skip_hooks=skip,
+        fenced=fenced,
         roles=frozenset(given["roles"]),
         timeout=call.timeout,
     )

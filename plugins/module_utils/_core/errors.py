@@ -24,6 +24,7 @@ class Code(StrEnum):
     HOOKS_REQUIRED = auto()
     HOOK_FAILED = auto()
     TIMEOUT = auto()
+    NOT_STOPPED = auto()
     CONFLICT = auto()
     BAD_RECORD = auto()
     CLOUD_ERROR = auto()

@@ -8,6 +8,8 @@ from ..project import EPHEMERAL, FLAVORS, ID, ZONES
 from . import cinder, names, neutron
 from .routing import ApiError, one, route
 
+SHUTDOWN_TIMEOUT = 60
+
 
 def boot(project, request):
     zone = request.get("availability_zone") or next(it for it in (*ZONES, ZONES[0]) if it not in project.full_zones)
@@ -65,6 +67,25 @@ def _then(project, server, task, **fields):
     """Begin a task, which ends with these fields unless a deletion overtakes it."""
     change(project, server, task=task)
     project.soon(lambda: server["task"] == task and change(project, server, task=None, **fields))
+
+
+def _by_its_host(project, server, work):
+    """A host whose compute service is down gets the request when it is back."""
+    if server.get("host_down"):
+        server["queued"] = work
+    else:
+        work()
+
+
+def _power_off(project, server):
+    """A guest that ignores the request loses its power after Nova's `shutdown_timeout`."""
+
+    def end():
+        if server["task"] == "powering-off":
+            change(project, server, task=None, status="SHUTOFF")
+
+    server["on"] = False
+    project.later(SHUTDOWN_TIMEOUT, end) if server.get("deaf") else project.soon(end)
 
 
 def destroy(project, server):
@@ -158,8 +179,11 @@ def delete_server(project, query, body, key):
 def act(project, query, body, key):
     match next(iter(body.items())):
         case "os-stop", _:
-            (found := _idle(project, key, "ACTIVE", "ERROR"))["on"] = False
-            _then(project, found, "powering-off", status="SHUTOFF")
+            change(project, found := _idle(project, key, "ACTIVE", "ERROR"), task="powering-off", by_hand=False)
+            _by_its_host(project, found, lambda: _power_off(project, found))
+        case "unpause", _:
+            change(project, found := _idle(project, key, "PAUSED"), task="unpausing")
+            _by_its_host(project, found, lambda: _then(project, found, "unpausing", status="ACTIVE", on=True))
         case "os-start", _:
             _then(project, _idle(project, key, "SHUTOFF"), "powering-on", status="ACTIVE", on=True)
         case "resize", wanted:

@@ -11,7 +11,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy
 ROOT = Path(__file__).parents[3]
 SCALING = ROOT / "plugins/module_utils/_scaling"
 SWITCHES = {
-    **dict.fromkeys(("standby", "protected", "asleep"), "policy/holds.py"),
+    **dict.fromkeys(("standby", "protected", "asleep", "shut_down"), "policy/holds.py"),
     **dict.fromkeys(("surplus", "was_sick"), "policy/status.py"),
     **dict.fromkeys(("was_configured", "released_at"), "resources/hooks.py"),
     "leaving": "model/group.py",

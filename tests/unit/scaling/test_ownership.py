@@ -101,7 +101,7 @@ def test_a_data_volume_that_would_die_with_a_replaced_server_is_kept():
     wanted = group(1, DATA).with_slots([Slot(1, replacement=Replacement("server1.0", Cause.REQUEST, ""))])
     wanted = replace(wanted, rolling_update=RollingUpdate("1"))
     resources = [*member(1, spec=DATA, attachments={"volume": True}, launched=9000), VOLUME]
-    assert actions(wanted, resources) == ["keep_volume", "delete_server", "create_server"]
+    assert actions(wanted, resources) == ["stop_server", "keep_volume", "delete_server", "create_server"]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_another_volume_that_would_die_with_a_removed_server(image, kept):
     other = Volume("other", None, created=500, cloned=True, snapshot_id="snapshot")
     answers = {OtherVolume: other, Bootable: ({**IMAGE, **image}, FLAVOR)}
     found = actions(wanted, member(1, attachments={"other": True}, launched=9000), answers=answers)
-    assert found[: 1 + kept] == ["keep_volume"] * kept + ["delete_server"]
+    assert found[: 1 + 2 * kept] == ["stop_server", "keep_volume"] * kept + ["delete_server"]
 
 
 def test_a_restored_volume_is_not_taken_for_the_slots():

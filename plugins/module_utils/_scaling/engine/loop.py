@@ -109,13 +109,18 @@ class Loop:
         if amend := next((item for number, item in heads if isinstance(item, Amend)), None):
             if self._in_flight:
                 return Work((), ())
-            return Look() if amend.needs_fresh_look and (stale or self._patched) else Save(amend.group)
+            if amend.needs_fresh_look and (stale or self._patched):
+                return Look()
+            slots = [item.slot for number, item in heads if amend.slot and isinstance(item, Amend) and item.slot]
+            return Save(amend.group.with_slots(slots))
         risky = {it.number for it in tracks if self._needs_fresh_look(it)} if stale else ()
         if risky and not self._in_flight:
             return Look()
         writes = [item for number, item in heads if isinstance(item, Write) and number not in risky]
         if futile := [write for write in writes if self._tries[write.key] >= TRIES]:
-            self._refuse(futile, FlotillaError("It was accepted several times but did not take effect."))
+            for write in futile:
+                error = FlotillaError("It was accepted several times but did not take effect.")
+                self._refuse([write], error, write.ineffective())
             return None
         waits = [(number, item) for number, item in heads if isinstance(item, Wait) and self._awaits(item)]
         if writes or waits or self._in_flight:
@@ -200,9 +205,9 @@ class Loop:
     def gave_up(self, track: int, wait: Wait, message: str) -> None:
         self._memory.abandoned.add(wait)
         self._memory.failed.add(track)
-        self._memory.report(Problem(message, Code.TIMEOUT))
+        self._memory.report(problem := wait.overdue or Problem(message, Code.TIMEOUT))
         never_came_up = track > 0 and (wait.on is On.HEALTH or wait.until == "booted")
-        self._memory.causes.setdefault(track, Problem(message, Code.UNHEALTHY if never_came_up else Code.TIMEOUT))
+        self._memory.causes.setdefault(track, Problem(message, Code.UNHEALTHY) if never_came_up else problem)
 
     def _show(self, snapshot: Snapshot) -> None:
         gone = [it for it in self.context.world.snapshot.all(Server) if it.id not in snapshot.resources]
@@ -212,13 +217,13 @@ class Loop:
             snapshot = snapshot.noting(held={key: it for key, it in snapshot.notes.held.items() if key not in deleted})
         self.context = replace(self.context, world=self.context.world.with_snapshot(snapshot))
 
-    def _refuse(self, writes: Sequence[Write], error: FlotillaError) -> None:
+    def _refuse(self, writes: Sequence[Write], error: FlotillaError, problem: Problem | None = None) -> None:
         for write in writes:
             self._memory.refused.add(write.key)
             if write.optional:
                 self._memory.warnings.append(explain(write, error))
             else:
-                self._fail(write.label.track, Problem(explain(write, error), error.code))
+                self._fail(write.label.track, problem or Problem(explain(write, error), error.code))
 
     def _meet(self, track: int, problem: Problem) -> None:
         memory, member = self._memory, self.context.world.members.get(track)

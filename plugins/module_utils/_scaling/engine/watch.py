@@ -52,7 +52,7 @@ class Watch:
         now, memory = self._outside.monotonic(), loop.context.memory
         due = [item for track, item in waits if self._due(loop.context, item, now) <= now]
         for track, item in waits:
-            if item.on is not On.TIME and now - self._since[item] > self._timeout:
+            if item.on is not On.TIME and now - self._since[item] + item.spent > self._timeout:
                 loop.gave_up(track, item, gave_up(item.what, self._timeout))
         if pauses := [item for item in due if item.on is On.TIME]:
             memory.elapsed.update(pauses)

@@ -9,6 +9,7 @@
     one that is taken  adopt, and then as one that stays
     one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
 
+take_down begins with shut_down if a disk outlives the server.
 An in-place replacement is the last and then the first. surge.py and update.py have the other ways to change a member.
 """
 
@@ -28,7 +29,7 @@ from ..model.userdata import LockOn, no_way_back
 from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import releases, updates
-from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_waking
+from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking
 from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup
 from . import steps, surge
 
@@ -55,6 +56,7 @@ def restore(context: Context, member: Member) -> Items:
         return
     site = context.site(member, member.serving)._replace(due=True)
     yield from start(context, site)
+    yield from _start_again(context, site)
     site = site._replace(turn=member.trial, trial=True) if member.trial and is_released(member) else site
     if (server := site.turn.server) and server.launched and not lacks_setup(context, member, server):
         yield from (
@@ -71,6 +73,7 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
         yield from steps.each(context, Keeper, lambda it: (it.conceal if out else it.tend)(context, site))
     if failed and server and is_surplus(slot):  # it could not go, so it serves on
         yield from start(context, site)
+        yield from _start_again(context, site)
         yield from steps.serve_again(context, site)
         return
     if slot is None or not slot.stays:
@@ -169,7 +172,21 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
 
 def start(context: Context, site: Site) -> Items:
     for turn in site.member.turns if is_asleep(site.member) else ():
-        yield from steps.power(context, site._replace(turn=turn, reason="`power` is running"), on=True)
+        if not (turn.server and turn.server.id in context.memory.rejected):
+            why = "it stays after all" if is_shut_down(site.member) else "`power` is running"
+            yield from steps.power(context, site._replace(turn=turn, reason=why), on=True)
+
+
+def _start_again(context: Context, site: Site) -> Items:
+    """For a server that was shut down, and that this run cannot delete. A deletion without a reply may yet happen."""
+    member, server, memory = site.member, site.member.server, context.memory
+    if not (server and is_shut_down(member)) or is_asleep(member):
+        return
+    if server.task == "powering-off" or server.id in memory.rejected:
+        return
+    deletions = steps.listed(steps.take_down(context, site, [server]))
+    if not any(isinstance(it, Write) and it.takes_down and it.key in memory.uncertain for it in deletions):
+        yield from steps.power(context, site._replace(reason="it could not be deleted"), on=True)
 
 
 def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
@@ -242,6 +259,7 @@ def _remove(context: Context, site: Site) -> Items:
 def _undo(context: Context, site: Site) -> Items:
     """After a failure: remove what this run made for a server that it could not deliver, and nothing else."""
     site, memory = site._replace(reason="cleaning up after the failure"), context.memory
+    yield from _start_again(context, site)
     yield from steps.serve_again(context, site) if site.member.replacement else ()
     # A deletion that seemed to fail may yet go through, and the new server would be the slot's only one.
     deletions = steps.listed(steps.take_down(context, site, site.turn.servers))

@@ -165,7 +165,17 @@ def require_free(context: Context, member: Member, act: Act) -> Items:
 
 
 def take_down(context: Context, site: Site, servers: Sequence[Server]) -> Items:
-    return each(context, Remover, lambda it: it.take_down(context, site, servers))
+    for server in servers:
+        yield from _shut_down(context, site, server)
+    yield from each(context, Remover, lambda it: it.take_down(context, site, servers))
+
+
+def _shut_down(context: Context, site: Site, server: Server) -> Items:
+    """Only for a disk that outlives it. Any other server is just deleted."""
+    for kind in () if server.going else context.world.at_work.of(Remover):
+        if (yield from kind.keeps_a_disk(context, site, server)):
+            yield from each(context, Machine, lambda it: it.shut_down(context, site, server))
+            return
 
 
 def await_deletion(context: Context, site: Site, servers: Sequence[Server]) -> Items:

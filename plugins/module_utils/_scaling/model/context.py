@@ -47,6 +47,8 @@ class Intent:
     one_batch: bool = False
     require_hooks: bool | None = None
     skip_hooks: bool = False
+    fenced: frozenset[str] = frozenset()
+    """The servers whose hosts the user knows to be off, so that they need not be seen to stop."""
     roles: frozenset[str] = frozenset()
     """The holds for which the caller runs roles on the members, and not only a tasks file."""
     only_restores: bool = False

@@ -90,6 +90,8 @@ class Slot:
     """It gets no traffic, and the group leaves it alone."""
     asleep: bool = False
     """Its server is stopped with the group, and so is to be started with it."""
+    shut_down: str | None = None
+    """The server that the group stops in order to delete it. If it stays after all, it is to be started."""
 
     @property
     def stays(self) -> bool:

@@ -154,6 +154,11 @@ class Updater(Kind):
 class Remover(Kind):
     """Has a part in the end of a server or a slot."""
 
+    def keeps_a_disk(self, context: Context, site: Site, server: Server) -> Asking[bool]:
+        """Whether something that the server writes to outlives it, so that it has to be shut down first."""
+        yield from ()
+        return False
+
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Iterable[Item]:
         """Delete these servers, and save what must not go with them."""
         return ()
@@ -183,6 +188,10 @@ class Machine(Kind):
 
     def stop(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
         """Once it is withdrawn."""
+        return ()
+
+    def shut_down(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
+        """Before its deletion: until it is seen to have stopped."""
         return ()
 
     def start(self, context: Context, site: Site, server: Server) -> Iterable[Item]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, Type
 
 from ..._core.errors import Code
 from ..._core.report import Step
-from .group import Group
+from .group import Group, Slot
 from .snapshot import Effect
 from .update import Route
 
@@ -105,6 +105,10 @@ class Write:
         """What it will have done, as far as later steps depend on that."""
         return Effect()
 
+    def ineffective(self) -> Problem | None:
+        """What to report if the cloud accepts it again and again to no effect, where more can be said than that."""
+        return None
+
     def send(self, cloud: Cloud) -> Effect:
         raise NotImplementedError
 
@@ -138,6 +142,10 @@ class Wait:
     """It is waited for even with `wait: false`."""
     repeat: Write | None = field(default=None, compare=False)
     """A request that the cloud may have dropped. It is sent again from time to time."""
+    overdue: Problem | None = field(default=None, compare=False)
+    """What to report if it takes too long, where more can be said than that."""
+    spent: float = field(default=0, compare=False)
+    """How much of the `timeout` had passed before this run."""
 
     @property
     def takes_down(self) -> bool:
@@ -191,6 +199,8 @@ class Amend:
 
     group: Group
     needs_fresh_look: bool = False
+    slot: Slot | None = None
+    """A change of one slot, on top of `group`. Those of all tracks are written together."""
 
 
 Item = Write | Wait | Problem | Notice | Question[Any] | Amend

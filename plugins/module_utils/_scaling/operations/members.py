@@ -59,6 +59,17 @@ def decide(
     return group.with_slots(replace(slot, leaving=True) for member, slot in slots)
 
 
+def fenced(given: Sequence[str]) -> frozenset[str]:
+    """An id that is no member's does no harm: an earlier run may have deleted that server."""
+    keys = [it.strip() for it in given if it and it.strip()]
+    for key in (it for it in keys if not is_uuid(it.lower())):
+        raise InvalidInput(
+            f"`fenced` takes server ids, not '{key}': a name would match the next server too, whose host may be "
+            "running. scaling_group_info shows the ids."
+        )
+    return frozenset(it.lower() for it in keys)
+
+
 def require_free(world: World, member: Member, act: Act) -> None:
     hold = held(world, member, act)
     stuck = hold is Hold.ATTACHED and member.server and member.server.status == "ERROR"  # Nova detaches nothing then

@@ -14,7 +14,7 @@ from ..model.settings import HealthCheck
 from ..model.snapshot import STOPPED, Server
 from ..model.traffic import Monitored, Witness
 from ..model.world import Member, Turn, World
-from .holds import Act, Hold, held, is_out, is_waking
+from .holds import Act, Hold, held, is_out, is_shut_down, is_waking
 
 _CHECKS_REMEMBERED = 8
 
@@ -117,6 +117,8 @@ def _by_status(check: HealthCheck, member: Member, server: Server) -> Verdict:
         return Verdict(Health.STARTING, "it is booting")
     if is_waking(member):
         return Verdict(Health.STARTING, "it is being started")
+    if is_shut_down(member) and server is member.server:
+        return Verdict(Health.UNKNOWN, "it is shut down, to be deleted")
     status = "PAUSED" if server.status == "ERROR" and server.rolled_back and not server.task else server.status
     if status == "ERROR":
         return Verdict(Health.UNHEALTHY, f"its status is ERROR ({server.fault or 'Nova gives no reason'})")

@@ -8,10 +8,11 @@ This file and status.py are the only ones that read a slot's switches to decide 
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import StrEnum
 
 from ..model import by_hand
-from ..model.group import Cause
+from ..model.group import Cause, Slot
 from ..model.handover import adopted_server
 from ..model.snapshot import STOPPED, Server
 from ..model.world import Member, World
@@ -82,7 +83,7 @@ def holds_of(world: World, member: Member) -> list[Hold]:
         found.append(Hold.LOCKED)
     if by_hand.is_cut_off(world, member):
         found.append(Hold.CUT_OFF if server else Hold.DELETED)
-    if server is None or is_waking(member):
+    if server is None or is_waking(member) or is_shut_down(member) or _is_being_resumed(member, server):
         return found
     if server.busy and not _is_being_saved(world, member, server):
         found.append(Hold.BUSY)
@@ -91,6 +92,10 @@ def holds_of(world: World, member: Member) -> list[Hold]:
     elif server.status != "ACTIVE":
         found.append(Hold.FAILED)
     return found
+
+
+def _is_being_resumed(member: Member, server: Server) -> bool:
+    return server.task in ("unpausing", "resuming") and was_told_to_stop(member, server)
 
 
 def _is_being_saved(world: World, member: Member, server: Server) -> bool:
@@ -125,14 +130,39 @@ def is_on_standby(member: Member) -> bool:
 
 
 def is_asleep(member: Member) -> bool:
-    """Whether the group has stopped its server, and no run has ended with it running since."""
-    return member.slot is not None and member.slot.asleep
+    """Whether the group has stopped its server, and owes it a start or the check after one."""
+    slot = member.slot
+    if slot is None:
+        return False
+    return slot.asleep or (
+        is_shut_down(member) and slot.stays and not member.replacement and slot.broken != member.handle
+    )
+
+
+def was_told_to_stop(member: Member, server: Server) -> bool:
+    return member.slot is not None and member.slot.shut_down == server.id
+
+
+def is_shut_down(member: Member) -> bool:
+    """Whether the group has stopped its server in order to delete it, or is stopping it."""
+    server = member.server
+    return server is not None and was_told_to_stop(member, server) and _is_stopping(server)
+
+
+def without_stale_shutdown(world: World, slot: Slot) -> Slot:
+    """Once the server is gone or runs again, a stop is somebody else's."""
+    server = world.snapshot.find(Server, slot.shut_down)
+    return replace(slot, shut_down=None) if slot.shut_down and not (server and _is_stopping(server)) else slot
+
+
+def _is_stopping(server: Server) -> bool:
+    return server.status == "SHUTOFF" or server.task == "powering-off"
 
 
 def is_waking(member: Member) -> bool:
     """Whether the group has stopped its server, and can start it."""
     server = member.server
-    return server is not None and is_asleep(member) and (server.status == "SHUTOFF" or server.task == "powering-off")
+    return server is not None and is_asleep(member) and _is_stopping(server)
 
 
 def in_words(member: Member, hold: Hold) -> str:

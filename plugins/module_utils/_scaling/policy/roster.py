@@ -18,7 +18,7 @@ from ..model.update import Route
 from ..model.world import Member, World
 from . import budget, put_back, releases, routes, scale_in, sizing, unproven, updates
 from .health import judge
-from .holds import Act, Hold, held, is_asleep, is_out, is_waking
+from .holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking, without_stale_shutdown
 from .status import (
     Service,
     is_released,
@@ -36,6 +36,7 @@ def reconcile(context: Context) -> Group:
     group = replace(
         unproven.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
     )
+    group = replace(group, slots=tuple(_after_shutdown(context, it) for it in group.slots))
     group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
     shrinks = group.held and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
@@ -55,7 +56,9 @@ def settle(context: Context) -> Group:
     group = unproven.noting_rollout(context).with_slots(
         _settled(context, it, it.slot) for it in world.staying if it.slot
     )
-    group = replace(group, slots=tuple(it for it in group.slots if _is_listed(world, it)))
+    group = replace(
+        group, slots=tuple(without_stale_shutdown(world, it) for it in group.slots if _is_listed(world, it))
+    )
     return releases.settle(context.with_group(group))
 
 
@@ -70,7 +73,7 @@ def _settled(context: Context, member: Member, slot: Slot) -> Slot:
 def _is_over(context: Context, member: Member, server: Server, replacement: Replacement) -> bool:
     if member.replacement:
         given_up = member.number in context.memory.failed and replacement.cause is Cause.REQUEST
-        return given_up and server.id not in context.intent.released  # a member that was drained is still owed
+        return given_up and not _has_begun_to_go(context, member)
     if context.world.outdated(server):
         return True
     if (context.intent.hold_added and lacks_setup(context, member, server)) or (
@@ -80,6 +83,22 @@ def _is_over(context: Context, member: Member, server: Server, replacement: Repl
     if replacement.cause is not Cause.ROLLOUT:
         return True
     return judge(context, member, member.serving).proved and not lacks_traffic(context.world, member)
+
+
+def _has_begun_to_go(context: Context, member: Member) -> bool:
+    """Its removal hook has run, or it is shut down. Its replacement is then owed."""
+    return member.handle in context.intent.released or is_shut_down(member)
+
+
+def _after_shutdown(context: Context, slot: Slot) -> Slot:
+    """A server that is stuck in its shutdown on a fenced host cannot come back, whatever has become of the reason."""
+    world, member = context.world, context.world.members.get(slot.number)
+    stuck = member and member.server and is_shut_down(member) and member.server.task == "powering-off"
+    lost = member and stuck and member.handle in context.intent.fenced and slot.stays and not slot.replacement
+    if member and lost and not held(world, member, Act.REPLACE):
+        why = "its host is fenced"
+        return replace(slot, replacement=put_back.replacement(world, member, Cause.REQUEST, why, keep_version=True))
+    return without_stale_shutdown(world, slot)
 
 
 def _is_listed(world: World, slot: Slot) -> bool:
@@ -147,7 +166,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
     member = world.members.get(slot.number)
     if not member or not replacement or not member.replacement:
         return slot
-    drained = member.handle in context.intent.released
+    drained = _has_begun_to_go(context, member)
     void = not slot.stays or held(world, member, Act.REPLACE) in (
         Hold.STANDBY,
         Hold.GROUP_STOPPED,
@@ -162,7 +181,7 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         # What an earlier run admitted but never began has to fit today's budget again.
         void = void or not wanted or not (member.trial or drained)
     elif replacement.cause is Cause.ROLLOUT:
-        void = void or _needs_its_trial(context, replace(member, slot=slot))
+        void = void or is_shut_down(member) or _needs_its_trial(context, replace(member, slot=slot))
     elif replacement.cause is Cause.REQUEST and not (member.trial or drained):
         void = void or _is_replaced_by_the_rollout(context, member)
     if void:

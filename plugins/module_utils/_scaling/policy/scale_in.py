@@ -12,7 +12,7 @@ from ..model.group import Group, Slot, State
 from ..model.settings import amount
 from ..model.world import World, per_world
 from . import budget, sizing
-from .holds import Act, held, is_out, is_waking
+from .holds import Act, held, is_out, is_shut_down, is_waking
 from .status import (
     Service,
     Status,
@@ -107,7 +107,7 @@ def _outlook(context: Context, status: Status) -> Service:
         # Its roles may fail, and then a member that has yet to be started would stay off.
         coming = member.stays and awaits_setup(context, member) and not _is_starting(context.world)
     else:
-        coming = not (server and server.launched) or is_waking(member)
+        coming = not (server and server.launched) or is_waking(member) or (is_shut_down(member) and not server.task)
     return Service.UNSURE if coming and not is_out(context.world, member) else status.service
 
 

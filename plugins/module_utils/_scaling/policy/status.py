@@ -20,7 +20,7 @@ from ..model.snapshot import Effect, Server
 from ..model.traffic import Witness
 from ..model.world import Member, Turn, World, per_world
 from .health import Health, Verdict, judge, passes_over_http
-from .holds import Act, held, is_out, is_waking
+from .holds import Act, held, is_out, is_shut_down, is_waking
 
 DIRECT = ""
 """The door that every server has: its own addresses."""
@@ -202,6 +202,8 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
     if not server.launched or server.halted:
         return Service.DOWN
     if server.status == "ERROR" and not server.runs and (verdict.failed or not server.may_answer):
+        return Service.DOWN
+    if server is member.server and is_shut_down(member):
         return Service.DOWN
     own = turn is not member.trial
     if lacks_setup(context, member, server):

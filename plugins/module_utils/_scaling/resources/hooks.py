@@ -19,7 +19,7 @@ from ..model.plan import Items, Notice, On, Plan, Problem, Wait
 from ..model.snapshot import Server
 from ..model.traffic import Traffic, Witness
 from ..model.world import Member, World
-from ..policy.holds import Act, held, is_out
+from ..policy.holds import Act, held, is_out, is_shut_down
 from ..policy.status import lacks_setup
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
@@ -97,7 +97,7 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
             yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
         owed = member.slot is not None and not member.stays and member.slot.hook_owed
         if (owed or (member.stays and intent.hold_removals)) and member.handle not in intent.released:
-            yield Wait(On.REMOVAL_HOOK, member.handle)
+            yield from () if is_shut_down(member) else [Wait(On.REMOVAL_HOOK, member.handle)]
 
     def owed(self, world: World) -> dict[str, list[str]]:
         members = world.staying if ADDED in HAD.of(world.group) else ()
@@ -175,7 +175,9 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
         raise Refused(f"{_required(context, member)} Nothing was changed.", code=Code.HOOKS_REQUIRED)
     # A hook that one run owes binds the runs that have no hooks too: the member may be draining this minute.
     announced = bool(slot.configured or (member.server and member.server.launched))
-    owed = (slot.hook_owed and not intent.skip_hooks) or (intent.hold_removals and announced)
+    owed = (slot.hook_owed and not intent.skip_hooks) or (
+        intent.hold_removals and announced and not is_shut_down(member)
+    )
     return replace(slot, hook_owed=owed and intent.released.isdisjoint((member.handle, member.name)))
 
 
@@ -192,9 +194,9 @@ def _lacks(context: Context, word: str) -> bool:
 
 
 def _is_unannounced(context: Context, member: Member) -> bool:
-    """Whether a server that has run is to go, and the caller has not named it."""
+    """Whether a server that has run is to go, and the caller has not named it. A shutdown comes after the hook."""
     named = not context.intent.released.isdisjoint((member.handle, member.name))
-    return bool(member.server and member.server.launched) and not named
+    return bool(member.server and member.server.launched) and not named and not is_shut_down(member)
 
 
 def _is_forbidden(context: Context, member: Member, *, replaced: bool) -> bool:

@@ -50,6 +50,8 @@ def lines(
     writes = (it for it in outcome.writes if (it.label.track > 0 or not whole) and it.label.target not in handed)
     in_place = {(number, it.reason) for number, it in changes.items() if it.what in IN_PLACE}
     writes = (it for it in writes if (it.label.track, it.label.reason) not in in_place)
+    deleted = {it.subject for it in outcome.writes if it.action == "delete_server"}
+    writes = (it for it in writes if not (it.action in _POWER and it.subject in deleted))
     for write in sorted(writes, key=lambda it: it.label.track):
         if write.action in _POWER:
             grouped.setdefault((_POWER[write.action], ""), []).append(write.label.target)

@@ -3,7 +3,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """No recipe can make an adopted server's root disk again, so it is saved as an image before the server is deleted.
 
-That is done last, once the server has lost its traffic, so that the image has all that was written.
+That is done last, once the server is shut down, so that the image has all that was written.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from ...._cloud.connection import Cloud
-from ...model.context import Context, Site
+from ...model.context import Asking, Context, Site
 from ...model.group import Group
 from ...model.handover import ADOPTED, adopted_server
 from ...model.observing import Observer, Records
@@ -47,10 +47,13 @@ class SavedDisks(Dispensable, Observer, Owner, Remover):
         for image in (it for it in member.all(SavedDisk) if not it.empty):
             yield image, {"type": "image", "id": image.id, "name": image.name, "slot": member.number}
 
+    def keeps_a_disk(self, context: Context, site: Site, server: Server) -> Asking[bool]:
+        yield from ()
+        return _is_to_be_saved(context, site, server)
+
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
-        adopted = adopted_server(context.group, site.member.number)
-        for server in () if context.intent.purge else servers:
-            if server.id == adopted and server.image_id and not server.going:
+        for server in servers:
+            if _is_to_be_saved(context, site, server):
                 yield from _save(context, site, server)
 
     def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:
@@ -64,11 +67,21 @@ def _may_have_any(group: Group | None, notes: Notes) -> bool:
     return lost or bool(group and ADOPTED.of(group)) or any(it.role == ROLE for it in notes.held.values())
 
 
+def _is_to_be_saved(context: Context, site: Site, server: Server) -> bool:
+    adopted = server.id == adopted_server(context.group, site.member.number)
+    return adopted and bool(server.image_id) and not server.going and not context.intent.purge
+
+
 def _save(context: Context, site: Site, server: Server) -> Items:
     member = site.member
     images = [it for it in member.all(SavedDisk) if it.server_id == server.id and it.status != "deactivated"]
     recent = [it for it in images if it.updated > context.memory.started - _RECENT_SECONDS and it.status != "killed"]
     saved = any(it.status == "active" for it in recent)
+    if server.id in context.intent.fenced and not saved:
+        yield Problem(
+            f"{member.name} was not deleted: it was adopted, and Nova cannot save its disk as an image while its host "
+            f"is fenced. If its disk may be lost, run `openstack server delete {server.id}`."
+        )
     if (recent and not saved) or (server.task and (server.snapshotting or not saved)):
         yield Wait(On.CLOUD, server.id, f"the disk of {member.name} to be saved as an image", until="saved")
     if recent and (server.task or not saved):

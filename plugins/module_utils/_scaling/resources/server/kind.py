@@ -25,11 +25,11 @@ from ...model.update import Change, Route
 from ...model.world import Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
-from ...policy.holds import Act, Hold, held
+from ...policy.holds import Act, Hold, held, is_shut_down
 from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
 from ..fallback import has_fallback_flavor
-from . import boots, checks, identity, namesakes, power, reading, updating, writes
+from . import boots, checks, identity, namesakes, power, reading, shutdown, updating, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
@@ -154,7 +154,10 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
         return power.stop(context.world, site, server)
 
     def start(self, context: Context, site: Site, server: Server) -> Items:
-        return power.start(site, server)
+        return power.start(context, site, server)
+
+    def shut_down(self, context: Context, site: Site, server: Server) -> Items:
+        return shutdown.shut_down(context, site, server)
 
     def check_update(self, context: Context, site: Site, change: Change) -> Items:
         yield from updating.check_resize(context, site, change.server) if change.resizes else ()
@@ -181,16 +184,13 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
                 continue
             if server.restorable:
                 yield from _end_restoring(context, site, server)
-            if server.locked:  # Nova would let an admin through
-                yield Problem(
-                    f"{site.member.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again."
-                )
+            yield from writes.require_unlocked(site, server)
             frees = Counter({"instances": 1, "cores": server.vcpus, "ram": server.ram})
             for kind in context.world.at_work.of(BootPart):
                 frees.update(kind.freed_with(context, site.member, server))
-            ran = bool(server.launched) and not server.going and server.id not in context.memory.rejected
-            serving = ran and not site.trial and not server.rehearsal
-            yield writes.DeleteServer(site.label(), server, serving, serving and site.member.stays, frees)
+            serving = writes.has_served(context, site, server)
+            stopped = server is site.member.server and is_shut_down(site.member)
+            yield writes.DeleteServer(site.label(), server, serving, serving and site.member.stays, frees, stopped)
 
     def await_deletion(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
         for server in servers:

@@ -9,15 +9,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ...._cloud.connection import Cloud
+from ...._core.errors import Code
 from ...model import by_hand
 from ...model.by_hand import Comparison, Found
-from ...model.context import Site
+from ...model.context import Context, Site
 from ...model.group import Slot
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import STOPPED, Effect, Server
 from ...model.world import Member, World
 from ...options.declaring import Declared
-from ...policy.holds import WAYS_OUT, Act, Hold, held, in_words, is_asleep, is_on_standby, is_out, is_waking
+from ...policy.holds import (
+    WAYS_OUT,
+    Act,
+    Hold,
+    held,
+    in_words,
+    is_asleep,
+    is_on_standby,
+    is_out,
+    is_shut_down,
+    is_waking,
+)
 from .writes import OnServer
 
 _POWER = "power"
@@ -36,7 +48,7 @@ class StopServer(OnServer):
 
     def send(self, cloud: Cloud) -> Effect:
         cloud.compute.post(f"/servers/{self.server.id}/action", {"os-stop": None})
-        return Effect(patch={self.server.id: {"task": "powering-off"}})
+        return Effect(patch={self.server.id: {"task": "powering-off", "updated": cloud.compute.now()}})
 
 
 @dataclass(frozen=True)
@@ -81,7 +93,7 @@ def stop(world: World, site: Site, server: Server) -> Items:
     yield Wait(On.CLOUD, server.id, f"{name} ({server.id}) to stop", until="stopped")
 
 
-def start(site: Site, server: Server) -> Items:
+def start(context: Context, site: Site, server: Server) -> Items:
     name = site.member.name
     if server.status != "SHUTOFF" and server.task != "powering-off":
         if server.halted or server.resizing:
@@ -90,10 +102,29 @@ def start(site: Site, server: Server) -> Items:
     if server.task != "powering-on":
         if server.locked:
             yield Problem(f"{name} is locked, so it was not started. Unlock it and run again.")
-        if server.task:
+        if server.task == "powering-off" and is_shut_down(site.member):
+            yield replace(await_stop(context, site, server), always=True)
+        elif server.task:
             yield Wait(On.CLOUD, server.id, f"{name} to end its task ({server.task})", until="idle", always=True)
         yield StartServer(site.label(), server)
     yield Wait(On.CLOUD, server.id, f"{name} ({server.id}) to start", until="started")
+
+
+def await_stop(context: Context, site: Site, server: Server) -> Wait:
+    """For a shutdown. A host that is down never ends it, and a later run does not wait all over again."""
+    name, timeout = site.member.name, context.intent.timeout
+    spent = max(context.memory.started - server.updated, 0) if server.task == "powering-off" else 0
+    overdue = not_stopped(name, server, f"it has not stopped within {timeout:g} s (`timeout`)")
+    return Wait(On.CLOUD, server.id, f"{name} ({server.id}) to stop", until="stopped", overdue=overdue, spent=spent)
+
+
+def not_stopped(name: str, server: Server, why: str) -> Problem:
+    return Problem(
+        f"{name} was not deleted, because {why}. Its host may be down while the guest still writes to a disk that "
+        "outlives it. Run again once it is SHUTOFF. Or have the cloud's operator power the host off, and then run "
+        f"with `fenced: [{server.id}]` (for the roles, `scaled_service_fenced`).",
+        Code.NOT_STOPPED,
+    )
 
 
 def compare(world: World, member: Member) -> Iterator[Comparison]:

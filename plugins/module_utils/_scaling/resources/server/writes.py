@@ -14,9 +14,10 @@ from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Refused
+from ...model.context import Context, Site
 from ...model.marks import METADATA_KEY, Mark
 from ...model.phases import BootOptions
-from ...model.plan import Write
+from ...model.plan import Items, Problem, Write
 from ...model.snapshot import Effect, Server
 from .reading import server_of
 
@@ -70,6 +71,8 @@ class DeleteServer(OnServer):
     """It has run, as the member."""
     replaced: bool = False
     frees: Mapping[str, int] = field(default_factory=dict)
+    stopped: bool = False
+    """The group has stopped it, for the sake of a disk."""
 
     @property
     def takes_down(self) -> bool:
@@ -83,7 +86,7 @@ class DeleteServer(OnServer):
 
     def send(self, cloud: Cloud) -> Effect:
         server = self.server
-        if self.replaced or (not server.going and "admin" in cloud.roles):
+        if self.replaced or self.stopped or (not server.going and "admin" in cloud.roles):
             self._look_again(cloud)
         if server.status == "SOFT_DELETED":  # it keeps its ports and volumes until it is reclaimed
             cloud.compute.send("POST", f"/servers/{server.id}/action", body={"forceDelete": None}, tolerate=(404,))
@@ -97,10 +100,24 @@ class DeleteServer(OnServer):
         now = server_of(found) if found else None
         if now is None or now.going:
             return
-        if now.locked or (self.replaced and now.busy):
+        as_left = self.stopped and (now.status, now.task) == (self.server.status, self.server.task)
+        if self.stopped and not as_left and (now.status, now.task) != ("SHUTOFF", None):
+            raise Refused(f"It was shut down, and is now {now.task or now.status}. Run again.")
+        if now.locked or (self.replaced and now.busy and not self.stopped):
             raise Refused(f"It is {'locked' if now.locked else 'busy'}. Run again once that has ended.")
         if self.serving and any(dies and not self.server.attachments.get(key) for key, dies in now.attachments.items()):
             raise Refused("A volume has just been attached that would be deleted with it. Run again.")
+
+
+def has_served(context: Context, site: Site, server: Server) -> bool:
+    ran = bool(server.launched) and not server.going and server.id not in context.memory.rejected
+    return ran and not site.trial and not server.rehearsal
+
+
+def require_unlocked(site: Site, server: Server) -> Items:
+    """Nova would let an admin through."""
+    if server.locked:
+        yield Problem(f"{site.member.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again.")
 
 
 @dataclass(frozen=True)

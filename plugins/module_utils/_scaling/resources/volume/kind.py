@@ -13,7 +13,7 @@ from dataclasses import replace
 from ...._cloud.connection import Cloud
 from ...._core.errors import CloudError, InvalidInput, Refused
 from ...model.by_hand import Comparer
-from ...model.context import Context, Site
+from ...model.context import Asking, Context, Site
 from ...model.group import Group, Slot
 from ...model.handover import adopted_server
 from ...model.marks import SEALING
@@ -216,6 +216,9 @@ class Volumes(
     def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
         used = (member.server and member.server.attachments) or any(it.server_ids for it in member.all(Volume))
         return "using volumes (see `with_volumes`)" if used and not heal.with_volumes else None
+
+    def keeps_a_disk(self, context: Context, site: Site, server: Server) -> Asking[bool]:
+        return removal.any_outlives(context, site, server)
 
     def take_down(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
         for server in servers:

@@ -17,14 +17,28 @@ from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, RETIRED, Volume, find, ret
 from .questions import CanKeepVolumes, OtherVolume, Snapshotted
 
 
+def any_outlives(context: Context, site: Site, server: Server) -> Asking[bool]:
+    own = {it.id: it for it in site.member.all(Volume) if server.id in it.server_ids or it.id in server.attachments}
+    if any(not (_goes_too(context, site, it) or (site.trial and it.role == BOOT)) for it in own.values()):
+        return True
+    for key in sorted(server.attachments.keys() - own.keys()):
+        if not server.attachments[key]:
+            return True
+        volume = yield from context.ask(OtherVolume(key))
+        if volume and not (yield from _came_with_the_image(context, server, volume)):
+            return True
+    return False
+
+
+def _goes_too(context: Context, site: Site, own: Volume) -> bool:
+    ends = own.dies_with_server or not site.member.stays
+    return ends and (context.intent.purge or not retains(context.world, own))
+
+
 def keep_attached(context: Context, site: Site, server: Server) -> Items:
     for key in (key for key, dies in server.attachments.items() if dies):
         own = next((it for it in site.member.all(Volume) if it.id == key), None)
-        if (
-            own
-            and (own.dies_with_server or not site.member.stays)
-            and (context.intent.purge or not retains(context.world, own))
-        ):
+        if own and _goes_too(context, site, own):
             continue
         volume = own or (yield from context.ask(OtherVolume(key)))
         if volume is None or (not own and (yield from _came_with_the_image(context, server, volume))):
