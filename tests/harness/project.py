@@ -239,6 +239,11 @@ class Project(ProjectView, Runner):
         """The folder in which a login to that server starts. It outlives the server."""
         return self._sandbox.layout.home(server_id)
 
+    def ending(self, server_id: str) -> str | None:
+        """How its simulated guest last lost its power: `clean`, `timeout` or `cut`. None if it never did."""
+        path = self._sandbox.layout.ending(server_id)
+        return path.read_text() if path.exists() else None
+
     def close(self) -> None:
         self.kill_processes()
         self._opened.close()

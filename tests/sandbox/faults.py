@@ -61,6 +61,7 @@ class Faults:
     unfenced: str | None = None
     concurrent_migrations: int = 1
     fail_snapshot: str | None = None
+    ignore_shutdown: str | None = None
     late_policy_check: bool = True
     resize_to_same_host: bool = False
     sick: str | None = None
@@ -146,7 +147,7 @@ _KINDS = {
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
     **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host", "unfenced"), _PATTERN),
-    **dict.fromkeys(("fail_spawn", "lose_migration"), _PATTERN),
+    **dict.fromkeys(("fail_spawn", "lose_migration", "ignore_shutdown"), _PATTERN),
     "forced_seconds": _SECONDS,
     "post_copy": _FLAG,
     **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),

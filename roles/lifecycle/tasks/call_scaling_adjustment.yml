@@ -3,6 +3,7 @@
   flotilla.openstack.scaling_adjustment:
     lifecycle: "{{ __lifecycle_terms }}"
     skip_hooks: "{{ __lifecycle_now.state.skip_hooks }}"
+    fenced: "{{ scaled_service_fenced | default([], true) }}"
   module_defaults:
     flotilla.openstack.scaling_adjustment: "{{ __lifecycle_options }}"
   delegate_to: localhost

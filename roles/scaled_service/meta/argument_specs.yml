@@ -135,6 +135,11 @@ argument_specs:
           Whether a member that cannot be reached goes without its removal roles. By default only one that is
           healed does.
         type: raw
+      scaled_service_fenced:
+        description: >-
+          The ids of servers whose hosts are powered off, as a list or with commas. Their volumes pass on although they
+          were not seen to stop. It holds for every role that removes or replaces members.
+        type: raw
       scaled_service_require_hooks:
         description: >-
           Whether a later run with no roles or hooks at all may remove no member. Roles turn it on. Those that the group

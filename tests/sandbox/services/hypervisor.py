@@ -14,7 +14,7 @@ from nova.virt import fake
 
 from ..faults import Faults, hits
 from ..layout import Layout
-from . import live_faults
+from . import live_faults, shutdowns
 from .databases import Databases
 from .migrations import COMPLETED, Transfer
 
@@ -92,6 +92,17 @@ class Hypervisor(fake.FakeDriver):
         if transfer := self._transfers.get(instance.uuid):
             transfer.force()
 
+    def power_off(self, instance: Any, timeout: int = 0, retry_interval: int = 0) -> None:
+        """As with libvirt, a guest that the host does not have counts as off."""
+        if self._has_power(instance):
+            shutdowns.shut_down(self._layout, instance, timeout)
+            super().power_off(instance, timeout, retry_interval)
+
+    def destroy(self, context: Any, instance: Any, *args: Any, **kwargs: Any) -> None:
+        if self._has_power(instance):
+            shutdowns.note(self._layout, instance, "cut")
+        super().destroy(context, instance, *args, **kwargs)
+
     def pause(self, instance: Any) -> None:
         self.instances[instance.uuid].state = power_state.PAUSED
 
@@ -120,6 +131,9 @@ class Hypervisor(fake.FakeDriver):
 
     def detach_interface(self, *args: Any) -> None:
         pass
+
+    def _has_power(self, instance: Any) -> bool:
+        return instance.uuid in self.instances and self.instances[instance.uuid].state != power_state.SHUTDOWN
 
     def _node_id(self) -> str:
         return str(uuid.uuid5(uuid.NAMESPACE_DNS, self._host))

@@ -10,6 +10,7 @@
     one that goes      drain, withdraw, take_down, and then clear for its turn, or release for its slot
 
 take_down begins with shut_down if a disk outlives the server.
+
 An in-place replacement is the last and then the first. surge.py and update.py have the other ways to change a member.
 """
 
