@@ -9,7 +9,7 @@ import pytest
 from .modules import TIMEOUT
 from .services import cinder, nova
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, HOOKS, IN_PLACE, SHRINK, SURGE, by_hand, deploy, serving
+from .steps import AGAIN, BEGIN, HEAL, HOOKS, IN_PLACE, SHRINK, STOP, SURGE, by_hand, deploy, serving
 from .story import Setup
 
 ROLL, WAIT = deploy("good"), {"do": "by_hand", "action": "wait"}
@@ -207,3 +207,9 @@ def test_a_member_whose_stop_or_deletion_is_refused_serves_on(step, refused):
     before = set(story.project.servers)
     assert story.take({**step, "trouble": ("refuse", writes.index(refused) + 1)}).code == "cloud_error"
     assert (set(story.project.servers), serving(story)) == (before, [1, 2])
+
+
+def test_a_member_that_the_same_run_has_started_is_not_started_again():
+    story = begun(STOP)
+    result = story.take(deploy("good", power="running"))
+    assert (result.code, steps_of(result, 2)) == (None, ["start", "stop", "delete", "create"])

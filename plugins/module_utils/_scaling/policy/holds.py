@@ -132,11 +132,9 @@ def is_on_standby(member: Member) -> bool:
 def is_asleep(member: Member) -> bool:
     """Whether the group has stopped its server, and owes it a start or the check after one."""
     slot = member.slot
-    if slot is None:
-        return False
-    return slot.asleep or (
-        is_shut_down(member) and slot.stays and not member.replacement and slot.broken != member.handle
-    )
+    if slot and is_shut_down(member):
+        return slot.stays and not member.replacement and slot.broken != member.handle
+    return slot is not None and slot.asleep
 
 
 def was_told_to_stop(member: Member, server: Server) -> bool:
