@@ -6,6 +6,7 @@ import gzip
 from email.mime.text import MIMEText
 
 import pytest
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options import resolving
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume import order
 
 from .one_member import LINKS, Web, member
@@ -87,6 +88,19 @@ def test_a_shelved_member_keeps_its_paths(web):
     (shown,) = web.call("scaling_group_info", name="web").values["scaling_groups"][0]["members"]
 
     assert (shown["volumes"], "metadata" in shown["drift"]) == (before["volumes"], False)
+
+
+def test_a_recipe_of_an_earlier_release_gets_no_path_by_a_guess(web, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(resolving, "_disk_bus", lambda image: "")
+        web.deploy("data", image=web.image(hw_disk_bus="scsi"))
+    again = web.deploy("data")
+    assert (member(again)["volumes"][0]["path"], again.writes) == (web.path("data", "scsi"), [])
+    web.story.by_hand("shelve", 1)
+
+    (shown,) = web.call("scaling_group_info", name="web").values["scaling_groups"][0]["members"]
+
+    assert shown["volumes"][0]["path"] is None
 
 
 def packed(data):

@@ -18,7 +18,6 @@ from ..._core.sealing import Sealed
 LABELS = ("image_name", "flavor_name", "vcpus", "ram", "disk_bus")
 VOLUME_WORD = "volume:"
 PLACEHOLDER = re.compile(rf"%(name|slot|group|zone|fixed_ip|floating_ip|{VOLUME_WORD}[^%\n]{{0,64}})%")
-USUAL_BUS = "virtio"
 
 
 @dataclass(frozen=True)
@@ -86,8 +85,8 @@ class LaunchSpec:
     sealed_userdata: Sealed | None = None
     sealed_placeholders: frozenset[str] = frozenset()
     """Those of the sealed userdata, for who cannot open it."""
-    disk_bus: str = USUAL_BUS
-    """The image's `hw_disk_bus`."""
+    disk_bus: str = ""
+    """The image's `hw_disk_bus`, or Nova's default. Earlier releases did not store it."""
 
     @cached_property
     def digest(self) -> str:

@@ -18,7 +18,7 @@ from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
 from ..._cloud.service import Service
 from ..._core.errors import InvalidInput
-from ..model.spec import USUAL_BUS, Disk, LaunchSpec, Nic
+from ..model.spec import Disk, LaunchSpec, Nic
 from .placeholders import volume_fault
 
 
@@ -212,7 +212,7 @@ def _only(networks: list[Json], option: str) -> Json:
 
 
 def _disk_bus(image: Json) -> str:
-    return str(image.get("hw_disk_bus") or USUAL_BUS).lower()
+    return str(image.get("hw_disk_bus") or "virtio").lower()
 
 
 def root_snapshot(image: Json) -> Json:

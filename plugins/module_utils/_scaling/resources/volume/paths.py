@@ -31,8 +31,10 @@ def placeholder_values(member: Member, spec: LaunchSpec, *, running: bool) -> di
     values = {}
     for name in spec.volumes_named:
         volume = find(member, DATA, name)
-        path = _path(spec.disk_bus, volume.id if volume else _NOT_YET_MADE)
-        values[VOLUME_WORD + name] = volume and path_of(volume, spec) if running else path
+        if running:
+            values[VOLUME_WORD + name] = path_of(volume, spec) if volume else None
+        else:
+            values[VOLUME_WORD + name] = _path(spec.disk_bus, volume.id if volume else _NOT_YET_MADE)
     return values
 
 
