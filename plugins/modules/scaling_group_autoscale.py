@@ -37,7 +37,10 @@ options:
     type: dict
     suboptions:
       url:
-        description: Such as V(https://prometheus.example.com), with a path if it is served under one.
+        description:
+          - Such as V(https://prometheus.example.com), with a path if it is served under one.
+          - Its parameters, such as C(?tenant=shop), are sent with each query. C(query), C(time) and those of
+            Prometheus's graph page are left out.
         type: str
         required: true
       token:
@@ -49,6 +52,11 @@ options:
       password:
         description: For basic authentication.
         type: str
+      headers:
+        description:
+          - More HTTP headers by their names, such as C(X-Scope-OrgID) for Mimir. Their values count as secrets.
+          - They go only to O(prometheus.url), since a redirect is never followed.
+        type: dict
       ca_cert:
         description: A file with the certificates to trust, in place of the system's.
         type: path
@@ -175,6 +183,7 @@ OPTIONS = {
             "token": {"type": "str", "no_log": True},
             "username": {"type": "str"},
             "password": {"type": "str", "no_log": True},
+            "headers": {"type": "dict", "no_log": True},
             "ca_cert": {"type": "path"},
             "timeout": duration(10),
         },

@@ -35,6 +35,8 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
 
     params: Any
     no_log_values: set[Any]
+    _headers: frozenset[str] = frozenset()
+    """Masked only where options are echoed. A tenant is often named as the project or the group is."""
 
     def _load_params(self) -> None:
         # The constructor logs the options, and echoes them if they are invalid, so it has to know the secrets.
@@ -43,6 +45,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
             with suppress(TypeError):
                 value = check_type_dict(self.params.get(name))  # type: ignore[no-untyped-call,unused-ignore]
                 self.no_log_values.update(_secrets(value))
+        server: dict[str, Any] = {}
         with suppress(TypeError):  # whatever its key, which may be misspelt
             server = check_type_dict(self.params.get("prometheus"))  # type: ignore[no-untyped-call,unused-ignore]
             self.no_log_values.update(str(it) for key, it in server.items() if it and key not in _PLAIN_KEYS)
@@ -54,6 +57,8 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
                 self.no_log_values.update([str(recipe[name])] if recipe[name] else [])
         if register_secrets is not None:
             register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
+        self._headers = frozenset(_inner_values(server)) - self.no_log_values
+        self.no_log_values.update(self._headers)
         try:
             _refuse_dicts_for_text(self.argument_spec, self.params)
             self.params = respelt(self.argument_spec, self.params)
@@ -78,7 +83,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
         """The real options. What stays behind, to be echoed as the result's `invocation`, is masked."""
         params = dict(self.params)
         self.params = _masked(params, self.no_log_values)
-        self.no_log_values = {secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE}
+        self.no_log_values = {secret for secret in self.no_log_values - self._headers if len(secret) >= _DISTINCTIVE}
         return params
 
 
@@ -96,6 +101,15 @@ def _masked(value: Any, secrets: set[Any]) -> Any:
     if isinstance(value, list):
         return [_masked(item, secrets) for item in value]
     return "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER" if any(secret in str(value) for secret in secrets) else value
+
+
+def _inner_values(settings: Mapping[str, Any]) -> Iterator[str]:
+    for value in settings.values():
+        for item in value if isinstance(value, list) else [value]:
+            with suppress(TypeError):
+                inner = check_type_dict(item)  # type: ignore[no-untyped-call,unused-ignore]
+                yield from (str(it) for it in inner.values() if it)
+            yield from [str(item)] if item and item is not value else []
 
 
 def _secrets(settings: Mapping[str, Any]) -> Iterator[str]:

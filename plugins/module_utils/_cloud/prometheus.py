@@ -18,7 +18,7 @@ import urllib.request
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote, urlencode, urlsplit
+from urllib.parse import unquote, unquote_plus, urlencode, urlsplit
 
 from .._core.errors import InvalidInput
 from .._core.times import check_seconds
@@ -27,6 +27,8 @@ from .._core.version import VERSION
 _LARGEST = 1 << 20
 """Bytes of an answer. One series takes a few hundred."""
 _AGGREGATE = "Make one of them with avg() or sum()."
+_PASTED = re.compile(r"query|time|g\d+\..*|")
+"""Parameters that come along with an address from a browser or a call of the API. They ask another question."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,17 @@ class Prometheus:
         host = url.netloc.rpartition("@")[2]
         # As it may have been copied from a browser, or from a call of the API.
         prefix = re.sub(r"(/graph|/api/v1)?(/query)?$", "", url.path.rstrip("/"), count=1)
-        self._endpoint = f"{url.scheme}://{host}{prefix}/api/v1/query"
+        parameters = [it for it in url.query.split("&") if not _PASTED.fullmatch(unquote(it.partition("=")[0]))]
+        self._endpoint = f"{url.scheme}://{host}{prefix}/api/v1/query?" + "".join(f"{it}&" for it in parameters)
         token = (options["token"] or "").strip().removeprefix("Bearer ")
         user = options["username"] or unquote(url.username or "")
         password = options["password"] or unquote(url.password or "")
         login = _authorization(token, user, password)
-        self._headers = {"User-Agent": f"flotilla/{VERSION}", **({"Authorization": login} if login else {})}
-        self._unsaid = [it for it in (login.partition(" ")[2], password, host, url.hostname) if it]
+        headers = _headers(options["headers"] or {}, login)
+        self._headers = {"user-agent": f"flotilla/{VERSION}", **headers}
+        values = [form(it.partition("=")[2]) for it in parameters for form in (str, unquote_plus)]
+        values += [it.rpartition(" ")[2] for it in headers.values()]  # without a word such as Bearer
+        self._unsaid = sorted(filter(None, (*values, password, host, url.hostname)), key=len, reverse=True)
         self._opener = urllib.request.build_opener(_NoRedirects, urllib.request.HTTPSHandler(context=_tls(options)))
 
     def ask(self, queries: Collection[str]) -> dict[str, Sample | NoSample]:
@@ -89,22 +95,23 @@ class Prometheus:
             thread.join(max(deadline - time.monotonic(), 0))
         return {query: answers.get(query) or self._timed_out() for query in queries}
 
-    def _get(self, query: str) -> tuple[int, bytes]:
-        request = urllib.request.Request(f"{self._endpoint}?{urlencode({'query': query})}", headers=self._headers)
+    def _get(self, query: str) -> tuple[int, bytes, bool]:
+        """The status, the body, and whether the head says that the answer is cut short, as M3's does."""
+        request = urllib.request.Request(f"{self._endpoint}{urlencode({'query': query})}", headers=self._headers)
         try:
             try:
                 reply = self._opener.open(request, timeout=self._timeout)
             except urllib.error.HTTPError as refusal:
                 reply = refusal
             with reply:
-                return reply.status, reply.read(_LARGEST)
+                return reply.status, reply.read(_LARGEST), reply.status == 206 or "M3-Results-Limited" in reply.headers
         except (OSError, ValueError, http.client.HTTPException) as error:
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
             raise self._timed_out() if isinstance(cause, TimeoutError) else NoSample(_unreachable(cause)) from None
 
-    def _sample(self, status: int, body: bytes) -> Sample:
+    def _sample(self, status: int, body: bytes, limited: bool) -> Sample:
         if status in (401, 403):
-            raise NoSample(f"Prometheus refused the login (HTTP {status}). Check its `token` or `password`.")
+            raise NoSample(f"Prometheus refused the login (HTTP {status}). Check its `token`, `password` or `headers`.")
         if 300 <= status < 400:
             raise NoSample(f"Prometheus redirects (HTTP {status}), which is not followed. Give the final `url`.")
         if len(body) >= _LARGEST:
@@ -114,11 +121,17 @@ class Prometheus:
             if answer["status"] != "success":
                 raise NoSample(f"Prometheus answered with an error (HTTP {status}): {self._quoted(answer['error'])}")
             moment, value = _only_sample(answer["data"]["resultType"], answer["data"]["result"])
-            warnings = [it for it in answer.get("warnings") or () if not it.startswith("PromQL info")]
-            return Sample(self._quoted(value), float(moment), self._quoted(warnings[0]) if warnings else "")
+            return Sample(self._quoted(value), float(moment), self._warning(answer, limited))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             advice = "Check that it is up." if status >= 500 else "Check `url`."
             raise NoSample(f"The answer (HTTP {status}) is not one of Prometheus's API. {advice}") from None
+
+    def _warning(self, answer: Mapping[str, Any], limited: bool) -> str:
+        """Prometheus, Thanos and Mimir tell of missing data in `warnings`, and VictoriaMetrics in `isPartial`."""
+        warnings = [it for it in answer.get("warnings") or () if not str(it).startswith("PromQL info")]
+        if not (warnings or answer.get("isPartial") or limited):
+            return ""
+        return (self._quoted(warnings[0]) if warnings else "") or "it is marked as partial."
 
     def _quoted(self, said: Any) -> str:
         """A proxy's error may repeat the request."""
@@ -155,6 +168,23 @@ def _authorization(token: str, user: str, password: str) -> str:
     if user:
         return f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"
     return f"Bearer {token}" if token else ""
+
+
+def _headers(given: Mapping[Any, Any], login: str) -> dict[str, str]:
+    """By their names in lower case. No message has a name that is not valid, since it may be a whole line."""
+    found = {"authorization": login} if login else {}
+    for key, value in given.items():
+        name = str(key).strip().removesuffix(":")
+        if not re.fullmatch(r"[-\w!#$%&'*+.^`|~]+", name, re.ASCII):
+            raise InvalidInput("`prometheus.headers` takes each header's name as a key, such as {X-Scope-OrgID: shop}.")
+        text = json.dumps(value) if isinstance(value, int | float) else value.strip() if isinstance(value, str) else ""
+        if not re.fullmatch(r"[ -~]+", text):  # without its tenant, a query may be answered from another's data
+            raise InvalidInput(f"In `prometheus.headers`, {name} must be one line of ASCII, and not empty.")
+        if name.lower() in found:
+            beside = ", or beside a `token` or `username`" * (name.lower() == "authorization")
+            raise InvalidInput(f"In `prometheus.headers`, {name} is given twice{beside}. Keep one.")
+        found[name.lower()] = text
+    return found
 
 
 def _tls(options: Mapping[str, Any]) -> ssl.SSLContext:

@@ -34,15 +34,16 @@ def vector(value="7", time=NOW, **more):
 
 
 @contextmanager
-def server(body, status=200, tls=None):
-    """Yields its address, and a list of each request's path and login. A body of None trickles in for ever."""
+def server(body, status=200, tls=None, headers=None):
+    """Yields its address, and a list of each request's path and headers. A body of None trickles in for ever."""
     seen, ended = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            seen.append((self.path, self.headers["Authorization"]))
+            seen.append((self.path, self.headers))
             self.send_response(status)
-            self.send_header("Location", "/elsewhere")
+            for name, value in (headers or {"Location": "/elsewhere"}).items():
+                self.send_header(name, value)
             self.end_headers()
             with suppress(OSError):
                 while body is None and not ended.wait(0.1):
@@ -66,7 +67,12 @@ def no_proxy(monkeypatch):
 
 
 def read(url, values=None, **options):
-    options = {**dict.fromkeys(("token", "username", "password", "ca_cert")), "timeout": 60, "url": url, **options}
+    options = {
+        **dict.fromkeys(("token", "username", "password", "headers", "ca_cert")),
+        "timeout": 60,
+        "url": url,
+        **options,
+    }
     settings = Autoscale((Target("cpu", 60, query=QUERY),))
     return Gauges(values or {}, Prometheus(options)).read(Group("web", ""), settings, NOW)["cpu"]
 
@@ -85,7 +91,7 @@ def test_the_request(url, options, path, login):
     with server(vector()) as (address, seen):
         assert read(url.format(address), **options) == Reading(7)
     ((asked, sent),) = seen
-    assert (urlsplit(asked).path, sent) == (f"{path}/api/v1/query", login)
+    assert (urlsplit(asked).path, sent["Authorization"]) == (f"{path}/api/v1/query", login)
     assert parse_qs(urlsplit(asked).query) == {"query": [QUERY]}
 
 
@@ -129,6 +135,61 @@ def test_a_partial_answer_is_good_only_for_growth():
     assert (found.value, found.problem.endswith("1 of 2 stores is down")) == (7, True)
 
 
+@pytest.mark.parametrize(
+    ("more", "status", "headers", "partial"),
+    [
+        ({"isPartial": True}, 200, {}, True),
+        ({"isPartial": False}, 200, {}, False),
+        ({"warnings": [""]}, 200, {}, True),
+        ({"warnings": [{}]}, 200, {}, True),
+        ({"warnings": ["PromQL info: not a counter"], "infos": ["a hint"]}, 200, {}, False),
+        ({"warnings": ["PromQL info: not a counter"], "isPartial": True}, 200, {}, True),
+        ({}, 200, {"M3-Results-Limited": "max_fetch_series_limit_applied"}, True),
+        ({}, 206, {}, True),
+    ],
+)
+def test_each_way_to_say_that_an_answer_is_partial(more, status, headers, partial):
+    """Field report 158."""
+    with server(vector(**more), status, headers=headers) as (address, _seen):
+        found = read(f"http://{address}")
+    assert (found.value, "may be incomplete" in (found.problem or "")) == (7, partial)
+
+
+@pytest.mark.parametrize(
+    ("tail", "sent"),
+    [
+        ("?tenant=a", {"tenant": ["a"]}),
+        ("/?extra_label=a%3Db&extra_label=c=d&&nocache#top", {"extra_label": ["a=b", "c=d"], "nocache": [""]}),
+        ("/api/v1/query?query=up&time=5&tenant=a", {"tenant": ["a"]}),
+    ],
+)
+def test_parameters_in_the_url_are_sent(tail, sent):
+    """Field report 158."""
+    with server(vector()) as (address, seen):
+        assert read(f"http://{address}{tail}") == Reading(7)
+    asked = urlsplit(seen[0][0])
+    assert (asked.path, parse_qs(asked.query, keep_blank_values=True)) == ("/api/v1/query", {**sent, "query": [QUERY]})
+
+
+def test_headers_are_sent_and_never_shown():
+    """Field report 158."""
+    headers = {"X-Scope-OrgID": 7, "authorization": f"ApiKey {TOKEN}\n", "User-Agent": "mine"}
+    with server({"status": "error", "error": f"No {TOKEN} for a/b or a%2Fb in 7"}, 400) as (address, seen):
+        found = read(f"http://{address}?key=a%2Fb", headers=headers)
+    assert [seen[0][1].get_all(name) for name in headers] == [["7"], [f"ApiKey {TOKEN}"], ["mine"]]
+    assert found.problem.endswith("No *** for *** or *** in ***")
+    with server(vector()) as (address, seen):
+        assert read(f"http://{address}", headers=headers) == Reading(7)
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_a_redirect_takes_no_header_elsewhere(status):
+    """Field report 158."""
+    with server(vector()) as (other, seen), server("", status, headers={"Location": f"http://{other}"}) as (first, _):
+        found = read(f"http://{first}", headers={"X-Key": TOKEN})
+    assert (found.value, seen) == (None, [])
+
+
 def test_tls(tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     names = ("-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1")
@@ -149,6 +210,10 @@ def test_tls(tmp_path):
         ("http://{}", {"password": TOKEN}, "needs a `username`"),
         ("http://{}", {"token": f"{TOKEN}\nmore"}, "one line"),
         ("http://{}", {"ca_cert": __file__}, "`prometheus.ca_cert` must be"),
+        ("http://{}", {"headers": {f"X-Key: {TOKEN}": None}}, "name as a key"),
+        *(("http://{}", {"headers": {"X-Key": it}}, "one line") for it in (None, " ", [TOKEN], f"{TOKEN}\nmore", "é")),
+        ("http://{}", {"headers": {"X-Key": TOKEN, "x-key": "b"}}, "given twice"),
+        ("http://{}", {"headers": {"Authorization": TOKEN}, "token": "b"}, "beside a `token`"),
         ("http://{}", {"timeout": 0}, "at least 1"),
     ],
 )
