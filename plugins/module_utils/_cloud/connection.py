@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -18,6 +19,7 @@ from urllib.parse import urlsplit
 from .._core.errors import CloudError, FlotillaError, InvalidInput
 from .._core.version import VERSION
 from . import login
+from .lifetime import Lifetime, of_session
 from .service import ATTEMPTS, TRANSIENT, Service, backoff
 
 if TYPE_CHECKING:
@@ -47,6 +49,8 @@ _API_VERSIONS = {
     for service, version in {"compute": "2", "network": "2", "image": "2", "block_storage": "3", "dns": "2"}.items()
 }
 """Requests are written for these. Vendors' profiles and old openrc files name others, for the sake of other clients."""
+_UNKNOWN_TOKEN = re.compile(r"(validate|recognize|find|fernet) (fernet )?(token|application credential)", re.IGNORECASE)
+"""Keystone answers these with 404, as it does a wrong address."""
 
 
 class MissingSdk(FlotillaError):
@@ -58,6 +62,7 @@ class Cloud:
 
     def __init__(self, connection: Any, access: Any, *, read_only: bool, clock: Callable[[], float]) -> None:
         self._connection = connection
+        self._access = access
         self._catalog = access.service_catalog
         self._read_only = read_only
         self._clock = clock
@@ -126,6 +131,12 @@ class Cloud:
         from .keyring import Keyring  # which keeps its keys in this cloud
 
         return Keyring(self)
+
+    @cached_property
+    def lifetime(self) -> Lifetime:
+        session, auth_type = self._connection.session, str(self._connection.config.config.get("auth_type"))
+        log_in = partial(_persist, lambda: session.auth.get_auth_ref(session), "renew the login")
+        return of_session(session, self._access, auth_type, log_in, self.sleep)
 
     @property
     def compute_id(self) -> str:
@@ -316,8 +327,15 @@ def _persist(call: Callable[[], T], aim: str) -> T:
             said = str(error).rstrip(".")
             if status == 401:
                 raise CloudError(
-                    "Keystone rejected the credentials (401). Check the user, the secret, the project and the domains.",
+                    "Keystone rejected the credentials (401). Check the user, the secret, the project and the domains, "
+                    "and that the login has not expired.",
                     status=status,
+                ) from None
+            if status == 404 and _UNKNOWN_TOKEN.search(said):
+                raise CloudError(
+                    "Keystone does not know the login's token or application credential: it has expired, was revoked "
+                    "or is mistyped. Get a fresh one.",
+                    status=401,
                 ) from None
             hopeless = isinstance(error, exceptions.SSLError | exceptions.AuthPluginException)
             # A cloud that gives no answer at all is more often mistyped than busy: do not keep the user waiting.

@@ -18,7 +18,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._core.errors import AccessRuleMissing, CloudError, OutcomeUnknown, Refused
+from .._core.errors import AccessRuleMissing, CloudError, LoginEnded, OutcomeUnknown, Refused
 from .replies import Json, Reply, explain, next_page
 
 ATTEMPTS = 5
@@ -147,6 +147,8 @@ class Service:
                 self._before_write()
             try:
                 response = self._exchange(method, path, params, body, version or self._version)
+            except LoginEnded:
+                raise
             except CloudError as unreachable:
                 error, delay = unreachable, backoff(attempt)
             else:
@@ -170,7 +172,7 @@ class Service:
             self._sleep(delay)
 
     def _exchange(self, method: str, path: str, params: Params, body: Json | bytes | None, version: str | None) -> Any:
-        from keystoneauth1.exceptions import ClientException
+        from keystoneauth1.exceptions import AuthPluginException, ClientException, HttpError, MissingAuthMethods
         from openstack.exceptions import SDKException
 
         raw = isinstance(body, bytes)
@@ -190,6 +192,11 @@ class Service:
             )
         except (ClientException, SDKException) as error:
             log.info("%s %s %s: no reply", self.name, method, path)
+            # The service's own refusals are not raised, so these come from logging in again.
+            if isinstance(error, HttpError) and error.http_status in TRANSIENT:
+                raise CloudError(f"Keystone failed to renew the login: {error}.", detail=str(error)) from None
+            if isinstance(error, HttpError | AuthPluginException | MissingAuthMethods):
+                raise LoginEnded from None
             raise CloudError(f"{self.name} did not answer {method} {path}: {error}.", detail=str(error)) from None
         log.info("%s %s %s: %s %s", self.name, method, response.url, response.status_code, _request_id(response))
         if (sent := _http_date(response.headers.get("Date", ""))) is not None:

@@ -76,6 +76,17 @@ class OutcomeUnknown(CloudError):
     """A request that must not be repeated blindly may or may not have taken effect: look before sending it again."""
 
 
+class LoginEnded(CloudError):
+    """A run needed a new token, and got none. Its request has had no effect, and another try would have none."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The login has ended, and Keystone does not renew it: its token, passcode or application credential has "
+            "expired, or was revoked or changed. Run again with a fresh login, which finishes the work.",
+            status=401,
+        )
+
+
 class AccessRuleMissing(CloudError):
     """An application credential's access rules forbid a call. Services answer that with 401, as if it were expired."""
 
