@@ -49,7 +49,7 @@ def test_each_route_saves_the_disk_and_retains_the_image(route, hooks):
 @pytest.mark.parametrize("seconds", [3, pytest.param(120, marks=pytest.mark.soak)])
 @pytest.mark.parametrize("kind", Trouble.KINDS)
 @pytest.mark.parametrize("route", ["in place", "surge", "scale-in"])
-def test_trouble_at_the_snapshot_ends_with_one_image_for_each_server(route, kind, seconds):
+def test_trouble_at_the_snapshot_ends_with_a_current_image_for_each_server(route, kind, seconds):
     (step,), setup = ROUTES[route], Setup(**ADOPTED)
     writes = [
         it for it in replay(setup, [BEGIN]).user.take(step).writes if it.name != "delete_record" and hasattr(it, "body")
@@ -58,11 +58,12 @@ def test_trouble_at_the_snapshot_ends_with_one_image_for_each_server(route, kind
     for at in (first, first + 1):
         story = replay(setup, [BEGIN])
         old, story.project.snapshot_seconds = set(story.project.servers), seconds
-        story.take({**step, "trouble": (kind, at)})
+        restarted = [it for it in story.take({**step, "trouble": (kind, at)}).writes if "os-start" in str(it)]
 
         assert story.take(AGAIN).code is None, story.diary
         gone = sorted(old - story.project.servers.keys())
-        assert (saved(story), len(gone)) == (gone, 1 if route == "scale-in" else 2), story.diary
+        images = sorted(gone + [it.parts[0] for it in restarted if at > first])  # it has served since its first
+        assert (saved(story), len(gone)) == (images, 1 if route == "scale-in" else 2), story.diary
         assert retained(story) == story.project.snapshots.keys()
 
 

@@ -16,6 +16,7 @@ ROLL, WAIT = deploy("good"), {"do": "by_hand", "action": "wait"}
 HEAL_ALL = {"do": "heal", "limit": "100%"}
 REPLACE = {"do": "member", "slots": [2], "state": "replaced"}
 REMOVE = {"do": "member", "slots": [2], "state": "absent"}
+UNCOUNTED = ("take_lease", "delete_record")
 
 
 def begun(*steps, **setup):
@@ -202,7 +203,7 @@ def test_a_member_whose_successor_can_no_longer_boot_is_started():
 @pytest.mark.parametrize("step", [ROLL, REPLACE, SHRINK])
 @pytest.mark.parametrize("refused", ["act", "delete_server"])
 def test_a_member_whose_stop_or_deletion_is_refused_serves_on(step, refused):
-    writes = [it.name for it in begun().take(step).writes if it.name not in ("take_lease", "delete_record")]
+    writes = [it.name for it in begun().take(step).writes if it.name not in UNCOUNTED]
     story = begun()
     before = set(story.project.servers)
     assert story.take({**step, "trouble": ("refuse", writes.index(refused) + 1)}).code == "cloud_error"
@@ -213,3 +214,16 @@ def test_a_member_that_the_same_run_has_started_is_not_started_again():
     story = begun(STOP)
     result = story.take(deploy("good", power="running"))
     assert (result.code, steps_of(result, 2)) == (None, ["start", "stop", "delete", "create"])
+
+
+def test_a_resize_that_was_left_open_is_confirmed_before_the_stop():
+    terms = {"rolling": {**IN_PLACE, "method": "auto"}}
+    writes = [it.name for it in begun(**terms).take(deploy("larger")).writes if it.name not in UNCOUNTED]
+    story = begun(**terms)
+    story.take(deploy("larger", kill=writes.index("act") + 1))
+    story.play(WAIT)
+    assert server(story, 1)["status"] == "VERIFY_RESIZE"
+
+    result = task(story, "scaling_group", name="web", state="absent")
+    assert (result.code, ("confirm_resize", "web-1") in result.plan) == (None, True)
+    assert steps_of(result, 1) == ["stop", "delete"]

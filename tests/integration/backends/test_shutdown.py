@@ -56,7 +56,7 @@ def test_a_volume_leaves_a_host_that_is_down_only_by_consent(sandbox, project):
     assert endings(project, first) == {"web-1": None, "web-2": "clean"}
     assert holders(project) == {"web-1-data": [lost["id"]], "web-2-data": [ids(project)["web-2"]]}
 
-    variables = {"scaled_service_name": "web", "scaled_service_fenced": lost["id"]}
+    variables = {"heal_group": "web", "scaled_service_fenced": lost["id"]}
     assert project.playbook("flotilla.openstack.heal", variables).rc == 0
     assert lost["id"] not in ids(project).values()
     assert holders(project) == {f"{name}-data": [key] for name, key in ids(project).items()}

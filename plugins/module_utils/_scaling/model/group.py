@@ -92,6 +92,7 @@ class Slot:
     """Its server is stopped with the group, and so is to be started with it."""
     shut_down: str | None = None
     """The server that the group stops in order to delete it. If it stays after all, it is to be started."""
+    shut_down_at: int = 0
 
     @property
     def stays(self) -> bool:

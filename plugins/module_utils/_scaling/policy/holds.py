@@ -150,7 +150,8 @@ def is_shut_down(member: Member) -> bool:
 def without_stale_shutdown(world: World, slot: Slot) -> Slot:
     """Once the server is gone or runs again, a stop is somebody else's."""
     server = world.snapshot.find(Server, slot.shut_down)
-    return replace(slot, shut_down=None) if slot.shut_down and not (server and _is_stopping(server)) else slot
+    stale = slot.shut_down and not (server and _is_stopping(server))
+    return replace(slot, shut_down=None, shut_down_at=0) if stale else slot
 
 
 def _is_stopping(server: Server) -> bool:

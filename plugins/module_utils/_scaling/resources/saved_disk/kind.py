@@ -24,7 +24,7 @@ from .model import ROLE, SavedDisk
 from .writes import DeleteImage, SaveDisk
 
 _RECENT_SECONDS = 900
-"""An earlier run's image will do for this long after its upload. Then the server may have served again."""
+"""An earlier run's image will do for this long after its upload. By then somebody may have run the server again."""
 
 
 class SavedDisks(Dispensable, Observer, Owner, Remover):
@@ -72,10 +72,17 @@ def _is_to_be_saved(context: Context, site: Site, server: Server) -> bool:
     return adopted and bool(server.image_id) and not server.going and not context.intent.purge
 
 
+def _has_run_since(context: Context, member: Member, server: Server, image: SavedDisk) -> bool:
+    if context.is_new(image) or server.snapshotting:
+        return False
+    return server.status != "SHUTOFF" or bool(member.slot and image.created < member.slot.shut_down_at)
+
+
 def _save(context: Context, site: Site, server: Server) -> Items:
     member = site.member
     images = [it for it in member.all(SavedDisk) if it.server_id == server.id and it.status != "deactivated"]
     recent = [it for it in images if it.updated > context.memory.started - _RECENT_SECONDS and it.status != "killed"]
+    recent = [it for it in recent if not _has_run_since(context, member, server, it)]
     saved = any(it.status == "active" for it in recent)
     if server.id in context.intent.fenced and not saved:
         yield Problem(

@@ -62,7 +62,8 @@ def shut_down(context: Context, site: Site, server: Server) -> Items:
     yield from require_unlocked(site, server)
     if server.task != "powering-off":
         if member.slot and not site.trial and not was_told_to_stop(member, server):
-            yield Amend(context.group, slot=replace(member.slot, shut_down=server.id))
+            slot = replace(member.slot, shut_down=server.id, shut_down_at=int(context.memory.now))
+            yield Amend(context.group, slot=slot)
         yield from _make_stoppable(context, site, server)
         yield ShutDown(label, server, has_served(context, site, server))
     yield await_stop(context, site, server)
