@@ -7,6 +7,8 @@ import random
 import time
 from functools import lru_cache
 
+from .login import Login
+
 ID = "p" * 32
 PORT = 8080
 ZONES = ("az1", "az2")
@@ -48,6 +50,7 @@ class Project:
         """Which addresses Neutron itself puts into DNS, and those by name."""
         self.full_zones = set()
         self.instance_quota = -1
+        self.login = Login()
         self.refuses_resizes = False
         """As hosts do that cannot reach each other by ssh. Nova has accepted the resize by then."""
         self._events = []

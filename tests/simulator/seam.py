@@ -7,9 +7,14 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.connection import SERVICES, Cloud
+from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.lifetime import Lifetime
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.probes import Failure
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.service import Service
-from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import CloudError, FlotillaError
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import (
+    CloudError,
+    FlotillaError,
+    LoginEnded,
+)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.dispatcher import requests
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.outside import Outside
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Effect
@@ -51,6 +56,8 @@ class Wire:
         self._requests += 1
         if self._dead or self._requests > MOST_REQUESTS:
             raise Killed if self._dead else NeverEnds
+        if self.project.now >= self.project.login.ends:
+            raise LoginEnded
         handler, parts = resolve(service, method, path)
         if method == "GET":
             return handler(self.project, query, body, *parts)
@@ -125,6 +132,11 @@ class SimulatedCloud(Cloud):
         self.wire, self._read_only, self.write_guard = wire, read_only, None
         self.project_id, self.user_id, self.user_name, self.roles = guests.ID, "user", "demo", frozenset({"member"})
         self._services = {}
+        self._log_in()
+        self.lifetime = Lifetime(lambda: self._expiry, self._log_in if wire.project.login.renews else None, self.sleep)
+
+    def _log_in(self):
+        self._expiry = self.wire.project.login.token(self.wire.project.now)
 
     def service(self, service_type):
         if service_type not in self._services:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from .._core import controller
 from .._core.errors import Code, Refused
 from .._core.progress import say
+from . import expiry
 from .act.dispatch import TaskEnd, dispatch
 from .act.endings import MoveStatus, moved_as
 from .act.mover import Mover
@@ -38,6 +39,8 @@ class Pace:
     max_parallel: int
     allow_partial: bool
     on_timeout: OnTimeout = OnTimeout.LEAVE
+    minds_login: bool = True
+    """False for a caller that has seen to the login's time itself, and may have drained the server since."""
 
 
 class MoveRun:
@@ -67,6 +70,7 @@ class MoveRun:
             if self._attempts.refuses(plan) or not self._slots:
                 break
             _stop_if_orphaned()
+            self._require_time(plan.moves)
             prepared = self._job.prepare(layout, self._journal, check_mode=False)
             if not plan.moves and not prepared:
                 break
@@ -117,6 +121,7 @@ class MoveRun:
         def carry_out(index: int, last: bool) -> TaskEnd:
             _stop_if_orphaned()
             move = moves[index]
+            self._require_time([move])
             any_host_will_do = move.sources[0] in self._job.closed and not (self._job.destination or move.forced)
             if any_host_will_do and not self._job.terms.confined and self._attempts.setbacks.is_schedulers_turn(move):
                 move = replace(move, destination="")
@@ -125,6 +130,10 @@ class MoveRun:
             return self._attempts.make(layout, move, lambda: self._mover.carry_out(layout, move, wait=wait))
 
         return dispatch(prerequisites(moves), carry_out, self._slots, [move.sources[0] for move in moves])
+
+    def _require_time(self, moves: Sequence[Move]) -> None:
+        if self._pace.minds_login:
+            expiry.require_time(self._job.observer.cloud, moves, self._pace.timeout)
 
     def _as_sent(self, layout: Layout, plan: MovePlan) -> list[Move]:
         moves = list(plan.moves) if self._job.terms.force else evacuation.one_by_one(layout, plan.moves)
@@ -142,6 +151,7 @@ class MoveRun:
             if supposed := suppose(layout, plan):
                 layout, plan = self._plan(supposed)
         if not self._attempts.refuses(plan):
+            self._require_time(plan.moves)
             self._job.prepare(layout, self._journal, check_mode=True)
             planned = [entry for move in self._as_sent(layout, plan) for entry in moved_as(move, MoveStatus.PLANNED)]
             self._journal.record(planned, self._job.flavor)

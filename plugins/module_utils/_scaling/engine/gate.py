@@ -5,7 +5,7 @@
 
 A step that takes a server down starts only if the rest of its track holds no problem and no open question. If a
 successor is to boot afterwards, the quotas must hold too, and the loop lets it start only on a fresh look.
-availability.py has the second rule.
+availability.py has the second rule, and expiry.py the one for a login that is about to end.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from dataclasses import replace
 
 from ..model.context import Context
 from ..model.plan import Item, Problem, Question, Track, Write, takes_down
-from . import availability
+from . import availability, expiry
 from .demand import shortfall
 
 
@@ -24,6 +24,7 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
     tracks = [_closed(context, track, track.items[-1]) if takes_down(track.items) else track for track in tracks]
     if any(map(deletes_first, tracks)) and (obstacle := quota_obstacle(context, tracks)):
         tracks = [_closed(context, track, obstacle) if deletes_first(track) else track for track in tracks]
+    tracks = [_closed(context, it, end) if (end := expiry.obstacle(context, it)) else it for it in tracks]
     return availability.guard(context, tracks)
 
 

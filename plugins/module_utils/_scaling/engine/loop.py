@@ -20,7 +20,7 @@ from ..model.plan import Amend, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect, Server, Snapshot
 from ..policy import put_back
 from ..policy.status import Service, is_bounded, known_sick, status_of
-from . import gate
+from . import expiry, gate
 from .planning import plan_group
 from .wording import explain, is_explained
 
@@ -160,6 +160,9 @@ class Loop:
 
     def started(self, writes: Sequence[Write]) -> None:
         self._tries.update(write.key for write in writes)
+        tracks = {write.label.track for write in writes}
+        begun = (it for it in self.plan.tracks if it.number in tracks and expiry.comes_back(self.context, it))
+        self._memory.going |= {it.number for it in begun}
         for write in writes:
             member = self.context.world.members.get(write.label.track)
             goes = member and (member.replacement or member.update or not member.stays)  # and not only from a pool

@@ -11,10 +11,10 @@ from dataclasses import replace
 from ..._core.errors import Code, FlotillaError, Refused
 from ..model.context import Context
 from ..model.group import Cause, Group, Slot
-from ..model.plan import Plan, Problem, Question
+from ..model.plan import Item, Plan, Problem, Question
 from ..model.world import Member
 from ..policy import blindness, put_back, releases
-from . import gate
+from . import expiry, gate
 from .planning import Ask, forecast
 
 _PROBLEMS_SHOWN = 5
@@ -54,10 +54,10 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
                 context.memory.report(replace(problem, message=f"{name} was not replaced. {problem.message}"))
             context = context.with_group(context.group.with_slots(replace(it, replacement=None) for it in dropped))
             continue
-        obstacle = gate.quota_obstacle(context, list(plan.tracks)) if not refusing else None
+        obstacle = _obstacle(context, plan) if not refusing else None
         while isinstance(obstacle, Question):
             ask([obstacle])
-            obstacle = gate.quota_obstacle(context, list(plan.tracks))
+            obstacle = _obstacle(context, plan)
         problems = [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]
         if all(it.code is not Code.HOOKS_REQUIRED for it in problems):  # with its roles the run would not be blind
             requested = [number for number, slot in singled_out.items() if not _may_wait(stored, slot)]
@@ -65,6 +65,10 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
         if problems:
             raise _refusal(problems)
         return context, plan
+
+
+def _obstacle(context: Context, plan: Plan) -> Item | None:
+    return gate.quota_obstacle(context, list(plan.tracks)) or expiry.before_rollout(context, plan)
 
 
 def _refusal(problems: Sequence[Problem]) -> Refused:

@@ -198,6 +198,7 @@ class Run:
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         recorded, probes = self._store.notes.held, self._memory.probes
         self._memory = Memory(now, now, existing, recorded, probes=probes, answers=sight.answers)
+        self._memory.token_expiry = self._cloud.lifetime.expiry()
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
         world = world if stored else exposure.recovered(self._cloud, world)
 
@@ -279,7 +280,7 @@ class Run:
         watch, progress = Watch(self._outside, self._limits.timeout), Progress(loop.context, plan)
         with closing(self._outside.dispatcher()) as sender:
             while True:
-                self._memory.now = self._cloud.compute.now()
+                self._memory.now, self._memory.token_expiry = self._cloud.compute.now(), self._cloud.lifetime.expiry()
                 order = loop.step(began := self._outside.monotonic())
                 for line in progress.news(loop.context, loop.plan) if self._begun else ():
                     say(line)

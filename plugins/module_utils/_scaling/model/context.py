@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Generator, Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -108,6 +109,10 @@ class Memory:
     """Where a boot found no host."""
     vacated: float = 0
     """When a server that had a host last went."""
+    token_expiry: float = math.inf
+    """The login lasts at least so long."""
+    going: set[int] = field(default_factory=set)
+    """The slots that this run has begun to take down, and is to bring back."""
     in_flight: Mapping[int, Item] = field(default_factory=dict)
     probes: dict[str, Probe] = field(default_factory=dict)
     """By server. They are forgotten whenever something has happened that calls for new ones."""

@@ -113,7 +113,9 @@ def _move(
     from ...._placement.journal import Journal
     from ...._placement.observe import Observer
 
-    pace = Pace(check_mode=check_mode, wait=True, timeout=timeout, max_parallel=1, allow_partial=check_mode)
+    pace = Pace(
+        check_mode=check_mode, wait=True, timeout=timeout, max_parallel=1, allow_partial=check_mode, minds_login=False
+    )
     report = Report()
     journal = Journal(report)
     try:
