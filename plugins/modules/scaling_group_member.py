@@ -137,6 +137,7 @@ pending:
   description:
     - What is left for the caller under O(lifecycle).
     - C(added) and C(removing) list members, each with a C(handle).
+    - Each of C(added) also has C(has_served), which is false for a new server.
     - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always
   type: dict

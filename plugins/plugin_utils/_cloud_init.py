@@ -82,7 +82,8 @@ def wait(look: Callable[[], str], connect_seconds: float, seconds: float) -> Sta
         time.sleep(min(pause, left))
         seen = read(look(), left)
         busy = seen.state in (State.RUNNING, State.UNREACHABLE)
-        if ended and not busy:  # seen twice, since `power_state` acts just after the end
+        # A good end is seen twice, since `power_state` acts just after it. Its reboot would wipe an error.
+        if seen.state is State.FAILED or (ended and not busy):
             return seen
         status = (
             Status(State.RUNNING, f"SSH no longer answers: {seen.reason}") if seen.state is State.UNREACHABLE else seen

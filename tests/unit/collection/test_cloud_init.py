@@ -94,6 +94,10 @@ def test_the_wait_goes_through_a_reboot_that_follows_the_end(pauses):
     assert wait(*outputs) == (State.DONE, 0)
 
 
+def test_an_error_counts_before_a_reboot_can_wipe_it(pauses):
+    assert wait(RUNNING, seen(old("error", ERROR)), REFUSED, DONE, DONE)[0] is State.FAILED
+
+
 @pytest.mark.parametrize(
     ("outputs", "state", "seconds"),
     [([REFUSED], State.UNREACHABLE, 30), ([RUNNING], State.RUNNING, 600), ([RUNNING, REFUSED], State.RUNNING, 600)],
