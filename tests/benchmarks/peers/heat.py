@@ -18,7 +18,6 @@ MEMBER = {
             "properties": {
                 "image": {"get_param": "image"},
                 "flavor": "m1.tiny",
-                "user_data_format": "RAW",
                 "networks": [{"port": {"get_resource": "port"}}],
             },
         },

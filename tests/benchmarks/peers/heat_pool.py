@@ -12,7 +12,7 @@ def member(pool: str, image: str, drain_seconds: int) -> dict[str, Any]:
     With fixed names it would rebuild the server, or take its port away, while the server is in the pool.
     """
     server, drain = f"server-{image}", f"drain-{image}"
-    booted = {"image": image, "flavor": "m1.tiny", "networks": [{"network": "private"}], "user_data_format": "RAW"}
+    booted = {"image": image, "flavor": "m1.tiny", "networks": [{"network": "private"}]}
     joined = {"pool": pool, "address": {"get_attr": [server, "networks", "private", 0]}, "protocol_port": 8080}
     pool_member: dict[str, Any] = {"type": "OS::Octavia::PoolMember", "properties": joined}
     resources = {server: {"type": "OS::Nova::Server", "properties": booted}, f"member-{image}": pool_member}

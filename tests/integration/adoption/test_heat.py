@@ -25,7 +25,9 @@ pytestmark = [pytest.mark.soak, pytest.mark.heat]
 
 ADOPT = "scaling_group_adopt"
 USERDATA = "#cloud-config\npackages: [nginx]\n"
-SERVER = {"image": "cirros", "flavor": "m1.tiny", "user_data_format": "RAW", "user_data": USERDATA}
+BARE = {"image": "cirros", "flavor": "m1.tiny"}
+SERVER = {**BARE, "user_data_format": "RAW", "user_data": USERDATA}
+"""Heat passes a cloud-config on to cloud-init only in that format."""
 INLINE = {"type": "OS::Nova::Server", "properties": {**SERVER, "networks": [{"network": "private"}]}}
 
 
@@ -51,7 +53,7 @@ FILES = {
     "bare.yaml": hot(
         {
             "port": resource("OS::Neutron::Port", network="private", security_groups=[]),
-            "server": resource("OS::Nova::Server", **SERVER, networks=[{"port": ref("port")}]),
+            "server": resource("OS::Nova::Server", **BARE, networks=[{"port": ref("port")}]),
         }
     ),
     "member.yaml": hot(
@@ -211,6 +213,22 @@ def test_heat_lets_go_with_the_last_of_two_groups(project, stack):
         "cirros-next",
         wired,
     )
+
+
+def test_a_server_with_heats_default_userdata_format_is_adopted_without_heats_tools(project, stack):
+    script = "#!/bin/sh\necho hello\n"
+    server = resource("OS::Nova::Server", **BARE, user_data=script, networks=[{"network": "private"}])
+    stack.create(hot({"server": server}))
+    [made] = project.servers()
+    assert "cfn-userdata" in base64.b64decode(made["OS-EXT-SRV-ATTR:user_data"]).decode()
+
+    result = project.module(ADOPT, group="web", stack="web")
+    stack.delete()
+    project.module("scaling_adjustment", group="web", adjustment=1)
+
+    assert "format is not RAW" in str(result["not_carried"])
+    assert project.server("web-1")["id"] == made["id"]
+    assert base64.b64decode(project.server("web-2")["OS-EXT-SRV-ATTR:user_data"]).decode() == script
 
 
 def test_a_stack_that_any_update_would_change_is_not_touched(project, stack):
