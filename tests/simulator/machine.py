@@ -98,6 +98,7 @@ def setups(draw):
         terse=terse,
         size=draw(either(2, 1, 3, 2)),
         pool=pool,
+        provider=draw(either("amphora", "amphora", "ovn")) if pool else "amphora",
         check=check,
         lag=lag,
         grace=120 if terse else draw(either(50, 120) if lag else either(0, 0, 15, 120)),

@@ -15,6 +15,7 @@ from tests.simulator.stage import Simulation
 
 LEFT_OUT = {
     "slow": "a slow monitor takes over a minute to prove each server",
+    "ovn": "the stage makes the load balancers of amphora; tests/integration/backends/test_ovn.py has OVN's",
     "mute": "the sandbox cannot have guests refuse connections by their image",
     "shut": "its security groups filter nothing",
     "shut_out_monitor": "nor can they shut one monitor out",
@@ -27,7 +28,7 @@ LEFT_OUT = {
     "wait": "what a task leaves that does not wait depends on the cloud's speed; and waiting by hand does nothing",
     "check": "check mode leaves nothing to compare",
 }
-"""Nor is there a guest's lag, which the sandbox lacks, a grace period, or a task that waits until its timeout."""
+"""Nor is there a guest's lag, a grace period, or a task that waits until its timeout."""
 _LONGEST_TASK = 100
 """In simulated seconds, of which 46 may go to the lease of a killed run."""
 _VARIANTS = [(1, 0, 30), (2, -1, 30), (3, 1, 300), (4, -2, 30), (5, 2, 30), (6, 0, 300), (7, 0, 30)]
@@ -121,7 +122,7 @@ def _draw_setup(chance, wish):
     terms = wanted.pop("rolling", None)
 
     def suits(setup):
-        brief = setup.pool not in LEFT_OUT and not setup.lag and not setup.grace
+        brief = not {setup.pool, setup.provider} & LEFT_OUT.keys() and not setup.lag and not setup.grace
         return brief and _fits(vars(setup), wanted) and all(map(setup.could_notice, wish.steps))
 
     setup = _first(_SETUPS, chance, suits)

@@ -58,6 +58,10 @@ class Witness(Kind):
         """Whether `monitors` will have a word on a new server."""
         return False
 
+    def skips_security_groups(self, context: Context) -> bool:
+        """Whether that word is the same if the server's security groups shut its clients out."""
+        return False
+
     def monitors(self, context: Context, member: Member, turn: Turn) -> Iterable[Monitored]:
         return ()
 

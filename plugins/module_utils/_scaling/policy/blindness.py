@@ -12,7 +12,7 @@ from ..model.group import Group
 from ..model.plan import Problem
 from ..model.traffic import Witness
 from ..model.update import ROUTES, differences
-from . import budget
+from . import budget, routes
 from .rollout import Rollout
 from .status import Service, status_of
 
@@ -26,19 +26,37 @@ def is_checked(context: Context) -> bool:
 def problem(context: Context, stored: Group | None, requested: Collection[int]) -> Problem | None:
     """`requested` are the slots that this task replaces by name. Within the budget, none waits for a successor."""
     world, group = context.world, context.group
-    if is_checked(context) or any(it.watches(context) for it in world.kinds.of(Witness)):
+    unseen = _shuts_out_unseen(context)
+    if not unseen and (is_checked(context) or any(it.watches(context) for it in world.kinds.of(Witness))):
         return None
     rollout = None if group.returning else Rollout.of(context)
     named = _up(context, requested)
     rolls = rollout and _up(context, rollout.at_risk)
     if not (rolls or len(named) > budget.budgets(context)[0] or _spreads_by_scaling(context, stored)):
         return None
+    if unseen:
+        return Problem(
+            f"The new security groups of group '{group.name}' may shut its clients out. Only OVN's monitor would judge "
+            "that, and its checks pass security groups by. Give the group `health_check: {type: tcp, port: PORT}`, or "
+            "`health_check: {type: status}` to go without.",
+            refuses=True,
+        )
     return Problem(
         f"Group '{group.name}' has no health check, pool monitor or roles, so nothing could tell a good server from a "
         "bad one before it takes the place of a member. Give the group `health_check: {type: http, port: PORT}`, or "
         "`health_check: {type: status}` to go by Nova's status alone.",
         refuses=True,
     )
+
+
+def _shuts_out_unseen(context: Context) -> bool:
+    """Whether the version may close a port that a member has open, and its only judges would not notice."""
+    world, group = context.world, context.group
+    if context.intent.hold_added or (is_checked(context) and not group.check.by_pool):
+        return False
+    recipes = filter(None, (world.recipe_of(it.server) for it in world.staying if it.server))
+    skipped = any(it.skips_security_groups(context) for it in world.kinds.of(Witness))
+    return skipped and any(routes.may_shut_out(it.spec, group.spec) for it in recipes)
 
 
 def _spreads_by_scaling(context: Context, stored: Group | None) -> bool:

@@ -99,6 +99,12 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
 
 def _only_opens(old: LaunchSpec, new: LaunchSpec) -> bool:
     """Security groups and address pairs only allow traffic, so more of them cut nobody off."""
-    had, has = (set((None,) if it.security_group_ids is None else it.security_group_ids) for it in (old, new))
     pairs = (set(was.address_pairs) <= set(now.address_pairs) for was, now in zip(old.nics, new.nics, strict=True))
-    return had <= has and all(pairs)
+    return all(pairs) and not may_shut_out(old, new)
+
+
+def may_shut_out(old: LaunchSpec, new: LaunchSpec) -> bool:
+    """Whether the new recipe lacks a security group of the old one, or filters a NIC that the old one left open."""
+    had, has = (set((None,) if it.security_group_ids is None else it.security_group_ids) for it in (old, new))
+    filtered = (now.port_security and not was.port_security for was, now in zip(old.nics, new.nics, strict=False))
+    return not had <= has or any(filtered)

@@ -12,6 +12,7 @@ from ...model.traffic import Monitored
 from ...model.update import Route
 from ...model.world import Member, Turn, World
 from ...policy.status import was_sick
+from . import ovn
 from .model import FORMER, LOAD_BALANCERS, Entry, Pool, entries_of, others_entries, wanted_pools
 
 _PASSES = {"ONLINE": True, "DRAINING": True, "ERROR": False}
@@ -49,7 +50,8 @@ def monitors(context: Context, member: Member, turn: Turn) -> Iterator[Monitored
 
 
 def _enabled(world: World, member: Member, turn: Turn, pool: Pool) -> Iterator[Entry]:
-    yield from (it for it in entries_of(member, turn) if it.pool_id == pool.id and it.enabled)
+    own = [it for it in entries_of(member, turn) if it.pool_id == pool.id]
+    yield from (it for it in own if it.enabled and not ovn.is_shadowed(pool, it, own))
     yield from (it for it in others_entries(world, turn, [pool]) if it.enabled)
 
 

@@ -36,6 +36,7 @@ from .model import (
     choose_address,
     entries_of,
     entry_for,
+    is_ovn,
     pool_of,
     wanted_pools,
 )
@@ -115,7 +116,7 @@ def surplus(context: Context, site: Site) -> list[Entry]:
 
 def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: Entry | None) -> Asking[Entry | bool]:
     """Returns the entry if there is nothing to write, and otherwise whether the server will be in the pool."""
-    if entry and entry.enabled and not entry.failed:
+    if entry and entry.enabled and not (entry.failed or (yield from _is_stuck(context, pool, entry))):
         if (wanted := _wanted(context, site, joining, entry)) != entry or context.world.marked_as(entry) != entry.mark:
             if not (yield from obstacle(context, pool)):
                 label = site.label("`weight` has changed" if wanted.weight != entry.weight else "its mark was edited")
@@ -126,19 +127,30 @@ def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry:
         yield from _unusable(site, message)
         return False
     label, timeout = site.label(site.reason or f"it is not in pool {pool.name}"), context.intent.timeout
-    if entry is None and (entry := (yield from _new_entry(context, site, joining, pool))):
-        yield from () if entry.created else readiness.await_service(context, site, joining, pool)
+    missing = entry is None
+    if not (entry := entry or (yield from _new_entry(context, site, joining, pool))):
+        return False
+    yield from () if entry.created else readiness.await_service(context, site, joining, pool)
+    taken_over = missing and entry.created and entry.enabled  # it may be serving, so it is changed where it is
+    if not taken_over and is_ovn((yield from context.ask(Lookup("loadbalancer", pool.balancer_id)))):
+        yield writes.JoinSingly(label, pool, _wanted(context, site, joining, entry), timeout)
+        return True
+    if missing:
         checked_there = readiness.joins_disabled(context, joining, pool) and not entry.created
         yield writes.JoinPool(
             label, pool, replace(_wanted(context, site, joining, entry), enabled=not checked_there), timeout
         )
         if not checked_there:
             return True
-    if entry:
-        yield writes.EnableInPool(
-            label, pool, _wanted(context, site, joining, entry).enabling(context.memory.now), timeout
-        )
-    return entry is not None
+    yield writes.EnableInPool(label, pool, _wanted(context, site, joining, entry).enabling(context.memory.now), timeout)
+    return True
+
+
+def _is_stuck(context: Context, pool: Pool, entry: Entry) -> Asking[bool]:
+    """Whether somebody has enabled the entry, and OVN has left it OFFLINE."""
+    if entry.operating_status != "OFFLINE" or not entry.created or context.is_new(entry):
+        return False
+    return is_ovn((yield from context.ask(Lookup("loadbalancer", pool.balancer_id))))
 
 
 def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> Asking[Entry | None]:
@@ -229,11 +241,13 @@ def _await_monitor(
     name, status = site.member.name, entry.operating_status
     by_pool = context.group.check.by_pool
     seconds = seconds_to_go(context, site.member, pool, entry)
-    must_prove = needed or by_pool or site.trial or _is_successor(context, site)
+    changed = site.trial or _is_successor(context, site)
+    must_prove = needed or by_pool or changed or pool.checked_by_ovn
     if must_prove and status not in ("ERROR", "OFFLINE") and seconds:
         # ONLINE proves nothing until a failed check could have shown.
         yield Wait(On.TIME, entry.id, f"the monitor of pool {pool.name} to check {name}", seconds, until="checked")
-    if by_pool and not needed:  # its health check follows
+    rejoined = pool.checked_by_ovn and not (changed or context.is_new(server))
+    if by_pool and not (needed or rejoined):  # its health check follows
         return True
     if status == "ERROR" and not (seconds or is_in_grace(context, server, since=entry.created)):
         yield Problem(

@@ -25,7 +25,7 @@ from ...model.update import Change, Route
 from ...model.world import Dispensable, Member, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import is_out, is_waking
-from . import comparing, evidence, joining, leaving, options
+from . import comparing, evidence, joining, leaving, moving, options, ovn
 from .model import (
     FOR_NEW_VERSION,
     FORMER,
@@ -112,7 +112,8 @@ class PoolMembers(
             return
         halted = server.halted and not (server.task or is_waking(member))
         surplus = joining.surplus(context, site) if halted or not LOAD_BALANCERS.of(context.group) else []
-        yield from _leave(context, site, [*surplus, *_strays(member)])
+        surplus = [*surplus, *ovn.harmed_by(context.world, member, site.turn, surplus)]
+        yield from moving.give_up(context, site, [*surplus, *_strays(member)])
         if halted:
             yield from leaving.suspend(context, site, [it for it in entries_of(member, site.turn) if it not in surplus])
 
@@ -122,8 +123,7 @@ class PoolMembers(
             return
         if LOAD_BALANCERS.name in by_hand.changes(context.world, site.member) and not (site.planned or site.trial):
             return
-        if (yield from joining.join(context, site)) and not (site.planned or site.trial):
-            yield from _leave(context, site, joining.surplus(context, site))
+        yield from moving.move(context, site)
 
     def drain(self, context: Context, site: Site) -> Items:
         member = site.member
@@ -140,9 +140,11 @@ class PoolMembers(
         return bool(LOAD_BALANCERS.of(world.group))
 
     def watches(self, context: Context) -> bool:
-        ids, snapshot = (it.pool_id for it in LOAD_BALANCERS.of(context.group)), context.world.snapshot
-        pools = (snapshot.find(Pool, key) or context.memory.answers.get(PoolNow(key)) for key in ids)
-        return any(it and it.monitor for it in pools)
+        return bool(_monitored_pools(context))
+
+    def skips_security_groups(self, context: Context) -> bool:
+        pools = _monitored_pools(context)
+        return bool(pools) and all(it.checked_by_ovn for it in pools)
 
     def monitors(self, context: Context, member: Member, turn: Turn) -> Iterator[Monitored]:
         return evidence.monitors(context, member, turn)
@@ -181,9 +183,10 @@ def _strays(member: Member) -> list[Entry]:
     return [it for it in member.all(Entry) if it.mark and it.mark.turn not in turns]
 
 
-def _leave(context: Context, site: Site, surplus: list[Entry]) -> Items:
-    if surplus:
-        yield from leaving.leave(context, site._replace(reason="`load_balancers` no longer has that entry"), surplus)
+def _monitored_pools(context: Context) -> list[Pool]:
+    ids, snapshot = (it.pool_id for it in LOAD_BALANCERS.of(context.group)), context.world.snapshot
+    pools = (snapshot.find(Pool, key) or context.memory.answers.get(PoolNow(key)) for key in ids)
+    return [it for it in pools if it and it.monitor]
 
 
 def _is_unserved(world: World, member: Member) -> bool:

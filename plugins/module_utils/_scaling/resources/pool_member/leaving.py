@@ -24,7 +24,10 @@ from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool, others_entries,
 
 
 def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
-    """Nothing says when a member is drained, so that is a timer. A run that takes over waits all of it again."""
+    """Nothing says when a member is drained, so that is a timer. A run that takes over waits all of it again.
+
+    The first entry is drained first, and deleted last.
+    """
     group, timeout = context.group, context.intent.timeout
     listed = LOAD_BALANCERS.of(group)
     terms = {(it.pool_id, it.port): it.drain_seconds for it in (*FORMER.of(group), *listed)}
@@ -47,7 +50,7 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
     if answers and seconds:
         last = found[-1][1]  # one that was enabled again is drained anew
         yield Wait(On.TIME, f"{last.id} {last.enabled_at}", f"{site.member.name} to drain", seconds, always=True)
-    for pool, entry in found:
+    for pool, entry in reversed(found):
         yield writes.LeavePool(site.label(), pool, entry, timeout)
 
 

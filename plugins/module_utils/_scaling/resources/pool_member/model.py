@@ -122,6 +122,13 @@ class Monitor:
     timeout: int = 0
     max_retries_down: int = 3
     max_retries: int = 1
+    ovn: bool = False
+    """It sends requests to a new entry until that has failed, and its checks pass security groups by."""
+
+    @classmethod
+    def of(cls, item: Json, balancer: Json | None) -> Monitor:
+        pace = {it.name: item[it.name] for it in fields(cls) if item.get(it.name)}
+        return replace(cls(**pace), ovn=is_ovn(balancer))
 
     @property
     def seconds_to_pass(self) -> int:
@@ -130,7 +137,7 @@ class Monitor:
 
     @property
     def _seconds_of_failed_checks(self) -> int:
-        return self.delay * self.max_retries_down + self.timeout
+        return self.delay * self.max_retries_down + self.timeout * (self.max_retries_down if self.ovn else 1)
 
     @property
     def seconds_to_notice(self) -> int:
@@ -157,6 +164,10 @@ class Pool(Resource):
     entries: Mapping[Endpoint, Entry] = field(default_factory=dict)
     """Everybody's."""
 
+    @property
+    def checked_by_ovn(self) -> bool:
+        return self.monitor is not None and self.monitor.ovn
+
     @cached_property
     def by_address(self) -> Mapping[str, list[Entry]]:
         found: dict[str, list[Entry]] = {}
@@ -165,18 +176,21 @@ class Pool(Resource):
         return found
 
     @classmethod
-    def of(cls, item: Json, entries: list[Entry], monitor: Json | None) -> Pool:
+    def of(cls, item: Json, entries: list[Entry], monitor: Monitor | None) -> Pool:
         return cls(
             item["id"],
             None,
             item["name"] or item["id"],
             balancer_id=item["loadbalancers"][0]["id"],
-            monitor=Monitor(**{it.name: monitor[it.name] for it in fields(Monitor) if monitor.get(it.name)})
-            if monitor
-            else None,
+            monitor=monitor,
             in_error=item["provisioning_status"] == "ERROR",
             entries={it.endpoint: it for it in entries},
         )
+
+
+def is_ovn(balancer: Json | None) -> bool:
+    """An operator cannot rename a provider: Octavia loads its driver by that name."""
+    return balancer is not None and balancer.get("provider") == "ovn"
 
 
 def read_entries(cloud: Cloud, pool_id: str) -> list[Entry]:
@@ -192,9 +206,12 @@ class PoolNow(Question[Pool | None]):
 
     def answer(self, cloud: Cloud) -> Pool | None:
         found = balancers.find(cloud, "pool", self.pool_id)
-        watcher = found.get("healthmonitor_id") if found and found.get("listeners") else None
-        monitor = balancers.find(cloud, "healthmonitor", watcher) if watcher else None
-        return Pool.of(found, read_entries(cloud, self.pool_id), monitor) if found else None
+        if found is None:
+            return None
+        watcher, monitor = found.get("healthmonitor_id") if found.get("listeners") else None, None
+        if watcher and (item := balancers.find(cloud, "healthmonitor", watcher)):
+            monitor = Monitor.of(item, balancers.find(cloud, "loadbalancer", found["loadbalancers"][0]["id"]))
+        return Pool.of(found, read_entries(cloud, self.pool_id), monitor)
 
 
 @dataclass(frozen=True)

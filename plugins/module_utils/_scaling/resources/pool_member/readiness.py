@@ -36,7 +36,7 @@ def joins_disabled(context: Context, joining: Joining, pool: Pool) -> bool:
 def await_service(context: Context, site: Site, joining: Joining, pool: Pool) -> Items:
     """ACTIVE comes before a guest has booted. This machine may not reach it, so the wait ends with the grace period."""
     server = None if site.planned else site.turn.server
-    if server is None or pool.monitor or not (_is_unchecked(context, pool) and is_in_grace(context, server)):
+    if server is None or not (_would_lose_requests(context, pool) and is_in_grace(context, server)):
         return
     address = probe_address(context.world, site.member, site.turn)
     attempt = sum(it.ref == f"{server.id} {joining.port}" for it in context.memory.elapsed)
@@ -45,10 +45,19 @@ def await_service(context: Context, site: Site, joining: Joining, pool: Pool) ->
         yield Wait(On.TIME, f"{server.id} {joining.port}", what, HealthCheck.interval, until=f"attempt {attempt}")
 
 
+def _would_lose_requests(context: Context, pool: Pool) -> bool:
+    """OVN's monitor holds no new entry back, not even where it is the health check."""
+    if pool.checked_by_ovn and context.group.check.by_pool and not context.intent.hold_added:
+        return _is_in_use(context, pool)
+    return (pool.monitor is None or pool.checked_by_ovn) and _is_unchecked(context, pool)
+
+
 def _is_unchecked(context: Context, pool: Pool) -> bool:
-    """Whether nothing checks a server before it takes requests that others would have answered."""
-    if is_checked(context):
-        return False
+    return not is_checked(context) and _is_in_use(context, pool)
+
+
+def _is_in_use(context: Context, pool: Pool) -> bool:
+    """Whether a new server takes requests that others would have answered."""
     others = (it.enabled and it.id not in context.world.owned for it in pool.entries.values())
     return any(slot.served for slot in context.group.slots) or any(others)
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -51,17 +51,22 @@ class OnEntry(Write):
     def _seen(self, cloud: Cloud) -> Pool:
         return replace(self.pool, entries={it.endpoint: it for it in read_entries(cloud, self.pool.id)})
 
+    def _change(self, cloud: Cloud, send: Callable[[], object]) -> None:
+        balancers.change(cloud, self.pool.balancer_id, self.pool.id, send, timeout=self.timeout)
 
-class InBatch(OnEntry):
-    def expected(self) -> Effect:
-        return Effect(made=(self.entry,))
+    def _delete(self, cloud: Cloud) -> None:
+        path = f"/lbaas/pools/{self.pool.id}/members/{self.entry.id}"
+        self._change(cloud, partial(balancers.octavia(cloud).delete, path))
 
-    @classmethod
-    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
-        first = writes[0]
-        send = partial(cls._put, cloud, writes)
-        balancers.change(cloud, first.pool.balancer_id, first.pool.id, send, timeout=first.timeout)
-        pool = first._seen(cloud)
+    def _holder(self, pool: Pool) -> Entry | None:
+        """The entry that has the address and port now, which has to be the group's."""
+        holder = pool.entries.get(self.entry.endpoint)
+        if holder and holder.id != self.entry.id and holder.mark != self.entry.mark:
+            raise Refused(f"Somebody else has just added {holder.address} to it, as {holder.id}. Run again.")
+        return holder
+
+    def _outcome(self, cloud: Cloud, writes: Sequence[OnEntry]) -> Effect:
+        pool = self._seen(cloud)
         made = tuple(filter(None, (pool.entries.get(it.entry.endpoint) for it in writes)))
         if any(it.failed for it in made):
             raise CloudError(
@@ -71,14 +76,22 @@ class InBatch(OnEntry):
             )
         return Effect((pool,), made=made)
 
+
+class InBatch(OnEntry):
+    def expected(self) -> Effect:
+        return Effect(made=(self.entry,))
+
+    @classmethod
+    def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
+        writes[0]._change(cloud, partial(cls._put, cloud, writes))
+        return writes[0]._outcome(cloud, writes)
+
     @classmethod
     def _put(cls, cloud: Cloud, writes: Sequence[Self]) -> None:
         """A batch overwrites whoever has the address and port, so it looks first, after every wait for the lock."""
         pool = writes[0]._seen(cloud)
         for write in writes:
-            holder = pool.entries.get(write.entry.endpoint)
-            if holder and holder.id != write.entry.id and holder.mark != write.entry.mark:
-                raise Refused(f"Somebody else has just added {holder.address} to it, as {holder.id}. Run again.")
+            write._holder(pool)
         body = {"members": [it._changed(pool.entries.get(it.entry.endpoint)) for it in writes]}
         path = f"/lbaas/pools/{pool.id}/members"
         balancers.octavia(cloud).send("PUT", path, params={"additive_only": "true"}, body=body)
@@ -114,6 +127,39 @@ class DrainFromPool(InBatch):
     action = "drain_from_pool"
 
 
+class JoinSingly(OnEntry):
+    """For OVN. An entry that is there already is deleted first, and its successor gets all that it had.
+
+    Only a create of its own makes a server with a distributed floating IP answer through the load balancer's. And up to
+    9.0.0, an entry that is enabled again stays OFFLINE if any pool of the load balancer has a monitor.
+    """
+
+    action = "join_pool"
+    together = 1
+
+    def quota(self) -> dict[str, int]:
+        return {} if self.entry.created else {"pool_members": 1}
+
+    def expected(self) -> Effect:
+        return Effect(made=(self.entry,))
+
+    def send(self, cloud: Cloud) -> Effect:
+        if self.entry.created:
+            self._delete(cloud)
+        self._change(cloud, partial(self._post, cloud))
+        return replace(self._outcome(cloud, [self]), drop=(self.entry.id,) if self.entry.created else ())
+
+    def _post(self, cloud: Cloud) -> None:
+        """Octavia refuses a second entry for an address and port, so a request whose reply was lost can be repeated."""
+        body = {"member": _fields(self.entry)}
+        try:
+            balancers.octavia(cloud).post(f"/lbaas/pools/{self.pool.id}/members", body, repeatable=True)
+        except CloudError as error:
+            holder = self._holder(self._seen(cloud)) if error.status == 409 else None
+            if holder is None or holder.id == self.entry.id:
+                raise
+
+
 class LeavePool(OnEntry):
     """One request each: the only batch that deletes would also delete what somebody else adds meanwhile."""
 
@@ -128,8 +174,7 @@ class LeavePool(OnEntry):
     @classmethod
     def send_together(cls, cloud: Cloud, writes: Sequence[Self]) -> Effect:
         for write in writes:
-            send = partial(balancers.octavia(cloud).delete, f"/lbaas/pools/{write.pool.id}/members/{write.entry.id}")
-            balancers.change(cloud, write.pool.balancer_id, write.pool.id, send, timeout=write.timeout)
+            write._delete(cloud)
         pool = writes[0]._seen(cloud)
         left = {it.id for it in pool.entries.values()}
         return Effect((pool,), drop=tuple(it.entry.id for it in writes if it.entry.id not in left))
