@@ -68,7 +68,7 @@ class Oracle:
         self.secrets = set()
         """All userdata that a task has given."""
         self.shut_down = set()
-        """The servers that the running call has stopped. Whether they could be spared was judged then."""
+        """What was stopped by the running call, or after its removal hook. That it could be spared was judged then."""
         self._others = {}
         self._addresses = {}
         self._used_volumes = set()

@@ -136,7 +136,7 @@ class Simulation:
         if options.get("state") in ("absent", "detached"):
             slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()
             oracle.dismissed |= {it["id"] for slot in slots for it in oracle.members().get(slot, ())}
-        oracle.shut_down = set()
+        oracle.shut_down &= {key for key, it in project.servers.items() if it.get("retired")}
         put_back = set() if check else oracle.to_put_back(options)
         oracle.kept_out -= put_back
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None

@@ -227,3 +227,9 @@ def test_a_resize_that_was_left_open_is_confirmed_before_the_stop():
     result = task(story, "scaling_group", name="web", state="absent")
     assert (result.code, ("confirm_resize", "web-1") in result.plan) == (None, True)
     assert steps_of(result, 1) == ["stop", "delete"]
+
+
+def test_a_scale_in_is_taken_back_if_the_member_that_was_to_stay_has_failed_since():
+    story, stopped = killed_after_the_stop(SHRINK)
+    story.play(by_hand("crash", 1))
+    assert (story.take({"do": "group"}).code, stopped["status"], serving(story)) == (None, "ACTIVE", [2])

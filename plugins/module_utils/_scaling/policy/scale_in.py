@@ -107,7 +107,8 @@ def _outlook(context: Context, status: Status) -> Service:
         # Its roles may fail, and then a member that has yet to be started would stay off.
         coming = member.stays and awaits_setup(context, member) and not _is_starting(context.world)
     else:
-        coming = not (server and server.launched) or is_waking(member) or (is_shut_down(member) and not server.task)
+        can_start = is_shut_down(member) and member.handle not in context.intent.fenced
+        coming = not (server and server.launched) or is_waking(member) or can_start
     return Service.UNSURE if coming and not is_out(context.world, member) else status.service
 
 
