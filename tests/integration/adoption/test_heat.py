@@ -227,7 +227,7 @@ def test_a_server_with_heats_default_userdata_format_is_adopted_without_heats_to
     project.module("scaling_adjustment", group="web", adjustment=1)
 
     assert "format is not RAW" in str(result["not_carried"])
-    assert project.server("web-1")["id"] == made["id"]
+    assert ids(project)[made["name"]] == made["id"]
     assert base64.b64decode(project.server("web-2")["OS-EXT-SRV-ATTR:user_data"]).decode() == script
 
 
