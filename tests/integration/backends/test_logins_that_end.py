@@ -18,6 +18,12 @@ ROLLING = {"health_check": BY_STATUS, "rolling_update": {"max_unavailable": 1, "
 NEXT = SPEC | {"flavor": "m1.small"}
 
 
+@pytest.fixture(autouse=True)
+def new_token_at_each_login(project):
+    """The sandbox repeats tokens to save CPU, except in a project that has a rule with 401."""
+    project.faults(http=[{"match": "^no request$", "status": 401}])
+
+
 def credential(project, seconds):
     """The login of an application credential that expires."""
     auth = project.auth()
