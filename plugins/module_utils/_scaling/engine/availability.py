@@ -16,7 +16,7 @@ from functools import cached_property
 
 from ..life.slot import start
 from ..model.context import Context
-from ..model.plan import ROLLOUT, Item, On, Problem, Track, Wait, Write, takes_down
+from ..model.plan import ROLLOUT, Amend, Item, On, Problem, Track, Wait, Write, takes_down
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
@@ -104,6 +104,8 @@ class _Tally:
             return None  # it is out of service already, and this is its way back
         effects = []
         for item in items:
+            if isinstance(item, Amend) and item.slot:  # it only announces the next step
+                continue
             if isinstance(item, Wait) and item.takes_down:
                 before = self._status(member)
                 stands_in = member.trial and before.fitness.get(member.trial.number) is Service.READY
