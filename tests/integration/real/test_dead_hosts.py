@@ -28,8 +28,9 @@ def test_an_evacuation_brings_back_what_was_on_the_volumes(sandbox, project):
 
 def test_a_volume_stays_with_a_guest_that_runs_until_its_host_is_fenced(sandbox, project):
     """Field report 147."""
-    guest, host, before = deploy(project), host_of(project, "web-1"), ids(project)
-    replace = {"group": "web", "members": ["web-1"], "state": "replaced"}
+    guest = deploy(project, rolling_update={"max_unavailable": 1})
+    host, before = host_of(project, "web-1"), ids(project)
+    replace = {"group": "web", "members": [before["web-1"]], "state": "replaced"}
     sandbox.put(host, "silent")
     sandbox.force_down(host)
 
