@@ -38,6 +38,19 @@ def test_a_taken_port_is_named(tmp_path):
     assert "make sandbox" in cli("--state", tmp_path, "status").stderr
 
 
+def test_real_guests_are_refused_with_what_they_cannot_have(tmp_path):
+    refusal = cli("--state", tmp_path, "up", "--real", "--traffic")
+    assert (refusal.returncode, refusal.stderr) == (1, "sandbox: --real runs without --traffic.\n")
+
+
+def test_real_guests_name_the_packages_that_are_missing(tmp_path, monkeypatch):
+    (tmp_path / "status").write_text("")
+    monkeypatch.setenv("DPKG_ADMINDIR", str(tmp_path))
+    refusal = cli("--state", tmp_path, "up", "--real")
+    assert refusal.returncode == 1
+    assert "--no-install-recommends qemu-system-x86 " in refusal.stderr or "Debian on x86-64" in refusal.stderr
+
+
 def test_down_spares_the_next_holder_of_a_pid(tmp_path):
     layout = Layout(tmp_path)
     layout.run.mkdir()
@@ -63,7 +76,7 @@ def test_a_service_that_dies_is_named_with_its_log(tmp_path):
 
 def test_cached_databases_are_shared_only_by_sandboxes_of_one_shape():
     shapes = [Settings(), Settings(hosts=2), Settings(vcpus=4), Settings(port=16000), Settings(heat=True)]
-    shapes.append(Settings(traffic=True))
+    shapes += [Settings(traffic=True), Settings(real=True)]
     assert len({cache.entry(Layout(), shape) for shape in shapes}) == len(shapes)
     assert cache.entry(Layout(), Settings(host_sync_seconds=120)) == cache.entry(Layout(), Settings())
 
