@@ -11,5 +11,5 @@ bugfixes:
 breaking_changes:
   - "scaling_group - OVN's monitor passes security groups by, so it no longer counts as the check for a version that
     drops one. Add ``health_check: {type: tcp, port: PORT}``, or ``health_check: {type: status}`` to go without."
-  - "scaling_group - a group of 1 behind OVN with a monitor is down while it changes its port or pool on that load
-    balancer. Add ``rolling_update: {max_unavailable: 1}`` to accept that, or grow the group first."
+  - "scaling_group - a member behind OVN with a monitor is down while it changes its port or pool on that load
+    balancer. For a group of 1, or one that only surges, add ``rolling_update: {max_unavailable: 1}``."

@@ -58,10 +58,6 @@ class Setup:
         return self.pool in ("quick", "slow")
 
     @property
-    def probes(self):
-        return self.check in ("tcp", "http")
-
-    @property
     def sees_errors(self):
         """Whether anything can tell a guest that answers 503 from a good one."""
         return self.check == "http" or (self.monitored and self.provider != "ovn")
@@ -76,7 +72,7 @@ class Setup:
         if harm in ("sick", "starved", "sicken"):
             return self.sees_errors
         if harm == "shut" and self.provider == "ovn":  # its monitor cannot, and then the task has to be refused
-            return self.check != "status" and self.sees_silence and not ("added" in self.hooks and not self.probes)
+            return self.check != "status" and self.sees_silence
         return self.sees_silence or harm not in ("mute", "shut")
 
 

@@ -97,6 +97,7 @@ def test_healing_goes_on_while_designate_is_down(down, floating_ip, harm):
         (False, {"do": "group", "dns": {"ttl": 7}}),
         (False, {"do": "group", "dns": {"enabled": False}}),
         (False, {"do": "group", "state": "absent"}),
+        (False, {"do": "group", "floating_ip": {"network": "public"}}),
         (True, {"do": "group", "floating_ip": {"enabled": False}}),
     ],
 )

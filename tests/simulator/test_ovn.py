@@ -6,7 +6,7 @@ import pytest
 from .project import OK, PORT
 from .services import octavia
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, HOOKS, START, STOP, TWO_POOLS, by_hand, deploy, seconds_down, serving
+from .steps import AGAIN, BEGIN, HEAL, HOOKS, START, STOP, SURGE, TWO_POOLS, by_hand, deploy, seconds_down, serving
 from .story import Setup
 
 OVN = {"provider": "ovn", "pool": "quick", "check": "http", "terse": True, "grace": 120, "rolling": {}}
@@ -69,6 +69,23 @@ def test_an_only_member_changes_its_pool_once_the_user_accepts_an_outage():
     assert entries(story) == all_in("other")[:1]
 
 
+@pytest.mark.parametrize(
+    ("setup", "before", "change"),
+    [
+        ({"rolling": SURGE}, [], "none"),
+        ({"rolling": {"max_unavailable": 0, "max_surge": 1}}, [], "metadata"),
+        ({"size": 1}, [], "metadata"),
+        ({}, [by_hand("sicken", 1)], "none"),
+        ({}, [{"do": "member", "slots": [1], "standby": True}], "none"),
+    ],
+)
+def test_a_move_without_room_in_the_budget_is_refused_first(setup, before, change):
+    """Field report 155. Once stored, it would fail every later task too."""
+    story = replay(Setup(**OVN | setup), [BEGIN, WAIT, *before])
+    result = story.take(deploy(change, names=["other"], check=True))
+    assert (result.code, result.writes, "max_unavailable" in result.msg) == ("blocked", [], True), result.msg
+
+
 @pytest.mark.parametrize("hooks", [(), HOOKS])
 @pytest.mark.parametrize("change", ["good", "metadata", "larger"])
 def test_another_pool_comes_with_a_version(change, hooks):
@@ -104,8 +121,7 @@ def test_a_disabled_entry_is_put_back(trouble):
     assert entries(replay(Setup(**OVN), steps)) == all_in("web")
 
 
-def test_an_entry_that_was_enabled_by_hand_and_stays_offline_is_made_anew_with_its_tags():
-    """Field report 156."""
+def with_a_stuck_entry():
     story = replay(Setup(**OVN), [BEGIN, by_hand("disable", 1)])
     project = story.project
     entry = next(it for it in project.entries.values() if it["tags"] and not it["up"])
@@ -113,8 +129,22 @@ def test_an_entry_that_was_enabled_by_hand_and_stays_offline_is_made_anew_with_i
     octavia.put_entry(project, project.pools[entry["pool_id"]], fields)
     story.oracle.kept_out.clear()  # whoever disabled it has changed their mind
     assert serving(story) == [2]
+    return story
+
+
+def test_an_entry_that_was_enabled_by_hand_and_stays_offline_is_made_anew_with_its_tags():
+    """Field report 156."""
+    story = with_a_stuck_entry()
     assert (story.take({"do": "group"}).code, entries(story)) == (None, all_in("web"))
-    assert [it["name"] for it in project.entries.values() if "mine" in it["tags"]] == ["web-1"]
+    assert [it["name"] for it in story.project.entries.values() if "mine" in it["tags"]] == ["web-1"]
+
+
+@pytest.mark.parametrize("trouble", [(it, n) for it in ("kill", "refuse") for n in range(1, 5)], ids=str)
+def test_an_entry_that_a_failed_run_has_deleted_does_not_count_as_taken_out_by_hand(trouble):
+    """Field report 156."""
+    story = with_a_stuck_entry()
+    story.take({"do": "group", "trouble": trouble})
+    assert (story.take(AGAIN).code, entries(story)) == (None, all_in("web"))
 
 
 @pytest.mark.parametrize("check", ["http", *BY_MONITOR])
@@ -130,9 +160,10 @@ def test_a_life_behind_ovn(check):
 
 @pytest.mark.parametrize("method", ["auto", "replace"])
 @pytest.mark.parametrize("check", BY_MONITOR)
-def test_the_monitor_is_no_proof_for_other_security_groups(check, method):
+@pytest.mark.parametrize("hooks", [(), HOOKS])
+def test_the_monitor_is_no_proof_for_other_security_groups(check, method, hooks):
     """Field report 157."""
-    story = replay(Setup(**OVN | {"check": check}), [BEGIN])
+    story = replay(Setup(**OVN | {"check": check}, hooks=hooks), [BEGIN])
     result = story.take(deploy("shut", rollout={"method": method}))
     assert (result.code, result.writes, "pass security groups by" in result.msg) == ("blocked", [], True)
 

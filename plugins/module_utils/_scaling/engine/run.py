@@ -21,6 +21,7 @@ from ..model.phases import Keeper, Recorder
 from ..model.plan import On, Plan, Problem, Question, Wait
 from ..model.settings import Heal
 from ..model.snapshot import Snapshot
+from ..model.traffic import Witness
 from ..model.world import World
 from ..policy import health, history, put_back, releases, retention, roster, status
 from ..policy.healing import plan_healing
@@ -384,6 +385,7 @@ def _depends_on_health(context: Context) -> bool:
         sum(bool(it.slot or it.server) for it in world.members.values()) > group.desired_capacity
         or releases.is_armed(context)
         or Rollout.of(context)
+        or any(it.changes_doors(world) for it in world.at_work.of(Witness))
     ):
         return True
     changing = (

@@ -54,6 +54,10 @@ class Witness(Kind):
         """Whether a new member takes requests that the others would have answered."""
         return False
 
+    def changes_doors(self, world: World) -> bool:
+        """Whether members have yet to leave a door that the group has given up."""
+        return False
+
     def watches(self, context: Context) -> bool:
         """Whether `monitors` will have a word on a new server."""
         return False

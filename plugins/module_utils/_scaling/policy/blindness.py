@@ -50,9 +50,9 @@ def problem(context: Context, stored: Group | None, requested: Collection[int]) 
 
 
 def _shuts_out_unseen(context: Context) -> bool:
-    """Whether the version may close a port that a member has open, and its only judges would not notice."""
+    """Whether the version may close a port that a member has open, and no probe would notice. Roles would not."""
     world, group = context.world, context.group
-    if context.intent.hold_added or (is_checked(context) and not group.check.by_pool):
+    if group.health_check and group.health_check.type and not group.check.by_pool:
         return False
     recipes = filter(None, (world.recipe_of(it.server) for it in world.staying if it.server))
     skipped = any(it.skips_security_groups(context) for it in world.kinds.of(Witness))

@@ -24,10 +24,11 @@ _LONGEST_NAME = 254
 
 def declare(task: Declared, group: Group) -> Group:
     if (given := task.options[DNS.name]) is not None:
-        wanted = _parse(task, group, given) if given["enabled"] else None
-        if (down := outage.of(task.before)) and wanted != DNS.of(group):
-            raise CloudError(f"`dns` of group '{group.name}' cannot be changed now. {down.remark}")
-        group = DNS.set(group, wanted)
+        group = DNS.set(group, _parse(task, group, given) if given["enabled"] else None)
+    if (down := outage.of(task.before)) and (DNS.of(group) or DNS.of(task.before.group)):
+        for setting in (DNS, FLOATING_IP):
+            if setting.of(group) != setting.of(task.before.group):
+                raise CloudError(f"`{setting.name}` of group '{group.name}' cannot be changed now. {down.remark}")
     if (settings := DNS.of(group)) and settings.ptr and not FLOATING_IP.of(group):
         raise InvalidInput(
             f"`dns.ptr` needs `floating_ip` in group '{group.name}': Designate keeps reverse records only for floating "

@@ -35,5 +35,8 @@ def compare(world: World, member: Member) -> Iterator[Comparison]:
         found = Found.CUT_OFF
     else:
         found = Found.AS_SET if all(it and it.weight == joining.weight for joining, it in pairs) else Found.CHANGED
+    by_ovn = {it.id for it in world.snapshot.all(Pool) if it.checked_by_ovn}
+    if found is Found.AS_SET and any(it.pool_id in by_ovn and it.operating_status == "OFFLINE" for it in entries):
+        return  # the group makes that entry anew, and may be killed after the deletion
     wanted = sorted((it.pool_id, it.port, it.weight, it.subnet_id or "") for it in listed), [it.id for it in ports]
     yield Comparison(LOAD_BALANCERS.name, wanted, found, _CHANGES[found])

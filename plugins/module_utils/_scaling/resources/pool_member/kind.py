@@ -139,6 +139,9 @@ class PoolMembers(
     def shares_requests(self, world: World) -> bool:
         return bool(LOAD_BALANCERS.of(world.group))
 
+    def changes_doors(self, world: World) -> bool:
+        return bool(FORMER.of(world.group))
+
     def watches(self, context: Context) -> bool:
         return bool(_monitored_pools(context))
 

@@ -10,8 +10,9 @@ from dataclasses import replace
 from ...model.context import Asking, Context, Site
 from ...model.plan import Item, Items, Problem, Question, Wait, Write
 from ...model.snapshot import Effect
+from ...model.update import Route
 from ...model.world import World
-from ...policy import budget
+from ...policy import budget, routes
 from . import joining, leaving, ovn
 from .model import LOAD_BALANCERS, Entry, Pool, pool_of, wanted_pools
 
@@ -22,10 +23,22 @@ def move(context: Context, site: Site) -> Items:
     if not (surplus and (yield from _shares_a_mapping(context, surplus))):
         if (yield from joining.join(context, site)):
             yield from give_up(context, site, surplus)
-    elif _awaits_change(context, site, surplus):
+        return
+    going = [*surplus, *ovn.harmed_by(context.world, site.member, site.turn, surplus)]
+    later = _awaits_change(context, site, surplus)
+    must_serve = all(it.enabled for it in going) and not budget.budgets(context)[0]
+    if must_serve and (not later or _is_changed_live(context, site)):
+        yield Problem(
+            f"With OVN, a member of group '{context.group.name}' has to leave the load balancer before it can join as "
+            "`load_balancers` has it, and the budget lets none be down. Add `rolling_update: {max_unavailable: 1}`."
+            + " Its only member is then down for a while, unless you grow it first."
+            * (len(context.world.staying) == 1),
+            refuses=True,
+        )
+    elif later:
         yield from joining.join(context, site._replace(due=True))
     else:
-        yield from _leave_first(context, site, surplus)
+        yield from _leave_first(context, site, going)
 
 
 def give_up(context: Context, site: Site, entries: list[Entry]) -> Items:
@@ -49,20 +62,17 @@ def _awaits_change(context: Context, site: Site, surplus: list[Entry]) -> bool:
     return behind or (site.due and all(it.enabled for it in surplus))
 
 
-def _leave_first(context: Context, site: Site, surplus: list[Entry]) -> Items:
+def _is_changed_live(context: Context, site: Site) -> bool:
+    """Whether the rollout leaves it in its pools, so that it still has to move afterwards."""
+    rolling, server = context.rolling, site.turn.server
+    return bool(rolling and server and routes.choose(context, rolling, site.member, server).route is Route.LIVE)
+
+
+def _leave_first(context: Context, site: Site, going: list[Entry]) -> Items:
     """That costs the member its service for a while, so the gate lets only as many begin as the budget allows.
 
     The surplus is drained first and deleted last: while it is there, a rerun knows that the others have to go too.
     """
-    going = [*surplus, *ovn.harmed_by(context.world, site.member, site.turn, surplus)]
-    if len(context.world.staying) == 1 and all(it.enabled for it in going) and not budget.budgets(context)[0]:
-        yield Problem(
-            f"{site.member.name} is the only member of group '{context.group.name}', and with OVN it has to leave the "
-            "load balancer before it can join as `load_balancers` has it. To accept that outage, add `rolling_update: "
-            "{max_unavailable: 1}`. Or grow the group first.",
-            refuses=True,
-        )
-        return
     world = _without(context.world, going)
     member = world.members[site.member.number]
     turn = next(it for it in member.turns if it.number == site.turn.number)
