@@ -9,7 +9,7 @@ import pytest
 from .modules import TIMEOUT
 from .services import cinder, nova
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, HOOKS, IN_PLACE, SHRINK, STOP, SURGE, by_hand, deploy, serving
+from .steps import AGAIN, BEGIN, HEAL, HOOKS, IN_PLACE, SHRINK, START, STOP, SURGE, by_hand, deploy, serving
 from .story import Setup
 
 ROLL, WAIT = deploy("good"), {"do": "by_hand", "action": "wait"}
@@ -233,3 +233,63 @@ def test_a_scale_in_is_taken_back_if_the_member_that_was_to_stay_has_failed_sinc
     story, stopped = killed_after_the_stop(SHRINK)
     story.play(by_hand("crash", 1))
     assert (story.take({"do": "group"}).code, stopped["status"], serving(story)) == (None, "ACTIVE", [2])
+
+
+def stick_in_a_resume(story):
+    story.take({"do": "group", "health_check": {"type": "status", "stopped_is_unhealthy": True}})
+    story.play(by_hand("pause", 2))
+    assert story.take(HEAL_ALL).code == "not_stopped"
+
+
+def stick_in_the_groups_stop(story):
+    assert [story.take(it).code for it in (STOP, START)] == ["timeout"] * 2
+
+
+def stick_in_a_reboot(story):
+    nova.change(story.project, server(story, 2), status="HARD_REBOOT", task="rebooting_hard", on=False)
+
+
+@pytest.mark.parametrize("stick", [stick_in_a_resume, stick_in_the_groups_stop, stick_in_a_reboot])
+def test_a_server_that_is_stuck_on_its_host_is_replaced_only_with_consent(stick):
+    story = begun(by_hand("lose_host", 2))
+    lost = server(story, 2)
+    stick(story)
+    story.take(HEAL_ALL)
+    assert server(story, 2) is lost
+
+    result = story.take({**HEAL, "fenced": [lost["id"]], "check": True})
+
+    assert (result.code, steps_of(result, 2)) == (None, ["delete", "create"])
+    assert (server(story, 2)["volumes"], serving(story)) == (lost["volumes"], [1, 2])
+
+
+@pytest.mark.parametrize("setup", [{}, {"volumes": "kept", "rolling": SURGE}], ids=["in place", "surge"])
+def test_healing_does_not_wait_for_a_server_that_a_rollout_could_not_stop(setup):
+    story = begun(by_hand("lose_host", 1), **setup)
+    assert story.take(ROLL).code == "not_stopped"
+    began, served = story.project.now, serving(story)
+
+    result = story.take(HEAL)
+
+    assert (result.code, "Gave up" in result.msg, serving(story)) == ("not_stopped", False, served)
+    assert story.project.now - began < TIMEOUT / 2
+
+
+@pytest.mark.parametrize(
+    "then",
+    [[deploy("good", desired_capacity=2)], [{"do": "adjust", "by": 1}, STOP, REMOVE]],
+    ids=["in the run that starts it", "after a stop of the group"],
+)
+def test_an_adopted_disk_is_saved_anew_if_its_server_has_served_again(then):
+    adopted = {"volumes": None, "adopted": True}
+    writes = [it.name for it in begun(**adopted).take(SHRINK).writes if it.name not in UNCOUNTED]
+    story = begun(**adopted)
+    old = server(story, 2)
+    story.take({**SHRINK, "trouble": ("kill", writes.index("delete_server"))})
+    story.project.sleep(30)
+    assert (old["status"], len(story.project.snapshots)) == ("SHUTOFF", 1)
+
+    assert [story.take(it).code for it in then] == [None] * len(then)
+
+    images = [it for it in story.project.snapshots.values() if it["instance_uuid"] == old["id"]]
+    assert (old["id"] in story.project.servers, len(images)) == (False, 2)

@@ -90,17 +90,27 @@ def test_a_shelved_member_keeps_its_paths(web):
     assert (shown["volumes"], "metadata" in shown["drift"]) == (before["volumes"], False)
 
 
-def test_a_recipe_of_an_earlier_release_gets_no_path_by_a_guess(web, monkeypatch):
+@pytest.mark.parametrize("bus", [None, "scsi", "sata"])
+def test_a_recipe_of_an_earlier_release_gets_no_path_by_a_guess(web, monkeypatch, bus):
     with monkeypatch.context() as patch:
         patch.setattr(resolving, "_disk_bus", lambda image: "")
-        web.deploy("data", image=web.image(hw_disk_bus="scsi"))
+        web.deploy("data", image=web.image(hw_disk_bus=bus))
     again = web.deploy("data")
-    assert (member(again)["volumes"][0]["path"], again.writes) == (web.path("data", "scsi"), [])
+    assert (member(again)["volumes"][0]["path"], again.writes) == (None if bus else web.path("data"), [])
     web.story.by_hand("shelve", 1)
 
     (shown,) = web.call("scaling_group_info", name="web").values["scaling_groups"][0]["members"]
 
     assert shown["volumes"][0]["path"] is None
+
+
+def test_an_image_that_has_been_given_sata_since_gets_no_path(web):
+    web.deploy("data")
+    web.resize(0)
+    for image in web.project.images.values():
+        image["hw_disk_bus"] = "sata"
+
+    assert member(web.call("scaling_group", name="web", desired_capacity=1))["volumes"][0]["path"] is None
 
 
 def packed(data):

@@ -92,7 +92,8 @@ class Slot:
     """Its server is stopped with the group, and so is to be started with it."""
     shut_down: str | None = None
     """The server that the group stops in order to delete it. If it stays after all, it is to be started."""
-    shut_down_at: int = 0
+    ran_until: int = 0
+    """That server ran at least so long. An older image of its disk lacks something."""
 
     @property
     def stays(self) -> bool:

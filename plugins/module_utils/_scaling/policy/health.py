@@ -78,7 +78,7 @@ def judge(context: Context, member: Member, turn: Turn, *, monitors: bool = True
         aside = held(world, member, Act.SERVE) is Hold.STANDBY
         return Verdict(*((Health.UNKNOWN, "it is on standby") if aside else (Health.STOPPED, "the group is stopped")))
     if not (server.runs or _may_pass_in_error(context, member, turn, server)):
-        return _by_status(check, member, server)
+        return _by_status(context, member, server)
     if server.id in context.memory.condemned:
         return Verdict(Health.UNHEALTHY, context.memory.condemned[server.id])
     seen = _monitored(context, member, turn) if monitors or check.by_pool else []
@@ -112,10 +112,10 @@ def _may_pass_in_error(context: Context, member: Member, turn: Turn, server: Ser
     return check.by_pool and any(it.passes for it in _monitored(context, member, turn))
 
 
-def _by_status(check: HealthCheck, member: Member, server: Server) -> Verdict:
+def _by_status(context: Context, member: Member, server: Server) -> Verdict:
     if server.status == "BUILD":
         return Verdict(Health.STARTING, "it is booting")
-    if is_waking(member):
+    if is_waking(member) and not (server.task == "powering-off" and member.number in context.memory.failed):
         return Verdict(Health.STARTING, "it is being started")
     if is_shut_down(member) and server is member.server:
         return Verdict(Health.UNKNOWN, "it is shut down, to be deleted")
@@ -123,7 +123,7 @@ def _by_status(check: HealthCheck, member: Member, server: Server) -> Verdict:
     if status == "ERROR":
         return Verdict(Health.UNHEALTHY, f"its status is ERROR ({server.fault or 'Nova gives no reason'})")
     if status in STOPPED:
-        stopped = Health.UNHEALTHY if check.stopped_is_unhealthy else Health.STOPPED
+        stopped = Health.UNHEALTHY if context.group.check.stopped_is_unhealthy else Health.STOPPED
         return Verdict(stopped, f"its status is {status}")
     return Verdict(Health.UNKNOWN, f"it is busy ({server.task or server.status})")
 

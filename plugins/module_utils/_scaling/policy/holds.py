@@ -83,7 +83,7 @@ def holds_of(world: World, member: Member) -> list[Hold]:
         found.append(Hold.LOCKED)
     if by_hand.is_cut_off(world, member):
         found.append(Hold.CUT_OFF if server else Hold.DELETED)
-    if server is None or is_waking(member) or is_shut_down(member) or _is_being_resumed(member, server):
+    if server is None or is_waking(member) or is_shut_down(member):
         return found
     if server.busy and not _is_being_saved(world, member, server):
         found.append(Hold.BUSY)
@@ -92,10 +92,6 @@ def holds_of(world: World, member: Member) -> list[Hold]:
     elif server.status != "ACTIVE":
         found.append(Hold.FAILED)
     return found
-
-
-def _is_being_resumed(member: Member, server: Server) -> bool:
-    return server.task in ("unpausing", "resuming") and was_told_to_stop(member, server)
 
 
 def _is_being_saved(world: World, member: Member, server: Server) -> bool:
@@ -144,14 +140,19 @@ def was_told_to_stop(member: Member, server: Server) -> bool:
 def is_shut_down(member: Member) -> bool:
     """Whether the group has stopped its server in order to delete it, or is stopping it."""
     server = member.server
-    return server is not None and was_told_to_stop(member, server) and _is_stopping(server)
+    return server is not None and was_told_to_stop(member, server) and is_off_or_switching(server)
 
 
-def without_stale_shutdown(world: World, slot: Slot) -> Slot:
+def without_stale_shutdown(world: World, slot: Slot, now: float) -> Slot:
     """Once the server is gone or runs again, a stop is somebody else's."""
     server = world.snapshot.find(Server, slot.shut_down)
-    stale = slot.shut_down and not (server and _is_stopping(server))
-    return replace(slot, shut_down=None, shut_down_at=0) if stale else slot
+    stale = slot.shut_down and not (server and is_off_or_switching(server))
+    return replace(slot, shut_down=None, ran_until=int(now) if server else 0) if stale else slot
+
+
+def is_off_or_switching(server: Server) -> bool:
+    """It is off, or in a task that turns it off or on. On a host that is down, such a task never ends."""
+    return _is_stopping(server) or server.task in ("unpausing", "resuming", "rebooting", "rebooting_hard")
 
 
 def _is_stopping(server: Server) -> bool:

@@ -18,7 +18,17 @@ from ..model.update import Route
 from ..model.world import Member, World
 from . import budget, put_back, releases, routes, scale_in, sizing, unproven, updates
 from .health import judge
-from .holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking, without_stale_shutdown
+from .holds import (
+    Act,
+    Hold,
+    held,
+    is_asleep,
+    is_off_or_switching,
+    is_out,
+    is_shut_down,
+    is_waking,
+    without_stale_shutdown,
+)
 from .status import (
     Service,
     is_released,
@@ -56,9 +66,8 @@ def settle(context: Context) -> Group:
     group = unproven.noting_rollout(context).with_slots(
         _settled(context, it, it.slot) for it in world.staying if it.slot
     )
-    group = replace(
-        group, slots=tuple(without_stale_shutdown(world, it) for it in group.slots if _is_listed(world, it))
-    )
+    listed = (it for it in group.slots if _is_listed(world, it))
+    group = replace(group, slots=tuple(without_stale_shutdown(world, it, context.memory.now) for it in listed))
     return releases.settle(context.with_group(group))
 
 
@@ -91,14 +100,15 @@ def _has_begun_to_go(context: Context, member: Member) -> bool:
 
 
 def _after_shutdown(context: Context, slot: Slot) -> Slot:
-    """A server that is stuck in its shutdown on a fenced host cannot come back, whatever has become of the reason."""
+    """A server that is stuck in a stop or a start on a fenced host cannot come back, whoever asked for that."""
     world, member = context.world, context.world.members.get(slot.number)
-    stuck = member and member.server and is_shut_down(member) and member.server.task == "powering-off"
-    lost = member and stuck and member.handle in context.intent.fenced and slot.stays and not slot.replacement
-    if member and lost and not held(world, member, Act.REPLACE):
-        why = "its host is fenced"
-        return replace(slot, replacement=put_back.replacement(world, member, Cause.REQUEST, why, keep_version=True))
-    return without_stale_shutdown(world, slot)
+    server = member.server if member and member.handle in context.intent.fenced else None
+    if member and server and server.task and is_off_or_switching(server) and slot.stays and not slot.replacement:
+        lost = replace(slot, shut_down=server.id)
+        if not held(world, replace(member, slot=lost), Act.REPLACE):
+            why = "its host is fenced"
+            return replace(lost, replacement=put_back.replacement(world, member, Cause.REQUEST, why, keep_version=True))
+    return without_stale_shutdown(world, slot, context.memory.now)
 
 
 def _is_listed(world: World, slot: Slot) -> bool:

@@ -75,7 +75,7 @@ def _is_to_be_saved(context: Context, site: Site, server: Server) -> bool:
 def _has_run_since(context: Context, member: Member, server: Server, image: SavedDisk) -> bool:
     if context.is_new(image) or server.snapshotting:
         return False
-    return server.status != "SHUTOFF" or bool(member.slot and image.created < member.slot.shut_down_at)
+    return server.status != "SHUTOFF" or bool(member.slot and image.created < member.slot.ran_until)
 
 
 def _save(context: Context, site: Site, server: Server) -> Items:

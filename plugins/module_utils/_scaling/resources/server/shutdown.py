@@ -61,9 +61,9 @@ def shut_down(context: Context, site: Site, server: Server) -> Items:
     member, label = site.member, site.label(f"{site.reason}; a disk outlives it")
     yield from require_unlocked(site, server)
     if server.task != "powering-off":
-        if member.slot and not site.trial and not was_told_to_stop(member, server):
-            slot = replace(member.slot, shut_down=server.id, shut_down_at=int(context.memory.now))
-            yield Amend(context.group, slot=slot)
+        slot, memory = member.slot, context.memory
+        if slot and not site.trial and not (was_told_to_stop(member, server) and slot.ran_until >= int(memory.started)):
+            yield Amend(context.group, slot=replace(slot, shut_down=server.id, ran_until=int(memory.now)))
         yield from _make_stoppable(context, site, server)
         yield ShutDown(label, server, has_served(context, site, server))
     yield await_stop(context, site, server)

@@ -17,13 +17,12 @@ _NOT_YET_MADE = "00000000-0000-0000-0000-000000000000"
 def path_of(volume: Volume, spec: LaunchSpec) -> str | None:
     """On the server of that recipe to which it is attached. None on a bus for which it cannot be told.
 
-    The device that Nova reports need not be the guest's, but it shows the bus, whatever the image says today.
+    The device that Nova reports need not be the guest's. Only virtio has vd, but SATA and USB share sd with SCSI.
     """
     if volume.device.startswith("/dev/vd"):
         return _path("virtio", volume.id)
-    if volume.device.startswith("/dev/sd") and spec.disk_bus not in ("sata", "usb"):
-        return _path("scsi", volume.id)
-    return None if volume.device else _path(spec.disk_bus, volume.id)
+    as_in_recipe = not volume.device or (volume.device.startswith("/dev/sd") and spec.disk_bus == "scsi")
+    return _path(spec.disk_bus, volume.id) if as_in_recipe else None
 
 
 def placeholder_values(member: Member, spec: LaunchSpec, *, running: bool) -> dict[str, str | None]:
