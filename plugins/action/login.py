@@ -44,9 +44,10 @@ class ActionModule(WaitForConnection):  # type: ignore[misc,unused-ignore]
         return super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
 
     def _may_have_cloud_init(self) -> bool:
-        """A local connection would ask the controller's."""
+        """A local connection would ask the controller's, and so would one to a network appliance."""
         link: Any = self._connection
-        return link.transport != "local" and not getattr(link._shell, "_IS_WINDOWS", False)
+        local = link.transport == "local" or getattr(link, "_remote_is_local", False)
+        return not local and not getattr(link._shell, "_IS_WINDOWS", False)
 
     def _look(self) -> str:
         """Without `become`, whose user or program cloud-init may have yet to make."""

@@ -104,7 +104,7 @@ class Prometheus:
             except urllib.error.HTTPError as refusal:
                 reply = refusal
             with reply:
-                return reply.status, reply.read(_LARGEST), reply.status == 206 or "M3-Results-Limited" in reply.headers
+                return reply.status, reply.read(_LARGEST), "M3-Results-Limited" in reply.headers
         except (OSError, ValueError, http.client.HTTPException) as error:
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
             raise self._timed_out() if isinstance(cause, TimeoutError) else NoSample(_unreachable(cause)) from None

@@ -136,21 +136,20 @@ def test_a_partial_answer_is_good_only_for_growth():
 
 
 @pytest.mark.parametrize(
-    ("more", "status", "headers", "partial"),
+    ("more", "headers", "partial"),
     [
-        ({"isPartial": True}, 200, {}, True),
-        ({"isPartial": False}, 200, {}, False),
-        ({"warnings": [""]}, 200, {}, True),
-        ({"warnings": [{}]}, 200, {}, True),
-        ({"warnings": ["PromQL info: not a counter"], "infos": ["a hint"]}, 200, {}, False),
-        ({"warnings": ["PromQL info: not a counter"], "isPartial": True}, 200, {}, True),
-        ({}, 200, {"M3-Results-Limited": "max_fetch_series_limit_applied"}, True),
-        ({}, 206, {}, True),
+        ({"isPartial": True}, {}, True),
+        ({"isPartial": False}, {}, False),
+        ({"warnings": [""]}, {}, True),
+        ({"warnings": [{}]}, {}, True),
+        ({"warnings": ["PromQL info: not a counter"], "infos": ["a hint"]}, {}, False),
+        ({"warnings": ["PromQL info: not a counter"], "isPartial": True}, {}, True),
+        ({}, {"M3-Results-Limited": "max_fetch_series_limit_applied"}, True),
     ],
 )
-def test_each_way_to_say_that_an_answer_is_partial(more, status, headers, partial):
+def test_each_way_to_say_that_an_answer_is_partial(more, headers, partial):
     """Field report 158."""
-    with server(vector(**more), status, headers=headers) as (address, _seen):
+    with server(vector(**more), headers=headers) as (address, _seen):
         found = read(f"http://{address}")
     assert (found.value, "may be incomplete" in (found.problem or "")) == (7, partial)
 

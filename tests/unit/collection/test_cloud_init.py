@@ -7,6 +7,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
+from ansible_collections.flotilla.openstack.plugins.action.login import ActionModule
 from ansible_collections.flotilla.openstack.plugins.plugin_utils import _cloud_init
 from ansible_collections.flotilla.openstack.plugins.plugin_utils._cloud_init import State, Status
 
@@ -69,6 +70,20 @@ def test_a_failure_has_cloud_inits_own_reason(said):
 def test_an_image_without_cloud_init_needs_nothing_but_a_shell(tmp_path):
     look = subprocess.run(["/bin/sh", "-c", _cloud_init.LOOK], env={"PATH": tmp_path}, capture_output=True, check=True)
     assert (_cloud_init.read(look.stdout.decode(), 600), look.stderr) == (Status(State.DONE), b"")
+
+
+@pytest.mark.parametrize(
+    ("link", "asked"),
+    [
+        ({}, True),
+        ({"transport": "local"}, False),
+        ({"transport": "ansible.netcommon.network_cli", "_remote_is_local": True}, False),
+        ({"_shell": SimpleNamespace(_IS_WINDOWS=True)}, False),
+    ],
+)
+def test_only_a_posix_shell_on_the_member_is_asked(link, asked):
+    action = SimpleNamespace(_connection=SimpleNamespace(**{"transport": "ssh", "_shell": None, **link}))
+    assert ActionModule._may_have_cloud_init(action) is asked
 
 
 @pytest.fixture
