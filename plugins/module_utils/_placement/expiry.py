@@ -10,14 +10,20 @@ from collections.abc import Iterable
 from .._cloud import lifetime
 from .._cloud.connection import Cloud
 from .._core.errors import Code, Refused
-from .model import Method, Move
+from .model import AWAITING_CONFIRMATION, Method, Move
 from .planners.explain import names
 
 
 def require_time(cloud: Cloud, moves: Iterable[Move], timeout: float) -> None:
-    """Nova finishes one server's live migration by itself. Any other move has a second half for the run to send."""
-    move = next((it for it in moves if it.method is not Method.LIVE or len(it.servers) > 1), None)
+    move = next(filter(_has_second_half, moves), None)
     seconds = lifetime.seconds_for(2, timeout)
     if move and (end := cloud.lifetime.end_within(seconds, cloud.compute.now())) is not None:
         why = lifetime.too_short(end, seconds, "finishing it")
         raise Refused(f"The move of {names(move.servers)} ({move.method}) is not begun: {why}", code=Code.UNAUTHORIZED)
+
+
+def _has_second_half(move: Move) -> bool:
+    """Nova finishes one server's live migration by itself, and an evacuation, whose server is down until it is sent."""
+    if move.method is Method.LIVE:
+        return len(move.servers) > 1
+    return move.method is not Method.EVACUATE and move.servers[0].status != AWAITING_CONFIRMATION
