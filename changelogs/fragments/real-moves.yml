@@ -10,6 +10,8 @@ bugfixes:
     host refused the resize. ``server_resize`` foresees that for a flavor with no ephemeral disk.
   - A boot that fails on each host of a cloud with fewer than 3 gives the code ``boot_failed`` and tries no fallback.
     It used to give ``no_host``.
+  - A server with a volume in an error state is no longer stopped for a cold migration, a resize or a shelving that
+    Nova cannot finish.
 breaking_changes:
   - A member in ERROR whose guest runs and passes a health check other than ``status`` is healthy, and is not healed.
     To replace it all the same, use ``scaling_group_member`` with ``state=replaced``.

@@ -65,12 +65,17 @@ def image_properties(cloud: Cloud, image_id: str) -> Json:
     return reply.body if reply.status == 200 else {}
 
 
+def volume(cloud: Cloud, volume_id: str) -> Json:
+    """Empty if it is gone, or hidden from the caller."""
+    return dict(cloud.volume.send("GET", f"/volumes/{volume_id}", tolerate=(403, 404)).body.get("volume", {}))
+
+
 def boot_volume_properties(cloud: Cloud, volume_ids: Iterable[str]) -> Json:
     """Those of the image that the first bootable one was made from."""
     for volume_id in volume_ids:
-        volume = cloud.volume.send("GET", f"/volumes/{volume_id}", tolerate=(403, 404)).body.get("volume", {})
-        if volume.get("bootable") == "true":
-            return dict(volume.get("volume_image_metadata") or {})
+        found = volume(cloud, volume_id)
+        if found.get("bootable") == "true":
+            return dict(found.get("volume_image_metadata") or {})
     return {}
 
 
@@ -120,14 +125,18 @@ def last_action(cloud: Cloud, server_id: str) -> Json:
 
 def since_live_migration(cloud: Cloud, server_id: str) -> list[str] | None:
     """The actions since a server's live migration. None unless that is the last thing that was done to its guest."""
-    found = cloud.compute.find(f"/servers/{server_id}/os-instance-actions", params={"limit": 50}) or {}
-    actions = [it["action"] for it in found.get("instanceActions", ())]
+    reply = cloud.compute.send(
+        "GET", f"/servers/{server_id}/os-instance-actions", params={"limit": 50}, tolerate=(403, 404)
+    )
+    actions = [it["action"] for it in reply.body.get("instanceActions", ())]
     since = list(takewhile(_BESIDE_MIGRATION.__contains__, actions))
     return since if actions[len(since) :][:1] == ["live-migration"] else None
 
 
 def has_released_source(cloud: Cloud, migration_uuid: str) -> bool:
     """A migration holds its server's room on the source until it completes, or a rollback gives that back."""
+    if not cloud.offers("placement"):
+        return False
     reply = cloud.placement.send("GET", f"/allocations/{migration_uuid}", tolerate=(403,))
     return reply.status == 200 and not reply.body["allocations"]
 

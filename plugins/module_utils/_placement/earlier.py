@@ -136,7 +136,7 @@ class EarlierMoves:
         suspects = [
             server
             for server in layout.servers.values()
-            if server.status == "ERROR" and (server.id in concerned or (server.mark and job.owns(server)))
+            if server.status == "ERROR" and (server.id in concerned or job.may_have_moved(server))
             if server.id not in self._examined and server.id not in job.terms.excluded
             # A host that is down leaves the power state as it last reported it.
             if (host := layout.hosts.get(server.host)) and host.up and not host.forced_down

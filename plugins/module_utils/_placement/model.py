@@ -135,6 +135,7 @@ class PlacedServer:
     lock_reason: str = ""
     updated: float = field(default=0, compare=False)  # when Nova last changed it
     guest: str = field(default="", compare=False)  # ACTIVE or PAUSED by its power state, whatever its status
+    volumes: tuple[str, ...] = field(default=(), compare=False)  # the ids of those that are attached
     origin: Origin = Origin()
     barred: tuple[tuple[Method, str], ...] = ()  # what Nova never does with such a server, and why
     unfit: Mapping[str, Misfit] = field(default_factory=dict, compare=False)  # by host, once a plan has moved it

@@ -213,6 +213,7 @@ class Observer:
             shape=flavor.shape,
             updated=parse_time(raw["updated"]),
             guest=_GUEST_STATES.get(raw.get("OS-EXT-STS:power_state", 0), ""),
+            volumes=_volumes(raw),
             origin=origin,
             barred=demands.barred(origin.specs, dict(origin.properties or ())),
         )
@@ -254,7 +255,13 @@ def flavor_from(raw: Json) -> Flavor:
     )
     shape = (raw["vcpus"], raw["ram"], raw["disk"], disk)
     return Flavor(
-        str(raw.get("id", "")), raw.get("original_name") or raw["name"], size, raw["disk"], shape, _specs(raw), bool(ephemeral)
+        str(raw.get("id", "")),
+        raw.get("original_name") or raw["name"],
+        size,
+        raw["disk"],
+        shape,
+        _specs(raw),
+        bool(ephemeral),
     )
 
 
@@ -262,9 +269,13 @@ def _specs(flavor: Json) -> Pairs:
     return tuple(sorted((key, str(value)) for key, value in (flavor.get("extra_specs") or {}).items()))
 
 
+def _volumes(raw: Json) -> tuple[str, ...]:
+    return tuple(it["id"] for it in raw.get("os-extended-volumes:volumes_attached", ()))
+
+
 def _origin(raw: Json, flavor: Flavor) -> Origin:
     if not raw["image"]:
-        return Origin(flavor.specs, volumes=tuple(it["id"] for it in raw["os-extended-volumes:volumes_attached"]))
+        return Origin(flavor.specs, volumes=_volumes(raw))
     shown = raw["image"].get("properties")
     properties = None if shown is None else tuple(sorted((k, str(v)) for k, v in shown.items() if k.startswith("hw_")))
     return Origin(flavor.specs, raw["image"]["id"], properties)

@@ -6,6 +6,7 @@
 import pytest
 
 from tests.integration.backends.test_rollbacks import abort_by_hand
+from tests.integration.harm.scenes import attach, volume_in
 from tests.integration.moves.scenes import failure, migrations, statuses
 from tests.integration.scaling.support import BY_STATUS, HTTP, SPEC, ids, plain
 
@@ -63,6 +64,46 @@ def test_a_resize_that_the_host_refuses_leaves_the_server_as_it_was(project):
     assert "Unable to resize disk down" in result["msg"]
     assert (result["intact"], statuses(project)) == (True, {"app": "ACTIVE"})
     assert project.server("app")["flavor"]["ephemeral"] == 2
+
+
+@pytest.mark.soak
+def test_a_member_in_error_is_healed_where_the_cloud_hides_its_actions(project):
+    project.module("scaling_group", **plain(1, health_check=BY_STATUS))
+    before = ids(project)["web-1"]
+    project.act(before, "os-resetState", {"state": "error"})
+    project.faults(http=[{"match": "^GET .*/os-instance-actions", "status": 403}])
+
+    project.module("scaling_group_heal", group="web")
+
+    assert (ids(project)["web-1"] != before, statuses(project)) == (True, {"web-1": "ACTIVE"})
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        pytest.param("cold", marks=pytest.mark.more),
+        pytest.param("shelve", marks=pytest.mark.soak),
+        pytest.param("resize", marks=pytest.mark.soak),
+    ],
+)
+def test_no_server_is_stopped_for_a_move_that_its_failed_volume_would_break(project, method):
+    """Field report 161."""
+    project.boot("app", "compute1", network=False)
+    volume = project.client().create("cinder", "/volumes", name="data", size=1)["id"]
+    volume_in(project, volume, "available")
+    attach(project, project.server("app")["id"], volume)
+    action = f"/volumes/{volume}/action"
+    project.api.call("POST", "cinder", action, {"os-reset_status": {"status": "error_extending"}})
+    module, task = "server_migrate", {"away_from": "compute1", "method": method, "allow_downtime": True}
+    if method == "resize":
+        module, task = "server_resize", {"flavor": "m1.small"}
+
+    result = failure(project, module, role="admin", server="app", **task)
+
+    assert (statuses(project), migrations(project)) == ({"app": "ACTIVE"}, [])
+    assert (result["code"], f"--state in-use {volume}" in result["msg"]) == ("blocked", True), result["msg"]
+    project.api.call("POST", "cinder", action, {"os-reset_status": {"status": "in-use"}})
+    assert project.module(module, role="admin", server="app", **task)["changed"]
 
 
 @pytest.mark.parametrize(

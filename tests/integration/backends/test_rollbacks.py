@@ -60,6 +60,23 @@ def test_a_managers_abort_says_what_to_ask_an_admin_for(project):
 
 
 @pytest.mark.soak
+@pytest.mark.exclusive
+@pytest.mark.usefixtures("newer_nova")
+def test_a_balance_resets_a_server_whose_unmarked_migration_was_rolled_back(project, wait_until):
+    """Field report 148. That is what a balance leaves if it is killed."""
+    task = boot(project, "busy")
+    project.faults(never_converge="busy")
+    project.module("server_migrate", wait=False, **task)
+    abort_by_hand(project, wait_until)
+    wait_until(lambda: statuses(project) == {"busy": "ERROR"})
+    balance = {"role": "admin", "threshold": 100}
+
+    assert actions(project.module("host_balance", hosts=["compute2", "compute3"], **balance)) == []
+    assert actions(project.module("host_balance", **balance)) == ["reset_state"]
+    assert (hosts(project), statuses(project)) == ({"busy": SOURCE}, {"busy": "ACTIVE"})
+
+
+@pytest.mark.soak
 def test_a_paused_server_is_paused_after_its_rollback(project):
     """Field report 148."""
     task = boot(project, "app")

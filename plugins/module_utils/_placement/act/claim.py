@@ -16,9 +16,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from ..._core.errors import CloudError, Code
+from ..._cloud import moves
+from ..._core.errors import CloudError, Code, FlotillaError
 from .. import rules
 from ..model import AWAITING_CONFIRMATION, Method, Move, MoveMark, PlacedServer, PolicyGroup, host_id
+from ..planners.routes import NOUNS
 from .endings import Failed, Raced, refusal_code
 from .servers import MARKABLE, ServerActions
 
@@ -77,6 +79,7 @@ class Claims:
 
     def take(self, move: Move, group: PolicyGroup | None, *, mark: bool, force: bool) -> list[PlacedServer]:
         """The move's servers as they are now, marked if asked. `group` is their hard group."""
+        self._check_volumes(move)
         began = time.monotonic()
         fresh = [self._servers.read(server) for server in move.servers]
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
@@ -106,6 +109,22 @@ class Claims:
         """For a move that needed no mark to begin, but is left for the next run to see to."""
         with suppress(Raced, Failed):
             self._mark(server, move)
+
+    def _check_volumes(self, move: Move) -> None:
+        """Cinder gives a volume in an error state no new attachment. Nova asks for one once the guest is stopped."""
+        for server in move.servers if move.method in (Method.COLD, Method.RESIZE, Method.SHELVE) else ():
+            for volume_id in server.volumes:
+                try:
+                    status = moves.volume(self._servers.cloud, volume_id).get("status", "")
+                except FlotillaError:  # Nova may reach a Cinder that this login does not
+                    return
+                if status.startswith("error"):
+                    raise Failed(
+                        f"Cinder reports the volume {volume_id} of {server.name} as {status}, so {NOUNS[move.method]} "
+                        "would leave it down. If the volume is sound, have an admin run "
+                        f"`openstack volume set --state in-use {volume_id}`",
+                        Code.BLOCKED,
+                    )
 
     def _mark(self, server: PlacedServer, move: Move) -> PlacedServer:
         if server.status not in MARKABLE:  # in ERROR on a dead host, perhaps with the mark of an earlier try

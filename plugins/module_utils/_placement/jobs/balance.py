@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from ..._core.errors import Refused
 from ..journal import Journal
-from ..model import RESOURCE_CLASSES, Layout, MovePlan, Terms
+from ..model import RESOURCE_CLASSES, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
+from ..planners import consent
 from ..planners.audit import Compliance
 from ..planners.balance import Aim, plan_balance, pools
 from ..planners.explain import listing
@@ -51,6 +52,10 @@ class Balance(Job):
         plan = plan_balance(layout, [name for name in self._names if name in layout.hosts], self._aim, terms, left)
         self._cut_short, self._latest = not plan.exact, (layout, plan)
         return plan
+
+    def may_have_moved(self, server: PlacedServer) -> bool:
+        """A lone live migration has no mark, and no later balance picks a server that it has left in ERROR."""
+        return self.owns(server) or (server.host in self._names and not consent.veto(server, self.terms))
 
     def review(self, layout: Layout, made: Sequence[tuple[Compliance, Breach]], journal: Journal) -> None:
         try:

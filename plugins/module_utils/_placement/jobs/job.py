@@ -55,6 +55,10 @@ class Job(ABC):
         """Whether the move that this server is marked with is this job's to finish, wherever the server is now."""
         return server.mark is not None and server.mark.job == self.fingerprint
 
+    def may_have_moved(self, server: PlacedServer) -> bool:
+        """Whether an earlier run of this job may have sent a move for a server that the plan does not name."""
+        return server.mark is not None and self.owns(server)
+
     def begin(self, *, check_mode: bool) -> None:
         """Called after the first look, even if the plan will be refused."""
         return
