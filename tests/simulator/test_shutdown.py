@@ -293,3 +293,18 @@ def test_an_adopted_disk_is_saved_anew_if_its_server_has_served_again(then):
 
     images = [it for it in story.project.snapshots.values() if it["instance_uuid"] == old["id"]]
     assert (old["id"] in story.project.servers, len(images)) == (False, 2)
+
+
+@pytest.mark.parametrize(("snapshots", "steps"), [([], ["delete"]), (["nightly"], ["stop", "delete"])])
+def test_a_volume_that_is_not_retained_outlives_its_server_if_it_has_a_snapshot(snapshots, steps):
+    """Cinder cannot delete it then, and the slot's next server gets it."""
+    story = begun()
+    story.user.recipes.append({**story.user.recipes[0], "data_volumes": [{"name": "data", "size": 1, "retain": False}]})
+    assert story.take(deploy("none")).code is None
+    (key,) = server(story, 2)["volumes"]
+    story.project.volumes[key]["snapshots"] = {it: {"id": it, "volume_id": key} for it in snapshots}
+
+    assert steps_of(story.take({**SHRINK, "check": True}), 2) == steps
+
+    story.take({"do": "adjust", "by": 1})
+    assert (key in server(story, 2)["volumes"]) == bool(snapshots)

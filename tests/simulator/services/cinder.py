@@ -83,6 +83,11 @@ def snapshot(project, query, body, key):
     return {"snapshot": dict(one(_snapshots(project), key))}
 
 
-@route("block-storage", "GET", "/(snapshots|types|os-availability-zone|os-quota-sets)(?:/.+)?")
+@route("block-storage", "GET", "/snapshots")
+def snapshots(project, query, body):
+    return {"snapshots": list(map(dict, _snapshots(project).values()))}
+
+
+@route("block-storage", "GET", "/(types|os-availability-zone|os-quota-sets)(?:/.+)?")
 def nothing(project, query, body, what):
-    return {"snapshots": [], "volume_types": [], "availabilityZoneInfo": [{"zoneName": "nova"}]}
+    return {"volume_types": [], "availabilityZoneInfo": [{"zoneName": "nova"}]}

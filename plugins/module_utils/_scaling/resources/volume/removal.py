@@ -21,6 +21,9 @@ def any_outlives(context: Context, site: Site, server: Server) -> Asking[bool]:
     own = {it.id: it for it in site.member.all(Volume) if server.id in it.server_ids or it.id in server.attachments}
     if any(not (_goes_too(context, site, it) or (site.trial and it.role == BOOT)) for it in own.values()):
         return True
+    data = {it.id for it in own.values() if it.role == DATA and not context.intent.purge}
+    if data and data & (yield from context.ask(Snapshotted())):  # Cinder keeps it, and the slot may come back
+        return True
     for key in sorted(server.attachments.keys() - own.keys()):
         if not server.attachments[key]:
             return True
