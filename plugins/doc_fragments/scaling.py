@@ -231,7 +231,7 @@ options:
     default: false
   fenced:
     description:
-      - The ids of servers whose hosts you know to be powered off. These are deleted without a shutdown.
+      - The ids of servers whose hosts you know to be powered off. These are deleted even if they do not stop.
       - Any other server with a disk that outlives it is deleted only once it was seen to stop. One that does not stop
         within O(timeout) stays, and the task fails with the code V(not_stopped).
       - If such a guest still runs, it and its successor write to the same volume. This is never stored.

@@ -264,7 +264,8 @@ class Oracle:
 
     def _check_disks(self, server):
         """No disk that is kept leaves a server that was not seen to stop."""
-        excused = server["id"] in str(self.options.get("fenced")).lower() or server["task"] == "deleting"
+        fenced = server["id"] in str(self.options.get("fenced")).lower()
+        excused = (fenced and server["task"]) or server["task"] == "deleting"
         if excused or not server["launched"] or _is_off(server):
             return
         slot = self.slot_of(server)

@@ -156,6 +156,20 @@ def test_a_host_that_comes_back_ends_the_shutdown():
     assert (steps_of(story.take(HEAL), 2), serving(story)) == (["delete", "create"], [1, 2])
 
 
+def test_a_server_that_is_called_fenced_by_mistake_is_shut_down_all_the_same():
+    story = begun()
+    result = story.take({**REPLACE, "fenced": [story.server_id(2)]})
+    assert (result.code, steps_of(result, 2)) == (None, ["stop", "delete", "create"])
+
+
+def test_a_fenced_server_that_no_run_has_tried_to_stop_goes_in_one_run():
+    story = begun(by_hand("lose_host", 2))
+    lost, began = story.server_id(2), story.project.now
+    assert story.take({**REPLACE, "fenced": [lost]}).code is None
+    assert (lost in story.project.servers, story.oracle.all_serve()) == (False, True)
+    assert story.project.now - began < TIMEOUT / 2
+
+
 def test_fenced_takes_no_names():
     result = begun().take({**HEAL, "fenced": ["web-1"]})
     assert (result.code, "server ids, not 'web-1'" in result.msg) == ("invalid_input", True)

@@ -127,6 +127,13 @@ def packed(data):
         ({"metadata": {"disk": "%volume:%"}}, "uses %volume:%, but"),
         ({"userdata": "%volume: data%"}, "uses %volume: data%, but"),
         ({"userdata": "%Volumes:data%"}, "Write %volume:data%."),
+        (
+            {"userdata": "mount %volume:data /srv\necho %name%"},
+            "%volume:data would not be filled in. Write %volume:data%.",
+        ),
+        ({"userdata": "mount volume:data% /srv"}, "Write %volume:data%."),
+        ({"userdata": "%volume.data%"}, "Write %volume:data%."),
+        ({"userdata": "%volume%"}, "Write %volume:data%."),
         ({"substitute": False}, "only with `substitute: true`"),
         ({"userdata": MIMEText("mount %volume:data%", _charset="utf-8").as_string()}, "encoded in base64"),
         ({"userdata": packed(b"mount %volume:data%")}, "encoded in base64"),
@@ -211,3 +218,13 @@ def test_a_volume_that_is_made_again_takes_the_place_of_the_lost_one(web):
     member(web.deploy("data", "logs"))
 
     assert (list(web.volumes()), web.server["userdata"]) == (["data", "logs"], f"mount {web.path('data')}")
+
+
+def test_a_volume_under_another_name_is_a_new_one_and_check_mode_says_so_too(web):
+    web.deploy("data")
+
+    results = [web.deploy("db", check=True), web.deploy("db")]
+
+    warning = "Members get an empty volume 'db', and run without 'data'."
+    assert [warning in " ".join(result.warnings) for result in results] == [True, True]
+    assert not web.deploy("data").warnings

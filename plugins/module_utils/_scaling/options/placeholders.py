@@ -37,12 +37,16 @@ def refuse_unfilled_volumes(spec: LaunchSpec) -> None:
     if not spec.data_volumes:
         return
     names = "|".join(re.escape(disk.name) for disk in spec.data_volumes)
-    meant = re.compile(rf"% *volumes? *: *({names}) *%", re.IGNORECASE)
+    spellings = [rf"% *volumes? *: *({names}) *%"]
+    if spec.substitute:  # with another separator, or without a percent sign or the name. %VOLUME% may be Windows's
+        spellings += [rf"% *volumes?[ :._=-]+({names})(?![\w.-])%?", rf"\bvolumes?:({names})%", "(?-i:%volume%)"]
+    meant = re.compile("|".join(spellings), re.IGNORECASE)
     for found in (it for text in (spec.userdata_text, *spec.metadata.values()) for it in meant.finditer(text)):
         if not spec.substitute:
             raise InvalidInput(f"{found[0]} is filled in only with `substitute: true`.")
-        if found[0][1:-1] not in spec.placeholders:
-            raise InvalidInput(f"{found[0]} would not be filled in. Write %{VOLUME_WORD}{found[1]}%.")
+        if found[0] not in (f"%{it}%" for it in spec.placeholders):
+            name = next(filter(None, found.groups()), spec.data_volumes[0].name)
+            raise InvalidInput(f"{found[0]} would not be filled in. Write %{VOLUME_WORD}{name}%.")
     for found in (it for text in _decoded(spec.userdata_text) for it in meant.finditer(text)):
         raise InvalidInput(
             f"{found[0]} cannot be filled in, as that part of `userdata` is encoded in base64. Give it as plain text."

@@ -23,6 +23,8 @@ from .resizing import ConfirmResize
 from .writes import OnServer, has_served, require_unlocked
 
 _OFF = ("SHUTOFF", "SHELVED", "SHELVED_OFFLOADED")
+_LAST_CHANCE = 90
+"""Seconds that a fenced server gets to stop, since its id may be a mistake. Nova cuts the power after 60 by default."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,13 @@ class ResumeServer(OnServer):
 
 
 def shut_down(context: Context, site: Site, server: Server) -> Items:
-    if not _may_have_a_guest(server) or server.id in context.intent.fenced:
-        return
     member, label = site.member, site.label(f"{site.reason}; a disk outlives it")
+    fenced = server.id in context.intent.fenced
+    last_chance = Wait(On.TIME, server.id, f"{member.name} to stop, in case it runs", _LAST_CHANCE, "stopped", True)
+    if not _may_have_a_guest(server) or (
+        fenced and (last_chance in context.memory.elapsed or _is_stuck(context, server))
+    ):
+        return
     yield from require_unlocked(site, server)
     if server.task != "powering-off":
         slot, memory = member.slot, context.memory
@@ -66,7 +72,14 @@ def shut_down(context: Context, site: Site, server: Server) -> Items:
             yield Amend(context.group, slot=replace(slot, shut_down=server.id, ran_until=int(memory.now)))
         yield from _make_stoppable(context, site, server)
         yield ShutDown(label, server, has_served(context, site, server))
-    yield await_stop(context, site, server)
+    yield last_chance if fenced else await_stop(context, site, server)
+
+
+def _is_stuck(context: Context, server: Server) -> bool:
+    """Nova would take no stop, or has had one since before this run."""
+    if server.task == "powering-off":
+        return server.updated < int(context.memory.started)
+    return bool(server.task) or server.locked or server.status not in ("ACTIVE", "ERROR")
 
 
 def _may_have_a_guest(server: Server) -> bool:

@@ -60,6 +60,13 @@ class Volumes(
                 "`max_surge` cannot be used with `data_volumes`: the old and the new server cannot both hold the "
                 "slot's volumes. Use `max_unavailable`."
             )
+        had, has = ({disk.name for disk in it.spec.data_volumes} for it in (task.before.group, group))
+        empty = has - had - {it.mark.key for it in task.before.own(Volume) if it.mark}
+        if empty and had - has:
+            task.warn(
+                f"Members get an empty volume '{min(empty)}', and run without '{min(had - has)}'. A volume is known by "
+                "its `name`: to keep using its data, list it under the one that it had."
+            )
         return group
 
     def allows_surge(self, world: World) -> bool:
