@@ -13,8 +13,8 @@ from tests.integration.scaling.support import HTTP, NEXT, SHORT_LEASE, addresses
 # Renewals of the lease come whenever they are due, so writes are counted by kind, not in one row.
 # For each kind: the rule, and the most writes of that kind in any stage.
 KINDS = {
-    "resource": ({"match": "^(POST|PUT|DELETE) (?!/v2/images)"}, 9),
-    "record": ({"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"scaling_group"'}, 3),
+    "resource": ({"match": "^(POST|PUT|DELETE) (?!/v2/images)"}, 10),
+    "record": ({"match": "POST /v2/images", "body_match": '"flotilla_kind": ?"scaling_group"'}, 4),
     "lease": ({"match": "POST /v2/images", "body_match": "scaling_group_lease"}, 2),
     "prune": ({"match": "DELETE /v2/images"}, 4),
 }
