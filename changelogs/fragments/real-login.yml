@@ -4,8 +4,7 @@ breaking_changes:
     userdata, or set ``scaled_service_cloud_init_timeout`` to 0, as for a ``runcmd`` that never ends.
   - Parameters in ``prometheus.url``, such as ``?tenant=a``, are sent with each query. Remove any that are not meant.
   - With a login that cannot be renewed, such as a token, no member is replaced or resized and no server is migrated
-    cold
-    or shelved in its last 20 to 45 minutes. Use a fresh login, or lower ``timeout``.
+    cold or shelved in its last 20 to 45 minutes. Use a fresh login, or lower ``timeout``.
 minor_changes:
   - scaling_group_autoscale - ``prometheus.headers`` sends more HTTP headers, such as Mimir's ``X-Scope-OrgID``.
 bugfixes:
