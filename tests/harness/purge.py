@@ -39,7 +39,10 @@ def empty(sandbox: Sandbox, project: str, users: Iterable[str]) -> None:
     # Before the servers, since Neutron works through a router's addresses whenever one of its ports changes.
     for address in view.floating_ips():
         api.delete("neutron", f"/floatingips/{address['id']}")
+    broken = api.find("nova", "/os-migrations", project_id=project, status="error")
     wait_until(lambda: _delete_servers(api, project), what="the project's servers to go")
+    for migration in broken:  # Nova leaves its share of the source host taken
+        api.delete("placement", f"/allocations/{migration['uuid']}")
     for group in view.server_groups():
         api.delete("nova", f"/os-server-groups/{group['id']}")
     wait_until(lambda: _delete_volumes(api, view), what="the project's volumes to go")
