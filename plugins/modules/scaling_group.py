@@ -15,6 +15,7 @@ extends_documentation_fragment:
   - flotilla.openstack.connection.changes
   - flotilla.openstack.scaling
   - flotilla.openstack.scaling.inline_recipe
+  - flotilla.openstack.prometheus
 description:
   - Keeps a group of numbered slots at its size. Each slot owns its ports, floating IP and data volumes for life.
   - The settings are stored in the cloud. On an existing group an omitted option keeps its stored value, and a dict or
@@ -265,6 +266,51 @@ options:
           - Stop once this many members, or this percentage, run the new version. New members then get the stable one.
           - A rollout without it promotes the new version. Naming the stable version aborts it.
         type: raw
+      steps:
+        description:
+          - How many members run the new version after each step, as counts or percentages, which are rounded up. For
+            example V([1, 25%]), or the text V(1, 25%). The last step is always all of them.
+          - Each step is judged by O(rolling_update.verify), or else by health alone, and the next follows by itself.
+          - Until the last step has passed, new members get the stable version. The way back has no steps.
+        type: raw
+      verify:
+        description:
+          - Watches each step, from when its members serve. Without O(rolling_update.steps) the only step is all.
+          - A check that fails, or a new member that turns unhealthy, rolls back. Without O(rolling_update.rollback) it
+            stops the rollout.
+          - A check without a good value holds the step, and the task fails with the code C(inconclusive).
+        type: dict
+        suboptions:
+          enabled:
+            description: V(false) turns it off. In O(rollout), that takes a held step on without a verdict.
+            type: bool
+            default: true
+          seconds:
+            description: The duration of each step's watch. It does not count against O(timeout).
+            type: raw
+            default: 300
+          checks:
+            description: What to ask O(prometheus) during the watch. Without any, only health is watched.
+            type: list
+            elements: dict
+            suboptions:
+              name:
+                description: For messages.
+                type: str
+                required: true
+              query:
+                description:
+                  - PromQL that gives one number, such as C(avg(error_ratio{instance=~"%new%"})).
+                  - C(%new%) and C(%old%) match the names of the members that serve the new version and an earlier one,
+                    with or without a domain and a port.
+                type: str
+                required: true
+              max:
+                description: The check fails above this number. It needs this, C(min) or both.
+                type: raw
+              min:
+                description: The check fails below this number.
+                type: raw
       rollback:
         description:
           - If the new version fails to boot or to pass its check, return to the stable one, and fail.
@@ -304,6 +350,24 @@ options:
       canary:
         description: As O(rolling_update.canary).
         type: raw
+      steps:
+        description: As O(rolling_update.steps). V([]) is none.
+        type: raw
+      verify:
+        description: As O(rolling_update.verify), which it replaces whole.
+        type: dict
+        suboptions:
+          enabled: {description: As O(rolling_update.verify.enabled)., type: bool, default: true}
+          seconds: {description: As O(rolling_update.verify.seconds)., type: raw, default: 300}
+          checks:
+            description: As O(rolling_update.verify.checks).
+            type: list
+            elements: dict
+            suboptions:
+              name: {description: For messages., type: str, required: true}
+              query: {description: PromQL that gives one number., type: str, required: true}
+              max: {description: The check fails above this number., type: raw}
+              min: {description: The check fails below this number., type: raw}
       rollback:
         description: As O(rolling_update.rollback).
         type: bool
@@ -676,6 +740,7 @@ OPTIONS = {
     "min_size": {"type": "int"},
     "max_size": {"type": "int"},
     "rollout": {"type": "dict", "options": scaling_options.ROLLOUT},
+    "prometheus": scaling_options.PROMETHEUS,
     **scaling_options.SETTINGS,
     **scaling_options.LIFECYCLE,
 }

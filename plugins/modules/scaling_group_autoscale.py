@@ -14,6 +14,7 @@ extends_documentation_fragment:
   - flotilla.openstack.connection
   - flotilla.openstack.connection.changes
   - flotilla.openstack.scaling
+  - flotilla.openstack.prometheus
 description:
   - Evaluates the targets and schedules that O(flotilla.openstack.scaling_group#module:autoscale) has stored, and brings
     the group to the size that they call for. Run it every minute or so, from cron, a systemd timer or AWX.
@@ -29,41 +30,6 @@ options:
     description: The name of the scaling group.
     type: str
     required: true
-  prometheus:
-    description:
-      - Where the targets' queries are sent, from the machine that runs the module. Any server with Prometheus's query
-        API will do.
-      - None of this is stored, and the address and the secrets are never shown.
-    type: dict
-    suboptions:
-      url:
-        description:
-          - Such as V(https://prometheus.example.com), with a path if it is served under one.
-          - Its parameters, such as C(?tenant=shop), are sent with each query. C(query), C(time) and those of
-            Prometheus's graph page are left out.
-        type: str
-        required: true
-      token:
-        description: A bearer token.
-        type: str
-      username:
-        description: For basic authentication.
-        type: str
-      password:
-        description: For basic authentication.
-        type: str
-      headers:
-        description:
-          - More HTTP headers by their names, such as C(X-Scope-OrgID) for Mimir. Their values count as secrets.
-          - They go only to O(prometheus.url), since a redirect is never followed.
-        type: dict
-      ca_cert:
-        description: A file with the certificates to trust, in place of the system's.
-        type: path
-      timeout:
-        description: How long to wait for the answers, in seconds or as text such as V(30s).
-        type: raw
-        default: 10
   values:
     description: Numbers from any other source, by the name of their target. Each is used in place of its query.
     type: dict
@@ -173,22 +139,10 @@ region: {description: 'Its region, if the cloud names one.', returned: once logg
 
 from ..module_utils._ansible import scaling_options, scaling_tasks
 from ..module_utils._ansible.runner import run_module
-from ..module_utils._ansible.spelling import duration
 
 OPTIONS = {
     "group": {"type": "str", "required": True},
-    "prometheus": {
-        "type": "dict",
-        "options": {
-            "url": {"type": "str", "required": True, "no_log": True},
-            "token": {"type": "str", "no_log": True},
-            "username": {"type": "str"},
-            "password": {"type": "str", "no_log": True},
-            "headers": {"type": "dict", "no_log": True},
-            "ca_cert": {"type": "path"},
-            "timeout": duration(10),
-        },
-    },
+    "prometheus": scaling_options.PROMETHEUS,
     "values": {"type": "dict"},
     **scaling_options.LIFECYCLE,
 }

@@ -76,11 +76,42 @@ LIFECYCLE: dict[str, Any] = {
     "fenced": {"type": "list", "elements": "str", "default": []},
 }
 
+PROMETHEUS: dict[str, Any] = {
+    "type": "dict",
+    "options": {
+        "url": {"type": "str", "required": True, "no_log": True},
+        "token": {"type": "str", "no_log": True},
+        "username": {"type": "str"},
+        "password": {"type": "str", "no_log": True},
+        "headers": {"type": "dict", "no_log": True},
+        "ca_cert": {"type": "path"},
+        "timeout": duration(10),
+    },
+}
+
 ROLLOUT: dict[str, Any] = {
     "max_unavailable": {"type": "raw"},
     "max_surge": {"type": "raw"},
     "pause": duration(),
     "canary": {"type": "raw"},
+    "steps": {"type": "raw"},
+    "verify": {
+        "type": "dict",
+        "options": {
+            "enabled": {"type": "bool", "default": True},
+            "seconds": duration(300),
+            "checks": {
+                "type": "list",
+                "elements": "dict",
+                "options": {
+                    "name": {"type": "str", "required": True},
+                    "query": {"type": "str", "required": True},
+                    "max": {"type": "raw"},
+                    "min": {"type": "raw"},
+                },
+            },
+        },
+    },
     "rollback": {"type": "bool"},
     "method": {"type": "str", "choices": ["replace", "auto"]},
     "drifted": {"type": "bool"},
