@@ -225,6 +225,22 @@ options:
         elements: str
         choices: [added, removing]
         default: []
+      fingerprint:
+        description:
+          - Stands for the files of the roles that the caller has.
+          - A member that gets a version from other files than that version's has the drift V(roles).
+        type: str
+      release_roles:
+        description: Make O(lifecycle.fingerprint) that of the wanted version. Other files are then a new version.
+        type: bool
+        default: false
+      key:
+        description: A random text. With it, C(pending.vars) has the variables for each pending member, encrypted.
+        type: str
+      continues:
+        description: An earlier call of the same run had these options.
+        type: bool
+        default: false
   skip_hooks:
     description: Add, remove and replace members although the group has had roles or hooks that this run lacks.
     type: bool

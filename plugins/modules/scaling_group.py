@@ -44,6 +44,13 @@ options:
   launch_config_version:
     description: A version number to pin the group to. The pin is stored; V(latest) lifts it.
     type: raw
+  vars:
+    description:
+      - The variables of the group's roles, as a dict or its JSON text. An empty dict clears them.
+      - They are part of the version. A change drains each member, has its roles run again, and checks it.
+      - They are stored encrypted, as userdata is, and are never evaluated as templates. No result shows their values.
+      - The module runs no roles itself. Give this through the role C(scaled_service), as C(scaled_service_vars).
+    type: str
   desired_capacity:
     description:
       - The size, set on every run. For a group that alarms scale, use O(initial_capacity).
@@ -735,6 +742,7 @@ OPTIONS = {
     "launch_config": {"type": "str"},
     "launch_config_version": {"type": "raw"},
     "launch_spec": scaling_options.LAUNCH_SPEC,
+    "vars": {"type": "str", "no_log": True},
     "desired_capacity": {"type": "int"},
     "initial_capacity": {"type": "int"},
     "min_size": {"type": "int"},

@@ -187,6 +187,10 @@ def _intent(call: Call) -> Intent:
         skip_hooks=skip,
         fenced=fenced,
         roles=frozenset(given["roles"]),
+        fingerprint=given["fingerprint"] or "",
+        release_roles=given["release_roles"],
+        key=given["key"] or "",
+        continues=given["continues"],
         timeout=call.timeout,
     )
 

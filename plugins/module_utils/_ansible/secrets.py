@@ -23,8 +23,11 @@ except ImportError:
     register_secrets = None  # type: ignore[assignment,unused-ignore]
 
 _SECRET_KEY = re.compile(r"password|passcode|secret|token$|^(client_)?key$")
-_USERDATA = re.compile(r"user.?data$", re.IGNORECASE)
-"""It is a secret also under a key that is misspelt or misplaced, which the failure would echo."""
+_SEALED = re.compile(r"(user.?data|var(iable)?s)$", re.IGNORECASE)
+"""These are secrets also under a key that is misspelt or misplaced, which the failure would echo.
+
+Each is masked as one text. As a dict, each of its values would be masked wherever it occurs.
+"""
 _PLAIN_KEYS = ("username", "ca_cert", "timeout")
 _DISTINCTIVE = 8
 """A secret this long is masked wherever it occurs. A shorter one would turn up inside names and ids by chance."""
@@ -51,7 +54,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
             self.no_log_values.update(str(it) for key, it in server.items() if it and key not in _PLAIN_KEYS)
         recipes = (self.params, self.params.get("launch_spec"), self.params.get("launch_config"))
         for recipe in (it for it in recipes if isinstance(it, dict)):
-            for name in [it for it in recipe if _USERDATA.search(str(it))]:
+            for name in [it for it in recipe if _SEALED.search(str(it))]:
                 if isinstance(recipe[name], dict | list):  # Ansible would make text of it as Python prints it
                     recipe[name] = json.dumps(recipe[name], ensure_ascii=False)
                 self.no_log_values.update([str(recipe[name])] if recipe[name] else [])

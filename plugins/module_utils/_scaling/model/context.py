@@ -52,6 +52,14 @@ class Intent:
     """The servers whose hosts the user knows to be off, so that they need not be seen to stop."""
     roles: frozenset[str] = frozenset()
     """The holds for which the caller runs roles on the members, and not only a tasks file."""
+    fingerprint: str = ""
+    """Of the files of the roles that the caller has."""
+    release_roles: bool = False
+    """Those files are the wanted version's."""
+    key: str = field(default="", repr=False)
+    """With it the caller opens the variables that the result hands out."""
+    continues: bool = False
+    """An earlier call of the caller's run had the same options."""
     only_restores: bool = False
     """The task was refused. All that the run does is to start members, and to give them their traffic."""
     timeout: float = 0

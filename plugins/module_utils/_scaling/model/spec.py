@@ -59,6 +59,16 @@ class Flavor:
 
 
 @dataclass(frozen=True)
+class Application:
+    """What a version's roles make of a server."""
+
+    variables: Sealed | None = None
+    """A JSON object."""
+    roles: str = ""
+    """The fingerprint of their files."""
+
+
+@dataclass(frozen=True)
 class LaunchSpec:
     image_id: str
     flavor_id: str
@@ -87,6 +97,8 @@ class LaunchSpec:
     """Those of the sealed userdata, for who cannot open it."""
     disk_bus: str = ""
     """The image's `hw_disk_bus`, or Nova's default. Earlier releases did not store it."""
+    application: Application | None = None
+    """Only a group's own copy of a recipe has one."""
 
     @cached_property
     def digest(self) -> str:
