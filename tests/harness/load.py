@@ -18,6 +18,7 @@ class Outcome:
     name: str | None = None  # of the guest that answered
     server_id: str | None = None
     error: str | None = None
+    page: str | None = None  # what the guest's service has loaded
 
 
 class Load:
@@ -73,4 +74,4 @@ class Load:
                 guest = json.load(response)
         except (OSError, HTTPException, ValueError) as error:
             return Outcome(sent, error=repr(error))
-        return Outcome(sent, guest["name"], guest["id"])
+        return Outcome(sent, guest["name"], guest["id"], page=guest.get("page"))

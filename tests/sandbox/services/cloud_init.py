@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Stand-ins on the guests' PATH, so that they tell of a cloud-init of their own and not of this machine's."""
+"""A stand-in on the guests' PATH, so that they tell of a cloud-init of their own and not of this machine's."""
 
 import math
 
@@ -29,12 +29,7 @@ case $CLOUD_INIT_END in
     *) say done done 0 ;;
 esac
 """
-_SYSTEMCTL = """\
-#!/bin/sh
-# A guest has no jobs, even while this machine starts up.
-[ "$1" = list-jobs ] || PATH=${PATH#*:} exec systemctl "$@"
-"""
-PROGRAMS = {"cloud-init": _CLOUD_INIT, "systemctl": _SYSTEMCTL}
+PROGRAMS = {"cloud-init": _CLOUD_INIT}
 
 
 def environment(faults: Faults, server: Server) -> dict[str, str]:

@@ -17,7 +17,7 @@ from ..faults import hits
 from ..layout import Layout
 from ..ports import is_listening
 from ..settings import GUEST_PORT, SSH_PORT, Settings
-from . import live_faults
+from . import application, live_faults
 from .databases import Databases, Directory, Server
 from .logins import Endpoint, Logins
 
@@ -110,15 +110,18 @@ class Guests:
             self._listeners[endpoint] = listener
 
     def _answer(self, connection: socket.socket, server: Server) -> None:
+        if not (served := application.running(self._layout.home(server.id))):
+            connection.close()
+            return
         faults = live_faults.current(self._layout, server.project)
         image = self._databases.image_of(server.id) if faults.sick_image else ()
         sick = hits(faults.sick, server.name, server.id) or hits(faults.sick_image, *image)
         sick = sick or bool(faults.sick_flavor and hits(faults.sick_flavor, *self._databases.flavor_of(server.id)))
-        status = HTTPStatus.SERVICE_UNAVAILABLE if sick else HTTPStatus.OK
-        threading.Thread(target=_reply, args=(connection, status, server), daemon=True).start()
+        status = HTTPStatus.SERVICE_UNAVAILABLE if sick else served.status
+        threading.Thread(target=_reply, args=(connection, status, server, served.page), daemon=True).start()
 
 
-def _reply(connection: socket.socket, status: HTTPStatus, server: Server) -> None:
+def _reply(connection: socket.socket, status: HTTPStatus, server: Server, page: str | None) -> None:
     connection.settimeout(10)
     with suppress(OSError), connection, connection.makefile("rb") as request:
         first_line = request.readline()
@@ -126,7 +129,7 @@ def _reply(connection: socket.socket, status: HTTPStatus, server: Server) -> Non
             pass
         if not first_line:  # a TCP check
             return
-        kind, body = _page(first_line, server)
+        kind, body = _body(first_line, server, page)
         head = (
             f"HTTP/1.1 {status.value} {status.phrase}\r\n"
             f"Content-Type: {kind}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
@@ -134,11 +137,13 @@ def _reply(connection: socket.socket, status: HTTPStatus, server: Server) -> Non
         connection.sendall((head if first_line.startswith(b"HEAD ") else head + body).encode())
 
 
-def _page(request_line: bytes, server: Server) -> tuple[str, str]:
+def _body(request_line: bytes, server: Server, page: str | None) -> tuple[str, str]:
     """The content type and the body."""
     if request_line.startswith(b"GET /metrics "):
         text = f"# TYPE http_requests_total counter\nhttp_requests_total {_served[server.id]}\n"
         return "text/plain; version=0.0.4", text
     with _counting:
         _served[server.id] += 1
-    return "application/json", json.dumps({"name": server.name, "id": server.id})
+    return "application/json", json.dumps(
+        {"name": server.name, "id": server.id} | ({} if page is None else {"page": page})
+    )

@@ -16,7 +16,7 @@ import asyncssh
 
 from ..layout import Layout
 from ..settings import SSH_PORT
-from . import cloud_init, live_faults
+from . import application, cloud_init, live_faults
 from .databases import Server
 
 Endpoint = tuple[str, int]
@@ -193,7 +193,7 @@ def _write_files(layout: Layout) -> str:
     }
     layout.ssh_config.write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
     (layout.ssh / "bin").mkdir()
-    for name, text in {"sudo": _SUDO, **cloud_init.PROGRAMS}.items():
+    for name, text in {"sudo": _SUDO, **cloud_init.PROGRAMS, **application.PROGRAMS}.items():
         (layout.ssh / "bin" / name).write_text(text)
         (layout.ssh / "bin" / name).chmod(0o700)
     return str(key.export_public_key().decode())
