@@ -385,6 +385,14 @@ options:
       drifted:
         description: As O(rolling_update.drifted).
         type: bool
+      undo:
+        description:
+          - Go back to the version that served before, recipe and variables alike, whether the rollout is over, held or
+            has failed. It leaves no pin. Given again, it only finishes that way back.
+          - A task that asks for the undone version fails with the code C(rolled_back), unless it has O(rollout) and
+            names that version.
+          - It does not go with an option that names a version, or with a canary or steps.
+        type: bool
   health_check:
     description:
       - What rollouts, healing and scale-in judge members by, beside Nova's status and the monitors of their pools.
@@ -747,7 +755,7 @@ OPTIONS = {
     "initial_capacity": {"type": "int"},
     "min_size": {"type": "int"},
     "max_size": {"type": "int"},
-    "rollout": {"type": "dict", "options": scaling_options.ROLLOUT},
+    "rollout": {"type": "dict", "options": {**scaling_options.ROLLOUT, "undo": {"type": "bool"}}},
     "prometheus": scaling_options.PROMETHEUS,
     **scaling_options.SETTINGS,
     **scaling_options.LIFECYCLE,
