@@ -54,6 +54,6 @@ def running(home: Path) -> Application | None:
     try:
         return Application(HTTPStatus(int((loaded / "status").read_text())), page)
     except FileNotFoundError:
-        return Application(page=page)
+        return Application(HTTPStatus.NOT_FOUND if page is None and any(loaded.glob("*")) else HTTPStatus.OK, page)
     except (OSError, ValueError):
         return Application(HTTPStatus.INTERNAL_SERVER_ERROR, page)

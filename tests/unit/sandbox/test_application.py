@@ -24,4 +24,8 @@ def test_files_count_once_they_are_loaded(tmp_path):
     (tmp_path / "www/status").write_text("fine")
     assert (systemctl("stop"), running(tmp_path)) == (0, None)
     assert (systemctl("restart"), running(tmp_path)) == (0, Application(500, "one"))
+
+    (tmp_path / "www/status").unlink()
+    (tmp_path / "www/index.html").rename(tmp_path / "www/home.html")
+    assert (systemctl("restart"), running(tmp_path)) == (0, Application(404))
     assert systemctl("reboot") == 1
