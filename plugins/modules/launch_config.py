@@ -93,12 +93,7 @@ region: {description: 'Its region, if the cloud names one.', returned: once logg
 from ..module_utils._ansible import launch_config_tasks, scaling_options
 from ..module_utils._ansible.runner import run_module
 
-OPTIONS = {
-    "name": {"type": "str", "required": True},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "keep_versions": {"type": "int"},
-    **scaling_options.RECIPE,
-}
+OPTIONS = scaling_options.LAUNCH_CONFIG
 
 
 def main() -> None:

@@ -743,28 +743,11 @@ region: {description: 'Its region, if the cloud names one.', returned: once logg
 from ..module_utils._ansible import scaling_options, scaling_tasks
 from ..module_utils._ansible.runner import run_module
 
-OPTIONS = {
-    "name": {"type": "str", "required": True},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "purge": {"type": "bool", "default": False},
-    "launch_config": {"type": "str"},
-    "launch_config_version": {"type": "raw"},
-    "launch_spec": scaling_options.LAUNCH_SPEC,
-    "vars": {"type": "str", "no_log": True},
-    "desired_capacity": {"type": "int"},
-    "initial_capacity": {"type": "int"},
-    "min_size": {"type": "int"},
-    "max_size": {"type": "int"},
-    "rollout": {"type": "dict", "options": {**scaling_options.ROLLOUT, "undo": {"type": "bool"}}},
-    "prometheus": scaling_options.PROMETHEUS,
-    **scaling_options.SETTINGS,
-    **scaling_options.LIFECYCLE,
-}
+OPTIONS = scaling_options.SCALING_GROUP
 
 
 def main() -> None:
-    exclusive = [("launch_spec", "launch_config"), ("launch_spec", "launch_config_version")]
-    run_module(OPTIONS, scaling_tasks.scaling_group, mutually_exclusive=exclusive)
+    run_module(OPTIONS, scaling_tasks.scaling_group, mutually_exclusive=scaling_options.ONE_RECIPE)
 
 
 if __name__ == "__main__":

@@ -62,24 +62,33 @@ def run_module(
     module: Any = DiscreetModule(  # type: ignore[no-untyped-call,unused-ignore]
         argument_spec={**connection.OPTIONS, **options}, supports_check_mode=True, **rules
     )
+    run(module, operation, changes=changes)
+
+
+def run(module: Any, operation: Callable[[Call], None], *, changes: bool = True) -> None:
     call = Call(module.take_params(), module.check_mode or not changes, Report())
     signal.signal(signal.SIGTERM, _interrupt)
     collect_rarely()
-    failure = _attempt(operation, call)
+    failure = attempt(operation, call)
     gc.freeze()  # spares the interpreter a last collection as it exits
 
+    result = result_of(call, failure, changes=changes, diff=module._diff)
+    for warning in call.report.warnings:
+        module.warn(warning)
+    if failure:
+        module.fail_json(**result)
+    module.exit_json(**result)
+
+
+def result_of(call: Call, failure: FlotillaError | None, *, changes: bool = True, diff: bool) -> dict[str, Any]:
     report = call.report
     result = {"changed": bool(report.steps), **call.place, **report.values}
     if changes:
         result["summary"] = report.summary
         result["plan"] = [asdict(step) for step in report.steps]
-        if module._diff and report.steps:
+        if diff and report.steps:
             result["diff"] = {"before": report.before, "after": report.after}
-    for warning in report.warnings:
-        module.warn(warning)
-    if failure:
-        module.fail_json(**{**result, "msg": str(failure), "code": failure.code.value})
-    module.exit_json(**result)
+    return {**result, "msg": str(failure), "code": failure.code.value} if failure else result
 
 
 def collect_rarely() -> None:
@@ -87,7 +96,7 @@ def collect_rarely() -> None:
     gc.set_threshold(200_000, 20, 20)
 
 
-def _attempt(operation: Callable[[Call], None], call: Call) -> FlotillaError | None:
+def attempt(operation: Callable[[Call], None], call: Call) -> FlotillaError | None:
     """The failure, if any. Failing outside the handler keeps Ansible from attaching a traceback."""
     try:
         for name in ("timeout", "api_timeout"):

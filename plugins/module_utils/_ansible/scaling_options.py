@@ -221,3 +221,30 @@ SETTINGS: dict[str, Any] = {
     ),
     "heal": _setting(max_unhealthy={"type": "raw"}, with_volumes={"type": "bool", "default": False}),
 }
+
+LAUNCH_CONFIG: dict[str, Any] = {
+    "name": {"type": "str", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "keep_versions": {"type": "int"},
+    **RECIPE,
+}
+
+SCALING_GROUP: dict[str, Any] = {
+    "name": {"type": "str", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "purge": {"type": "bool", "default": False},
+    "launch_config": {"type": "str"},
+    "launch_config_version": {"type": "raw"},
+    "launch_spec": LAUNCH_SPEC,
+    "vars": {"type": "str", "no_log": True},
+    "desired_capacity": {"type": "int"},
+    "initial_capacity": {"type": "int"},
+    "min_size": {"type": "int"},
+    "max_size": {"type": "int"},
+    "rollout": {"type": "dict", "options": {**ROLLOUT, "undo": {"type": "bool"}}},
+    "prometheus": PROMETHEUS,
+    **SETTINGS,
+    **LIFECYCLE,
+}
+ONE_RECIPE = [("launch_spec", "launch_config"), ("launch_spec", "launch_config_version")]
+"""The options of `SCALING_GROUP` that exclude each other."""

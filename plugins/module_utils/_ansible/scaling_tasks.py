@@ -15,6 +15,7 @@ from .._scaling.engine.outside import Outside
 from .._scaling.engine.run import Limits, Request, Run
 from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
+from .._scaling.model.outcome import Outcome
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
 from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, retaining, takeover
@@ -28,7 +29,7 @@ from .runner import Call
 Seam = Callable[[Cloud], Outside]
 
 
-def scaling_group(call: Call, seam: Seam = Outside) -> None:
+def scaling_group(call: Call, seam: Seam = Outside, upcoming: declare.Upcoming = dict) -> Outcome:
     name, purge = group_name(call.params["name"]), call.params["purge"]
     if call.params["state"] == "absent":
 
@@ -36,15 +37,14 @@ def scaling_group(call: Call, seam: Seam = Outside) -> None:
             group = declare.decide_absence(stored, before, purge=purge)
             return group and retaining.as_asked(call.cloud, call.params, before.with_group(group))
 
-        _converge(call, seam, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
-        return
+        return _converge(call, seam, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
     if purge:
         raise InvalidInput("`purge` goes only with `state: absent`.")
 
     def heal(group: Group) -> Heal | None:
         return group.heal if group.heal and group.heal.enabled else None
 
-    declaration = declare.Declaration(call.cloud, call.params, call.report)
+    declaration = declare.Declaration(call.cloud, call.params, call.report, upcoming)
     declaration.look_ahead()
     intent = replace(
         _intent(call),
@@ -54,7 +54,7 @@ def scaling_group(call: Call, seam: Seam = Outside) -> None:
         one_off_rollout=declaration.one_off_rollout,
     )
     request = Request(name, "scaling_group", declaration.decide, intent, heal, answers=declaration.answers)
-    _converge(call, seam, request, declaration.resolver.names)
+    return _converge(call, seam, request, declaration.resolver.names)
 
 
 def scaling_group_info(call: Call, seam: Seam = Outside) -> None:
@@ -103,7 +103,8 @@ def scaling_group_autoscale(call: Call, seam: Seam = Outside) -> None:
     try:
         while True:
             try:
-                return _converge(call, seam, request)
+                _converge(call, seam, request)
+                return
             except Refused as refusal:
                 if not evaluation.settles_for_less(refusal):
                     raise
@@ -195,7 +196,7 @@ def _intent(call: Call) -> Intent:
     )
 
 
-def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str] | None = None) -> None:
+def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str] | None = None) -> Outcome:
     """`names` are those of networks, by id."""
     run = Run(seam(call.cloud), KINDS, request, Limits(call.wait, call.timeout))
     try:
@@ -205,3 +206,4 @@ def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str]
             run.execute()
     finally:
         report.fill(call.report, run.outcome, names or {})
+    return run.outcome

@@ -44,26 +44,9 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
     def _load_params(self) -> None:
         # The constructor logs the options, and echoes them if they are invalid, so it has to know the secrets.
         super()._load_params()  # type: ignore[no-untyped-call,unused-ignore]
-        for name in ("auth", "cloud"):
-            with suppress(TypeError):
-                value = check_type_dict(self.params.get(name))  # type: ignore[no-untyped-call,unused-ignore]
-                self.no_log_values.update(_secrets(value))
-        server: dict[str, Any] = {}
-        with suppress(TypeError):  # whatever its key, which may be misspelt
-            server = check_type_dict(self.params.get("prometheus"))  # type: ignore[no-untyped-call,unused-ignore]
-            self.no_log_values.update(str(it) for key, it in server.items() if it and key not in _PLAIN_KEYS)
-        recipes = (self.params, self.params.get("launch_spec"), self.params.get("launch_config"))
-        for recipe in (it for it in recipes if isinstance(it, dict)):
-            for name in [it for it in recipe if _SEALED.search(str(it))]:
-                if isinstance(recipe[name], dict | list):  # Ansible would make text of it as Python prints it
-                    recipe[name] = json.dumps(recipe[name], ensure_ascii=False)
-                self.no_log_values.update([str(recipe[name])] if recipe[name] else [])
-        if register_secrets is not None:
-            register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
-        self._headers = frozenset(_inner_values(server)) - self.no_log_values
-        self.no_log_values.update(self._headers)
+        self.learn_secrets(self.params)
         try:
-            _refuse_dicts_for_text(self.argument_spec, self.params)
+            refuse_dicts_for_text(self.argument_spec, self.params)
             self.params = respelt(self.argument_spec, self.params)
         except InvalidInput as error:
             mistake = str(error)
@@ -71,6 +54,27 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
             return
         self.params = {}  # nothing has yet been masked in them
         self.fail_json(mistake)  # outside the handler, where Ansible would attach a traceback
+
+    def learn_secrets(self, params: dict[str, Any]) -> None:
+        """Those of one task's options. A secret that is given as a dict becomes its JSON."""
+        for name in ("auth", "cloud"):
+            with suppress(TypeError):
+                value = check_type_dict(params.get(name))  # type: ignore[no-untyped-call,unused-ignore]
+                self.no_log_values.update(_secrets(value))
+        server: dict[str, Any] = {}
+        with suppress(TypeError):  # whatever its key, which may be misspelt
+            server = check_type_dict(params.get("prometheus"))  # type: ignore[no-untyped-call,unused-ignore]
+            self.no_log_values.update(str(it) for key, it in server.items() if it and key not in _PLAIN_KEYS)
+        recipes = (params, params.get("launch_spec"), params.get("launch_config"))
+        for recipe in (it for it in recipes if isinstance(it, dict)):
+            for name in [it for it in recipe if _SEALED.search(str(it))]:
+                if isinstance(recipe[name], dict | list):  # Ansible would make text of it as Python prints it
+                    recipe[name] = json.dumps(recipe[name], ensure_ascii=False)
+                self.no_log_values.update([str(recipe[name])] if recipe[name] else [])
+        if register_secrets is not None:
+            register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
+        self._headers |= frozenset(_inner_values(server)) - self.no_log_values
+        self.no_log_values.update(self._headers)
 
     def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[override,unused-ignore]
         """A failure without a `code` is the constructor's, which has found the options wrong."""
@@ -90,7 +94,7 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
         return params
 
 
-def _refuse_dicts_for_text(spec: Mapping[str, Any], params: Mapping[str, Any]) -> None:
+def refuse_dicts_for_text(spec: Mapping[str, Any], params: Mapping[str, Any]) -> None:
     """Ansible would make text of such a dict, and a later message would show that with any secret in it."""
     for name, option in spec.items():
         if option.get("type") == "str" and isinstance(params.get(name), dict):

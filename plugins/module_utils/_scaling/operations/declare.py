@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -35,6 +35,9 @@ from ..policy.holds import WAYS_OUT, Act, Hold, held
 from ..resources.registry import KINDS
 from . import existence, given_back, launch_configs, recovery
 
+Upcoming = Callable[[], Mapping[str, tuple[int, LaunchSpec]]]
+"""Asked before each decision: by name, the launch configurations' versions that a forecast takes as published."""
+
 NO_MAXIMUM = -1
 _OWN_SETTINGS = (
     *("desired_capacity", "initial_capacity", "min_size", "max_size", "power"),
@@ -43,7 +46,7 @@ _OWN_SETTINGS = (
 
 
 class Declaration:
-    def __init__(self, cloud: Cloud, options: Mapping[str, Any], report: Report) -> None:
+    def __init__(self, cloud: Cloud, options: Mapping[str, Any], report: Report, upcoming: Upcoming = dict) -> None:
         self.resolver = Resolver(cloud)
         self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
         self.releases = _names_version_or_rollout(options)
@@ -54,8 +57,11 @@ class Declaration:
         self._report = report
         self._name: str = options["name"]
         self._uid = uuid.uuid4().hex
+        self._upcoming = upcoming
+        self._unpublished: Mapping[str, tuple[int, LaunchSpec]] = {}
 
     def decide(self, stored: Group | None, before: World) -> Group:
+        self._unpublished = self._upcoming()
         if stored is None and (lost := existence.orphans(before)):
             if not (self._options["launch_spec"] or self._options["launch_config"]):
                 existence.refuse_orphans(before)
@@ -172,10 +178,10 @@ class Declaration:
         version, same_name = _parse_version(asked), group.source.name == name
         if same_name and version == group.source.version:  # the group's own copy will do, should that version be gone
             with suppress(InvalidInput):
-                if found := launch_configs.fetch(self._cloud, name, version):
+                if found := self._fetch(name, version):
                     return Source(name, found[0], pinned=True), found[1]
             return replace(group.source, pinned=True), group.spec
-        found = launch_configs.fetch(self._cloud, name, version)
+        found = self._fetch(name, version)
         if found is None and self._options["launch_config"] is None and version is None:
             self._report.warn(f"Launch configuration '{name}' is gone. Group '{self._name}' goes on with its own copy.")
             return own
@@ -197,6 +203,11 @@ class Declaration:
             )
             return replace(group.source, pinned=False), group.spec
         return Source(name, found[0], pinned=version is not None), found[1]
+
+    def _fetch(self, name: str, version: int | None) -> tuple[int, LaunchSpec] | None:
+        if (unpublished := self._unpublished.get(name)) and version in (None, unpublished[0]):
+            return unpublished
+        return launch_configs.fetch(self._cloud, name, version)
 
     def look_ahead(self) -> None:
         """Begin to resolve an inline recipe, so that this does not wait for the group to be read."""

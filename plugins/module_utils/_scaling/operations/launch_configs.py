@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._cloud.connection import Cloud
@@ -38,11 +38,24 @@ class _Change:
     """The number of the version to publish."""
     seal: tuple[Record, ...] = ()
     """Those that stay, and have their userdata in clear."""
+    writes: bool = False
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What `publish` did or, in check mode, would."""
+
+    spec: LaunchSpec
+    """As it was given, and so not sealed."""
+    version: int | None
+    """None if that is the latest version already."""
+    writes: bool
+    """Also if it only clears away the lease of a run that was killed."""
 
 
 def publish(
     cloud: Cloud, name: str, options: Mapping[str, Any], report: Report, *, check_mode: bool, timeout: float
-) -> None:
+) -> Publication:
     resolver, keep = Resolver(cloud), options["keep_versions"]
     spec = resolver.recipe(parse_recipe(options), options)
     for warning in without_effect(options):
@@ -72,6 +85,7 @@ def publish(
     latest = change.present[-1] if change.present else None
     former = userdata.sealed(cloud.keys, store.unpack(LaunchSpec, latest), name) if latest else None
     before = {"name": name, "version": latest.generation, **views.recipe(former)} if latest and former else {}
+    publication = Publication(spec, change.version if change.publish else None, change.writes)
     spec = userdata.sealed(cloud.keys, spec, name) if change.publish else spec
     after = {"name": name, "version": change.version, **views.recipe(spec)} if change.publish else before
     report.values["launch_config"] = {**after, "stored": not (check_mode and change.publish)}
@@ -81,6 +95,7 @@ def publish(
         how = diff.between_recipes(former, spec, resolver.names) if former else diff.in_brief(spec)
         report.summary.append(f"publish {name} version {change.version}: {how}")
     _sum_up(name, change, report)
+    return publication
 
 
 def _differs(cloud: Cloud, newest: Record, given: LaunchSpec, report: Report) -> bool:
@@ -103,9 +118,15 @@ def _is_locked(cloud: Cloud, record: Record) -> bool:
     return any(isinstance(userdata.in_clear(cloud.keys, it), Locked) for it in versions.readable([record]).values())
 
 
-def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout: float) -> None:
+def delete(
+    cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout: float, after: Collection[str] | None = None
+) -> bool:
+    """Whether it writes. `after` are groups that are deleted first: if others use it, it stays without an error."""
+
     def decide(present: list[Record]) -> _Change:
-        if present and (users := _users(cloud, name, report)):
+        if present and (users := [it for it in _users(cloud, name, report) if it.name not in (after or ())]):
+            if after is not None:
+                return _Change(present)
             raise Refused(
                 f"Launch configuration '{name}' is in use by {', '.join(group.name for group in users)}. "
                 "Delete those groups first, or give them another configuration."
@@ -118,6 +139,7 @@ def delete(cloud: Cloud, name: str, report: Report, *, check_mode: bool, timeout
     report.before = {"name": name, "versions": [it.generation for it in versions.distinct(change.present)]}
     report.values["launch_config"] = None
     _sum_up(name, change, report)
+    return change.writes
 
 
 def describe(cloud: Cloud, name: str | None, report: Report) -> list[views.View]:
@@ -153,9 +175,10 @@ def _carry_out(
 ) -> _Change:
     present, leases = ledger.read_with_lease()
     change = decide(present)
-    if check_mode or not (change.publish or change.delete or change.seal or leases):
+    writes = bool(change.publish or change.delete or change.seal or leases)
+    if check_mode or not writes:
         _apply(ledger, change, report, write=False)
-        return change
+        return replace(change, writes=writes)
     with Lease(ledger, timeout=timeout):
         if (now := ledger.read()) != present:
             change = decide(now)
@@ -164,7 +187,7 @@ def _carry_out(
         for record in change.seal:
             versions.seal(ledger, record, now)
         _apply(ledger, change, report, write=True)
-    return change
+    return replace(change, writes=True)
 
 
 def _apply(ledger: Ledger, change: _Change, report: Report, *, write: bool) -> None:
