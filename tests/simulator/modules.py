@@ -24,6 +24,7 @@ class Result:
     values: dict = field(default_factory=dict)
     warnings: list = field(default_factory=list)
     writes: list = field(default_factory=list)
+    summary: list = field(default_factory=list)
 
 
 def call(wire, module, options, *, check=False):
@@ -41,7 +42,8 @@ def call(wire, module, options, *, check=False):
     except (Killed, KeyboardInterrupt):
         code = "interrupted"
     plan = [(it.action, it.target) for it in task.report.steps]
-    return Result(code, message, plan, task.report.values, task.report.warnings, wire.writes[before:])
+    report = task.report
+    return Result(code, message, plan, report.values, report.warnings, wire.writes[before:], report.summary)
 
 
 def _filled(spec, given):

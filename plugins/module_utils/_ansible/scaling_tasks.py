@@ -49,7 +49,7 @@ def scaling_group(call: Call, seam: Seam = Outside, upcoming: declare.Upcoming =
     intent = replace(
         _intent(call),
         roll=declaration.rolls,
-        names_version=declaration.releases,
+        names_version=declaration.releases and not declaration.undoes,
         gives_check=call.params["health_check"] is not None,
         one_off_rollout=declaration.one_off_rollout,
     )

@@ -193,7 +193,8 @@ class Context:
             return None
         if group.release and group.returning:
             terms = group.rolling_update or group.release.terms
-            return replace(rolling_for(terms, self.intent.one_off_rollout) or terms, canary=None, pause=0)
+            pause = (self.intent.one_off_rollout or {}).get("pause", 0) if group.undone else 0
+            return replace(rolling_for(terms, self.intent.one_off_rollout) or terms, canary=None, pause=pause)
         rolling = rolling_for(group.rolling_update, self.intent.one_off_rollout)
         if rolling and group.release and group.held:  # the hold may have come from one run's `rollout`
             return replace(rolling, canary=group.release.terms.canary)

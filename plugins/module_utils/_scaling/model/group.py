@@ -162,6 +162,8 @@ class RolledBack:
     code: str
     reported: bool = False
     """A run has failed for it."""
+    undone: bool = False
+    """The user went back from it. No check may speak against it, so only a task that names it brings it back."""
 
 
 @dataclass(frozen=True)
@@ -253,6 +255,11 @@ class Group:
     def returning(self) -> bool:
         """A release was rolled back or aborted: the group's recipe is the stable one again."""
         return self.stable is not None and self.stable.spec.server_digest == self.spec.server_digest
+
+    @property
+    def undone(self) -> bool:
+        """Whether the user went back to the group's version, from one that reruns may still ask for."""
+        return bool(self.rejection and self.rejection.undone)
 
     @cached_property
     def held(self) -> bool:

@@ -21,7 +21,7 @@ from ..._core.report import Report
 from ..model.group import BootFailure, Group, Power, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Question
-from ..model.settings import rolling_for
+from ..model.settings import RollingUpdate, rolling_for
 from ..model.spec import LaunchSpec, Recipe
 from ..model.world import World
 from ..options import settings, userdata
@@ -29,11 +29,11 @@ from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
-from ..policy import releases, retention
+from ..policy import advice, releases, retention
 from ..policy.capacity import check_bounds
 from ..policy.holds import WAYS_OUT, Act, Hold, held
 from ..resources.registry import KINDS
-from . import existence, given_back, launch_configs, recovery
+from . import existence, given_back, launch_configs, recovery, undo
 
 Upcoming = Callable[[], Mapping[str, tuple[int, LaunchSpec]]]
 """Asked before each decision: by name, the launch configurations' versions that a forecast takes as published."""
@@ -49,6 +49,7 @@ class Declaration:
     def __init__(self, cloud: Cloud, options: Mapping[str, Any], report: Report, upcoming: Upcoming = dict) -> None:
         self.resolver = Resolver(cloud)
         self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
+        self.undoes = undo.is_asked(options)
         self.releases = _names_version_or_rollout(options)
         """Only such a task takes a version, or promotes one."""
         self.rolls = self.releases or _asks_for_the_stored_version(options)
@@ -74,9 +75,11 @@ class Declaration:
         group = self._with_size(group, new=new)
         releasing = self.releases and not self._only_changes_terms(group)
         options = self._options
-        if new or releasing:
+        if self.undoes:
+            group = self._undone(before.with_group(group))
+        elif new or releasing:
             group = self._with_recipe(group, before.group if new else group, new=new)
-        if releasing and group.rejection:  # what came with that version was rolled back with it
+        if releasing and group.rejection and not self.undoes:  # what came with that version was rolled back with it
             options = {**options, "health_check": None, "load_balancers": None}
         group = self._with_settings(group, options)
         task = Declared(options, self.one_off_rollout, before, self.resolver, self._report.warn)
@@ -101,6 +104,15 @@ class Declaration:
         if group.refusal and group.refusal.final and self.one_off_rollout is not None:
             group = replace(group, refusal=BootFailure(group.refusal.reason))
         return group if group.availability_zones == before.group.availability_zones else replace(group, refusal=None)
+
+    def _undone(self, world: World) -> Group:
+        terms = rolling_for(world.group.rolling_update, self.one_off_rollout) or RollingUpdate()
+        continues = bool((self._options["lifecycle"] or {}).get("continues"))
+        group = undo.decide(self._cloud, world, terms, continues=continues)
+        line = f"{self._name} is back on version {group.recipe.version} already, and an undo goes no further"
+        if not (group.returning or continues or line in self._report.summary):
+            self._report.summary.append(line)
+        return group
 
     def _only_changes_terms(self, group: Group) -> bool:
         """Beside a canary that one `rollout` holds, a task with `rolling_update` alone says nothing of that canary."""
@@ -131,7 +143,8 @@ class Declaration:
         source, spec = self._wanted_recipe(asked, known, new=new)
         group = userdata.shared_with(group, spec)
         rejection = group.rejection
-        again = rejection and rejection.reported and self.one_off_rollout is not None
+        named = any(self._options.get(it) not in (None, "") for it in undo.NAME_A_VERSION)
+        again = rejection and rejection.reported and self.one_off_rollout is not None and (named or not group.undone)
         if rejection and spec.digest == rejection.spec.digest and not again:
             return replace(group, rejection=replace(rejection, source=replace(source, since=rejection.source.since)))
         if spec.digest == group.spec.digest:
@@ -164,7 +177,7 @@ class Declaration:
         elif _parse_version(options["launch_config_version"]):
             raise InvalidInput(
                 f"Group '{self._name}' has an inline `launch_spec`, whose versions have no names. "
-                "To roll back, give the earlier `launch_spec`."
+                f"Go back with {advice.UNDO}."
             )
         else:
             spec = group.spec

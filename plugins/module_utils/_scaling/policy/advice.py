@@ -8,8 +8,9 @@ from __future__ import annotations
 from ..model.context import Context
 from ..model.group import Cause
 from ..model.world import Member, World
-from . import releases
+from . import previous, releases
 
+UNDO = "`rollout: {undo: true}` (for the playbook `rollout`, `-e rollout_undo=true`)"
 WITHOUT_REHEARSAL = "go without a trial server by replacing one member with scaling_group_member"
 
 
@@ -23,17 +24,10 @@ def skipped_server(world: World, key: str) -> str:
 
 
 def roll_back(context: Context) -> str | None:
-    """How to return to the recipe from before the rollout. None if there is none to return to."""
-    group, world = context.group, context.world
-    versions = {recipe.version for recipe in group.former_recipes}
-    versions |= {world.version_of(it.server) or 0 for it in world.staying if it.server}
-    earlier = max(versions - {0, group.source.version}, default=None)
-    earlier = group.stable.version if group.stable else earlier
-    if earlier is None or not context.rolling or group.returning:
+    """How to return to the version from before the rollout. None if there is none to return to."""
+    if not context.rolling or context.group.returning or not previous.can_be_undone(context.world):
         return None
-    if group.source.name:
-        return f"pin `launch_config_version: {earlier}` to roll back"
-    return "give the earlier `launch_spec` to roll back"
+    return f"go back with {UNDO}"
 
 
 def mend_or_roll_back(context: Context, member: Member) -> str:

@@ -17,7 +17,7 @@ from ..model.context import Context
 from ..model.group import Group, Release, RolledBack, Slot, Source
 from ..model.phases import Recorder
 from ..model.plan import ROLLOUT, Problem
-from ..model.settings import RollingUpdate
+from ..model.settings import HealthCheck, RollingUpdate
 from ..model.spec import LaunchSpec
 from ..model.update import ROUTES, differences
 from ..model.world import Member, Turn, World
@@ -37,13 +37,18 @@ def declared(world: World, rolling: RollingUpdate | None, earlier: Group) -> Gro
         return group
     if rolling.canary is None and not rolling.rolls_back(group.spec):
         return replace(group, release=None)
-    moved = group.spec != earlier.spec and earlier.check.probes and probe_key(group.check) != probe_key(earlier.check)
-    check = earlier.health_check if moved else None
+    check = replaced_check(earlier, group)
     if release := group.release:
         still = release.shrunk and rolling.canary == release.terms.canary
         return replace(group, release=replace(release, terms=rolling, shrunk=still, check=release.check or check))
     stable = _most_run(world)
     return replace(group, release=Release(stable, earlier.source.name, rolling, check=check) if stable else None)
+
+
+def replaced_check(earlier: Group, group: Group) -> HealthCheck | None:
+    """The earlier version's health check, if a task has given the group another version with another check."""
+    moved = group.spec != earlier.spec and earlier.check.probes and probe_key(group.check) != probe_key(earlier.check)
+    return earlier.health_check if moved else None
 
 
 def without_effect(world: World, rolling: RollingUpdate | None) -> str | None:
@@ -152,19 +157,24 @@ def _reaches_neither_version(context: Context) -> bool:
 
 
 def rolled_back(context: Context, fault: Problem) -> Group:
-    """The record with the stable recipe as the group's, and the failed one set aside."""
-    group, stable, release = context.group, context.group.stable, context.group.release
+    rejection = RolledBack(context.group.spec, context.group.source, fault.message[:500], fault.code.value)
+    return returned(context.world, rejection, context.memory.now)
+
+
+def returned(world: World, rejection: RolledBack, now: float) -> Group:
+    """The record with the stable recipe as the group's, and the one that it leaves set aside."""
+    group, stable, release = world.group, world.group.stable, world.group.release
     if stable is None or release is None:
         return group
-    for kind in context.world.kinds.of(Recorder):
-        group = kind.roll_back(context.world.with_group(group))
+    for kind in world.kinds.of(Recorder):
+        group = kind.roll_back(world.with_group(group))
     return replace(
         group,
         health_check=release.check or group.health_check,
         spec=stable.spec,
-        source=Source(release.launch_config, stable.version, since=int(context.memory.now)),
+        source=Source(release.launch_config, stable.version, since=int(now)),
         former_recipes=tuple(it for it in group.recipes.values() if it != stable),
-        rejection=RolledBack(group.spec, group.source, fault.message[:500], fault.code.value),
+        rejection=rejection,
         refusal=None,
         slots=tuple(replace(it, replacement=None) if it.is_rolling else it for it in group.slots),
     )
@@ -176,10 +186,10 @@ def failure(context: Context) -> Problem | None:
     if rejection is None or not context.intent.roll or (rejection.reported and not context.intent.names_version):
         return None
     if rejection.reported:
+        fate = "was undone." if rejection.undone else f"was rolled back. {rejection.reason}"
         return Problem(
             f"Group '{group.name}' stays on version {group.source.version}, because version {rejection.source.version} "
-            f"was rolled back. {rejection.reason} Give it another version, or try that one again with `rollout: {{}}` "
-            "or the playbook `rollout`.",
+            f"{fate} Give it another version, or try that one again with {_asking_again(rejection)}.",
             Code.ROLLED_BACK,
             refuses=not (group.returning or context.intent.resumes),
         )
@@ -189,6 +199,15 @@ def failure(context: Context) -> Problem | None:
         f"{group.source.version}. {rejection.reason} Give it another version, or try that one again with `rollout`.",
         Code(rejection.code),
     )
+
+
+def _asking_again(rejection: RolledBack) -> str:
+    if not rejection.undone:
+        return "`rollout: {}` or the playbook `rollout`"
+    if rejection.source.name is None:
+        return "`rollout: {}` beside its `launch_spec`"
+    named = f"launch_config={rejection.source.name}"
+    return f"`rollout: {{}}` beside `launch_config`, or the playbook `rollout` with `-e rollout_{named}`"
 
 
 def reported(group: Group) -> Group:

@@ -15,7 +15,7 @@ from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
-from . import advice, batches, budget, put_back, routes, updates
+from . import advice, batches, budget, previous, put_back, routes, updates
 from .health import Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
@@ -113,7 +113,7 @@ class Rollout:
                 f"The rollout has stopped, because its version has not worked. The last time: {refusal.reason} "
                 f"Once that is mended, add `rollout: {{}}` to try again. Or give another recipe{self._or_go_back}."
             )
-        for standing in self._standings if not self._context.group.returning else ():  # the way back is always open
+        for standing in self._standings if not previous.is_escaping(self._context.group) else ():
             member = self._members[standing.slot]
             if (
                 not (standing.outdated or standing.drifted)
@@ -161,9 +161,8 @@ class Rollout:
         changed = key not in context.group.checks_passed and any(
             it.startswith("probe") for it in context.group.checks_passed
         )
-        for number in (
-            self.going_down.intersection(batch.in_place + batch.updated) if not context.group.returning else ()
-        ):
+        going = self.going_down.intersection(batch.in_place + batch.updated)
+        for number in going if not previous.is_escaping(context.group) else ():
             status, member = self._statuses[number], self._members[number]
             probe, doubt = context.memory.probes.get(member.handle), status.health.doubt
             if not (doubt and probe and probe.failures) or probe.server_error or (changed and probe.answered):

@@ -19,6 +19,7 @@ from .hooks import Hooks
 from .pool_member.kind import PoolMembers
 from .port.adoption import PortAdoption
 from .port.kind import Ports
+from .previous import PreviousVersion
 from .recovery import Recovery
 from .saved_disk.kind import SavedDisks
 from .security_group.kind import SecurityGroups
@@ -32,6 +33,7 @@ from .volume.kind import Volumes
 
 # In this order an exhausted pool or quota shows before anything boots.
 KINDS = Kinds(
+    PreviousVersion(),
     Guesses(),
     Fallbacks(),
     SecurityGroups(),

@@ -99,7 +99,9 @@ def owed(world: World) -> Iterator[str]:
         yield from (f"{listing(names)}: {words}" for words, names in kind.owed(world).items() if names)
     if group.refusal:
         yield f"the rollout has stopped: {group.refusal.reason}"
-    if group.rejection:
+    if group.rejection and group.undone:
+        yield f"version {group.rejection.source.version} was undone"
+    elif group.rejection:
         yield f"version {group.rejection.source.version} was rolled back: {group.rejection.reason}"
     if group.state is State.DELETING:
         yield "the deletion is unfinished"
@@ -117,7 +119,8 @@ def _of_record(before: World, group: Group, names: diff.Names) -> Iterator[str]:
         stored.desired_capacity != group.desired_capacity
     )
     if group.rejection and not (stored.rejection and stored.rejection.spec == group.rejection.spec):
-        parts.append(f"version {group.rejection.source.version} has failed, back to version {group.source.version}")
+        fate = "is undone" if group.undone else "has failed"
+        parts.append(f"version {group.rejection.source.version} {fate}, back to version {group.source.version}")
     elif stored.spec.digest != group.spec.digest:
         parts.append(f"version {group.source.version} ({diff.between_recipes(stored.spec, group.spec, names)})")
     elif stored.source != group.source:

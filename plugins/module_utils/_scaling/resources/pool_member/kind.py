@@ -27,9 +27,11 @@ from ...options.declaring import Declared, Declarer
 from ...policy.holds import is_out, is_waking
 from . import comparing, evidence, joining, leaving, moving, options, ovn
 from .model import (
+    CAME_WITH_VERSION,
     FOR_NEW_VERSION,
     FORMER,
     LOAD_BALANCERS,
+    WENT_WITH_VERSION,
     Entry,
     Pool,
     PoolNow,
@@ -43,7 +45,7 @@ from .model import (
 class PoolMembers(
     Dispensable, Declarer, Recorder, Comparer, Observer, Keeper, Traffic, Witness, Builder, Updater, Reporter
 ):
-    settings = (LOAD_BALANCERS, FORMER, FOR_NEW_VERSION)
+    settings = (LOAD_BALANCERS, FORMER, FOR_NEW_VERSION, CAME_WITH_VERSION, WENT_WITH_VERSION)
 
     def concerns(self, world: World) -> bool:
         return bool(LOAD_BALANCERS.of(world.group) or world.snapshot.all(Pool) or ADOPTED.of(world.group))
@@ -56,6 +58,8 @@ class PoolMembers(
         world, group = context.world, context.group
         if FOR_NEW_VERSION.of(group) and any(it.server and world.outdated(it.server) for it in world.staying):
             return group
+        if FOR_NEW_VERSION.of(group) and FORMER.of(group) and not group.rejection:
+            group = WENT_WITH_VERSION.set(CAME_WITH_VERSION.set(group, FOR_NEW_VERSION.of(group)), FORMER.of(group))
         group = FOR_NEW_VERSION.set(group, ())
         return FORMER.set(group, tuple(it for it in FORMER.of(group) if (it.pool_id, it.port) in used))
 

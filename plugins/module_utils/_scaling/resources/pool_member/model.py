@@ -49,6 +49,10 @@ FORMER: Setting[tuple[Joining, ...]] = Setting("former_pools", tuple[Joining, ..
 """What was taken out of `load_balancers`, for as long as members may be in it, or go back to it."""
 FOR_NEW_VERSION: Setting[tuple[Joining, ...]] = Setting("new_pools", tuple[Joining, ...], (), option=False)
 """What came into `load_balancers` with a version, while members wait for that. They may not listen there yet."""
+CAME_WITH_VERSION: Setting[tuple[Joining, ...]] = Setting("version_pools", tuple[Joining, ...], (), option=False)
+"""The same, once no member waits any more."""
+WENT_WITH_VERSION: Setting[tuple[Joining, ...]] = Setting("previous_pools", tuple[Joining, ...], (), option=False)
+"""What those replaced. An undo brings them back."""
 _REPORT_SECONDS = 10
 """How old Octavia's word on a member may be: an amphora's default `heartbeat_interval`."""
 

@@ -15,7 +15,8 @@ from ...._cloud.replies import Json
 from ...._core.errors import InvalidInput, Refused
 from ...model.group import Group
 from ...options.declaring import Declared
-from .model import FOR_NEW_VERSION, FORMER, LOAD_BALANCERS, Entry, Joining, Pool
+from ...policy.previous import PREVIOUS
+from .model import CAME_WITH_VERSION, FOR_NEW_VERSION, FORMER, LOAD_BALANCERS, WENT_WITH_VERSION, Entry, Joining, Pool
 
 _RANGES = {"port": (1, 65535), "weight": (0, 256), "drain_seconds": (0, 3600)}
 
@@ -23,6 +24,7 @@ _RANGES = {"port": (1, 65535), "weight": (0, 256), "drain_seconds": (0, 3600)}
 def declare(task: Declared, group: Group) -> Group:
     given, before = task.options["load_balancers"], LOAD_BALANCERS.of(task.before.group)
     listed = cache(lambda: balancers.pools(task.resolver.cloud))
+    group = _following_the_version(task, group, listed)
     if given is not None:
         seen = {it.id: {"id": it.id, "name": it.name} for it in task.before.snapshot.all(Pool)}
         known = [seen[it.pool_id] for it in before if it.pool_id in seen]
@@ -51,6 +53,22 @@ def declare(task: Declared, group: Group) -> Group:
     gone = {(it.pool_id, it.port): it for it in (*FORMER.of(group), *before)}
     kept = {(it.pool_id, it.port) for it in joined}
     return FORMER.set(group, tuple(it for key, it in gone.items() if key not in kept))
+
+
+def _following_the_version(task: Declared, group: Group, pools: Callable[[], list[Json]]) -> Group:
+    """An undo brings back the pools that a finished rollout replaced, unless they are gone or were changed since."""
+    earlier, came, went = task.before.group, CAME_WITH_VERSION.of(group), WENT_WITH_VERSION.of(group)
+    undoes, joined = group.undone and group.spec.digest != earlier.spec.digest, LOAD_BALANCERS.of(group)
+    if not came or not (undoes or _previous_digest(group) != _previous_digest(earlier)):
+        return group
+    if undoes and set(came) <= set(joined) and {it.pool_id for it in went} <= {it["id"] for it in pools()}:
+        by_place = {(it.pool_id, it.port): it for it in (*went, *joined) if it not in came}
+        group = LOAD_BALANCERS.set(group, tuple(by_place.values()))
+    return WENT_WITH_VERSION.set(CAME_WITH_VERSION.set(group, ()), ())
+
+
+def _previous_digest(group: Group) -> str | None:
+    return previous.recipe.spec.digest if (previous := PREVIOUS.of(group)) else None
 
 
 def _checked(item: Mapping[str, Any]) -> Mapping[str, Any]:
