@@ -271,7 +271,7 @@ options:
       canary:
         description:
           - Stop once this many members, or this percentage, run the new version. New members then get the stable one.
-          - A rollout without it promotes the new version. Naming the stable version aborts it.
+          - A rollout without it promotes the new version. O(rollout.undo) aborts it.
         type: raw
       steps:
         description:
@@ -616,7 +616,7 @@ scaling_group:
       description: Whether a failure of the new version would now be rolled back.
       type: bool
     rolled_back:
-      description: The C(version) that was rolled back and is being left alone, and the C(reason). Else null.
+      description: The C(version) that was rolled back or undone and is being left alone, and the C(reason). Else null.
       type: dict
     security_group_id:
       description: The group's own security group, if any.

@@ -31,7 +31,7 @@ def test_a_canary_says_what_it_does_as_it_goes_and_how_to_go_on(new_project):
         f"change group web: version 2 ({change})",
         f"replace web-1: {change}; a change of image or networks takes a new server",
         "hold the canary at 1 of 2 members, before web-2. Run without `canary` to go on, "
-        "or pin `launch_config_version: 1` to roll back",
+        "or go back with `rollout: {undo: true}` (for the playbook `rollout`, `-e rollout_undo=true`)",
     ]
     progress = [line.strip() for line in results.output.splitlines() if line.startswith("  web-1: ")]
     assert progress == [f"web-1: {event} (1 of 1)" for event in ("removed", "created", "ready")]
@@ -50,7 +50,7 @@ def test_a_repeated_failure_takes_one_entry_and_gets_advice_that_fits(new_projec
 
     messages = [failure(project, "scaling_group", **plain(2))["msg"] for _ in range(3)]
 
-    assert not [it for it in messages if "pin" in it or "roll back" in it]
+    assert not [it for it in messages if "undo" in it]
     [group] = project.module("scaling_group_info", name="web")["scaling_groups"]
     assert [(it["outcome"], it["count"], it["members"]) for it in group["history"]] == [
         ("failed", 3, ["web-1", "web-2"])

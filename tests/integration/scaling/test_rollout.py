@@ -130,7 +130,7 @@ def test_a_bad_image_stops_at_the_first_batch_and_pinning_rolls_back(project):
         "web-1"
         in project.fail("scaling_group", name="web", rolling_update={"max_unavailable": 3, "rollback": False})["msg"]
     )
-    assert "roll back" in refused(project, "scaling_group", name="web")
+    assert "undo: true" in refused(project, "scaling_group", name="web")
     assert ids(project) == stopped
 
     assert project.run("scaling_group", name="web", launch_config_version=1)["replaced"] == ["web-1"]
