@@ -58,13 +58,17 @@ def measured(sandbox: Sandbox) -> Iterator[Measure]:
     measure.requests = request_log.read(sandbox.layout.requests, start)
 
 
-def execute(project: Project, *command: str | Path, env: Mapping[str, str] | None = None) -> None:
+def execute(
+    project: Project, *command: str | Path, env: Mapping[str, str] | None = None, cwd: Path | None = None
+) -> str:
+    """Returns all that it printed."""
     environment = {**project.env(), **(env or {})}
     done = subprocess.run(
-        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        command, env=environment, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
     if done.returncode:
         raise SystemExit(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
+    return done.stdout + done.stderr
 
 
 def play(project: Project, playbook: str | Path, **variables: object) -> None:
