@@ -73,6 +73,7 @@ setting = st.one_of(
     step("adopt"),
     step("group"),
 )
+undo = step("undo", terms=either({}, {}, {}, *_BUDGETS))
 task = st.one_of(scaling, healing, naming, setting, step("again"))
 next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: it)
 by_hand = st.one_of(
@@ -171,6 +172,16 @@ class Fleet(RuleBasedStateMachine):
     def come_back_to_a_change(self, drawn, how, meanwhile, then):
         self.play(drawn, how)
         for each in (*meanwhile, then):
+            self.play(each)
+
+    @rule(
+        drawn=together(st.one_of(new_image, any_change), st.one_of(st.just({}), manner)),
+        meanwhile=st.lists(st.one_of(by_hand, together(task, manner)), max_size=2),
+        back=together(undo, manner),
+        then=st.one_of(next_task, undo, step("deploy", rollout=either(None, {}))),
+    )
+    def undo_a_change(self, drawn, meanwhile, back, then):
+        for each in (drawn, *meanwhile, back, then):
             self.play(each)
 
     @precondition(lambda self: self.setup.userdata)

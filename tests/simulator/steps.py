@@ -14,6 +14,10 @@ def deploy(change, kill=None, **options):
     return {"do": "deploy", "change": change, **({"trouble": ("kill", kill)} if kill else {}), **options}
 
 
+def undo(**terms):
+    return {"do": "undo", "terms": terms}
+
+
 def by_hand(action, slot):
     return {"do": "by_hand", "action": action, "slot": slot}
 

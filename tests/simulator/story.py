@@ -153,6 +153,9 @@ class User:
         self.recipes.append({**self.recipes[-1], "flavor": "m1.tiny", "security_groups": ["open"]})
         return self._deploy("good" if fresh else "none", **options)
 
+    def _undo(self, terms=None):
+        return self._group(rollout={**self.possible(terms or {}), "undo": True})
+
     def _terms(self, rolling):
         return "scaling_group", {"name": "web", "rolling_update": self.possible(rolling)}
 

@@ -4,14 +4,10 @@
 import pytest
 
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, HOOKS, IN_PLACE, START, STOP, SURGE, by_hand, check, deploy, serving
+from .steps import AGAIN, BEGIN, HEAL, HOOKS, IN_PLACE, START, STOP, SURGE, by_hand, check, deploy, serving, undo
 from .story import Setup
 
 CANARY, ARMED = {**IN_PLACE, "canary": 1}, {**IN_PLACE, "rollback": True}
-
-
-def undo(**terms):
-    return {"do": "group", "rollout": {"undo": True, **terms}}
 
 
 def images(story):
@@ -146,14 +142,15 @@ def test_nothing_that_serves_is_given_up_unchecked():
     assert "has no health check" in result.msg and not result.writes
 
 
+UNDO = {"do": "group", "rollout": {"undo": True}}
 REFUSED = {
     "no version that served before version 1": ([], undo()),
     "its image good-": ([deploy("good"), {"do": "by_hand", "action": "delete_first_image"}], undo()),
     "its userdata cannot be decrypted": ([deploy("userdata"), {"do": "by_hand", "action": "delete_key"}], undo()),
     "does not go with `launch_spec`": ([deploy("good")], deploy("none", rollout={"undo": True})),
-    "does not go with `launch_config`": ([deploy("good")], {**undo(), "launch_config": "web"}),
-    "does not go with `launch_config_version`": ([deploy("good")], {**undo(), "launch_config_version": 1}),
-    "does not go with `vars`": ([deploy("good")], {**undo(), "vars": "{}"}),
+    "does not go with `launch_config`": ([deploy("good")], {**UNDO, "launch_config": "web"}),
+    "does not go with `launch_config_version`": ([deploy("good")], {**UNDO, "launch_config_version": 1}),
+    "does not go with `vars`": ([deploy("good")], {**UNDO, "vars": "{}"}),
     "does not go with `canary`": ([deploy("good")], undo(canary=0)),
     "does not go with `steps`": ([deploy("good")], undo(steps=[1])),
 }
