@@ -23,6 +23,7 @@ action_groups:
     - server_group_compliance_info
     - server_migrate
     - server_resize
+    - service_tiers
   # For the collection's roles alone. Under this key they set `cloud` without hiding any of the user's module_defaults.
   role_cloud:
     - cloud_check
@@ -35,3 +36,4 @@ action_groups:
     - server_group_compliance
     - server_group_compliance_info
     - server_migrate
+    - service_tiers

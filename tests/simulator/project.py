@@ -43,6 +43,7 @@ class Project:
         self.snapshots = {}
         self.snapshot_seconds, self.snapshots_fail = 3, False
         self.security_groups = {uuid(n, 1): name for n, name in enumerate(("default", "open", "open-too", SHUT))}
+        self.made_security_groups, self.rules = {}, {}
         self.zone = {"id": uuid(0, 2), "name": "example.test.", "action": "NONE", "type": "PRIMARY", "project_id": ID}
         self.image_data, self.forbids_uploads = {}, False
         """That data is all that a reader cannot see, but for a server's userdata."""

@@ -12,15 +12,25 @@ from .runner import Call
 
 
 def launch_config(call: Call) -> None:
+    if call.params["state"] == "absent":
+        name = _checked_name(call)
+        launch_configs.delete(call.cloud, name, call.report, check_mode=call.check_mode, timeout=call.timeout)
+    else:
+        publish(call)
+
+
+def publish(call: Call) -> launch_configs.Publication:
+    name = _checked_name(call)
+    return launch_configs.publish(
+        call.cloud, name, call.params, call.report, check_mode=call.check_mode, timeout=call.timeout
+    )
+
+
+def _checked_name(call: Call) -> str:
     name, keep = config_name(call.params["name"]), call.params["keep_versions"]
     if keep is not None and keep < 1:
         raise InvalidInput("`keep_versions` must be at least 1.")
-    if call.params["state"] == "absent":
-        launch_configs.delete(call.cloud, name, call.report, check_mode=call.check_mode, timeout=call.timeout)
-    else:
-        launch_configs.publish(
-            call.cloud, name, call.params, call.report, check_mode=call.check_mode, timeout=call.timeout
-        )
+    return name
 
 
 def launch_config_info(call: Call) -> None:

@@ -71,10 +71,14 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc,unused-ignore]
                 if isinstance(recipe[name], dict | list):  # Ansible would make text of it as Python prints it
                     recipe[name] = json.dumps(recipe[name], ensure_ascii=False)
                 self.no_log_values.update([str(recipe[name])] if recipe[name] else [])
-        if register_secrets is not None:
-            register_secrets([secret for secret in self.no_log_values if len(secret) >= _DISTINCTIVE])
+        self.conceal(self.no_log_values - self._headers)
         self._headers |= frozenset(_inner_values(server)) - self.no_log_values
         self.no_log_values.update(self._headers)
+
+    def conceal(self, secrets: set[Any]) -> None:
+        self.no_log_values.update(secrets)
+        if register_secrets is not None:
+            register_secrets([secret for secret in secrets if len(secret) >= _DISTINCTIVE])
 
     def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[override,unused-ignore]
         """A failure without a `code` is the constructor's, which has found the options wrong."""

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import re
 import threading
@@ -20,6 +21,7 @@ from .._core.errors import CloudError, FlotillaError, InvalidInput
 from .._core.version import VERSION
 from . import login
 from .lifetime import Lifetime, of_session
+from .replies import Json
 from .service import ATTEMPTS, TRANSIENT, Service, backoff
 
 if TYPE_CHECKING:
@@ -60,6 +62,10 @@ class MissingSdk(FlotillaError):
 class Cloud:
     """One project in one region. Services are discovered at their first use."""
 
+    foresee_security_groups: Callable[[list[Json]], list[Json]] | None = None
+    """For a forecast: turns the project's security groups into those that there will be by then."""
+    _asks_once = False
+
     def __init__(self, connection: Any, access: Any, *, read_only: bool, clock: Callable[[], float]) -> None:
         self._connection = connection
         self._access = access
@@ -76,6 +82,20 @@ class Cloud:
         self.roles: frozenset[str] = frozenset(name.lower() for name in access.role_names or ())
         self.write_guard: Callable[[], None] | None = None
         """Called before each write. It raises to forbid it."""
+
+    def writer(self) -> Cloud:
+        """The same login for another task, which has its own lease and keys."""
+        other = copy.copy(self)
+        vars(other).pop("keys", None)
+        other._services, other.write_guard = {}, None
+        return other
+
+    def reader(self) -> Cloud:
+        """The same login for a forecast, which sends no request twice. A reader's readers share its replies."""
+        other = self.writer()
+        other._read_only = other._asks_once = True
+        other._services = self._services if self._asks_once else {}
+        return other
 
     @property
     def compute(self) -> Service:
@@ -186,7 +206,8 @@ class Cloud:
                         f"The cloud's catalog lists no {name} ({service_type}) for this region and interface. "
                         "Check `region_name` and `interface`."
                     )
-                self._services[service_type] = _persist(lambda: self._discover(service_type), self._aim(service_type))
+                found = _persist(lambda: self._discover(service_type), self._aim(service_type))
+                self._services[service_type] = found.asking_once() if self._asks_once else found
             return self._services[service_type]
 
     def service_as(self, service_type: str, credential_id: str, secret: str) -> Service:

@@ -105,15 +105,21 @@ def networks(cloud: Cloud, wanted: Sequence[str]) -> list[Json]:
 
 def security_groups(cloud: Cloud) -> list[Json]:
     """The project's own security groups."""
-    return extensions.listing(cloud, "security-groups", {"project_id": cloud.project_id})
+    listed = extensions.listing(cloud, "security-groups", {"project_id": cloud.project_id})
+    return cloud.foresee_security_groups(listed) if cloud.foresee_security_groups else listed
+
+
+def security_groups_called(cloud: Cloud, wanted: str) -> list[Json]:
+    """By name or id, with those that other projects share."""
+    key = as_id(wanted)
+    found = extensions.listing(cloud, "security-groups", {"id": key} if key else {"name": wanted})
+    return found if key else usable(cloud, found)
 
 
 def security_group(cloud: Cloud, wanted: str) -> Json:
-    key = as_id(wanted)
-    found = extensions.listing(cloud, "security-groups", {"id": key} if key else {"name": wanted})
-    if not found:
+    if not (found := security_groups_called(cloud, wanted)):
         extensions.require(cloud, extensions.SECURITY_GROUP, "security_groups")
-    return pick("security group", wanted, found if key else usable(cloud, found))
+    return pick("security group", wanted, found)
 
 
 def project_name(cloud: Cloud, project_id: str) -> str:

@@ -9,12 +9,15 @@ request id, and can repeat a POST.
 
 from __future__ import annotations
 
+import copy
 import logging
 import re
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -64,6 +67,13 @@ class Service:
         self._sleep = sleep
         self._ruled = ruled
         self._clock_offset: float | None = None
+        self._replies: dict[str, Reply] | None = None
+        self._asking: dict[str, threading.Lock] = {}
+
+    def asking_once(self) -> Service:
+        """From now on, a GET that has been answered, or is under way, is not sent again."""
+        self._replies = {}
+        return self
 
     def now(self) -> float:
         """The time by this service's clock, as of its latest reply. It lags by up to a second.
@@ -140,6 +150,26 @@ class Service:
         guarded: bool = True,
     ) -> Reply:
         """`guarded=False` is for the lease's own writes, which cannot wait for the lease."""
+        send = partial(self._send, method, path, params, body, version, repeatable, tolerate, guarded)
+        if self._replies is None or method != "GET":
+            return send()
+        key = repr((path, params, version, tolerate))
+        with self._asking.setdefault(key, threading.Lock()):
+            if key not in self._replies:
+                self._replies[key] = send()
+        return copy.deepcopy(self._replies[key])
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        params: Params,
+        body: Json | bytes | None,
+        version: str | None,
+        repeatable: bool,
+        tolerate: Sequence[int],
+        guarded: bool,
+    ) -> Reply:
         attempt = 0
         while True:
             attempt += 1

@@ -88,12 +88,6 @@ def quotas(project, query, body, key):
     return {}
 
 
-@route("network", "GET", "/security-groups")
-def security_groups(project, query, body):
-    listed = project.security_groups.items()
-    return {"security_groups": [{"id": key, "name": name, "security_group_rules": []} for key, name in listed]}
-
-
 @route("network", "GET", "/ports")
 def ports(project, query, body):
     if "device_owner" in query:

@@ -45,12 +45,17 @@ class _Change:
 class Publication:
     """What `publish` did or, in check mode, would."""
 
+    name: str
     spec: LaunchSpec
     """As it was given, and so not sealed."""
     version: int | None
     """None if that is the latest version already."""
     writes: bool
     """Also if it only clears away the lease of a run that was killed."""
+
+    @property
+    def upcoming(self) -> dict[str, tuple[int, LaunchSpec]]:
+        return {self.name: (self.version, self.spec)} if self.version else {}
 
 
 def publish(
@@ -85,7 +90,7 @@ def publish(
     latest = change.present[-1] if change.present else None
     former = userdata.sealed(cloud.keys, store.unpack(LaunchSpec, latest), name) if latest else None
     before = {"name": name, "version": latest.generation, **views.recipe(former)} if latest and former else {}
-    publication = Publication(spec, change.version if change.publish else None, change.writes)
+    publication = Publication(name, spec, change.version if change.publish else None, change.writes)
     spec = userdata.sealed(cloud.keys, spec, name) if change.publish else spec
     after = {"name": name, "version": change.version, **views.recipe(spec)} if change.publish else before
     report.values["launch_config"] = {**after, "stored": not (check_mode and change.publish)}

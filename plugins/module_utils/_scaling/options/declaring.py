@@ -11,7 +11,7 @@ from typing import Any
 
 from ..model.group import Group
 from ..model.kinds import Kind
-from ..model.plan import Question
+from ..model.plan import Question, Write
 from ..model.world import World
 from .resolving import Resolver
 
@@ -43,6 +43,10 @@ class Declarer(Kind):
     def retaining(self, options: Mapping[str, Any], group: Group) -> Group:
         """For a task that deletes the group: the record with settings that retain what its options do."""
         return group
+
+    def reserve(self, world: World) -> list[Write]:
+        """What another tier needs of this group before it is deployed, unless it is there."""
+        return []
 
     def answers(self, resolver: Resolver) -> Mapping[Question[Any], Any]:
         """Those of this kind's questions that were answered when the task's names were resolved."""

@@ -31,3 +31,7 @@ def label(kind: str, name: str, longest: int) -> str:
 
 def config_name(name: str) -> str:
     return label("launch configuration", name, 100)
+
+
+def security_group_name(group: str) -> str:
+    return f"flotilla-{group}"

@@ -18,6 +18,7 @@ from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
 from ..._cloud.service import Service
 from ..._core.errors import InvalidInput
+from ..model.marks import Mark
 from ..model.spec import Disk, LaunchSpec, Nic
 from .placeholders import volume_fault
 
@@ -80,10 +81,14 @@ class Resolver:
             )
 
     def security_group(self, wanted: str) -> str:
-        own = [it for it in self._own_security_groups if wanted in (it["id"], it["name"])]
-        return str(
-            (lookup.pick("security group", wanted, own) if own else lookup.security_group(self.cloud, wanted))["id"]
-        )
+        """A security group's name wins over a scaling group's."""
+        if own := [it for it in self._own_security_groups if wanted in (it["id"], it["name"])]:
+            return str(lookup.pick("security group", wanted, own)["id"])
+        marks = {it["id"]: Mark.parse(it.get("description")) for it in self._own_security_groups}
+        theirs = [key for key, mark in marks.items() if mark and mark.group == wanted]
+        if len(theirs) == 1 and not lookup.security_groups_called(self.cloud, wanted):
+            return str(theirs[0])
+        return str(lookup.security_group(self.cloud, wanted)["id"])
 
     def external_network(self, wanted: str | None) -> Json:
         if wanted not in self._external:

@@ -18,7 +18,7 @@ from ...model.group import Group, State
 from ...model.marks import SHARED
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import Builder, Keeper, Shared, Updater
-from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait
+from ...model.plan import Items, Label, Notice, On, Problem, Question, Wait, Write
 from ...model.settings import HealthCheck
 from ...model.snapshot import Resource
 from ...model.update import Change
@@ -77,6 +77,12 @@ class SecurityGroups(Declarer, Comparer, Observer, Owner, Shared, Builder, Updat
         ):
             task.warn(f"`security_groups` has no effect in group '{group.name}': its networks have port security off.")
         return group
+
+    def reserve(self, world: World) -> list[Write]:
+        label = Label(0, world.group.name, "another tier's rule names it")
+        return (
+            [] if own_group(world) else [writes.CreateSecurityGroup(label, world.mark(SHARED), frozenset(OPEN_EGRESS))]
+        )
 
     def read(self, cloud: Cloud, records: Records) -> list[SecurityGroup]:
         return [SecurityGroup.of(item) for item in lookup.security_groups(cloud)]

@@ -11,6 +11,7 @@ from ...._cloud.connection import Cloud
 from ...model.marks import Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect
+from ...options.names import security_group_name
 from .model import OWN_GROUP, Rule, SecurityGroup
 
 
@@ -29,7 +30,7 @@ class CreateSecurityGroup(Write):
         return Effect(made=(SecurityGroup(OWN_GROUP, self.mark),))
 
     def send(self, cloud: Cloud) -> Effect:
-        body = {"name": f"flotilla-{self.mark.group}", "description": str(self.mark)}
+        body = {"name": security_group_name(self.mark.group), "description": str(self.mark)}
         group = SecurityGroup.of(
             cloud.network.post("/security-groups", {"security_group": body}).body["security_group"]
         )
