@@ -7,6 +7,7 @@ action_groups:
         extend_group:
           - openstack.cloud.openstack
     - cloud_check
+    - converge
     - host_balance
     - host_drain
     - host_maintenance_info
@@ -36,4 +37,3 @@ action_groups:
     - server_group_compliance
     - server_group_compliance_info
     - server_migrate
-    - service_tiers

@@ -1,41 +1,23 @@
 ---
 - name: Size a scaling group for its load and its schedules
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
-  vars:
-    __lifecycle_in_playbook: true
   tasks:
-    - name: Begin, and publish the result so far however that ends
-      block:
-        - name: Size a scaling group for its load and its schedules
-          ansible.builtin.import_role:
-            name: flotilla.openstack.autoscale
-            rolespec_validate: false  # the role does that, and so its result tells of a mistake
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              autoscale: "{{ autoscale_result }}"
-            aggregate: false
-          when: autoscale_result is defined
+    - name: Evaluate the group
+      flotilla.openstack.converge:
+        step: {role: autoscale}
+      become: false
+      register: __lifecycle_step
 
-- name: Run the roles on the members
-  ansible.builtin.import_playbook: members/roles.yml
+# The members' plays are made as they come due, and run here: see plugins/plugin_utils/_runs/plays.py.
 
 - name: Finish
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:
-    - name: Finish, and publish the result however that ends
-      block:
-        - name: Finish
-          ansible.builtin.import_role:
-            name: flotilla.openstack.autoscale
-            tasks_from: finish.yml
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              autoscale: "{{ autoscale_result }}"
-            aggregate: false
-          when: autoscale_result is defined
+    - name: Report and publish the result
+      ansible.builtin.import_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: publish.yml
+      vars:
+        lifecycle_role: autoscale

@@ -1,6 +1,6 @@
 ---
 - name: Balance compute hosts
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:
     - name: Run the role, and publish its result however it ends

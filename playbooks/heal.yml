@@ -1,41 +1,36 @@
 ---
 - name: Heal a scaling group
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
-  vars:
-    __lifecycle_in_playbook: true
   tasks:
-    - name: Begin, and publish the result so far however that ends
-      block:
-        - name: Heal a scaling group
-          ansible.builtin.import_role:
-            name: flotilla.openstack.heal
-            rolespec_validate: false  # the role does that, and so its result tells of a mistake
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              heal: "{{ heal_result }}"
-            aggregate: false
-          when: heal_result is defined
+    - name: Heal the group
+      flotilla.openstack.converge:
+        step: {role: heal}
+      become: false
+      register: __lifecycle_step
 
-- name: Run the roles on the members
-  ansible.builtin.import_playbook: members/roles.yml
+# The members' plays are made as they come due, and run here: see plugins/plugin_utils/_runs/plays.py.
 
 - name: Finish
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:
     - name: Finish, and publish the result however that ends
       block:
-        - name: Finish
+        - name: Report
+          ansible.builtin.import_role:
+            name: flotilla.openstack.lifecycle
+            tasks_from: finish.yml
+          vars:
+            lifecycle_role: heal
+
+        - name: Restore the placement policy
           ansible.builtin.import_role:
             name: flotilla.openstack.heal
-            tasks_from: finish.yml
+            tasks_from: afterwards.yml
       always:
         - name: Publish the result
           ansible.builtin.set_stats:
             data:
               heal: "{{ heal_result }}"
             aggregate: false
-          when: heal_result is defined

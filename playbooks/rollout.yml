@@ -1,41 +1,23 @@
 ---
 - name: Roll out a launch configuration
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
-  vars:
-    __lifecycle_in_playbook: true
   tasks:
-    - name: Begin, and publish the result so far however that ends
-      block:
-        - name: Roll out a launch configuration
-          ansible.builtin.import_role:
-            name: flotilla.openstack.rollout
-            rolespec_validate: false  # the role does that, and so its result tells of a mistake
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              rollout: "{{ rollout_result }}"
-            aggregate: false
-          when: rollout_result is defined
+    - name: Roll the group
+      flotilla.openstack.converge:
+        step: {role: rollout}
+      become: false
+      register: __lifecycle_step
 
-- name: Run the roles on the members
-  ansible.builtin.import_playbook: members/roles.yml
+# The members' plays are made as they come due, and run here: see plugins/plugin_utils/_runs/plays.py.
 
 - name: Finish
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:
-    - name: Finish, and publish the result however that ends
-      block:
-        - name: Finish
-          ansible.builtin.import_role:
-            name: flotilla.openstack.rollout
-            tasks_from: finish.yml
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              rollout: "{{ rollout_result }}"
-            aggregate: false
-          when: rollout_result is defined
+    - name: Report and publish the result
+      ansible.builtin.import_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: publish.yml
+      vars:
+        lifecycle_role: rollout

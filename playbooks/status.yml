@@ -1,6 +1,6 @@
 ---
 - name: Show the scaling groups
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:
     - name: Run the role, and publish its result however it ends

@@ -1,52 +1,23 @@
 ---
 - name: Tear a scaled service down
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
-  vars:
-    __lifecycle_in_playbook: true
   tasks:
-    - name: Refuse an extra variable that would turn the teardown into a deployment
-      ansible.builtin.fail:
-        msg: This playbook removes the service. Leave scaled_service_state out of its extra variables.
-      vars:
-        scaled_service_state: absent
-      when: scaled_service_state | trim | lower != 'absent'
+    - name: Remove the service
+      flotilla.openstack.converge:
+        step: {role: scaled_service, teardown: true}
+      become: false
+      register: __lifecycle_step
 
-    - name: Begin, and publish the result so far however that ends
-      block:
-        - name: Tear a scaled service down
-          ansible.builtin.include_role:
-            name: flotilla.openstack.scaled_service
-            rolespec_validate: false  # the role does that, and so its result tells of a mistake
-          vars:
-            scaled_service_state: absent
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              scaled_service: "{{ scaled_service_result }}"
-            aggregate: false
-          when: scaled_service_result is defined
-
-- name: Run the roles on the members
-  ansible.builtin.import_playbook: members/roles.yml
+# The members' plays are made as they come due, and run here: see plugins/plugin_utils/_runs/plays.py.
 
 - name: Finish
-  hosts: localhost
+  hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:
-    - name: Finish, and publish the result however that ends
-      block:
-        - name: Finish
-          ansible.builtin.include_role:
-            name: flotilla.openstack.scaled_service
-            tasks_from: finish.yml
-          vars:
-            scaled_service_state: absent
-      always:
-        - name: Publish the result
-          ansible.builtin.set_stats:
-            data:
-              scaled_service: "{{ scaled_service_result }}"
-            aggregate: false
-          when: scaled_service_result is defined
+    - name: Report and publish the result
+      ansible.builtin.import_role:
+        name: flotilla.openstack.lifecycle
+        tasks_from: publish.yml
+      vars:
+        lifecycle_role: scaled_service

@@ -18,10 +18,11 @@ from pathlib import Path
 from typing import Any
 
 from ansible import constants
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils._project import ROLES
+from ..module_utils._core.errors import InvalidInput
+from ..plugin_utils._runs.description import TIERS
+from ..plugin_utils._runs.variables import Variables
 
 _ADD_UP = ("scale", "autoscale", "host_maintenance", "host_balance", "policy_compliance")
 """A second run of these does more. The others find their work done, so each batch of `serial` gets a fresh look."""
@@ -33,14 +34,11 @@ class ActionModule(ActionBase):  # type: ignore[misc,unused-ignore]
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         task: Any = self._task
-        templar: Any = self._templar
         role = task.args["role"]
-        specs = self._loader.load_from_file(str(ROLES / role / "meta/argument_specs.yml"))
-        options = specs["argument_specs"]["main"]["options"]
-        given = templar.template({name: task_vars[name] for name in options if name in task_vars})
-        validator: Any = ArgumentSpecValidator(options)  # type: ignore[no-untyped-call,unused-ignore]
-        if mistakes := validator.validate(given).error_messages:
-            return {"failed": True, "msg": f"The variables of the role {role} are not valid: {'; '.join(mistakes)}"}
+        try:
+            given = Variables.of_task(task_vars, self._loader).of_role(role, leave_out=[TIERS])
+        except InvalidInput as error:
+            return {"failed": True, "msg": str(error)}
         if len(task_vars["ansible_play_hosts_all"]) < 2:
             return {"acts": True}
 

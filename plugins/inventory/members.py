@@ -86,7 +86,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ansible import template
 from ansible.errors import AnsibleParserError
 from ansible.module_utils.parsing.convert_bool import BOOLEANS
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
@@ -101,11 +100,13 @@ from ..module_utils._scaling.operations.info import describe
 from ..module_utils._scaling.options.names import group_name
 from ..module_utils._scaling.results.views import View
 from ..plugin_utils import _ssh
+from ..plugin_utils._internals import as_data
 from ..plugin_utils._whereabouts import PLACES
 
 _CONNECTION = ("cloud", "region_name", "interface")
 _SWITCHES = ("active_only", "use_fixed_ip", "trust_new_servers", "cache", "strict")
 _RESPELT = {"interface": connection.OPTIONS["interface"], "cache_timeout": duration()}
+_MEMBERS = "scaled_service_members"
 _NOT_SETTINGS = ("members", "history", "retained", "cooldown_remaining", "owed")
 
 
@@ -146,7 +147,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
             raise InvalidInput("`scaling_groups` has no value. List the groups, or leave it out to take all.")
 
     def _set_places(self, places: list[View]) -> None:
-        self.inventory.set_variable("all", PLACES, _as_data({PLACES: places})[PLACES])
+        self.inventory.set_variable("all", PLACES, as_data({PLACES: places})[PLACES])
 
     def _found(self, path: str, *, refresh: bool) -> View:
         settings = connection.sdk_settings(
@@ -181,6 +182,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
             # A host's name cannot be marked as data, so the stored name is checked again.
             own = self.inventory.add_group(group_name(group["name"]).replace("-", "_"))
             settings = {key: value for key, value in group.items() if key not in _NOT_SETTINGS}
+            self.inventory.set_variable(own, _MEMBERS, as_data({_MEMBERS: group["members"]})[_MEMBERS])
             for member in group["members"]:
                 if member["status"] in ("ACTIVE", "MIGRATING") or not self.get_option("active_only"):
                     self._add_member(member, settings, own)
@@ -197,7 +199,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
 
         trusts = self.get_option("trust_new_servers")
         login = _ssh.settings(member["id"], address, {}, adopted=member["adopted"]) if trusts else {}
-        variables = _as_data({"ansible_host": address, "flotilla_member": member, "flotilla_group": settings, **login})
+        own = {"flotilla_member": member, "scaled_service_member": member, "flotilla_group": settings}
+        variables = as_data({"ansible_host": address, **own, **login})
         for key, value in variables.items():
             self.inventory.set_variable(host, key, value)
         strict = self.get_option("strict")
@@ -214,12 +217,3 @@ def _fingerprint(settings: Mapping[str, Any]) -> str:
         if name.startswith("OS_") and not re.search("PASS|SECRET|TOKEN", name)
     }
     return hashlib.sha256(json.dumps([settings, selectors], sort_keys=True, default=str).encode()).hexdigest()[:12]
-
-
-def _as_data(variables: View) -> View:
-    """From ansible-core 2.19 text is data unless it is marked as a template. Before, it is the other way round."""
-    if hasattr(template, "trust_as_template"):
-        return variables
-    from ansible.utils.unsafe_proxy import wrap_var
-
-    return dict(wrap_var(variables))

@@ -20,9 +20,9 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Note what the module returned
+- name: Keep the result of the last step
   ansible.builtin.set_fact:
-    run: "{{ lookup('flotilla.openstack.lifecycle', 'next', run=run, call=call, batch=none) }}"
+    result: "{{ lookup('flotilla.openstack.lifecycle', 'result') }}"
 """
 
 RETURN = r"""
@@ -34,65 +34,65 @@ _raw:
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, replace
 from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _failures, _hooks, _hosts, _lifecycle
-from ..plugin_utils._lifecycle import Run, View
-
-_RECEIPTS = "__lifecycle_receipts"
+from ..plugin_utils import _failures, _internals
+from ..plugin_utils._runs import hosts, plays
+from ..plugin_utils._runs.description import ROLE, TIERS
+from ..plugin_utils._runs.group_run import View, members
+from ..plugin_utils._runs.role_run import RoleRun, total
 
 
 class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
-        given = json.loads(json.dumps(kwargs, default=str))  # plain data, whichever release of Ansible wrapped it
-        if terms[0] == "start":
-            return [_stored(_hooks.start(given["settings"], self._loader))]
+        if terms[0] == "localhost":  # a play's `hosts` is the last thing that Ansible evaluates before it runs the play
+            _internals.take_over(plays.conduct)
+            return ["localhost"]
         if terms[0] == "failure":
-            return [_failures.noted(**given)]
-        run, batch = Run(**given["run"]["state"]), given.get("batch")
-        tried = [hook["member"]["name"] for hook in run.due] if batch is None else batch
+            return [_failures.noted(**_plain(kwargs))]
+        state = RoleRun.load(str(variables[plays.STEP]["run"]))
+        run = state.current
         match terms[0]:
-            case "terms":
-                return [_lifecycle.terms(run, tried, _receipts(run, batch, variables))]
-            case "news":
-                return [_lifecycle.has_news(run, tried, _receipts(run, batch, variables))]
-            case "next":
-                run = replace(run, reasons=run.reasons | _reasons(batch or [], variables))
-                run = _lifecycle.after_hooks(run, tried, _receipts(run, batch, variables))
-                return [_stored(run if given["call"].get("skipped") else _lifecycle.after_call(run, given["call"]))]
             case "rounds":
-                return [list(range(_lifecycle.rounds(run, batch)))]
+                return [list(range(0 if state.is_over else 1 + (run.batches if run else 0)))]
+            case "due":
+                return [run.due if run else []]
+            case "members":
+                return [members(run) if run else []]
             case "joining":
-                return [_hosts.joining(run, variables["groups"])]
+                found = ((it, hosts.joining(it, variables["groups"])) for it in state.groups)
+                return [[{"name": name, "group": hosts.group(it)} for it, names in found for name in names]]
             case "hosts":
-                return [list(_hosts.changes(run, variables["hostvars"]))]
+                return [[change for it in state.groups for change in hosts.changes(it, variables["hostvars"])]]
+            case "result":
+                return [state.result]
+            case "by_name":
+                return [_by_name(state, variables)]
+            case "stats":
+                return [_stats(state, variables)]
+            case "report":
+                result = state.result
+                return [result.get("msg") or [*(result["summary"] or ["Nothing to change."]), *state.remarks]]
         raise AnsibleLookupError(f"Unknown term {terms[0]!r}.")
 
 
-def _stored(run: Run) -> View:
-    """The run, with what the tasks and plays read from it."""
-    batches = _lifecycle.batches(run)
-    return {
-        "state": asdict(run),
-        "result": _lifecycle.outcome(run),
-        "group": _hosts.group(run),
-        "members": _lifecycle.members(run),
-        "due": {hook["member"]["name"]: hook for hook in run.due},
-        "hosts": [name for batch in batches for name in batch] or ["!all"],
-        "serial": [len(batch) for batch in batches] or [0],
-    }
+def _by_name(state: RoleRun, variables: Mapping[str, Any]) -> View:
+    """Of every deployment in this playbook."""
+    return {**_plain(variables.get(f"{TIERS}_result", {})), **(state.results if state.role == ROLE else {})}
 
 
-def _receipts(run: Run, batch: list[str] | None, variables: Mapping[str, Any]) -> set[str]:
-    """A hook leaves its receipt on the host that it ran on: the member, or without a batch the controller."""
-    hosts = [variables["inventory_hostname"]] if batch is None else batch
-    return {receipt for host in hosts for receipt in variables["hostvars"][host].get(_RECEIPTS, [])}
+def _stats(state: RoleRun, variables: Mapping[str, Any]) -> View:
+    result = _plain(variables[f"{state.role}_result"])
+    if state.role != ROLE:
+        return {state.role: result}
+    by_name = _by_name(state, variables)
+    earlier = (it for name, it in by_name.items() if name not in state.results)
+    return {ROLE: total([*earlier, result]), TIERS: by_name}
 
 
-def _reasons(batch: list[str], variables: Mapping[str, Any]) -> dict[str, str]:
-    left = (variables["hostvars"][host].get("__lifecycle_reason") for host in batch)
-    return {str(it["receipt"]): str(it["text"]) for it in left if it}
+def _plain(value: Any) -> Any:
+    """Whichever release of Ansible has wrapped it."""
+    return json.loads(json.dumps(value, default=str))

@@ -10,7 +10,7 @@ short_description: Complete a module's options from the service's description, f
 version_added: 0.3.0
 author: The flotilla.openstack contributors
 description:
-  - A blank C(cloud) or C(timeout) gets the value of C(scaled_service_cloud) or C(scaled_service_timeout).
+  - A blank C(cloud) or C(timeout) gets the value that the description has for the C(group) or C(name).
   - Options that are blank after that are dropped. This is a part of the roles, and may change with them.
 options:
   _terms:
@@ -39,15 +39,13 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..filter.given import given
-
-_SHARED = {"cloud": "scaled_service_cloud", "timeout": "scaled_service_timeout"}
+from ..plugin_utils._runs.description import Description
+from ..plugin_utils._runs.variables import Variables
 
 
 class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
     def run(self, terms: Any, variables: Any = None, **kwargs: Any) -> list[Any]:
-        """Not Jinja's `default`, which takes a variable that refers to an undefined one for one that is not set."""
-        templar: Any = self._templar
         own = given(terms[0])
-        blank = (option for option in _SHARED if option in terms[0] and option not in own)
-        shared = {it: templar.template(variables[_SHARED[it]]) for it in blank if _SHARED[it] in variables}
-        return [{**given(shared), **own}]
+        blank = [option for option in ("cloud", "timeout") if option in terms[0] and option not in own]
+        name = str(kwargs.get("group") or own.get("group") or own.get("name") or "").strip()
+        return [Description(Variables.of_task(variables, self._loader)).tier(name, blank).settings | own]

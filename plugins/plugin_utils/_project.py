@@ -12,22 +12,27 @@ from typing import Any
 from ansible import context
 
 ROLES = (Path(__file__).parents[2] / "roles").resolve()
-_PLAYBOOKS = (Path(__file__).parents[2] / "playbooks").resolve()
+PLAYBOOKS = (Path(__file__).parents[2] / "playbooks").resolve()
 
 
 @cache
 def is_ours(folder: str) -> bool:
-    return Path(folder).resolve().is_relative_to(_PLAYBOOKS)
+    return any(map(Path(folder).resolve().is_relative_to, (PLAYBOOKS, ROLES)))
+
+
+def file_of(task: Any) -> Path:
+    return Path(task.get_path().rpartition(":")[0]).resolve()
 
 
 def own_role(task: Any) -> str | None:
     """The collection's role in whose files the task is written. A user's hook file is in none."""
-    file = Path(task.get_path().rpartition(":")[0]).resolve()
+    if (file := file_of(task)).is_relative_to(PLAYBOOKS):
+        return "lifecycle"
     return file.relative_to(ROLES).parts[0] if file.is_relative_to(ROLES) else None
 
 
 @cache
-def playbook_folders() -> list[Path]:
+def _playbook_folders() -> list[Path]:
     """Of the user's playbooks on the command line."""
     files = (Path(name).absolute() for name in context.CLIARGS.get("args", ()))
     return [file.parent for file in files if file.is_file() and not is_ours(str(file.parent))]
@@ -35,4 +40,4 @@ def playbook_folders() -> list[Path]:
 
 def folders() -> list[Path]:
     """Those, and then the working directory, which in AWX is the project's root."""
-    return list(dict.fromkeys([*playbook_folders(), Path.cwd()]))
+    return list(dict.fromkeys([*_playbook_folders(), Path.cwd()]))

@@ -30,6 +30,10 @@ _PACKAGES = {
 
 
 class UnpackedAction(NormalAction):  # type: ignore[misc,unused-ignore]
+    @property
+    def module(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         task: Any = self._task
         with self._also(_whereabouts.environment(task, task_vars)):
@@ -52,21 +56,21 @@ class UnpackedAction(NormalAction):  # type: ignore[misc,unused-ignore]
     def _execute_module(self, *arguments: Any, **options: Any) -> Any:
         task: Any = self._task
         run: Any = super()._execute_module
+        name = f"{_COLLECTION.partition('.')[2]}.{self.module}"
         local = getattr(self._connection, "transport", "") == "local"
         if local and not task.async_val and not self._connection.become:  # another user may not read the files
             loaders: Any = self._shared_loader_obj
             loaders.module_loader.add_directory(str(_HERE / "_launcher"))
-            module = f"{_COLLECTION}.plugins.modules.{type(self).__module__.rpartition('.')[2]}"
-            launch = {"name": task.action, "module": module, "packages": _PACKAGES}
-            given = {**json.loads(json.dumps(task.args, default=_plain)), "_flotilla": launch}
+            launch = {"name": name, "module": f"{_COLLECTION}.plugins.modules.{self.module}", "packages": _PACKAGES}
+            given = {**json.loads(json.dumps(task.args, default=plain)), "_flotilla": launch}
             result = run(module_name="ansible.legacy.flotilla_unpacked", module_args=given, **options)
             # An interpreter in a container may not even see the launcher. Python then exits with 2.
             if not (result.get("flotilla_needs_packing") or result.get("rc") == 2):
                 return result
-        return run(*arguments, **options)
+        return run(*arguments, **{"module_name": name, **options})
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """What packing makes of a value that JSON lacks, such as one from a vault. Before 2.19 nothing else would."""
     if isinstance(value, Mapping):
         return dict(value)

@@ -13,7 +13,7 @@
     - name: Move the members that break the policy
       flotilla.openstack.server_group_compliance:
         server_groups: ["{{ heal_result.scaling_group.server_group_id }}"]
-        timeout: "{{ lookup('flotilla.openstack.service', {'timeout': heal_timeout}).timeout | default(omit) }}"
+        timeout: "{{ __heal_timeout.timeout | default(omit) }}"
       module_defaults:
         group/flotilla.openstack.role_cloud: "{{ __heal_cloud }}"
       register: __heal_repair

@@ -1,8 +1,10 @@
 ---
-- name: Update the inventory
-  ansible.builtin.import_tasks: inventory.yml
+- name: Keep the result  # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    "{{ lifecycle_result_name }}": "{{ __lifecycle_result }}"  # noqa: var-naming[no-jinja]
+    scaled_services_result: "{{ lookup('flotilla.openstack.lifecycle', 'by_name') }}"
 
 - name: Report
   ansible.builtin.debug:
-    msg: "{{ __lifecycle_now.result.msg | default(__lifecycle_now.result.summary or 'Nothing to change.') }}"
-  failed_when: __lifecycle_now.result.msg is defined
+    msg: "{{ lookup('flotilla.openstack.lifecycle', 'report') }}"
+  failed_when: __lifecycle_result.msg is defined

@@ -3,7 +3,7 @@
 - name: Run one member's hook
   vars:
     scaled_service_member: "{{ __lifecycle_hook.member }}"
-    scaled_service_members: "{{ __lifecycle_now.members }}"
+    scaled_service_members: "{{ lookup('flotilla.openstack.lifecycle', 'members') }}"
   block:
     - name: Run the hook for {{ scaled_service_member.name }}
       ansible.builtin.include_tasks: "{{ __lifecycle_hook.file }}"

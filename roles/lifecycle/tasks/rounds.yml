@@ -1,12 +1,12 @@
 ---
 # Ansible has no while loop. Including this file once a round would overflow its stack in a long rollout,
-# so it loops over the rounds that are sure to come, and includes itself only if those were not enough.
+# so it loops over the rounds that are likely to come, and includes itself only if those were not enough.
 - name: Attend to the members that wait
   ansible.builtin.include_tasks: round.yml
-  loop: "{{ __lifecycle_rounds }}"
+  loop: "{{ lookup('flotilla.openstack.lifecycle', 'rounds') }}"
   loop_control:
     loop_var: __lifecycle_round
 
 - name: Attend to the members that wait now
   ansible.builtin.include_tasks: rounds.yml
-  when: __lifecycle_rounds | length > 0
+  when: not __lifecycle_step.over

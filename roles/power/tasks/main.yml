@@ -1,33 +1,7 @@
 ---
-- name: Act once for the play's hosts
-  block:
-    - name: Begin
-      block:
-        - name: Check the variables, and choose the host that acts
-          flotilla.openstack.once:
-            role: power
-          register: __power_turn
-
-        - name: Act
-          ansible.builtin.import_tasks: run.yml
-          when: __power_turn.acts
-      rescue:
-        - name: Fail with a result
-          ansible.builtin.include_role:
-            name: flotilla.openstack.lifecycle
-            tasks_from: failed.yml
-          vars:
-            lifecycle_result_name: power_result
-
-    - name: Finish, unless the playbook does so after the members' plays
-      ansible.builtin.include_tasks: finish.yml
-      when: __power_turn.acts and __lifecycle_in_playbook is undefined
-  always:
-    - name: Give the result to the play's other hosts
-      ansible.builtin.include_role:
-        name: flotilla.openstack.lifecycle
-        tasks_from: share.yml
-      vars:
-        lifecycle_result_name: power_result
-        lifecycle_turn: "{{ __power_turn }}"
-      when: __power_turn.key is defined
+- name: Stop or start the group
+  ansible.builtin.import_role:
+    name: flotilla.openstack.lifecycle
+    rolespec_validate: false
+  vars:
+    lifecycle_role: power

@@ -17,10 +17,10 @@ argument_specs:
         description: Another launch configuration for the group to use from now on.
         type: str
       rollout_launch_config_version:
-        description: A version to pin the group to, which is how to roll back. V(latest) lifts the pin.
+        description: A version of the launch configuration to pin the group to. V(latest) lifts the pin.
         type: raw
       rollout_expected_version:
-        description: The version that a plan showed. If the group would take another, the role fails first.
+        description: The group's C(version) that a plan showed. If the group would take another, the role fails first.
         type: raw
       rollout_max_unavailable:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.max_unavailable).
@@ -42,6 +42,18 @@ argument_specs:
         type: str
       rollout_drifted:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.drifted).
+        type: raw
+      rollout_undo:
+        description: Go back to the version before, recipe and variables alike.
+        type: raw
+      rollout_steps:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.steps).
+        type: raw
+      rollout_verify:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.verify).
+        type: raw
+      rollout_prometheus:
+        description: As O(flotilla.openstack.scaling_group#module:prometheus). By default C(scaled_service_prometheus).
         type: raw
       rollout_on_added:
         description: A tasks file to run for each new server. By default C(scaled_service_on_added).

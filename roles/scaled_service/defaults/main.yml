@@ -31,6 +31,8 @@ scaled_service_health_check: ""
 scaled_service_heal: ""
 scaled_service_autoscale: ""
 scaled_service_roles: []
+scaled_service_vars: ""
+scaled_service_prometheus: ""
 scaled_service_removal_roles: []
 scaled_service_connect_timeout: ""
 scaled_service_cloud_init_timeout: ""

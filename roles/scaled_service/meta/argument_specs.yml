@@ -9,10 +9,15 @@ argument_specs:
       - Numbers and booleans may be given as text, and empty text means that the variable is not set.
     author: The flotilla.openstack contributors
     options:
+      scaled_services:
+        description:
+          - The tiers of a service, by the names of their scaling groups.
+          - A tier's keys are the variables below without their prefix, and C(after), the tiers that come before it.
+          - The variables below then hold for every tier that does not set them.
+        type: raw
       scaled_service_name:
-        description: The name of the scaling group.
+        description: The name of the scaling group. With O(scaled_services), the one tier to act on.
         type: str
-        required: true
       scaled_service_state:
         description: >-
           V(present) or V(absent). V(absent) also deletes a launch configuration that is described here and that no
@@ -114,10 +119,18 @@ argument_specs:
         type: raw
       scaled_service_roles:
         description:
-          - The names of roles to run on each new server, before O(scaled_service_on_added) and a surge's handover.
+          - The names of roles to run on each new server and for each new version, before O(scaled_service_on_added).
           - They need a play of their own, so they work in the collection's playbooks and where those are imported.
         type: raw
         default: []
+      scaled_service_vars:
+        description:
+          - The variables of the application. With the files of the roles they belong to the group's version.
+          - They are stored encrypted. A member's roles get those of the version that it is to run.
+        type: raw
+      scaled_service_prometheus:
+        description: As O(flotilla.openstack.scaling_group#module:prometheus). C(rollout) and C(autoscale) use it too.
+        type: raw
       scaled_service_removal_roles:
         description: The names of roles to run on each running server, before it is deleted.
         type: raw

@@ -1,33 +1,7 @@
 ---
-- name: Act once for the play's hosts
-  block:
-    - name: Begin
-      block:
-        - name: Check the variables, and choose the host that acts
-          flotilla.openstack.once:
-            role: standby
-          register: __standby_turn
-
-        - name: Act
-          ansible.builtin.import_tasks: run.yml
-          when: __standby_turn.acts
-      rescue:
-        - name: Fail with a result
-          ansible.builtin.include_role:
-            name: flotilla.openstack.lifecycle
-            tasks_from: failed.yml
-          vars:
-            lifecycle_result_name: standby_result
-
-    - name: Finish, unless the playbook does so after the members' plays
-      ansible.builtin.include_tasks: finish.yml
-      when: __standby_turn.acts and __lifecycle_in_playbook is undefined
-  always:
-    - name: Give the result to the play's other hosts
-      ansible.builtin.include_role:
-        name: flotilla.openstack.lifecycle
-        tasks_from: share.yml
-      vars:
-        lifecycle_result_name: standby_result
-        lifecycle_turn: "{{ __standby_turn }}"
-      when: __standby_turn.key is defined
+- name: Take members out of service, or put them back
+  ansible.builtin.import_role:
+    name: flotilla.openstack.lifecycle
+    rolespec_validate: false
+  vars:
+    lifecycle_role: standby

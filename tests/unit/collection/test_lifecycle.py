@@ -4,10 +4,10 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.plugin_utils import _lifecycle as lifecycle
 from ansible_collections.flotilla.openstack.plugins.plugin_utils import _ssh
+from ansible_collections.flotilla.openstack.plugins.plugin_utils._runs import group_run as lifecycle
 
-RUN = lifecycle.Run("run", "result", roles={"added": ["app"], "removing": ["leave"]})
+RUN = lifecycle.Run("web", "key", roles={"added": ["app"], "removing": ["leave"]})
 
 
 def member(slot, server="old", **more):
@@ -20,7 +20,7 @@ def called(run, failure=None, **pending):
 
 def finish(run, *failing):
     receipts = [hook["receipt"] for hook in run.due if hook["member"]["name"] not in failing]
-    return lifecycle.after_hooks(run, [hook["member"]["name"] for hook in run.due], receipts)
+    return lifecycle.after_hooks(run, receipts)
 
 
 def due(run):
@@ -40,17 +40,6 @@ def test_after_a_failed_call_new_servers_are_configured_and_none_is_let_go():
     assert due(run) == [("added", "back-1")]
     result = lifecycle.outcome(called(finish(run), removing=[member(2)]))
     assert (result["msg"], result["code"]) == ("No.", "quota")
-
-
-def test_serial_gets_each_member_once():
-    run = called(RUN, added=[member(10), member(2)], schedule=[["web-2", "web-3"], ["web-10"], ["web-4"]])
-    assert lifecycle.batches(run) == [["web-2", "web-10"], ["web-3"], ["web-4"]]
-    assert [lifecycle.rounds(run, names) for names in (["web-2"], ["web-3"], None)] == [1, 0, 4]
-
-
-def test_a_member_whose_turn_never_came_fails_the_run():
-    run = lifecycle.after_hooks(called(RUN, added=[member(1)]), ["web-2"], [])
-    assert lifecycle.batches(run) == [["web-1"]] and "web-1" in lifecycle.outcome(run)["msg"]
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,5 @@
 ---
-- name: Finish
-  ansible.builtin.import_role:
-    name: flotilla.openstack.lifecycle
-    tasks_from: finish.yml
-
-- name: Do the rest
+- name: Restore the placement policy, if the group has one
   block:
     - name: Restore the placement policy
       ansible.builtin.include_tasks: placement.yml

@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What `add_host` has to be told, so that the play's inventory shows the members as they are."""
+"""Making the play's inventory show the members as they are."""
 
 from __future__ import annotations
 
@@ -12,22 +12,52 @@ from typing import Any
 from ansible.errors import AnsibleError
 from jinja2 import UndefinedError
 
-from . import _ssh
-from ._lifecycle import REMOVING, Run, View, batches, members
+from .. import _ssh
+from .._internals import Hosts
+from .group_run import REMOVING, Run, View, members
+from .role_run import RoleRun
 
-_KNOWN = ("ansible_host", "flotilla_member", "ansible_control_path", *_ssh.VARIABLES)
+_MEMBER = ("flotilla_member", "scaled_service_member")
+_KNOWN = ("ansible_host", *_MEMBER, "ansible_control_path", *_ssh.VARIABLES)
+
+
+class Inventory:
+    """For the playbooks. A role in a play of the user's has to go through `add_host`."""
+
+    def __init__(self, hosts: Hosts) -> None:
+        self._hosts = hosts
+        self._shown: dict[str, Run] = {}
+        self._read_for: set[tuple[str, bool]] = set()
+
+    def update(self, state: RoleRun, *, check_mode: bool) -> None:
+        for run in state.groups:
+            if self._shown.get(run.name) != run:
+                self._shown[run.name] = run
+                self._update(run, changed=run.result["changed"] and not check_mode)
+
+    def _update(self, run: Run, *, changed: bool) -> None:
+        hosts, occasion = self._hosts, (run.name, bool(run.due))
+        if changed and "flotilla" in hosts.groups and occasion not in self._read_for:  # before the roles, and after
+            self._read_for.add(occasion)
+            hosts.refresh()
+        present = members(run)
+        for name in {*run.result["removed"]} - {member["name"] for member in present} if changed else ():
+            hosts.remove(name)
+        if run.result.get("scaling_group") or present:
+            hosts.join(group(run), joining(run, hosts.groups), {"scaled_service_members": present})
+        for change in list(changes(run, hosts.variables)):
+            hosts.set(change["host"].pop("name"), change["host"])
 
 
 def group(run: Run) -> str:
-    return run.inventory_group or (run.result.get("scaling_group") or {}).get("name", "").replace("-", "_")
+    return run.inventory_group or run.name.replace("-", "_")
 
 
 def joining(run: Run, groups: Mapping[str, list[str]]) -> list[str]:
     """Ansible cannot take a host out again, so one that is leaving joins only if its roles need the variables."""
-    leaving = (it["member"] for it in run.due if it["kind"] == REMOVING and not it["roles"])
+    leaving = (it["member"] for it in run.due if it["kind"] == REMOVING and not run.roles)
     left_out = {*groups.get(group(run), []), *(member["name"] for member in leaving if not member["replaced"])}
-    names = [*(member["name"] for member in members(run)), *(name for batch in batches(run) for name in batch)]
-    return [name for name in dict.fromkeys(names) if name not in left_out]
+    return [member["name"] for member in members(run) if member["name"] not in left_out]
 
 
 def changes(run: Run, hostvars: Mapping[str, Any]) -> Iterator[View]:
@@ -36,7 +66,7 @@ def changes(run: Run, hostvars: Mapping[str, Any]) -> Iterator[View]:
     for member in present:
         known = _known(hostvars, member["name"])
         address = _address(member, known)
-        wanted = {"ansible_host": address, "flotilla_member": member}
+        wanted = {"ansible_host": address, "flotilla_member": member, "scaled_service_member": member}
         # It takes a process to ask ssh, which is too much for every member in every round.
         is_new = known.get("ansible_control_path") != _ssh.control_path(member["id"], address)
         if member["id"] and (is_new or member["name"] in due):
@@ -46,7 +76,12 @@ def changes(run: Run, hostvars: Mapping[str, Any]) -> Iterator[View]:
             yield {"label": label, "host": {"name": member["name"], **different}}
     for name in run.result["removed"]:
         if name in hostvars and name not in {member["name"] for member in present}:
-            host = {"name": name, "ansible_host": _nowhere(name), "flotilla_member": None}
+            host = {
+                "name": name,
+                "ansible_host": _nowhere(name),
+                "flotilla_member": None,
+                "scaled_service_member": None,
+            }
             if _known(hostvars, name).get("ansible_host") != host["ansible_host"]:
                 yield {"label": f"{name} is gone", "host": host}
 
@@ -71,5 +106,5 @@ def _known(hostvars: Mapping[str, Any], name: str) -> View:
         with suppress(AnsibleError, UndefinedError):
             if key in variables:
                 value = variables[key]
-                found[key] = value if key == "flotilla_member" else str(value)
+                found[key] = value if key in _MEMBER else str(value)
     return found
