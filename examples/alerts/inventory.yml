@@ -1,5 +1,5 @@
 ---
-# The inventory for ansible-rulebook. Variables for the scale role, such as hooks by absolute path, go here too.
+# The inventory for ansible-rulebook, which has to be given one. A project that has its own needs no other.
 all:
   hosts:
     localhost:

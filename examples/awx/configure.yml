@@ -11,9 +11,13 @@
     - vars/templates.yml
   vars:
     awx_job_credentials: >-
-      {{ [awx_admin_credential if item.admin is defined else awx_credential]
-         + (['Flotilla secrets'] if awx_secrets else []) }}
-    awx_job_survey: {name: "{{ item.name }}", description: "", spec: "{{ awx_surveys[item.playbook] }}"}
+      {{ ([awx_admin_credential] if item.admin is defined else [awx_credential, awx_machine_credential] | select | list)
+         + [awx_vault_credential, 'Flotilla secrets' if awx_secrets else ''] | select | list }}
+    awx_job_playbook: "{{ [awx_playbook_folder, item.playbook ~ '.yml'] | path_join }}"
+    awx_job_survey:
+      name: "{{ item.name }}"
+      description: ""
+      spec: "{{ awx_surveys[item.survey | default(item.playbook)] }}"
     awx_stages: [{name: plan, job_type: check}, {name: apply, job_type: run}]
     awx_usable_templates: >-
       {{ awx_templates if awx_admin_credential else awx_templates | rejectattr('admin', 'defined') }}
@@ -26,6 +30,13 @@
         fail_msg: Set {{ item }} with --extra-vars.
         quiet: true
       loop: [awx_project_url, awx_credential, awx_execution_environment]
+
+    # A job publishes its results under that name, and in a workflow they would replace the description.
+    - name: Check that the description is not among the jobs' variables
+      ansible.builtin.assert:
+        that: awx_job_vars.scaled_services is undefined
+        fail_msg: Move scaled_services from awx_job_vars to the project's group_vars/all.yml.
+        quiet: true
 
     - name: Add the project
       awx.awx.project:
@@ -85,7 +96,7 @@
         organization: "{{ awx_organization }}"
         project: Flotilla
         inventory: Flotilla jobs
-        playbook: playbooks/{{ item.playbook }}.yml
+        playbook: "{{ awx_job_playbook }}"
         credentials: "{{ awx_job_credentials }}"
         extra_vars: "{{ awx_shown_vars | combine(item.vars | default({})) }}"
         job_type: run
@@ -103,7 +114,7 @@
         organization: "{{ awx_organization }}"
         project: Flotilla
         inventory: Flotilla jobs
-        playbook: playbooks/{{ item.playbook }}.yml
+        playbook: "{{ awx_job_playbook }}"
         credentials: "{{ awx_job_credentials }}"
         extra_vars: >-
           {{ awx_shown_vars | combine(awx_approved.get(item.playbook, {}) if awx_step[1].name == 'apply' else {}) }}

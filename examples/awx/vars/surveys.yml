@@ -1,8 +1,27 @@
 ---
 # The questions for each playbook. One that is left empty keeps the group's stored setting, or the role's default.
-# A launch configuration is always described whole, so what its members cannot do without is required.
 awx_surveys:
   deploy:
+    - variable: scaled_service_name
+      question_name: Scaling group
+      question_description: Empty for every tier.
+      type: text
+      required: false
+    # The project's description passes it on. An answer is an extra variable, so it has no name that a role uses.
+    - variable: release
+      question_name: Version of the application
+      question_description: Leave it empty to keep the one that runs.
+      type: text
+      required: false
+
+  undo:
+    - variable: rollout_group
+      question_name: Scaling group
+      type: text
+      required: true
+
+  # A launch configuration is always described whole, so what its members cannot do without is required.
+  undescribed:
     - variable: scaled_service_name
       question_name: Name of the service
       type: text
@@ -173,8 +192,8 @@ awx_surveys:
       type: text
       required: true
     - variable: rollout_launch_config_version
-      question_name: Version
-      question_description: A number pins the group, which is how to roll back. "latest" lifts the pin.
+      question_name: Version of the launch configuration
+      question_description: A number pins the group, and "latest" lifts the pin.
       type: text
       required: false
     - variable: rollout_max_unavailable
@@ -263,7 +282,7 @@ awx_surveys:
 
   teardown:
     - variable: scaled_service_name
-      question_name: Name of the service
+      question_name: Scaling group
       type: text
       required: true
     - variable: scaled_service_purge

@@ -1,16 +1,18 @@
 ---
-# `playbook` names a file in playbooks/, and its survey in surveys.yml.
+# `playbook` names a file of the project and, unless there is a `survey`, its questions in surveys.yml.
 awx_templates:
   - {name: Check the cloud, playbook: cloud_check}
   - {name: Deploy a service, playbook: deploy}
+  - {name: Deploy without a description, playbook: deploy, survey: undescribed}
   - {name: Adopt servers, playbook: adopt}
   - {name: Scale a group, playbook: scale}
   - {name: Follow the load, playbook: autoscale}
   - {name: Roll out a version, playbook: rollout}
+  - {name: Undo a release, playbook: rollout, survey: undo, vars: {rollout_undo: true}}
   - {name: Heal a group, playbook: heal}
   - {name: Put members on standby, playbook: standby}
   - {name: Stop or start a group, playbook: power}
-  # Given a launch configuration, as by awx_job_vars, the teardown would delete it with all its versions.
+  # The teardown would delete a launch configuration from awx_job_vars with all its versions.
   - {name: Tear a service down, playbook: teardown, vars: {scaled_service_launch_config: {}}}
   # A job's files are discarded, so these two write no page. What it would show is in the output.
   - {name: Check the policies, playbook: compliance, vars: {policy_compliance_report: ""}}
@@ -35,7 +37,7 @@ awx_schedules:
     start: "0000"
     rule: FREQ=MINUTELY;INTERVAL=10
     answers: {heal_group: "{{ awx_scheduled_group }}"}
-  # For a group with `autoscale`, in place of the next two. Set autoscale_prometheus in awx_job_vars.
+  # For a group with `autoscale`, in place of the next two. Give the tier `prometheus`.
   - name: Follow the load every two minutes
     template: Follow the load
     start: "0000"

@@ -1,5 +1,5 @@
 ---
-# Runs the scale playbook on this machine: see docs/alerts.md.
+# Runs the scale playbook on this machine, in a copy of the project from --project-tarball: see docs/alerts.md.
 - name: Scale on Alertmanager's alerts
   hosts: localhost
   sources:

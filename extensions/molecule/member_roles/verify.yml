@@ -7,7 +7,7 @@
       ansible.builtin.command: cat motd.shown
       changed_when: false
       register: shown
-      failed_when: shown.stdout != 'Welcome to ' ~ inventory_hostname ~ ' on Linux'
+      failed_when: shown.stdout != 'Hello from ' ~ inventory_hostname ~ ' on Linux'
 
 - name: Verify that there were members to look at
   hosts: localhost

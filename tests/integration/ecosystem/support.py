@@ -3,9 +3,12 @@
 
 import json
 import os
+import shutil
 
 from tests.harness.runner import BIN
-from tests.unit.collection.support import build, execute, install
+from tests.sandbox.layout import Layout
+from tests.sandbox.settings import SSH_PORT
+from tests.unit.collection.support import EXAMPLES, build, execute, install
 
 SPEC = {"image": "cirros", "flavor": "m1.tiny", "network": "private"}
 TEMPLATE = "{{ 6 * 7 }} サーバー сервер"
@@ -38,6 +41,40 @@ class Workstation:
     def write(self, name, content):
         (self.folder / name).write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
         return name
+
+
+def checkout(project, name):
+    """A copy of examples/awx/project, whose group `web` has the role motd. The project gets its key pair."""
+    if not project.client().find("nova", "/os-keypairs"):
+        key = execute("ssh-keygen", "-y", "-f", Layout().ssh_key).stdout
+        project.client().create("nova", "/os-keypairs", name="ops", public_key=key.strip())
+    return shutil.copytree(EXAMPLES / "awx/project", project.folder / name, copy_function=shutil.copyfile)
+
+
+def motd(project, name):
+    """What the handler of that role has left on the member."""
+    return (project.home(project.server(name)["id"]) / "motd.shown").read_text().strip()
+
+
+def without_a_key(project):
+    """The environment in which SSH finds the guests, and has no key for them unless it is given one."""
+    config = project.folder / "ssh-config"
+    config.write_text(f'Port {SSH_PORT}\nIdentityFile none\nUserKnownHostsFile "{project.folder}/known_hosts"\n')
+    return {"ANSIBLE_SSH_ARGS": f"-F {config} -o ControlMaster=auto -o ControlPersist=60s", "SSH_AUTH_SOCK": ""}
+
+
+def deploy_by_hand(project, folder, *arguments):
+    """From the project's folder, as on a laptop. Returns what it printed."""
+    __tracebackhide__ = True
+    return execute(
+        BIN / "ansible-playbook", "flotilla.openstack.deploy", *arguments, env=project.warm_env(), cwd=folder
+    ).stdout
+
+
+def drift(project):
+    """By member. One that was given its version from other role files than that version's has `roles`."""
+    (group,) = project.module("scaling_group_info")["scaling_groups"]
+    return {member["name"]: member["drift"] for member in group["members"]}
 
 
 def answering(project):

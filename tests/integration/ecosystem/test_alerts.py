@@ -11,7 +11,7 @@ import pytest
 from tests.harness import wait_until
 from tests.harness.monitoring import free_port
 from tests.harness.process import Process
-from tests.integration.ecosystem.support import SPEC, Workstation
+from tests.integration.ecosystem.support import Workstation, checkout, deploy_by_hand, drift, motd
 from tests.sandbox.layout import REPOSITORY
 from tests.unit.collection.alerts import alert
 from tests.unit.collection.support import ENVS, EXAMPLES, execute
@@ -22,13 +22,14 @@ TOKEN = "20260301"  # digits, which a template would turn into a number
 
 
 @contextmanager
-def rulebook(station, **variables):
+def rulebook(station, *options, **variables):
     assert shutil.which("java") or "JAVA_HOME" in station.env, "ansible-rulebook needs Java 17 or newer."
     command = [
         station.tools / "ansible-rulebook",
         "--rulebook=flotilla.openstack.alertmanager",
         f"--inventory={EXAMPLES / 'alerts/inventory.yml'}",
         f"--env-vars={','.join(variables)}",
+        *options,
     ]
     env = {**station.env, **variables, "PYTHONUNBUFFERED": "1"}
     process = Process(command, env=env, cwd=station.folder, folder=station.folder)
@@ -47,15 +48,17 @@ def send(port, *alerts, token=TOKEN):
     return None
 
 
-def test_a_resent_alert_scales_once(project):
+def test_a_resent_alert_scales_once_and_runs_the_group_s_roles(project):
     station, port = Workstation(project, ENVS / "alerts/bin"), free_port()
-    project.module("scaling_group", name="web", launch_spec=SPEC, max_size=5)
+    laptop, tarball = checkout(project, "laptop"), project.folder / "project.tar.gz"
+    deploy_by_hand(project, laptop, "-erelease=2.0")
+    execute("tar", "-czf", tarball, "--exclude-vcs", "--exclude=.venv", "-C", laptop, ".")
 
     with rulebook(station, FLOTILLA_PORT=str(port)) as process:
         process.wait()
         assert "'FLOTILLA_TOKEN' is undefined" in process.output
 
-    with rulebook(station, FLOTILLA_PORT=str(port), FLOTILLA_TOKEN=TOKEN) as process:
+    with rulebook(station, f"--project-tarball={tarball}", FLOTILLA_PORT=str(port), FLOTILLA_TOKEN=TOKEN) as process:
 
         def members_after(runs):
             wait_until(lambda: process.stdout.count("PLAY RECAP") >= runs or not process.running, 300)
@@ -68,16 +71,18 @@ def test_a_resent_alert_scales_once(project):
 
         busy = alert({"flotilla_cooldown": "0"})  # so that only its id can stop it
         assert send(port, {**unwanted, "status": "resolved"}, alert({"flotilla_group": "{{ 6 * 7 }}"}), busy) == 200
-        assert members_after(1) == ["web-1"]
+        assert members_after(1) == ["web-1", "web-2"]
+        assert motd(project, "web-2") == "Welcome to web-2 on Linux, version 2.0"
+        assert drift(project) == {"web-1": [], "web-2": []}
         assert "flotilla_group must be the name of a scaling group" in process.output
         send(port, busy)
-        assert members_after(2) == ["web-1"]
+        assert members_after(2) == ["web-1", "web-2"]
         assert "has already been applied" in process.stdout
 
         send(port, alert(startsAt="2026-03-02T10:00:00Z"))
-        assert members_after(3) == ["web-1", "web-2"]
+        assert members_after(3) == ["web-1", "web-2", "web-3"]
         send(port, unwanted)
-        assert members_after(4) == ["web-1", "web-2"]
+        assert members_after(4) == ["web-1", "web-2", "web-3"]
         assert "in cooldown" in process.stdout
 
 

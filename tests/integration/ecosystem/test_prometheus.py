@@ -8,9 +8,10 @@ import pytest
 
 from tests.harness import monitoring, wait_until
 from tests.integration.autoscale.scenes import AUTOSCALE, group, stored, warned
-from tests.integration.ecosystem.support import SPEC, Workstation
+from tests.integration.ecosystem.support import SPEC, Workstation, checkout, deploy_by_hand, drift, motd, without_a_key
 from tests.integration.ecosystem.test_alerts import TOKEN, rulebook, send
 from tests.integration.scaling.support import assert_idle, ids
+from tests.sandbox.layout import Layout
 from tests.unit.collection.support import ENVS, EXAMPLES, execute, load
 
 pytestmark = pytest.mark.separate
@@ -23,11 +24,16 @@ def wait_for_load(prometheus, low, high):
 
 
 def test_a_group_follows_the_requests_that_prometheus_counts(project):
-    """The crontab's command grows the group, and the systemd service's shrinks it."""
-    project.module("scaling_group", **group(1, {"name": "requests", "kind": "total", "target": 4, "query": REQUESTS}))
+    """The crontab's command grows the group and runs its roles, and the systemd service's shrinks it."""
+    deploy_by_hand(project, checkout(project, "laptop"), "-erelease=2.0")
+    rules = group(1, {"name": "requests", "kind": "total", "target": 4, "query": REQUESTS})["autoscale"]
+    project.module("scaling_group", name="web", autoscale=rules)
     project.boot("stranger")
-    station = Workstation(project)
-    shutil.copy(EXAMPLES / "autoscale/autoscale.yml", station.folder)
+    station, folder = Workstation(project), checkout(project, "project")
+    station.env |= without_a_key(project)
+    with (folder / "group_vars/all.yml").open("a") as variables:
+        variables.write((EXAMPLES / "autoscale/variables.yml").read_text().removeprefix("---"))
+    shutil.copy(Layout().ssh_key, station.folder / "members.key")
     (station.folder / ".venv").symlink_to(station.tools.parent)
 
     def example(name, start):
@@ -36,17 +42,22 @@ def test_a_group_follows_the_requests_that_prometheus_counts(project):
 
     with monitoring.prometheus(project) as prometheus, monitoring.load(project, 6) as client:
         settings = {"OS_CLOUD": "sandbox", "PROMETHEUS_URL": prometheus.url, "PROMETHEUS_TOKEN": "secret-token"}
+        login = ("ANSIBLE_REMOTE_USER", "ANSIBLE_PRIVATE_KEY_FILE")
+        settings |= {name: example("autoscale.env", f"{name}=") for name in login}
         (station.folder / "autoscale.env").write_text("".join(f"{name}={it}\n" for name, it in settings.items()))
         wait_for_load(prometheus, 5.5, 6.5)
         assert execute("sh", "-c", example("crontab", "* * * * * "), env=station.env).stdout == ""
         assert list(ids(project)) == ["stranger", "web-1", "web-2"]
+        assert motd(project, "web-2") == "Welcome to web-2 on Linux, version 2.0"
+        assert drift(project) == {"web-1": [], "web-2": []}
         wait_until(lambda: prometheus.series("http_requests_total > 0").keys() == {"web-1", "web-2"})
         assert prometheus.series("up").keys() == {"web-1", "web-2"}
 
         client.rate = 2
         wait_for_load(prometheus, 1, 3)
         command = example("flotilla-autoscale@.service", "ExecStart=").split()
-        shown = execute(*command, "-vvv", env={**station.env, **settings}, cwd=station.folder)
+        home = example("flotilla-autoscale@.service", "WorkingDirectory=")
+        shown = execute(*command, "-vvv", env={**station.env, **settings}, cwd=home)
         assert list(ids(project)) == ["stranger", "web-1"]
         wait_until(lambda: prometheus.series("up").keys() == {"web-1"})
     everything = shown.stdout + shown.stderr + (station.folder / "web.log").read_text() + stored(project)

@@ -19,6 +19,7 @@ def test_the_calls_are_valid_and_name_only_what_exists(tools, optional, tmp_path
     modules = awx_modules()
     real = json.loads(execute(OLDEST / "ansible-doc", "--json", *modules).stdout)
     settings = dict.fromkeys(("awx_admin_credential", "awx_scheduled_group"), optional)
+    settings |= {"awx_machine_credential": optional and "ssh", "awx_vault_credential": optional and "vault"}
     secrets = {"autoscale_prometheus": {"url": "https://prometheus.example.com"}} if optional else {}
     calls = configure_awx(tools, tmp_path, **settings, awx_job_vars=secrets)
 
@@ -35,6 +36,8 @@ def test_the_calls_are_valid_and_name_only_what_exists(tools, optional, tmp_path
 
     templates = made["job_template"]
     assert templates["Scale a group"]["survey_spec"]["spec"] == awx("surveys")["scale"]
+    further = ["ssh", "vault", "Flotilla secrets"] if optional else []
+    assert templates["Deploy with approval (apply)"]["credentials"] == ["required", *further]
     assert [templates[f"Deploy with approval ({it})"]["job_type"] for it in ("plan", "apply")] == ["check", "run"]
     expected = [templates[f"Roll out with approval ({it})"]["extra_vars"] for it in ("plan", "apply")]
     assert [it.get("rollout_expected_version") for it in expected] == [

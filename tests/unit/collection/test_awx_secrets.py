@@ -12,6 +12,9 @@ from tests.unit.collection.support import ENVS, configure_awx, execute
 JOB_VARS = {
     "scaled_service_launch_config": {"userdata": "#cloud-config\npassword: hunter2\n", "tags": ["web"]},
     "autoscale_prometheus": {"url": "https://prometheus.example.com", "token": "hunter3"},
+    "scaled_service_vars": {"db_password": "hunter4", "workers": 2},
+    "scaled_service_prometheus": {"url": "https://prometheus.example.com", "token": "hunter5"},
+    "rollout_prometheus": {"url": "https://prometheus.example.com", "token": "hunter6"},
     "scaled_service_roles": ["motd"],
 }
 JOB = """
@@ -19,7 +22,7 @@ JOB = """
   gather_facts: false
   tasks:
     - ansible.builtin.copy:
-        content: "{{ [scaled_service_launch_config, autoscale_prometheus, scaled_service_roles] | to_json }}"
+        content: "{{ [NAMES] | to_json }}"
         dest: "{{ playbook_dir }}/seen.json"
 """
 
@@ -35,7 +38,7 @@ def test_only_the_credential_holds_the_secrets(tools, tmp_path):
     assert all(credential["name"] in template["credentials"] for template in templates)
 
     deploy = next(template for template in templates if template["name"] == "Deploy a service")
-    (tmp_path / "job.yml").write_text(JOB)
+    (tmp_path / "job.yml").write_text(JOB.replace("NAMES", ", ".join(JOB_VARS)))
     env = {**os.environ, "FLOTILLA_SECRETS": credential["inputs"]["secrets"]}
     execute(tools / "ansible-playbook", tmp_path / "job.yml", "--extra-vars", json.dumps(deploy["extra_vars"]), env=env)
     assert json.loads((tmp_path / "seen.json").read_text()) == list(JOB_VARS.values())

@@ -10,27 +10,31 @@ from tests.sandbox.layout import REPOSITORY
 from tests.unit.collection.support import EXAMPLES, PLAYBOOKS, awx, documentation, load
 
 SURVEYS = awx("surveys")
+TEMPLATES = {template.get("survey", template["playbook"]): template for template in awx("templates")}
+"""By survey."""
+OF_THE_PROJECT = {"release": {"type": "str", "description": "The example's description passes it on."}}
 
 
 def role_options(playbook):
-    (role,) = set(
-        re.findall(r"name: flotilla\.openstack\.(\w+)", (REPOSITORY / f"playbooks/{playbook}.yml").read_text())
-    )
+    text = (REPOSITORY / f"playbooks/{playbook}.yml").read_text()
+    (role,) = set(re.findall(r"lifecycle_role: (\w+)", text) or re.findall(r"name: flotilla\.openstack\.(\w+)", text))
     return load(f"roles/{role}/meta/argument_specs.yml")["argument_specs"]["main"]["options"]
 
 
 def test_every_playbook_has_a_template_a_survey_and_a_place_in_the_project():
-    assert sorted(SURVEYS) == sorted(template["playbook"] for template in awx("templates")) == PLAYBOOKS
+    assert sorted(SURVEYS) == sorted(TEMPLATES)
+    assert sorted({template["playbook"] for template in awx("templates")}) == PLAYBOOKS
     assert {workflow["playbook"] for workflow in awx("workflows")} <= set(PLAYBOOKS)
     for name in PLAYBOOKS:
-        (play,) = load(EXAMPLES / f"awx/project/playbooks/{name}.yml")
+        play = load(EXAMPLES / f"awx/project/{name}.yml")[-1]
         assert play["import_playbook"] == f"flotilla.openstack.{name}"
 
 
-@pytest.mark.parametrize("playbook", PLAYBOOKS)
-def test_every_answer_that_a_survey_allows_suits_the_role(playbook):
-    options, survey = role_options(playbook), SURVEYS[playbook]
+@pytest.mark.parametrize("name", SURVEYS)
+def test_every_answer_that_a_survey_allows_suits_the_role(name):
+    options, survey = role_options(TEMPLATES[name]["playbook"]) | OF_THE_PROJECT, SURVEYS[name]
     required = {question["variable"]: "1" for question in survey if question["required"]}
+    required |= TEMPLATES[name].get("vars", {})
     for question in survey:
         assert question["type"] in ("text", "textarea", "integer", "multiplechoice")
         answers = question.get("choices") or ["1", 1]

@@ -1,7 +1,7 @@
 ---
 - name: Write the message
   ansible.builtin.copy:
-    content: Welcome to {{ inventory_hostname }} on {{ ansible_facts.system }}
+    content: "{{ motd_greeting }} from {{ inventory_hostname }} on {{ ansible_facts.system }}"
     dest: ~/motd
     mode: "0644"
   notify: Show the message

@@ -1,0 +1,3 @@
+---
+# For the role motd. Unlike a tier's `vars`, these are no part of a version.
+motd_greeting: Welcome

@@ -1,0 +1,2 @@
+---
+motd_version: "1.0"
