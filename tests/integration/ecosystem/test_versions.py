@@ -12,6 +12,7 @@ from tests.integration.ecosystem.support import (
     Workstation,
     answering,
     check_that_cloud_text_stays_text,
+    motd,
 )
 from tests.integration.scaling.support import BY_STATUS
 from tests.unit.collection.support import ENVS, EXAMPLES
@@ -42,10 +43,9 @@ def test_a_service_s_life(project, releases):
     assert (project.folder / project.server("web-1")["id"]).exists()
 
     own = shutil.copytree(EXAMPLES / "awx/project", project.folder / "own")
-    roles = {"scaled_service_roles": [str(own / "roles/motd")]}
-    station.playbook(own / "playbooks/scale.yml", scale_group="web", scale_adjustment="1", **roles)
+    station.playbook(own / "scale.yml", scale_group="web", scale_adjustment="1")
     assert sorted(answering(project)) == ["web-1", "web-2"]
-    assert (project.home(project.server("web-2")["id"]) / "motd.shown").read_text() == "Welcome to web-2 on Linux\n"
+    assert motd(project, "web-2") == "Welcome to web-2 on Linux, version 1.0"
     forget = {"scaled_service_require_hooks": False, "scaled_service_skip_hooks": True}
     station.playbook("flotilla.openstack.scale", **forget, scale_group="web", scale_adjustment=0)
     project.module("launch_config", name="web", **SPEC, description=TEMPLATE)
