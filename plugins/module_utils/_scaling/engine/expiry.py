@@ -31,7 +31,8 @@ def comes_back(context: Context, track: Track) -> bool:
     member = context.world.members.get(track.number)
     if not (member and member.stays and takes_down(track.items)):
         return False
-    return bool(member.trial) or any(it.boots or it.restarts for it in track.writes)
+    configured = any(isinstance(it, Wait) and it.disturbs for it in track.items)
+    return bool(member.trial) or configured or any(it.boots or it.restarts for it in track.writes)
 
 
 def obstacle(context: Context, track: Track) -> Item | None:

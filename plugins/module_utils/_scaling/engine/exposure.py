@@ -24,6 +24,7 @@ from ..model.group import Group, State
 from ..model.marks import PLAIN_DIGEST, UNKNOWN, Mark
 from ..model.spec import LaunchSpec
 from ..model.userdata import cannot_boot, specs_of
+from ..model.variables import locked_out
 from ..model.world import World
 from ..options import userdata
 from ..store import GroupStore
@@ -99,6 +100,8 @@ def warnings(cloud: Cloud, store: GroupStore, group: Group) -> Iterator[str]:
         yield f"Group '{group.name}' {versions.WAS_IN_CLEAR}"
     if group.state is State.PRESENT and isinstance(found := userdata.in_clear(cloud.keys, group.spec), Locked):
         yield cannot_boot(group, group.recipe, found).message
+    if group.state is State.PRESENT and group.spec.variables and (lock := cloud.keys.lock_on(group.spec.variables)):
+        yield locked_out(group, group.recipe, lock).message
 
 
 def _sources(*groups: Group | None) -> list[str]:

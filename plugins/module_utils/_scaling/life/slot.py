@@ -27,6 +27,7 @@ from ..model.plan import Items, Notice, Problem, Question, Write
 from ..model.snapshot import Server
 from ..model.spec import Recipe
 from ..model.userdata import LockOn, no_way_back
+from ..model.variables import no_way_back_to
 from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import releases, updates
@@ -125,13 +126,13 @@ def replace_member(context: Context, member: Member, server: Server, replacement
     yield from steps.serve(context, site._replace(planned=True))
     former = context.group.recipes.get(replacement.former or "")
     if replacement.cause is Cause.ROLLOUT:
-        yield from _require_userdata(context, former)
+        yield from require_way_back(context, former)
     if former:
         yield from _check_way_back(context, site._replace(recipe=former))
 
 
-def _require_userdata(context: Context, former: Recipe | None) -> Items:
-    """A rollout needs that of each recipe to which it may go back. Unlike a deleted image, it can be given again."""
+def require_way_back(context: Context, former: Recipe | None) -> Items:
+    """A rollout needs the secrets of each recipe to which it may go back. Unlike a deleted image, a key can return."""
     group = context.group
     if group.returning or (context.rolling and context.rolling.rollback is False):
         return
@@ -139,6 +140,10 @@ def _require_userdata(context: Context, former: Recipe | None) -> Items:
         sealed = recipe.spec.sealed_userdata if recipe else None
         if recipe and sealed and (lock := (yield from context.ask(LockOn(sealed)))):
             yield no_way_back(group, recipe, lock)
+            return
+        sealed = recipe.spec.variables if recipe else None
+        if recipe and sealed and (lock := (yield from context.ask(LockOn(sealed)))):
+            yield no_way_back_to(group, recipe, lock)
             return
 
 

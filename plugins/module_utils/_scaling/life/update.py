@@ -4,9 +4,10 @@
 """The life of a member that is changed in place. slot.py has the rest of a slot's life.
 
     live       check_update, update
+    configure  check_update, drain, update, and then configure
     a resize   check_update, drain, withdraw, resize, configure, its health check, end_resize, update
 
-Either ends with the server's new mark. Then it is checked and given its traffic, as a new server is.
+Each ends with the server's new mark. Then it is configured, checked and given its traffic, as a new server is.
 """
 
 from __future__ import annotations
@@ -14,18 +15,19 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code
+from ..model.application import owes_roles
 from ..model.context import Context, Site
 from ..model.phases import Machine, Updater
 from ..model.plan import Amend, Items, Notice, On, Problem, Question, Wait, Write
 from ..model.snapshot import Effect, Server
-from ..model.update import Change, Route, Update
+from ..model.update import ROLES, Change, Route, Update, differences
 from ..model.world import Member
-from ..policy import advice, routes, updates
+from ..policy import advice, releases, routes, updates
 from ..policy.health import Health, judge
 from ..policy.holds import Act, is_out
-from ..policy.status import was_sick
-from .slot import plan_slot, restore
-from .steps import configure, drain, each, join, publish, require_free, serve, withdraw
+from ..policy.status import lacks_setup, was_sick
+from .slot import plan_slot, require_way_back, restore
+from .steps import configure, drain, each, join, listed, publish, require_free, serve, serve_again, withdraw
 
 
 def plan_member(context: Context, member: Member, *, due: bool, rehearse: bool) -> Items:
@@ -68,7 +70,9 @@ def update_member(context: Context, member: Member, server: Server, update: Upda
         yield from _undo(context, back, Change(server, to.spec, drifted=False), update)
         return
     change = Change(server, own.spec, update.drifted, resizes=update.route is Route.RESIZE)
-    if not change.resizes:
+    if update.route is Route.CONFIGURE:
+        yield from _configure(context, site, change, update)
+    elif not change.resizes:
         yield from each(context, Updater, lambda it: it.check_update(context, site, change))
         yield from _change(context, site, change)
     elif not context.world.resize_has_begun(server, update):
@@ -91,11 +95,33 @@ def _change(context: Context, site: Site, change: Change) -> Items:
     for item in each(context, Updater, lambda it: it.update(context, site, change)):
         idle = idle and not isinstance(item, Write | Wait | Question)
         yield item
-    if idle and (words := routes.drift(context.world, site.member)):
+    if idle and (words := routes.drift_by_hand(context.world, site.member)):
         yield Problem(
             f"{site.member.name} still differs from its recipe in: {', '.join(words)}. "
             "Undo the change, or replace it with scaling_group_member."
         )
+
+
+def _configure(context: Context, site: Site, change: Change, update: Update) -> Items:
+    """What changes live comes before the roles, which may need it: a new volume, say."""
+    member, server, slot, spec = site.member, change.server, site.member.slot, site.recipe.spec
+    if slot and not (update.begun and owes_roles(context.world, member, server)):
+        yield from each(context, Updater, lambda it: it.check_update(context, site, change))
+        if differences(change.former, spec) == [ROLES] and context.intent.fingerprint != spec.roles:
+            yield Problem(
+                f"{member.name} cannot get version {site.recipe.version}: only the files of its roles differ, and this "
+                "run has other files. The group keeps none. Check those files out, and deploy them.",
+                refuses=True,
+            )
+        yield from drain(context, site)
+        yield Amend(context.group, slot=updates.begun(member, slot, server, update))
+        # The rest is for the gate and for check mode. The real steps are planned once that is in the record.
+        yield Wait(On.ADDED_HOOK, server.id, update.reason, disturbs=True)
+        yield from each(context, Updater, lambda it: it.update(context, site, change))
+        yield from serve(context, site._replace(planned=True))
+        yield from require_way_back(context, None)
+    else:
+        yield from _change(context, site, change)
 
 
 def _resize(context: Context, site: Site, change: Change) -> Items:
@@ -118,6 +144,8 @@ def _after_resize(context: Context, site: Site, change: Change) -> Items:
 def _recover(context: Context, site: Site, server: Server, update: Update) -> Items:
     """After a failure. What was changed live stays, for the next run to finish or to undo."""
     member = site.member
+    if update.route is Route.CONFIGURE:
+        yield from serve_again(context, site)
     if update.route is not Route.RESIZE or server.resizing or member.slot is None:
         return
     if server.unconfirmed or not context.world.resize_has_begun(server, update):
@@ -142,11 +170,28 @@ def _undo(context: Context, site: Site, change: Change, update: Update) -> Items
 
 
 def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) -> Items:
+    if owes_roles(context.world, site.member, server) and lacks_setup(context, site.member, server):
+        yield from _await_roles(context, site, server)
+        return
     if binding:
         yield from _check(context, site, server, "It is left for you to inspect.")
     else:
         yield from configure(context, site, server)
     yield from serve(context, site)
+
+
+def _await_roles(context: Context, site: Site, server: Server) -> Items:
+    """Until they have ended, its health says nothing."""
+    group, intent = context.group, context.intent
+    if server.id in intent.failed | intent.broken and releases.differs_only_in_files(group):
+        yield Problem(
+            f"The roles of version {group.source.version} failed on {site.member.name}, which stays out of service. "
+            f"{advice.mend_or_roll_back(context, site.member)}",
+            Code.HOOK_FAILED,
+        )
+    elif configuring := listed(configure(context, site, server)):
+        yield from configuring
+        yield from serve(context, site._replace(planned=True))
 
 
 def _check(context: Context, site: Site, server: Server, outcome: str) -> Items:

@@ -70,11 +70,11 @@ def is_arriving(group: Group, slot: int) -> bool:
 
 
 def is_guessed(group: Group, recipe: Recipe) -> bool:
-    return recipe.spec.digest in GUESSED.of(group)
+    return recipe.spec.bare.digest in GUESSED.of(group)
 
 
 def guessing(group: Group, recipe: Recipe) -> Group:
-    return GUESSED.set(group, tuple(sorted({*GUESSED.of(group), recipe.spec.digest})))
+    return GUESSED.set(group, tuple(sorted({*GUESSED.of(group), recipe.spec.bare.digest})))
 
 
 def with_unnumbered_as_guessed(group: Group) -> Group:

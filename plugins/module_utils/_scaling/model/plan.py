@@ -146,11 +146,13 @@ class Wait:
     """What to report if it takes too long, where more can be said than that."""
     spent: float = field(default=0, compare=False)
     """How much of the `timeout` had passed before this run."""
+    disturbs: bool = False
+    """The roles are to run on a server that serves, and may restart anything on it."""
 
     @property
     def takes_down(self) -> bool:
         """A removal hook drains its server."""
-        return self.on is On.REMOVAL_HOOK
+        return self.on is On.REMOVAL_HOOK or self.disturbs
 
 
 class Room(NamedTuple):

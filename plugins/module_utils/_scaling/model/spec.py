@@ -15,7 +15,7 @@ from typing import Any
 
 from ..._core.sealing import Sealed
 
-LABELS = ("image_name", "flavor_name", "vcpus", "ram", "disk_bus")
+LABELS = ("image_name", "flavor_name", "vcpus", "ram", "disk_bus", "config_version")
 VOLUME_WORD = "volume:"
 PLACEHOLDER = re.compile(rf"%(name|slot|group|zone|fixed_ip|floating_ip|{VOLUME_WORD}[^%\n]{{0,64}})%")
 
@@ -62,6 +62,8 @@ class Flavor:
 class Application:
     """What a version's roles make of a server."""
 
+    id: str = ""
+    """Ends the recipe's digest. Empty for files that the group had before it first heard of them."""
     variables: Sealed | None = None
     """A JSON object."""
     roles: str = ""
@@ -99,10 +101,27 @@ class LaunchSpec:
     """The image's `hw_disk_bus`, or Nova's default. Earlier releases did not store it."""
     application: Application | None = None
     """Only a group's own copy of a recipe has one."""
+    config_version: int = 0
+    """In a group that counts its own versions: the launch configuration's number for the recipe."""
+
+    @cached_property
+    def bare(self) -> LaunchSpec:
+        """As a launch configuration has it. It is all that a server's disks are made from."""
+        return replace(self, application=None, config_version=0) if self.application or self.config_version else self
+
+    @property
+    def variables(self) -> Sealed | None:
+        return self.application.variables if self.application else None
+
+    @property
+    def roles(self) -> str:
+        return self.application.roles if self.application else ""
 
     @cached_property
     def digest(self) -> str:
         """Equal for equal recipes. Servers carry it, so it must not change between releases."""
+        if self.application:
+            return ".".join(filter(None, (self.bare.digest, self.application.id)))
         recipe = {key: it for key, it in _digested(self).items() if key not in LABELS and it not in ("", [], {})}
         recipe["default_security_group"] = self.security_group_ids is None
         if self.sealed_userdata:
@@ -161,6 +180,16 @@ class Recipe:
 
     spec: LaunchSpec
     version: int
+
+    @property
+    def config_version(self) -> int:
+        """The launch configuration's number for it, or that of an inline recipe."""
+        return self.spec.config_version or self.version
+
+
+def application_in(digest: str) -> str:
+    """The id of the application, which a mark tells even where the recipe is lost."""
+    return digest.partition(".")[2]
 
 
 def _digested(value: Any) -> Any:

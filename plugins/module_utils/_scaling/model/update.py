@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 from enum import StrEnum, auto
 
 from .snapshot import Server
-from .spec import LABELS, LaunchSpec
+from .spec import LABELS, LaunchSpec, application_in
 
 
 class Route(StrEnum):
@@ -18,13 +18,17 @@ class Route(StrEnum):
     LIVE = auto()
     NETWORK = auto()
     """Live too, but it may cut the member off, so it goes batch by batch and is checked."""
+    CONFIGURE = auto()
+    """It is drained, and its roles run again."""
     RESIZE = auto()
     REPLACE = auto()
 
 
+VARIABLES, ROLES = "variables", "roles"
 ROUTES = {
     **dict.fromkeys(("metadata", "tags", "description", "volumes"), Route.LIVE),
     **dict.fromkeys(("security_groups", "address_pairs"), Route.NETWORK),
+    **dict.fromkeys((VARIABLES, ROLES), Route.CONFIGURE),
     "flavor": Route.RESIZE,
 }
 """By the word for a difference or a drift. Any other takes a new server."""
@@ -53,6 +57,8 @@ class Update:
     """What was changed by hand is set right too."""
     undone: bool = False
     """It has failed, or is no longer wanted: the server goes back to the recipe in its mark."""
+    begun: bool = False
+    """The server was drained to be configured, and no longer counts as having any version's application."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ class Change:
 
 def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
     """A word for each way in which a server of one recipe is not a server of another."""
-    names = (field.name for field in fields(LaunchSpec) if field.name not in LABELS)
+    names = (field.name for field in fields(LaunchSpec) if field.name not in (*LABELS, "application"))
     found = {name: _WORDS.get(name, name) for name in names if getattr(old, name) != getattr(new, name)}
     if [replace(it, address_pairs=()) for it in old.nics] == [replace(it, address_pairs=()) for it in new.nics]:
         found |= {"nics": "address_pairs"} if "nics" in found else {}
@@ -81,7 +87,15 @@ def differences(old: LaunchSpec, new: LaunchSpec) -> list[str]:
         found.pop("data_volumes", None)
     else:
         found["data_volumes"] = "volumes" if set(had) <= set(has) else "the set of data volumes"
-    return list(dict.fromkeys(found.values()))
+    return [*dict.fromkeys(found.values()), *_of_application(old, new)]
+
+
+def _of_application(old: LaunchSpec, new: LaunchSpec) -> list[str]:
+    if application_in(old.digest) == application_in(new.digest):
+        return []
+    had, has = (it.variables and it.variables.id for it in (old, new))
+    files = old.roles != new.roles
+    return [VARIABLES] * (had != has or not files) + [ROLES] * files
 
 
 def has_flavor(server: Server, spec: LaunchSpec) -> bool:

@@ -185,7 +185,8 @@ def _numbers(world: World, newcomers: Sequence[Newcomer]) -> list[int]:
 
 
 def _take_in(newcomer: Newcomer, group: Group, slot: Slot) -> Group:
-    server, spec = newcomer.server, recipe_of(newcomer, group.spec)
+    # No role has run on it with the group's variables.
+    server, spec = newcomer.server, recipe_of(newcomer, group.spec.bare if group.spec.variables else group.spec)
     recipe = group.recipe
     if spec.server_digest != group.spec.server_digest:
         newcomer.warn(
@@ -193,8 +194,9 @@ def _take_in(newcomer: Newcomer, group: Group, slot: Slot) -> Group:
             f"{', '.join(differences(group.spec, spec))}. So it is outdated, and a rollout changes or replaces it "
             "once it is not protected."
         )
-        recipe = group.recipes.get(spec.digest) or Recipe(spec, 0)
-        group = group if recipe.version else handover.guessing(group, recipe)
+        recipe = group.recipes.get(spec.digest) or Recipe(replace(spec, config_version=0), 0)
+        vouched = any(it.version and it.spec.bare.digest == spec.bare.digest for it in group.recipes.values())
+        group = group if vouched else handover.guessing(group, recipe)
         group = replace(group, former_recipes=(recipe, *(it for it in group.former_recipes if it != recipe)))
     # It serves already, so the roles and hooks for new members, which may restart things, are not for it.
     group = replace(group, slots=(*group.slots, replace(slot, served=True, configured=server.id)))

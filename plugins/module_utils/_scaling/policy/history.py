@@ -10,7 +10,7 @@ from dataclasses import fields, replace
 
 from ..._core.report import Step
 from ..._core.times import format_time
-from ..model.group import Activity, Cause, Group, State
+from ..model.group import Activity, Cause, Group, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Plan
 
@@ -35,13 +35,19 @@ def record_step(stored: Group | None, group: Group, kinds: Kinds) -> Step | None
         changes.append(f"size {stored.desired_capacity} to {group.desired_capacity}")
     if stored.source.name == group.source.name and stored.source.version != group.source.version:
         changes.append(f"version {stored.source.version} to {group.source.version}")
-    elif (stored.source, stored.spec.digest) != (group.source, group.spec.digest):
+    elif _origin(stored) != _origin(group):
         changes.append("launch_config")
     if stored.spec.digest == group.spec.digest and stored.spec.sealed_userdata != group.spec.sealed_userdata:
         changes.append("userdata")
+    if stored.spec.digest == group.spec.digest and stored.spec.variables != group.spec.variables:
+        changes.append("vars")
     changes += changed_settings(stored, group, kinds)
     changes += _slot_changes(stored, group)
     return Step("update_group", group.name, "; ".join(changes)) if changes else None
+
+
+def _origin(group: Group) -> tuple[Source, str, int]:
+    return group.source, group.spec.digest, group.recipe.config_version
 
 
 def changed_settings(stored: Group, group: Group, kinds: Kinds) -> list[str]:
@@ -98,6 +104,11 @@ def _action(stored: Group | None, group: Group, plan: Plan) -> str | None:
     return None if not causes else "heal" if Cause.HEAL in causes else "replace"
 
 
+def _applications(slot: Slot) -> set[tuple[str, str]]:
+    """Those for which no caller is running the roles."""
+    return {(it.server_id, it.application) for it in slot.installed if it.application is not None and it.application not in it.handed.values()}
+
+
 def _slot_changes(stored: Group, group: Group) -> list[str]:
     before = {slot.number: slot for slot in stored.slots}
     after = {slot.number: slot for slot in group.slots}
@@ -116,6 +127,8 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
             what = "heal {}" if new.replacement.cause is Cause.HEAL else "replace {}"
         elif (old.configured, old.hook_owed) != (new.configured, new.hook_owed):
             what = f"record {{}} as {'configured' if new.configured and not old.hook_owed else 'drained'}"
+        elif _applications(new) - _applications(old):
+            what = "record {} as configured"
         elif new.broken != old.broken:
             what = "record that the roles failed on {}" if new.broken else "let {} go without its roles"
         else:

@@ -112,15 +112,18 @@ def with_recipes_in_use(world: World) -> Group:
     needed |= {slot.update.to for slot in group.slots if slot.update}
     needed |= {group.release.stable} if group.release else set()
     # What else has a digest in its mark needs the recipe only to be given the new one, where that is its equal.
-    alike = {it.spec.digest for it in group.former_recipes if it.spec.server_digest == group.spec.server_digest}
-    needed |= {it.mark.key for it in world.owned.values() if it.mark and it.mark.key in alike and not it.going}
+    own, former = group.spec.bare, (it.spec for it in group.former_recipes)
+    alike = {it.bare.digest: it.digest for it in former if it.bare.server_digest == own.server_digest}
+    marked = {it.mark.key for it in world.owned.values() if it.mark and not it.going}
+    needed |= {alike[key] for key in marked.intersection(alike) - {own.digest}}
     kept = [it for it in group.former_recipes if it.spec.digest in needed - {group.spec.digest}]
     kept = sorted(kept, key=lambda it: it == group.stable)  # the last to be dropped
     behind = any(member.server and world.outdated(member.server) for member in world.staying)
     behind = behind or any(slot.replacement and slot.replacement.former for slot in group.slots)
     behind = behind or any(_is_resized_for_drift(group, member) for member in world.staying)
     group = replace(group, former_recipes=tuple(kept[-MOST_FORMER_RECIPES:]), refusal=group.refusal if behind else None)
-    return GUESSED.set(group, tuple(it for it in GUESSED.of(group) if it in group.recipes))
+    left = {it.spec.bare.digest for it in group.recipes.values()}
+    return GUESSED.set(group, tuple(it for it in GUESSED.of(group) if it in left))
 
 
 def _is_resized_for_drift(group: Group, member: Member) -> bool:

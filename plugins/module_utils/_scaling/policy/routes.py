@@ -8,13 +8,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.times import parse_time
+from ..model.application import has_other_files, has_roles
 from ..model.context import Context
 from ..model.group import Setting
 from ..model.observing import Reporter
 from ..model.settings import RollingUpdate
 from ..model.snapshot import Server
 from ..model.spec import LaunchSpec
-from ..model.update import ROUTES, Route, differences, has_flavor
+from ..model.update import ROLES, ROUTES, Route, differences, has_flavor
 from ..model.world import Member, World
 from .budget import budgets
 from .holds import Act
@@ -43,10 +44,27 @@ def drift(world: World, member: Member) -> list[str]:
 def drift_to_mend(context: Context, member: Member) -> list[str]:
     """Not that of a server that this rollout has made: if a hook causes the drift, it would never end."""
     rolling, server = context.rolling, member.server
-    if not (rolling and rolling.drifted and server) or context.is_new(server):
+    if not (rolling and server):
         return []
+    files = [ROLES] * _mends_files(context, rolling, member, server)
     history = context.group.history if context.intent.resumes else ()
-    return [] if history and server.created >= parse_time(history[-1].time) else drift(context.world, member)
+    if not rolling.drifted or context.is_new(server) or (history and server.created >= parse_time(history[-1].time)):
+        return files
+    return [*drift_by_hand(context.world, member), *files]
+
+
+def drift_by_hand(world: World, member: Member) -> list[str]:
+    return [it for it in drift(world, member) if it != ROLES]
+
+
+def _mends_files(context: Context, rolling: RollingUpdate, member: Member, server: Server) -> bool:
+    """Only a run with the version's own files can. One that deploys them does so unasked, if the server can stay."""
+    own, intent = context.world.recipe_of(server), context.intent
+    if not (has_other_files(context.world, member, server) and own and own.spec.roles == intent.fingerprint):
+        return False
+    if context.world.outdated(server):  # its next version sees to it, or it waits behind a canary
+        return context.group.spec.roles == intent.fingerprint
+    return rolling.drifted or (intent.release_roles and rolling.method == "auto" and bool(budgets(context)[0]))
 
 
 def is_behind(context: Context, member: Member) -> bool:
@@ -79,12 +97,13 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
         if own.spec.flavor_name == target.spec.flavor_name:
             return replaced("its flavor was made anew under the same name")
         words.remove("flavor")  # it was resized by hand
-    route = max((ROUTES[word] for word in words), key=list(Route).index, default=Route.LIVE)
+    needed = (ROUTES[word] for word in words if ROUTES[word] is not Route.CONFIGURE or has_roles(world.group))
+    route = max(needed, key=list(Route).index, default=Route.LIVE)
     unavailable = budgets(context)[0]
     if route is Route.NETWORK and not (unavailable or drifted) and _only_opens(own.spec, target.spec):
         route = Route.LIVE
     if route is not Route.LIVE and rolling.surges and not unavailable:  # a surge that is only implied costs no disk
-        what = "resize" if "flavor" in words else "change that may cut it off"
+        what = {Route.RESIZE: "resize", Route.CONFIGURE: "drain for its roles"}.get(route, "change that may cut it off")
         return replaced(f"`max_unavailable` allows no {what}")
     disk = ROOT_DISKS.of(world.group).get(target.spec.flavor_id, server.root_gb)
     if "flavor" in words and server.image_id and disk < server.root_gb:
@@ -94,7 +113,8 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
         return replaced("a resize cannot shrink its ephemeral disk")
     shown = (f"flavor {server.flavor_name} -> {target.spec.flavor_name}" if it == "flavor" else it for it in words)
     what = ", ".join(shown) or "it has all that the recipe asks for"
-    return Choice(route, f"{what} ({f'version {target.version}' if behind else 'it has drifted'})", bool(drifted))
+    why = f"{what} ({f'version {target.version}' if behind else 'it has drifted'})"
+    return Choice(route, why, any(it != ROLES for it in drifted))
 
 
 def _only_opens(old: LaunchSpec, new: LaunchSpec) -> bool:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 
+from ..model.application import owes_roles
 from ..model.by_hand import is_cut_off
 from ..model.context import Context
 from ..model.group import Slot
@@ -171,6 +172,12 @@ def is_on_probation(member: Member) -> bool:
     return bool(member.slot and member.slot.is_rolling and member.server and not member.replacement)
 
 
+def is_between_versions(world: World, member: Member) -> bool:
+    """Whether its server has had its roles before, and they have yet to end for the version that it is to run."""
+    server = member.server
+    return bool(member.slot and server and owes_roles(world, member, server) and member.slot.has_set_up(server.id))
+
+
 def is_surplus(slot: Slot | None) -> bool:
     return slot is not None and slot.surplus
 
@@ -220,7 +227,10 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
 def _fitness_without_setup(context: Context, member: Member, server: Server, verdict: Verdict) -> Service:
     if member.slot and member.slot.broken == server.id:
         return Service.DOWN
-    may_answer = not (verdict.failed or lacks_traffic(context.world, member))
+    drained = lacks_traffic(context.world, member)
+    if drained and is_between_versions(context.world, member):
+        return Service.DOWN
+    may_answer = not (verdict.failed or drained)
     if is_released(member):  # a hook that has not reported back may have failed before it stopped anything
         return Service.AILING if may_answer and server.id not in context.intent.released else Service.DOWN
     if passes_over_http(context, server):

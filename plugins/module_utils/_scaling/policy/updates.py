@@ -7,16 +7,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..model.application import as_known, owes_roles, with_installed
 from ..model.context import Context
 from ..model.group import BootFailure, Group, Slot
 from ..model.snapshot import Server
 from ..model.update import ROUTES, Route, Update
 from ..model.world import Member, World
 from . import budget
-from .health import judge
+from .health import Health, judge
 from .holds import Act, Hold, held, is_out
-from .routes import drift
-from .status import Service, lacks_traffic, status_of, was_sick
+from .routes import drift_by_hand
+from .status import Service, lacks_setup, lacks_traffic, status_of, was_sick
 
 
 def is_applied(world: World, member: Member, update: Update) -> bool:
@@ -26,9 +27,9 @@ def is_applied(world: World, member: Member, update: Update) -> bool:
         return False
     if update.undone:
         return update.route is Route.RESIZE
-    if server.mark is None or server.mark.key != update.to:
+    if server.mark is None or server.mark.key != update.to or (update.route is Route.CONFIGURE and not update.begun):
         return False
-    return not (update.drifted and ROUTES.keys() & drift(world, member))
+    return not (update.drifted and ROUTES.keys() & set(drift_by_hand(world, member)))
 
 
 def steering(context: Context, member: Member) -> Update | None:
@@ -62,6 +63,15 @@ def admitted(slot: Slot, update: Update | None) -> Slot:
     return replace(slot.configuring(None) if resizes else slot, update=update)
 
 
+def begun(member: Member, slot: Slot, server: Server, update: Update) -> Slot:
+    """For a server that is drained to be configured."""
+    return replace(_without_application(member, slot, server), update=replace(update, begun=True))
+
+
+def _without_application(member: Member, slot: Slot, server: Server) -> Slot:
+    return with_installed(slot, replace(as_known(replace(member, slot=slot), server), application=None, excused=False))
+
+
 def unfinished(world: World) -> dict[int, Update]:
     """By slot. They outlast their batch if a member is stopped or locked midway."""
     return {it.number: update for it in world.staying if (update := it.update) and not is_applied(world, it, update)}
@@ -86,7 +96,9 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     if stands:
         slot = replace(slot, update=replace(update, to=world.group.spec.digest))
     if is_applied(world, member, update):
-        return slot if stands else replace(slot, update=None)
+        return slot if stands else replace(_after_trial(context, member, slot, server, update), update=None)
+    if update.route is Route.CONFIGURE and not update.begun:  # it has to fit today's budget again
+        return replace(slot, update=None)
     if update.route is not Route.RESIZE or holds_two_hosts(world, server, update):
         return slot if stands or _is_better_finished(context, member, update) else _undone(slot)
     if world.resize_has_begun(server, update):
@@ -94,6 +106,14 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     # What an earlier run admitted but never began has to fit today's budget again.
     drained = member.handle in context.intent.released and held(world, member, Act.UPDATE) in (None, Hold.STOPPED)
     return slot if stands and drained and context.rolling else replace(slot, update=None)
+
+
+def _after_trial(context: Context, member: Member, slot: Slot, server: Server, update: Update) -> Slot:
+    """Roles that left the server unwell count as not ended. The next version then has to make it pass its check."""
+    if update.route is not Route.CONFIGURE or was_sick(member):
+        return slot
+    unwell = judge(context, member, member.serving).health in (Health.UNHEALTHY, Health.STARTING)
+    return _without_application(member, slot, server) if unwell else slot
 
 
 def _is_better_finished(context: Context, member: Member, update: Update) -> bool:
@@ -124,6 +144,8 @@ def settle(context: Context) -> Group:
         if not (slot and slot.update) or (update and not is_applied(world, member, update)):
             continue
         if update and update.route is Route.RESIZE and context.intent.hold_added and not slot.configured:
+            continue
+        if member.server and lacks_setup(context, member, member.server) and owes_roles(world, member, member.server):
             continue
         checked = update and not update.undone and update.route is not Route.LIVE and not was_sick(member)
         if not checked or (judge(context, member, member.serving).proved and not lacks_traffic(world, member)):

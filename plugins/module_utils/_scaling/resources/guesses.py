@@ -24,7 +24,7 @@ class Guesses(Dispensable, Declarer, Builder):
     def declare(self, task: Declared, group: Group) -> Group:
         """To give the very same recipe is to vouch for it."""
         given = task.options["launch_spec"] or task.options["launch_config"]
-        vouched = group.spec.digest if given and not group.rejection else None
+        vouched = group.spec.bare.digest if given and not group.rejection else None
         return GUESSED.set(group, tuple(it for it in GUESSED.of(group) if it != vouched))
 
     def check(self, context: Context, site: Site) -> Items:
@@ -41,5 +41,5 @@ class Guesses(Dispensable, Declarer, Builder):
 def _boots_from_its_own_volume(site: Site) -> bool:
     member, spec = site.member, site.recipe.spec
     put_back = member.slot and member.slot.replacement and member.slot.replacement.former == spec.digest
-    refilled = member.server is None and find(member, BOOT, spec.digest, site.turn.number)
+    refilled = member.server is None and find(member, BOOT, spec.bare.digest, site.turn.number)
     return bool(spec.boot_volume and (put_back or refilled))

@@ -11,26 +11,28 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code, Refused
+from ..model.application import ADDED, HAD, REMOVAL, installed, owes_roles
 from ..model.context import Context, Intent, Site
 from ..model.group import Group, Setting, Slot, State
 from ..model.observing import Reporter
-from ..model.phases import Builder, Recorder
+from ..model.phases import Builder, Recorder, Updater
 from ..model.plan import Items, Notice, On, Plan, Problem, Wait
 from ..model.snapshot import Server
 from ..model.traffic import Traffic, Witness
+from ..model.update import Change, Route
 from ..model.world import Member, World
 from ..policy.holds import Act, held, is_out, is_shut_down
 from ..policy.status import lacks_setup
+from .applications import require_variables_on
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
-HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), option=False)
-ADDED, REMOVAL = "added", "removing"
 HOOK_SECONDS = 600
 """For so long a removal hook is taken to be still running, in the play that was told to run it."""
 NEW_SECONDS = 24 * 3600
+_WITHOUT = "To go without the removal roles, run without them and with `skip_hooks: true`."
 
 
-class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
+class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
     settings = (REQUIRED, HAD)
 
     def note(self, context: Context) -> Group:
@@ -56,7 +58,7 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
         told = (
             _released(context, it.slot, it.handle)
             for it in due
-            if it.slot and it.server and context.intent.hold_removals
+            if it.slot and it.server and context.intent.hold_removals and not context.memory.problems
         )
         return context.group.with_slots(told)
 
@@ -68,19 +70,28 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
         if _lacks(context, ADDED):
             yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
 
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        if site.route is Route.CONFIGURE and not _can_configure(context):
+            yield Problem(_not_configured(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
+
     def configure(self, context: Context, site: Site, server: Server) -> Items:
         slot, due = site.member.slot, context.intent.hold_added and not _lacks(context, ADDED)
         if site.trial and leaves_unconfigured(context, site):
             yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
-        if due and slot and server.runs and (slot.configured != server.id or slot.released == server.id):
-            yield from () if _may_be_in_its_hook(context, site.member, server) else [Wait(On.ADDED_HOOK, server.id)]
+        owed = owes_roles(context.world, site.member, server)
+        if due and slot and server.runs and (owed or slot.configured != server.id or slot.released == server.id):
+            if not _may_be_in_its_hook(context, site.member, server):
+                yield from require_variables_on(context, site.member, server)
+                yield Wait(On.ADDED_HOOK, server.id)
+        elif owed and not due and site.member.update and context.intent.roll and not context.intent.skip_hooks:
+            yield from () if server.unconfirmed else [Problem(_not_configured(context, site.member), Code.HOOKS_REQUIRED)]
 
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
         if member.slot and member.slot.released == server.id:
             return "its removal hook has been started"
         unset = member.slot and not member.slot.has_set_up(server.id) and not context.intent.skip_hooks
         if not (unset and ADDED in HAD.of(context.group)):
-            return None
+            return "its roles have not ended" if _is_half_configured(context, member, server) else None
         return "its roles failed" if member.slot and member.slot.broken == server.id else "its roles have not run"
 
     def withdraw(self, context: Context, site: Site) -> Items:
@@ -96,19 +107,41 @@ class Hooks(Recorder, Builder, Traffic, Witness, Reporter):
         if member.stays and _is_forbidden(context, member, replaced=True):
             yield Problem(_required(context, member), Code.HOOKS_REQUIRED, refuses=True)
         owed = member.slot is not None and not member.stays and member.slot.hook_owed
-        if (owed or (member.stays and intent.hold_removals)) and member.handle not in intent.released:
-            yield from () if is_shut_down(member) else [Wait(On.REMOVAL_HOOK, member.handle)]
+        due = (owed or (member.stays and intent.hold_removals)) and member.handle not in intent.released
+        if due and not is_shut_down(member):
+            if intent.hold_removals:
+                yield from require_variables_on(context, member, member.server, or_else=_WITHOUT)
+            yield Wait(On.REMOVAL_HOOK, member.handle)
 
     def owed(self, world: World) -> dict[str, list[str]]:
         members = world.staying if ADDED in HAD.of(world.group) else ()
-        names = [it.name for it in members if it.slot and it.server and it.slot.configured != it.server.id]
-        return {"waits to be configured": names}
+        waiting = (it for it in members if it.slot and it.server and (it.slot.configured != it.server.id or owes_roles(world, it, it.server)))
+        return {"waits to be configured": [it.name for it in waiting]}
 
 
 def leaves_unconfigured(context: Context, site: Site) -> bool:
     """Whether the server still needs roles or a hook, and this run does not have them."""
     server = None if site.planned else site.turn.server
     return _lacks(context, ADDED) and (server is None or bool(lacks_setup(context, site.member, server)))
+
+
+def _can_configure(context: Context) -> bool:
+    """`skip_hooks` is no consent here: the roles are all that there is to the change."""
+    return context.intent.hold_added and not _lacks(replace(context, intent=replace(context.intent, skip_hooks=False)), ADDED)
+
+
+def _not_configured(context: Context, member: Member) -> str:
+    return (
+        f"{member.name} cannot get version {context.group.source.version}: that takes the roles or the hook of group "
+        f"'{context.group.name}', which this run lacks. Run it with them."
+    )
+
+
+def _is_half_configured(context: Context, member: Member, server: Server) -> bool:
+    entry = installed(member, server)
+    if entry is None or entry.excused or context.intent.skip_hooks:
+        return False
+    return owes_roles(context.world, member, server)
 
 
 def _has_never_served(context: Context, slot: Slot, server: Server) -> bool:

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..model.application import owes_roles
 from ..model.outcome import Outcome
-from ..model.plan import Label
+from ..model.plan import Label, Wait
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import World
 from . import handovers
 
-IN_PLACE = ("updated", "resized")
+IN_PLACE = ("updated", "configured", "resized")
 WAYS = ("added", "removed", "replaced", *IN_PLACE)
 
 
@@ -47,11 +48,27 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
             served = (was and was.slot and was.slot.served) or (old and old.launched)
             reason = boots.get(number) or deleted.get(old.id if old else "", "")
             found[number] = Change(member.name, "replaced" if served else "added", reason, old)
+        elif reason := _configured(before, number, outcome):
+            found[number] = Change(member.name, "configured", reason, old)
         elif label := in_place.get(number):
             found[number] = Change(
                 member.name, "resized" if label.route is Route.RESIZE else "updated", label.reason, old
             )
     return found
+
+
+def _configured(before: World, number: int, outcome: Outcome) -> str | None:
+    """Why, if so. It counts once the caller has reported its roles."""
+    member, context = before.members.get(number), outcome.context
+    if member is None or context is None:
+        return None
+    items = (it for track in outcome.left.tracks if outcome.forecast and track.number == number for it in track.items)
+    if foreseen := next((it for it in items if isinstance(it, Wait) and it.disturbs), None):
+        return foreseen.what
+    update = member.update
+    if not (update and update.route is Route.CONFIGURE and member.server and owes_roles(before, member, member.server)):
+        return None
+    return update.reason if outcome.forecast or member.handle in context.intent.configured else None
 
 
 def _in_place(outcome: Outcome) -> dict[int, Label]:
@@ -60,7 +77,7 @@ def _in_place(outcome: Outcome) -> dict[int, Label]:
     return {
         it.label.track: it.label
         for it in outcome.writes
-        if it.label.route
+        if it.label.route not in (None, Route.CONFIGURE)
         if it.action in ("confirm_resize", "update_server")
         or not (it.label.route is Route.RESIZE or it.label.track in unfinished)
     }

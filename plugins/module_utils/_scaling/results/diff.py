@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..model import update
 from ..model.spec import LaunchSpec
 from . import views
 from .views import View
@@ -46,7 +47,15 @@ def between_recipes(before: LaunchSpec, after: LaunchSpec, names: Names) -> str:
             return "the NICs' options"
         return f"{name} {was} -> {now}" if was and now and key != "userdata_sha256" else name
 
-    return ", ".join(map(words, {**old, **new}))
+    application = (it for it in update.differences(before, after) if it in (update.VARIABLES, update.ROLES))
+    keys = names.get(change_of_variables(before, after))
+    named = (f"{it} {keys}" if it == update.VARIABLES and keys else it for it in application)
+    return ", ".join([*map(words, {**old, **new}), *named])
+
+
+def change_of_variables(before: LaunchSpec, after: LaunchSpec) -> str:
+    """The id under which `Names` has the keys that differ."""
+    return " ".join(it.variables.id if it.variables else "none" for it in (before, after))
 
 
 def in_brief(spec: LaunchSpec) -> str:

@@ -85,7 +85,7 @@ class VolumeAdoption(Dispensable, Describer, Adopter, Builder):
     def claim(self, newcomer: Newcomer, group: Group, slot: int, recipe: Recipe) -> Group:
         world, root, data = newcomer.world, _root(newcomer), _data(newcomer, group.spec)
         if root:
-            group = newcomer.take(group, root, world.mark(BOOT, slot, key=recipe.spec.digest, retain=True))
+            group = newcomer.take(group, root, world.mark(BOOT, slot, key=recipe.spec.bare.digest, retain=True))
         for name, volume in data.items():
             group = newcomer.take(group, volume, world.mark(DATA, slot, key=name, retain=True))
             if all(disk.name != name for disk in group.spec.data_volumes):

@@ -58,7 +58,8 @@ def prepare(context: Context, site: Site) -> Items:
         else:
             missing.append((disk, world.mark(DATA, member.number, key=disk.name, retain=disk.retain)))
     if spec.boot_volume:
-        mark = world.mark(BOOT, member.number, turn=site.turn.number, key=spec.digest, retain=spec.boot_volume.retain)
+        key = spec.bare.digest
+        mark = world.mark(BOOT, member.number, turn=site.turn.number, key=key, retain=spec.boot_volume.retain)
         boot = _boot_volume(world, site)
         if boot is None and (boot := _retired_for_put_back(context, site)):
             yield writes.MarkVolume(site.label(), boot, mark)
@@ -123,8 +124,8 @@ def boot_options(world: World, site: Site) -> BootOptions:
 
 def _boot_volume(world: World, site: Site) -> Volume | None:
     """One that was made for a recipe with other data volume sizes will do."""
-    spec = site.recipe.spec
-    alike = (key for key, it in world.group.recipes.items() if it.spec.server_digest == spec.server_digest)
+    spec, known = site.recipe.spec.bare, (it.spec.bare for it in world.group.recipes.values())
+    alike = (it.digest for it in known if it.server_digest == spec.server_digest)
     return next(filter(None, (find(site.member, BOOT, key, site.turn.number) for key in (spec.digest, *alike))), None)
 
 
@@ -142,7 +143,7 @@ def _retired_for_put_back(context: Context, site: Site) -> Volume | None:
     """A member that is put back gets its own disk again, if that was retained."""
     if site.member.number not in context.memory.put_back:
         return None
-    wanted = context.world.mark(RETIRED, site.member.number, turn=site.turn.number, key=site.recipe.spec.digest)
+    wanted = context.world.mark(RETIRED, site.member.number, turn=site.turn.number, key=site.recipe.spec.bare.digest)
     retired = (it for it in site.member.all(Volume) if it.mark == replace(wanted, retain=True))
     return max(retired, key=lambda it: it.created, default=None)
 

@@ -151,12 +151,13 @@ class Volumes(
 
     def tend(self, context: Context, site: Site) -> Items:
         """The mark decides once the recipe, or the record, is gone."""
-        world, spec = context.world, context.group.spec
+        world, spec = context.world, context.group.spec.bare
+        alike = {it.spec.bare.digest for it in world.group.recipes.values() if it.spec.bare.server_digest == spec.server_digest}
         for volume in site.member.all(Volume) if not context.intent.purge else ():
             if volume.mark is None or volume.going:
                 continue
-            mark, recipe = replace(volume.mark, retain=retains(world, volume)), world.group.recipes.get(volume.mark.key)
-            if volume.role != DATA and recipe and recipe.spec.server_digest == spec.server_digest:
+            mark = replace(volume.mark, retain=retains(world, volume))
+            if volume.role != DATA and mark.key in alike:
                 mark = replace(mark, key=spec.digest)
             if (mark != world.marked_as(volume) or not volume.indexed) and (site.member.stays or mark.retain):
                 why = "its mark was edited" if mark == volume.mark else "the recipe has changed"

@@ -40,7 +40,7 @@ def check(context: Context, site: Site, change: Change) -> Items:
 
 def update(context: Context, site: Site, change: Change) -> Items:
     """One volume after the other, so that the guest meets them in the slot's order."""
-    member, server, digest = site.member, change.server, site.recipe.spec.digest
+    member, server, digest = site.member, change.server, site.recipe.spec.bare.digest
     for disk in _to_attach(context, site, change):
         volume = find(member, DATA, disk.name)
         if volume is None:

@@ -1,0 +1,149 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeping track of which variables each server's roles were given, and whether they ended (promise 13).
+
+The record says what a caller is handed before the caller gets it. A report confirms that, and nothing else.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..._cloud.keyring import Locked
+from ..._core.errors import Code
+from ..model import variables
+from ..model.application import (
+    VERSIONS,
+    as_known,
+    giver,
+    has_other_files,
+    has_roles,
+    installed,
+    wanted_on,
+    with_installed,
+)
+from ..model.context import Context, Intent, Site
+from ..model.group import Group, Installed, Slot
+from ..model.observing import Reporter
+from ..model.phases import Builder, Recorder, Updater
+from ..model.plan import Items, On, Plan, Problem
+from ..model.snapshot import Server
+from ..model.spec import Recipe, application_in
+from ..model.update import ROLES, Change, Route
+from ..model.userdata import Unsealed
+from ..model.world import Dispensable, Member, World
+
+_RUNS_REMEMBERED = 4
+
+
+class Applications(Dispensable, Recorder, Builder, Updater, Reporter):
+    settings = (VERSIONS,)
+
+    def concerns(self, world: World) -> bool:
+        return bool(VERSIONS.of(world.group))
+
+    def note(self, context: Context) -> Group:
+        """Those that serve without their roles by consent run no version. It is asked before `Hooks` lets them serve."""
+        group, intent = context.group, context.intent
+        if not (VERSIONS.of(group) and (intent.skip_hooks or (intent.hold_added and not has_roles(group)))):
+            return group
+        excused = []
+        for member in context.world.staying:
+            if member.slot and (server := member.server) and server.launched:
+                known = as_known(member, server)
+                if known.application != application_in(wanted_on(context.world, member, server)):
+                    excused.append(with_installed(member.slot, replace(known, excused=True)))
+        return group.with_slots(excused)
+
+    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
+        return [_with_reports(context.intent, it) if it.installed else it for it in slots]
+
+    def note_left(self, context: Context, left: Plan) -> Group:
+        world, ticket, told = context.world, _ticket(context.intent), []
+        for number, wait in left.hooks if VERSIONS.of(world.group) else ():
+            member, server = world.members[number], world.owned.get(wait.ref)
+            if wait.on is On.ADDED_HOOK and member.slot and isinstance(server, Server):
+                known, wanted = as_known(member, server), application_in(wanted_on(world, member, server))
+                others = [it for it in known.handed.items() if it[0] != ticket][1 - _RUNS_REMEMBERED :]
+                still = wanted if known.application == wanted else None
+                entry = replace(known, application=still, handed=dict([*others, (ticket, wanted)]))
+                told.append(with_installed(member.slot, entry))
+        return world.group.with_slots(told)
+
+    def note_saved(self, context: Context) -> Group:
+        world = context.world
+        members = world.members.values() if VERSIONS.of(world.group) else ()
+        return world.group.with_slots(
+            replace(it.slot, installed=_worth_keeping(world, it)) for it in members if it.slot
+        )
+
+    def check(self, context: Context, site: Site) -> Items:
+        if context.intent.hold_added and not site.rehearsal:
+            yield from require_variables(context, site.recipe)
+
+    def check_update(self, context: Context, site: Site, change: Change) -> Items:
+        if site.route in (Route.CONFIGURE, Route.RESIZE) and context.intent.hold_added:
+            yield from require_variables(context, site.recipe)
+
+    def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
+        yield from [ROLES] * has_other_files(world, member, server)
+
+
+def require_variables_on(context: Context, member: Member, server: Server | None, *, or_else: str = "") -> Items:
+    """Before a hook is handed out for the server. The result takes them from the answer to the question."""
+    digest = wanted_on(context.world, member, server) if server else ""
+    return require_variables(context, giver(context.group, digest), or_else=or_else)
+
+
+def require_variables(context: Context, recipe: Recipe, *, or_else: str = "") -> Items:
+    if recipe.spec.variables is None:
+        return
+    found = yield from context.ask(Unsealed(recipe.spec.variables))
+    if isinstance(found, Locked):
+        yield variables.locked_out(context.group, recipe, found, or_else=or_else)
+    elif problem := variables.unusable(context.group, recipe, found.secret):
+        yield problem
+    elif not context.intent.key:
+        yield Problem(
+            f"Version {recipe.version} of group '{context.group.name}' has variables for its roles, and this run has "
+            "no `lifecycle.key` to get them with. Use the collection's roles or playbooks.",
+            Code.HOOKS_REQUIRED,
+            refuses=True,
+        )
+
+
+def _ticket(intent: Intent) -> str:
+    """Stands for the caller's run in the record."""
+    return hashlib.sha256(b"flotilla/1 run " + intent.key.encode()).hexdigest()[:8]
+
+
+def _with_reports(intent: Intent, slot: Slot) -> Slot:
+    """The roles that ended last count, even if another run has given the server a later version meanwhile."""
+    ticket = _ticket(intent)
+    for entry in slot.installed:
+        if entry.server_id in intent.configured and (ended := entry.handed.get(ticket)) is not None:
+            others = {key: it for key, it in entry.handed.items() if it != ended}
+            slot = with_installed(slot, Installed(entry.server_id, ended, intent.fingerprint, others))
+    return slot
+
+
+def _worth_keeping(world: World, member: Member) -> tuple[Installed, ...]:
+    """An update may change the mark, so the entry has to be there before."""
+    servers = sorted((it for turn in member.turns for it in turn.servers), key=lambda it: it.id)
+    kept = []
+    for server in servers:
+        entry = installed(member, server)
+        if member.update and server is member.server and has_roles(world.group):
+            kept.append(as_known(member, server))
+        elif entry and not _is_as_marked(world, member, server, entry):
+            kept.append(entry)
+    return tuple(kept)
+
+
+def _is_as_marked(world: World, member: Member, server: Server, entry: Installed) -> bool:
+    whole = entry.application == application_in(wanted_on(world, member, server))
+    set_up = member.slot is not None and member.slot.has_set_up(server.id)
+    return whole and set_up and not entry.handed and not has_other_files(world, member, server)
