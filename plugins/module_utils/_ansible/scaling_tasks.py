@@ -23,7 +23,7 @@ from .._scaling.options.names import group_name
 from .._scaling.options.resolving import Resolver
 from .._scaling.options.settings import parse_amount
 from .._scaling.resources.registry import KINDS
-from .._scaling.results import report
+from .._scaling.results import report, variables
 from .runner import Call
 
 Seam = Callable[[Cloud], Outside]
@@ -53,7 +53,15 @@ def scaling_group(call: Call, seam: Seam = Outside, upcoming: declare.Upcoming =
         gives_check=call.params["health_check"] is not None,
         one_off_rollout=declaration.one_off_rollout,
     )
-    request = Request(name, "scaling_group", declaration.decide, intent, heal, answers=declaration.answers)
+    request = Request(
+        name,
+        "scaling_group",
+        declaration.decide,
+        intent,
+        heal,
+        answers=declaration.answers,
+        objection=declaration.objection,
+    )
     return _converge(call, seam, request, declaration.resolver.names)
 
 
@@ -205,5 +213,5 @@ def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str]
         else:
             run.execute()
     finally:
-        report.fill(call.report, run.outcome, names or {})
+        report.fill(call.report, run.outcome, {**(names or {}), **variables.changed_keys(call.cloud.keys, run.outcome)})
     return run.outcome

@@ -14,7 +14,7 @@ from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Step
 from ..model.context import Context, Intent, Memory
-from ..model.group import Group, Power, State
+from ..model.group import Group, Installed, Power, State
 from ..model.kinds import Kinds
 from ..model.outcome import Outcome
 from ..model.phases import Keeper, Recorder
@@ -55,6 +55,8 @@ class Request:
     """The ids of the servers that it adopts, for `decide` to see."""
     answers: Callable[[Kinds], Mapping[Question[Any], Any]] = lambda kinds: {}
     """What `decide` has found out on its way."""
+    objection: Callable[[], str | None] = lambda: None
+    """A conflict that `decide` has met. The task is refused, but the roles that it reports are noted."""
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,7 @@ class Run:
             raise
         if left is None or not self._finish(loop, left):
             return False
+        self._outcome = replace(self._outcome, left=left)  # the caller hears of no hook that the record does not know
         if self._memory.problems:
             raise preflight.failure(self._memory.problems)
         return True
@@ -209,6 +212,8 @@ class Run:
             sight.taken += self._outside.monotonic() - began
 
         try:
+            if objection := request.objection():
+                raise Refused(f"{objection} Nothing was changed.", code=Code.CONFLICT)
             context = self._with_members_chosen(self._noted(Context(world, request.intent, self._memory)))
             context, plan = preflight.check(context, stored, ask)
         except Refused as refusal:
@@ -224,7 +229,7 @@ class Run:
     def _noted(self, context: Context, left: Plan | None = None) -> Context:
         for kind in self._kinds.of(Recorder):
             context = context.with_group(kind.note(context))
-            if left and not self._memory.problems:
+            if left:
                 context = context.with_group(kind.note_left(context, left))
         return context
 
@@ -336,7 +341,6 @@ class Run:
     def _finish(self, loop: Loop, left: Plan) -> bool:
         """False if that needs the lease."""
         context, memory = loop.context, self._memory
-        self._outcome = replace(self._outcome, left=left)
         if self._begun and health.probe_key(context.group.check) not in health.checks_passed(context):
             survey(self._outside, context, once=True)  # so that a later run can tell a sick member from a wrong check
         for slot, reason in memory.put_back.items():
@@ -375,7 +379,10 @@ class Run:
         stored = self._store.group or world.group
         given_away = any(key in world.snapshot.resources and key not in world.owned for key in self._store.notes.held)
         released = (stored.release, stored.rejection) != (world.group.release, world.group.rejection)
-        return given_away or released or any(it.of(stored) != it.of(world.group) for it in self._kinds.settings)
+        handed = _installed(stored) != _installed(world.group)
+        return (
+            given_away or released or handed or any(it.of(stored) != it.of(world.group) for it in self._kinds.settings)
+        )
 
 
 def _depends_on_health(context: Context) -> bool:
@@ -394,6 +401,10 @@ def _depends_on_health(context: Context) -> bool:
         if it.server
     )
     return any(changing)
+
+
+def _installed(group: Group) -> list[Installed]:
+    return [it for slot in group.slots for it in slot.installed]
 
 
 def _awaits_probes(context: Context, plan: Plan) -> bool:

@@ -58,6 +58,21 @@ class Replacement:
 
 
 @dataclass(frozen=True)
+class Installed:
+    """What the roles have made of one server."""
+
+    server_id: str
+    application: str | None = None
+    """The id of the one with which they last ended. None if others may have begun since, or none have run."""
+    roles: str = ""
+    """The fingerprint of their files then."""
+    handed: dict[str, str] = field(default_factory=dict)
+    """By a caller's run that has yet to report: the application that it was told to install."""
+    excused: bool = False
+    """It may serve without its roles, by consent."""
+
+
+@dataclass(frozen=True)
 class Slot:
     number: int
     zone: str | None = None
@@ -74,6 +89,8 @@ class Slot:
     """One that is fit to serve all the same: it was `configured` before, or came without the hook by consent."""
     broken: str | None = None
     """A server that has never served, and on which the roles broke off. Running them again could miss a handler."""
+    installed: tuple[Installed, ...] = ()
+    """For each server that may not have just what its mark says."""
     released: str | None = None
     """The server whose removal hook the caller was told to run, at `released_at`."""
     released_at: int = 0
@@ -120,6 +137,7 @@ class Source:
     name: str | None = None
     """The launch configuration, or None for an inline one."""
     version: int = 0
+    """The group's own number. `Recipe.config_version` has the launch configuration's."""
     pinned: bool = False
     since: int = 0
     """When the group took this recipe. It dates a server that has lost its mark."""

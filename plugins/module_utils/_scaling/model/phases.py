@@ -42,7 +42,7 @@ class Recorder(Kind):
         return world.group
 
     def note_left(self, context: Context, left: Plan) -> Group:
-        """The record with what a call that has not failed leaves to its caller."""
+        """The record with what a call leaves to its caller."""
         return context.group
 
 

@@ -22,9 +22,11 @@ from ..model.group import BootFailure, Group, Power, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Question
 from ..model.settings import RollingUpdate, rolling_for
-from ..model.spec import LaunchSpec, Recipe
+from ..model.snapshot import Server
+from ..model.spec import LaunchSpec, Recipe, application_in
 from ..model.world import World
 from ..options import settings, userdata
+from ..options.application import numbered, with_lost_applications, without_applications
 from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
@@ -34,6 +36,7 @@ from ..policy.capacity import check_bounds
 from ..policy.holds import WAYS_OUT, Act, Hold, held
 from ..resources.registry import KINDS
 from . import existence, given_back, launch_configs, recovery, undo
+from .application import AskedApplication, names_application
 
 Upcoming = Callable[[], Mapping[str, tuple[int, LaunchSpec]]]
 """Asked before each decision: by name, the launch configurations' versions that a forecast takes as published."""
@@ -50,6 +53,7 @@ class Declaration:
         self.resolver = Resolver(cloud)
         self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
         self.undoes = undo.is_asked(options)
+        self._application = AskedApplication(cloud, options)
         self.releases = _names_version_or_rollout(options)
         """Only such a task takes a version, or promotes one."""
         self.rolls = self.releases or _asks_for_the_stored_version(options)
@@ -72,13 +76,13 @@ class Declaration:
             existence.require(stored, before)
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)
-        group = self._with_size(group, new=new)
+        group = self._application.noted(self._with_size(group, new=new))
         releasing = self.releases and not self._only_changes_terms(group)
         options = self._options
         if self.undoes:
             group = self._undone(before.with_group(group))
         elif new or releasing:
-            group = self._with_recipe(group, before.group if new else group, new=new)
+            group = self._with_recipe(group, before, new=new)
         if releasing and group.rejection and not self.undoes:  # what came with that version was rolled back with it
             options = {**options, "health_check": None, "load_balancers": None}
         group = self._with_settings(group, options)
@@ -114,6 +118,10 @@ class Declaration:
             self._report.summary.append(line)
         return group
 
+    def objection(self) -> str | None:
+        """Why the task cannot go on, although what it reports has to be noted."""
+        return self._application.objection
+
     def _only_changes_terms(self, group: Group) -> bool:
         """Beside a canary that one `rollout` holds, a task with `rolling_update` alone says nothing of that canary."""
         own = group.held and not (group.rolling_update and group.rolling_update.canary is not None)
@@ -136,19 +144,35 @@ class Declaration:
         size = next(it for it in (desired, initial, group.desired_capacity) if it is not None)
         return replace(group, desired_capacity=group.clamp(size))
 
-    def _with_recipe(self, group: Group, known: Group, *, new: bool) -> Group:
-        """`known` has the recipes that the group's resources may be made from, also those of a deleted namesake."""
-        rejection = group.rejection
-        asked = replace(group, spec=rejection.spec, source=rejection.source) if rejection else group
-        source, spec = self._wanted_recipe(asked, known, new=new)
-        group = userdata.shared_with(group, spec)
+    def _with_recipe(self, group: Group, before: World, *, new: bool) -> Group:
+        known = before.group if new else group  # a deleted namesake's resources may be made from its recipes
+        rejection, names_recipe = group.rejection, _names_recipe(self._options)
+        # What a task leaves out beside a new application is as it serves, and not as it was rolled back.
+        repeats = rejection and (names_recipe or not self._application.is_given)
+        asked = replace(group, spec=rejection.spec, source=rejection.source) if rejection and repeats else group
+        source, spec = self._wanted_recipe(without_applications(asked), without_applications(known), new=new)
+        retries = not (names_recipe or self._application.is_given) and spec.digest == asked.spec.bare.digest
+        spec = self._application.added_to(spec, asked.spec if retries else group.spec, group)
+        if self._application.objection:
+            return group
+        marks = [it.mark for it in before.own(Server) if it.mark]
+        group, recipe = numbered(userdata.shared_with(group, spec), Recipe(spec, source.version), marks)
+        group = self._taking(group, replace(source, version=recipe.version), recipe.spec)
+        return with_lost_applications(group, marks)
+
+    def _taking(self, group: Group, source: Source, spec: LaunchSpec) -> Group:
         rejection = group.rejection
         named = any(self._options.get(it) not in (None, "") for it in undo.NAME_A_VERSION)
         again = rejection and rejection.reported and self.one_off_rollout is not None and (named or not group.undone)
         if rejection and spec.digest == rejection.spec.digest and not again:
-            return replace(group, rejection=replace(rejection, source=replace(source, since=rejection.source.since)))
+            source, spec = (
+                replace(source, since=rejection.source.since),
+                replace(rejection.spec, config_version=spec.config_version),
+            )
+            return replace(group, rejection=replace(rejection, source=source, spec=spec))
         if spec.digest == group.spec.digest:
-            return replace(group, source=replace(source, since=group.source.since), rejection=None)
+            spec = replace(group.spec, config_version=spec.config_version)
+            return replace(group, spec=spec, source=replace(source, since=group.source.since), rejection=None)
         source = replace(source, since=int(self._cloud.compute.now()))
         former = tuple(it for it in group.recipes.values() if it.spec.digest != spec.digest and it.spec.flavor_id)
         return replace(group, spec=spec, source=source, former_recipes=former, refusal=None, rejection=None)
@@ -249,7 +273,7 @@ class Declaration:
         """A record of format 1 does not hold what its outdated members run, but their launch configuration may."""
         group = world.group
         marks = (it.server.mark for it in world.staying if it.server and not world.recipe_of(it.server))
-        wanted = {(mark.version, mark.key) for mark in marks if mark and mark.version}
+        wanted = {(mark.version, mark.key) for mark in marks if mark and mark.version and not application_in(mark.key)}
         for version, digest in sorted(wanted) if group.source.name else ():
             with suppress(InvalidInput):
                 found = launch_configs.fetch(self._cloud, group.source.name or "", version)
@@ -276,9 +300,13 @@ class Declaration:
         return zones
 
 
+def _names_recipe(options: Mapping[str, Any]) -> bool:
+    return any(options[it] not in (None, "") for it in ("launch_config", "launch_config_version", "launch_spec"))
+
+
 def _names_version_or_rollout(options: Mapping[str, Any]) -> bool:
-    named = (options[it] for it in ("launch_config", "launch_config_version", "launch_spec", "rollout"))
-    return any(it not in (None, "") for it in named) or bool((options["rolling_update"] or {}).get("enabled"))
+    named = _names_recipe(options) or names_application(options) or options["rollout"] is not None
+    return named or bool((options["rolling_update"] or {}).get("enabled"))
 
 
 def _asks_for_the_stored_version(options: Mapping[str, Any]) -> bool:

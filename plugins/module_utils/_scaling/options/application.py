@@ -21,6 +21,7 @@ from ..model.group import Group
 from ..model.marks import Mark
 from ..model.spec import Application, LaunchSpec, Recipe, application_in
 from ..model.userdata import specs_of
+from ..policy.previous import PREVIOUS
 from .userdata import WITH_THE_KEY
 
 LARGEST = 48 * 1024
@@ -39,7 +40,7 @@ def parse_variables(given: Any) -> dict[str, Any] | None:
         raise InvalidInput(f"`vars` has {fault}.")
     if (size := len(_as_stored(found))) > LARGEST:
         raise InvalidInput(
-            f"`vars` takes {size:,} bytes as JSON, and may not exceed {LARGEST:,}. Put large values into a role's files."
+            f"`vars` takes {size:,} bytes as JSON, and may not exceed {LARGEST:,}. Put large values into files."
         )
     return found
 
@@ -69,7 +70,9 @@ def noting_files(group: Group, fingerprint: str) -> Group:
     return VERSIONS.set(group, _latest({**again, **_numbers(group)}))
 
 
-def wanted(keys: Keyring, group: Group, asked: LaunchSpec, given: dict[str, Any] | None, files: str) -> Application | None:
+def wanted(
+    keys: Keyring, group: Group, asked: LaunchSpec, given: dict[str, Any] | None, files: str
+) -> Application | None:
     """What the task leaves out is as in `asked`. An application that the group has already keeps its id."""
     sealed = asked.variables if given is None else _sealed(keys, group, given) if given else None
     content = (sealed and sealed.id, files or asked.roles)
@@ -107,7 +110,7 @@ def with_lost_applications(group: Group, marks: Iterable[Mark]) -> Group:
 
 def _sealed(keys: Keyring, group: Group, given: dict[str, Any]) -> Sealed:
     """Without their key, nothing tells whether stored variables are the same. These are then a new version."""
-    for known in dict.fromkeys(filter(None, (it.variables for it in specs_of(group)))):
+    for known in dict.fromkeys(filter(None, (it.spec.variables for it in _numbered(group)))):
         if isinstance(found := keys.open(known), Opened):
             if not variables.changed_names(variables.parsed(found.secret) or {}, given):
                 return known
@@ -127,13 +130,16 @@ def _as_stored(given: dict[str, Any]) -> bytes:
 
 def _named(sealed: Sealed | None, files: str) -> Application:
     """The id of the variables is keyed, so this one confirms no guess either."""
-    return Application(hashlib.sha256(f"{sealed.id if sealed else ''} {files}".encode()).hexdigest()[:12], sealed, files)
+    return Application(
+        hashlib.sha256(f"{sealed.id if sealed else ''} {files}".encode()).hexdigest()[:12], sealed, files
+    )
 
 
 def _numbered(group: Group) -> list[Recipe]:
     """The group's own first."""
     rejected = [Recipe(group.rejection.spec, group.rejection.source.version)] if group.rejection else []
-    return [it for it in (group.recipe, *rejected, *group.former_recipes) if it.version and it.spec.flavor_id]
+    before = [previous.recipe] if (previous := PREVIOUS.of(group)) else []
+    return [it for it in (group.recipe, *rejected, *group.former_recipes, *before) if it.version and it.spec.flavor_id]
 
 
 def _numbers(group: Group) -> dict[str, int]:

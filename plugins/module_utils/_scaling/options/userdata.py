@@ -73,9 +73,9 @@ def for_group(cloud: Cloud, wanted: LaunchSpec, group: Group, scope: str, warn: 
 
 
 def shared_with(group: Group, spec: LaunchSpec) -> Group:
-    """With all that `for_group` has learned of that userdata, in each of the group's recipes that has it."""
-    new = spec.sealed_userdata
-    return rebuilt(group, Sealed, lambda it: new if new and it.id == new.id else it) if new else group
+    """With all that the task has learned of its secrets, in each of the group's recipes that has them."""
+    new = {it.id: it for it in (spec.sealed_userdata, spec.variables) if it}
+    return rebuilt(group, Sealed, lambda it: new.get(it.id, it)) if new else group
 
 
 def _lost(keys: Keyring, group: Group, wanted: LaunchSpec, new: Sealed) -> Sealed | None:

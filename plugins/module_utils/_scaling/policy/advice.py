@@ -27,6 +27,8 @@ def roll_back(context: Context) -> str | None:
     """How to return to the version from before the rollout. None if there is none to return to."""
     if not context.rolling or context.group.returning or not previous.can_be_undone(context.world):
         return None
+    if releases.differs_only_in_files(context.group):
+        return "deploy the earlier files of the roles, which are all that differs"
     return f"go back with {UNDO}"
 
 

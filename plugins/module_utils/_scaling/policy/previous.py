@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from ..model.application import owes_roles
 from ..model.group import Group, Setting, State
 from ..model.handover import is_guessed
 from ..model.settings import HealthCheck
@@ -42,7 +43,7 @@ def noting_service(world: World) -> Group:
 def _has_passed(world: World, member: Member) -> bool:
     slot, server = member.slot, member.server
     tried = slot and server and server.launched and not slot.is_rolling and slot.broken != server.id
-    return bool(tried) and runs_new_version(world, member)
+    return bool(tried and server and not owes_roles(world, member, server)) and runs_new_version(world, member)
 
 
 def _is_passed_over(world: World, member: Member) -> bool:

@@ -19,7 +19,7 @@ from ..model.phases import Recorder
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import HealthCheck, RollingUpdate
 from ..model.spec import LaunchSpec
-from ..model.update import ROUTES, differences
+from ..model.update import ROLES, ROUTES, differences
 from ..model.world import Member, Turn, World
 from .health import Health, Verdict, judge, probe_key, prober_may_be_blind
 from .holds import Act, held, is_out
@@ -47,7 +47,11 @@ def declared(world: World, rolling: RollingUpdate | None, earlier: Group) -> Gro
 
 def replaced_check(earlier: Group, group: Group) -> HealthCheck | None:
     """The earlier version's health check, if a task has given the group another version with another check."""
-    moved = group.spec != earlier.spec and earlier.check.probes and probe_key(group.check) != probe_key(earlier.check)
+    moved = (
+        group.spec.digest != earlier.spec.digest
+        and earlier.check.probes
+        and probe_key(group.check) != probe_key(earlier.check)
+    )
     return earlier.health_check if moved else None
 
 
@@ -86,7 +90,15 @@ def is_armed(context: Context) -> bool:
 def would_roll_back(group: Group, rolling: RollingUpdate) -> bool:
     if group.stable is None or group.returning or not rolling.rolls_back(group.spec):
         return False
+    if differs_only_in_files(group):  # the way back would run the very roles that have failed
+        return False
     return bool(rolling.rollback) or rolling.method != "auto" or not _costs_disks(group, group.stable.spec)
+
+
+def differs_only_in_files(group: Group) -> bool:
+    """Whether nothing but the files of its roles tells the group's version from the one that it is to replace."""
+    earlier = group.stable or (group.former_recipes[-1] if group.former_recipes else None)
+    return earlier is not None and differences(earlier.spec, group.spec) == [ROLES]
 
 
 def _costs_disks(group: Group, stable: LaunchSpec) -> bool:

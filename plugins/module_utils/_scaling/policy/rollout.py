@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..._core.errors import Code
+from ..model.application import owes_roles
 from ..model.context import Context
 from ..model.group import Cause, Group, Replacement
 from ..model.phases import Scheduler
@@ -42,8 +43,9 @@ class Rollout:
 
     @cached_property
     def going_down(self) -> frozenset[int]:
-        """Those that are due and will restart, so that configuring them first would be wasted."""
-        return frozenset(number for number in self.due if self._choices[number].route in (Route.RESIZE, Route.REPLACE))
+        """Those that are due and will be drained, so that configuring them first would be wasted."""
+        drained = (Route.CONFIGURE, Route.RESIZE, Route.REPLACE)
+        return frozenset(number for number in self.due if self._choices[number].route in drained)
 
     @cached_property
     def at_risk(self) -> frozenset[int]:
@@ -102,7 +104,7 @@ class Rollout:
         return [
             Wait(On.HEALTH, member.server.id, f"the health of {member.name} ({self._statuses[number].health.detail})")
             for number, member in self._members.items()
-            if member.server and self._statuses[number].health.pending
+            if member.server and self._statuses[number].health.pending and not self._awaits_its_roles(number)
         ]
 
     def problem(self) -> Problem | None:
@@ -182,9 +184,8 @@ class Rollout:
         """The record with the finished batch closed and the next one open."""
         batch, group = self.schedule.batches[0], self._context.group
         opened, changed = self.replacements(batch), updates.unfinished(self._context.world) | self.updates(batch)
-        sick = {
-            n: self._members[n].handle for n in batch.updated if self._statuses[n].health.health is Health.UNHEALTHY
-        }
+        unwell = (n for n in batch.updated if self._statuses[n].health.health is Health.UNHEALTHY)
+        sick = {n: self._members[n].handle for n in unwell if not self._awaits_its_roles(n)}
         group = group.with_slots(
             replace(it, was_sick=sick.get(it.number)) for it in group.staying if it.number in batch.updated
         )
@@ -200,6 +201,11 @@ class Rollout:
         replacements = (member.slot.replacement for member in self._members.values() if member.slot)
         replaced = [it.server_id for it in replacements if it and it.cause is Cause.ROLLOUT]
         return " ".join([*replaced, *(it.server_id for it in (it.update for it in self._members.values()) if it)])
+
+    def _awaits_its_roles(self, number: int) -> bool:
+        """Its roles have not ended, and the rollout is to run them again. Until then its health says nothing."""
+        world, member = self._context.world, self._members[number]
+        return number in self.going_down and member.server is not None and owes_roles(world, member, member.server)
 
     def _renewing(self, number: int) -> bool:
         """The slot is about to get a new server anyway, or is being updated."""

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from ..model.kinds import Kinds
+from .applications import Applications
 from .autoscaling import Autoscaling
 from .by_hand import ChangesByHand
 from .dns_record.kind import DnsRecords
@@ -49,6 +50,7 @@ KINDS = Kinds(
     VolumeAdoption(),
     Volumes(),
     Servers(),
+    Applications(),
     Hooks(),
     PoolMembers(),
     DnsRecords(),

@@ -6,17 +6,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 
-from ..._core.report import Report
+from ..._core.report import Report, Step
+from ..model.application import VERSIONS, giver, wanted_on
 from ..model.context import Context
 from ..model.group import State
 from ..model.observing import Reporter
 from ..model.outcome import Outcome
 from ..model.plan import On
+from ..model.update import ROLES
 from ..model.world import World
 from ..policy import budget, retention, routes, updates
 from ..policy.holds import Act, Hold, held, with_way_out
-from . import diff, handovers, standby, summary, views
+from . import diff, handovers, standby, summary, variables, views
 from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
 from .views import View
@@ -25,9 +28,10 @@ from .views import View
 def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
     before, context = outcome.before, outcome.context
     world = context.world if context else before
-    report.steps += [*filter(None, [outcome.step]), *(write.step for write in outcome.writes)]
+    report.steps += [*filter(None, [_record_step(outcome, names)]), *(write.step for write in outcome.writes)]
     gone = world and world.group.state is not State.PRESENT and not any(it.server for it in world.members.values())
     changed = changes(before, context.world, outcome) if before and context else {}
+    report.steps += [Step("configure_server", it.name, it.reason) for it in changed.values() if it.what == "configured"]
     purged = outcome.forecast and context and context.intent.purge
     report.values |= {
         "scaling_group": views.scaling_group(world) if world and not gone else None,
@@ -55,6 +59,12 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
             report.warn(warning)
 
 
+def _record_step(outcome: Outcome, names: diff.Names) -> Step | None:
+    step, before, context = outcome.step, outcome.before, outcome.context
+    keys = before and context and names.get(diff.change_of_variables(before.group.spec, context.group.spec))
+    return replace(step, reason=f"{step.reason}; variables {keys}") if step and keys else step
+
+
 def _retained(world: World, failed: Collection[int]) -> list[View]:
     """A member that could not go still uses what it would have left behind."""
     stuck = {it.number for it in world.members.values() if it.server and not it.stays and it.number in failed}
@@ -63,36 +73,43 @@ def _retained(world: World, failed: Collection[int]) -> list[View]:
 
 def _pending(context: Context, outcome: Outcome) -> View:
     world = context.world
-    added, removing = [], []
+    added, removing, recipes = [], [], []
     for number, wait in outcome.left.hooks:
         member = world.members[number]
         turn = next((it for it in member.turns if it.server and it.server.id == wait.ref), member.serving)
         shown = {**views.member(world, member, turn), "handle": wait.ref}
+        recipe = giver(world.group, wanted_on(world, member, turn.server) if turn.server else "")
         if wait.on is On.ADDED_HOOK:
-            added.append({**shown, "has_served": bool(member.slot and member.slot.has_set_up(wait.ref))})
+            served = bool(member.slot and member.slot.has_set_up(wait.ref))
+            added.append({**shown, "version": recipe.version, "has_served": served})
         elif context.intent.hold_removals:
             removing.append({**shown, "replaced": member.stays})
+        else:
+            continue
+        recipes.append((wait.ref, recipe))
     schedule = [[world.group.member_name(number) for number in batch] for batch in outcome.left.batches]
-    return {"added": added, "removing": removing, "batches": len(schedule), "schedule": schedule}
+    handed = {"vars": variables.handed_out(context, recipes)} if context.intent.key else {}
+    return {"added": added, "removing": removing, "batches": len(schedule), "schedule": schedule, **handed}
 
 
 def _picture(world: World, expected: Mapping[int, Change]) -> View:
     """The state for a diff. `expected` are changes that have not happened yet."""
-    members = {}
+    members, group = {}, world.group
+    own = {"version": group.source.version} if VERSIONS.of(group) else {}
+    wanted = {**own, "launch_config_version": group.recipe.config_version}
     for number, member in world.members.items():
         change = expected[number].what if number in expected else None
         if change == "removed" or not (member.server or change):
             continue
         seen = views.member(world, member, member.serving)
-        members[member.name] = {key: seen[key] for key in ("launch_config_version", "address", "protected", "standby")}
+        members[member.name] = {key: seen[key] for key in (*wanted, "address", "protected", "standby")}
         members[member.name]["server"] = f"created {seen['created']}"
         if change in IN_PLACE:
-            members[member.name]["launch_config_version"] = world.group.source.version
+            members[member.name] |= wanted
         elif change:
-            new = {"server": "(new)", "launch_config_version": world.group.source.version}
-            members[member.name] |= {**new, "address": seen["address"] or "(new)"}
-    present = world.group.state is State.PRESENT
-    return {**(views.settings(world.group, world.kinds) if present else {}), "members": members}
+            members[member.name] |= {"server": "(new)", **wanted, "address": seen["address"] or "(new)"}
+    settings = {**views.settings(group, world.kinds), **own} if group.state is State.PRESENT else {}
+    return {**settings, "members": members}
 
 
 def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome) -> Iterator[str]:
@@ -132,6 +149,11 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
         )
         if as_it_is and (words := routes.drift(world, member)):
             drifted.setdefault(", ".join(words), []).append(member.name)
+    if from_other_files := drifted.pop(ROLES, None):
+        yield (
+            f"{listing(from_other_files)} has the drift `roles`: it got its version from other role files than that "
+            "version's. To mend it, deploy the files that you want."
+        )
     for words_shown, members in drifted.items():
         yield (
             f"{listing(members)} differs from its recipe in: {words_shown}. It is left as it is. Undo the change, "

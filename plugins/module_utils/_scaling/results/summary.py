@@ -25,7 +25,14 @@ _SWITCHES = {
     ("standby", True): "put {} on standby",
     ("standby", False): "end the standby of {}",
 }
-_VERBS = {"added": "add", "removed": "remove", "replaced": "replace", "updated": "update", "resized": "resize"}
+_VERBS = {
+    "added": "add",
+    "removed": "remove",
+    "replaced": "replace",
+    "updated": "update",
+    "configured": "configure",
+    "resized": "resize",
+}
 
 
 def listing(names: Iterable[str]) -> str:
@@ -118,13 +125,13 @@ def _of_record(before: World, group: Group, names: diff.Names) -> Iterator[str]:
     parts = [f"size {stored.desired_capacity} -> {group.desired_capacity}"] * (
         stored.desired_capacity != group.desired_capacity
     )
-    if group.rejection and not (stored.rejection and stored.rejection.spec == group.rejection.spec):
+    if group.rejection and not (stored.rejection and stored.rejection.spec.digest == group.rejection.spec.digest):
         fate = "is undone" if group.undone else "has failed"
         parts.append(f"version {group.rejection.source.version} {fate}, back to version {group.source.version}")
     elif stored.spec.digest != group.spec.digest:
         parts.append(f"version {group.source.version} ({diff.between_recipes(stored.spec, group.spec, names)})")
-    elif stored.source != group.source:
-        parts.append(f"{'pinned to' if group.source.pinned else 'takes'} version {group.source.version}")
+    elif (stored.source, stored.recipe.config_version) != (group.source, group.recipe.config_version):
+        parts.append(f"{'pinned to' if group.source.pinned else 'takes'} version {group.recipe.config_version}")
     power = f"power {stored.power} -> {group.power}"
     parts += [power if it == "power" else it for it in history.changed_settings(stored, group, before.kinds)]
     for (switch, value), words in _SWITCHES.items():

@@ -9,6 +9,7 @@ from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
 from ..model import by_hand
+from ..model.application import config_version_run, version_run
 from ..model.codec import encode
 from ..model.group import Group
 from ..model.kinds import Kinds
@@ -68,7 +69,7 @@ def settings(group: Group, kinds: Kinds) -> View:
         "min_size": group.min_size,
         "max_size": group.max_size,
         "launch_config": group.source.name,
-        "launch_config_version": group.source.version,
+        "launch_config_version": group.recipe.config_version,
         "launch_config_pinned": group.source.pinned,
         "launch_spec": recipe(group.spec),
         **{setting.name: _shown(setting.of(group)) for setting in kinds.settings if setting.option},
@@ -86,6 +87,7 @@ def scaling_group(world: World) -> View:
     return {
         **settings(world.group, world.kinds),
         "id": world.group.uid,
+        "version": world.group.source.version,
         "stable_version": stable.version if stable else None,
         "rollback_armed": bool(release and would_roll_back(world.group, release.terms)),
         "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
@@ -101,7 +103,8 @@ def member(world: World, shown: Member, turn: Turn) -> View:
         view |= kind.member_view(world, shown, turn)
     return {
         **view,
-        "launch_config_version": world.version_of(server) if server else None,
+        "version": version_run(world, shown, server) if server else None,
+        "launch_config_version": config_version_run(world, server) if server else None,
         "outdated": bool(server and world.outdated(server)),
         "protected": bool(shown.slot and shown.slot.protected),
         "standby": bool(shown.slot and shown.slot.standby),
