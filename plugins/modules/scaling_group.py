@@ -244,8 +244,8 @@ options:
   rolling_update:
     description:
       - Brings outdated members to the group's version, batch by batch. Without it they are only reported.
-      - Only a task with this option, O(rollout), O(launch_config), O(launch_config_version) or O(launch_spec) takes a
-        version or promotes a canary. One that only sets the size, the power or the like does not roll either.
+      - Only a task with this option, O(rollout), O(launch_config), O(launch_config_version), O(launch_spec) or O(vars)
+        takes a version or promotes a canary. One that only sets the size, the power or the like does not roll either.
       - A rollout that is more than a live update needs a O(health_check), a pool with a monitor, or roles.
     type: dict
     suboptions:
@@ -603,8 +603,13 @@ scaling_group:
     state:
       description: V(present), or V(deleting) while a deletion is unfinished.
       type: str
+    version:
+      description:
+        - The group's own number for its recipe and application. New servers get it, unless a canary is held.
+        - In a group that has never had variables or role files, it is the launch configuration's.
+      type: int
     launch_config_version:
-      description: The version that new servers get, unless a canary is held.
+      description: The launch configuration's number for that recipe.
       type: int
     launch_config_pinned:
       description: Whether that version is pinned.
@@ -651,7 +656,8 @@ scaling_group:
         dns_name: {description: Its name under O(dns). It has no final dot., type: str}
         availability_zone: {description: The server's zone., type: str}
         host_id: {description: Nova's C(hostId). It is equal for servers on one host., type: str}
-        launch_config_version: {description: The version that the server runs., type: int}
+        version: {description: The version that it runs. Null until its roles have ended for that., type: int}
+        launch_config_version: {description: The launch configuration's number for its recipe., type: int}
         outdated: {description: Whether a rollout would replace it., type: bool}
         image: {description: The id of the server's image. Null if it boots from a volume., type: str}
         image_name: {description: The name of the image that it was made from. Null if no recipe has it., type: str}
@@ -661,7 +667,7 @@ scaling_group:
           description:
             - How it differs from its own recipe. This warns, and does not make it outdated.
             - The words are V(address_pairs), V(flavor), V(image), V(metadata), V(networks), V(security_groups),
-              V(server_group), V(tags) and V(volumes).
+              V(roles), V(server_group), V(tags) and V(volumes).
             - V(userdata) says that it cannot be compared, since its key was lost.
             - A setting that somebody has gone over by hand adds its name, which is V(dns), V(floating_ip),
               V(load_balancers), V(power) or V(security_group_rules).
@@ -707,6 +713,11 @@ updated:
   returned: always
   type: list
   elements: str
+configured:
+  description: The names of the members whose roles ran again for another version of the application.
+  returned: always
+  type: list
+  elements: str
 resized:
   description: The names of the members whose resize was confirmed.
   returned: always
@@ -721,7 +732,8 @@ pending:
   description:
     - What is left for the caller under O(lifecycle).
     - C(added) and C(removing) list members, each with a C(handle).
-    - Each of C(added) also has C(has_served), which is false for a new server.
+    - Each of C(added) also has C(has_served), which is false for a new server, and the C(version) that it is to run.
+    - With O(lifecycle.key), C(vars) has the variables for each C(handle) whose version has some, encrypted.
     - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always
   type: dict

@@ -105,6 +105,11 @@ updated:
   returned: always
   type: list
   elements: str
+configured:
+  description: The names of the members whose roles ran again for another version of the application.
+  returned: always
+  type: list
+  elements: str
 resized:
   description: The names of the members whose resize it confirmed for a rollout that was interrupted.
   returned: always
@@ -119,7 +124,8 @@ pending:
   description:
     - What is left for the caller under O(lifecycle).
     - C(added) and C(removing) list members, each with a C(handle).
-    - Each of C(added) also has C(has_served), which is false for a new server.
+    - Each of C(added) also has C(has_served), which is false for a new server, and the C(version) that it is to run.
+    - With O(lifecycle.key), C(vars) has the variables for each C(handle) whose version has some, encrypted.
     - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always
   type: dict

@@ -34,7 +34,7 @@ class Simulation:
     zone = "example.test"
 
     def __init__(self, setup):
-        self.setup, self.diary = setup, []
+        self.setup, self.diary, self.roles_run = setup, [], []
         self.project = Project(setup.seed, lag=setup.lag, needs_roles="added" in setup.hooks)
         self.oracle = Oracle(self.project)
         self.user = User(self, setup)
@@ -121,6 +121,22 @@ class Simulation:
                 else:
                     server["installed"] = False
             self.diary.append(f"    the {kind} hook {'fails' if fails else 'runs'} on {server['name']}")
+
+    def run_roles(self, kind, handle, variables, files, *, fails):
+        """True if they end. The words `broken` and `sick`, in the release or the files, say what they do to a server.
+
+        It notes the `application` that they leave on it, which is None if they break off.
+        """
+        server, words = self.project.servers.get(handle, {}), f"{variables.get('release')} {files}"
+        fails = fails or (kind == "added" and "broken" in words)
+        self.roles_run.append((kind, server.get("name"), variables.get("release")))
+        if kind == "added":
+            with self.oracle.watch(SimpleNamespace(name="the roles")):
+                server["application"] = None if fails else (variables, files)
+                server["ailing"] = "sick" in words or (server["ailing"] and not server.get("misconfigured"))
+                server["misconfigured"] = "sick" in words
+        self.run_hook(kind, [handle], fails=fails)
+        return not fails
 
     @contextmanager
     def task(self, trouble):

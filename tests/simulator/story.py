@@ -4,7 +4,10 @@
 A story is played on a stage, which is the simulator or the sandbox.
 """
 
+import json
 from dataclasses import dataclass
+
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.sealing import Ciphertext, Key
 
 from .project import PORT, SHUT, ZONES
 
@@ -47,6 +50,8 @@ class Setup:
     """The recipe is a launch configuration."""
     adopted: bool = False
     userdata: bool = False
+    application: bool = False
+    """Its roles have variables and files. A `deploy` step may give other `vars`, and any step other `files`."""
     brisk: bool = False
     """Its waits are short, for a stage on which time is real."""
     terse: bool = False
@@ -91,6 +96,7 @@ class User:
         probe = {"port": PORT, "unhealthy_threshold": 2} if setup.check in ("tcp", "http") else {}
         if setup.terse:
             pace, probe = {}, probe and {"port": PORT}
+        self.variables, self.files, self._runs = {"release": "the-first-release"}, "first", 0
         self.health_check = setup.check and {"type": setup.check, **pace, **probe}
 
     def begin(self):
@@ -116,12 +122,14 @@ class User:
         if setup.adopted:
             servers = [self.stage.stranger(self.recipes[0], address=setup.floating_ip) for _ in range(setup.size)]
             self._run("scaling_group_adopt", {"group": "web", "servers": servers, "protected": False, **self._recipe()})
+        options |= self._application({})
         return self._run("scaling_group", {"name": "web", "initial_capacity": setup.size, **options})
 
     def take(self, step):
         """The task's last result, or None for a step that is no task."""
         step = dict(step)
         what, manner = step.pop("do"), {key: step.pop(key) for key in ("trouble", "hooks", "wait") if key in step}
+        self.files = step.pop("files", self.files)
         if what == "by_hand":
             return self.stage.by_hand(**step)
         if what == "publish":  # somebody else does
@@ -146,7 +154,11 @@ class User:
         self.recipes += [recipe] * (recipe != self.recipes[-1])
         options |= {} if rollout is None else {"rollout": self.possible(rollout)}
         options |= {"autoscale": {"enabled": False}} if "desired_capacity" in options else {}  # the two are refused
-        return self._group(names, **self._recipe(), **options)
+        return self._group(names, **self._recipe(), **options | self._application(options))
+
+    def _application(self, options):
+        self.variables = options.get("vars", self.variables)
+        return {"vars": self.variables} if self.setup.application else {}
 
     def _restore(self, fresh, **options):
         """The task for a recipe that is known to work."""
@@ -203,29 +215,49 @@ class User:
         """`hooks` is run, lacking, or the kind of hook that fails: added or removing."""
         held, receipts, broken = () if hooks == "lacking" else self.setup.hooks, {}, []
         lifecycle = {"hold_added": "added" in held, "hold_removals": "removing" in held, "roles": list(held)}
+        self._runs += 1
+        if self.setup.application:
+            key = f"the key of run {self._runs}"
+            lifecycle |= {"key": key, "fingerprint": self.files, "release_roles": "vars" in options}
         with self.stage.task(trouble) as call:
-            first = None
-            for _ in range(_MOST_CALLS):
+            first, stopped = None, False
+            for calls in range(_MOST_CALLS):
+                lifecycle |= {"continues": calls > 0} if self.setup.application else {}
                 result = call(module, {**options, "wait": wait, "lifecycle": lifecycle | receipts if held else None})
                 first = first or (result if result.code else None)
                 pending = result.values.get("pending") or {}
                 due = {kind: pending.get(kind, []) for kind in (("added",) if first else ("removing", "added"))}
-                if broken and hooks == "added" and not first:  # that call was only to tell of the failure
+                if stopped and not first:  # that call was only to tell of the failure
                     result.code = "hook_failed"
                     return result
-                if result.code == "interrupted" or not any(due.values()) or (broken and hooks == "added"):
+                if result.code == "interrupted" or not any(due.values()) or stopped:
                     return first or result
                 receipts = {"one_batch": bool(first), "broken": broken}
                 for kind, members in due.items():
                     handles = [it["handle"] for it in members]
-                    self.stage.run_hook(kind, handles, fails=kind == hooks)
-                    if handles and kind == hooks:
-                        if kind == "removing":
-                            result.code = "hook_failed"
-                            return result
-                        broken += handles
-                        if result.values["scaling_group"]["rollback_armed"]:
-                            hooks, receipts["failed"] = "run", handles
-                    else:
-                        receipts["configured" if kind == "added" else "released"] = handles
+                    failed = self._run_hook(kind, handles, lifecycle, pending, fails=kind == hooks)
+                    if failed and kind == "removing":
+                        result.code = "hook_failed"
+                        return result
+                    broken += failed
+                    if failed and result.values["scaling_group"]["rollback_armed"]:
+                        hooks, receipts["failed"] = "run", failed
+                    elif failed:
+                        stopped = True
+                    receipts["configured" if kind == "added" else "released"] = [
+                        it for it in handles if it not in failed
+                    ]
         raise AssertionError("The module keeps asking for hooks.")
+
+    def _run_hook(self, kind, handles, lifecycle, pending, *, fails):
+        """Returns the handles for which it has failed."""
+        if not self.setup.application:
+            self.stage.run_hook(kind, handles, fails=fails)
+            return handles if fails else []
+        given = {it: opened(lifecycle["key"], pending["vars"].get(it)) for it in handles}
+        return [it for it in handles if not self.stage.run_roles(kind, it, given[it], self.files, fails=fails)]
+
+
+def opened(key, data):
+    """The variables that a result hands out."""
+    return json.loads(Key("run", key.encode()).open(Ciphertext("run", data))) if data else {}

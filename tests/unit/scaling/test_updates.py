@@ -17,6 +17,7 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import (
     LABELS,
     AddressPair,
+    Application,
     Disk,
     LaunchSpec,
     Nic,
@@ -67,6 +68,7 @@ CHANGES = {
     "substitute": (True, "metadata"),
     "sealed_userdata": (Sealed("id", ()), "userdata"),
     "sealed_placeholders": (frozenset({"name"}), "userdata"),
+    "application": (Application("id", Sealed("id", ())), "variables"),
 }
 
 
