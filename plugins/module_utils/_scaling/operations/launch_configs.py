@@ -73,7 +73,7 @@ def publish(
             resolver.check_new_recipe(spec)
         old = present[: max(len(present) + new - keep, 0)] if keep else []
         users = _users(cloud, name, report) if new or old else []
-        used = {recipe.version for group in users for recipe in group.recipes.values()}
+        used = {recipe.config_version for group in users for recipe in group.recipes.values()}
         surplus = {it.generation for it in old if it.generation not in used and not _is_locked(cloud, it)}
         if new and len(present) - len(surplus) >= MOST_VERSIONS:
             raise Refused(
@@ -154,7 +154,9 @@ def describe(cloud: Cloud, name: str | None, report: Report) -> list[views.View]
         {
             **_view(records[-1]),
             "versions": [{**_view(record), "created_at": format_time(record.created)} for record in records],
-            "used_by": [{"group": it.name, "version": it.source.version} for it in groups if it.source.name == key],
+            "used_by": [
+                {"group": it.name, "version": it.recipe.config_version} for it in groups if it.source.name == key
+            ],
         }
         for key, listed in found.items()
         if (records := versions.distinct(listed))
