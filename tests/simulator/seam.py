@@ -179,7 +179,8 @@ class SimulatedOutside(Outside):
         try:
             yield
         except Killed:
-            beside = next((it for it in project.records.values() if it["flotilla_kind"] == "scaling_group"), None)
+            groups = (it for it in project.records.values() if it["flotilla_kind"] == "scaling_group")
+            beside = next((it for it in groups if it["flotilla_name"] == ledger.name), None)
             if beside:
                 lease = {"id": f"lease of {ledger.name}", "flotilla_kind": ledger.kind}
                 project.records[lease["id"]] = {**beside, **lease, "lapses": project.now + LEASE_SECONDS}

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from .._cloud.connection import Cloud
@@ -29,7 +29,9 @@ from .runner import Call
 Seam = Callable[[Cloud], Outside]
 
 
-def scaling_group(call: Call, seam: Seam = Outside, upcoming: declare.Upcoming = dict) -> Outcome:
+def scaling_group(
+    call: Call, seam: Seam = Outside, upcoming: declare.Upcoming = dict, described: Collection[str] = ()
+) -> Outcome:
     name, purge = group_name(call.params["name"]), call.params["purge"]
     if call.params["state"] == "absent":
 
@@ -37,7 +39,8 @@ def scaling_group(call: Call, seam: Seam = Outside, upcoming: declare.Upcoming =
             group = declare.decide_absence(stored, before, purge=purge)
             return group and retaining.as_asked(call.cloud, call.params, before.with_group(group))
 
-        return _converge(call, seam, Request(name, "scaling_group", decide, replace(_intent(call), purge=purge)))
+        intent = replace(_intent(call), purge=purge, described=frozenset(described))
+        return _converge(call, seam, Request(name, "scaling_group", decide, intent))
     if purge:
         raise InvalidInput("`purge` goes only with `state: absent`.")
 

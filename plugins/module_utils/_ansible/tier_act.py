@@ -27,7 +27,7 @@ def act(task: Call, tiers: Tiers, tier: Tier) -> None:
         call = tiers.call(tier.group_task, Cloud.writer, check_mode=False)
         task.place, group = call.place, call.report
         if tier.absent or tier.continues:
-            carried_out(lambda it: scaling_tasks.scaling_group(it, tiers.seam), call)
+            carried_out(lambda it: scaling_tasks.scaling_group(it, tiers.seam, described=tiers.described), call)
         else:
             _deploy(call, tiers, tier, before)
         _clear_away(call, tiers, tier, after)
@@ -81,6 +81,8 @@ def _refuse_what_the_group_would(tiers: Tiers, tier: Tier, publication: Publicat
 def _clear_away(call: Call, tiers: Tiers, tier: Tier, report: Report) -> None:
     pending = call.report.values["pending"]
     gone = tier.absent and not (pending["added"] or pending["removing"])
+    if tier.absent:
+        neighbours.tell_kept(call.cloud, call.report, tiers.described)
     if gone and tier.launch_config:
         deletion = tiers.call(tier.launch_config, Cloud.writer, check_mode=False)
         deletion.report = report

@@ -138,7 +138,8 @@ class Survey:
         beside = tiers.beside(tier)
         leaving = [it.name for it in beside if it.absent and it is not tier]
         today, call.cloud = call.cloud, neighbours.foreseeing(call.cloud, emptied=leaving)
-        forecast.outcome, writes = scaling_tasks.scaling_group(call, tiers.seam), False
+        forecast.outcome, writes = scaling_tasks.scaling_group(call, tiers.seam, described=tiers.described), False
+        neighbours.tell_kept(call.cloud, call.report, tiers.described)
         gone = [tier.name, *(it.tier.name for it in self._earlier(tier) if it.tier.absent)]
         if tier.launch_config:
             deletion = tiers.call(tier.launch_config, self._reader, check_mode=True)

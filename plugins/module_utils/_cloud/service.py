@@ -9,7 +9,7 @@ request id, and can repeat a POST.
 
 from __future__ import annotations
 
-import copy
+import json
 import logging
 import re
 import threading
@@ -157,7 +157,8 @@ class Service:
         with self._asking.setdefault(key, threading.Lock()):
             if key not in self._replies:
                 self._replies[key] = send()
-        return copy.deepcopy(self._replies[key])
+        reply = self._replies[key]
+        return replace(reply, body=json.loads(reply.content) if reply.body else {})  # the caller may change it
 
     def _send(
         self,

@@ -37,6 +37,8 @@ class Intent:
     """The task has `health_check`, and so fails if that keeps traffic from members and none has ever passed it."""
     one_off_rollout: Mapping[str, Any] | None = None
     purge: bool = False
+    described: frozenset[str] = frozenset()
+    """For a deletion: the tiers of its service. What is kept only for one of those goes with that."""
     hold_added: bool = False
     hold_removals: bool = False
     configured: frozenset[str] = frozenset()

@@ -18,8 +18,9 @@ from typing import Any
 from ..._cloud import lookup
 from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
-from ..._core.errors import CloudError, InvalidInput, OutcomeUnknown
+from ..._core.errors import InvalidInput, OutcomeUnknown
 from ..._core.report import Report, Step
+from ..engine import exposure
 from ..engine.observe import observe, opened
 from ..engine.outside import Outside
 from ..engine.run import Limits, Request, Run
@@ -95,25 +96,36 @@ def reserve(outside: Outside, name: str, naming: str, report: Report, timeout: f
     """The record comes first, so that whatever a killed run has made is found, and can be deleted."""
     cloud, store = outside.cloud, GroupStore(outside.cloud, group_name(name), KINDS)
     with outside.lease(store, timeout=timeout, looks_free=False):
-        store.load()
-        store.require_whole()
+        world = _found(cloud, store)
+        if exposure.settle(cloud, world.group, timeout):
+            world = _found(cloud, store)
+        if not (writes := [it for kind in KINDS.of(Declarer) for it in kind.reserve(world)]):
+            return
+        said = exposure.seal_sources(cloud, store, world.group, timeout)
+        report.warnings += [*said, *exposure.warnings(cloud, store, world.group)] if store.exposed else said
+        store.save(world.group, replace(store.notes, complete=False))
         for left in reversed(range(_TRIES)):
-            world = opened(name, store.group, observe(cloud, KINDS, {name: (store.group, store.notes)})[name], KINDS)
-            if store.group is None:
-                existence.refuse_orphans(world)
-                world = world.with_group(replace(world.group, uid=uuid.uuid4().hex))
-            writes = [it for kind in KINDS.of(Declarer) for it in kind.reserve(world)]
-            if not writes:
-                return
-            store.save(world.group, replace(store.notes, complete=False))
             try:
                 outside.send(writes)
-            except CloudError as error:
-                if not (left and isinstance(error, OutcomeUnknown)):
+            except OutcomeUnknown:
+                if lacking(cloud, [name]):
+                    if left:
+                        continue
                     raise
-            if not lacking(cloud, [name]):
-                tell_reserved(report, name, naming)
-                return
+            break
+        tell_reserved(report, name, naming)
+
+
+def _found(cloud: Cloud, store: GroupStore) -> World:
+    """Sealed, if an earlier release has stored it. A group that has no record gets its id."""
+    store.load()
+    store.require_whole()
+    name = store.ledger.name
+    world = opened(name, store.group, observe(cloud, KINDS, {name: (store.group, store.notes)})[name], KINDS)
+    if store.group:
+        return exposure.hidden(cloud, store, world)
+    existence.refuse_orphans(world)
+    return world.with_group(replace(world.group, uid=uuid.uuid4().hex))
 
 
 def tell_reserved(report: Report, name: str, naming: str) -> None:
@@ -124,6 +136,16 @@ def tell_reserved(report: Report, name: str, naming: str) -> None:
 def without_reserved(steps: Iterable[Step]) -> list[Step]:
     """The plan of a group for which an earlier tier reserves."""
     return [it for it in steps if it.action != _CREATE]
+
+
+def tell_kept(cloud: Cloud, report: Report, described: Collection[str]) -> None:
+    """A deleted tier's security group that only other tiers name goes with their rules, so it is not `retained`."""
+    for kept in [it for it in report.values["retained"] if it["type"] == "security_group"]:
+        others = (it for it in lookup.security_groups(cloud) if it["id"] != kept["id"])
+        naming = {_owner(it) for it in others if any(rule.get("remote_group_id") == kept["id"] for rule in it[_RULES])}
+        if naming and naming <= set(described):
+            report.values["retained"].remove(kept)
+            report.summary.append(f"keep the security group {kept['name']} while a rule of {min(naming)} names it")
 
 
 def may_have_freed(report: Report) -> bool:

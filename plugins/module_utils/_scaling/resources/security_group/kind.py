@@ -24,6 +24,7 @@ from ...model.snapshot import Resource
 from ...model.update import Change
 from ...model.world import Owner, View, World
 from ...options.declaring import Declared, Declarer
+from ...options.names import security_group_name
 from ...policy.holds import is_out
 from . import writes
 from .model import (
@@ -126,7 +127,7 @@ class SecurityGroups(Declarer, Comparer, Observer, Owner, Shared, Builder, Updat
                     f"The security group {surplus.name} stays while a member that has it is stopped or on standby."
                 )
             elif surplus != kept and naming(world, surplus):
-                yield from _retain(world, label("its security group is no longer needed"), surplus)
+                yield from _retain(context, label("its security group is no longer needed"), surplus)
             elif surplus != kept:
                 if surplus.id in in_use(world):
                     yield Wait(On.OTHERS)
@@ -179,12 +180,14 @@ def _may_admit(rule: Rule, check: HealthCheck) -> bool:
     return check.by_pool or (rule.protocol in (None, "tcp") and (check.port is None or check.port in ports))
 
 
-def _retain(world: World, label: Label, group: SecurityGroup) -> Items:
+def _retain(context: Context, label: Label, group: SecurityGroup) -> Items:
     """Neutron would delete the rules that name it. Its own rules go, or two that name each other would both stay."""
-    yield Notice(
-        f"The security group {group.name} is retained, because a rule of {', '.join(naming(world, group))} names it. "
-        "Run this task again once that rule is gone."
-    )
+    world = context.world
+    if not set(naming(world, group)) <= set(map(security_group_name, context.intent.described)):
+        yield Notice(
+            f"The security group {group.name} is retained, because a rule of {', '.join(naming(world, group))} names "
+            "it. Run this task again once that rule is gone."
+        )
     for rule_id, rule in group.rules.items():
         if rule.remote_group_id not in (None, group.id):
             yield from [Wait(On.OTHERS)] * (group.id in in_use(world))
