@@ -175,3 +175,51 @@ def test_it_is_the_way_back_that_messages_advise(step):
     result = begun().take(step)
     said = " ".join([result.msg, *result.summary])
     assert "`rollout: {undo: true}`" in said and "`-e rollout_undo=true`" in said
+
+
+def with_roles(*steps, **setup):
+    return begun(*steps, application=True, hooks=HOOKS, pool="plain", named=True, rolling={}, **setup)
+
+
+def release(change="none", **options):
+    return deploy(change, vars={"release": "the-second-release"}, **options)
+
+
+def outcome(story, step):
+    """The group's version, and what each member really has."""
+    group = story.take(step).values["scaling_group"]
+    servers = [it for slot, found in sorted(story.oracle.members().items()) for it in found]
+    variables = [it["application"][0]["release"].split("-")[1] for it in servers]
+    assert [it["version"] for it in group["members"]] == [group["version"]] * len(servers)
+    return group["version"], set(zip(images(story), variables, strict=True))
+
+
+@pytest.mark.parametrize("change", ["none", "good"])
+@pytest.mark.parametrize("back", [undo(), {"do": "group", "launch_config_version": 1}], ids=["undo", "pin"])
+def test_a_canary_behind_which_the_group_has_grown_goes_back_whole(change, back):
+    """Field report 163."""
+    story = with_roles(release(change, rollout={"canary": 1}), {"do": "adjust", "by": 1})
+    assert outcome(story, back) == (1, {(1, "first")})
+
+
+def test_the_stable_recipe_with_the_canarys_variables_is_another_version():
+    """Field report 163."""
+    story = with_roles(release("good", rollout={"canary": 1}))
+    pinned = {"do": "group", "launch_config_version": 1, "vars": story.user.variables}
+    assert outcome(story, pinned) == (3, {(1, "second")})
+
+
+@pytest.mark.parametrize(("change", "image"), [("none", 1), ("good", 2)])
+def test_variables_go_back_with_the_recipe_and_return_only_with_it(change, image):
+    story, named = with_roles(release(change)), {"do": "group", "launch_config": "web"}
+    assert outcome(story, undo()) == (1, {(1, "first")})
+    assert [story.take(it).code for it in (named, deploy("none"))] == ["rolled_back"] * 2
+    assert outcome(story, {**named, "rollout": {}}) == (2, {(image, "second")})
+
+
+def test_files_that_a_group_first_hears_of_are_no_version_to_undo():
+    story = begun(deploy("good"), hooks=HOOKS)
+    lifecycle = {"hold_added": True, "hold_removals": True, "roles": list(HOOKS), "key": "key", "fingerprint": "first"}
+    with story.task(None) as call:
+        assert not call("scaling_group", {"name": "web", "lifecycle": {**lifecycle, "release_roles": True}}).code
+    assert (story.take(undo()).code, images(story)) == (None, [1, 1, 1])

@@ -151,14 +151,29 @@ class Declaration:
         repeats = rejection and (names_recipe or not self._application.is_given)
         asked = replace(group, spec=rejection.spec, source=rejection.source) if rejection and repeats else group
         source, spec = self._wanted_recipe(without_applications(asked), without_applications(known), new=new)
-        retries = not (names_recipe or self._application.is_given) and spec.digest == asked.spec.bare.digest
-        spec = self._application.added_to(spec, asked.spec if retries else group.spec, group)
+        spec = self._application.added_to(spec, self._version_meant(group, spec), group)
         if self._application.objection:
             return group
         marks = [it.mark for it in before.own(Server) if it.mark]
         group, recipe = numbered(userdata.shared_with(group, spec), Recipe(spec, source.version), marks)
         group = self._taking(group, replace(source, version=recipe.version), recipe.spec)
         return with_lost_applications(group, marks)
+
+    def _version_meant(self, group: Group, spec: LaunchSpec) -> LaunchSpec:
+        """The one whose application goes with the recipe, as far as the task leaves that out.
+
+        To name the stable recipe is to abort a release whole. The recipe that was rolled back stands for that version,
+        and not for a mixture that nobody has asked for.
+        """
+        options, own = self._options, spec.digest == group.spec.bare.digest
+        pins = bool(_parse_version(options["launch_config_version"]))
+        if self._application.is_given:
+            return group.spec
+        if group.stable and spec.digest == group.stable.spec.bare.digest and (pins or not own):
+            return group.stable.spec
+        if group.rejection and spec.digest == group.rejection.spec.bare.digest and not (pins and own):
+            return group.rejection.spec
+        return group.spec
 
     def _taking(self, group: Group, source: Source, spec: LaunchSpec) -> Group:
         rejection = group.rejection
