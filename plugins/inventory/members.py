@@ -193,7 +193,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: i
             self.display.warning(f"{member['name']} has no address, and is left out.")
             return
         host = self.inventory.add_host((self.get_option("hostname_prefix") or "") + member["name"], group="flotilla")
-        version, zone = member["launch_config_version"], member["availability_zone"]
+        version, zone = member.get("version"), member["availability_zone"]
         for name in filter(None, [own_group, version and f"{own_group}_version_{version}", zone and f"zone_{zone}"]):
             self.inventory.add_host(host, group=self.inventory.add_group(re.sub(r"\W", "_", name)))
 

@@ -122,6 +122,8 @@ def _facts(group: Json) -> Iterator[str]:
     yield f"{len(group['members'])} of {counted(group['desired_capacity'], 'member')} ({_bounds(group)})"
     if group.get("power") == "stopped":
         yield "stopped"
+    if group["version"] != group["launch_config_version"]:
+        yield f"version {group['version']}"
     if group["launch_config"]:
         pinned = " (pinned)" if group["launch_config_pinned"] else ""
         yield f"launch configuration {group['launch_config']} version {group['launch_config_version']}{pinned}"
@@ -153,7 +155,7 @@ def _findings(group: Json) -> Iterator[Phrase]:
 def _member(member: Json, now: float) -> Cells:
     notes = [None if member.get("standby") else member.get("health_detail")]
     if member["outdated"]:
-        version = member["launch_config_version"]
+        version = member["version"]
         notes.append(f"outdated (version {version})" if version else "outdated")
     if member["protected"]:
         notes.append("protected")

@@ -14,7 +14,7 @@ from .story import User
 
 _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
-"""A run that dies may leave a lease, and its claim on a member whose removal hook is due. That lapses after this."""
+"""A run that dies may leave a lease, and its claim on a member whose roles or hook are due. That lapses after this."""
 _ADVICE = {
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
@@ -209,7 +209,7 @@ class Simulation:
         self._forecasts = False
         if self.oracle.wishes is wishes:
             self.oracle.dismissed = dismissed
-        if result and self._wire.troubled and "removing" in self.setup.hooks:
+        if result and self._wire.troubled and ("removing" in self.setup.hooks or self.setup.application):
             self._hook_lapses = self.project.now + _HOOK_SECONDS
         if not result or result.code or self._wire.troubled or not step.get("wait", True):
             return result

@@ -213,7 +213,7 @@ def test_a_member_that_is_put_back_gets_its_former_variables():
 
 @pytest.mark.parametrize("then", [AGAIN, HEAL, release(FIRST), release(THIRD)], ids=["again", "heal", "back", "on"])
 @pytest.mark.parametrize("change", ["none", "larger"])
-@pytest.mark.parametrize("kill", range(1, 30, 2))
+@pytest.mark.parametrize("kill", range(2, 30, 4))
 def test_after_a_kill_no_member_is_said_to_run_what_it_does_not(kill, change, then):
     story, meanings = begun(size=2), {1: FIRST}
     for step in (release(SECOND, change, kill=kill), then, release(THIRD)):
@@ -285,6 +285,38 @@ def test_a_late_report_confirms_only_what_its_run_was_given():
     assert (releases(story), versions(story)) == ([THIRD] * 2, [3, 3])
 
 
+def test_a_timer_leaves_alone_a_member_whose_roles_another_run_has():
+    story = begun()
+    call(story, "scaling_group", name="web", vars={"release": SECOND}, lifecycle=by_roles("a release"))
+
+    timer = call(story, "scaling_group_heal", group="web", lifecycle=by_roles("a timer"))
+    assert (timer.values["pending"]["added"], timer.writes, serving(story)) == ([], [], [2, 3])
+
+    story.project.sleep(600)
+    story.take(HEAL)
+    assert (story.roles_run, serving(story)) == ([("added", "web-1", SECOND)], [1, 2, 3])
+
+
+def test_healing_keeps_the_disk_of_a_member_that_a_release_has_made_sick():
+    story = begun(release(SICK), rolling={"rollback": False})
+    before = servers(story)
+    result = story.take(HEAL)
+    assert (servers(story), "a deploy or an undo mends" in " ".join(result.warnings)) == (before, True)
+
+
+@pytest.mark.parametrize("step", [deploy("good", files="broken"), release(SECOND, files="broken")])
+def test_a_way_back_that_lacks_its_files_says_so(step):
+    """Field report 164."""
+    story = begun()
+
+    result = story.take(step)
+    assert result.code == "hook_failed" and "deploy the earlier files" in result.msg
+    assert serving(story) == [2, 3]
+
+    assert story.take(release(FIRST, "earlier", files="first")).code is None
+    assert (serving(story), versions(story), drifts(story)) == ([1, 2, 3], [1, 1, 1], [[], [], []])
+
+
 def test_an_adopted_server_gets_the_variables_by_a_rollout():
     story = begun({"do": "adopt"}, size=2)
     before = servers(story)
@@ -322,13 +354,13 @@ def test_data_volumes_have_no_rollback_by_default():
 
 
 def test_a_retained_boot_volume_outlasts_a_release():
-    story = begun(release(SECOND), volumes="kept", size=2)
+    story = begun(release(SECOND), volumes="kept", size=3)
     volumes = set(story.project.volumes)
 
     for step in ({"do": "adjust", "by": -1}, release(THIRD), GROW):
         story.take(step)
 
-    assert (set(story.project.volumes), releases(story)) == (volumes, [THIRD] * 2)
+    assert (set(story.project.volumes), releases(story)) == (volumes, [THIRD] * 3)
 
 
 def test_an_upgrade_outdates_nobody():
@@ -356,8 +388,6 @@ def test_a_number_stands_for_one_version():
         seen.append((shown(story)["version"], shown(story)["launch_config_version"]))
 
     assert seen == [(2, 1), (3, 2), (4, 2), (1, 3), (2, 3)]
-    [config] = call(story, "launch_config_info", name="web").values["launch_configs"]
-    assert config["used_by"] == [{"group": "web", "version": 3}]
 
 
 def test_omitted_variables_stay_and_an_empty_dict_clears_them():

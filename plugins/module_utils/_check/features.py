@@ -161,7 +161,7 @@ FEATURES = (
     ),
     Feature(
         "userdata",
-        "`userdata`, stored encrypted",
+        "`userdata` and `vars`, stored encrypted",
         "scaling",
         (lambda it: it.secrecy.no_key,),
         (lambda it: it.secrecy.key_shown, lambda it: it.secrecy.userdata_shown),

@@ -64,8 +64,8 @@ def _shown_to_reader(services: Services, image_id: str, *, key_is_image: bool) -
     download = services("image").send("GET", f"/images/{image_id}/file", tolerate=(403, 404))
     listing = services("compute").send("GET", "/servers/detail", params={"limit": 1}, tolerate=(403,))
     by_glance = Obstacle(
-        "Glance's policy lets a reader download images, and so the key that encrypts userdata.",
-        f"{SET_VARIABLE} Then rotate the secrets that are in userdata.",
+        "Glance's policy lets a reader download images, and so the key that encrypts userdata and variables.",
+        f"{SET_VARIABLE} Then rotate the secrets that are in those.",
     )
     by_nova = Obstacle(
         f"Nova's policy shows each server's userdata to a reader, with or without {VARIABLE}.",

@@ -21,6 +21,7 @@ def member(name, /, **changes):
         "drift": [],
         "outdated": False,
         "protected": False,
+        "version": 2,
         "launch_config_version": 2,
         **changes,
     }
@@ -50,6 +51,7 @@ def group(name, size, odd=None, **changes):
         "min_size": 0,
         "max_size": None,
         "launch_config": None,
+        "version": 2,
         "launch_config_version": 2,
         "launch_config_pinned": False,
         "cooldown_remaining": 0,

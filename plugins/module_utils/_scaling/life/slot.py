@@ -32,7 +32,7 @@ from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import releases, updates
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking
-from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup
+from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup, was_sick
 from . import steps, surge
 
 
@@ -222,7 +222,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
     as_wanted = member.number not in context.memory.put_back and (
         not world.outdated(server) or (world.recipe_of(server) == site.recipe != context.group.recipe)
     )
-    binding = bool(succeeds or server.id in context.intent.configured) and as_wanted
+    binding = bool(succeeds or (server.id in context.intent.configured and not was_sick(member))) and as_wanted
     yield from steps.serve(context, site, binding=not site.due and (binding or woken))
 
 

@@ -15,7 +15,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code
-from ..model.application import owes_roles
+from ..model.application import have_failed, may_be_in_other_hands, owes_roles
 from ..model.context import Context, Site
 from ..model.phases import Machine, Updater
 from ..model.plan import Amend, Items, Notice, On, Problem, Question, Wait, Write
@@ -132,6 +132,7 @@ def _resize(context: Context, site: Site, change: Change) -> Items:
     yield from withdraw(context, site)
     yield from each(context, Machine, lambda it: it.resize(context, site, change.server))
     yield from _after_resize(context, site, change)
+    yield from require_way_back(context, None) if change.former.variables else ()
 
 
 def _after_resize(context: Context, site: Site, change: Change) -> Items:
@@ -182,11 +183,13 @@ def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) 
 
 def _await_roles(context: Context, site: Site, server: Server) -> Items:
     """Until they have ended, its health says nothing."""
-    group, intent = context.group, context.intent
-    if server.id in intent.failed | intent.broken and releases.differs_only_in_files(group):
+    group, member = context.group, site.member
+    if not context.intent.roll and may_be_in_other_hands(context, member, server):  # a timer must not join a release
+        yield Notice(f"{member.name} is left alone for now, because another run may be running its roles.")
+    elif have_failed(context, member, server) and not group.returning and releases.differs_only_in_files(group):
         yield Problem(
-            f"The roles of version {group.source.version} failed on {site.member.name}, which stays out of service. "
-            f"{advice.mend_or_roll_back(context, site.member)}",
+            f"The roles of version {group.source.version} failed on {member.name}, which stays out of service. "
+            f"{advice.mend_or_roll_back(context, member)}",
             Code.HOOK_FAILED,
         )
     elif configuring := listed(configure(context, site, server)):

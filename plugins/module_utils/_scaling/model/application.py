@@ -9,8 +9,10 @@ variables. Where the two may differ, its slot has an `Installed` for it.
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import replace
 
+from .context import Context, Intent
 from .group import Group, Installed, Setting, Slot
 from .snapshot import Server
 from .spec import Recipe, application_in
@@ -20,6 +22,8 @@ HAD: Setting[tuple[str, ...]] = Setting("had_hooks", tuple[str, ...], (), option
 ADDED, REMOVAL = "added", "removing"
 VERSIONS: Setting[dict[str, int]] = Setting("versions", dict[str, int], {}, option=False)
 """By digest: the numbers that a group with an application has given lately. Any other goes by its recipe's."""
+HOOK_SECONDS = 600
+"""For so long a hook is taken to be still running, in the play that was told to run it."""
 
 
 def has_roles(group: Group) -> bool:
@@ -60,6 +64,25 @@ def owes_roles(world: World, member: Member, server: Server) -> bool:
     if entry is None or not has_roles(world.group):
         return False
     return entry.application != application_in(wanted_on(world, member, server))
+
+
+def ticket(intent: Intent) -> str:
+    """Stands for the caller's run in the record."""
+    return hashlib.sha256(b"flotilla/1 run " + intent.key.encode()).hexdigest()[:8]
+
+
+def have_failed(context: Context, member: Member, server: Server) -> bool:
+    """Whether this run was handed the variables that the server is to have, and reports that the roles failed."""
+    intent, wanted = context.intent, application_in(wanted_on(context.world, member, server))
+    failed = server.id in (intent.failed | intent.broken) - intent.configured
+    return failed and as_known(member, server).handed.get(ticket(intent)) == wanted
+
+
+def may_be_in_other_hands(context: Context, member: Member, server: Server) -> bool:
+    """Whether another run may be running its roles this minute."""
+    entry = as_known(member, server)
+    others = bool(entry.handed) and ticket(context.intent) not in entry.handed
+    return others and context.memory.now < entry.handed_at + HOOK_SECONDS
 
 
 def version_run(world: World, member: Member, server: Server) -> int | None:

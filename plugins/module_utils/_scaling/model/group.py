@@ -68,6 +68,8 @@ class Installed:
     """The fingerprint of their files then."""
     handed: dict[str, str] = field(default_factory=dict)
     """By a caller's run that has yet to report: the application that it was told to install."""
+    handed_at: int = 0
+    """When the last of them was. 0 once it has reported a failure."""
     excused: bool = False
     """It may serve without its roles, by consent."""
 

@@ -49,8 +49,13 @@ def without_applications(group: Group) -> Group:
     """With its recipes and its version as a launch configuration knows them."""
     if not VERSIONS.of(group):
         return group
-    source = replace(group.source, version=group.recipe.config_version)
-    return replace(rebuilt(group, LaunchSpec, lambda it: it.bare), source=source)
+    return replace(
+        group,
+        spec=group.spec.bare,
+        source=replace(group.source, version=group.recipe.config_version),
+        former_recipes=tuple(Recipe(it.spec.bare, it.config_version) for it in group.former_recipes),
+        rejection=group.rejection and replace(group.rejection, spec=group.rejection.spec.bare),
+    )
 
 
 def noting_files(group: Group, fingerprint: str) -> Group:

@@ -8,7 +8,6 @@ The record says what a caller is handed before the caller gets it. A report conf
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,32 +20,36 @@ from ..model.application import (
     giver,
     has_other_files,
     has_roles,
+    have_failed,
     installed,
+    ticket,
     wanted_on,
     with_installed,
 )
-from ..model.context import Context, Intent, Site
+from ..model.context import Context, Site
 from ..model.group import Group, Installed, Slot
 from ..model.observing import Reporter
-from ..model.phases import Builder, Recorder, Updater
+from ..model.phases import Builder, Keeper, Recorder, Updater
 from ..model.plan import Items, On, Plan, Problem
+from ..model.settings import Heal
 from ..model.snapshot import Server
 from ..model.spec import Recipe, application_in
 from ..model.update import ROLES, Change, Route
 from ..model.userdata import Unsealed
 from ..model.world import Dispensable, Member, World
+from ..policy.status import was_sick
 
 _RUNS_REMEMBERED = 4
 
 
-class Applications(Dispensable, Recorder, Builder, Updater, Reporter):
+class Applications(Dispensable, Recorder, Builder, Keeper, Updater, Reporter):
     settings = (VERSIONS,)
 
     def concerns(self, world: World) -> bool:
         return bool(VERSIONS.of(world.group))
 
     def note(self, context: Context) -> Group:
-        """Those that serve without their roles by consent run no version. It is asked before `Hooks` lets them serve."""
+        """Those that serve without their roles by consent run no version. `Hooks` is asked after this."""
         group, intent = context.group, context.intent
         if not (VERSIONS.of(group) and (intent.skip_hooks or (intent.hold_added and not has_roles(group)))):
             return group
@@ -59,17 +62,18 @@ class Applications(Dispensable, Recorder, Builder, Updater, Reporter):
         return group.with_slots(excused)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
-        return [_with_reports(context.intent, it) if it.installed else it for it in slots]
+        return [_with_reports(context, it) if it.installed else it for it in slots]
 
     def note_left(self, context: Context, left: Plan) -> Group:
-        world, ticket, told = context.world, _ticket(context.intent), []
+        world, run, told = context.world, ticket(context.intent), []
         for number, wait in left.hooks if VERSIONS.of(world.group) else ():
             member, server = world.members[number], world.owned.get(wait.ref)
             if wait.on is On.ADDED_HOOK and member.slot and isinstance(server, Server):
                 known, wanted = as_known(member, server), application_in(wanted_on(world, member, server))
-                others = [it for it in known.handed.items() if it[0] != ticket][1 - _RUNS_REMEMBERED :]
+                others = [it for it in known.handed.items() if it[0] != run][1 - _RUNS_REMEMBERED :]
                 still = wanted if known.application == wanted else None
-                entry = replace(known, application=still, handed=dict([*others, (ticket, wanted)]))
+                now = 0 if have_failed(context, member, server) else int(context.memory.now)
+                entry = replace(known, application=still, handed=dict([*others, (run, wanted)]), handed_at=now)
                 told.append(with_installed(member.slot, entry))
         return world.group.with_slots(told)
 
@@ -87,6 +91,12 @@ class Applications(Dispensable, Recorder, Builder, Updater, Reporter):
     def check_update(self, context: Context, site: Site, change: Change) -> Items:
         if site.route in (Route.CONFIGURE, Route.RESIZE) and context.intent.hold_added:
             yield from require_variables(context, site.recipe)
+
+    def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
+        """Other variables or roles mend what these have done, and keep the disk that healing would destroy."""
+        update, runs = member.update, member.server and member.server.runs
+        tried = runs and update and update.route is Route.CONFIGURE and update.begun and not was_sick(member)
+        return "unwell since its roles ran for a new version, which a deploy or an undo mends" if tried else None
 
     def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
         yield from [ROLES] * has_other_files(world, member, server)
@@ -115,18 +125,15 @@ def require_variables(context: Context, recipe: Recipe, *, or_else: str = "") ->
         )
 
 
-def _ticket(intent: Intent) -> str:
-    """Stands for the caller's run in the record."""
-    return hashlib.sha256(b"flotilla/1 run " + intent.key.encode()).hexdigest()[:8]
-
-
-def _with_reports(intent: Intent, slot: Slot) -> Slot:
+def _with_reports(context: Context, slot: Slot) -> Slot:
     """The roles that ended last count, even if another run has given the server a later version meanwhile."""
-    ticket = _ticket(intent)
+    intent = context.intent
     for entry in slot.installed:
-        if entry.server_id in intent.configured and (ended := entry.handed.get(ticket)) is not None:
+        if entry.server_id in intent.configured and (ended := entry.handed.get(ticket(intent))) is not None:
             others = {key: it for key, it in entry.handed.items() if it != ended}
             slot = with_installed(slot, Installed(entry.server_id, ended, intent.fingerprint, others))
+        elif entry.server_id in intent.broken | intent.failed and ticket(intent) in entry.handed:
+            slot = with_installed(slot, replace(entry, handed_at=0))
     return slot
 
 

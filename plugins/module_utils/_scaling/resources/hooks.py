@@ -11,7 +11,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code, Refused
-from ..model.application import ADDED, HAD, REMOVAL, installed, owes_roles
+from ..model.application import ADDED, HAD, HOOK_SECONDS, REMOVAL, have_failed, installed, owes_roles
 from ..model.context import Context, Intent, Site
 from ..model.group import Group, Setting, Slot, State
 from ..model.observing import Reporter
@@ -26,8 +26,6 @@ from ..policy.status import lacks_setup
 from .applications import require_variables_on
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
-HOOK_SECONDS = 600
-"""For so long a removal hook is taken to be still running, in the play that was told to run it."""
 NEW_SECONDS = 24 * 3600
 _WITHOUT = "To go without the removal roles, run without them and with `skip_hooks: true`."
 
@@ -80,11 +78,19 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
             yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
         owed = owes_roles(context.world, site.member, server)
         if due and slot and server.runs and (owed or slot.configured != server.id or slot.released == server.id):
-            if not _may_be_in_its_hook(context, site.member, server):
+            if have_failed(context, site.member, server) and _goes_back_without_its_files(context):
+                yield Problem(
+                    f"The roles failed on {site.member.name} on the way back too. This run has other role files than "
+                    f"version {context.group.source.version}, and the group keeps none: deploy the earlier files.",
+                    Code.HOOK_FAILED,
+                )
+            elif not _may_be_in_its_hook(context, site.member, server):
                 yield from require_variables_on(context, site.member, server)
                 yield Wait(On.ADDED_HOOK, server.id)
         elif owed and not due and site.member.update and context.intent.roll and not context.intent.skip_hooks:
-            yield from () if server.unconfirmed else [Problem(_not_configured(context, site.member), Code.HOOKS_REQUIRED)]
+            yield from (
+                () if server.unconfirmed else [Problem(_not_configured(context, site.member), Code.HOOKS_REQUIRED)]
+            )
 
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
         if member.slot and member.slot.released == server.id:
@@ -115,7 +121,11 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
 
     def owed(self, world: World) -> dict[str, list[str]]:
         members = world.staying if ADDED in HAD.of(world.group) else ()
-        waiting = (it for it in members if it.slot and it.server and (it.slot.configured != it.server.id or owes_roles(world, it, it.server)))
+        waiting = (
+            it
+            for it in members
+            if it.slot and it.server and (it.slot.configured != it.server.id or owes_roles(world, it, it.server))
+        )
         return {"waits to be configured": [it.name for it in waiting]}
 
 
@@ -127,7 +137,9 @@ def leaves_unconfigured(context: Context, site: Site) -> bool:
 
 def _can_configure(context: Context) -> bool:
     """`skip_hooks` is no consent here: the roles are all that there is to the change."""
-    return context.intent.hold_added and not _lacks(replace(context, intent=replace(context.intent, skip_hooks=False)), ADDED)
+    return context.intent.hold_added and not _lacks(
+        replace(context, intent=replace(context.intent, skip_hooks=False)), ADDED
+    )
 
 
 def _not_configured(context: Context, member: Member) -> str:
@@ -135,6 +147,10 @@ def _not_configured(context: Context, member: Member) -> str:
         f"{member.name} cannot get version {context.group.source.version}: that takes the roles or the hook of group "
         f"'{context.group.name}', which this run lacks. Run it with them."
     )
+
+
+def _goes_back_without_its_files(context: Context) -> bool:
+    return context.group.returning and context.group.spec.roles not in ("", context.intent.fingerprint)
 
 
 def _is_half_configured(context: Context, member: Member, server: Server) -> bool:

@@ -48,8 +48,8 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
             served = (was and was.slot and was.slot.served) or (old and old.launched)
             reason = boots.get(number) or deleted.get(old.id if old else "", "")
             found[number] = Change(member.name, "replaced" if served else "added", reason, old)
-        elif reason := _configured(before, number, outcome):
-            found[number] = Change(member.name, "configured", reason, old)
+        elif why := _configured(before, number, outcome):
+            found[number] = Change(member.name, "configured", why, old)
         elif label := in_place.get(number):
             found[number] = Change(
                 member.name, "resized" if label.route is Route.RESIZE else "updated", label.reason, old
