@@ -46,6 +46,7 @@ key_name:
 security_groups:
   description:
     - Names or ids of security groups. A scaling group's own comes on top of these.
+    - The name of another scaling group that has C(security_group_rules) stands for that group's own.
     - Without this option members get the project's C(default) group. An empty list leaves that out if the scaling
       group has C(security_group_rules).
   type: list

@@ -164,6 +164,7 @@ options:
         description:
           - The other side, as the name or id of a security group. V(self) means the group's members.
           - It may also name another scaling group that has rules, and then means that group's members.
+          - In C(scaled_services), that may be a tier which is deployed later.
         type: str
       description:
         description: A note for readers of the playbook. It is not stored.

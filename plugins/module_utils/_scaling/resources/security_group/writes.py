@@ -91,6 +91,9 @@ class DeleteRule(OnSecurityGroup):
     def subject(self) -> str:
         return self.rule_id
 
+    def quota(self) -> dict[str, int]:
+        return {"security_group_rules": -1}
+
     def send(self, cloud: Cloud) -> Effect:
         cloud.network.delete(f"/security-group-rules/{self.rule_id}")
         rules = {key: rule for key, rule in self.group.rules.items() if key != self.rule_id}
@@ -103,6 +106,9 @@ class DeleteSecurityGroup(OnSecurityGroup):
     ways_out = {  # noqa: RUF012 - a ClassVar of Write
         "SecurityGroupInUse": "Take the security group off the ports and rules that are not the group's, and run again."
     }
+
+    def quota(self) -> dict[str, int]:
+        return {"security_groups": -1, "security_group_rules": -len(self.group.rules)}
 
     def send(self, cloud: Cloud) -> Effect:
         cloud.network.delete(f"/security-groups/{self.group.id}")
