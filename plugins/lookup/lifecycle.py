@@ -75,7 +75,7 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
                 return [_stats(state, variables)]
             case "report":
                 result = state.result
-                return [result.get("msg") or [*(result["summary"] or ["Nothing to change."]), *state.remarks]]
+                return [result.get("msg") or [*result["summary"], *state.remarks] or "Nothing to change."]
         raise AnsibleLookupError(f"Unknown term {terms[0]!r}.")
 
 

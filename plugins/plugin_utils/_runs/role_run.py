@@ -36,10 +36,10 @@ class RoleRun:
     seen: list[Run] = field(default_factory=list)
     """Groups that were only looked at, so that the others' variables and roles find their members."""
     has_looked: bool = False
-    surveys: list[View] = field(default_factory=list)
-    """What each survey was asked, by tier."""
+    asked: View = field(default_factory=dict)
+    """By tier: what the last survey of all tiers was asked."""
     surveyed: View = field(default_factory=dict)
-    """What the last one found."""
+    """What it found."""
     error: View = field(default_factory=dict)
     """The `msg` and `code` of a failure that is no single group's."""
     remarks: list[str] = field(default_factory=list)

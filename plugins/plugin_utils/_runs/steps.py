@@ -23,8 +23,6 @@ from .variables import Variables
 
 _TIERS_MODULE = "service_tiers"
 _LOGIN = ("cloud", "timeout")
-_MOST_SURVEYS = 2
-"""The first one fills the inventory, which may change what the tiers ask for."""
 
 
 class Task(Protocol):
@@ -108,7 +106,7 @@ class Step:
     def _expect(self, request: Request, run: Run, expected: str) -> None:
         found = self._call(request, run, group_run.terms(run, ()), forecast=True)
         if "msg" in found:
-            raise Refused(_without_assurance(found["msg"]), code=Code(code_of(found)))
+            raise _refusal(found)
         if (version := str(found["scaling_group"]["version"])) != expected:
             raise Refused(
                 f"{run.name} would take version {version}, and not the expected {expected}. Look at the plan again.",
@@ -125,8 +123,10 @@ class Step:
             name for name in names if state.teardown or tier.is_absent(description.tier(name, ["state"]).settings)
         ]
         state.waiting = [name for name in names if name not in leaving] + leaving[::-1]
-        if len(names) > 1 or not description.after(names[0]) or not self._look_at_others(names):
+        if len(names) > 1:
             self._check_roles()
+            self._survey()
+        elif not (description.after(names[0]) and self._look_at_others(names)):
             self._next_tiers()
 
     def _check_roles(self) -> None:
@@ -153,10 +153,13 @@ class Step:
 
     def _next_tiers(self) -> None:
         state = self._state
-        if state.has_looked and not (state.ended or state.surveys):
+        if state.surveyed and not state.ended:  # the inventory now has the members, so the tiers may ask for more
+            self._survey()
+            for name, surveyed in state.surveyed.items():
+                if surveyed["refused"] and not self._tier(name)[0].unknown:
+                    raise _refusal(surveyed)
+        elif not state.ended:
             self._check_roles()
-        if not state.ended and (state.surveys or len(state.waiting) > 1) and not self._survey_stands():
-            return
         while state.waiting and (self._task.check_mode or not state.has_failed):
             described, run = self._tier(state.waiting[0])
             if (found := self._known_result(described)) is None:
@@ -170,24 +173,16 @@ class Step:
             self._task.show(found)
             self._note(group_run.after_call(run, found))
 
-    def _survey_stands(self) -> bool:
-        """Whether the last one was of what the tiers ask for now. If not, this makes another."""
-        state = self._state
-        asked = {name: self._asked(name) for name in state.waiting}
-        if state.surveys and (asked == state.surveys[-1] or len(state.surveys) >= _MOST_SURVEYS):
-            for name, found in state.surveyed.items():
-                if found.get("refused") and not self._tier(name)[0].unknown:
-                    raise Refused(_without_assurance(found["msg"]), code=Code(code_of(found)))
-            return True
+    def _survey(self) -> None:
+        state, asked = self._state, {name: self._asked(name) for name in self._state.waiting}
+        if asked == state.asked:
+            return
         found = self._task.call(_TIERS_MODULE, {"tiers": list(asked.values()), "described": self._description.names})
         if "tiers" not in found:
-            raise Refused(_without_assurance(found["msg"]), code=Code(code_of(found)))
-        state.surveys.append(asked)
-        state.surveyed = found["tiers"]
-        state.seen = [
-            group_run.as_seen(self._tier(name)[1], it.get("scaling_group")) for name, it in found["tiers"].items()
-        ]
-        return False
+            raise _refusal(found)
+        state.asked, state.surveyed = asked, found["tiers"]
+        groups = {name: it.get("scaling_group") for name, it in state.surveyed.items()}
+        state.seen = [group_run.as_seen(self._tier(name)[1], group) for name, group in groups.items()]
 
     def _asked(self, name: str) -> View:
         described, run = self._tier(name)
@@ -211,7 +206,7 @@ class Step:
         if tier.is_absent(described.settings):  # it may name the members of a tier that is gone too
             return found
         unchanged = self._is_untouched and not described.unknown
-        return found if unchanged and self._asked(described.name) == state.surveys[-1][described.name] else None
+        return found if unchanged and self._asked(described.name) == state.asked[described.name] else None
 
     def _first_call(self, request: Request, run: Run) -> None:
         self._state.request = asdict(request)
@@ -275,5 +270,5 @@ def _with_terms(options: View, run: Run, terms: View) -> View:
     return options | {"group": options["group"] | group_run.options(run, terms)}
 
 
-def _without_assurance(message: str) -> str:
-    return message.removesuffix(" Nothing was changed.")
+def _refusal(result: View) -> Refused:
+    return Refused(result["msg"].removesuffix(" Nothing was changed."), code=Code(code_of(result)))
