@@ -53,7 +53,7 @@ class Call:
 
 
 def run_module(
-    options: Mapping[str, Any], operation: Callable[[Call], None], *, changes: bool = True, **rules: Any
+    options: Mapping[str, Any], operation: Callable[[Call], object], *, changes: bool = True, **rules: Any
 ) -> None:
     """Run `operation`, which fills in `call.report`, and exit.
 
@@ -65,7 +65,7 @@ def run_module(
     run(module, operation, changes=changes)
 
 
-def run(module: Any, operation: Callable[[Call], None], *, changes: bool = True) -> None:
+def run(module: Any, operation: Callable[[Call], object], *, changes: bool = True) -> None:
     call = Call(module.take_params(), module.check_mode or not changes, Report())
     signal.signal(signal.SIGTERM, _interrupt)
     collect_rarely()
@@ -96,7 +96,7 @@ def collect_rarely() -> None:
     gc.set_threshold(200_000, 20, 20)
 
 
-def attempt(operation: Callable[[Call], None], call: Call) -> FlotillaError | None:
+def attempt(operation: Callable[[Call], object], call: Call) -> FlotillaError | None:
     """The failure, if any. Failing outside the handler keeps Ansible from attaching a traceback."""
     try:
         for name in ("timeout", "api_timeout"):

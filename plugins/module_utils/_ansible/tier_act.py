@@ -42,13 +42,13 @@ def _deploy(call: Call, tiers: Tiers, tier: Tier, report: Report) -> None:
     reader, config = call.cloud.reader(), tier.launch_config
     preview = tiers.call(config, Cloud.reader, check_mode=True) if config else None
     pool = reader.executor(2)
-    foreseen, checked = pool.submit(lambda: preview and publish(preview)), pool.submit(tiers.check_names, reader, tier)
+    foreseen, checked = pool.submit(publish, preview) if preview else None, pool.submit(tiers.check_names, reader, tier)
     lacking = neighbours.lacking(reader, tiers.named_by(reader, tier))
 
     @cache
     def prepare() -> dict[str, Any]:
         checked.result()
-        publication = foreseen.result()
+        publication = foreseen.result() if foreseen else None
         if lacking or (publication and publication.version):
             _refuse_what_the_group_would(tiers, tier, publication, lacking)
         if config and publication and publication.writes:
@@ -70,11 +70,8 @@ def _refuse_what_the_group_would(tiers: Tiers, tier: Tier, publication: Publicat
     """Other groups may follow this configuration. A failure with a plan is no refusal, and is left to the real run."""
     call = tiers.call(tier.group, lambda cloud: neighbours.foreseeing(cloud.reader(), made=lacking), check_mode=True)
     upcoming = publication.upcoming if publication else {}
-
-    def forecast(it: Call) -> None:
-        scaling_tasks.scaling_group(it, tiers.seam, lambda: upcoming)
-
-    if (failure := attempt(forecast, call)) and not call.report.steps:
+    failure = attempt(lambda it: scaling_tasks.scaling_group(it, tiers.seam, lambda: upcoming), call)
+    if failure and not call.report.steps:
         raise failure
 
 

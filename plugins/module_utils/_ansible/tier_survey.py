@@ -95,7 +95,8 @@ class Survey:
         return publish(call)
 
     def _upcoming(self, forecast: _Forecast) -> dict[str, tuple[int, LaunchSpec]]:
-        own, upcoming = forecast.publication and forecast.publication.result(), {}
+        own = forecast.publication.result() if forecast.publication else None
+        upcoming: dict[str, tuple[int, LaunchSpec]] = {}
         for other in self._earlier(forecast.tier):
             if other.publication and not other.publication.exception():
                 theirs = other.publication.result()
