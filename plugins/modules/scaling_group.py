@@ -284,8 +284,8 @@ options:
       verify:
         description:
           - Watches each step, from when its members serve. Without O(rolling_update.steps) the only step is all.
-          - A check that fails, or a new member that turns unhealthy, rolls back. Without O(rolling_update.rollback) it
-            stops the rollout.
+          - A check that is out of bounds twice, or a new member that turns unhealthy, rolls back. Where
+            O(rolling_update.rollback) is off, it holds the step. The task fails with the code C(unhealthy).
           - A check without a good value holds the step, and the task fails with the code C(inconclusive).
         type: dict
         suboptions:
@@ -294,9 +294,8 @@ options:
             type: bool
             default: true
           seconds:
-            description: The duration of each step's watch. It does not count against O(timeout).
+            description: The duration of each step's watch, by default 5 minutes. O(timeout) does not bound it.
             type: raw
-            default: 300
           checks:
             description: What to ask O(prometheus) during the watch. Without any, only health is watched.
             type: list
@@ -359,14 +358,14 @@ options:
         description: As O(rolling_update.canary).
         type: raw
       steps:
-        description: As O(rolling_update.steps). V([]) is none.
+        description: As O(rolling_update.steps). Like O(rollout.verify), it holds until the release is over.
         type: raw
       verify:
-        description: As O(rolling_update.verify), which it replaces whole.
+        description: As O(rolling_update.verify). What it leaves out stays as it is there.
         type: dict
         suboptions:
           enabled: {description: As O(rolling_update.verify.enabled)., type: bool, default: true}
-          seconds: {description: As O(rolling_update.verify.seconds)., type: raw, default: 300}
+          seconds: {description: As O(rolling_update.verify.seconds)., type: raw}
           checks:
             description: As O(rolling_update.verify.checks).
             type: list
@@ -618,6 +617,14 @@ scaling_group:
     stable_version:
       description: The version from before the rollout, while one with a canary or a rollback is not over. Else null.
       type: int
+    step:
+      description: The step that a release with O(rolling_update.steps) or O(rolling_update.verify) is at. Else null.
+      type: dict
+      contains:
+        number: {description: The first is 1., type: int}
+        of: {description: How many steps there are for the group's size., type: int}
+        members: {description: How many members run the new version after it., type: int}
+        held: {description: Why its latest watch did not pass. Else null., type: str}
     rollback_armed:
       description: Whether a failure of the new version would now be rolled back.
       type: bool

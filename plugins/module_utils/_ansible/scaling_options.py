@@ -103,7 +103,7 @@ ROLLOUT: dict[str, Any] = {
         "type": "dict",
         "options": {
             "enabled": {"type": "bool", "default": True},
-            "seconds": duration(300),
+            "seconds": duration(),
             "checks": {
                 "type": "list",
                 "elements": "dict",

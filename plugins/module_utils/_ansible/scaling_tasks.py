@@ -12,7 +12,8 @@ from .._cloud.connection import Cloud
 from .._cloud.prometheus import Prometheus
 from .._core.errors import InvalidInput, Refused
 from .._scaling.engine.outside import Outside
-from .._scaling.engine.run import Limits, Request, Run
+from .._scaling.engine.run import Limits, Request
+from .._scaling.engine.stepping import SteppedRun
 from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
 from .._scaling.model.outcome import Outcome
@@ -209,7 +210,8 @@ def _intent(call: Call) -> Intent:
 
 def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str] | None = None) -> Outcome:
     """`names` are those of networks, by id."""
-    run = Run(seam(call.cloud), KINDS, request, Limits(call.wait, call.timeout))
+    prometheus = Prometheus(call.params["prometheus"]) if request.intent.roll and call.params["prometheus"] else None
+    run = SteppedRun(seam(call.cloud), KINDS, request, Limits(call.wait, call.timeout), prometheus)
     try:
         if call.check_mode:
             run.forecast()

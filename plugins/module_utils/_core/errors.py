@@ -21,6 +21,7 @@ class Code(StrEnum):
     MOVE_FAILED = auto()
     UNHEALTHY = auto()
     ROLLED_BACK = auto()
+    INCONCLUSIVE = auto()
     HOOKS_REQUIRED = auto()
     HOOK_FAILED = auto()
     TIMEOUT = auto()

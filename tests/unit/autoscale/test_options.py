@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import InvalidInput
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.autoscale import AUTOSCALE, Reading
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.codec import decode, encode
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options.autoscale import reading
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.options.readings import reading
 
 from tests.unit.autoscale.settings import parsed, schedule
 

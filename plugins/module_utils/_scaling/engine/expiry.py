@@ -13,6 +13,7 @@ from ..._core.errors import Code
 from ..model.context import Context
 from ..model.plan import Item, On, Plan, Problem, Question, Track, Wait, takes_down
 from ..model.world import Member
+from ..policy import steps, verdicts
 from ..policy.status import is_released, status_of
 
 
@@ -62,6 +63,23 @@ def before_rollout(context: Context, plan: Plan) -> Item | None:
     if context.intent.resumes or any(it.number > 0 and not it.batch for it in plan.tracks):
         return None
     return next(filter(None, (obstacle(context, it) for it in plan.tracks if it.batch == 1)), None)
+
+
+def before_watches(context: Context) -> Item | None:
+    """A version that fails in its last watch still has to be rolled back."""
+    memory, intent, verify = context.memory, context.intent, steps.verify(context.group)
+    if not (verify and verdicts.is_pending(context)) or intent.resumes or intent.judgement:
+        return None
+    watches = len(verdicts.ahead(context)) * verdicts.Pace(verify).seconds
+    question = LoginEnd(watches + lifetime.seconds_for(2 + intent.hold_added, intent.timeout))
+    if memory.token_expiry >= memory.now + question.seconds:
+        return None
+    if question not in memory.answers:
+        return question
+    if (end := memory.answers[question]) is None:
+        return None
+    why = lifetime.too_short(end, question.seconds, "watching its steps and going back")
+    return Problem(f"The rollout does not go on, because {why}", Code.UNAUTHORIZED)
 
 
 def _is_on_its_way(context: Context, member: Member) -> bool:

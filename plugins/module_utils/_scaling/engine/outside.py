@@ -13,6 +13,7 @@ from typing import Any
 from ..._cloud import probes
 from ..._cloud.connection import Cloud
 from ..._cloud.lease import Lease
+from ..._cloud.prometheus import NoSample, Prometheus, Sample
 from ..model.plan import Question, Write
 from ..model.settings import HealthCheck
 from ..model.snapshot import Effect
@@ -43,6 +44,9 @@ class Outside:
     def answer(self, questions: Sequence[Question[Any]]) -> dict[Question[Any], Any]:
         with self.cloud.executor(WORKERS) as pool:
             return dict(zip(questions, pool.map(lambda it: it.answer(self.cloud), questions), strict=True))
+
+    def query(self, prometheus: Prometheus, queries: Collection[str]) -> dict[str, Sample | NoSample]:
+        return prometheus.ask(queries)
 
     def probe(self, check: HealthCheck, addresses: Collection[str]) -> list[probes.Failure | None]:
         with self.cloud.executor(_PROBES_AT_ONCE) as pool:

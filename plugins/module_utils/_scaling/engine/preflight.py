@@ -13,7 +13,7 @@ from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.plan import Item, Plan, Problem, Question
 from ..model.world import Member
-from ..policy import blindness, put_back, releases
+from ..policy import blindness, put_back, releases, verdicts
 from . import expiry, gate
 from .planning import Ask, forecast
 
@@ -27,6 +27,8 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
     """
     if (rolled_back := releases.failure(context)) and rolled_back.refuses:
         raise _refusal([rolled_back])
+    if unjudgeable := verdicts.refusal(context):
+        raise _refusal([unjudgeable])
     while True:
         plan = forecast(context, ask)
         if plan.questions:
@@ -68,7 +70,11 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
 
 
 def _obstacle(context: Context, plan: Plan) -> Item | None:
-    return gate.quota_obstacle(context, list(plan.tracks)) or expiry.before_rollout(context, plan)
+    return (
+        gate.quota_obstacle(context, list(plan.tracks))
+        or expiry.before_rollout(context, plan)
+        or expiry.before_watches(context)
+    )
 
 
 def _refusal(problems: Sequence[Problem]) -> Refused:

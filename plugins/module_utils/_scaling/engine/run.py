@@ -23,7 +23,7 @@ from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.traffic import Witness
 from ..model.world import World
-from ..policy import health, history, put_back, releases, retention, roster, status
+from ..policy import health, history, put_back, releases, retention, roster, status, verdicts
 from ..policy.healing import plan_healing
 from ..policy.holds import is_waking
 from ..policy.rollout import Rollout
@@ -143,7 +143,9 @@ class Run:
             self._memory.warnings += exposure.seal_sources(
                 self._cloud, self._store, context.group, self._limits.timeout
             )
-        self._loop = loop = Loop(context, wait=self._limits.wait, looked=self._sight.taken)
+        self._loop = loop = Loop(
+            context, wait=self._limits.wait or verdicts.is_pending(context), looked=self._sight.taken
+        )
         try:
             if self._step(context.group) and not self._begin(loop, plan):
                 return False
@@ -241,6 +243,7 @@ class Run:
             survey(self._outside, context)
         if request.resize:
             context = context.with_group(request.resize(context))
+        context = verdicts.noted(context)
         if fault := releases.known_fault(context):
             context = context.with_group(releases.rolled_back(context, fault))
         context = context.with_group(roster.reconcile(context))
@@ -321,7 +324,9 @@ class Run:
         reason = self._request.reason if isinstance(self._request.reason, str) else self._request.reason()
         begun = history.activity(stored, group, plan, step, reason=reason, now=self._memory.now)
         begun = replace(begun, user=self._cloud.user_name)
-        self._save(loop, history.begin(group, begun, resumes=intent.resumes or intent.one_batch))
+        self._save(
+            loop, history.begin(group, begun, resumes=intent.resumes or intent.one_batch or bool(intent.judgement))
+        )
         self._begun = True
         self._outcome = replace(self._outcome, step=step)
         return True
@@ -359,7 +364,8 @@ class Run:
             group = releases.reported(group)
         if self._begun:
             failed = history.REFUSED if all(it.refuses for it in problems) else history.FAILED
-            outcome = failed if problems else history.WAITING if unfinished else history.SUCCEEDED
+            waits = unfinished or verdicts.is_pending(context.with_group(group))
+            outcome = failed if problems else history.WAITING if waits else history.SUCCEEDED
             message = " ".join(problem.message for problem in problems)
             group = history.end(roster.note_service(context.world.with_group(group)), outcome, message, _touched(loop))
         elif self._leased:

@@ -18,6 +18,7 @@ from .plan import Item, Label, Problem, Question, Room, Wait
 from .settings import RollingUpdate, rolling_for
 from .snapshot import Resource
 from .spec import Flavor, Recipe
+from .steps import Judgement
 from .update import Route
 from .world import Member, Turn, World
 
@@ -62,6 +63,9 @@ class Intent:
     """With it the caller opens the variables that the result hands out."""
     continues: bool = False
     """An earlier call of the caller's run had the same options."""
+    has_prometheus: bool = False
+    judgement: Judgement | None = None
+    """That of the watch which the task has made since its last run."""
     only_restores: bool = False
     """The task was refused. All that the run does is to start members, and to give them their traffic."""
     timeout: float = 0
@@ -198,7 +202,7 @@ class Context:
             pause = (self.intent.one_off_rollout or {}).get("pause", 0) if group.undone else 0
             return replace(rolling_for(terms, self.intent.one_off_rollout) or terms, canary=None, pause=pause)
         rolling = rolling_for(group.rolling_update, self.intent.one_off_rollout)
-        if rolling and group.release and group.held:  # the hold may have come from one run's `rollout`
+        if rolling and group.release and group.holds_canary:  # the hold may have come from one run's `rollout`
             return replace(rolling, canary=group.release.terms.canary)
         return rolling
 

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from .settings import Heal, HealthCheck, RollingUpdate
 from .spec import LaunchSpec, Recipe
+from .steps import Proof
 from .update import Update
 
 T = TypeVar("T")
@@ -158,7 +159,7 @@ class BootFailure:
 
 @dataclass(frozen=True)
 class Release:
-    """A rollout with a canary or a rollback, from its first run until it is over."""
+    """A rollout with a canary, steps or a rollback, from its first run until it is over."""
 
     stable: str
     """The digest of the recipe from before it."""
@@ -170,6 +171,7 @@ class Release:
     """Members were removed while the canary was held. That only canaries are left then promotes nothing."""
     check: HealthCheck | None = None
     """The stable version's, if the new one came with another. A rollback brings it back."""
+    proof: Proof = Proof()  # noqa: RUF009 - frozen
 
 
 @dataclass(frozen=True)
@@ -283,11 +285,21 @@ class Group:
 
     @cached_property
     def held(self) -> bool:
-        """Whether a canary is held."""
+        """Whether the new version is kept from the members that the rollout has not chosen."""
+        return self.holds_canary or self.stepping
+
+    @cached_property
+    def stepping(self) -> bool:
+        """Whether a release in steps has yet to pass its last one."""
+        release = self.release if self.stable and not self.returning else None
+        return bool(release and release.terms.is_stepped and not release.proof.whole)
+
+    @cached_property
+    def holds_canary(self) -> bool:
         return bool(self.release and self.release.terms.canary is not None and self.stable and not self.returning)
 
     def gets_stable(self, slot: Slot) -> bool:
-        """Whether the slot's next server is kept from the new version by a held canary."""
+        """Whether the slot's next server is kept from the new version, by a canary or a step."""
         return self.held and not (slot.is_rolling or (slot.replacement and slot.replacement.canary))
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from ..._core.report import Step
 from .context import Context
 from .plan import Plan, Write
+from .steps import Judgement
 from .world import World
 
 
@@ -26,3 +27,4 @@ class Outcome:
     left: Plan = field(default_factory=Plan)
     forecast: bool = False
     """The writes were planned, not done."""
+    judgements: Sequence[Judgement] = ()

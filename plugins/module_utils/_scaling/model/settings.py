@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from .spec import LaunchSpec
+from .steps import Verify
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class RollingUpdate:
     method: str = "auto"
     """The least disruptive route, or `replace`."""
     drifted: bool = False
+    steps: tuple[str, ...] = ()
+    verify: Verify | None = None
+
+    @property
+    def is_stepped(self) -> bool:
+        return bool(self.steps or self.verify)
 
     @property
     def surges(self) -> bool:

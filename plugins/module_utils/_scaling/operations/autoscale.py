@@ -19,7 +19,8 @@ from ..model.autoscale import AUTOSCALE, TREND, Autoscale, Reading, Target, Tren
 from ..model.context import Context
 from ..model.group import Group
 from ..options import userdata
-from ..options.autoscale import no_maximum, reading
+from ..options.autoscale import no_maximum
+from ..options.readings import aged, of_answer, reading
 from ..policy import autoscale, history
 from ..policy.autoscale import Recommendation
 from ..resources.registry import KINDS
@@ -27,8 +28,6 @@ from ..results.report import stored_size
 from ..store import GroupStore
 
 MODULE = "scaling_group_autoscale"
-STALE_AFTER = 300
-"""Seconds. Prometheus drops a series after as many."""
 ASK_AGAIN_AFTER = 15
 """Seconds, for an evaluation that has had to wait for another run."""
 
@@ -56,16 +55,11 @@ class Gauges:
 
     def _reading(self, target: Target, now: float) -> Reading:
         if target.name in self._values:
-            return _aged(reading(self._values[target.name], "`values`"), time.monotonic() - self._given)
+            return aged(reading(self._values[target.name], "`values`"), time.monotonic() - self._given)
         if not target.query:
             return Reading(problem="It has no `query`, and `values` does not name it.")
         answer = self._answers.get(target.query, NoSample("It has a `query`, but the task has no `prometheus` to ask."))
-        if isinstance(answer, NoSample):
-            return Reading(problem=str(answer))
-        found = _aged(reading(answer.value, "The query"), now - answer.time)
-        if answer.warning and not found.problem:
-            return replace(found, problem=f"Prometheus warns that its answer may be incomplete: {answer.warning}")
-        return found
+        return of_answer(answer, now)
 
 
 class Evaluation:
@@ -167,9 +161,3 @@ def _settled_size(cloud: Cloud, name: str) -> int | None:
     last = store.group.history[-1:] if store.group and store.unsettled else ()
     resizing = any(it.action == "scale" and it.outcome == history.RUNNING for it in last)
     return store.group.desired_capacity if store.group and not resizing else None
-
-
-def _aged(found: Reading, seconds: float) -> Reading:
-    if found.problem or seconds <= STALE_AFTER:
-        return found
-    return Reading(problem=f"Its value is stale: it is {seconds:.0f} s old.")

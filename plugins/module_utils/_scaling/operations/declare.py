@@ -31,7 +31,8 @@ from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
-from ..policy import advice, releases, retention
+from ..options.steps import laid_over
+from ..policy import advice, releases, retention, steps
 from ..policy.capacity import check_bounds
 from ..policy.holds import WAYS_OUT, Act, Hold, held
 from ..resources.registry import KINDS
@@ -89,12 +90,14 @@ class Declaration:
         task = Declared(options, self.one_off_rollout, before, self.resolver, self._report.warn)
         for kind in before.kinds.of(Declarer):
             group = kind.declare(task, group)
+        group = steps.following(group, before.group)
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
+            rolling = laid_over(steps.kept(group, rolling), options["rollout"] or {})
             settings.checked(rolling)
             group = self._with_former_recipes(before.with_group(group))
         elif before.group.returning and not group.returning:  # the terms of an aborted release bind no later version
             group = replace(group, release=None)
-        if releasing or (self.rolls and not group.held):
+        if releasing or (self.rolls and not group.holds_canary):
             group = releases.declared(before.with_group(group), rolling, before.group)
             if warning := releases.without_effect(before.with_group(group), rolling):
                 self._report.warn(warning)
@@ -124,7 +127,7 @@ class Declaration:
 
     def _only_changes_terms(self, group: Group) -> bool:
         """Beside a canary that one `rollout` holds, a task with `rolling_update` alone says nothing of that canary."""
-        own = group.held and not (group.rolling_update and group.rolling_update.canary is not None)
+        own = group.holds_canary and not (group.rolling_update and group.rolling_update.canary is not None)
         return own and not _names_version_or_rollout({**self._options, "rolling_update": None})
 
     def blank(self, stored: Group | None, before: World) -> Group:

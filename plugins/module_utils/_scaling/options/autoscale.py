@@ -13,10 +13,11 @@ from typing import Any
 
 from ..._core.errors import InvalidInput
 from ..._core.times import check_seconds
-from ..model.autoscale import DAYS, Autoscale, Reading, Schedule, Target
+from ..model.autoscale import DAYS, Autoscale, Schedule, Target
 from ..model.group import Group
 from ..policy.capacity import check_bounds
 from . import calendar
+from .readings import number
 
 Options = Mapping[str, Any]
 
@@ -48,26 +49,8 @@ def no_maximum(group: Group) -> str:
     )
 
 
-def reading(given: Any, source: str) -> Reading:
-    """`source` begins a sentence."""
-    value = _number(given)
-    if value is None:
-        shown = "nothing" if given is None or given == "" else repr(given)[:40]
-        return Reading(problem=f"{source} gave {shown}, where a number belongs.")
-    if not math.isfinite(value):
-        return Reading(problem=f"{source} gave {'NaN' if math.isnan(value) else 'infinity'}, as after a division by 0.")
-    return Reading(value) if value >= 0 else Reading(problem=f"{source} gave {value:g}, but a load is never negative.")
-
-
-def _number(given: Any) -> float | None:
-    try:
-        return float(str(given).strip().removesuffix("%"))
-    except ValueError:
-        return None
-
-
 def _target(options: Options, warn: Callable[[str], None]) -> Target:
-    name, target = (options["name"] or "").strip(), _number(options["target"])
+    name, target = (options["name"] or "").strip(), number(options["target"])
     if target is None or not 0 < target < math.inf:
         raise InvalidInput(f"The `target` of '{name}' must be a number above 0, not {options['target']!r}.")
     query = (options["query"] or "").strip()
@@ -80,7 +63,7 @@ def _target(options: Options, warn: Callable[[str], None]) -> Target:
 
 
 def _tolerance(given: Any, warn: Callable[[str], None]) -> float:
-    percent = Autoscale.tolerance if given is None else _number(given)
+    percent = Autoscale.tolerance if given is None else number(given)
     if percent is None or not 0 <= percent < 100:
         raise InvalidInput(f"`tolerance` must be a percentage from 0 to below 100, not {given!r}.")
     if 0 < percent < 1 and "%" not in str(given):

@@ -13,6 +13,7 @@ from typing import Any
 from ..._core.errors import InvalidInput
 from ..._core.times import check_seconds
 from ..model.settings import Heal, HealthCheck, RollingUpdate, Tls
+from . import steps
 
 Options = Mapping[str, Any]
 
@@ -33,7 +34,7 @@ def rolling_update(options: Options) -> RollingUpdate | None:
     terms = rollout_terms(options)
     if terms.get("max_unavailable", "").isdecimal():  # with a count, not even a group of 1 needs a surge
         terms.setdefault("max_surge", "0")
-    return checked(RollingUpdate(**terms)) if options["enabled"] else None
+    return checked(steps.laid_over(RollingUpdate(**terms), options)) if options["enabled"] else None
 
 
 def checked(rolling: RollingUpdate) -> RollingUpdate:

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ class Standing:
     drifted: bool = False
     """It differs from its recipe, and the rollout is to mend that."""
     route: Route = Route.REPLACE
+    witness: bool = True
+    """On the new version, it counts towards a step."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +67,32 @@ def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
 
 
+def witnesses(members: Sequence[Standing]) -> int:
+    return sum(it.witness and not it.outdated for it in members)
+
+
+def in_steps(members: Sequence[Standing], rolling: RollingUpdate, sizes: Sequence[int]) -> list[list[Standing]]:
+    """Those that are due, by step. `sizes` are those of the steps before the last, and the first may be complete."""
+    found: list[list[Standing]] = [[] for step in range(len(sizes) + 1)]
+    new = witnesses(members)
+    for member in due(members, rolling):
+        found[bisect_right(sizes, new) if member.outdated else 0].append(member)
+        new += member.outdated
+    return found
+
+
 def schedule(
-    members: Sequence[Standing], rolling: RollingUpdate, budgets: tuple[int, int], *, resizes_alone: bool = False
+    members: Sequence[Standing],
+    rolling: RollingUpdate,
+    budgets: tuple[int, int],
+    *,
+    resizes_alone: bool = False,
+    steps: Sequence[int] = (),
 ) -> Schedule:
-    """Every batch, supposing that each succeeds before the next begins. A batch's members all take one route."""
+    """Every batch, supposing that each succeeds before the next begins. A batch has one route, and is of one step."""
     max_unavailable, max_surge = budgets
     queues: dict[Route, deque[Standing]] = {route: deque() for route in Route}
-    for member in due(members, rolling):
-        queues[member.route].append(member)
+    later = deque(in_steps(members, rolling, steps))
     unready = {it.slot for it in members if not it.ready}
 
     def next_batch(route: Route) -> Batch:
@@ -88,10 +109,13 @@ def schedule(
 
     batches: list[Batch] = []
     while True:
+        while later and not any(queues.values()):
+            for member in later.popleft():
+                queues[member.route].append(member)
         routes = sorted((route for route in Route if queues[route]), key=lambda route: queues[route][0].ready)
         batch = next((it for it in map(next_batch, routes) if it.slots), None)
         if batch is None:
-            return Schedule(tuple(batches), tuple(it.slot for queue in queues.values() for it in queue))
+            return Schedule(tuple(batches), tuple(it.slot for queue in (*queues.values(), *later) for it in queue))
         unready.difference_update(batch.slots)
         batches.append(batch)
 

@@ -13,6 +13,7 @@ from ..._core.times import format_time
 from ..model.group import Activity, Cause, Group, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Plan
+from . import steps
 
 KEPT = 20
 MEMBERS_NAMED = 50
@@ -42,7 +43,7 @@ def record_step(stored: Group | None, group: Group, kinds: Kinds) -> Step | None
     if stored.spec.digest == group.spec.digest and stored.spec.variables != group.spec.variables:
         changes.append("vars")
     changes += changed_settings(stored, group, kinds)
-    changes += _slot_changes(stored, group)
+    changes += _slot_changes(stored, group) + steps.news(stored, group)
     return Step("update_group", group.name, "; ".join(changes)) if changes else None
 
 
@@ -106,7 +107,11 @@ def _action(stored: Group | None, group: Group, plan: Plan) -> str | None:
 
 def _applications(slot: Slot) -> set[tuple[str, str]]:
     """Those for which no caller is running the roles."""
-    return {(it.server_id, it.application) for it in slot.installed if it.application is not None and it.application not in it.handed.values()}
+    return {
+        (it.server_id, it.application)
+        for it in slot.installed
+        if it.application is not None and it.application not in it.handed.values()
+    }
 
 
 def _slot_changes(stored: Group, group: Group) -> list[str]:

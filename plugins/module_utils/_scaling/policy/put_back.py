@@ -30,7 +30,9 @@ def replacement(
     recipe = world.recipe_of(server) if server and world.outdated(server) else None
     held = group.held and cause is not Cause.ROLLOUT  # it keeps its side of the canary
     if server and held and ((canary := world.has_current_recipe(server)) or recipe == group.stable):
-        return Replacement(server.id, cause, reason, surge, canary=canary)
+        # A step heals with the stable version, unless that would meet what the new one has written.
+        back = cause is Cause.HEAL and not group.holds_canary and not group.spec.data_volumes
+        return Replacement(server.id, cause, reason, surge, canary=canary and not back)
     if server is None or recipe is None or surge:
         return Replacement(member.handle, cause, reason, surge)
     if is_guessed(group, recipe) and not recipe.spec.boot_volume:  # only its own disk would make it the same again

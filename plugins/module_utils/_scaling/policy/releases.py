@@ -10,6 +10,7 @@ it is a rollout like any other. Only what a held canary does to new servers is s
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..._core.errors import Code
@@ -21,6 +22,7 @@ from ..model.settings import HealthCheck, RollingUpdate
 from ..model.spec import LaunchSpec
 from ..model.update import ROLES, ROUTES, differences
 from ..model.world import Member, Turn, World
+from . import steps
 from .health import Health, Verdict, judge, probe_key, prober_may_be_blind
 from .holds import Act, held, is_out
 from .routes import EPHEMERAL_DISKS, ROOT_DISKS
@@ -35,7 +37,7 @@ def declared(world: World, rolling: RollingUpdate | None, earlier: Group) -> Gro
     group = world.group
     if rolling is None or group.returning:
         return group
-    if rolling.canary is None and not rolling.rolls_back(group.spec):
+    if rolling.canary is None and not rolling.is_stepped and not rolling.rolls_back(group.spec):
         return replace(group, release=None)
     check = replaced_check(earlier, group)
     if release := group.release:
@@ -56,7 +58,7 @@ def replaced_check(earlier: Group, group: Group) -> HealthCheck | None:
 
 
 def without_effect(world: World, rolling: RollingUpdate | None) -> str | None:
-    if not rolling or world.group.release or not (rolling.rollback or rolling.canary is not None):
+    if not rolling or world.group.release or not (rolling.rollback or rolling.canary is not None or rolling.is_stepped):
         return None
     if not any(
         it.server and not it.server.stillborn and not world.has_current_recipe(it.server) for it in world.staying
@@ -64,7 +66,8 @@ def without_effect(world: World, rolling: RollingUpdate | None) -> str | None:
         return None
     return (
         f"Group '{world.group.name}' has no stable version: most members run the new one already, or one whose recipe "
-        "it no longer has. So nothing is rolled back, and new members get the new version."
+        f"it no longer has. So nothing is {'verified or ' * rolling.is_stepped}rolled back, and new members get "
+        "the new version."
     )
 
 
@@ -79,6 +82,11 @@ def _most_run(world: World) -> str | None:
 
 def runs_new_version(world: World, member: Member) -> bool:
     return member.server is not None and not member.server.stillborn and world.has_current_recipe(member.server)
+
+
+def is_begun(world: World) -> bool:
+    release = world.group.release
+    return bool(release and release.proof.begun) and any(runs_new_version(world, it) for it in world.staying)
 
 
 def is_armed(context: Context) -> bool:
@@ -124,6 +132,8 @@ def known_fault(context: Context) -> Problem | None:
     """Why the new version has failed already, by the caller's word or by the members' health."""
     if not is_armed(context):
         return None
+    if (judged := context.intent.judgement) and judged.code is Code.UNHEALTHY:
+        return Problem(judged.message, judged.code)
     world, intent, blind = context.world, context.intent, _reaches_neither_version(context)
     for member in world.staying:
         for turn in member.turns:
@@ -136,6 +146,14 @@ def known_fault(context: Context) -> Problem | None:
                 return Problem(f"The roles or the hook for {member.name} failed.", Code.HOOK_FAILED)
             if (verdict := speaks_against_it(context, member, turn)) and not (blind and server.runs):
                 return Problem(f"{member.name} is unhealthy on it ({verdict.detail}).", Code.UNHEALTHY)
+    return None
+
+
+def sick_member(context: Context, members: Iterable[Member]) -> Problem | None:
+    """The first of these that the group's version has made unhealthy."""
+    for member in members if not _reaches_neither_version(context) else ():
+        if verdict := speaks_against_it(context, member, member.serving):
+            return Problem(f"{member.name} is unhealthy ({verdict.detail}).", Code.UNHEALTHY)
     return None
 
 
@@ -231,7 +249,9 @@ def settle(context: Context) -> Group:
     group, world = context.group, context.world
     if group.release is None or context.rolling is None or any(it.is_rolling for it in group.slots):
         return group
-    if group.held:
+    if steps.verify(group) and is_begun(world):  # the last step is judged while there is a way back
+        return group
+    if group.holds_canary:
         over = (
             bool(world.staying)
             and not group.release.shrunk

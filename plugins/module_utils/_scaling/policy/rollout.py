@@ -16,11 +16,11 @@ from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
-from . import advice, batches, budget, previous, put_back, routes, updates
+from . import advice, batches, budget, previous, put_back, routes, steps, updates
 from .health import Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
-from .status import Service, Status, Version, is_made_afresh, lacks_setup, status_of, why_not_serving
+from .status import Service, Status, Version, is_made_afresh, is_witness, lacks_setup, status_of, why_not_serving
 
 
 class Rollout:
@@ -42,10 +42,28 @@ class Rollout:
         return frozenset(it.slot for it in batches.due(self._standings, self._rolling))
 
     @cached_property
+    def in_this_step(self) -> frozenset[int]:
+        """Those that are due before a verdict is."""
+        if not steps.verify(self._context.group):
+            return self.due
+        return frozenset(it.slot for it in batches.in_steps(self._standings, self._rolling, self._steps)[0])
+
+    @property
+    def awaits_verdict(self) -> bool:
+        return bool(self.due) and not self.in_this_step
+
+    @cached_property
+    def _steps(self) -> list[int]:
+        """The sizes of those that are not over, but for the last."""
+        group, size = self._context.group, len(self._members)
+        stage = steps.stage(group, size, batches.witnesses(self._standings))
+        return steps.sizes(group, size)[stage.number - 1 : -1]
+
+    @cached_property
     def going_down(self) -> frozenset[int]:
         """Those that are due and will be drained, so that configuring them first would be wasted."""
         drained = (Route.CONFIGURE, Route.RESIZE, Route.REPLACE)
-        return frozenset(number for number in self.due if self._choices[number].route in drained)
+        return frozenset(number for number in self.in_this_step if self._choices[number].route in drained)
 
     @cached_property
     def at_risk(self) -> frozenset[int]:
@@ -61,13 +79,16 @@ class Rollout:
             its_own_fault = probe and probe.failures and probe.answered
             return route is Route.REPLACE or (route is Route.NETWORK and not its_own_fault)
 
-        return frozenset(filter(is_curable, (number for batch in self.schedule.batches for number in batch.slots)))
+        scheduled = (number for batch in self.schedule.batches for number in batch.slots)
+        return self.in_this_step.intersection(filter(is_curable, scheduled))
 
     @cached_property
     def schedule(self) -> batches.Schedule:
         world = self._context.world
         alone = any(kind.resizes_alone(world) for kind in world.kinds.of(Scheduler))
-        return batches.schedule(self._standings, self._rolling, budget.budgets(self._context), resizes_alone=alone)
+        return batches.schedule(
+            self._standings, self._rolling, budget.budgets(self._context), resizes_alone=alone, steps=self._steps
+        )
 
     @property
     def rehearsal(self) -> int | None:
@@ -75,7 +96,7 @@ class Rollout:
         refusal = self._context.group.refusal
         if refusal is None or refusal.rehearsed or self.problem():
             return None
-        due = (number for batch in self.schedule.batches for number in batch.in_place)
+        due = (number for batch in self.schedule.batches for number in batch.in_place if number in self.in_this_step)
         return min(due, key=lambda number: not self._members[number].trial, default=None)  # one that is begun goes on
 
     def replacements(self, batch: batches.Batch) -> dict[int, Replacement]:
@@ -101,11 +122,12 @@ class Rollout:
             return [Wait(On.OTHERS)]
         if problem := self.problem():
             return [problem]
-        return [
+        waits: list[Item] = [
             Wait(On.HEALTH, member.server.id, f"the health of {member.name} ({self._statuses[number].health.detail})")
             for number, member in self._members.items()
             if member.server and self._statuses[number].health.pending and not self._awaits_its_roles(number)
         ]
+        return [Wait(On.OTHERS)] if self.awaits_verdict and not waits else waits
 
     def problem(self) -> Problem | None:
         refusal = self._context.group.refusal
@@ -182,7 +204,7 @@ class Rollout:
 
     def admit(self) -> Group:
         """The record with the finished batch closed and the next one open."""
-        batch, group = self.schedule.batches[0], self._context.group
+        batch, group = self.schedule.batches[0], steps.begun(self._context.group)
         opened, changed = self.replacements(batch), updates.unfinished(self._context.world) | self.updates(batch)
         unwell = (n for n in batch.updated if self._statuses[n].health.health is Health.UNHEALTHY)
         sick = {n: self._members[n].handle for n in unwell if not self._awaits_its_roles(n)}
@@ -241,7 +263,13 @@ class Rollout:
         server, outdated = member.server, status.version is not Version.WANTED
         if server is None or self._renewing(number):
             behind = member.slot is not None and context.group.gets_stable(member.slot)
-            return batches.Standing(number, ready=self._renewing(number), outdated=behind, replaceable=False)
+            return batches.Standing(
+                number,
+                ready=self._renewing(number),
+                outdated=behind,
+                replaceable=False,
+                witness=is_witness(context, member),
+            )
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
         coming = context.intent.hold_added and not outdated if unset else status.health.pending
@@ -256,4 +284,5 @@ class Rollout:
             or not held(context.world, member, routes.act_of(route), surge=self._surges),
             drifted=bool(routes.drift_to_mend(context, member)),
             route=route,
+            witness=is_witness(context, member),
         )

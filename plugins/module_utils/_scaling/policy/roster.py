@@ -48,7 +48,7 @@ def reconcile(context: Context) -> Group:
     )
     group = replace(group, slots=tuple(_after_shutdown(context, it) for it in group.slots))
     group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
-    shrinks = group.held and not all(slot.stays for slot in slots)
+    shrinks = group.holds_canary and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 
 
@@ -166,7 +166,9 @@ def _needs_its_trial(context: Context, member: Member) -> bool:
 def _is_replaced_by_the_rollout(context: Context, member: Member) -> bool:
     """The rollout takes those that are down first. A request could be waiting for one of them."""
     rolling, server = context.rolling, member.server
-    if not (rolling and rolling.canary is None and server and context.world.outdated(server)):
+    if not (
+        rolling and rolling.canary is None and not context.group.stepping and server and context.world.outdated(server)
+    ):
         return False
     return routes.choose(context, rolling, member, server).route is Route.REPLACE
 

@@ -9,9 +9,8 @@ from dataclasses import replace
 
 from ..model.context import Context
 from ..model.group import Group, Slot, State
-from ..model.settings import amount
 from ..model.world import World, per_world
-from . import budget, sizing
+from . import budget, sizing, steps
 from .holds import Act, held, is_out, is_shut_down, is_waking
 from .status import (
     Service,
@@ -32,8 +31,8 @@ def chosen_to_leave(context: Context, staying: list[Slot], how_many: int) -> set
     candidates = [_candidate(context, statuses[it.number], it) for it in staying]
 
     def among(candidates: list[sizing.Candidate]) -> set[int]:
-        if group.held and group.release:
-            canaries = amount(group.release.terms.canary or "0", group.desired_capacity, round_up=True)
+        if group.held:
+            canaries = steps.may_run_new(group)
             picked = sizing.pick_beside_canary(candidates, how_many, group.termination_policy, canaries)
         else:
             picked = sizing.pick_for_removal(candidates, how_many, group.termination_policy)

@@ -192,6 +192,11 @@ def was_sick(member: Member) -> bool:
     return bool(member.slot and member.server and member.slot.was_sick == member.server.id)
 
 
+def is_witness(context: Context, member: Member) -> bool:
+    """Whether it can show how good its version is. One that was sick before it got that, and still is, cannot."""
+    return not (is_out(context.world, member) or (was_sick(member) and judge(context, member, member.serving).failed))
+
+
 def _all_doors(world: World, member: Member) -> dict[str, Collection[int]]:
     """Nobody knows the addresses of a trial that no other door leads to, unless the member has no other door."""
     doors = _doors(world, member)

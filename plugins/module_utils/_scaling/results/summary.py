@@ -14,7 +14,7 @@ from ..model.outcome import Outcome
 from ..model.world import World
 from ..policy import advice, history
 from ..policy.rollout import Rollout
-from . import diff, handovers
+from . import diff, handovers, steps
 from .changes import IN_PLACE, Change
 
 _NAMED = 8
@@ -74,7 +74,7 @@ def lines(
         found.append(f"keep the adopted disk of {listing(saved)} as an image")
     if context.group.state is not State.PRESENT:
         found += _lost_data(before, outcome)
-    return [*found, *_of_rollout(before, context, outcome, changes)]
+    return [*found, *steps.lines(context, outcome), *_of_rollout(before, context, outcome, changes)]
 
 
 def _lost_data(before: World, outcome: Outcome) -> list[str]:
@@ -98,12 +98,13 @@ def owed(world: World) -> Iterator[str]:
         "is being updated": [it.name for it in world.staying if it.slot and it.slot.update],
         "is being replaced": [it.name for it in world.staying if it.slot and it.slot.replacement],
         "waits behind the canary"
-        if group.held or (rolling and rolling.canary and not group.returning)
+        if group.holds_canary or (rolling and rolling.canary and not group.returning)
         else f"needs a rollout to version {group.source.version}": behind,
     }
     yield from (f"{listing(names)}: {words}" for words, names in reasons.items() if names)
     for kind in world.kinds.of(Reporter):
         yield from (f"{listing(names)}: {words}" for words, names in kind.owed(world).items() if names)
+    yield from steps.owed(world)
     if group.refusal:
         yield f"the rollout has stopped: {group.refusal.reason}"
     if group.rejection and group.undone:

@@ -19,6 +19,7 @@ from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
 from ..policy.releases import would_roll_back
 from ..policy.routes import drift
+from . import steps
 
 View = dict[str, Any]
 
@@ -89,6 +90,7 @@ def scaling_group(world: World) -> View:
         "id": world.group.uid,
         "version": world.group.source.version,
         "stable_version": stable.version if stable else None,
+        "step": steps.view(world),
         "rollback_armed": bool(release and would_roll_back(world.group, release.terms)),
         "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
         **{key: value for kind in world.kinds.of(Reporter) for key, value in kind.group_view(world).items()},
