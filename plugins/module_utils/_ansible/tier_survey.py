@@ -24,7 +24,14 @@ from .runner import Call, attempt, result_of
 from .tier_options import Tier
 from .tiers import Tiers, carried_out, joined, publish, withdraw
 
-_BAD_INPUT = (Code.INVALID_INPUT, Code.UNAUTHORIZED, Code.FORBIDDEN, Code.HOOKS_REQUIRED, Code.MISSING_LIBRARY)
+_BAD_INPUT = (
+    Code.INVALID_INPUT,
+    Code.UNAUTHORIZED,
+    Code.FORBIDDEN,
+    Code.HOOKS_REQUIRED,
+    Code.INCONCLUSIVE,
+    Code.MISSING_LIBRARY,
+)
 
 
 @dataclass
