@@ -2,7 +2,7 @@
 """Drawing stories with Hypothesis, which shrinks one that breaks a promise."""
 
 from collections import ChainMap
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from .oracle import Broken
 from .seam import Trouble
 from .stage import Simulation
-from .story import CHANGES, Setup
+from .story import CHANGES, KILLS, Setup
 
 STEPS = 6
 
@@ -58,6 +58,14 @@ pools = either({"names": ["other"]}, {"names": ["web", "other"]}, {"names": ["we
 any_change = together(
     step("deploy", change=either(*CHANGES), rollout=st.one_of(st.none(), terms)), st.one_of(st.just({}), size, pools)
 )
+_NAMES = ("second", "sick", "broken", "third", "first")
+variables = either(*({"vars": {"release": f"the-{it}-release"}} for it in ("second", *_NAMES)), {"vars": {}})
+files = either(*({"files": it} for it in _NAMES))
+release = together(
+    st.one_of(step("deploy"), step("deploy"), any_change),
+    st.one_of(variables, variables, files, together(variables, files)),
+)
+manner_of_roles = st.one_of(st.just({}), manner, either(*({"hooks": it} for it in KILLS)))
 scaling = st.one_of(step("adjust", by=either(-1, -1, 1, -2)), step("autoscale", load=either(1, 2, 3)))
 healing = step("heal", limit=either(None, "50%", "100%"))
 naming = st.one_of(
@@ -117,10 +125,14 @@ def setups(draw):
     )
 
 
+def with_application(setup):
+    return replace(setup, application=True, hooks=("added", *(it for it in setup.hooks if it != "added")))
+
+
 class Fleet(RuleBasedStateMachine):
     """Trouble that nothing in a group's set-up could notice is left out: promise 11 is about what is known."""
 
-    @initialize(setup=setups())
+    @initialize(setup=st.one_of(setups(), setups(), setups().map(with_application)))
     def begin(self, setup):
         self.setup, self.steps = setup, []
         self.simulation = Simulation(setup)
@@ -184,7 +196,28 @@ class Fleet(RuleBasedStateMachine):
         for each in (drawn, *meanwhile, back, then):
             self.play(each)
 
-    @precondition(lambda self: self.setup.userdata)
+    @precondition(lambda self: self.setup.application)
+    @rule(
+        drawn=together(release, manner_of_roles),
+        meanwhile=st.lists(st.one_of(by_hand, together(task, manner_of_roles), together(task, files)), max_size=2),
+        then=together(st.one_of(next_task, undo, release), manner_of_roles),
+    )
+    def release_and_go_on(self, drawn, meanwhile, then):
+        for each in (drawn, *meanwhile, then):
+            self.play(each)
+
+    @precondition(lambda self: self.setup.application)
+    @rule(
+        drawn=together(release, either({}, {"rollout": {"canary": 1}}, {"rollout": {"rollback": False}})),
+        meanwhile=st.one_of(scaling, naming, by_hand),
+        back=together(undo, manner_of_roles, either({}, {}, {"files": "first"})),
+        then=st.one_of(next_task, release),
+    )
+    def undo_a_release(self, drawn, meanwhile, back, then):
+        for each in (drawn, meanwhile, back, then):
+            self.play(each)
+
+    @precondition(lambda self: self.setup.userdata or self.setup.application)
     @rule(before=st.one_of(task, by_hand, together(any_change, manner)), then=together(next_task, manner))
     def lose_the_key(self, before, then):
         for drawn in (before, {"do": "by_hand", "action": "delete_key"}, then):

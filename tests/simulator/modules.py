@@ -25,10 +25,13 @@ class Result:
     warnings: list = field(default_factory=list)
     writes: list = field(default_factory=list)
     summary: list = field(default_factory=list)
+    details: list = field(default_factory=list)
+    """All else that a user is shown: the reasons of the plan's steps, and the diff."""
 
 
 def call(wire, module, options, *, check=False):
     spec = import_module(f"ansible_collections.flotilla.openstack.plugins.modules.{module}").OPTIONS
+    wire.options = options
     task = Call({"wait": True, "timeout": TIMEOUT}, check, Report())
     task.cloud, code, message, before = SimulatedCloud(wire, read_only=check), None, "", len(wire.writes)
     try:
@@ -43,7 +46,8 @@ def call(wire, module, options, *, check=False):
         code = "interrupted"
     plan = [(it.action, it.target) for it in task.report.steps]
     report = task.report
-    return Result(code, message, plan, report.values, report.warnings, wire.writes[before:], report.summary)
+    details = [*(it.reason for it in report.steps), report.before, report.after]
+    return Result(code, message, plan, report.values, report.warnings, wire.writes[before:], report.summary, details)
 
 
 def _filled(spec, given):

@@ -33,7 +33,7 @@ def _amount(text, size, up):
     return (int(text[:-1]) * size + 99 * up) // 100 if text.endswith("%") else int(text)
 
 
-_NAMING = {"launch_spec", "launch_config", "launch_config_version", "rolling_update", "rollout"}
+_NAMING = {"launch_spec", "launch_config", "launch_config_version", "vars", "rolling_update", "rollout"}
 
 
 def _at(wishes, *path):
@@ -54,8 +54,9 @@ def _is_off(server):
 
 
 class Oracle:
-    def __init__(self, project):
-        self.project = project
+    def __init__(self, project, versions=None):
+        self.project, self.versions = project, versions
+        """`versions` is the oracle for promise 13, if the group has an application."""
         self.wishes = {}
         self.module, self.options = None, {}
         """The call that is running."""
@@ -160,6 +161,10 @@ class Oracle:
         slot = (server := self.project.server_at(address)) and self.slot_of(server)
         return bool(slot) and server is not self.own_server(slot)
 
+    def is_in_a_pool(self, server):
+        entries = self.project.entries.values()
+        return any(it["admin_state_up"] and self.project.server_at(it["address"]) is server for it in entries)
+
     def all_serve(self):
         return self.serving().keys() == self.staying.keys() == self.members().keys()
 
@@ -198,6 +203,8 @@ class Oracle:
             yield
             if write.name == "create_record" and write.body["flotilla_kind"] == "scaling_group":
                 self._read_wishes(write.body)
+                if self.versions:
+                    self.versions.note_record(self.wishes, write.options)
             return
         before = self.serving()
         if write.name == "delete_server" and write.parts[0] in self.project.servers:
@@ -211,6 +218,8 @@ class Oracle:
         self._check_kept_out(write)
 
     def _check_secrets(self, write):
+        if self.versions:
+            self.versions.check_write(write)
         if not self.secrets or not getattr(write, "body", None):
             return
         require(not (shown := readers.shown(write, self.secrets)), 12, f"{write.name} shows a reader {shown}")
@@ -387,7 +396,7 @@ class Oracle:
         held = servers and (self.staying[slot].get("protected") or _is_in_other_hands(self.own_server(slot)))
         return [self.own_server(slot)] if held else servers
 
-    def short_of_goal(self, image_id, size):
+    def short_of_goal(self, image_id, size, variables=None):
         """Why the group is not as it was declared, or None. Protected members may be on any version."""
         project, members = self.project, self.members()
         held = {slot for slot, wish in self.staying.items() if wish.get("protected") or wish.get("standby")}
@@ -398,6 +407,8 @@ class Oracle:
         for slot, (door, addresses) in product(self.staying.keys() - held, self.doors().items()):
             if slot not in self._answering(addresses) or members[slot][0]["image_id"] != image_id:
                 return f"web-{slot} does not serve the declared version through {door}"
+            if variables and variables not in (members[slot][0]["application"] or ()):
+                return f"web-{slot} does not have the declared variables"
         leaks = [
             *(it for it in project.ports.values() if marked_slot(it.get("description")) not in (None, *self.staying)),
             *(it for it in project.floating_ips.values() if "role=trial" in it.get("description", "")),

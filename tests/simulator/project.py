@@ -111,4 +111,5 @@ class Project:
             return SILENT
         if self.now < server["on_since"] + self.lag or server["fate"] == "mute" or not server["installed"]:
             return REFUSED
-        return SICK if server["fate"] == "sick" or server["ailing"] or server["flavor"] == "starved" else OK
+        sick = server["fate"] == "sick" or server["misconfigured"]
+        return SICK if sick or server["ailing"] or server["flavor"] == "starved" else OK

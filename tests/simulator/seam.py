@@ -50,6 +50,8 @@ class Wire:
 
     def __init__(self, project, watch, trouble=None):
         self.project, self.trouble, self.troubled, self.writes = project, trouble, False, []
+        self.options = {}
+        """Those of the module's call that is running."""
         self._watch, self._refused, self._dead, self._requests, self._counted = watch, None, False, 0, 0
 
     def carry(self, service, method, path, query, body):
@@ -69,7 +71,9 @@ class Wire:
             raise ApiError(400, "Refused")
         if kind == "lose_request":
             raise CloudError("No reply.")
-        self.writes.append(write := SimpleNamespace(name=handler.__name__, parts=parts, body=body))
+        self.writes.append(
+            write := SimpleNamespace(name=handler.__name__, parts=parts, body=body, options=self.options)
+        )
         with self._watch(write):
             reply = handler(self.project, query, body, *parts)
         self.project.sleep(0.05)

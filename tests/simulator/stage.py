@@ -10,7 +10,8 @@ from .oracle import Oracle, require
 from .project import PORT, Project
 from .seam import NeverEnds, Trouble, Wire
 from .services import cinder, glance, neutron, nova, octavia
-from .story import User
+from .story import User, has_fate
+from .versions import Versions
 
 _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
@@ -36,7 +37,8 @@ class Simulation:
     def __init__(self, setup):
         self.setup, self.diary, self.roles_run = setup, [], []
         self.project = Project(setup.seed, lag=setup.lag, needs_roles="added" in setup.hooks)
-        self.oracle = Oracle(self.project)
+        self.versions = Versions() if setup.application else None
+        self.oracle = Oracle(self.project, self.versions)
         self.user = User(self, setup)
         self._add_what_is_somebody_elses()
 
@@ -74,7 +76,9 @@ class Simulation:
 
     def publish(self, options):
         self.oracle.secrets |= {options.get("userdata")} - {None}
-        modules.call(Wire(self.project, self.oracle.watch), "launch_config", options)
+        result = modules.call(Wire(self.project, self.oracle.watch), "launch_config", options)
+        if self.versions and not result.code:
+            self.versions.note_published(options)
 
     def server_id(self, slot):
         return next((it["id"] for it in self.oracle.members().get(slot, ())), None)
@@ -104,6 +108,8 @@ class Simulation:
     def by_hand(self, action, slot=None):
         if slot is None:
             hands.to_project(self.project, action)
+            if self.versions and action == "delete_key":
+                self.versions.key_was_lost = True
         elif key := self.server_id(slot):
             if action == "disable":
                 self.oracle.note_disabling(self.project.servers[key])
@@ -122,26 +128,42 @@ class Simulation:
                     server["installed"] = False
             self.diary.append(f"    the {kind} hook {'fails' if fails else 'runs'} on {server['name']}")
 
-    def run_roles(self, kind, handle, variables, files, *, fails):
-        """True if they end. The words `broken` and `sick`, in the release or the files, say what they do to a server.
+    def run_roles(self, given, files, *, end):
+        """`given` has the variables for each handle. Returns the handles on which the roles have not ended.
 
-        It notes the `application` that they leave on it, which is None if they break off.
+        They run side by side, and each server that they change does not answer meanwhile. Its `application` is what
+        they have left on it, or None if they broke off.
         """
-        server, words = self.project.servers.get(handle, {}), f"{variables.get('release')} {files}"
-        fails = fails or (kind == "added" and "broken" in words)
-        self.roles_run.append((kind, server.get("name"), variables.get("release")))
-        if kind == "added":
-            with self.oracle.watch(SimpleNamespace(name="the roles")):
-                server["application"] = None if fails else (variables, files)
-                server["ailing"] = "sick" in words or (server["ailing"] and not server.get("misconfigured"))
-                server["misconfigured"] = "sick" in words
-        self.run_hook(kind, [handle], fails=fails)
-        return not fails
+        servers = [self.project.servers[it] for it in given if it in self.project.servers]
+        answered = {it["id"]: it["installed"] for it in servers}
+        for server in (it for it in servers if it["application"] != (given[it["id"]], files)):
+            undrained = self.oracle.is_well(server) and self.oracle.is_in_a_pool(server)
+            require(not undrained, 11, f"the roles change {server['name']} while its pool sends it requests")
+            with self.oracle.watch(SimpleNamespace(name="the run of the roles")):
+                server.update(installed=False, application=None, roles_began=True)
+        for server in servers:
+            application = (given[server["id"]], files)
+            self.roles_run.append(("added", server["name"], application[0].get("release")))
+            self.diary.append(f"    the roles {'run' if end else 'begin'} on {server['name']}: {application}")
+            if has_fate("broken", *application):
+                continue
+            server.update(installed=end or answered[server["id"]], misconfigured=has_fate("sick", *application))
+            server.update({"application": application, "retired": False} if end else {})
+        return [it for it in given if not end or has_fate("broken", given[it], files)]
+
+    def hand_to_removal_roles(self, member, variables):
+        self.roles_run.append(("removing", member["name"], variables.get("release")))
+        self.versions.check_removal(member, variables)
 
     @contextmanager
     def task(self, trouble):
         self._wire = Wire(self.project, self.oracle.watch, trouble and Trouble(*trouble))
         yield self._call
+        if self.versions:
+            listed = modules.call(Wire(self.project, None), "scaling_group_info", {"name": "web"}, check=True)
+            self.versions.check_result(listed, {})
+            for group in listed.values["scaling_groups"]:
+                self.versions.check_members(group["members"], self.project.servers)
 
     # The promises
 
@@ -164,10 +186,20 @@ class Simulation:
             require(False, 5, f"{module} never ends: {[it.name for it in wire.writes[-8:]]}")
         steps = ", ".join(" ".join(it) for it in result.plan)
         self.diary.append(f"    {module}{' --check' * check}: {result.code or 'ok'} {result.msg} [{steps}]")
+        if self.versions:
+            self._check_versions(result, options, is_whole=not (check or wire.troubled))
         oracle.disabled -= set() if result.code else put_back
         if forecast and not wire.troubled:
             self._compare(forecast, result, options, before)
         return result
+
+    def _check_versions(self, result, options, *, is_whole):
+        """Nobody sees the result of a run that is killed, and a forecast tells of what would be."""
+        self.versions.check_result(result, options)
+        if is_whole and (group := result.values.get("scaling_group")):
+            self.versions.check_members(group["members"], self.project.servers)
+            if not result.code:
+                self.versions.check_taken(group, options)
 
     _forecasts, _hook_lapses = False, 0
 
@@ -209,7 +241,8 @@ class Simulation:
         self._forecasts = False
         if self.oracle.wishes is wishes:
             self.oracle.dismissed = dismissed
-        if result and self._wire.troubled and ("removing" in self.setup.hooks or self.setup.application):
+        died = result and (self._wire.troubled or result.code == "interrupted")
+        if died and ("removing" in self.setup.hooks or self.setup.application):
             self._hook_lapses = self.project.now + _HOOK_SECONDS
         if not result or result.code or self._wire.troubled or not step.get("wait", True):
             return result
@@ -269,7 +302,8 @@ class Simulation:
                 key for key, it in self.project.images.items() if it["name"] == self.user.recipes[-1]["image"]
             )
             self.project.sleep(self._news_seconds)
-            if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size)):
+            variables = self.setup.application and self.user.variables
+            if not (short := result.msg or self.oracle.short_of_goal(image_id, self.setup.size, variables)):
                 if "health_check" in step:
                     self.take({"do": "group", "health_check": self.user.health_check or {"enabled": False}})
                 return

@@ -4,10 +4,12 @@
 A story is played on a stage, which is the simulator or the sandbox.
 """
 
+import base64
+import hmac
 import json
 from dataclasses import dataclass
 
-from ansible_collections.flotilla.openstack.plugins.module_utils._core.sealing import Ciphertext, Key
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from .project import PORT, SHUT, ZONES
 
@@ -25,6 +27,10 @@ CHANGES = {
     "none": {},
 }
 """What a `deploy` step may change in the recipe."""
+KILLS = {
+    f"killed {when} roles {number}": (number, when == "after") for number in (1, 2) for when in ("during", "after")
+}
+"""The controller dies before it reports. For each: in which round of roles, and whether those have ended."""
 _MOST_CALLS = 40
 
 
@@ -74,6 +80,8 @@ class Setup:
     def could_notice(self, step):
         """Whether anything in the group could notice the harm that a step does, if it does any."""
         harm = step.get("change") or step.get("action")
+        if has_fate("sick", step.get("vars", {}), step.get("files")) and not self.sees_errors:
+            return False
         if harm in ("sick", "starved", "sicken"):
             return self.sees_errors
         if harm == "shut" and self.provider == "ovn":  # its monitor cannot, and then the task has to be refused
@@ -163,6 +171,8 @@ class User:
     def _restore(self, fresh, **options):
         """The task for a recipe that is known to work."""
         self.recipes.append({**self.recipes[-1], "flavor": "m1.tiny", "security_groups": ["open"]})
+        if has_fate("sick", self.variables, self.files) or has_fate("broken", self.variables, self.files):
+            self.variables, self.files = {"release": f"the-release-of-step-{self._count}"}, "first"
         return self._deploy("good" if fresh else "none", **options)
 
     def _undo(self, terms=None):
@@ -212,7 +222,7 @@ class User:
         return {**terms, "max_surge": 0, "max_unavailable": 1} if surges and self.setup.volumes == "data" else terms
 
     def _run(self, module, options, trouble=None, hooks="run", wait=True):
-        """`hooks` is run, lacking, or the kind of hook that fails: added or removing."""
+        """`hooks` is run, lacking, the kind of hook that fails (added or removing), or one of `KILLS`."""
         held, receipts, broken = () if hooks == "lacking" else self.setup.hooks, {}, []
         lifecycle = {"hold_added": "added" in held, "hold_removals": "removing" in held, "roles": list(held)}
         self._runs += 1
@@ -220,44 +230,60 @@ class User:
             key = f"the key of run {self._runs}"
             lifecycle |= {"key": key, "fingerprint": self.files, "release_roles": "vars" in options}
         with self.stage.task(trouble) as call:
-            first, stopped = None, False
+            first, stopped, rounds = None, False, 0
             for calls in range(_MOST_CALLS):
                 lifecycle |= {"continues": calls > 0} if self.setup.application else {}
                 result = call(module, {**options, "wait": wait, "lifecycle": lifecycle | receipts if held else None})
                 first = first or (result if result.code else None)
                 pending = result.values.get("pending") or {}
-                due = {kind: pending.get(kind, []) for kind in (("added",) if first else ("removing", "added"))}
+                added, removing = pending.get("added", []), [] if first else pending.get("removing", [])
                 if stopped and not first:  # that call was only to tell of the failure
                     result.code = "hook_failed"
                     return result
-                if result.code == "interrupted" or not any(due.values()) or stopped:
+                if result.code == "interrupted" or not (added or removing) or stopped:
                     return first or result
-                receipts = {"one_batch": bool(first), "broken": broken}
-                for kind, members in due.items():
-                    handles = [it["handle"] for it in members]
-                    failed = self._run_hook(kind, handles, lifecycle, pending, fails=kind == hooks)
-                    if failed and kind == "removing":
-                        result.code = "hook_failed"
-                        return result
-                    broken += failed
-                    if failed and result.values["scaling_group"]["rollback_armed"]:
-                        hooks, receipts["failed"] = "run", failed
-                    elif failed:
-                        stopped = True
-                    receipts["configured" if kind == "added" else "released"] = [
-                        it for it in handles if it not in failed
-                    ]
+                self._run_removal_hooks(removing, pending, lifecycle, fails=hooks == "removing")
+                if removing and hooks == "removing":
+                    result.code = "hook_failed"
+                    return result
+                rounds += bool(added)
+                killed = added and hooks in KILLS and KILLS[hooks][0] == rounds
+                failed = self._run_added_hooks(pending, lifecycle, end=KILLS[hooks][1] if killed else hooks != "added")
+                if killed:
+                    result.code = "interrupted"
+                    return result
+                broken += failed
+                receipts = {"one_batch": bool(first), "broken": broken, "released": [it["handle"] for it in removing]}
+                receipts["configured"] = [it["handle"] for it in added if it["handle"] not in failed]
+                if failed and result.values["scaling_group"]["rollback_armed"]:
+                    hooks, receipts["failed"] = "run", failed
+                elif failed:
+                    stopped = True
         raise AssertionError("The module keeps asking for hooks.")
 
-    def _run_hook(self, kind, handles, lifecycle, pending, *, fails):
-        """Returns the handles for which it has failed."""
+    def _run_removal_hooks(self, members, pending, lifecycle, *, fails):
+        for member in members if self.setup.application else ():
+            self.stage.hand_to_removal_roles(member, opened(lifecycle["key"], pending["vars"].get(member["handle"])))
+        self.stage.run_hook("removing", [it["handle"] for it in members], fails=fails)
+
+    def _run_added_hooks(self, pending, lifecycle, *, end):
+        """Returns the handles for which they have not ended."""
+        handles = [it["handle"] for it in pending["added"]]
         if not self.setup.application:
-            self.stage.run_hook(kind, handles, fails=fails)
-            return handles if fails else []
+            self.stage.run_hook("added", handles, fails=not end)
+            return [] if end else handles
         given = {it: opened(lifecycle["key"], pending["vars"].get(it)) for it in handles}
-        return [it for it in handles if not self.stage.run_roles(kind, it, given[it], self.files, fails=fails)]
+        return self.stage.run_roles(given, self.files, end=end)
+
+
+def has_fate(word, variables, files):
+    """The roles fail on an application that is `broken`. One that is `sick` is installed, and answers 503."""
+    return word in f"{variables.get('release')} {files}"
 
 
 def opened(key, data):
-    """The variables that a result hands out."""
-    return json.loads(Key("run", key.encode()).open(Ciphertext("run", data))) if data else {}
+    """The variables that a result hands out. It goes by the format in docs/state.md, and not by the product's code."""
+    if not data:
+        return {}
+    sealed, cipher = base64.b64decode(data), AESGCM(hmac.digest(key.encode(), b"flotilla/1 cipher", "sha256"))
+    return json.loads(cipher.decrypt(sealed[:12], sealed[12:], None).rpartition(b"\x80")[0])

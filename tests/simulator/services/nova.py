@@ -30,6 +30,7 @@ def boot(project, request):
         task="spawning",
         zone=zone,
         image_id=image_id,
+        image_name=project.images[image_id]["name"],
         local_disk=bool(request["imageRef"]),
         fate=project.images[image_id]["name"].partition("-")[0],
         flavor=request["flavorRef"],
@@ -39,8 +40,8 @@ def boot(project, request):
         volumes={it["uuid"]: it["delete_on_termination"] for it in disks},
         updated=project.stamp(),
         installed=not project.needs_roles,
-        **dict.fromkeys(("launched", "fault", "description")),
-        **dict.fromkeys(("on", "locked", "ailing"), False),
+        **dict.fromkeys(("launched", "fault", "description", "application")),
+        **dict.fromkeys(("on", "locked", "ailing", "misconfigured", "roles_began"), False),
     )
     for port in (it or neutron.new_port(project, goes_with=server["id"]) for it in ports):
         port["device_id"] = server["id"]
@@ -191,7 +192,8 @@ def act(project, query, body, key):
             if project.refuses_resizes or _ephemeral(wanted["flavorRef"]) < _ephemeral(found["flavor"]):
                 _then(project, found, "resize_prep")  # its host refuses before it stops the guest
                 return None
-            found["before"] = {name: found[name] for name in ("flavor", "status", "on", "installed")}
+            local = ("application", "misconfigured") * found["local_disk"]  # a revert brings that disk back
+            found["before"] = {name: found[name] for name in ("flavor", "status", "on", "installed", *local)}
             _then(project, found, "resize_prep", status="VERIFY_RESIZE", on=found["on"], flavor=wanted["flavorRef"])
             found.update(status="RESIZE", on=False)
         case "confirmResize", _:
