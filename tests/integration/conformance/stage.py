@@ -13,7 +13,7 @@ from tests.sandbox.client import ApiError
 from tests.simulator.modules import TIMEOUT, Result
 from tests.simulator.oracle import marked_slot
 from tests.simulator.services.octavia import FALLS
-from tests.simulator.story import User
+from tests.simulator.story import User, has_fate
 
 _MONITOR = {"delay": 2, "timeout": 2, "max_retries_down": FALLS}
 _COUNTED = {"match": "^(POST|PUT|PATCH|DELETE(?! /v2/images)) ", "body_match": r"(?s)\A(?!.*scaling_group_lease)"}
@@ -25,6 +25,7 @@ class SandboxStage:
         self.project, self.setup, self.diary = project, setup, []
         self._numbers, self._images, self._writes_to_kill = itertools.count(1), {}, None
         self._ailing, self._installed, self._stopped = set(), set(), set()
+        self._applications = {}
         for name in ("open", "open-too"):
             project.client().create("neutron", "/security-groups", name=name)
         self._balancers = {it: project.balancer(it, monitor=setup.monitored and _MONITOR) for it in pools}
@@ -46,11 +47,12 @@ class SandboxStage:
         """Where roles install the service, a guest refuses connections until they have, and after a removal hook."""
         bare = "^" + "".join(f"(?!{it})" for it in self._installed) + "[0-9a-f]{8}-"
         dead = bare if "added" in self.setup.hooks else "|".join(self._stopped)
+        sick = self._ailing | {key for key, it in self._applications.items() if it and has_fate("sick", *it)}
         self.project.faults(
             sick_image="^sick-",
             fail_boot_image="^dead-",
             sick_flavor=STAND_INS["starved"],
-            **({"sick": "|".join(self._ailing)} if self._ailing else {}),
+            **({"sick": "|".join(sick)} if sick else {}),
             **({"dead": dead} if dead else {}),
             http=list(http),
         )
@@ -99,6 +101,16 @@ class SandboxStage:
             self._installed.difference_update(handles)
             self._stopped.update(handles)
         self._set_faults()
+
+    def run_roles(self, given, files, *, end):
+        failed = [it for it in given if not end or has_fate("broken", given[it], files)]
+        self._applications |= {it: None if it in failed else (given[it], files) for it in given}
+        self._installed = (self._installed | given.keys()) - set(failed)
+        self._set_faults()
+        return failed
+
+    def hand_to_removal_roles(self, member, variables):
+        """Only the simulator has an oracle to judge that."""
 
     @contextmanager
     def task(self, trouble):
@@ -212,6 +224,7 @@ class SandboxStage:
             recordsets=[it for it in self._zone.recordsets() if it["action"] != "DELETE"] if self._zone else [],
             entries={name: it.members() for name, it in self._balancers.items()},
             names=self._images | {it["id"]: it["name"] for it in groups},
+            applications=self._applications,
         )
 
 

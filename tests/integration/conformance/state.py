@@ -23,6 +23,8 @@ class Listings:
     """By the name of their pool."""
     names: dict
     """By id: those of the images and the security groups."""
+    applications: dict
+    """By the id of a server: what its roles have installed, from the variables that the module handed out."""
 
 
 def simulated(project):
@@ -35,6 +37,7 @@ def simulated(project):
         recordsets=list(project.recordsets.values()),
         entries={pool["name"]: [it for it in entries if it["pool_id"] == key] for key, pool in project.pools.items()},
         names=project.security_groups | {key: it["name"] for key, it in project.images.items()},
+        applications={key: it["application"] for key, it in project.servers.items()},
     )
 
 
@@ -61,7 +64,7 @@ class Reader:
         holders |= {it["floating_ip_address"]: self._labels[it["id"]] for it in cloud.floating_ips}
         return sorted(
             [
-                *map(self._server, cloud.servers),
+                *(self._server(it, cloud.applications.get(it["id"])) for it in cloud.servers),
                 *map(self._port, cloud.ports),
                 *map(self._floating_ip, cloud.floating_ips),
                 *map(self._volume, cloud.volumes),
@@ -76,7 +79,7 @@ class Reader:
     def _label(self, key):
         return self._labels.get(key, "<unknown>") if key else None
 
-    def _server(self, server):
+    def _server(self, server, application):
         flavor = server["flavor"]["original_name"]
         return _line(
             self._label(server["id"]),
@@ -87,6 +90,7 @@ class Reader:
             flavor=STAND_INS.get(flavor, flavor),
             zone=self._zones_are_chosen and server["status"] == "ACTIVE" and server["OS-EXT-AZ:availability_zone"],
             metadata=_metadata(server),
+            application=application,
             tags=sorted(server["tags"]),
             volumes=sorted(
                 (self._label(it["id"]), it["delete_on_termination"])

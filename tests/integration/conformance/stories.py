@@ -39,6 +39,7 @@ _SETUPS = machine.setups()
 _STEPS = st.sampled_from([machine.by_hand, *[machine.task, machine.new_image, machine.any_change] * 2]).flatmap(
     lambda it: it
 )
+_RELEASES = st.one_of(machine.release, machine.undo)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Wish:
     steps: tuple = ({}, {}, {})
     shows: tuple = ()
     """Actions that the simulated tasks have to take."""
+    application: bool = False
+    """Its roles have variables and files, and its steps release or undo those."""
 
 
 @dataclass(frozen=True)
@@ -125,13 +128,14 @@ def _draw_setup(chance, wish):
         brief = not {setup.pool, setup.provider} & LEFT_OUT.keys() and not setup.lag and not setup.grace
         return brief and _fits(vars(setup), wanted) and all(map(setup.could_notice, wish.steps))
 
-    setup = _first(_SETUPS, chance, suits)
+    setup = _first(_SETUPS.map(machine.with_application) if wish.application else _SETUPS, chance, suits)
     return replace(setup, rolling=_first(machine.terms, chance, lambda it: _fits(it, terms))) if terms else setup
 
 
 def _draw_step(chance, setup, wanted):
     what = {key: it for key, it in wanted.items() if key not in ("trouble", "hooks")}
-    step = _first(_STEPS, chance, lambda it: _fits(it, what) and _can_be_staged(it) and setup.could_notice(it))
+    steps = _RELEASES if setup.application else _STEPS
+    step = _first(steps, chance, lambda it: _fits(it, what) and _can_be_staged(it) and setup.could_notice(it))
     if step["do"] == "by_hand":
         return step
     return step | _first(machine.manner, chance, lambda it: _fits(step | it, wanted) and _can_be_staged(it))

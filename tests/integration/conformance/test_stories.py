@@ -18,11 +18,16 @@ AUTO = {**IN_PLACE, "method": "auto"}
 KILLED = {"trouble": lambda it: it is not None and it[1] > 3}
 HEAL = {"do": "heal", "limit": "100%", "trouble": None, "hooks": None}
 HOOKS = ("added", "removing")
+UNTROUBLED = {"trouble": None, "hooks": None}
 ANY = {}
 
 
 def deploy(change, **more):
     return {"change": change, "rollout": None, "trouble": None, "hooks": None, **more}
+
+
+def release(name):
+    return {"vars": {"release": f"the-{name}-release"}, "files": None, "change": None, **UNTROUBLED}
 
 
 def by_hand(action):
@@ -81,6 +86,11 @@ RARE = {
     "standby and another pool": Wish(
         {"size": 2, "pool": "plain"},
         [{"slots": [1], "standby": True}, {"names": ["other"]}, {"slots": [2], "state": "detached"}],
+    ),
+    "releases of the application and an undo": Wish(
+        {"size": 2, "pool": "plain", "check": "http", "volumes": None, "adopted": False, "rolling": UNSET},
+        [release("sick"), release("broken"), release("second"), {"do": "undo", **UNTROUBLED}],
+        application=True,
     ),
     **{f"chance {number}": Wish() for number in range(1, 7)},
 }

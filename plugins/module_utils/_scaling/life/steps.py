@@ -6,9 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from ..._core.errors import Code
+from ..model.application import owes_roles
 from ..model.by_hand import is_cut_off
 from ..model.context import Context, Site
 from ..model.kinds import K
@@ -71,7 +73,13 @@ def keep(context: Context, site: Site, server: Server) -> Items:
 
 
 def configure(context: Context, site: Site, server: Server) -> Items:
-    return each(context, Traffic, lambda it: it.configure(context, site, server))
+    """Roles that give a server another application may restart anything, also on one that serves without them."""
+    for item in each(context, Traffic, lambda it: it.configure(context, site, server)):
+        if isinstance(item, Wait) and item.on is On.ADDED_HOOK and owes_roles(context.world, site.member, server):
+            yield from drain(context, site)
+            yield replace(item, disturbs=not (site.trial or lacks_setup(context, site.member, server)))
+        else:
+            yield item
 
 
 def join(context: Context, site: Site) -> Items:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ..model import by_hand
+from ..model.application import owes_roles
 from ..model.by_hand import APPLIED, SERVER, Comparison, Found
 from ..model.context import Context
 from ..model.group import Group
@@ -80,4 +81,5 @@ def _is_changing(world: World, member: Member) -> bool:
     updated = member.update and member.update.route is not Route.LIVE
     second_server = member.trial or member.stale or member.serving.servers[1:]
     out = not member.stays or is_out(world, member) or is_asleep(member) or is_released(member)
-    return bool(member.replacement or updated or second_server or out)
+    unconfigured = member.server and owes_roles(world, member, member.server)
+    return bool(member.replacement or updated or second_server or out or unconfigured)

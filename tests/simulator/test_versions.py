@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The oracle for promise 13 notices a member that is not what results say. And stories in which it has done so."""
+
+import pytest
+
+from .oracle import Broken
+from .steps import HEAL, serving
+from .test_applications import FIRST, SECOND, begun, release, releases
+
+UNTRUE = {
+    "the variables": {"application": ({"release": SECOND}, "first")},
+    "the roles": {"application": ({"release": FIRST}, "second")},
+    "no roles that have ended": {"application": None},
+    "the image": {"image_name": "another"},
+    "the userdata": {"userdata": "another"},
+}
+
+
+@pytest.mark.parametrize("words", UNTRUE)
+def test_the_oracle_notices_a_member_that_is_not_its_version(words):
+    story = begun(size=1)
+    story.project.servers[story.server_id(1)].update(UNTRUE[words])
+    with pytest.raises(Broken, match=f"Promise 13: web-1 is said to run version 1, and has {words}"):
+        story.take(HEAL)
+
+
+def test_the_oracle_notices_a_value_in_a_write():
+    story = begun(size=1)
+    with pytest.raises(Broken, match=f"Promise 12: .*{FIRST}"):
+        story.take({"do": "group", "launch_spec": story.user.recipes[0] | {"metadata": {"release": FIRST}}})
+
+
+@pytest.mark.parametrize("pool", [None, "plain"])
+def test_members_that_serve_without_their_roles_get_them_drained_and_within_the_budget(pool):
+    failed = release(SECOND, hooks="added", rollout={"max_unavailable": 3})
+    story = begun(failed, {**HEAL, "hooks": "lacking", "skip_hooks": True}, rolling={"rollback": False}, pool=pool)
+    assert serving(story) == [1, 2, 3]
+
+    assert story.take(HEAL).code is None
+
+    assert (releases(story), serving(story)) == ([SECOND] * 3, [1, 2, 3])
