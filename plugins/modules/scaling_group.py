@@ -614,6 +614,9 @@ scaling_group:
     launch_config_pinned:
       description: Whether that version is pinned.
       type: bool
+    version_id:
+      description: Names the content of C(version). Until the group takes a version, another may get its number.
+      type: str
     stable_version:
       description: The version from before the rollout, while one with a canary or a rollback is not over. Else null.
       type: int

@@ -29,7 +29,7 @@ awx_workflows:
 
 # What the job that applies takes from the plan's artifact. A version that is published meanwhile was not approved.
 awx_approved:
-  rollout: {rollout_expected_version: "{{ '{{ rollout.scaling_group.launch_config_version }}' }}"}
+  rollout: {rollout_expected_version: "{{ '{{ rollout.scaling_group.version_id }}' }}"}
 
 awx_schedules:
   - name: Heal every ten minutes

@@ -107,9 +107,11 @@ class Step:
         found = self._call(request, run, group_run.terms(run, ()), forecast=True)
         if "msg" in found:
             raise _refusal(found)
-        if (version := str(found["scaling_group"]["version"])) != expected:
+        number, content = (str(found["scaling_group"][key]) for key in ("version", "version_id"))
+        if expected not in (number, content):
             raise Refused(
-                f"{run.name} would take version {version}, and not the expected {expected}. Look at the plan again.",
+                f"{run.name} would take version {number} ({content}), and not the expected {expected}. "
+                "Look at the plan again.",
                 code=Code.CONFLICT,
             )
 

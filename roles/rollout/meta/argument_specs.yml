@@ -20,7 +20,9 @@ argument_specs:
         description: A version of the launch configuration to pin the group to. V(latest) lifts the pin.
         type: raw
       rollout_expected_version:
-        description: The group's C(version) that a plan showed. If the group would take another, the role fails first.
+        description:
+          - The group's C(version_id) that a plan showed. If the group would take another, the role fails first.
+          - It also takes the number C(version), which a version that is released after the plan may get too.
         type: raw
       rollout_max_unavailable:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.max_unavailable).

@@ -7,7 +7,7 @@ from tests.integration.ecosystem.support import SPEC
 
 pytestmark = pytest.mark.more
 
-EXPECTED = {"rollout_expected_version": "{{ rollout.scaling_group.launch_config_version }}"}
+EXPECTED = {"rollout_expected_version": "{{ rollout.scaling_group.version_id }}"}
 """As the workflow of examples/awx gives it. AWX hands the plan's artifacts on as variables."""
 
 
@@ -26,7 +26,7 @@ def test_a_version_that_is_published_after_the_plan_is_not_rolled_out(new_projec
     with project.recording() as recording:
         refused = project.playbook("rollout", answers | EXPECTED | plan)
     assert (bool(refused.rc), refused.stats["rollout"]["code"], recording.writes) == (True, "conflict", [])
-    assert "would take version 3, and not the expected 2" in refused.stats["rollout"]["msg"]
+    assert "would take version 3 (" in refused.stats["rollout"]["msg"]
 
     applied = project.playbook("rollout", answers | {"rollout_expected_version": "3"})
     assert not applied.rc, applied.output

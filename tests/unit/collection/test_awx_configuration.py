@@ -42,7 +42,7 @@ def test_the_calls_are_valid_and_name_only_what_exists(tools, optional, tmp_path
     expected = [templates[f"Roll out with approval ({it})"]["extra_vars"] for it in ("plan", "apply")]
     assert [it.get("rollout_expected_version") for it in expected] == [
         None,
-        "{{ rollout.scaling_group.launch_config_version }}",
+        "{{ rollout.scaling_group.version_id }}",
     ]
     privileged = [name for name, it in templates.items() if it["credentials"][0] != "required"]
     assert privileged == [name for name in templates if name.startswith(("Maintain hosts", "Balance hosts"))]

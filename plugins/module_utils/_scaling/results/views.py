@@ -89,6 +89,7 @@ def scaling_group(world: World) -> View:
         **settings(world.group, world.kinds),
         "id": world.group.uid,
         "version": world.group.source.version,
+        "version_id": world.group.spec.digest,
         "stable_version": stable.version if stable else None,
         "step": steps.view(world),
         "rollback_armed": bool(release and would_roll_back(world.group, release.terms)),
