@@ -18,7 +18,7 @@ ADDED, REMOVING = "added", "removing"
 """The kinds of hook, as the modules name them under `pending`."""
 
 _MOST_RUNS = 2
-"""Of one hook on one server: before a surge's handover, and after it."""
+"""Of one hook on one server, for one version: before a surge's handover, and after it."""
 _OFF = (None, "BUILD", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 """No login can work. A server in ERROR may still be serving, so it is tried."""
 LISTS = ("added", "removed", "replaced", "updated", "resized", "configured", "summary")
@@ -61,7 +61,7 @@ class Run:
     batches: int = 0
     """How many more the rollout has."""
     finished: list[list[str]] = field(default_factory=list)
-    """Kind, member's name and handle."""
+    """Kind, member's name, handle and version."""
     failed: list[View] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
     """By receipt: why cloud-init kept a member from its roles."""
@@ -154,8 +154,11 @@ def members(run: Run) -> list[View]:
 
 def outcome(run: Run) -> View:
     """The role's result. It has `msg` and `code` if the run failed."""
-    problems = [_failure(run, hook) for hook in run.failed]
-    if problems and not (run.result.get("scaling_group") or {}).get("rolled_back"):
+    rejected = (run.result.get("scaling_group") or {}).get("rolled_back")
+    told = rejected["version"] if rejected and run.error.get("code") == Code.HOOK_FAILED else "none"  # by the module
+    untold = (it for it in run.failed if it["receipt"] in run.reasons or it["member"].get("version") != told)
+    problems = [_failure(run, hook) for hook in untold]
+    if problems and not rejected:
         afresh = ", on a new server if that one has never served" * bool(run.broken)
         problems.append(f"The next run tries again{afresh}.")
         if run.result.get("applied"):
@@ -171,7 +174,7 @@ def outcome(run: Run) -> View:
 
 
 def _key(kind: str, member: View) -> list[str]:
-    return [kind, member["name"], member["handle"]]
+    return [kind, member["name"], member["handle"], str(member.get("version") if kind == ADDED else "")]
 
 
 def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:

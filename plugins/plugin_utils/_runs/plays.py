@@ -22,6 +22,7 @@ from .role_run import RoleRun, unsealed
 
 STEP, _LOGIN = "__lifecycle_step", "__lifecycle_login"
 RECEIPTS = "__lifecycle_receipts"
+_GATHER = {"name": "Gather facts", "ansible.builtin.gather_facts": None}
 
 _conducted: set[str] = set()
 _left_by_roles: dict[str, set[str]] = {}
@@ -117,9 +118,10 @@ class _Batch:
                 for key in stale:
                     variables.pop(key, None)
             before[name] = set().union(*stage.set_by_tasks(name))
+        spares = any(self._hooks[name]["may_be_unreachable"] for name in names)
         play = {
             "name": f"Run the {'roles' if added else 'removal roles'} on {', '.join(names)}",
-            "pre_tasks": [_tasks("login.yml")],
+            "pre_tasks": [_tasks("login.yml"), *[_tasks("spare.yml")] * spares, _GATHER],
             "roles": list(self._hooks[names[0]]["roles"]),
         }
         failed = stage.on_members(names, play, self._variables, self._hidden)

@@ -17,10 +17,3 @@
       timeout: "{{ 2 * __lifecycle_mine.connect_timeout + __lifecycle_mine.cloud_init_timeout + 120 }}"
       register: __lifecycle_login
       ignore_errors: "{{ __lifecycle_mine.may_be_unreachable }}"
-
-    - name: Go without the removal roles of a member that cannot be reached
-      ansible.builtin.meta: end_host
-      when: __lifecycle_login is failed
-
-    - name: Gather facts
-      ansible.builtin.gather_facts:

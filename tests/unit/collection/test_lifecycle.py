@@ -42,6 +42,16 @@ def test_after_a_failed_call_new_servers_are_configured_and_none_is_let_go():
     assert (result["msg"], result["code"]) == ("No.", "quota")
 
 
+def test_the_way_back_leads_through_the_server_that_failed_and_is_told_once():
+    """Field report 164."""
+    back = {"scaling_group": {"rolled_back": {"version": 2}}}
+    run = called(finish(called(RUN, added=[member(1, version=2)]), "web-1"), back, added=[member(1, version=1)])
+    assert due(run) == [("added", "old-1")]
+    assert due(called(finish(run, "web-1"), back, added=[member(1, version=1)])) == []
+    said = {"msg": "It went back.", "code": "hook_failed"}
+    assert lifecycle.outcome(called(finish(run), back | said))["msg"] == "It went back."
+
+
 @pytest.mark.parametrize(
     ("policy", "leaving", "roles", "spared"),
     [
