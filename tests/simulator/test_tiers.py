@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from . import hands
 from .project import PORT
 from .seam import Trouble
 from .tiers import Service
@@ -97,13 +98,14 @@ def test_what_an_earlier_tier_may_mend_is_not_refused():
     service.tiers["api"]["recipe"]["image"] = "sick-1"
     assert "went back to version 1" in service.deploy()["api"]["msg"]
     service.tiers["web"]["recipe"]["image"] = "good-2"
-    for server in service.project.servers.values():
-        server["ailing"] = server["name"].startswith("web")
+    server = next(it for it in service.project.servers.values() if it["name"] == "web-1")
+    for action in ("sicken", "lock"):
+        hands.to_server(service.project, action, server)
     service.project.sleep(60)
 
     survey = service.survey()
 
-    assert survey["api"]["code"] == "rolled_back"
+    assert (survey["web"]["code"], survey["api"]["code"]) == ("blocked", "rolled_back")
     assert (flags(survey, "refused"), flags(survey, "idle")) == ([], ["db"])
 
 
