@@ -33,9 +33,8 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-demo: $(TOOLS) ## Deploy, configure, scale, roll and heal a group behind a load balancer on the sandbox
-	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- env ANSIBLE_CONFIG=examples/demo/ansible.cfg \
-		$(BIN)/ansible-playbook examples/demo/demo.yml
+demo: $(TOOLS) ## Release a good and a bad application, scale, change the image and drain a host, on the sandbox
+	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- $(BIN)/python -m examples.demo.demo
 
 test: check ## Run every check, the unit tests and the main integration tests
 	@$(MAKE) --no-print-directory integration

@@ -1,7 +1,3 @@
 ---
-- name: Publish it
-  ansible.builtin.copy:
-    src: ~/index.html
-    dest: ~/public/
-    remote_src: true
-    mode: "0644"
+- name: Restart the site
+  ansible.builtin.systemd_service: {name: site, state: restarted}

@@ -1,7 +1,13 @@
 ---
-- name: Write the home page
-  ansible.builtin.template:
-    src: index.html.j2
-    dest: ~/index.html
+- name: Install the release
+  ansible.builtin.copy:
+    src: "{{ playbook_dir }}/../shop/releases/{{ app_version }}/"
+    dest: ~/releases/{{ app_version }}/
     mode: "0644"
-  notify: Publish it
+
+- name: Switch to {{ app_version }}
+  ansible.builtin.file:
+    src: releases/{{ app_version }}
+    dest: ~/www
+    state: link
+  notify: Restart the site

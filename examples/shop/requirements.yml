@@ -1,0 +1,4 @@
+---
+collections:
+  - name: openstack.cloud
+    version: 2.6.0

@@ -1,4 +1,0 @@
----
-- name: Give every web server today's backends
-  hosts: web
-  roles: [web]

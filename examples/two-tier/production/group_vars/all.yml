@@ -1,3 +1,0 @@
----
-stage: production
-sizes: {bastion: 1, app: 2, web: 2}

@@ -1,2 +1,0 @@
----
-app_workers: 1
