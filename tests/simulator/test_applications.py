@@ -317,6 +317,31 @@ def test_a_way_back_that_lacks_its_files_says_so(step):
     assert (serving(story), versions(story), drifts(story)) == ([1, 2, 3], [1, 1, 1], [[], [], []])
 
 
+@either_door
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_first_deploy_that_was_cut_short_goes_on_with_mended_roles(size, pool):
+    story = begun(size=0, pool=pool, check=None)
+    call(story, "scaling_group", name="web", desired_capacity=size, lifecycle=by_roles("a run that is killed"))
+    before = servers(story)
+
+    assert story.take(deploy("none", files="second")).code is None
+
+    assert (servers(story), versions(story), drifts(story)) == (before, [2] * size, [[]] * size)
+
+
+@either_door
+def test_roles_that_have_never_passed_the_check_can_be_mended(pool):
+    story = begun(size=0, pool=pool)
+    lifecycle = by_roles("a run whose roles start nothing")
+    call(story, "scaling_group", name="web", desired_capacity=3, lifecycle=lifecycle)
+    before = servers(story)
+    assert call(story, "scaling_group", name="web", lifecycle={**lifecycle, "configured": before}).code == "unhealthy"
+
+    assert story.take(deploy("none", files="second")).code is None
+
+    assert (servers(story), versions(story), serving(story)) == (before, [2, 2, 2], [1, 2, 3])
+
+
 def test_an_adopted_server_gets_the_variables_by_a_rollout():
     story = begun({"do": "adopt"}, size=2)
     before = servers(story)

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from ..model.application import has_roles
 from ..model.context import Context
 from ..model.group import Cause
 from ..model.phases import Scheduler
@@ -43,11 +44,23 @@ def budgets(context: Context) -> tuple[int, int]:
 def _is_down(context: Context, member: Member) -> bool:
     if len(member.serving.servers) > 1 and not probe_address(context.world, member, member.serving):
         return True  # the twin of a create that was sent twice has unplugged its port
+    if _only_lacks_its_first_roles(context, member):
+        return True
     status, probe = status_of(context, member), context.memory.probes.get(member.handle)
     healed = member.replacement and member.replacement.cause is Cause.HEAL
     if healed and probe and probe.server_error and not status.health.answers:
         return True  # its service says so itself, also where no member has ever passed the check
     return status.service is Service.DOWN and not (status.health.pending or member.trial)
+
+
+def _only_lacks_its_first_roles(context: Context, member: Member) -> bool:
+    """Any run would give it those, so a rollout may give it a later application's."""
+    server, group = member.server, context.group
+    if not (member.slot and server and has_roles(group)) or member.slot.has_set_up(server.id):
+        return False
+    own = context.world.recipe_of(server) if terms(context).method == "auto" else None
+    alike = own is not None and own.spec.bare.server_digest == group.spec.bare.server_digest
+    return alike and not context.world.has_current_recipe(server) and not context.world.misplaced(server)
 
 
 def can_surge(world: World) -> bool:

@@ -15,9 +15,10 @@ from ..model.group import Cause, Group, Replacement
 from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
+from ..model.traffic import Witness
 from ..model.update import Route, Update
 from . import advice, batches, budget, previous, put_back, routes, steps, updates
-from .health import Health, probe_key
+from .health import Doubt, Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
 from .status import Service, Status, Version, is_made_afresh, is_witness, lacks_setup, status_of, why_not_serving
@@ -191,7 +192,7 @@ class Rollout:
             probe, doubt = context.memory.probes.get(member.handle), status.health.doubt
             if not (doubt and probe and probe.failures) or probe.server_error or (changed and probe.answered):
                 continue
-            if status.service is not Service.DOWN:
+            if status.service is not Service.DOWN and not self._may_be_mended_by_roles(number):
                 return Problem(
                     f"{member.name} stays, because its health check fails ({probe.detail}) and {doubt.value}, so its "
                     "successor could not be checked. Mend `health_check` or the way to the members. If they really "
@@ -207,7 +208,11 @@ class Rollout:
         batch, group = self.schedule.batches[0], steps.begun(self._context.group)
         opened, changed = self.replacements(batch), updates.unfinished(self._context.world) | self.updates(batch)
         unwell = (n for n in batch.updated if self._statuses[n].health.health is Health.UNHEALTHY)
-        sick = {n: self._members[n].handle for n in unwell if not self._awaits_its_roles(n)}
+        sick = {
+            n: self._members[n].handle
+            for n in unwell
+            if not (self._awaits_its_roles(n) or self._may_be_mended_by_roles(n))
+        }
         group = group.with_slots(
             replace(it, was_sick=sick.get(it.number)) for it in group.staying if it.number in batch.updated
         )
@@ -228,6 +233,13 @@ class Rollout:
         """Its roles have not ended, and the rollout is to run them again. Until then its health says nothing."""
         world, member = self._context.world, self._members[number]
         return number in self.going_down and member.server is not None and owes_roles(world, member, member.server)
+
+    def _may_be_mended_by_roles(self, number: int) -> bool:
+        """No version has passed the check yet. If that is the check's fault, the member loses no disk and no pool."""
+        world, status = self._context.world, self._statuses[number]
+        in_a_pool = status.is_reached and any(it.shares_requests(world) for it in world.kinds.of(Witness))
+        never_passed = status.health.doubt is Doubt.NEVER_PASSED
+        return never_passed and not in_a_pool and self._choices[number].route is Route.CONFIGURE
 
     def _renewing(self, number: int) -> bool:
         """The slot is about to get a new server anyway, or is being updated."""
