@@ -335,11 +335,19 @@ def test_roles_that_have_never_passed_the_check_can_be_mended(pool):
     lifecycle = by_roles("a run whose roles start nothing")
     call(story, "scaling_group", name="web", desired_capacity=3, lifecycle=lifecycle)
     before = servers(story)
+    for it in before:
+        story.project.servers[it]["application"] = ({"release": FIRST}, "first")
     assert call(story, "scaling_group", name="web", lifecycle={**lifecycle, "configured": before}).code == "unhealthy"
 
     assert story.take(deploy("none", files="second")).code is None
 
     assert (servers(story), versions(story), serving(story)) == (before, [2, 2, 2], [1, 2, 3])
+
+
+def test_roles_that_fail_on_a_member_of_the_earlier_version_are_not_asked_for_again():
+    story = begun(release(SECOND, "larger", files="broken"))
+    result = story.take(release(THIRD))
+    assert (result.code, "deploy the earlier files" in result.msg, serving(story)) == ("hook_failed", True, [2, 3])
 
 
 def test_an_adopted_server_gets_the_variables_by_a_rollout():

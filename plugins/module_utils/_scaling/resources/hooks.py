@@ -78,12 +78,8 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
             yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
         owed = owes_roles(context.world, site.member, server)
         if due and slot and server.runs and (owed or slot.configured != server.id or slot.released == server.id):
-            if have_failed(context, site.member, server) and _goes_back_without_its_files(context):
-                yield Problem(
-                    f"The roles failed on {site.member.name} on the way back too. This run has other role files than "
-                    f"version {context.group.source.version}, and the group keeps none: deploy the earlier files.",
-                    Code.HOOK_FAILED,
-                )
+            if have_failed(context, site.member, server) and (why := _dead_end(context, site.member, server)):
+                yield Problem(why, Code.HOOK_FAILED)
             elif not _may_be_in_its_hook(context, site.member, server):
                 yield from require_variables_on(context, site.member, server)
                 yield Wait(On.ADDED_HOOK, server.id)
@@ -149,8 +145,17 @@ def _not_configured(context: Context, member: Member) -> str:
     )
 
 
-def _goes_back_without_its_files(context: Context) -> bool:
-    return context.group.returning and context.group.spec.roles not in ("", context.intent.fingerprint)
+def _dead_end(context: Context, member: Member, server: Server) -> str | None:
+    """For roles that have failed where no rollback can help, since the server has an earlier version already."""
+    world, own = context.world, context.world.recipe_of(server)
+    earlier = server.id in context.intent.failed and not world.has_current_recipe(server)
+    other_files = own is not None and own.spec.roles not in ("", context.intent.fingerprint)
+    if own is None or not (earlier or (context.group.returning and other_files)):
+        return None
+    said = f"The roles failed on {member.name} with version {own.version}, the earlier one."
+    if other_files:
+        return f"{said} This run has other files than that, and the group keeps none: deploy the earlier files."
+    return f"{said} Mend the cause and run again."
 
 
 def _is_half_configured(context: Context, member: Member, server: Server) -> bool:
