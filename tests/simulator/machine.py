@@ -126,7 +126,9 @@ def setups(draw):
 
 
 def with_application(setup):
-    return replace(setup, application=True, hooks=("added", *(it for it in setup.hooks if it != "added")))
+    """An only member that was adopted would need the user's consent to get it."""
+    hooks = ("added", *(it for it in setup.hooks if it != "added"))
+    return replace(setup, application=True, hooks=hooks, size=max(setup.size, 1 + setup.adopted))
 
 
 class Fleet(RuleBasedStateMachine):

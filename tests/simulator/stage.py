@@ -236,7 +236,8 @@ class Simulation:
         if self._forecasts:
             self.project.sleep(self._news_seconds + self.setup.grace)  # or the world would change between the two
         unserved, wishes, dismissed = self.oracle.unserved(), self.oracle.wishes, set(self.oracle.dismissed)
-        at_rest = self.oracle.all_serve() and not self._wire.troubled
+        cut_short = wishes["history"][-1]["outcome"] in ("running", "interrupted")  # a refusal may have come since
+        at_rest = self.oracle.all_serve() and not (self._wire.troubled or cut_short)
         began, failing, result = self.project.now, self._failing(), self.user.take(step)
         self._forecasts = False
         if self.oracle.wishes is wishes:

@@ -98,9 +98,13 @@ def test_a_deploy_after_a_killed_undo_finishes_the_way_back():
     assert (story.take(deploy("none")).code, images(story)) == ("rolled_back", [1, 1, 1])
 
 
-@pytest.mark.parametrize("stored", [{"canary": 1}], ids=str)
+VERIFY = {"seconds": 600, "checks": [{"name": "errors", "query": "errors", "max": 1}]}
+
+
+@pytest.mark.parametrize("stored", [{"canary": 1}, {"steps": [1], "verify": VERIFY}], ids=["canary", "steps"])
 def test_stored_terms_do_not_hold_the_way_back(stored):
     story = begun(deploy("good"), {"do": "terms", "rolling": {**IN_PLACE, **stored}})
+    assert stored.keys() <= story.oracle.wishes["rolling_update"].keys()
     assert (story.take(undo()).code, images(story)) == (None, [1, 1, 1])
 
 

@@ -4,8 +4,8 @@
 import pytest
 
 from .oracle import Broken
-from .steps import HEAL, serving
-from .test_applications import FIRST, SECOND, begun, release, releases
+from .steps import HEAL, deploy, serving
+from .test_applications import FIRST, SECOND, begun, release, releases, versions
 
 UNTRUE = {
     "the variables": {"application": ({"release": SECOND}, "first")},
@@ -39,3 +39,12 @@ def test_members_that_serve_without_their_roles_get_them_drained_and_within_the_
     assert story.take(HEAL).code is None
 
     assert (releases(story), serving(story)) == ([SECOND] * 3, [1, 2, 3])
+
+
+@pytest.mark.parametrize("bad", ["sick", "broken"])
+def test_the_files_that_fail_on_a_trial_do_not_reach_the_server_that_goes_on(bad):
+    story = begun(rolling={"max_surge": 1})
+
+    assert story.take(deploy("good", files=bad)).code
+
+    assert (len(story.roles_run), serving(story), versions(story)) == (1, [1, 2, 3], [1, 1, 1])

@@ -77,7 +77,8 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
         if site.trial and leaves_unconfigured(context, site):
             yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
         owed = owes_roles(context.world, site.member, server)
-        if due and slot and server.runs and (owed or slot.configured != server.id or slot.released == server.id):
+        unreported = slot and slot.configured != server.id and not _would_be_spoilt(context, site.member, server)
+        if due and slot and server.runs and (owed or unreported or slot.released == server.id):
             if have_failed(context, site.member, server) and (why := _dead_end(context, site.member, server)):
                 yield Problem(why, Code.HOOK_FAILED)
             elif not _may_be_in_its_hook(context, site.member, server):
@@ -129,6 +130,13 @@ def leaves_unconfigured(context: Context, site: Site) -> bool:
     """Whether the server still needs roles or a hook, and this run does not have them."""
     server = None if site.planned else site.turn.server
     return _lacks(context, ADDED) and (server is None or bool(lacks_setup(context, site.member, server)))
+
+
+def _would_be_spoilt(context: Context, member: Member, server: Server) -> bool:
+    """Whether it is whole, and this run has other files. After a surge that failed, those may be what has failed."""
+    entry, own = installed(member, server), context.world.recipe_of(server)
+    files = (entry and entry.roles) or (own.spec.roles if own else "")
+    return bool(member.slot and member.slot.has_set_up(server.id)) and files not in ("", context.intent.fingerprint)
 
 
 def _can_configure(context: Context) -> bool:
