@@ -33,8 +33,8 @@ Found = dict[str, list[Measure]]
 class Service:
     """The same members serve every contender. Each of those runs in a project's folder, as a user does."""
 
-    def __init__(self, project: Project) -> None:
-        self.project, self.balancer = project, project.balancer(monitor=MONITOR)
+    def __init__(self, project: Project, *, monitor: bool) -> None:
+        self.project, self.balancer = project, project.balancer(monitor=monitor and MONITOR)
         self.version = 1
         app = {
             "launch_config": {"image": "cirros", "flavor": "m1.tiny", "network": "private"},
@@ -147,11 +147,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="of releases")
     parser.add_argument("--idle-rounds", type=int, default=5)
+    parser.add_argument("--monitor", action="store_true", help="give the pool one, which only `deploy` waits for")
     options = parser.parse_args()
     found: Found = defaultdict(list)
     with rig.alone() as sandbox, rig.fresh_project(sandbox) as project:
         project.faults(boot_seconds=0)  # no boot is timed
-        service = Service(project)
+        service = Service(project, monitor=options.monitor)
         service.deploy(service.three)
         lines = race_idle(sandbox, service, options.idle_rounds, found)
         race_releases(sandbox, service, options.rounds, found)
