@@ -77,6 +77,8 @@ def to_project(project, action):
         case "shut_out_monitor":  # that of the second pool, whatever the guests answer
             for pool in list(project.pools.values())[1:]:
                 pool["shut_out"] = True
+        case "stop_prometheus" | "start_prometheus":
+            project.metrics.instead = lambda: [] if action == "stop_prometheus" else None
         case "fill_zone":
             project.full_zones.add("az1")
         case "fill_quota":

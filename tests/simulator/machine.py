@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
+from .metrics import FLAWED, PROMETHEUS, VERIFY
 from .oracle import Broken
 from .seam import Trouble
 from .stage import Simulation
@@ -41,6 +42,12 @@ _EXTRAS = [
 terms = st.one_of(
     either(*(budget | extras for extras in _EXTRAS for budget in _BUDGETS)),
     either({}, {}, {}, {"canary": 1}, {"max_surge": 1}, {"max_unavailable": 1}),
+)
+stepped = together(
+    either(
+        {"steps": [1]}, {"steps": [1, "50%"], "verify": VERIFY}, {"steps": [1], "verify": VERIFY}, {"verify": VERIFY}
+    ),
+    terms,
 )
 slot = either(1, 2, 1, 2, 3, 4)
 slots = either([1], [2], [1], [2], [3], [1, 2], [1, 2, 3, 4])
@@ -131,10 +138,17 @@ def with_application(setup):
     return replace(setup, application=True, hooks=hooks, size=max(setup.size, 1 + setup.adopted))
 
 
+def in_steps(setup):
+    return stepped.map(lambda it: replace(setup, rolling=it))
+
+
+_SETUPS = (setups(), setups(), setups().map(with_application))
+
+
 class Fleet(RuleBasedStateMachine):
     """Trouble that nothing in a group's set-up could notice is left out: promise 11 is about what is known."""
 
-    @initialize(setup=st.one_of(setups(), setups(), setups().map(with_application)))
+    @initialize(setup=st.one_of(*_SETUPS, st.one_of(_SETUPS).flatmap(in_steps)))
     def begin(self, setup):
         self.setup, self.steps = setup, []
         self.simulation = Simulation(setup)
@@ -237,6 +251,19 @@ class Fleet(RuleBasedStateMachine):
         self.play({"do": "by_hand", "slot": slot, "action": action})
         self.play(drawn, how)
         self.play(then)
+
+    @rule(
+        drawn=step("deploy", change=either(FLAWED, FLAWED, "good", "good", "sick", "larger"), rollout=stepped),
+        how=manner,
+        blind=st.booleans(),
+        meanwhile=st.lists(st.one_of(by_hand, task), max_size=2),
+        then=together(step("deploy", rollout=either(None, {})), either({}, {"prometheus": PROMETHEUS}), manner),
+    )
+    def release_in_steps(self, drawn, how, blind, meanwhile, then):
+        self.play({"do": "by_hand", "action": "stop_prometheus" if blind else "wait"})
+        self.play({**drawn, "prometheus": PROMETHEUS}, how)
+        for each in ({"do": "by_hand", "action": "start_prometheus"}, *meanwhile, then):
+            self.play(each)
 
     @rule(drawn=by_hand, then=next_task)
     def change_by_hand(self, drawn, then):

@@ -11,7 +11,7 @@ from copy import deepcopy
 from functools import reduce
 from itertools import product
 
-from . import readers
+from . import metrics, readers
 from .project import OK, PORT
 
 
@@ -207,6 +207,9 @@ class Oracle:
                     self.versions.note_record(self.wishes, write.options)
             return
         before = self.serving()
+        if write.name == "create_server" and "rehearsal" not in str((asked := write.body["server"])["metadata"]):
+            spreads = metrics.spreads(self, marked_slot(asked["metadata"].get("flotilla")), asked.get("imageRef"))
+            require(not spreads, 10, "a version went past a step that it has not passed")
         if write.name == "delete_server" and write.parts[0] in self.project.servers:
             self._check_deletion(self.project.servers[write.parts[0]], before)
             self._check_disks(self.project.servers[write.parts[0]])
@@ -229,6 +232,7 @@ class Oracle:
     def _read_wishes(self, image):
         chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
         before, self.wishes = self.wishes, json.loads("".join(text for _, text in chunks))
+        require(not metrics.promotes(self, before), 10, "a version was promoted that has not passed its checks")
         if before and not self.options.keys() & _NAMING:
             self._check_version_stays(before, self.wishes)
 

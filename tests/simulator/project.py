@@ -8,6 +8,7 @@ import time
 from functools import lru_cache
 
 from .login import Login
+from .metrics import Metrics
 
 ID = "p" * 32
 PORT = 8080
@@ -51,7 +52,7 @@ class Project:
         """Which addresses Neutron itself puts into DNS, and those by name."""
         self.full_zones = set()
         self.instance_quota = -1
-        self.login = Login()
+        self.login, self.metrics = Login(), Metrics(self)
         self.refuses_resizes = False
         """As hosts do that cannot reach each other by ssh. Nova has accepted the resize by then."""
         self._events = []

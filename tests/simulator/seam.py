@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.connection import SERVICES, Cloud
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.lifetime import Lifetime
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.probes import Failure
+from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.prometheus import NoSample, Sample
 from ansible_collections.flotilla.openstack.plugins.module_utils._cloud.service import Service
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import (
     CloudError,
@@ -195,6 +196,7 @@ class SimulatedOutside(Outside):
 
     def send(self, writes):
         write = writes[0]
+        self._project.metrics.scrape()
         if not isinstance(write, resizing.ResizeServer | resizing.ConfirmResize):
             return super().send(writes)
         asked = {"resize": {"flavorRef": write.spec.flavor_id}}
@@ -213,6 +215,13 @@ class SimulatedOutside(Outside):
         if isinstance(question, Listens):
             return self._project.answer(question.address, question.port) in (guests.OK, guests.SICK)
         return {} if isinstance(question, resizing.ResizeObstacles) else question.answer(self.cloud)
+
+    def query(self, prometheus, queries):
+        found = {it: self._project.metrics.series(it) for it in queries}
+        return {
+            query: Sample(str(it[0]), self._project.now) if len(it) == 1 else NoSample(f"It gives {len(it)} series.")
+            for query, it in found.items()
+        }
 
     def probe(self, check, addresses):
         passing = (guests.OK, guests.SICK) if check.type == "tcp" else (guests.OK,)

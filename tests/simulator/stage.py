@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 from . import hands, modules
+from .metrics import PROMETHEUS
 from .oracle import Oracle, require
 from .project import PORT, Project
 from .seam import NeverEnds, Trouble, Wire
@@ -17,6 +18,7 @@ _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose roles or hook are due. That lapses after this."""
 _ADVICE = {
+    "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     "`rolling_update: {max_unavailable: 1}`": {"rolling_update": {"max_unavailable": 1}},

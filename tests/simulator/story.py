@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from .metrics import FLAWED, PROMETHEUS
 from .project import PORT, SHUT, ZONES
 
 CHANGES = {
@@ -131,7 +132,7 @@ class User:
             servers = [self.stage.stranger(self.recipes[0], address=setup.floating_ip) for _ in range(setup.size)]
             self._run("scaling_group_adopt", {"group": "web", "servers": servers, "protected": False, **self._recipe()})
         options |= self._application({})
-        return self._run("scaling_group", {"name": "web", "initial_capacity": setup.size, **options})
+        return self._run(*self._group(initial_capacity=setup.size, **options))
 
     def take(self, step):
         """The task's last result, or None for a step that is no task."""
@@ -149,8 +150,9 @@ class User:
 
     def _deploy(self, change="none", rollout=None, names=(), **options):
         """`names` are those of its pools, and `options` the module's own."""
-        recipe = self.recipes[-1] | CHANGES[change]
-        if "image" in CHANGES[change]:
+        changed = {"image": change} if change == FLAWED else CHANGES[change]
+        recipe = self.recipes[-1] | changed
+        if "image" in changed:
             recipe["image"] = self.stage.image(change)
         recipe |= {"metadata": {"step": str(self._count)}} if change == "metadata" else {}
         if change == "userdata" and self.setup.userdata:
@@ -183,7 +185,8 @@ class User:
 
     def _group(self, names=(), **options):
         pools = {"load_balancers": self._pools(*names)} if names and self.setup.pool else {}
-        return "scaling_group", {"name": "web", **pools, **options}
+        asks = {"prometheus": PROMETHEUS} if "verify" in (self.setup.rolling or {}) else {}
+        return "scaling_group", {"name": "web", **pools, **asks, **options}
 
     def _adjust(self, by):
         return "scaling_adjustment", {"group": "web", "adjustment": by, "request_id": str(self._count)}

@@ -10,7 +10,7 @@ from tests.harness import monitoring, wait_until
 from tests.integration.autoscale.scenes import AUTOSCALE, group, stored, warned
 from tests.integration.ecosystem.support import SPEC, Workstation, checkout, deploy_by_hand, drift, motd, without_a_key
 from tests.integration.ecosystem.test_alerts import TOKEN, rulebook, send
-from tests.integration.scaling.support import assert_idle, ids
+from tests.integration.scaling.support import HTTP, NEXT, assert_idle, ids, images, plain
 from tests.sandbox.layout import Layout
 from tests.unit.collection.support import ENVS, EXAMPLES, execute, load
 
@@ -113,3 +113,30 @@ def test_an_alert_from_prometheus_scales_once(project):
         ):
             wait_until(lambda: "has already been applied" in process.stdout or not process.running, 300)
             assert list(ids(project)) == ["web-1", "web-2", "web-3"], process.output
+
+
+def test_a_release_is_judged_by_what_prometheus_scrapes(project):
+    """Each step has to match its own members, once each. The second release fails its check only in its last step."""
+    up = 'min_over_time(up{instance=~"%new%"}[2s])'
+    checks = [
+        {"name": "up", "query": f"min({up})", "min": 1},
+        {"name": "apart", "query": "count(up{instance=~`%new%`}) * count(up{instance=~'%old%'})", "min": 1, "max": 1},
+    ]
+    terms = {"steps": [1], "verify": {"seconds": 20, "checks": checks}}
+    project.module("scaling_group", **plain(2, health_check=HTTP, rolling_update=terms))
+    first = images(project)
+    with monitoring.prometheus(project) as prometheus:
+        ask = {"name": "web", "prometheus": {"url": prometheus.url}}
+        passed = project.module("scaling_group", launch_spec=NEXT, **ask)
+        assert [it for it in passed["summary"] if "has passed" in it] == [
+            "step 1 of 2 has passed",
+            "step 2 of 2 has passed, without 'apart': no old member is left to compare with",
+        ]
+        second = images(project)
+        assert set(second.values()).isdisjoint(first.values())
+
+        few = {"verify": {"checks": [{"name": "few", "query": f"count({up})", "max": 1}]}}
+        failed = project.fail("scaling_group", launch_spec=SPEC, rollout=few, **ask)
+        assert "Step 2 of 2 has failed. Check 'few' gave 2" in failed["msg"]
+        assert (failed["code"], images(project)) == ("unhealthy", second)
+    assert prometheus.address not in json.dumps([passed, failed]) + stored(project)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from ..model.context import Context
 from ..model.plan import On, Plan, Wait
 from ..model.snapshot import Server
+from ..policy import steps
 
 
 class Progress:
@@ -28,6 +29,11 @@ class Progress:
         }
 
     def news(self, context: Context, plan: Plan) -> Iterator[str]:
+        world = context.world
+        stage = steps.current(world) if context.rolling and any(it.is_rolling for it in world.group.slots) else None
+        if stage and ("step", str(stage)) not in self._told:
+            self._told.add(("step", str(stage)))
+            yield f"{world.group.name}: {stage}: up to {stage.members} of {len(world.staying)} members"
         for event, key, name in self._events(context, plan):
             if (event, key) not in self._told:
                 self._told.add((event, key))

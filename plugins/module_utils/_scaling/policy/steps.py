@@ -48,8 +48,9 @@ def stage(group: Group, size: int, new: int) -> Stage:
 def current(world: World) -> Stage | None:
     if not (world.group.stepping and world.staying):
         return None
-    new = sum(1 for it in world.staying if it.server and not world.outdated(it.server))
-    return stage(world.group, len(world.staying), new - any(it.is_rolling for it in world.group.slots))
+    rolling = {it.number for it in world.group.staying if it.is_rolling}
+    new = {it.number for it in world.staying if it.server and not world.outdated(it.server)}
+    return stage(world.group, len(world.staying), len(new | rolling) - bool(rolling))
 
 
 def may_run_new(group: Group) -> int:
