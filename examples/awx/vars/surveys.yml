@@ -10,7 +10,7 @@ awx_surveys:
     # The project's description passes it on. An answer is an extra variable, so it has no name that a role uses.
     - variable: release
       question_name: Version of the application
-      question_description: Leave it empty to keep the one that runs.
+      question_description: Such as v2.10, and not a bare number. Leave it empty to keep the one that runs.
       type: text
       required: false
 

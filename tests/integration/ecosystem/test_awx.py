@@ -116,20 +116,23 @@ def controller(project, monkeypatch):
 def test_a_service_s_life_from_surveys(project, controller):
     """Each job is given the group's name, and finds its roles in the project."""
     assert controller.succeed("Check the cloud", {}, from_repository=True)["probe"] == "passed"
-    assert controller.succeed("Deploy a service", {"release": "2.10"})["added"] == ["web-1"]
-    assert motd(project, "web-1") == "Welcome to web-1 on Linux, version 2.10"
+    assert controller.succeed("Deploy a service", {"release": "v2.10"})["added"] == ["web-1"]
+    assert motd(project, "web-1") == "Welcome to web-1 on Linux, version v2.10"
     addresses, first = answering(project), project.server("web-1")["id"]
     inventory = ("ansible-inventory", "--inventory=openstack.flotilla.yml", "--list", "--export")
     hosts = json.loads(execute(*inventory, env=controller.environment(), cwd=controller.checkout).stdout)
     assert hosts["web"]["hosts"] == list(addresses) == ["web-1"]
 
-    release = {"scaled_service_name": "web", "release": "3.0"}
+    release = {"scaled_service_name": "web", "release": "v3"}
     plan = controller.publish("Deploy with approval (plan)", release)
-    assert (plan["scaled_service"]["configured"], motd(project, "web-1")[-4:]) == (["web-1"], "2.10")
+    assert (plan["scaled_service"]["configured"], motd(project, "web-1")[-5:]) == (["web-1"], "v2.10")
     controller.succeed("Deploy with approval (apply)", release, artifacts=plan)
-    assert motd(project, "web-1") == "Welcome to web-1 on Linux, version 3.0"
+    assert motd(project, "web-1") == "Welcome to web-1 on Linux, version v3"
     controller.succeed("Undo a release", {"rollout_group": "web"})
-    assert (motd(project, "web-1"), project.server("web-1")["id"]) == ("Welcome to web-1 on Linux, version 2.10", first)
+    assert (motd(project, "web-1"), project.server("web-1")["id"]) == (
+        "Welcome to web-1 on Linux, version v2.10",
+        first,
+    )
     assert "changed=0" in deploy_by_hand(project, checkout(project, "laptop"))
 
     project.module("launch_config", name="web", **{**SPEC, "flavor": "m1.small"})
@@ -137,11 +140,11 @@ def test_a_service_s_life_from_surveys(project, controller):
     assert controller.succeed("Roll out a version", rollout)["replaced"] == ["web-1"]
     server = project.server("web-1")
     assert (server["flavor"]["original_name"], answering(project)) == ("m1.small", addresses)
-    assert motd(project, "web-1") == "Welcome to web-1 on Linux, version 2.10"
+    assert motd(project, "web-1") == "Welcome to web-1 on Linux, version v2.10"
 
     grow = {"scale_group": "web", "scale_adjustment": "1", "scale_cooldown": "0"}
     assert controller.succeed("Scale a group", grow)["added"] == ["web-2"]
-    assert motd(project, "web-2") == "Welcome to web-2 on Linux, version 2.10"
+    assert motd(project, "web-2") == "Welcome to web-2 on Linux, version v2.10"
     assert drift(project) == {"web-1": [], "web-2": []}
 
     assert not controller.succeed("Heal a group", {"heal_group": "web", "heal_restore_placement": "false"})["changed"]
@@ -178,10 +181,11 @@ def test_a_workflow_applies_only_what_its_plan_showed(project, controller):
         assert (status, log.writes) == ("failed", []), output
         return output
 
-    controller.succeed("Deploy a service", {"release": "2.0"})
-    plan = controller.publish("Deploy with approval (plan)", {"release": "3.0"})
+    assert "arrived as the number 2.1." in refused("Deploy a service", {"release": "2.10"}, {})
+    controller.succeed("Deploy a service", {"release": "v2"})
+    plan = controller.publish("Deploy with approval (plan)", {"release": "v3"})
     controller.revision = "second"
-    assert "The plan was for revision first" in refused("Deploy with approval (apply)", {"release": "3.0"}, plan)
+    assert "The plan was for revision first" in refused("Deploy with approval (apply)", {"release": "v3"}, plan)
 
     web = {"rollout_group": "web"}
     project.module("launch_config", name="web", **SPEC | {"metadata": {"edition": "approved"}})
@@ -191,10 +195,10 @@ def test_a_workflow_applies_only_what_its_plan_showed(project, controller):
 
     plan = controller.publish("Roll out with approval (plan)", web)
     controller.succeed("Roll out with approval (apply)", web, artifacts=plan)
-    assert (project.server("web-1")["metadata"]["edition"], motd(project, "web-1")[-3:]) == ("later", "2.0")
+    assert (project.server("web-1")["metadata"]["edition"], motd(project, "web-1")[-2:]) == ("later", "v2")
 
     plan = controller.publish("Roll out with approval (plan)", web)
-    controller.succeed("Deploy a service", {"release": "4.0"})
+    controller.succeed("Deploy a service", {"release": "v4"})
     assert "Look at the plan again" in refused("Roll out with approval (apply)", web, plan)
 
 
