@@ -119,6 +119,14 @@ def test_a_bad_release_goes_back_to_what_worked_on_the_same_server(bad, code, po
     assert story.take(release(SECOND)).code is None and versions(story) == [3, 3, 3]
 
 
+def test_a_member_that_goes_back_is_not_left_to_inspect_nor_ready_before_its_roles(monkeypatch, tmp_path):
+    story = begun()
+    monkeypatch.setenv("FLOTILLA_PROGRESS_FILE", str(tmp_path / "progress"))
+
+    assert "inspect" not in story.take(release(SICK)).msg
+    assert (tmp_path / "progress").read_text().count("web-1: ready") == 1
+
+
 def test_the_way_back_waits_for_no_grace_period():
     story = begun(grace=120)
     story.project.sleep(200)

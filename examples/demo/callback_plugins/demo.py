@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Prints the demo's steps, what its role changed, its messages and any failure. The modules print their progress."""
+"""Prints what the demo's role changed, the playbooks' reports and any failure. The modules print their progress."""
 
 from typing import Any
 
@@ -11,10 +11,6 @@ class CallbackModule(CallbackBase):
     CALLBACK_TYPE = "stdout"
     CALLBACK_NAME = "demo"
 
-    def v2_playbook_on_play_start(self, play: Any) -> None:
-        if play.name[0].isdigit():
-            self._display.display(f"\n{play.name}", color="bright blue")
-
     def v2_runner_on_ok(self, result: Any) -> None:
         host = result.host.name
         if result.task.action == "ansible.builtin.debug":
@@ -25,6 +21,7 @@ class CallbackModule(CallbackBase):
             self._display.display(f"  {host}: {result.task.get_name()}", color="yellow")
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
-        self._display.display(f"  {result.host.name}: {result.task.get_name()}: {result.result.get('msg')}", "red")
+        where = "" if result.task.action == "ansible.builtin.debug" else f"{result.host.name}: {result.task.name}: "
+        self._display.display(f"  {where}{result.result.get('msg')}", "red")
 
     v2_runner_on_unreachable = v2_runner_on_failed

@@ -112,13 +112,16 @@ class Shop:
     def file(self, name, path):
         return (self.project.home(ids(self.project)[name]) / path).read_text().splitlines()
 
+    def client(self):
+        (balancer,) = self.find("octavia", "/loadbalancers")
+        return Load(balancer["vip_address"], LISTENER_PORT, rate=20)
+
     @contextmanager
     def losing_nothing(self, *releases):
         """Under a client's load, whose answers come from just these releases. Every web server serves at the end."""
-        (balancer,) = self.find("octavia", "/loadbalancers")
         servers = ids(self.project)
         web = {servers[name] for name in self.fixed_ips("web")}
-        with Load(balancer["vip_address"], LISTENER_PORT, rate=20) as client:
+        with self.client() as client:
             yield
             count = client.sent
             wait_until(lambda: {it.server_id for it in client.outcomes[count:]} >= web, what="every member to serve")
@@ -202,6 +205,10 @@ def test_production_from_an_empty_project_and_back(new_project, collections):
         shop.run(UNDO)
     assert (shop.releases("web"), shop.releases("worker")) == (["1.0"] * 3, ["1.1"] * 3)
     assert shop.password not in shop.printed + json.dumps([project.records(), project.servers()])
+
+    with shop.client() as client:  # which does notice a restart that nobody has drained for
+        shop.run("ansible -i staging web -m systemd_service -a 'name=shop state=restarted'")
+    assert client.lost
 
     shop.run(TEARDOWN)
     assert (project.home(servers["worker-1"]) / ".service/stopped").exists()

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from ..model.application import owes_roles
 from ..model.context import Context
 from ..model.plan import On, Plan, Wait
 from ..model.snapshot import Server
@@ -58,5 +59,6 @@ class Progress:
                 yield "created", server.id, world.group.member_name(slot)
             awaited = context.is_new(server) or server.id in intent.configured
             serving = slot in world.members and world.members[slot].server == server and server.status == "ACTIVE"
+            serving = serving and not owes_roles(world, world.members[slot], server)
             if awaited and serving and slot not in unfinished and slot not in context.memory.failed:
                 yield "ready", server.id, world.group.member_name(slot)

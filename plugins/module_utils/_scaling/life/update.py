@@ -175,7 +175,8 @@ def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) 
         yield from _await_roles(context, site, server)
         return
     if binding:
-        yield from _check(context, site, server, "It is left for you to inspect.")
+        stays = advice.mend_or_roll_back(context, site.member)
+        yield from _check(context, site, server, "It is left for you to inspect." if stays else "")
     else:
         yield from configure(context, site, server)
     yield from serve(context, site)
