@@ -44,6 +44,6 @@ def test_a_release_keeps_its_server_and_a_bad_one_goes_back(new_project):
     assert (failed["code"], failed["msg"].count("went back to version 1")) == ("hook_failed", 1)
     assert (ids(project), marked_version()) == ({"web-1": server}, "1")
     results.append(project.fail("scaling_group", name="web", variables={"release": BAD}))
-    seen = json.dumps([results, project.resources()], default=str)
+    seen = json.dumps([results, project.servers(), project.records()])
     assert [it for it in (GOOD, BAD, KEY) if it in seen] == []
     assert '"flotilla_data_0"' in seen
