@@ -163,7 +163,6 @@ class Run:
             raise
         if left is None or not self._finish(loop, left):
             return False
-        self._outcome = replace(self._outcome, left=left)  # the caller hears of no hook that the record does not know
         if self._memory.problems:
             raise preflight.failure(self._memory.problems)
         return True
@@ -346,6 +345,7 @@ class Run:
     def _finish(self, loop: Loop, left: Plan) -> bool:
         """False if that needs the lease."""
         context, memory = loop.context, self._memory
+        self._outcome = replace(self._outcome, left=left)
         if self._begun and health.probe_key(context.group.check) not in health.checks_passed(context):
             survey(self._outside, context, once=True)  # so that a later run can tell a sick member from a wrong check
         for slot, reason in memory.put_back.items():
@@ -373,7 +373,12 @@ class Run:
         else:
             return group in (context.group, self._store.group) and not self._has_news(context.world.with_group(group))
         if group.state is State.PRESENT or problems or unfinished:
-            self._save(loop, group, final=True)
+            try:
+                self._save(loop, group, final=True)
+            except FlotillaError:
+                if _installed(group):  # variables are handed out only once the record says so
+                    self._outcome = replace(self._outcome, left=Plan())
+                raise
         elif retention.needs_record(context.world):
             self._save(loop, replace(group, state=State.DELETED), final=True)
         else:

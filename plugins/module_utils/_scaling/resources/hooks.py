@@ -11,7 +11,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code, Refused
-from ..model.application import ADDED, HAD, HOOK_SECONDS, REMOVAL, have_failed, installed, owes_roles
+from ..model.application import ADDED, HAD, HOOK_SECONDS, REMOVAL, VERSIONS, have_failed, installed, owes_roles
 from ..model.context import Context, Intent, Site
 from ..model.group import Group, Setting, Slot, State
 from ..model.observing import Reporter
@@ -78,6 +78,7 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
             yield Problem(_not_built(context, site.member), Code.HOOKS_REQUIRED, refuses=True)
         owed = owes_roles(context.world, site.member, server)
         unreported = slot and slot.configured != server.id and not _would_be_spoilt(context, site.member, server)
+        unreported = unreported and not _serves_a_lost_application(context, site, server)
         if due and slot and server.runs and (owed or unreported or slot.released == server.id):
             if have_failed(context, site.member, server) and (why := _dead_end(context, site.member, server)):
                 yield Problem(why, Code.HOOK_FAILED)
@@ -164,6 +165,13 @@ def _dead_end(context: Context, member: Member, server: Server) -> str | None:
     if other_files:
         return f"{said} This run has other files than that, and the group keeps none: deploy the earlier files."
     return f"{said} Mend the cause and run again."
+
+
+def _serves_a_lost_application(context: Context, site: Site, server: Server) -> bool:
+    """Its roles would give it another, and only a rollout may do that to a member that serves."""
+    own, member = context.world.recipe_of(server), site.member
+    lost = bool(VERSIONS.of(context.group)) and not (own and own.version)
+    return lost and not member.update and not lacks_setup(context, member, server)
 
 
 def _is_half_configured(context: Context, member: Member, server: Server) -> bool:
