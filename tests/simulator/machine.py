@@ -133,9 +133,10 @@ def setups(draw):
 
 
 def with_application(setup):
-    """An only member that was adopted would need the user's consent to get it."""
+    """Adopted servers have to be given it, for which an only member or a surge would be refused."""
+    adopted = setup.adopted and setup.size > 1 and not (setup.rolling or {}).get("max_surge")
     hooks = ("added", *(it for it in setup.hooks if it != "added"))
-    return replace(setup, application=True, hooks=hooks, size=max(setup.size, 1 + setup.adopted))
+    return replace(setup, application=True, hooks=hooks, adopted=adopted)
 
 
 def in_steps(setup):

@@ -233,13 +233,14 @@ class User:
             key = f"the key of run {self._runs}"
             lifecycle |= {"key": key, "fingerprint": self.files, "release_roles": "vars" in options}
         with self.stage.task(trouble) as call:
-            first, stopped, rounds = None, False, 0
+            first, stopped, rounds, spent = None, False, 0, []
             for calls in range(_MOST_CALLS):
                 lifecycle |= {"continues": calls > 0} if self.setup.application else {}
                 result = call(module, {**options, "wait": wait, "lifecycle": lifecycle | receipts if held else None})
                 first = first or (result if result.code else None)
                 pending = result.values.get("pending") or {}
                 added, removing = pending.get("added", []), [] if first else pending.get("removing", [])
+                stopped = stopped or any((it["handle"], it["version"]) in spent for it in added)
                 if stopped and not first:  # that call was only to tell of the failure
                     result.code = "hook_failed"
                     return result
@@ -256,6 +257,7 @@ class User:
                     result.code = "interrupted"
                     return result
                 broken += failed
+                spent += [(it["handle"], it["version"]) for it in added if it["handle"] in failed]
                 receipts = {"one_batch": bool(first), "broken": broken, "released": [it["handle"] for it in removing]}
                 receipts["configured"] = [it["handle"] for it in added if it["handle"] not in failed]
                 if failed and result.values["scaling_group"]["rollback_armed"]:

@@ -227,3 +227,9 @@ def test_files_that_a_group_first_hears_of_are_no_version_to_undo():
     with story.task(None) as call:
         assert not call("scaling_group", {"name": "web", "lifecycle": {**lifecycle, "release_roles": True}}).code
     assert (story.take(undo()).code, images(story)) == (None, [1, 1, 1])
+
+
+def test_the_version_before_gets_userdata_that_is_given_again_after_its_key_is_lost():
+    story = begun({"do": "by_hand", "action": "delete_key"}, userdata=True, application=True, hooks=HOOKS, rolling=None)
+    assert story.user.take(release()).code is None
+    assert story.take(AGAIN).writes == []

@@ -4,7 +4,7 @@
 import pytest
 
 from .oracle import Broken
-from .steps import HEAL, deploy, serving
+from .steps import HEAL, START, STOP, deploy, serving
 from .test_applications import FIRST, SECOND, begun, release, releases, versions
 
 UNTRUE = {
@@ -48,3 +48,8 @@ def test_the_files_that_fail_on_a_trial_do_not_reach_the_server_that_goes_on(bad
     assert story.take(deploy("good", files=bad)).code
 
     assert (len(story.roles_run), serving(story), versions(story)) == (1, [1, 2, 3], [1, 1, 1])
+
+
+def test_an_outdated_member_counts_as_serving_only_once_it_is_back_in_the_groups_first_pool():
+    story = begun(STOP, size=2, adopted=True, rolling=None, pool="slow", check="status", floating_ip=True, seed=206)
+    assert (story.take({**START, "desired_capacity": 1}).code, serving(story)) == (None, [1])

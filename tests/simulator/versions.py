@@ -32,7 +32,10 @@ class Versions:
         self._published += [recipe] * (self._published[-1:] != [recipe])
 
     def note_record(self, wishes, options):
-        self._current = self._known.setdefault(wishes["source"]["version"], self._asked(options))
+        """The first files that a group hears of are taken for those of the version that it has."""
+        number, asked = wishes["source"]["version"], self._asked(options)
+        known = self._known.get(number, asked)
+        self._current = self._known[number] = replace(known, files=known.files or asked.files)
 
     def _asked(self, options):
         """What the task leaves out stays as the group has it."""

@@ -59,7 +59,8 @@ def noting_change(before: World, group: Group) -> Group:
     if group.spec.digest == earlier.spec.digest or group.rejection:
         return group
     if SERVED.of(noting_service(before)) == earlier.spec.digest:
-        previous = None if is_guessed(earlier, earlier.recipe) else Previous(earlier.recipe, earlier.source.name)
+        left = group.recipes.get(earlier.spec.digest, earlier.recipe)  # with what the task has told of it
+        previous = None if is_guessed(earlier, left) else Previous(left, earlier.source.name)
     return PREVIOUS.set(group, previous and replace(previous, check=previous.check or replaced_check(earlier, group)))
 
 

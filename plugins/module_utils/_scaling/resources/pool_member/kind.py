@@ -56,7 +56,7 @@ class PoolMembers(
     def note(self, context: Context) -> Group:
         used = {(it.pool_id, it.port) for it in context.world.own(Entry)}
         world, group = context.world, context.group
-        if FOR_NEW_VERSION.of(group) and any(it.server and world.outdated(it.server) for it in world.staying):
+        if FOR_NEW_VERSION.of(group) and any(_waits_for_new_pools(world, it) for it in world.staying):
             return group
         if FOR_NEW_VERSION.of(group) and FORMER.of(group) and not group.rejection:
             group = WENT_WITH_VERSION.set(CAME_WITH_VERSION.set(group, FOR_NEW_VERSION.of(group)), FORMER.of(group))
@@ -213,3 +213,10 @@ def _require_monitor(context: Context, *, only_if_serving: bool) -> Items:
             refuses=True,
             only_if_serving=only_if_serving,
         )
+
+
+def _waits_for_new_pools(world: World, member: Member) -> bool:
+    """An outdated member that has joined the group's first pools is reached through them, like any other."""
+    entries = (entry_for(world, member, member.serving, it) for it in FOR_NEW_VERSION.of(world.group))
+    joined = not FORMER.of(world.group) and all(it and it.enabled for it in entries)
+    return bool(member.server and world.outdated(member.server)) and not joined
