@@ -16,7 +16,6 @@ from ..model.settings import RollingUpdate
 from ..model.spec import Recipe
 from ..model.world import World
 from ..policy import previous, releases
-from ..resources.server.checks import Bootable
 
 NAME_A_VERSION = ("launch_config", "launch_config_version", "launch_spec", "vars")
 _HOLD_A_ROLLOUT = ("canary", "steps", "verify")
@@ -73,13 +72,12 @@ def _require_usable(cloud: Cloud, group: Group, recipe: Recipe) -> None:
     """A plan shows that only for the servers that it boots. The group has to be able to grow and heal as well."""
     spec, own = recipe.spec, group.spec
     cannot = f"Group '{group.name}' cannot go back to version {recipe.version}"
-    if (spec.image_id, spec.flavor_id) != (own.image_id, own.flavor_id):
-        image, flavor = Bootable(spec.image_id, spec.flavor_id).answer(cloud)
-        lacks = [f"image {spec.image_name} ({spec.image_id})"] * (image is None and spec.image_id != own.image_id)
-        lacks += [f"flavor {spec.flavor_name}"] * (flavor is None and spec.flavor_id != own.flavor_id)
-        if lacks:
-            raise Refused(f"{cannot}: its {lacks[0]} is gone. Deploy a version with another. {_UNCHANGED}")
-    secrets = {"userdata": spec.sealed_userdata, "variables": spec.application and spec.application.variables}
+    mend = f"Deploy a version with another. {_UNCHANGED}"
+    if spec.image_id != own.image_id and not cloud.image.find(f"/images/{spec.image_id}"):
+        raise Refused(f"{cannot}: its image {spec.image_name} ({spec.image_id}) is gone. {mend}")
+    if spec.flavor_id != own.flavor_id and not cloud.compute.find(f"/flavors/{spec.flavor_id}"):
+        raise Refused(f"{cannot}: its flavor {spec.flavor_name} is gone. {mend}")
+    secrets = {"userdata": spec.sealed_userdata, "variables": spec.variables}
     for what, sealed in secrets.items():
         if sealed and (lock := cloud.keys.lock_on(sealed)):
             mend = "Bring the key back, or deploy that version again." if lock.lost else "Run again with the key."
