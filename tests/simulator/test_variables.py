@@ -112,6 +112,24 @@ def test_variables_that_are_given_again_mend_a_lost_key(userdata):
     assert (servers(story)[:3], releases(story), versions(story)) == (before, [FIRST] * 4, [2] * 4)
 
 
+def test_growth_behind_a_step_names_the_way_past_lost_variables():
+    story = begun(LOSE_KEY, rolling={"steps": [1], "rollback": False})
+    grown = {"desired_capacity": 4}
+
+    assert "`rollout: {steps: [], rollback: false}`" in story.take(release(FIRST, **grown)).msg
+    assert story.take(release(FIRST, **grown, rollout={"steps": [], "rollback": False})).code is None
+
+    assert (releases(story), versions(story)) == ([FIRST] * 4, [2] * 4)
+
+
+def test_removal_roles_whose_variables_are_lost_get_those_deployed_since():
+    story = begun(LOSE_KEY, size=2, rolling={"rollback": False})
+
+    assert story.take(release(FIRST, "good")).code is None
+
+    assert (story.roles_run.count(("removing", "web-1", FIRST)), versions(story)) == (1, [2, 2])
+
+
 def test_a_key_that_is_only_out_of_reach_makes_no_new_version(monkeypatch):
     with key(monkeypatch, RIGHT):
         story = begun()

@@ -57,6 +57,11 @@ def changed_names(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 
 def locked_out(group: Group, recipe: Recipe, lock: Locked, *, or_else: str = "") -> Problem:
     mend = "Bring the key back, or deploy the variables again." if lock.lost else "Run again with the key."
+    if lock.lost and recipe.spec.variables != group.spec.variables:  # they were deployed again already
+        mend = (
+            f"Bring the key back, or take all members to version {group.source.version} in one go: with no `canary`, "
+            "and with `rollout: {steps: [], rollback: false}`."
+        )
     return Problem(
         f"Group '{group.name}' cannot run its roles: the variables of version {recipe.version} cannot be decrypted, "
         f"because {lock.reason}. {mend} {or_else}".rstrip(),

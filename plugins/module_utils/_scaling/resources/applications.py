@@ -30,7 +30,7 @@ from ..model.context import Context, Site
 from ..model.group import Group, Installed, Slot
 from ..model.observing import Reporter
 from ..model.phases import Builder, Keeper, Recorder, Updater
-from ..model.plan import Items, On, Plan, Problem
+from ..model.plan import Items, Notice, On, Plan, Problem
 from ..model.settings import Heal
 from ..model.snapshot import Server
 from ..model.spec import Recipe, application_in
@@ -40,6 +40,7 @@ from ..model.world import Dispensable, Member, World
 from ..policy.status import was_sick
 
 _RUNS_REMEMBERED = 4
+_WITHOUT = "To go without the removal roles, run without them and with `skip_hooks: true`."
 
 
 class Applications(Dispensable, Recorder, Builder, Keeper, Updater, Reporter):
@@ -102,10 +103,24 @@ class Applications(Dispensable, Recorder, Builder, Keeper, Updater, Reporter):
         yield from [ROLES] * has_other_files(world, member, server)
 
 
-def require_variables_on(context: Context, member: Member, server: Server | None, *, or_else: str = "") -> Items:
+def require_variables_on(context: Context, member: Member, server: Server) -> Items:
     """Before a hook is handed out for the server. The result takes them from the answer to the question."""
-    digest = wanted_on(context.world, member, server) if server else ""
-    return require_variables(context, giver(context.group, digest), or_else=or_else)
+    return require_variables(context, giver(context.group, wanted_on(context.world, member, server)))
+
+
+def require_variables_to_remove(context: Context, member: Member) -> Items:
+    """Those that are lost for good would keep the server for ever, so the ones that were deployed since stand in."""
+    group, server = context.group, member.server
+    recipe = giver(group, wanted_on(context.world, member, server) if server else "")
+    if (sealed := recipe.spec.variables) and sealed != group.spec.variables:
+        found = yield from context.ask(Unsealed(sealed))
+        if isinstance(found, Locked) and found.lost:
+            yield Notice(
+                f"The variables of version {recipe.version} of group '{group.name}' cannot be decrypted, so its "
+                f"removal roles get those of version {group.source.version}."
+            )
+            recipe = group.recipe
+    yield from require_variables(context, recipe, or_else=_WITHOUT)
 
 
 def require_variables(context: Context, recipe: Recipe, *, or_else: str = "") -> Items:

@@ -23,11 +23,10 @@ from ..model.update import Change, Route
 from ..model.world import Member, World
 from ..policy.holds import Act, held, is_out, is_shut_down
 from ..policy.status import lacks_setup
-from .applications import require_variables_on
+from .applications import require_variables_on, require_variables_to_remove
 
 REQUIRED: Setting[bool] = Setting("hooks_required", bool, False)
 NEW_SECONDS = 24 * 3600
-_WITHOUT = "To go without the removal roles, run without them and with `skip_hooks: true`."
 
 
 class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
@@ -114,7 +113,7 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
         due = (owed or (member.stays and intent.hold_removals)) and member.handle not in intent.released
         if due and not is_shut_down(member):
             if intent.hold_removals:
-                yield from require_variables_on(context, member, member.server, or_else=_WITHOUT)
+                yield from require_variables_to_remove(context, member)
             yield Wait(On.REMOVAL_HOOK, member.handle)
 
     def owed(self, world: World) -> dict[str, list[str]]:

@@ -28,7 +28,11 @@ def handed_out(context: Context, recipes: Iterable[tuple[str, Recipe]]) -> dict[
         secret = context.memory.answers[Unsealed(stored)].secret
         return Key("run", context.intent.key.encode()).seal(secret, "vars").ciphertexts[0].data
 
-    return {handle: for_caller(it.spec.variables) for handle, it in recipes if it.spec.variables}
+    def given(stored: Sealed | None) -> Sealed | None:
+        lost = stored and not isinstance(context.memory.answers[Unsealed(stored)], Opened)
+        return context.group.spec.variables if lost else stored  # only removal roles get this far without their own
+
+    return {handle: for_caller(sealed) for handle, it in recipes if (sealed := given(it.spec.variables))}
 
 
 def changed_keys(keys: Keyring, outcome: Outcome) -> dict[str, str]:
