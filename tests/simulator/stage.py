@@ -18,6 +18,7 @@ _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose roles or hook are due. That lapses after this."""
 _ADVICE = {
+    "To release without steps": {"rollout": {"steps": [], "verify": {"enabled": False}}},
     "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},

@@ -366,3 +366,33 @@ def test_status_says_where_a_release_is_held():
     info = modules.call(Wire(story.project, None), "scaling_group_info", {"name": "web"})
     held = "step 1 of 3 of version 2 is held: Check 'errors' has no valid value. It gives 0 series."
     assert held in info.values["scaling_groups"][0]["owed"]
+
+
+@pytest.mark.parametrize(
+    ("setup", "change", "terms"),
+    [
+        ({}, "larger", {}),
+        ({"floating_ip": True, "dns": True}, "good", {"max_surge": 1}),
+        ({"volumes": "data"}, "good", {"canary": 4}),
+        ({"volumes": "kept"}, "good", {}),
+        ({"volumes": "boot"}, "good", {}),
+    ],
+    ids=str,
+)
+def test_one_task_grows_the_group_and_releases(setup, change, terms):
+    story = story_of(size=2, terms=terms, **setup)
+    result = story.take(deploy(change, desired_capacity=4, check=True))
+    assert (result.code, watched(story), serving(story)) == (None, [1, 2, 4], [1, 2, 3, 4]), result.msg
+
+
+def test_a_stable_version_that_cannot_boot_leaves_a_way_out():
+    story = story_of(by_hand("delete", 1), {"do": "by_hand", "action": "delete_first_image"})
+    result = story.take(deploy("good"))
+    assert (result.writes, "To release without steps" in result.msg) == ([], True), result.msg
+    assert (story.take(deploy("none", rollout={"steps": [], **OVERRIDE})).code, images(story)) == (None, [4])
+
+
+@pytest.mark.parametrize("kill", range(3, 9))
+def test_a_version_that_takes_over_an_open_replacement_is_judged(kill):
+    story = story_of(deploy("good", kill), size=1, floating_ip=True, hooks=HOOKS, terms={"max_surge": 1})
+    assert (story.take(deploy(FLAWED)).code, images(story)[-1]) == ("unhealthy", 0)

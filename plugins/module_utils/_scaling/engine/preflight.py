@@ -38,7 +38,7 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
             slot.number: slot for slot in context.group.slots if _is_singled_out(context.world.members[slot.number])
         }
         refusing = {
-            track.number: problem
+            track.number: verdicts.with_way_out(context, track.number, problem)
             for track, problem in plan.problems
             if problem.refuses or track.batch or track.number in singled_out
             if not put_back.is_possible(context, track.number)

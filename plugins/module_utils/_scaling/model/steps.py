@@ -30,7 +30,7 @@ class Proof:
     """What the watches of the release's version have shown. One that was cut short leaves nothing here."""
 
     begun: bool = False
-    """The rollout has chosen a member for it. Until then there is nothing to judge."""
+    """False for a release that only finds the members which an earlier one has passed over. It judges nothing."""
     members: int = 0
     """The size of the largest step that has passed."""
     whole: bool = False

@@ -98,7 +98,7 @@ class Declaration:
         elif before.group.returning and not group.returning:  # the terms of an aborted release bind no later version
             group = replace(group, release=None)
         if releasing or (self.rolls and not group.holds_canary):
-            group = releases.declared(before.with_group(group), rolling, before.group)
+            group = steps.noting_start(releases.declared(before.with_group(group), rolling, before.group), before.group)
             if warning := releases.without_effect(before.with_group(group), rolling):
                 self._report.warn(warning)
         if group.spec.nics != before.group.spec.nics:

@@ -81,7 +81,7 @@ class Rollout:
             return route is Route.REPLACE or (route is Route.NETWORK and not its_own_fault)
 
         scheduled = (number for batch in self.schedule.batches for number in batch.slots)
-        return self.in_this_step.intersection(filter(is_curable, scheduled))
+        return frozenset(number for number in scheduled if number in self.in_this_step and is_curable(number))
 
     @cached_property
     def schedule(self) -> batches.Schedule:

@@ -66,6 +66,12 @@ def begun(group: Group) -> Group:
     return replace(group, release=release and replace(release, proof=replace(release.proof, begun=True)))
 
 
+def noting_start(group: Group, earlier: Group) -> Group:
+    """A change that is open already gives its member the version, without a batch being admitted for it."""
+    taken = group.spec.server_digest != earlier.spec.server_digest
+    return begun(group) if taken or any(it.is_rolling for it in group.slots) else group
+
+
 def following(group: Group, earlier: Group) -> Group:
     """Another version starts afresh, and a change of the stored terms goes over those of the release."""
     release, now, before = group.release, group.rolling_update, earlier.rolling_update or RollingUpdate()

@@ -159,6 +159,19 @@ def refusal(context: Context) -> Problem | None:
     return None
 
 
+def with_way_out(context: Context, number: int, problem: Problem) -> Problem:
+    """For a track that is refused. An empty slot that cannot get the stable version must not bar every release."""
+    group, member = context.group, context.world.members.get(number)
+    empty = member and member.slot and member.stays and not member.server and group.gets_stable(member.slot)
+    if not (empty and group.stable and group.stepping and context.rolling) or problem.code is not Code.BLOCKED:
+        return problem
+    return replace(
+        problem,
+        message=f"{problem.message} New members get version {group.stable.version} until the last step has passed. "
+        "To release without steps, run with `rollout: {steps: [], verify: {enabled: false}}`.",
+    )
+
+
 def witnesses(context: Context) -> list[Member]:
     """The members by which the new version is judged."""
     world = context.world

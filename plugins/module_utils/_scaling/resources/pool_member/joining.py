@@ -159,7 +159,7 @@ def _new_entry(context: Context, site: Site, joining: Joining, pool: Pool) -> As
     ports = list(filter(None, planned)) if site.planned else ports_in_service(world, site.turn)
     balancer = yield from context.ask(Lookup("loadbalancer", pool.balancer_id))
     address, subnet_id = choose_address(ports, joining, balancer) or ("", None)
-    if not address and not (site.planned and None in planned):
+    if not address and not (site.planned and any(it is None or it.is_forecast for it in planned)):
         where = f"on the subnet {joining.subnet}" if joining.subnet else "on its first NIC"
         yield from _unusable(site, f"{member.name} cannot join the pool {pool.name}: it has no address {where}.")
         return None

@@ -162,7 +162,7 @@ class Ports(
                 pairs = wanted.address_pairs(world, nic, port, wanted.predecessor(site.member, nic, port.nic))
                 if pairs != port.address_pairs:
                     yield writes.SetAddressPairs(site.label("its address pairs differ"), port, pairs)
-            if plug and port.device_id != server.id:
+            if plug and port.device_id != server.id and not port.is_forecast:
                 yield from _free(context, site, port)
                 tag = spec.nics[port.nic].tag if recipe else None
                 yield writes.AttachPort(site.label("it is not plugged in"), port, server.id, tag)

@@ -39,6 +39,11 @@ class Port(Resource):
     dns_domain: str = ""
     """Its own, which goes over its network's."""
 
+    @property
+    def is_forecast(self) -> bool:
+        """An earlier step of the plan is to make it. Neutron will give it its address, and the boot will plug it in."""
+        return not (self.created or self.fixed_ips)
+
     @classmethod
     def of(cls, item: Json) -> Port:
         fields = described(item)

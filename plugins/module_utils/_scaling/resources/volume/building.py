@@ -56,10 +56,9 @@ def prepare(context: Context, site: Site) -> Items:
         if volume and not volume.going:
             present.append(volume)
         else:
-            missing.append((disk, world.mark(DATA, member.number, key=disk.name, retain=disk.retain)))
+            missing.append((disk, _mark(world, site, disk)))
     if spec.boot_volume:
-        key = spec.bare.digest
-        mark = world.mark(BOOT, member.number, turn=site.turn.number, key=key, retain=spec.boot_volume.retain)
+        mark = _mark(world, site, spec.boot_volume)
         boot = _boot_volume(world, site)
         if boot is None and (boot := _retired_for_put_back(context, site)):
             yield writes.MarkVolume(site.label(), boot, mark)
@@ -116,10 +115,19 @@ def boot_options(world: World, site: Site) -> BootOptions:
     elif data:
         disks.insert(0, _disk(spec.image_id, "image", "local", boot_index=0, temporary=True))
     used = [*data, *([boot.id] if boot else [])]
+    # In a forecast, also those that the steps before the boot make.
+    used += [f"new {_mark(world, site, it)}" for it in (spec.boot_volume, *_data_disks(world, site)) if it]
     return BootOptions(
         {**({"block_device_mapping_v2": disks} if disks else {}), **({"imageRef": ""} if spec.boot_volume else {})},
         attaches=lambda server: {key: {"status": "in-use", "server_ids": (server,)} for key in used},
     )
+
+
+def _mark(world: World, site: Site, disk: Disk) -> Mark:
+    spec, slot = site.recipe.spec, site.member.number
+    if disk is spec.boot_volume:
+        return world.mark(BOOT, slot, turn=site.turn.number, key=spec.bare.digest, retain=disk.retain)
+    return world.mark(DATA, slot, key=disk.name, retain=disk.retain)
 
 
 def _boot_volume(world: World, site: Site) -> Volume | None:
