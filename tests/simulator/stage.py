@@ -17,12 +17,14 @@ from .versions import Versions
 _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose roles or hook are due. That lapses after this."""
+_ONLY_MEMBER, _CONSENT = "`rolling_update: {max_unavailable: 1}`", {"max_unavailable": 1}
+"""A group of one needs that for a rollout in fair weather too, so a run that is refused for it does not count."""
 _ADVICE = {
     "To release without steps": {"rollout": {"steps": [], "verify": {"enabled": False}}},
     "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
-    "`rolling_update: {max_unavailable: 1}`": {"rolling_update": {"max_unavailable": 1}},
+    _ONLY_MEMBER: {"rolling_update": _CONSENT},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},
     "roll with `health_check: {type: status}`": {"health_check": {"type": "status"}},
     "rollout: {}": {"rollout": {}},
@@ -302,6 +304,8 @@ class Simulation:
         step = {"do": "restore", "fresh": fresh or image not in images or not image.startswith("good"), **options}
         for _ in range(2):
             result = self.take(step)
+            if _ONLY_MEMBER in result.msg and not result.plan and step["rolling_update"] != _CONSENT:
+                result = self.take(step := {**step, "fresh": False, "rolling_update": _CONSENT})
             image_id = next(
                 key for key, it in self.project.images.items() if it["name"] == self.user.recipes[-1]["image"]
             )
