@@ -23,6 +23,7 @@ _ADVICE = {
     "To release without steps": {"rollout": {"steps": [], "verify": {"enabled": False}}},
     "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
+    "`rollout: {steps: [], rollback: false}`.": {"rollout": {"steps": [], "rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     _ONLY_MEMBER: {"rolling_update": _CONSENT},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},

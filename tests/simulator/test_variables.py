@@ -125,9 +125,9 @@ def test_growth_behind_a_step_names_the_way_past_lost_variables():
 def test_removal_roles_whose_variables_are_lost_get_those_deployed_since():
     story = begun(LOSE_KEY, size=2, rolling={"rollback": False})
 
-    assert story.take(release(FIRST, "good")).code is None
+    assert story.take(release(SECOND, "good")).code is None
 
-    assert (story.roles_run.count(("removing", "web-1", FIRST)), versions(story)) == (1, [2, 2])
+    assert (story.roles_run.count(("removing", "web-1", SECOND)), versions(story)) == (1, [2, 2])
 
 
 def test_a_key_that_is_only_out_of_reach_makes_no_new_version(monkeypatch):

@@ -100,7 +100,8 @@ class Versions:
         ]
 
     def check_removal(self, member, variables):
-        """The removal roles get the variables of the version that the member runs."""
-        if known := self._known.get(member["version"]):
+        """The removal roles get the variables of the version that the member runs, unless those went with their key."""
+        since = [it.variables for number, it in self._known.items() if number > (member["version"] or 0)]
+        if (known := self._known.get(member["version"])) and not (self.key_was_lost and variables in since):
             said = f"the removal roles of {member['name']} got {variables}, not {known.variables}"
             require(variables == known.variables, 13, said)
