@@ -1,7 +1,8 @@
 ---
 # Runs the scale playbook on this machine, in a copy of the project from --project-tarball: see docs/alerts.md.
 - name: Scale on Alertmanager's alerts
-  hosts: localhost
+  # This becomes the playbook's --limit. With localhost alone, Ansible refuses an inventory that does not list it.
+  hosts: all,localhost
   sources:
     - name: alertmanager
       eda.builtin.webhook:

@@ -22,12 +22,12 @@ TOKEN = "20260301"  # digits, which a template would turn into a number
 
 
 @contextmanager
-def rulebook(station, *options, **variables):
+def rulebook(station, *options, inventory=EXAMPLES / "alerts/inventory.yml", **variables):
     assert shutil.which("java") or "JAVA_HOME" in station.env, "ansible-rulebook needs Java 17 or newer."
     command = [
         station.tools / "ansible-rulebook",
         "--rulebook=flotilla.openstack.alertmanager",
-        f"--inventory={EXAMPLES / 'alerts/inventory.yml'}",
+        f"--inventory={inventory}",
         f"--env-vars={','.join(variables)}",
         *options,
     ]
@@ -52,13 +52,19 @@ def test_a_resent_alert_scales_once_and_runs_the_group_s_roles(project):
     station, port = Workstation(project, ENVS / "alerts/bin"), free_port()
     laptop, tarball = checkout(project, "laptop"), project.folder / "project.tar.gz"
     deploy_by_hand(project, laptop, "-erelease=2.0")
+    production = laptop / "production"  # an inventory that has the members and the description, and no localhost
+    production.mkdir()
+    for name in ("group_vars", "openstack.flotilla.yml"):
+        (laptop / name).rename(production / name)
     execute("tar", "-czf", tarball, "--exclude-vcs", "--exclude=.venv", "-C", laptop, ".")
 
     with rulebook(station, FLOTILLA_PORT=str(port)) as process:
         process.wait()
         assert "'FLOTILLA_TOKEN' is undefined" in process.output
 
-    with rulebook(station, f"--project-tarball={tarball}", FLOTILLA_PORT=str(port), FLOTILLA_TOKEN=TOKEN) as process:
+    with rulebook(
+        station, f"--project-tarball={tarball}", inventory=production, FLOTILLA_PORT=str(port), FLOTILLA_TOKEN=TOKEN
+    ) as process:
 
         def members_after(runs):
             wait_until(lambda: process.stdout.count("PLAY RECAP") >= runs or not process.running, 300)
