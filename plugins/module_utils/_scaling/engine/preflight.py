@@ -27,8 +27,6 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
     """
     if (rolled_back := releases.failure(context)) and rolled_back.refuses:
         raise _refusal([rolled_back])
-    if unjudgeable := verdicts.refusal(context):
-        raise _refusal([unjudgeable])
     while True:
         plan = forecast(context, ask)
         if plan.questions:
@@ -64,6 +62,7 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
         if all(it.code is not Code.HOOKS_REQUIRED for it in problems):  # with its roles the run would not be blind
             requested = [number for number, slot in singled_out.items() if not _may_wait(stored, slot)]
             problems += filter(None, [blindness.problem(context, stored, requested)])
+        problems += filter(None, [verdicts.refusal(context)])
         if problems:
             raise _refusal(problems)
         return context, plan
