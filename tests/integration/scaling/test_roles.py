@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.integration.defaults.readers import keys
 from tests.integration.scaling.support import BY_STATUS, HTTP, NEXT, SPEC, addresses, counts, ids, images, web
 
 HOOK = """
@@ -47,7 +48,8 @@ def test_molecule(project, scenario):
     with project.recording() as log:
         project.molecule(scenario)
     assert sum(it.call == "POST /v2.1/servers" for it in log.writes) == 2
-    assert counts(project) == {}
+    sealed = scenario == "member_roles"  # its variables need the project's key, which outlives the group
+    assert (counts(project), len(keys(project))) == (({"records": 1}, 1) if sealed else ({}, 0))
 
 
 @pytest.mark.more
