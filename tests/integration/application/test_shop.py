@@ -28,7 +28,7 @@ pytestmark = pytest.mark.traffic
 EXAMPLE = EXAMPLES / "shop"
 README = (EXAMPLE / "README.md").read_text()
 COMMANDS = [it.split("  #")[0].strip() for it in re.findall(r"^(?:ansible-playbook|echo) .*$", README, re.MULTILINE)]
-VAULT, NETWORK, CHECK, DEPLOY, GOOD, BAD, SCALE, UNDO, TEARDOWN, NETWORK_TEARDOWN = COMMANDS
+VAULT, NETWORK, CHECK, DEPLOY, GOOD, SCALE, UNDO, BAD, TEARDOWN, NETWORK_TEARDOWN = COMMANDS
 
 
 @pytest.fixture(scope="module")
@@ -195,14 +195,14 @@ def test_production_from_an_empty_project_and_back(new_project, collections):
 
     with shop.losing_nothing("1.0", "1.1"):
         shop.run(GOOD)
-    with shop.losing_nothing("1.1"):
-        shop.run(BAD, fails=True)
-        shop.run(BAD.replace("1.2", "9.9"), fails=True)  # the role itself fails, since there is no such release
     shop.run(SCALE)
     assert (shop.releases("web"), shop.releases("worker")) == (["1.1"] * 3, ["1.1"] * 3)
 
     with shop.losing_nothing("1.1", "1.0"):
         shop.run(UNDO)
+    with shop.losing_nothing("1.0"):
+        shop.run(BAD, fails=True)
+        shop.run(BAD.replace("1.2", "9.9"), fails=True)  # the role itself fails, since there is no such release
     assert (shop.releases("web"), shop.releases("worker")) == (["1.0"] * 3, ["1.1"] * 3)
     assert shop.password not in shop.printed + json.dumps([project.records(), project.servers()])
 
