@@ -20,10 +20,10 @@ _HOOK_SECONDS = 600
 _ONLY_MEMBER, _CONSENT = "`rolling_update: {max_unavailable: 1}`", {"max_unavailable": 1}
 """A group of one needs that for a rollout in fair weather too, so a run that is refused for it does not count."""
 _ADVICE = {
+    "{rollback: false, steps: [],": {"rollout": {"rollback": False, "steps": [], "verify": {"enabled": False}}},
     "To release without steps": {"rollout": {"steps": [], "verify": {"enabled": False}}},
     "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
-    "`rollout: {steps: [], rollback: false}`.": {"rollout": {"steps": [], "rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     _ONLY_MEMBER: {"rolling_update": _CONSENT},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},

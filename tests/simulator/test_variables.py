@@ -116,7 +116,7 @@ def test_growth_behind_a_step_names_the_way_past_lost_variables():
     story = begun(LOSE_KEY, rolling={"steps": [1], "rollback": False})
     grown = {"desired_capacity": 4}
 
-    assert "`rollout: {steps: [], rollback: false}`" in story.take(release(FIRST, **grown)).msg
+    assert "`rollout: {rollback: false, steps: []," in story.take(release(FIRST, **grown)).msg
     assert story.take(release(FIRST, **grown, rollout={"steps": [], "rollback": False})).code is None
 
     assert (releases(story), versions(story)) == ([FIRST] * 4, [2] * 4)

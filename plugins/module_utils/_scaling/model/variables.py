@@ -60,7 +60,7 @@ def locked_out(group: Group, recipe: Recipe, lock: Locked, *, or_else: str = "")
     if lock.lost and recipe.spec.variables != group.spec.variables:  # they were deployed again already
         mend = (
             f"Bring the key back, or take all members to version {group.source.version} in one go: with no `canary`, "
-            "and with `rollout: {steps: [], rollback: false}`."
+            "and with `rollout: {rollback: false, steps: [], verify: {enabled: false}}`."
         )
     return Problem(
         f"Group '{group.name}' cannot run its roles: the variables of version {recipe.version} cannot be decrypted, "
