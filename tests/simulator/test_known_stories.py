@@ -308,3 +308,11 @@ STORIES = {
 def test_who_serves_in_the_end(name):
     setup, steps, expected = STORIES[name]
     assert serving(replay(setup, [BEGIN, *steps])) == expected
+
+
+def test_a_resize_that_is_taken_back_to_a_sick_flavor_does_not_stop_the_version_that_cures_it():
+    rolling = {"max_unavailable": 1, "max_surge": 0, "canary": 1, "rollback": False}
+    setup = Setup(pool="quick", check=None, grace=120, hooks=("added",), rolling=rolling, terse=True, seed=122)
+    before = [deploy("starved", wait=False), deploy("earlier", trouble=("interrupt", 5))]
+    story = replay(setup, [BEGIN, *before, {"do": "recover", "fresh": True}])
+    assert serving(story) == [1, 2]

@@ -89,7 +89,11 @@ def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool
         if not (server and pool.monitor):
             continue
         given = context.is_new(entry) or (entry.enabled_at or 0) >= int(context.memory.started) > 0
-        new = site.trial or (given and not site.due) or _is_successor(context, site)
+        new = (
+            site.trial
+            or (given and not (site.due or _is_between_changes(context, site)))
+            or _is_successor(context, site)
+        )
         needed = awaited or bool(surplus(context, site))
         if (
             needed
@@ -260,6 +264,13 @@ def _await_monitor(
     if status in ("ERROR", "OFFLINE"):
         yield Wait(On.CLOUD, entry.id, f"the monitor of pool {pool.name} to pass {name} ({status})", until="online")
     return True
+
+
+def _is_between_changes(context: Context, site: Site) -> bool:
+    """Its update was taken back for a later version, which this run has yet to give it, and which may be its cure."""
+    server, update = site.turn.server, site.member.update
+    unwanted = update and update.undone and update.to != context.group.spec.digest
+    return bool(context.rolling and unwanted and server and context.world.outdated(server))
 
 
 def _is_successor(context: Context, site: Site) -> bool:
