@@ -94,7 +94,8 @@ compat: compat-versions compat-clouds compat-release ## Run the three that follo
 
 compat-versions: $(ENVS)/oldest/installed.stamp $(ENVS)/newest/installed.stamp ## Try the oldest and newest Ansible and SDK
 	$(BIN)/pytest -m separate tests/unit/collection/test_awx_configuration.py tests/unit/collection/test_awx_secrets.py
-	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py $(PYTEST_ARGS)
+	$(SANDBOX) run $(SANDBOX_ARGS) -- $(BIN)/pytest -m separate tests/integration/ecosystem/test_versions.py \
+		tests/integration/application $(PYTEST_ARGS)
 
 compat-clouds: $(TOOLS) ## Try other configurations of OpenStack
 	$(SANDBOX) run --profiles $(PROFILES) -- $(ON_CLOUDS) -k 'not bare_network and not neutron_dns' $(PYTEST_ARGS)

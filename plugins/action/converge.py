@@ -33,7 +33,7 @@ class ActionModule(ProgressAction):
         self._defaults = {key: it for key, it in given.items() if key != "step"}
         self._shown: View = {"changed": False}
         self.check_mode = bool(task.check_mode)
-        self.variables = Variables.of_task(task_vars, self._loader)
+        self.variables = Variables.of_task(task_vars, self._loader, task)
         try:
             if "run" in (asked := given["step"]):
                 state = RoleRun.load(str(asked["run"]))

@@ -21,8 +21,7 @@ from ansible import constants
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.errors import InvalidInput
-from ..plugin_utils._runs.description import TIERS
-from ..plugin_utils._runs.variables import Variables
+from ..plugin_utils._runs.variables import TIERS, Variables
 
 _ADD_UP = ("scale", "autoscale", "host_maintenance", "host_balance", "policy_compliance")
 """A second run of these does more. The others find their work done, so each batch of `serial` gets a fresh look."""

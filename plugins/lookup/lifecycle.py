@@ -41,9 +41,10 @@ from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils import _failures, _internals
 from ..plugin_utils._runs import hosts, plays
-from ..plugin_utils._runs.description import ROLE, TIERS
+from ..plugin_utils._runs.description import ROLE
 from ..plugin_utils._runs.group_run import View, members
 from ..plugin_utils._runs.role_run import RoleRun, total
+from ..plugin_utils._runs.variables import TIERS
 
 
 class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
@@ -59,7 +60,7 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
             case "rounds":
                 return [list(range(0 if state.is_over else 1 + (run.batches if run else 0)))]
             case "due":
-                return [run.due if run else []]
+                return [[{**hook, "step": {"run": state.handle}} for hook in run.due] if run else []]
             case "members":
                 return [members(run) if run else []]
             case "joining":

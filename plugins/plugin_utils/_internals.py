@@ -48,6 +48,17 @@ def extra_variables(loader: Any) -> frozenset[str]:
     return frozenset(load_extra_vars(loader))  # type: ignore[no-untyped-call,unused-ignore]
 
 
+def without_extra(name: str, variables: Mapping[str, Any], task: Any) -> View:
+    """As they would be without that extra variable. With no task to ask, only the host's own value is found."""
+    manager = variables["hostvars"]._variable_manager
+    host, taken = manager._inventory.get_host(variables["inventory_hostname"]), manager.extra_vars.pop(name)
+    try:
+        below = manager.get_vars(play=task and task.get_play(), host=host, task=task)
+    finally:
+        manager.extra_vars[name] = taken
+    return {**variables, name: below.get(name)}
+
+
 def role_path(name: str, parent: Path | None, loader: Any) -> Path | None:
     """Where a play of the user's would find it."""
     with _as_the_user_s():
@@ -95,6 +106,7 @@ class Stage:
         self._play = play
         self.status = 0
         self.hosts = _hosts(queue)
+        self.localhost = str(queue._inventory.get_host("localhost").name)  # an inventory may call it 127.0.0.1
         self.extra_variables: View = queue._variable_manager.extra_vars
 
     def begin(self) -> None:
@@ -103,7 +115,7 @@ class Stage:
     def on_localhost(self, play: View) -> bool:
         """Whether it ended well. If not, the playbook ends with it."""
         self.status = self._run({**play, "hosts": "localhost"}, {})
-        return not self._queue._terminated and "localhost" not in self._failed()
+        return not self._queue._terminated and self.localhost not in self._failed()
 
     def on_members(self, names: Sequence[str], play: View, variables: View, hidden: Iterable[str]) -> set[str]:
         """Returns those on which it failed. They can be in the next play all the same, as for the way back.
@@ -113,6 +125,7 @@ class Stage:
         queue, inventory = self._queue, self._queue._inventory
         taken = {name: self.extra_variables.pop(name) for name in hidden if name in self.extra_variables}
         limit, inventory._subset = inventory._subset, None
+        failed, unreachable = dict(queue._failed_hosts), dict(queue._unreachable_hosts)
         self._forgive(names)
         try:
             broke_off = self._run({**play, "hosts": list(names)}, as_data(variables)) & queue.RUN_FAILED_BREAK_PLAY
@@ -122,6 +135,8 @@ class Stage:
             return set(names)
         finally:
             self._forgive(names)
+            queue._failed_hosts.update(failed)  # a failure in an earlier play of the user's still counts
+            queue._unreachable_hosts.update(unreachable)
             inventory._subset = limit
             self.extra_variables.update(taken)
 
@@ -170,9 +185,12 @@ class Hosts:
         return self._queue.hostvars
 
     def refresh(self) -> None:
+        for name, variables in self._host_variables.items():  # a role's `add_host` may have gone over them since
+            now = self._inventory.hosts[name].vars if name in self._inventory.hosts else {}
+            variables.update({key: now[key] for key in variables if key in now})
         self._read_again()
         for group, names in self._members.items():
-            self.join(group, sorted(names, key=lambda name: (len(name), name)), self._group_variables[group])
+            self.join(group, sorted(names), self._group_variables[group])
         for name, variables in self._host_variables.items():
             self.set(name, variables)
 
@@ -182,6 +200,8 @@ class Hosts:
         added = self._inventory.add_group(group)
         for name in names:
             self._inventory.add_host(name, group=added)
+        # A version may have this list in its variables, so the order must not depend on who joined when.
+        self._inventory.groups[added].hosts.sort(key=lambda host: (len(host.name), host.name))
         for key, value in as_data(variables).items():
             self._inventory.groups[added].vars[key] = value
         self._inventory.reconcile_inventory()
@@ -197,6 +217,8 @@ class Hosts:
         self._host_variables.pop(name, None)
         if host := self._inventory.hosts.get(name):
             self._inventory._inventory.remove_host(host)
+            if name in self._queue._failed_hosts:  # Ansible looks those up before each play, and runs nothing on them
+                self._inventory.add_host(name)
             self._inventory.reconcile_inventory()
 
 

@@ -7,18 +7,18 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from ...filter.given import given
 from ...module_utils._core.errors import InvalidInput
-from .tier import as_dict, as_names, layered
-from .variables import NeedsHosts, Variables, View, check, role_options
+from .._internals import as_data
+from .tier import as_dict, as_names, is_absent, layered
+from .variables import TIERS, NeedsHosts, Variables, View, check, role_options
 
 ROLE = "scaled_service"
-TIERS = "scaled_services"
 _PREFIX = f"{ROLE}_"
 _OF_ONE_HOST = ("inventory_hostname", "inventory_hostname_short", "group_names")
 """A version's variables are the same for every member. These would quietly be localhost's."""
@@ -29,8 +29,14 @@ class Tier:
     name: str
     settings: View
     """The variables without their prefix."""
-    unknown: tuple[str, ...] = ()
-    """Why some have no value until an earlier tier has its members. Those have a stand-in."""
+    unknown: dict[str, str] = field(default_factory=dict)
+    """The places that have no value until an earlier tier has its members, and why. Those have a stand-in."""
+
+    @property
+    def lacks(self) -> str | None:
+        """Why it cannot have its turn. A deletion needs only its recipe, which says what to keep."""
+        needed = (it for it in self.unknown if not is_absent(self.settings) or it.endswith("launch_config"))
+        return next((self.unknown[it] for it in needed), None)
 
 
 class Description:
@@ -66,7 +72,7 @@ class Description:
 
     def tier(self, name: str, keys: Iterable[str] | None = None, *, but: Iterable[str] = ()) -> Tier:
         """A tier's own keys go over the shared variables. Those from `-e` go over both, as everywhere in Ansible."""
-        variables, unknown = self._variables, list[str]()
+        variables, unknown = self._variables, dict[str, str]()
         wanted = [key for key in (self._options if keys is None else keys) if key not in but]
         written = self._written(name)
         waits = bool(written.get("after"))
@@ -86,20 +92,25 @@ class Description:
         if written.get("launch_config_name") and "image" not in {**settings, **settings.get("launch_config", {})}:
             for key in {"launch_config", "flavor", "network", "key_name"} - own.keys():  # it uses another's recipe
                 settings.pop(key, None)
-        return Tier(name, settings, tuple(unknown))
+        return Tier(name, settings, unknown)
 
     def _owner(self, name: str) -> str:
         return f"the tier '{name}'" if self.names else f"the role {ROLE}"
 
     @cached_property
     def _tiers(self) -> Mapping[str, Any]:
-        written = self._variables.written.get(TIERS)
-        tiers = written if isinstance(written, Mapping) else as_dict(TIERS, self._variables.get(TIERS))
+        tiers = self._mapping(TIERS, self._variables.written.get(TIERS))
         return {str(name).strip(): it for name, it in tiers.items()}
 
+    def _mapping(self, where: str, written: Any) -> Mapping[str, Any]:
+        """What a template has given is data, and must not be evaluated a second time."""
+        if isinstance(written, Mapping):
+            return written
+        return as_data(as_dict(where, self._variables.evaluate(where, written)))
+
     def _written(self, name: str) -> Mapping[str, Any]:
-        where, written = f"{TIERS}.{name}", self._tiers.get(name)
-        tier = written if isinstance(written, Mapping) else as_dict(where, self._variables.evaluate(where, written))
+        where = f"{TIERS}.{name}"
+        tier = self._mapping(where, self._tiers.get(name))
         known = (*self._options, "after")
         for key in (str(it) for it in tier if it not in known and not (it == "name" and tier[it] == name)):
             close = difflib.get_close_matches(key.removeprefix(_PREFIX), known, n=1, cutoff=0.7)
@@ -121,12 +132,14 @@ class Description:
             order.append(next(name for name in left if set(before[name]) <= set(order)))
         return order
 
-    def _value(self, key: str, where: str, written: Any, unknown: list[str] | None) -> Any:
-        if key != "vars":
-            return _evaluated(self._variables, where, written, unknown)
+    def _value(self, key: str, where: str, written: Any, unknown: dict[str, str] | None) -> Any:
         try:
-            return _evaluated(self._variables.without(*_OF_ONE_HOST), where, written, unknown)
+            return _evaluated(self._variables.without(*_OF_ONE_HOST * (key == "vars")), where, written, unknown)
         except InvalidInput as error:
+            if isinstance(error, NeedsHosts) and len(self.names) > 1:
+                raise InvalidInput(f"{error} To use another tier's members, name that tier in `after`.") from None
+            if key != "vars":
+                raise
             raise InvalidInput(
                 f"{error} A version's variables are evaluated once, on localhost. Keep what differs between members "
                 "in the role or in `group_vars`."
@@ -150,7 +163,7 @@ class Description:
                 )
 
 
-def _evaluated(variables: Variables, where: str, written: Any, unknown: list[str] | None) -> Any:
+def _evaluated(variables: Variables, where: str, written: Any, unknown: dict[str, str] | None) -> Any:
     try:
         return variables.evaluate(where, written)
     except NeedsHosts as error:
@@ -161,7 +174,7 @@ def _evaluated(variables: Variables, where: str, written: Any, unknown: list[str
         return {key: _evaluated(variables, f"{where}.{key}", it, unknown) for key, it in written.items()}
     if isinstance(written, list):
         return [_evaluated(variables, where, it, unknown) for it in written]
-    unknown.append(reason)
+    unknown.setdefault(where, reason)
     return {} if where.endswith((".vars", "_vars", "launch_config")) else "(not known yet)"
 
 

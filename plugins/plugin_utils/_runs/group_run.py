@@ -186,7 +186,7 @@ def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:
         "kind": kind,
         "member": member,
         "roles": roles,
-        "vars": variables,
+        "vars": variables if run.roles else None,
         "file": run.files.get(kind, ""),
         "connect_timeout": run.connect_timeout if kind == ADDED else min(run.connect_timeout, 60),
         "cloud_init_timeout": patience if kind == ADDED else 0,

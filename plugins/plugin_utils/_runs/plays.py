@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
 
@@ -16,11 +15,11 @@ from ansible.utils.display import Display
 from .._internals import Stage
 from .._project import ROLES
 from . import hosts
-from .description import TIERS
 from .group_run import ADDED, Run, View, members
 from .role_run import RoleRun, unsealed
+from .variables import TIERS, is_a_result
 
-STEP, _LOGIN = "__lifecycle_step", "__lifecycle_login"
+STEP, _LOGIN, _ENDED = "__lifecycle_step", "__lifecycle_login", "__lifecycle_ended"
 RECEIPTS = "__lifecycle_receipts"
 _GATHER = {"name": "Gather facts", "ansible.builtin.gather_facts": None}
 
@@ -30,10 +29,10 @@ _left_by_roles: dict[str, set[str]] = {}
 
 
 def conduct(stage: Stage) -> None:
-    if _is_a_result(stage.extra_variables.get(TIERS)):
+    if is_a_result(stage.extra_variables.get(TIERS)):
         del stage.extra_variables[TIERS]
     stage.begin()
-    handle = stage.set_by_tasks("localhost")[0].get(STEP, {}).get("run")
+    handle = stage.set_by_tasks(stage.localhost)[0].get(STEP, {}).get("run")
     if handle is None or handle in _conducted:  # the play is no first step, or was skipped
         return
     _conducted.add(handle)
@@ -43,21 +42,15 @@ def conduct(stage: Stage) -> None:
         inventory.update(state, check_mode=bool(context.CLIARGS.get("check")))
         if state.is_over:
             return
-        run, tasks = state.current, [_tasks("step.yml")]
-        if run and run.roles:
+        if (run := state.current) and run.roles:
             state.current = _attend(stage, run)
             state.save()
-        elif run:
-            tasks.insert(0, _tasks("hooks.yml"))
-        name = f"Go on with {run.name}" if run else f"Go on with {', '.join(state.waiting)}"
-        if not stage.on_localhost({"name": name, "tasks": tasks}):
+        elif run and not stage.on_localhost({"name": f"Run the hooks of {run.name}", "tasks": [_tasks("hooks.yml")]}):
             return
-
-
-def _is_a_result(value: object) -> bool:
-    """In a workflow, AWX gives each job what the earlier ones have published, as extra variables."""
-    tiers = value.values() if isinstance(value, Mapping) else [None]
-    return all(isinstance(it, Mapping) and "changed" in it for it in tiers)
+        stage.set_by_tasks(stage.localhost)[0][STEP] = {"run": handle}  # whatever a hook has done
+        name = f"Go on with {run.name}" if run else f"Go on with {', '.join(state.waiting)}"
+        if not stage.on_localhost({"name": name, "tasks": [_tasks("step.yml")]}):
+            return
 
 
 def _attend(stage: Stage, run: Run) -> Run:
@@ -71,7 +64,7 @@ def _attend(stage: Stage, run: Run) -> Run:
         batch = _Batch(stage, run, {hook["member"]["name"]: hook for hook in found}, json.loads(stored))
         receipts += batch.run(added=added)
         reasons |= batch.reasons
-    stage.set_by_tasks("localhost")[0][RECEIPTS] = receipts
+    stage.set_by_tasks(stage.localhost)[0][RECEIPTS] = receipts
     return replace(run, reasons=reasons)
 
 
@@ -95,20 +88,36 @@ class _Batch:
 
     def run(self, *, added: bool) -> list[str]:
         """Returns the receipts."""
-        hooks, receipts, failed = self._hooks, list[str](), set[str]()
-        if names := [name for name, hook in hooks.items() if hook["roles"]]:
-            failed = self._run_roles(names, added=added)
-        for name in names:
+        hooks, receipts = self._hooks, list[str]()
+        with_roles = [name for name, hook in hooks.items() if hook["roles"]]
+        without_roles = [name for name in hooks if name not in with_roles]
+        failed = self._run_roles(with_roles, added=added) if with_roles else set()
+        for name in with_roles:
             login, hook = self._stage.set_by_tasks(name)[0].pop(_LOGIN, {"failed": True}), hooks[name]
+            ended = self._ended(name)
             if "cloud_init" in login:
                 self.reasons[hook["receipt"]] = str(login["msg"])
+            if ended == ("hook" if hook["file"] else "roles"):
+                receipts += [hook["receipt"]] * (name not in failed)
+            elif name not in failed and login.get("failed") and hook["may_be_unreachable"]:
+                without_roles.append(name)
+            elif name not in failed:
+                self.reasons[hook["receipt"]] = (
+                    f"A task ended the play for {name} before its roles and hook had finished. Leave out "
+                    "`meta: end_play` and `meta: end_host`, and skip tasks with `when`."
+                )
             # cloud-init does not run again, so a server on which it failed is made afresh, as if the roles had.
-            if name in failed and (not login.get("failed") or login.get("cloud_init") == "failed"):
+            if not ended and (not login.get("failed") or login.get("cloud_init") == "failed"):
                 receipts.append(hook["begun"])
-        if names := [name for name, hook in hooks.items() if hook["file"] and name not in failed]:
-            play = {"name": f"Run the hook for {', '.join(names)}", "tasks": [_tasks("hook_beside_roles.yml")]}
-            failed |= self._stage.on_members(names, play, self._variables, self._hidden)
-        return receipts + [hook["receipt"] for name, hook in hooks.items() if name not in failed]
+        if names := [name for name in without_roles if hooks[name]["file"]]:
+            play = {"name": f"Run the hook for {', '.join(names)}", "tasks": _hook()}
+            failed = self._stage.on_members(names, play, self._variables, self._hidden)
+            failed |= {name for name in names if not self._ended(name)}
+        return receipts + [hooks[name]["receipt"] for name in without_roles if name not in failed]
+
+    def _ended(self, name: str) -> str:
+        """A host that has not failed may still have left the play early."""
+        return str(self._stage.set_by_tasks(name)[0].pop(_ENDED, ""))
 
     def _run_roles(self, names: list[str], *, added: bool) -> set[str]:
         stage, before = self._stage, dict[str, set[str]]()
@@ -123,6 +132,8 @@ class _Batch:
             "name": f"Run the {'roles' if added else 'removal roles'} on {', '.join(names)}",
             "pre_tasks": [_tasks("login.yml"), *[_tasks("spare.yml")] * spares, _GATHER],
             "roles": list(self._hooks[names[0]]["roles"]),
+            # In this play, since a hook may use the roles' defaults and handlers.
+            "post_tasks": [_record("roles"), *(_hook() if self._hooks[names[0]]["file"] else ())],
         }
         failed = stage.on_members(names, play, self._variables, self._hidden)
         for name in names if added else ():
@@ -132,3 +143,11 @@ class _Batch:
 
 def _tasks(file: str) -> View:
     return {"ansible.builtin.import_tasks": str(ROLES / "lifecycle/tasks" / file)}
+
+
+def _hook() -> list[View]:
+    return [_tasks("hook_beside_roles.yml"), _record("hook")]
+
+
+def _record(part: str) -> View:
+    return {"name": f"Record the end of the {part}", "ansible.builtin.set_fact": {_ENDED: part}}

@@ -15,7 +15,9 @@ from pathlib import Path
 
 from ansible import constants
 
+from ...module_utils._core.errors import Code
 from ...module_utils._core.sealing import Ciphertext, Key
+from .._unpacked import plain
 from .group_run import LISTS, Run, View, empty_result, outcome
 
 
@@ -60,6 +62,8 @@ class RoleRun:
     @property
     def result(self) -> View:
         found = total(self.results.values())
+        if not self.is_over:
+            return found | {"msg": "The members' plays did not run to their end.", "code": Code.DEFECT.value}
         if self.error:
             found |= self.error | {"msg": " ".join(filter(None, [found.get("msg"), self.error["msg"]]))}
         if self.waiting and self.ended and "msg" in found:
@@ -72,7 +76,7 @@ class RoleRun:
         return list({run.name: run for run in (*self.seen, *self.ended, *filter(None, [self.current]))}.values())
 
     def save(self) -> None:
-        sealed = _key(self.handle).seal(json.dumps(asdict(self)).encode(), "run")
+        sealed = _key(self.handle).seal(json.dumps(asdict(self), default=plain).encode(), "run")
         _file(self.handle).write_bytes(base64.b64decode(sealed.ciphertexts[0].data))
 
     @classmethod

@@ -7,19 +7,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from typing import Protocol
 
 from ...filter.given import given
 from ...module_utils._core.errors import Code, FlotillaError, InvalidInput, Refused
 from .._failures import code_of
-from . import group_run, hooks, requests, tier
-from .description import ROLE, TIERS, Description, Tier
-from .group_run import Run, View
+from .._unpacked import plain
+from . import group_run, hooks, requests, role_files, tier
+from .description import ROLE, Description, Tier
+from .group_run import ADDED, Run, View
 from .requests import Request
 from .role_run import RoleRun
-from .variables import Variables
+from .variables import TIERS, Variables
 
 _TIERS_MODULE = "service_tiers"
 _LOGIN = ("cloud", "timeout")
@@ -59,12 +60,21 @@ class Step:
             if (run := state.current) is None:
                 self._next_tiers()
             elif group_run.has_news(run, receipts):
-                request = Request(**state.request).again()
+                run, request = self._with_today_s_files(run), Request(**state.request).again()
                 request = requests.only_recording(run.name, run.login) if run.error else request
                 result = self._call(request, run, group_run.terms(run, receipts))
                 self._note(group_run.after_call(group_run.after_hooks(run, receipts), result))
             else:
                 self._note(group_run.after_hooks(run, receipts))
+
+    def _with_today_s_files(self, run: Run) -> Run:
+        """Members that got their roles from edited files must not count as having the version's."""
+        with suppress(InvalidInput):  # files that are gone fail the roles
+            found = role_files.find(run.roles.get(ADDED, []), self._task.variables.loader)
+            if found and (fingerprint := role_files.fingerprint(found)) != run.fingerprint:
+                self._state.remarks.append(f"The files of the roles of {run.name} changed in this run. Deploy again.")
+                return replace(run, fingerprint=fingerprint, releases=False)
+        return run
 
     @contextmanager
     def _noting_mistakes(self) -> Iterator[None]:
@@ -128,7 +138,7 @@ class Step:
         if len(names) > 1:
             self._check_roles()
             self._survey()
-        elif not (description.after(names[0]) and self._look_at_others(names)):
+        elif not (len(description.names) > 1 and self._look_at(description.names, description.after(names[0]))):
             self._next_tiers()
 
     def _check_roles(self) -> None:
@@ -165,8 +175,8 @@ class Step:
         while state.waiting and (self._task.check_mode or not state.has_failed):
             described, run = self._tier(state.waiting[0])
             if (found := self._known_result(described)) is None:
-                if described.unknown and not self._task.check_mode:
-                    raise InvalidInput(described.unknown[0])
+                if described.lacks and not self._task.check_mode:
+                    raise InvalidInput(described.lacks)
                 options = {"tiers": [tier.module_options(run.name, described.settings)], "act": run.name}
                 state.waiting.pop(0)
                 self._first_call(Request(_TIERS_MODULE, options | {"described": self._description.names}), run)
@@ -189,7 +199,7 @@ class Step:
     def _asked(self, name: str) -> View:
         described, run = self._tier(name)
         options = tier.module_options(name, described.settings)
-        asked: View = json.loads(json.dumps(_with_terms(options, run, group_run.terms(run, ())), default=str))
+        asked: View = json.loads(json.dumps(_with_terms(options, run, group_run.terms(run, ())), default=plain))
         return asked
 
     def _known_result(self, described: Tier) -> View | None:
@@ -232,9 +242,8 @@ class Step:
         if not run.due:
             state.ended.append(run)
             self._remark(group_run.outcome(run))
-        elif run.roles:
-            with suppress(InvalidInput):  # a mistake in another tier must not keep this one's members from their roles
-                self._look_at_others([run.name, *state.surveyed])
+        elif run.roles and "flotilla" not in self._task.variables.written["groups"]:  # the inventory plugin has them
+            self._look_at([it for it in self._description.names if it not in (run.name, *state.surveyed)])
 
     def _remark(self, result: View) -> None:
         state = self._state
@@ -248,23 +257,22 @@ class Step:
             if problems and state.requires_values:
                 state.error = {"msg": " ".join(state.remarks), "code": Code.BLOCKED.value}
 
-    def _look_at_others(self, own: Collection[str]) -> bool:
-        """Variables and roles may ask for the members of any tier. The inventory plugin has those already."""
-        state, others = self._state, [name for name in self._description.names if name not in own]
-        if state.has_looked or not others or "flotilla" in self._task.variables.written["groups"]:
+    def _look_at(self, names: Sequence[str], needed: Collection[str] = ()) -> bool:
+        """Variables and roles may ask for the members of any tier. Only one that is needed has to be found."""
+        state, by_cloud = self._state, dict[str, View]()
+        if state.has_looked or not names:
             return False
-        state.has_looked, by_cloud = True, dict[str, View]()
-        for name in others:
-            settings = self._description.tier(name, ["cloud", "inventory_group"]).settings
-            login = {key: it for key, it in settings.items() if key == "cloud"}
-            if (cloud := json.dumps(login)) not in by_cloud:
-                by_cloud[cloud] = self._task.call("scaling_group_info", login)
-            if "scaling_groups" not in by_cloud[cloud]:
-                raise InvalidInput(
-                    f"The members of the other tiers of `{TIERS}` were not found. {by_cloud[cloud]['msg']}"
-                )
-            run = Run(name, state.handle, login, inventory_group=str(settings.get("inventory_group", "")))
-            state.seen += [group_run.as_seen(run, it) for it in by_cloud[cloud]["scaling_groups"] if it["name"] == name]
+        state.has_looked = True
+        for name in names:
+            with nullcontext() if name in needed else suppress(InvalidInput):
+                settings = self._description.tier(name, ["cloud", "inventory_group"]).settings
+                login = {key: it for key, it in settings.items() if key == "cloud"}
+                if (cloud := json.dumps(login)) not in by_cloud:
+                    by_cloud[cloud] = self._task.call("scaling_group_info", login)
+                if (groups := by_cloud[cloud].get("scaling_groups")) is None:
+                    raise InvalidInput(f"The members of `{TIERS}.{name}` were not found. {by_cloud[cloud]['msg']}")
+                run = Run(name, state.handle, login, inventory_group=str(settings.get("inventory_group", "")))
+                state.seen += [group_run.as_seen(run, it) for it in groups if it["name"] == name]
         return True
 
 

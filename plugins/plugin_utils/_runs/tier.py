@@ -33,7 +33,7 @@ def layered(layers: Iterable[View]) -> View:
     found: View = {}
     for written in layers:
         layer = written | {key: as_dict(key, written[key]) for key in _MERGED if key in given(written)}
-        recipe = {**layer.get("launch_config", {}), **{key: None for key in _OF_THE_RECIPE if key in layer}}
+        recipe = {**given(layer).get("launch_config", {}), **{key: None for key in _OF_THE_RECIPE if key in layer}}
         outdone = {*recipe, *(_EITHER[key] for key in recipe if key in _EITHER)}
         if "launch_config" in found:
             found["launch_config"] = {key: it for key, it in found["launch_config"].items() if key not in outdone}
@@ -76,7 +76,7 @@ def as_dict(name: str, value: Any) -> View:
     """A survey or `-e` gives it as text. The message never shows that, since it may be a secret."""
     try:
         found = yaml.safe_load(value) if isinstance(value, str) else value
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError):
         found = value
     if found is not None and not isinstance(found, Mapping):
         raise InvalidInput(f"`{name}` must be a dict.")

@@ -16,12 +16,13 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.template import Templar
 
 from ...module_utils._core.errors import InvalidInput
-from .._internals import extra_variables
+from .._internals import extra_variables, without_extra
 from .._project import ROLES, is_ours
 from .._unpacked import plain
 
 View = dict[str, Any]
 
+TIERS = "scaled_services"
 _INVENTORY = ("groups", "hostvars")
 
 
@@ -37,12 +38,13 @@ class Variables:
     """The names of those that come from `-e`."""
 
     @classmethod
-    def of_task(cls, written: Mapping[str, Any], loader: Any) -> Variables:
+    def of_task(cls, written: Mapping[str, Any], loader: Any, task: Any = None) -> Variables:
         """A lookup would search the collection's folders before the user's."""
+        extra = extra_variables(loader)
+        if TIERS in extra and is_a_result(written.get(TIERS)):
+            written, extra = without_extra(TIERS, written, task), extra - {TIERS}
         theirs = [it for it in written.get("ansible_search_path", ()) if not is_ours(str(it))]
-        return cls(
-            {**written, "ansible_search_path": theirs or [loader.get_basedir()]}, loader, extra_variables(loader)
-        )
+        return cls({**written, "ansible_search_path": theirs or [loader.get_basedir()]}, loader, extra)
 
     def get(self, name: str) -> Any:
         return self.evaluate(name, self.written.get(name))
@@ -76,6 +78,12 @@ class Variables:
             return templar.template({"value": written}).get("value"), None  # `omit` needs something to drop out of
         except AnsibleError as error:
             return None, str(error.message)
+
+
+def is_a_result(value: object) -> bool:
+    """In a workflow, AWX gives each job what the earlier ones have published, as extra variables."""
+    tiers = value.values() if isinstance(value, Mapping) else [None]
+    return all(isinstance(it, Mapping) and "changed" in it for it in tiers)
 
 
 @cache

@@ -1,5 +1,6 @@
 ---
 # No `when` may stand on this block: the handlers of a role that the hook includes would inherit it.
+# A hook may use another scaling role, which leaves its own __lifecycle_step.
 - name: Run one member's hook
   vars:
     scaled_service_member: "{{ __lifecycle_hook.member }}"
@@ -14,6 +15,8 @@
     - name: Record that the hook has finished
       ansible.builtin.set_fact:
         __lifecycle_receipts: "{{ __lifecycle_receipts | default([]) + [__lifecycle_hook.receipt] }}"
+        __lifecycle_step: "{{ __lifecycle_hook.step }}"
   rescue:
     - name: Leave this member to the next run
-      ansible.builtin.meta: noop
+      ansible.builtin.set_fact:
+        __lifecycle_step: "{{ __lifecycle_hook.step }}"

@@ -5,3 +5,6 @@
     apply:
       delegate_to: localhost
       throttle: 1
+
+- name: Run its handlers
+  ansible.builtin.meta: flush_handlers

@@ -57,6 +57,8 @@ def test_the_tiers_come_as_written_as_far_as_after_allows(describe, tiers, order
         ("scaled_services: {a: {roles: [x], vars: {me: '{{ inventory_hostname }}'}}}", "evaluated once, on localhost"),
         ("scaled_services: {a: {}, b: {after: a, roles: [x], vars: {v: '{{ verison }}'}}}", "verison"),
         ("scaled_services: {b: {roles: [x], vars: {v: '{{ groups.db }}'}}}", "db"),
+        ("scaled_services: {db: {}, b: {roles: [x], vars: {v: '{{ groups.db }}'}}}", "name that tier in `after`"),
+        ("scaled_services: {a: {roles: [x], vars: '{secret: 2026-13-45}'}}", "`vars` must be a dict."),
     ],
 )
 def test_a_mistake_is_named(describe, text, words):
@@ -124,7 +126,26 @@ def test_what_asks_for_an_earlier_tier_s_members_waits_for_them(describe):
     text = "scaled_services: {db: {}, web: {after: db, roles: [web], vars: {a: 1, db: '{{ groups.db[0] }}'}}}"
     early, late = describe(text).tier("web"), describe(text, "groups: {db: [db-1]}").tier("web")
     assert (len(early.unknown), early.settings["vars"]["a"]) == (1, 1)
-    assert (late.unknown, late.settings["vars"]) == ((), {"a": 1, "db": "db-1"})
+    assert (late.unknown, late.settings["vars"]) == ({}, {"a": 1, "db": "db-1"})
+
+
+@pytest.mark.parametrize(
+    ("recipe", "state", "waits"),
+    [
+        ("{userdata: '{{ groups.db[0] }}'}", "present", True),
+        ("{userdata: '{{ groups.db[0] }}'}", "absent", False),
+        ("\"{{ {'userdata': groups.db[0]} }}\"", "absent", True),
+    ],
+)
+def test_a_tier_can_be_deleted_without_the_members_that_it_names(describe, recipe, state, waits):
+    text = f"scaled_services: {{db: , web: {{after: db, state: {state}, launch_config: {recipe}}}}}"
+    assert bool(describe(text).tier("web").lacks) == waits
+
+
+@pytest.mark.parametrize("blank", ["''", "null"])
+def test_a_blank_unsets_the_shared_recipe(describe, blank):
+    text = f"scaled_service_launch_config: {{image: a}}\nscaled_services: {{web: {{launch_config: {blank}}}}}"
+    assert asked(describe(text), "web")["launch_config"] is None
 
 
 def test_one_group_s_roles_need_nothing_else_of_the_description(describe):

@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 from ansible_collections.flotilla.openstack.plugins.plugin_utils import _ssh
 from ansible_collections.flotilla.openstack.plugins.plugin_utils._runs import group_run as lifecycle
+from ansible_collections.flotilla.openstack.plugins.plugin_utils._runs.role_run import RoleRun
+from ansible_collections.flotilla.openstack.plugins.plugin_utils._runs.tier import as_dict
 
 RUN = lifecycle.Run("web", "key", roles={"added": ["app"], "removing": ["leave"]})
 
@@ -89,3 +91,13 @@ def test_who_goes_without_the_removal_roles(policy, leaving, roles, spared):
 def test_the_user_s_ssh_settings_stay(variables, arguments):
     given = {"ansible_ssh_args": "-J gate", "ansible_host_key_checking": "True", **variables}
     assert _ssh.settings("new", "192.0.2.1", given).get("ansible_ssh_args") == arguments
+
+
+def test_a_run_whose_roles_are_still_due_is_no_success():
+    assert RoleRun("scale", True, current=called(RUN, added=[member(1)])).result["code"] == "defect"
+
+
+def test_a_run_keeps_a_date_from_variables_that_came_as_text():
+    state = RoleRun("scaled_service", True, request=as_dict("vars", "day: 2026-01-31"))
+    state.save()
+    assert RoleRun.load(state.handle).request == {"day": "2026-01-31"}
