@@ -4,7 +4,7 @@
 import pytest
 
 from .oracle import Broken
-from .steps import HEAL, START, STOP, deploy, serving
+from .steps import HEAL, START, STOP, deploy, serving, undo
 from .test_applications import FIRST, SECOND, begun, release, releases, versions
 
 UNTRUE = {
@@ -53,3 +53,8 @@ def test_the_files_that_fail_on_a_trial_do_not_reach_the_server_that_goes_on(bad
 def test_an_outdated_member_counts_as_serving_only_once_it_is_back_in_the_groups_first_pool():
     story = begun(STOP, size=2, adopted=True, rolling=None, pool="slow", check="status", floating_ip=True, seed=206)
     assert (story.take({**START, "desired_capacity": 1}).code, serving(story)) == (None, [1])
+
+
+def test_a_member_on_which_other_files_fail_after_its_removal_roles_runs_no_version():
+    story = begun(deploy("good", files="broken", hooks="removing"))
+    assert (story.take(undo()).code, versions(story)) == ("hook_failed", [None, 1, 1])

@@ -112,5 +112,11 @@ def has_other_files(world: World, member: Member, server: Server) -> bool:
     return bool(recipe and entry.roles and recipe.spec.roles not in ("", entry.roles))
 
 
+def would_get_other_files(world: World, member: Member, server: Server, fingerprint: str) -> bool:
+    """Whether roles of that fingerprint would change it, even with the variables that it has."""
+    entry, own = installed(member, server), world.recipe_of(server)
+    return ((entry and entry.roles) or (own.spec.roles if own else "")) not in ("", fingerprint)
+
+
 def _marked(server: Server) -> str:
     return server.mark.key if server.mark else ""

@@ -25,6 +25,7 @@ from ..model.application import (
     ticket,
     wanted_on,
     with_installed,
+    would_get_other_files,
 )
 from ..model.context import Context, Site
 from ..model.group import Group, Installed, Slot
@@ -72,7 +73,8 @@ class Applications(Dispensable, Recorder, Builder, Keeper, Updater, Reporter):
             if wait.on is On.ADDED_HOOK and member.slot and isinstance(server, Server):
                 known, wanted = as_known(member, server), application_in(wanted_on(world, member, server))
                 others = [it for it in known.handed.items() if it[0] != run][1 - _RUNS_REMEMBERED :]
-                still = wanted if known.application == wanted else None
+                changes = would_get_other_files(world, member, server, context.intent.fingerprint)
+                still = wanted if known.application == wanted and not changes else None
                 now = 0 if have_failed(context, member, server) else int(context.memory.now)
                 entry = replace(known, application=still, handed=dict([*others, (run, wanted)]), handed_at=now)
                 told.append(with_installed(member.slot, entry))

@@ -11,7 +11,17 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code, Refused
-from ..model.application import ADDED, HAD, HOOK_SECONDS, REMOVAL, VERSIONS, have_failed, installed, owes_roles
+from ..model.application import (
+    ADDED,
+    HAD,
+    HOOK_SECONDS,
+    REMOVAL,
+    VERSIONS,
+    have_failed,
+    installed,
+    owes_roles,
+    would_get_other_files,
+)
 from ..model.context import Context, Intent, Site
 from ..model.group import Group, Setting, Slot, State
 from ..model.observing import Reporter
@@ -134,9 +144,8 @@ def leaves_unconfigured(context: Context, site: Site) -> bool:
 
 def _would_be_spoilt(context: Context, member: Member, server: Server) -> bool:
     """Whether it is whole, and this run has other files. After a surge that failed, those may be what has failed."""
-    entry, own = installed(member, server), context.world.recipe_of(server)
-    files = (entry and entry.roles) or (own.spec.roles if own else "")
-    return bool(member.slot and member.slot.has_set_up(server.id)) and files not in ("", context.intent.fingerprint)
+    whole = member.slot is not None and member.slot.has_set_up(server.id)
+    return whole and would_get_other_files(context.world, member, server, context.intent.fingerprint)
 
 
 def _can_configure(context: Context) -> bool:
