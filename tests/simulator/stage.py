@@ -21,7 +21,6 @@ _ONLY_MEMBER, _CONSENT = "`rolling_update: {max_unavailable: 1}`", {"max_unavail
 """A group of one needs that for a rollout in fair weather too, so a run that is refused for it does not count."""
 _ADVICE = {
     "{rollback: false, steps: [],": {"rollout": {"rollback": False, "steps": [], "verify": {"enabled": False}}},
-    "To release without steps": {"rollout": {"steps": [], "verify": {"enabled": False}}},
     "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
@@ -115,7 +114,7 @@ class Simulation:
         if slot is None:
             hands.to_project(self.project, action)
             if self.versions and action == "delete_key":
-                self.versions.key_was_lost = True
+                self.versions.note_lost_key()
         elif key := self.server_id(slot):
             if action == "disable":
                 self.oracle.note_disabling(self.project.servers[key])
@@ -256,7 +255,8 @@ class Simulation:
         self.oracle.check_wishes(self._latest[1])
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
-            if left and began < self._hook_lapses:
+            told = all(any(f"web-{it} is left alone for now" in said for said in result.warnings) for it in left)
+            if left and began < self._hook_lapses and (told or "removing" in self.setup.hooks):
                 self.project.sleep(_HOOK_SECONDS)
                 return self.take({"do": "again"})
             if self._hook_lapses and self.setup.hooks == ("removing",) and self.setup.check in ("status", None):

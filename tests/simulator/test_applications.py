@@ -74,6 +74,18 @@ def test_a_change_of_the_application_is_a_version_on_the_same_servers(step, runs
     assert [(it["version"], it["launch_config_version"], it["drift"]) for it in group["members"]] == [(2, 1, [])] * 3
 
 
+@pytest.mark.parametrize("step", [release(SECOND), deploy("none", files="second")])
+def test_each_deploy_without_a_rollout_says_who_lacks_the_application(step):
+    """Field report 162."""
+    story = begun(rolling=None)
+
+    for each in (step, AGAIN):
+        (warning,) = story.take(each).warnings
+        assert "have not reached web-1, web-2, web-3" in warning and "`rolling_update: {}`" in warning
+
+    assert (story.take(deploy("none", rolling_update={})).warnings, versions(story)) == ([], [2, 2, 2])
+
+
 def test_a_batch_takes_one_call_and_is_drained_first():
     story = begun(size=4, rolling={"max_unavailable": 2})
     task, due, batches = {"name": "web", "vars": {"release": SECOND}}, [], []
@@ -157,12 +169,13 @@ def test_bad_files_stop_the_rollout_until_others_are_deployed(mended, version, b
     assert (servers(story), serving(story), versions(story)) == (before, [1, 2, 3], [version] * 3)
 
 
-def test_files_that_are_absent_take_nobody_down():
-    story = begun(deploy("none", files="second"))
+@pytest.mark.parametrize("terms", [{}, {"max_surge": 1}, {"method": "replace"}])
+def test_files_that_are_absent_take_nobody_down(terms):
+    story = begun(deploy("none", files="second"), rolling=terms)
 
     result = story.take(undo())
 
-    assert ("Check those files out" in result.msg, result.writes) == (True, [])
+    assert (result.msg.count("Check those files out"), result.writes) == (1, [])
     assert story.take({**undo(), "files": "first"}).code is None and versions(story) == [1, 1, 1]
 
 
@@ -312,13 +325,15 @@ def test_healing_keeps_the_disk_of_a_member_that_a_release_has_made_sick():
     assert (servers(story), "a deploy or an undo mends" in " ".join(result.warnings)) == (before, True)
 
 
-@pytest.mark.parametrize("step", [deploy("good", files="broken"), release(SECOND, files="broken")])
-def test_a_way_back_that_lacks_its_files_says_so(step):
+@pytest.mark.parametrize("step", [deploy("good"), release(SECOND)])
+@pytest.mark.parametrize(("files", "code"), [("broken", "hook_failed"), ("sick", "unhealthy")])
+@pytest.mark.parametrize("judge", [{}, {"pool": "quick", "check": None}], ids=["check", "monitor"])
+def test_a_way_back_that_lacks_its_files_says_so_and_ends_with_them(step, files, code, judge):
     """Field report 164."""
-    story = begun()
+    story = begun(**judge)
 
-    result = story.take(step)
-    assert result.code == "hook_failed" and "deploy the earlier files" in result.msg
+    result = story.take({**step, "files": files})
+    assert result.code == code and "deploy the earlier files" in result.msg
     assert serving(story) == [2, 3]
 
     assert story.take(release(FIRST, "earlier", files="first")).code is None

@@ -392,6 +392,12 @@ def test_a_stable_version_that_cannot_boot_leaves_a_way_out():
     assert (story.take(deploy("none", rollout={"steps": [], **OVERRIDE})).code, images(story)) == (None, [4])
 
 
+def test_a_stable_version_whose_userdata_is_lost_leaves_a_way_out():
+    story = story_of(by_hand("delete", 1), {"do": "by_hand", "action": "delete_key"}, userdata=True)
+    story.recover(fresh=True)
+    assert images(story) == [0, 4]
+
+
 @pytest.mark.parametrize("kill", range(3, 9))
 def test_a_version_that_takes_over_an_open_replacement_is_judged(kill):
     story = story_of(deploy("good", kill), size=1, floating_ip=True, hooks=HOOKS, terms={"max_surge": 1})

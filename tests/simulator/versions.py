@@ -25,8 +25,11 @@ class Version:
 class Versions:
     def __init__(self):
         self._known, self._current, self._published, self._secrets = {}, Version(), [], set()
-        self.key_was_lost = False
-        """Nothing can then tell whether userdata that is given again is the same."""
+        self._lost = set()
+        """The versions from before a key was lost. Nothing can tell whether userdata given again is the same."""
+
+    def note_lost_key(self):
+        self._lost = set(self._known)
 
     def note_published(self, recipe):
         self._published += [recipe] * (self._published[-1:] != [recipe])
@@ -82,7 +85,7 @@ class Versions:
     def _differences(self, member, server, version):
         """A difference that the result itself names, as drift or as a fallback, is no false claim."""
         told = {*member["drift"], *member["fallback"]}
-        told |= {"userdata"} if self.key_was_lost or server["hand_built"] else set()
+        told |= {"userdata"} if self._lost or server["hand_built"] else set()
         parts = {
             "image": (server["image_name"], version.recipe["image"]),
             "flavor": (server["flavor"], version.recipe["flavor"]),
@@ -101,7 +104,7 @@ class Versions:
 
     def check_removal(self, member, variables):
         """The removal roles get the variables of the version that the member runs, unless those went with their key."""
-        since = [it.variables for number, it in self._known.items() if number > (member["version"] or 0)]
-        if (known := self._known.get(member["version"])) and not (self.key_was_lost and variables in since):
+        stand_in = member["version"] in self._lost and variables == self._current.variables
+        if (known := self._known.get(member["version"])) and not stand_in:
             said = f"the removal roles of {member['name']} got {variables}, not {known.variables}"
             require(variables == known.variables, 13, said)

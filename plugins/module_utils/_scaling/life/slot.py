@@ -20,12 +20,14 @@ from dataclasses import replace
 from itertools import chain
 
 from ..model import handover
+from ..model.application import owes_roles
 from ..model.context import Context, Site
 from ..model.group import Cause, Replacement, Slot, State
 from ..model.phases import Builder, Keeper, Remover
 from ..model.plan import Items, Notice, Problem, Question, Write
 from ..model.snapshot import Server
 from ..model.spec import Recipe
+from ..model.update import ROLES, differences
 from ..model.userdata import LockOn, no_way_back
 from ..model.variables import no_way_back_to
 from ..model.world import Member
@@ -115,6 +117,8 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
 def replace_member(context: Context, member: Member, server: Server, replacement: Replacement) -> Items:
     member = replace(member, slot=member.slot and replace(member.slot, replacement=replacement))  # for a forecast
     site = context.site(member, member.serving, replacement.reason)
+    if replacement.cause is Cause.ROLLOUT and not member.trial:
+        yield from require_files(context, server)
     if replacement.surge:
         yield from surge.surge(context, site, server)
         return
@@ -129,6 +133,18 @@ def replace_member(context: Context, member: Member, server: Server, replacement
         yield from require_way_back(context, former)
     if former:
         yield from _check_way_back(context, site._replace(recipe=former))
+
+
+def require_files(context: Context, server: Server) -> Items:
+    """Where the files of the roles are the whole change, a run with others would take a member down for nothing."""
+    own, wanted, intent = context.world.recipe_of(server), context.group.recipe, context.intent
+    other_files = intent.hold_added and intent.fingerprint != wanted.spec.roles
+    if own and other_files and differences(own.spec, wanted.spec) == [ROLES]:
+        yield Problem(
+            f"Group '{context.group.name}' cannot go to version {wanted.version}: only the files of its roles differ, "
+            "and this run has other files. The group keeps none. Check those files out, and deploy them.",
+            refuses=True,
+        )
 
 
 def require_way_back(context: Context, former: Recipe | None) -> Items:
@@ -218,6 +234,9 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
         )
         return
     yield from configuring
+    if configuring and member.succession and owes_roles(world, member, server):  # until then its health says nothing
+        yield from steps.serve(context, site._replace(planned=True))
+        return
     succeeds = member.succession and (member.succession.cause is not Cause.ROLLOUT or context.intent.roll)
     as_wanted = member.number not in context.memory.put_back and (
         not world.outdated(server) or (world.recipe_of(server) == site.recipe != context.group.recipe)

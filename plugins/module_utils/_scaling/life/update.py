@@ -20,13 +20,13 @@ from ..model.context import Context, Site
 from ..model.phases import Machine, Updater
 from ..model.plan import Amend, Items, Notice, On, Problem, Question, Wait, Write
 from ..model.snapshot import Effect, Server
-from ..model.update import ROLES, Change, Route, Update, differences
+from ..model.update import Change, Route, Update
 from ..model.world import Member
 from ..policy import advice, releases, routes, updates
 from ..policy.health import Health, judge
 from ..policy.holds import Act, is_out
 from ..policy.status import lacks_setup, was_sick
-from .slot import plan_slot, require_way_back, restore
+from .slot import plan_slot, require_files, require_way_back, restore
 from .steps import configure, drain, each, join, listed, publish, require_free, serve, serve_again, withdraw
 
 
@@ -104,15 +104,10 @@ def _change(context: Context, site: Site, change: Change) -> Items:
 
 def _configure(context: Context, site: Site, change: Change, update: Update) -> Items:
     """What changes live comes before the roles, which may need it: a new volume, say."""
-    member, server, slot, spec = site.member, change.server, site.member.slot, site.recipe.spec
+    member, server, slot = site.member, change.server, site.member.slot
     if slot and not (update.begun and owes_roles(context.world, member, server)):
         yield from each(context, Updater, lambda it: it.check_update(context, site, change))
-        if differences(change.former, spec) == [ROLES] and context.intent.fingerprint != spec.roles:
-            yield Problem(
-                f"{member.name} cannot get version {site.recipe.version}: only the files of its roles differ, and this "
-                "run has other files. The group keeps none. Check those files out, and deploy them.",
-                refuses=True,
-            )
+        yield from require_files(context, server)
         yield from drain(context, site)
         yield Amend(context.group, slot=updates.begun(member, slot, server, update))
         # The rest is for the gate and for check mode. The real steps are planned once that is in the record.

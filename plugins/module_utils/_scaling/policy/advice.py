@@ -36,6 +36,9 @@ def mend_or_roll_back(context: Context, member: Member) -> str:
     """Nothing, if the run goes back by itself."""
     if releases.is_armed(context) and member.slot and not context.group.gets_stable(member.slot):
         return ""
+    files, intent = context.group.spec.roles, context.intent
+    if context.group.returning and intent.hold_added and files not in ("", intent.fingerprint):
+        return "This run has other role files than that version's, and the group keeps none: deploy the earlier files."
     replacement = member.slot.replacement if member.slot else None
     healing = replacement and replacement.cause is not Cause.ROLLOUT and not replacement.former
     way_back = None if healing else roll_back(context)

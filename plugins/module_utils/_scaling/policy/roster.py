@@ -43,6 +43,7 @@ def reconcile(context: Context) -> Group:
     context = context.with_group(scale_in.reconsidering_surplus(context))
     slots = assigned(context, _with_zones(context.world, _resized(context, list(context.group.slots))))
     slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
+    slots = [updates.with_own_files(context, slot) for slot in slots]
     group = replace(
         unproven.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
     )

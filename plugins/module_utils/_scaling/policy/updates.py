@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..model.application import as_known, owes_roles, with_installed
+from ..model.application import as_known, has_other_files, owes_roles, with_installed
 from ..model.context import Context
 from ..model.group import BootFailure, Group, Slot
 from ..model.snapshot import Server
@@ -114,6 +114,20 @@ def _after_trial(context: Context, member: Member, slot: Slot, server: Server, u
         return slot
     unwell = judge(context, member, member.serving).health in (Health.UNHEALTHY, Health.STARTING)
     return _without_application(member, slot, server) if unwell else slot
+
+
+def with_own_files(context: Context, slot: Slot) -> Slot:
+    """A change that other role files have left unwell could never end. A run with the right ones runs them again."""
+    world, intent, member = context.world, context.intent, context.world.members.get(slot.number)
+    if not (member and (server := member.server) and intent.roll and intent.hold_added and slot.stays):
+        return slot
+    changed = slot.update and is_applied(world, member, slot.update) and slot.update.route is Route.CONFIGURE
+    changed = changed or (slot.replacement and slot.replacement.server_id != server.id)
+    own = world.recipe_of(server)
+    if not (changed and own and own.spec.roles == intent.fingerprint and has_other_files(world, member, server)):
+        return slot
+    unwell = judge(context, member, member.serving).failed or lacks_traffic(world, member)
+    return _without_application(member, slot, server) if unwell and not is_out(world, member) else slot
 
 
 def _is_better_finished(context: Context, member: Member, update: Update) -> bool:

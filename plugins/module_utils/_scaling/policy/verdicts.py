@@ -168,7 +168,8 @@ def with_way_out(context: Context, number: int, problem: Problem) -> Problem:
     return replace(
         problem,
         message=f"{problem.message} New members get version {group.stable.version} until the last step has passed. "
-        "To release without steps, run with `rollout: {steps: [], verify: {enabled: false}}`.",
+        "To release without steps and without a way back to it, run with "
+        "`rollout: {rollback: false, steps: [], verify: {enabled: false}}`.",
     )
 
 

@@ -15,6 +15,7 @@ from ..model.group import State
 from ..model.observing import Reporter
 from ..model.outcome import Outcome
 from ..model.plan import On
+from ..model.spec import application_in
 from ..model.update import ROLES
 from ..model.world import World
 from ..policy import budget, retention, routes, updates
@@ -127,6 +128,12 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
                 f"or go without by adding `lifecycle: {{released: [{member.name}]}}` to this task."
             )
     rolling = context.rolling
+    if context.intent.names_version and not rolling and (without := _without_application(world)):
+        yield (
+            f"The variables and roles of version {group.source.version} are stored, but have not reached "
+            f"{listing(without)}, because group '{group.name}' has no `rolling_update`. To release them, deploy with "
+            f"`rolling_update: {{}}`, or run the playbook `rollout` with `-e rollout_group={group.name}`."
+        )
     for member in world.staying:
         if (
             rolling
@@ -151,8 +158,8 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
             drifted.setdefault(", ".join(words), []).append(member.name)
     if from_other_files := drifted.pop(ROLES, None):
         yield (
-            f"{listing(from_other_files)} has the drift `roles`: it got its version from other role files than that "
-            "version's. To mend it, deploy the files that you want."
+            f"The roles on {listing(from_other_files)} came from other files than their version's, which is the drift "
+            "`roles`. To mend it, deploy the files that you want."
         )
     for words_shown, members in drifted.items():
         yield (
@@ -166,6 +173,13 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
         )
     for kind in world.kinds.of(Reporter):
         yield from kind.warnings(context)
+
+
+def _without_application(world: World) -> list[str]:
+    """The members whose version has other variables or roles than the group's."""
+    wanted = application_in(world.group.spec.digest)
+    behind = ((it, it.server) for it in world.staying if it.server and world.outdated(it.server))
+    return [it.name for it, server in behind if application_in(wanted_on(world, it, server)) != wanted]
 
 
 def stored_size(report: Report) -> int | None:

@@ -169,4 +169,4 @@ def _of_rollout(before: World, context: Context, outcome: Outcome, changes: Mapp
         )
     elif not rolling and before.group.spec.digest != world.group.spec.digest:
         kept = "as it is" if len(behind) == 1 else "as they are"
-        yield f"leave {listing(behind)} {kept}: only `rolling_update` or `rollout` replaces running members"
+        yield f"leave {listing(behind)} {kept}: only `rolling_update` or `rollout` changes running members"
