@@ -121,8 +121,8 @@ def with_own_files(context: Context, slot: Slot) -> Slot:
     world, intent, member = context.world, context.intent, context.world.members.get(slot.number)
     if not (member and (server := member.server) and intent.roll and intent.hold_added and slot.stays):
         return slot
-    changed = slot.update and is_applied(world, member, slot.update) and slot.update.route is Route.CONFIGURE
-    changed = changed or (slot.replacement and slot.replacement.server_id != server.id)
+    configured = slot.update and is_applied(world, member, slot.update) and slot.update.route is Route.CONFIGURE
+    changed = configured or (slot.replacement and slot.replacement.server_id != server.id)
     own = world.recipe_of(server)
     if not (changed and own and own.spec.roles == intent.fingerprint and has_other_files(world, member, server)):
         return slot
