@@ -213,5 +213,5 @@ def test_production_from_an_empty_project_and_back(new_project, collections):
     shop.run(TEARDOWN)
     assert (project.home(servers["worker-1"]) / ".service/stopped").exists()
     shop.run(NETWORK_TEARDOWN)
-    assert counts(project) == {}
+    assert (counts(project), project.records()[0]["flotilla_kind"]) == ({"records": 1}, "key")  # the project's own
     assert shop.find("neutron", "/networks") + shop.find("neutron", "/routers") + shop.find("octavia", "/pools") == []
