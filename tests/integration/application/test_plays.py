@@ -129,3 +129,17 @@ def test_an_earlier_failure_and_a_missing_handler(project, tools):
     failed = station.run("ansible-playbook", "site.yml", *variables[:2], "--tags", "mine", status=2)
     assert (ids(project).keys(), "web-1 goes on" in failed.stdout) == ({"web-1", "web-2"}, True), failed.stdout
     assert "web-2 goes on" not in failed.stdout
+
+
+def test_a_member_that_cannot_be_reached_still_gets_its_removal_hook(project, tools):
+    station = Workstation(project, tools)
+    hook = "- copy: {dest: '{{ playbook_dir }}/left', content: '{{ scaled_service_member.name }}'}"
+    write(project, {"roles/leave/tasks/main.yml": "- fail:", "hook.yml": hook})
+    project.run("scaling_group", name="web", launch_spec=SPEC, desired_capacity=1)
+    service = {"name": "web", "removal_roles": "leave", "before_removal": "hook.yml"}
+    service |= {"remove_unreachable": True, "connect_timeout": 1}
+    variables = {f"scaled_service_{key}": it for key, it in service.items()}
+
+    station.playbook("flotilla.openstack.teardown", ansible_port=1, **variables)
+
+    assert ((project.folder / "left").read_text(), ids(project)) == ("web-1", {})
