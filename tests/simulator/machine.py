@@ -140,7 +140,8 @@ def with_application(setup):
 
 
 def in_steps(setup):
-    return stepped.map(lambda it: replace(setup, rolling=it))
+    drawn = stepped.map(lambda it: replace(setup, rolling=it))
+    return drawn.map(with_application) if setup.application else drawn
 
 
 _SETUPS = (setups(), setups(), setups().map(with_application))
