@@ -316,3 +316,13 @@ def test_a_resize_that_is_taken_back_to_a_sick_flavor_does_not_stop_the_version_
     before = [deploy("starved", wait=False), deploy("earlier", trouble=("interrupt", 5))]
     story = replay(setup, [BEGIN, *before, {"do": "recover", "fresh": True}])
     assert serving(story) == [1, 2]
+
+
+def test_a_server_that_a_killed_run_has_shut_down_goes_only_once_another_has_started():
+    setup = Setup(pool="plain", check="tcp", rolling=IN_PLACE, seed=203)
+    story = replay(setup, [BEGIN, deploy("good"), {"do": "adopt"}, deploy("none", kill=6), STOP])
+    assert [it["number"] for it in story.oracle.wishes["slots"] if "shut_down" in it] == [3]
+
+    story.take({**START, "desired_capacity": 1})
+
+    assert serving(story) == [1]

@@ -20,8 +20,8 @@ from ..model.plan import ROLLOUT, Amend, Item, On, Problem, Track, Wait, Write, 
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
-from ..policy.holds import Act, held, is_waking
-from ..policy.status import Reach, Service, Status, is_bounded, status_of, why_not_serving
+from ..policy.holds import Act, held, is_shut_down, is_waking
+from ..policy.status import Reach, Service, Status, is_bounded, is_surplus, status_of, why_not_serving
 
 _NAMED = 5
 
@@ -56,6 +56,8 @@ def _after_repairs(context: Context, tally: _Tally, tracks: list[Track]) -> list
     """What the user has asked for needs no room. If nobody else serves, it waits for those who are coming back."""
     world, members = context.world, context.world.members
     asked = {it.number for it in tracks if it.number in members and not is_bounded(world, members[it.number])}
+    # Nor does the deletion of a server that was shut down for it, though that one could still be started.
+    asked |= {number for number, it in members.items() if is_surplus(it.slot) and is_shut_down(it)}
     due = {it.number for it in tracks if it.number in asked and takes_down(it.items[:1])}
 
     def is_repair(track: Track) -> bool:
