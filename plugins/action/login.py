@@ -18,7 +18,7 @@ from ansible.utils.display import Display
 from ..module_utils._ansible import connection
 from ..module_utils._cloud.connection import Cloud, connect
 from ..module_utils._core.errors import FlotillaError
-from ..plugin_utils import _cloud_init, _console, _ssh
+from ..plugin_utils import _cloud_init, _console, _owed_handlers, _ssh
 from ..plugin_utils._cloud_init import State, Status
 
 _LEAST_SECONDS = 10
@@ -26,7 +26,7 @@ _LEAST_SECONDS = 10
 
 
 class ActionModule(WaitForConnection):  # type: ignore[misc,unused-ignore]
-    _VALID_ARGS = frozenset({"timeout", "new_server", "cloud", "cloud_init_timeout", "has_served"})
+    _VALID_ARGS = frozenset({"timeout", "new_server", "cloud", "cloud_init_timeout", "has_served", "journal"})
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> Any:
         task: Any = self._task
@@ -36,18 +36,13 @@ class ActionModule(WaitForConnection):  # type: ignore[misc,unused-ignore]
             self._learn_keys(task.args["new_server"], task.args["cloud"], deadline)
         task.args["timeout"] = max(int(deadline - time.monotonic()), min(seconds, _LEAST_SECONDS))
         patience = int(task.args["cloud_init_timeout"])
-        if patience and self._may_have_cloud_init():
+        if patience and _owed_handlers.is_possible(self):
             status = _cloud_init.wait(self._look, task.args["timeout"], patience)
             if failure := _judge(status, task_vars["inventory_hostname"], patience, bool(task.args["has_served"])):
                 return failure
             task.args["timeout"] = seconds
-        return super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
-
-    def _may_have_cloud_init(self) -> bool:
-        """A local connection would ask the controller's, and so would one to a network appliance."""
-        link: Any = self._connection
-        local = link.transport == "local" or getattr(link, "_remote_is_local", False)
-        return not local and not getattr(link._shell, "_IS_WINDOWS", False)
+        result = super().run(tmp, task_vars)  # type: ignore[no-untyped-call,unused-ignore]
+        return result if result.get("failed") else {**result, "owed": _owed_handlers.read(self, task.args["journal"])}
 
     def _look(self) -> str:
         """Without `become`, whose user or program cloud-init may have yet to make."""

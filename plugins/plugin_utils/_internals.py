@@ -17,7 +17,8 @@ from typing import Any
 
 from ansible import constants, template
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
-from ansible.executor import task_queue_manager
+from ansible.executor import task_executor, task_queue_manager
+from ansible.playbook.handler import Handler
 from ansible.playbook.play import Play
 from ansible.playbook.role.definition import RoleDefinition
 from ansible.plugins.loader import add_all_plugin_dirs
@@ -25,6 +26,7 @@ from ansible.utils.collection_loader import AnsibleCollectionConfig
 from ansible.utils.display import Display
 from ansible.utils.vars import load_extra_vars
 
+from . import _owed_handlers
 from ._project import folders, is_ours
 
 View = dict[str, Any]
@@ -80,6 +82,36 @@ def mistake_in(roles: Sequence[str], variables: Mapping[str, Any], task: Any) ->
             unknown = any(isinstance(it, AnsibleUndefinedVariable) for it in (error, error.__context__))
             return None if unknown else str(error)
     return None
+
+
+@contextmanager
+def noting_handlers(journals: Mapping[str, str]) -> Iterator[None]:
+    """Each task of those hosts that notifies a handler, or is one, notes that in the host's journal as it ends."""
+    executor: Any = task_executor.TaskExecutor
+    execute = executor._execute
+
+    def noting(self: Any, *arguments: Any, **options: Any) -> Any:
+        result = execute(self, *arguments, **options)
+        task, journal = self._task, journals.get(self._host.name)
+        changed, failed, skipped, unreachable = (
+            result.get(it) if isinstance(result, dict) else getattr(result, it)
+            for it in ("changed", "failed", "skipped", "unreachable")
+        )
+        if journal and hasattr(self, "_handler") and not (skipped or unreachable or task.delegate_to):
+            if changed and task.notify and not failed:
+                _owed_handlers.note(self._handler, journal, _owed_handlers.DUE, task.notify)
+            if isinstance(task, Handler):
+                names = [task.get_name()] if failed else [task.name, task.get_name(), *task.listen]
+                _owed_handlers.note(
+                    self._handler, journal, _owed_handlers.DUE if failed else _owed_handlers.DONE, names
+                )
+        return result
+
+    executor._execute = noting
+    try:
+        yield
+    finally:
+        executor._execute = execute
 
 
 def take_over(conduct: Callable[[Stage], None]) -> None:

@@ -158,8 +158,8 @@ class Description:
             is_given = key in self._variables.extra and str(self._variables.get(key)) != str(value)
             if is_given and not any(self._variables.uses(it, key) for it in _parts(written)):
                 raise InvalidInput(
-                    f"`{key}` is an extra variable, and the `vars` of '{name}' give it another value. Members get only "
-                    f'the variables of their version. To set it with `-e`, write `{key}: "{{{{ {key} }}}}"` there.'
+                    f"`{key}` is an extra variable, and the `vars` of '{name}' give it another value. Members get it "
+                    f'from their version. To set it with `-e`, write `{key}: "{{{{ {key} }}}}"` there.'
                 )
 
 

@@ -191,6 +191,7 @@ def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:
         "connect_timeout": run.connect_timeout if kind == ADDED else min(run.connect_timeout, 60),
         "cloud_init_timeout": patience if kind == ADDED else 0,
         "may_be_unreachable": bool(kind == REMOVING and (spared or member["status"] == "ERROR")),
+        "journal": f"{kind}-{member['handle']}",
         "receipt": receipt,
         "begun": f"{receipt} begun",
     }

@@ -12,7 +12,7 @@ from itertools import groupby
 from ansible import context
 from ansible.utils.display import Display
 
-from .._internals import Stage
+from .._internals import Stage, as_data, noting_handlers
 from .._project import ROLES
 from . import hosts
 from .group_run import ADDED, Run, View, members
@@ -22,6 +22,7 @@ from .variables import TIERS, is_a_result
 STEP, _LOGIN, _ENDED = "__lifecycle_step", "__lifecycle_login", "__lifecycle_ended"
 RECEIPTS = "__lifecycle_receipts"
 _GATHER = {"name": "Gather facts", "ansible.builtin.gather_facts": None}
+_ROLES_ENDED = {"name": "Record the end of the roles", "flotilla.openstack.roles_ended": None, "register": _ENDED}
 
 _conducted: set[str] = set()
 _left_by_roles: dict[str, set[str]] = {}
@@ -91,23 +92,24 @@ class _Batch:
         hooks, receipts = self._hooks, list[str]()
         with_roles = [name for name, hook in hooks.items() if hook["roles"]]
         without_roles = [name for name in hooks if name not in with_roles]
-        failed = self._run_roles(with_roles, added=added) if with_roles else set()
-        for name in with_roles:
-            login, hook = self._stage.set_by_tasks(name)[0].pop(_LOGIN, {"failed": True}), hooks[name]
-            ended = self._ended(name)
+        logins = self._log_in(with_roles) if with_roles else {}
+        owed = {name: list(login["owed"]) for name, login in logins.items() if "owed" in login}
+        failed = self._run_roles(owed, added=added) if owed else set()
+        for name, login in logins.items():
+            hook, ended = hooks[name], self._ended(name)
             if "cloud_init" in login:
                 self.reasons[hook["receipt"]] = str(login["msg"])
-            if ended == ("hook" if hook["file"] else "roles"):
+            if name not in owed:
+                without_roles += [name] * hook["may_be_unreachable"]
+            elif ended == ("hook" if hook["file"] else "roles"):
                 receipts += [hook["receipt"]] * (name not in failed)
-            elif name not in failed and login.get("failed") and hook["may_be_unreachable"]:
-                without_roles.append(name)
             elif name not in failed:
                 self.reasons[hook["receipt"]] = (
                     f"A task ended the play for {name} before its roles and hook had finished. Leave out "
                     "`meta: end_play` and `meta: end_host`, and skip tasks with `when`."
                 )
             # cloud-init does not run again, so a server on which it failed is made afresh, as if the roles had.
-            if not ended and (not login.get("failed") or login.get("cloud_init") == "failed"):
+            if not ended and (name in owed or login.get("cloud_init") == "failed"):
                 receipts.append(hook["begun"])
         if names := [name for name in without_roles if hooks[name]["file"]]:
             play = {"name": f"Run the hook for {', '.join(names)}", "tasks": _hook()}
@@ -117,25 +119,34 @@ class _Batch:
 
     def _ended(self, name: str) -> str:
         """A host that has not failed may still have left the play early."""
-        return str(self._stage.set_by_tasks(name)[0].pop(_ENDED, ""))
+        return str(self._stage.set_by_tasks(name)[0].pop(_ENDED, {}).get("part", ""))
 
-    def _run_roles(self, names: list[str], *, added: bool) -> set[str]:
-        stage, before = self._stage, dict[str, set[str]]()
+    def _log_in(self, names: list[str]) -> dict[str, View]:
+        play = {"name": f"Log in to {', '.join(names)}", "tasks": [_tasks("login.yml")]}
+        self._stage.on_members(names, play, self._variables, self._hidden)
+        return {name: self._stage.set_by_tasks(name)[0].pop(_LOGIN, {}) for name in names}
+
+    def _run_roles(self, owed: dict[str, list[str]], *, added: bool) -> set[str]:
+        """`owed` has the handlers that an earlier run has left undone on each member."""
+        stage, names, before = self._stage, list(owed), dict[str, set[str]]()
         for name in names:
             stale = [*self._own, *(_left_by_roles.pop(name, ()) if added else ())]
             for variables in stage.set_by_tasks(name):
                 for key in stale:
                     variables.pop(key, None)
             before[name] = set().union(*stage.set_by_tasks(name))
-        spares = any(self._hooks[name]["may_be_unreachable"] for name in names)
         play = {
             "name": f"Run the {'roles' if added else 'removal roles'} on {', '.join(names)}",
-            "pre_tasks": [_tasks("login.yml"), *[_tasks("spare.yml")] * spares, _GATHER],
+            "pre_tasks": [_GATHER],
             "roles": list(self._hooks[names[0]]["roles"]),
             # In this play, since a hook may use the roles' defaults and handlers.
-            "post_tasks": [_record("roles"), *(_hook() if self._hooks[names[0]]["file"] else ())],
+            "post_tasks": [_ROLES_ENDED, *(_hook() if self._hooks[names[0]]["file"] else ())],
         }
-        failed = stage.on_members(names, play, self._variables, self._hidden)
+        if notified := sorted({it for handlers in owed.values() for it in handlers}):
+            gone = {"name": "Pass over handlers that the roles no longer have", "ansible.builtin.meta": "noop"}
+            play |= {"tasks": [_tasks("owed.yml")], "handlers": [gone | as_data({"listen": notified})]}
+        with noting_handlers({name: self._hooks[name]["journal"] for name in names}):
+            failed = stage.on_members(names, play, self._variables | {"__lifecycle_owed": owed}, self._hidden)
         for name in names if added else ():
             _left_by_roles[name] = set().union(*stage.set_by_tasks(name)) - before[name]
         return failed
@@ -146,8 +157,5 @@ def _tasks(file: str) -> View:
 
 
 def _hook() -> list[View]:
-    return [_tasks("hook_beside_roles.yml"), _record("hook")]
-
-
-def _record(part: str) -> View:
-    return {"name": f"Record the end of the {part}", "ansible.builtin.set_fact": {_ENDED: part}}
+    ended = {"name": "Record the end of the hook", "ansible.builtin.set_fact": {_ENDED: {"part": "hook"}}}
+    return [_tasks("hook_beside_roles.yml"), ended]

@@ -12,6 +12,7 @@
         cloud: "{{ __lifecycle_cloud }}"
         timeout: "{{ __lifecycle_mine.connect_timeout }}"
         cloud_init_timeout: "{{ __lifecycle_mine.cloud_init_timeout }}"
+        journal: "{{ __lifecycle_mine.journal }}"
         has_served: "{{ __lifecycle_mine.member.has_served | default(true) }}"
       # The action keeps its own times. This ends a command that hangs on the member.
       timeout: "{{ 2 * __lifecycle_mine.connect_timeout + __lifecycle_mine.cloud_init_timeout + 120 }}"
