@@ -36,7 +36,7 @@ class ActionModule(WaitForConnection):  # type: ignore[misc,unused-ignore]
             self._learn_keys(task.args["new_server"], task.args["cloud"], deadline)
         task.args["timeout"] = max(int(deadline - time.monotonic()), min(seconds, _LEAST_SECONDS))
         patience = int(task.args["cloud_init_timeout"])
-        if patience and _owed_handlers.is_possible(self):
+        if patience and _owed_handlers.has_shell(self):
             status = _cloud_init.wait(self._look, task.args["timeout"], patience)
             if failure := _judge(status, task_vars["inventory_hostname"], patience, bool(task.args["has_served"])):
                 return failure

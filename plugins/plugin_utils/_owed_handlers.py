@@ -21,8 +21,8 @@ DUE, DONE = "due", "done"
 _FOLDER = "~/.ansible"
 
 
-def is_possible(action: Any) -> bool:
-    """It takes a shell on the member. A local connection has the controller's, as has one to a network appliance."""
+def has_shell(action: Any) -> bool:
+    """A POSIX one, on the member. A local connection has the controller's, as has one to a network appliance."""
     link = action._connection
     local = link.transport == "local" or getattr(link, "_remote_is_local", False)
     return not local and not getattr(link._shell, "_IS_WINDOWS", False)
@@ -58,4 +58,4 @@ def _path(journal: str) -> str:
 
 def _run(action: Any, command: str) -> str:
     """Always as the login's user, whoever the task becomes."""
-    return str(action._low_level_execute_command(command, sudoable=False)["stdout"]) if is_possible(action) else ""
+    return str(action._low_level_execute_command(command, sudoable=False)["stdout"]) if has_shell(action) else ""

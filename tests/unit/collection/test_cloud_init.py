@@ -7,8 +7,7 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.action.login import ActionModule
-from ansible_collections.flotilla.openstack.plugins.plugin_utils import _cloud_init
+from ansible_collections.flotilla.openstack.plugins.plugin_utils import _cloud_init, _owed_handlers
 from ansible_collections.flotilla.openstack.plugins.plugin_utils._cloud_init import State, Status
 
 ERROR = "('scripts-user', RuntimeError('Runparts: 1 failures'))"
@@ -83,7 +82,7 @@ def test_an_image_without_cloud_init_needs_nothing_but_a_shell(tmp_path):
 )
 def test_only_a_posix_shell_on_the_member_is_asked(link, asked):
     action = SimpleNamespace(_connection=SimpleNamespace(**{"transport": "ssh", "_shell": None, **link}))
-    assert ActionModule._may_have_cloud_init(action) is asked
+    assert _owed_handlers.has_shell(action) is asked
 
 
 @pytest.fixture

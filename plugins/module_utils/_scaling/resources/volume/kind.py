@@ -152,7 +152,11 @@ class Volumes(
     def tend(self, context: Context, site: Site) -> Items:
         """The mark decides once the recipe, or the record, is gone."""
         world, spec = context.world, context.group.spec.bare
-        alike = {it.spec.bare.digest for it in world.group.recipes.values() if it.spec.bare.server_digest == spec.server_digest}
+        alike = {
+            it.spec.bare.digest
+            for it in world.group.recipes.values()
+            if it.spec.bare.server_digest == spec.server_digest
+        }
         for volume in site.member.all(Volume) if not context.intent.purge else ():
             if volume.mark is None or volume.going:
                 continue
