@@ -23,9 +23,9 @@ class Metrics:
         self._last_error = {}
 
     def scrape(self):
-        """By `instance`."""
+        """By `instance`. It finds its targets by their mark, so not a detached server, whose name a member may get."""
         found = {}
-        for server in (it for it in self.project.servers.values() if it["on"]):
+        for server in (it for it in self.project.servers.values() if it["on"] and "flotilla" in it["metadata"]):
             found[instance := f"{server['name']}:9100"] = flawed = server["fate"] == FLAWED or server.get("errs", False)
             self._last_error |= {instance: self.project.now} if flawed else {}
         return found
