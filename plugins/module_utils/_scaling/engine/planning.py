@@ -59,12 +59,19 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> P
     if busy:
         # The work that comes first may mend it, and is worth doing if not.
         problem = rollout.problem()
-        ahead = [Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=False)))] if problem else []
+        refuses = _shrinks_to_one(context) and problem == rollout.dead_end()
+        ahead = [Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=refuses)))] if problem else []
     else:
         ahead = [Track(ROLLOUT, (it,)) for it in rollout.obstacles() or [Amend(rollout.admit(), needs_fresh_look=True)]]
     stopped = any(isinstance(track.items[-1], Problem) for track in ahead)
     batches = () if stopped else tuple(batch.slots for batch in rollout.schedule.batches)
     return replace(plan, tracks=(*tracks, *ahead), batches=batches)
+
+
+def _shrinks_to_one(context: Context) -> bool:
+    """Then the task itself leaves its rollout no member to spare, and could not take the deletions back."""
+    world = context.world
+    return len(world.staying) == 1 and any(it.server and not it.stays for it in world.members.values())
 
 
 def forecast(context: Context, ask: Ask | None = None) -> Plan:

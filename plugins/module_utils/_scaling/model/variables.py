@@ -83,7 +83,8 @@ def unusable(group: Group, recipe: Recipe, secret: bytes) -> Problem | None:
 def no_way_back_to(group: Group, recipe: Recipe, lock: Locked) -> Problem:
     return Problem(
         f"Group '{group.name}' takes no member down, since it could not go back to version {recipe.version}: the "
-        f"variables of that version cannot be decrypted, because {lock.reason}. Run with the key. "
+        f"variables of that version cannot be decrypted, because {lock.reason}. "
+        f"{'Bring the key back' if lock.lost else 'Run again with the key'}. "
         "With `rollback: false` the rollout goes on without a way back.",
         lock.code,
         refuses=True,
