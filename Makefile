@@ -12,7 +12,7 @@ PYTEST_ARGS ?=
 BIN := .venv/bin
 TOOLS := .venv/installed.stamp
 ENVS := .cache/envs
-# Hands the tests out one by one, so that those that need the sandbox alone really do come last.
+# Hands the tests out one by one, so that long ones are shared, and those that need the sandbox alone come last.
 IN_ORDER := --dist load --maxschedchunk 1
 ON_SANDBOX = $(SANDBOX) run --traffic $(SANDBOX_ARGS) -- $(BIN)/pytest tests/integration $(IN_ORDER)
 IN_CI := not separate and not soak
@@ -60,7 +60,7 @@ unit: $(TOOLS) ## Run the unit tests
 	$(BIN)/pytest tests/unit -n 2
 
 simulate: $(TOOLS) ## Run 5,000 tasks in the simulator
-	$(BIN)/pytest tests/simulator -n 2
+	$(BIN)/pytest tests/simulator $(IN_ORDER) -n 2
 
 integration: $(TOOLS) ## Run the main integration tests on the sandbox
 	$(ON_SANDBOX) -n $(WORKERS) -m 'not more and $(IN_CI)' $(PYTEST_ARGS)
