@@ -17,4 +17,4 @@ bugfixes:
     collection's. They are now yours.
   - "``scaled_service_member`` and ``scaled_service_members`` are defined in later plays and by the inventory plugin."
   - With several imports of ``deploy``, the published result was only the last one's.
-  - A handler that a failed or killed run had notified never ran. The next run of the roles on that server now runs it.
+  - A handler that a failed or killed run had notified never ran. The next run of the roles now runs it.

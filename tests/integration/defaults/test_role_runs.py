@@ -150,7 +150,7 @@ def test_a_failure_is_published_as_one(new_project, playbook, variables, words):
     """Field report 142."""
     outcome = new_project(router=False).playbook(playbook, {"scaled_service_name": "web", **variables})
 
-    (result,) = outcome.stats.values()
+    result = outcome.stats["scaled_service" if playbook == "deploy" else playbook]
     assert (outcome.rc, result["code"]) == (2, "invalid_input") and words in result["msg"], outcome
 
 
