@@ -67,7 +67,9 @@ def test_an_old_error_does_not_fail_a_member_that_has_served(project):
     before = ids(project)
     project.faults(cloud_init_error="web")
 
-    outcome = project.playbook("deploy", service(project, 1))
+    refused = project.playbook("deploy", service(project, 1))  # the roles may restart the only member that serves
+    assert (refused.stats["scaled_service"]["code"], ran(project)) == ("blocked", {}), refused
+    outcome = project.playbook("deploy", service(project, 1, rolling_update={"max_unavailable": 1}))
 
     assert (outcome.rc, ids(project), ran(project)) == (0, before, {"web-1": "after"}), outcome
     assert "cloud-init failed on web-1" in outcome.output
