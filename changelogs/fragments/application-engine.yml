@@ -7,8 +7,8 @@ minor_changes:
 breaking_changes:
   - deploy - a changed role is now a new version, which a group with ``rolling_update`` rolls out. For a group of one,
     add ``max_unavailable`` or ``max_surge`` to that.
-  - deploy - a member that serves is drained before its first roles run, within the budget. To give roles to a group of
-    one, set ``max_unavailable`` to 1 in its ``rolling_update``.
+  - deploy - a member that serves is drained before its first roles run, within the budget. To give roles to a group
+    of one, set ``max_unavailable`` to 1 in its ``rolling_update``.
   - members inventory - ``GROUP_version_N``, like messages and ``stable_version``, goes by the group's ``version``.
     For the launch configuration's number, use ``keyed_groups`` on ``flotilla_member.launch_config_version``.
 bugfixes:
