@@ -13,8 +13,8 @@ breaking_changes:
     directory, as one that lies there would. Run it from your project's folder.
 bugfixes:
   - >-
-    In the members' roles and in an import's variables, ``playbook_dir``, ``files/``, ``templates/`` and lookups were the
-    collection's. They are now yours.
+    In the members' roles and in an import's variables, ``playbook_dir``, ``files/``, ``templates/`` and lookups were
+    the collection's. They are now yours.
   - "``scaled_service_member`` and ``scaled_service_members`` are defined in later plays and by the inventory plugin."
   - With several imports of ``deploy``, the published result was only the last one's.
   - A handler that a failed or killed run had notified never ran. The next run of the roles now runs it.
