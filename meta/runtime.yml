@@ -31,8 +31,6 @@ action_groups:
     - host_balance
     - host_drain
     - host_maintenance_info
-    - launch_config
-    - launch_config_info
     - scaling_group_info
     - server_group_compliance
     - server_group_compliance_info

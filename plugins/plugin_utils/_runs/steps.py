@@ -131,15 +131,16 @@ class Step:
         insists = state.teardown and asked in self._task.variables.extra and self._task.variables.get(asked)
         if insists and not tier.is_absent({"state": insists}):
             raise InvalidInput(f"This playbook removes the service. Leave {asked} out of its extra variables.")
-        leaving = [
-            name for name in names if state.teardown or tier.is_absent(description.tier(name, ["state"]).settings)
-        ]
+        leaving = [name for name in names if self._leaves(name)]
         state.waiting = [name for name in names if name not in leaving] + leaving[::-1]
         if len(names) > 1:
             self._check_roles()
             self._survey()
         elif not (len(description.names) > 1 and self._look_at(description.names, description.after(names[0]))):
             self._next_tiers()
+
+    def _leaves(self, name: str) -> bool:
+        return self._state.teardown or tier.is_absent(self._description.tier(name, ["state"]).settings)
 
     def _check_roles(self) -> None:
         """Each tier, before the first one changes."""
@@ -151,7 +152,7 @@ class Step:
     def _tier(self, name: str) -> tuple[Tier, Run]:
         """Evaluated with the inventory as it is in this step."""
         if name not in self._tiers:
-            leaves = self._state.teardown or tier.is_absent(self._description.tier(name, ["state"]).settings)
+            leaves = self._leaves(name)
             found = self._description.tier(name, but=["vars"] * leaves)
             found = replace(found, settings=found.settings | {"state": "absent"}) if leaves else found
             run = self._start(name, found.settings)
