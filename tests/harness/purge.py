@@ -46,7 +46,8 @@ def empty(sandbox: Sandbox, project: str, users: Iterable[str]) -> None:
     for group in view.server_groups():
         api.delete("nova", f"/os-server-groups/{group['id']}")
     wait_until(lambda: _delete_volumes(api, view), what="the project's volumes to go")
-    for image in view.images():
+    # Data that outlived its row would fail the next upload with that id, and a key's id comes from the time.
+    for image in view.images() + [it for it in view.records() if it["status"] != "queued"]:
         api.delete("glance", f"/images/{image['id']}")
     _erase_images(sandbox, project)
     _delete_ports(api, project)

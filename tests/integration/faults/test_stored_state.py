@@ -175,8 +175,9 @@ def test_no_secret_is_shown_even_at_the_highest_verbosity(new_project):
         diff=True,
     )
 
-    assert [index for index, result in enumerate(results) if result["failed"]] == [1, 2, 3]
-    assert "failed to boot" in results[1]["msg"]
+    failures = {index: result.get("msg") for index, result in enumerate(results) if result["failed"]}
+    assert list(failures) == [1, 2, 3], failures
+    assert "failed to boot" in failures[1]
     logged = (project.folder / "sdk.log").read_text()
     assert "POST" in logged and "/v2.1/servers" in logged
     encoded = base64.b64encode(secrets["USERDATA"].encode()).decode()

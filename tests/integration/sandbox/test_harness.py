@@ -9,6 +9,8 @@ from tests.harness.project import temporary_project
 from tests.harness.spares import Spares
 from tests.sandbox.client import ApiError
 
+BYTES = {"Content-Type": "application/octet-stream"}
+
 
 @pytest.mark.more
 def test_a_project_is_purged_whole(sandbox, tmp_path):
@@ -36,6 +38,7 @@ def test_a_project_is_purged_whole(sandbox, tmp_path):
 
 def test_a_project_is_handed_on_empty_and_only_if_it_is_otherwise_as_new(sandbox, tmp_path):
     record = {"id": "5f0c2f4e-6c1b-4a53-9d0e-0d7d1f6f2a11", "os_hidden": True, "visibility": "private"}
+    record |= {"disk_format": "raw", "container_format": "bare"}
     changes = [
         lambda project: None,
         lambda project: project.quota(ports=5),
@@ -48,6 +51,7 @@ def test_a_project_is_handed_on_empty_and_only_if_it_is_otherwise_as_new(sandbox
             with spares.project(sandbox, tmp_path, router=False) as project:
                 assert not any(project.resources().values())
                 project.client().call("POST", "glance", "/images", record)
+                project.conn.image.put(f"/images/{record['id']}/file", data=b"key", headers=BYTES, raise_exc=True)
                 project.client().create("neutron", "/ports", network_id=project.network_id)
                 change(project)
                 given.append(project.name)

@@ -51,9 +51,10 @@ def _one_at_a_time(application: WSGIApplication) -> WSGIApplication:
 
 
 def _cascade(layout: Layout) -> None:
-    """SQLite ignores ON DELETE CASCADE here and reuses row ids, so a deleted credential's roles block the next."""
+    """SQLite ignores ON DELETE CASCADE here and reuses row ids, so a credential would inherit from a deleted one."""
     with closing(sqlite3.connect(layout.database("keystone"))) as database:
-        database.execute(
-            "CREATE TRIGGER IF NOT EXISTS credential_deleted AFTER DELETE ON application_credential BEGIN "
-            "DELETE FROM application_credential_role WHERE application_credential_id = OLD.internal_id; END"
-        )
+        for table in ("application_credential_role", "application_credential_access_rule"):
+            database.execute(
+                f"CREATE TRIGGER IF NOT EXISTS {table}_cascade AFTER DELETE ON application_credential BEGIN "
+                f"DELETE FROM {table} WHERE application_credential_id = OLD.internal_id; END"
+            )
