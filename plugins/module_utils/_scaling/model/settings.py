@@ -37,6 +37,10 @@ class RollingUpdate:
         """Whether the user has asked for a surge."""
         return self.max_surge not in (None, "0")
 
+    def canary_size(self, size: int) -> int | None:
+        """How many members of a group of that size get the new version, if a canary holds it."""
+        return None if self.canary is None else amount(self.canary, size, round_up=True)
+
     def rolls_back(self, spec: LaunchSpec) -> bool:
         """An earlier version may not understand what a later one has written to a data volume."""
         return not spec.data_volumes if self.rollback is None else self.rollback

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ..model.settings import RollingUpdate, amount
+from ..model.settings import RollingUpdate
 from ..model.update import Route
 
 
@@ -61,8 +61,8 @@ def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     if rolling.canary is not None:  # a server that stays, and was sick before, would show nothing
         free.sort(key=lambda it: not it.ready and it.route is not Route.REPLACE)
     queue = [it for it in free if it.outdated]
-    if rolling.canary is not None:
-        allowed = amount(rolling.canary, len(members), round_up=True) - sum(not it.outdated for it in members)
+    if (canary := rolling.canary_size(len(members))) is not None:
+        allowed = canary - sum(not it.outdated for it in members)
         queue = queue[: max(allowed, 0)]
     return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
 

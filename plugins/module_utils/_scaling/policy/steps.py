@@ -30,8 +30,8 @@ def verify(group: Group) -> Verify | None:
     release, size = group.release, len(group.staying)
     if not (release and group.stepping):
         return None
-    canary = release.terms.canary
-    waits = canary is not None and release.proof.members >= min(amount(canary, size, round_up=True), size)
+    canary = release.terms.canary_size(size)
+    waits = canary is not None and release.proof.members >= min(canary, size)
     return None if waits else release.terms.verify
 
 
@@ -39,8 +39,8 @@ def stage(group: Group, size: int, new: int) -> Stage:
     """The first step that is not over. `new` is how many members run the new version."""
     found, release = sizes(group, size), group.release
     over = release.proof.members if release and release.terms.verify else new
-    if release and release.terms.canary is not None:
-        over = min(over, amount(release.terms.canary, size, round_up=True) - 1)
+    if release and (canary := release.terms.canary_size(size)) is not None:
+        over = min(over, canary - 1)
     index = next((index for index, it in enumerate(found) if it > over), len(found) - 1)
     return Stage(index + 1, len(found), found[index])
 
@@ -56,8 +56,8 @@ def current(world: World) -> Stage | None:
 def may_run_new(group: Group) -> int:
     """How many members of the new version a scale-in spares."""
     release, size = group.release, group.desired_capacity
-    if release and release.terms.canary is not None:
-        return amount(release.terms.canary, size, round_up=True)
+    if release and (canary := release.terms.canary_size(size)) is not None:
+        return canary
     return stage(group, size, 0).members
 
 

@@ -13,7 +13,6 @@ from ..._core.errors import Code
 from ..model.autoscale import Reading
 from ..model.context import Context
 from ..model.plan import On, Plan, Problem
-from ..model.settings import amount
 from ..model.steps import Check, Judgement, Proof, Stage, Verify
 from ..model.world import Member
 from . import advice, queries, releases, steps
@@ -119,12 +118,12 @@ def due(context: Context, left: Plan) -> Due | None:
     hooks = (wait.on is On.ADDED_HOOK or context.intent.hold_removals for number, wait in left.hooks)
     if not (group.release and verify and stage and is_pending(context)) or any(hooks):
         return None
-    rollout, canary = Rollout.of(context), group.release.terms.canary
+    rollout, canary = Rollout.of(context), group.release.terms.canary_size(len(group.staying))
     if rollout and not rollout.awaits_verdict:
         return None
     earlier, members = group.release.proof, max(stage.members, len(witnesses(context)))
     if rollout is None and canary is not None:
-        members = max(members, amount(canary, len(group.staying), round_up=True))
+        members = max(members, canary)
     return Due(stage, verify, earlier, Proof(True, members, whole=rollout is None and canary is None))
 
 
@@ -133,8 +132,9 @@ def ahead(context: Context) -> list[int]:
     group, stage = context.group, steps.current(context.world)
     if not (group.release and stage and context.rolling):
         return []
-    size, canary = len(group.staying), group.release.terms.canary
-    last = size if canary is None else amount(canary, size, round_up=True)
+    size = len(group.staying)
+    canary = group.release.terms.canary_size(size)
+    last = size if canary is None else canary
     return [it for it in steps.sizes(group, size) if stage.members <= it <= last]
 
 
