@@ -121,7 +121,8 @@ def test_a_named_tier_without_rules_is_refused_before_it_changes():
 
     succeeded(service.deploy(["db"]))
     written = len(service.wire.writes)
-    assert service.deploy(["web"])["web"]["msg"] == survey["web"]["msg"] and not service.wire.writes[written:]
+    assert survey["web"]["msg"] == f"{service.deploy(['web'])['web']['msg']} Nothing was changed."
+    assert not service.wire.writes[written:]
     service.tiers["db"] |= admits()
     assert flags(service.survey(), "refused") == []
     succeeded(service.deploy())

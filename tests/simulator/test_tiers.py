@@ -78,7 +78,8 @@ def test_bad_input_is_refused_and_publishes_nothing(bad, said):
     service = Service(db=tier(), web=bad)
     survey, turn = service.survey(), service.deploy(["web"])["web"]
     assert (flags(survey, "refused"), survey["web"]["plan"]) == (["web"], [])
-    assert turn["msg"].startswith("Tier 'web': ") and said in turn["msg"] and turn["msg"] == survey["web"]["msg"]
+    assert turn["msg"].startswith("Tier 'web': ") and said in turn["msg"]
+    assert survey["web"]["msg"] == f"{turn['msg']} Nothing was changed."
     assert service.wire.writes == []
 
 

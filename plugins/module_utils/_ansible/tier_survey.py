@@ -185,6 +185,7 @@ class Survey:
         failure = forecast.failure
         if failure and not isinstance(failure, Refused):
             forecast.refused = failure.code in _BAD_INPUT and not forecast.call.report.steps
+            failure.unchanged |= forecast.refused
             return
         earlier = self._earlier(forecast.tier)
         taken = [together.taken(it.outcome) if it.outcome else None for it in earlier]

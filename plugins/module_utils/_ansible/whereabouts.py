@@ -49,5 +49,6 @@ def check(cloud: Cloud) -> None:
     raise InvalidInput(
         f"The inventory is of {' and '.join(map(in_words, inventory['places']))}, but this run is logged in to "
         f"{in_words(here)}, by the cloud '{here['cloud']}'. Set `scaled_service_cloud` or the role's own `_cloud` "
-        "variable to the inventory's cloud, or use another inventory. Nothing was changed."
+        "variable to the inventory's cloud, or use another inventory.",
+        unchanged=True,
     )

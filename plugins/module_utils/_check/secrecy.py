@@ -51,7 +51,7 @@ def probe(ledger: Ledger) -> Secrecy:
         given = cloud.keys.given
         image_id = ledger.append({}, after=None).id if given else key_images.establish(ledger).name
     except FlotillaError as error:
-        return Secrecy(no_key=Obstacle(str(error).removesuffix(" Nothing was changed."), ""))
+        return Secrecy(no_key=Obstacle(error.cause, ""))
     try:
         with _as_reader(cloud) as services:
             return _shown_to_reader(services, image_id, key_is_image=not given)

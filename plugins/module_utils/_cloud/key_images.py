@@ -55,8 +55,9 @@ def establish(ledger: Ledger) -> Key:
             raise
         raise Refused(
             "Userdata is stored encrypted, with a key that is the data of a private image, but this cloud does not let "
-            f"these credentials upload and download that. {error} {SET_VARIABLE} Nothing was changed.",
+            f"these credentials upload and download that. {error} {SET_VARIABLE}",
             code=error.code,
+            unchanged=True,
         ) from None
 
 

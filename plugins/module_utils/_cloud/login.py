@@ -36,7 +36,8 @@ def check_project(auth: Mapping[str, Any], project_id: str, project_name: str) -
         raise InvalidInput(
             f"The login names the project '{named}', but leads to '{project_name}' ({project_id}). Remove or correct "
             "the `project_id` or `project_name` that is wrong, in the task, in clouds.yaml or in OS_PROJECT_ID and "
-            "OS_PROJECT_NAME. Nothing was changed."
+            "OS_PROJECT_NAME.",
+            unchanged=True,
         )
 
 

@@ -39,9 +39,15 @@ class FlotillaError(Exception):
 
     code = Code.BLOCKED
 
-    def __init__(self, message: str, *, code: Code | None = None) -> None:
+    def __init__(self, message: str, *, code: Code | None = None, unchanged: bool = False) -> None:
         super().__init__(message)
         self.code = code or self.code
+        self.cause = message
+        """For one who tells of it after something else has changed."""
+        self.unchanged = unchanged
+
+    def __str__(self) -> str:
+        return self.cause + " Nothing was changed." * self.unchanged
 
 
 class InvalidInput(FlotillaError):

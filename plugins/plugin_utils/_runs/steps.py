@@ -81,10 +81,8 @@ class Step:
         try:
             yield
         except FlotillaError as error:
-            self._state.error = {
-                "msg": str(error) + " Nothing was changed." * self._is_untouched,
-                "code": error.code.value,
-            }
+            error.unchanged = self._is_untouched and not isinstance(error, _ModuleRefused)
+            self._state.error = {"msg": str(error), "code": error.code.value}
 
     @property
     def _is_untouched(self) -> bool:
@@ -116,7 +114,7 @@ class Step:
     def _expect(self, request: Request, run: Run, expected: str) -> None:
         found = self._call(request, run, group_run.terms(run, ()), forecast=True)
         if "msg" in found:
-            raise _refusal(found)
+            raise _ModuleRefused(found)
         number, content = (str(found["scaling_group"][key]) for key in ("version", "version_id"))
         if expected not in (number, content):
             raise Refused(
@@ -170,7 +168,7 @@ class Step:
             self._survey()
             for name, surveyed in state.surveyed.items():
                 if surveyed["refused"] and not self._tier(name)[0].unknown:
-                    raise _refusal(surveyed)
+                    raise _ModuleRefused(surveyed)
         elif not state.ended:
             self._check_roles()
         while state.waiting and (self._task.check_mode or not state.has_failed):
@@ -192,7 +190,7 @@ class Step:
             return
         found = self._task.call(_TIERS_MODULE, {"tiers": list(asked.values()), "described": self._description.names})
         if "tiers" not in found:
-            raise _refusal(found)
+            raise _ModuleRefused(found)
         state.asked, state.surveyed = asked, found["tiers"]
         groups = {name: it.get("scaling_group") for name, it in state.surveyed.items()}
         state.seen = [group_run.as_seen(self._tier(name)[1], group) for name, group in groups.items()]
@@ -281,5 +279,8 @@ def _with_terms(options: View, run: Run, terms: View) -> View:
     return options | {"group": options["group"] | group_run.options(run, terms)}
 
 
-def _refusal(result: View) -> Refused:
-    return Refused(result["msg"].removesuffix(" Nothing was changed."), code=Code(code_of(result)))
+class _ModuleRefused(Refused):
+    """In the module's own words, which say whether anything was changed."""
+
+    def __init__(self, result: View) -> None:
+        super().__init__(result["msg"], code=Code(code_of(result)))

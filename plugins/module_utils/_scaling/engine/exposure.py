@@ -31,8 +31,6 @@ from ..store import GroupStore
 
 T = TypeVar("T")
 
-_UNCHANGED = " Nothing was changed."
-
 
 def hidden(cloud: Cloud, store: GroupStore, found: World) -> World:
     """The group as it was found, but sealed. The store then has that too."""
@@ -90,7 +88,7 @@ def seal_sources(cloud: Cloud, store: GroupStore, group: Group, timeout: float) 
                 raise
             said.append(
                 f"Launch configuration '{name}' may still have userdata in clear, which every reader of the project "
-                f"can read. Delete it, or run launch_config once this is mended: {str(error).removesuffix(_UNCHANGED)}"
+                f"can read. Delete it, or run launch_config once this is mended: {error.cause}"
             )
     return said
 

@@ -77,7 +77,7 @@ def _obstacle(context: Context, plan: Plan) -> Item | None:
 
 
 def _refusal(problems: Sequence[Problem]) -> Refused:
-    return Refused(f"{failure(problems)} Nothing was changed.", code=problems[0].code)
+    return Refused(failure(problems).cause, code=problems[0].code, unchanged=True)
 
 
 def failure(problems: Sequence[Problem]) -> FlotillaError:

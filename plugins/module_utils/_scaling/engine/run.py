@@ -214,15 +214,15 @@ class Run:
 
         try:
             if objection := request.objection():
-                raise Refused(f"{objection} Nothing was changed.", code=Code.CONFLICT)
+                raise Refused(objection, code=Code.CONFLICT, unchanged=True)
             context = self._with_members_chosen(self._noted(Context(world, request.intent, self._memory)))
             context, plan = preflight.check(context, stored, ask)
         except Refused as refusal:
             if not (restoring := self._restoring(before, group, ask)):
                 raise
             context, plan = restoring
-            said = str(refusal).removesuffix(" Nothing was changed.")
-            self._memory.problems[:] = [Problem(f"{said} Members were only brought back into service.", refusal.code)]
+            said = f"{refusal.cause} Members were only brought back into service."
+            self._memory.problems[:] = [Problem(said, refusal.code)]
         self._store.check_size(context.world, plan)
         self._memory.warnings += exposure.warnings(self._cloud, self._store, context.group)
         return context, plan

@@ -94,7 +94,6 @@ class SteppedRun:
         try:
             self._runs[-1].execute()
         except Refused as refusal:
-            said = str(refusal).removesuffix(" Nothing was changed.")
             if judgement and judgement.code:
-                raise FlotillaError(f"{judgement.message} {said}", code=judgement.code) from None
-            raise FlotillaError(said, code=refusal.code) from None
+                raise FlotillaError(f"{judgement.message} {refusal.cause}", code=judgement.code) from None
+            raise FlotillaError(refusal.cause, code=refusal.code) from None

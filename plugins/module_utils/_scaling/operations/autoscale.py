@@ -90,7 +90,7 @@ class Evaluation:
         if refusal.code is not Code.QUOTA or growth < 2 or self._report.steps:
             return False
         self._most = self._size + growth // 2
-        self._no_room = self._no_room or str(refusal).removesuffix(" Nothing was changed.")
+        self._no_room = self._no_room or refusal.cause
         return True
 
     def reason(self) -> str:

@@ -33,6 +33,7 @@ def _zone(schedule: Schedule) -> tzinfo:
     except ZoneInfoNotFoundError:
         raise Refused(
             f"This machine does not know the time zone {schedule.time_zone} of schedule '{schedule.name}'. Install or "
-            "update tzdata. Nothing was changed.",
+            "update tzdata.",
             code=Code.MISSING_LIBRARY,
+            unchanged=True,
         ) from None

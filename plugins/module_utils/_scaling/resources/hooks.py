@@ -250,7 +250,7 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     if slot.stays:
         return slot
     if (intent.hold_removals or not slot.hook_owed) and _is_forbidden(context, member, replaced=False):
-        raise Refused(f"{_required(context, member)} Nothing was changed.", code=Code.HOOKS_REQUIRED)
+        raise Refused(_required(context, member), code=Code.HOOKS_REQUIRED, unchanged=True)
     # A hook that one run owes binds the runs that have no hooks too: the member may be draining this minute.
     announced = bool(slot.configured or (member.server and member.server.launched))
     owed = (slot.hook_owed and not intent.skip_hooks) or (

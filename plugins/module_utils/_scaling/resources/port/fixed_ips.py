@@ -94,8 +94,8 @@ def require_enough(group: Group, slots: list[Slot]) -> None:
         if beyond := [number for number in numbers if number > len(listed.addresses)]:
             raise Refused(
                 f"{group.member_name(min(beyond))} needs address number {min(beyond)} of `fixed_ips`, which lists "
-                f"{len(listed.addresses)} on '{listed.network_name}'. List more, or have fewer members. "
-                "Nothing was changed."
+                f"{len(listed.addresses)} on '{listed.network_name}'. List more, or have fewer members.",
+                unchanged=True,
             )
 
 
