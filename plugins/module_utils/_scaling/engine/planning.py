@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..._core.errors import Code
 from ..life.slot import plan_slot, replace_member
 from ..life.update import plan_member, update_member
 from ..model.context import Context
@@ -21,6 +22,7 @@ from ..model.snapshot import Effect
 from ..model.update import Update
 from ..model.world import Member
 from ..policy.budget import budgets
+from ..policy.health import probes_say_nothing
 from ..policy.rollout import Rollout
 from . import gate
 from .availability import NO_ROOM
@@ -57,9 +59,8 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> P
         return plan
     busy = memory.in_flight or any(_holds_up_the_rollout(context, track) for track in tracks)
     if busy:
-        # The work that comes first may mend it, and is worth doing if not.
         problem = rollout.problem()
-        refuses = _shrinks_to_one(context) and problem == rollout.dead_end()
+        refuses = problem is not None and _refuses_at_once(context, problem, tracks)
         ahead = [Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=refuses)))] if problem else []
     else:
         ahead = [Track(ROLLOUT, (it,)) for it in rollout.obstacles() or [Amend(rollout.admit(), needs_fresh_look=True)]]
@@ -68,10 +69,16 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> P
     return replace(plan, tracks=(*tracks, *ahead), batches=batches)
 
 
-def _shrinks_to_one(context: Context) -> bool:
-    """Then the task itself leaves its rollout no member to spare, and could not take the deletions back."""
+def _refuses_at_once(context: Context, problem: Problem, before: list[Track]) -> bool:
+    """The work before a rollout may mend its problem, and is worth doing if not, unless it cannot be taken back.
+
+    A call that goes on after hooks finishes what its run has begun.
+    """
     world = context.world
-    return len(world.staying) == 1 and any(it.server and not it.stays for it in world.members.values())
+    if not problem.refuses or context.intent.resumes or (problem.code is Code.UNHEALTHY and probes_say_nothing(world)):
+        return False
+    removes = any(not world.members[it.number].stays for it in before if it.number > 0)
+    return removes or any(write.irreversible for it in before for write in it.writes)
 
 
 def forecast(context: Context, ask: Ask | None = None) -> Plan:

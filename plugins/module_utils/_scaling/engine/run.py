@@ -17,7 +17,7 @@ from ..model.context import Context, Intent, Memory
 from ..model.group import Group, Installed, Power, State
 from ..model.kinds import Kinds
 from ..model.outcome import Outcome
-from ..model.phases import Keeper, Recorder
+from ..model.phases import Recorder
 from ..model.plan import On, Plan, Problem, Question, Wait
 from ..model.settings import Heal
 from ..model.snapshot import Snapshot
@@ -235,9 +235,8 @@ class Run:
         return context
 
     def _with_members_chosen(self, context: Context) -> Context:
-        request, world = self._request, context.world
-        blind = any(kind.blinds_probes(world) for kind in self._kinds.of(Keeper))
-        heal = None if blind else request.heal(context.group)
+        request = self._request
+        heal = None if health.probes_say_nothing(context.world) else request.heal(context.group)
         if heal or request.resize or _depends_on_health(context):
             survey(self._outside, context)
         if request.resize:

@@ -54,6 +54,8 @@ class Write:
     boots: ClassVar[bool] = False
     restarts: ClassVar[bool] = False
     """It takes a server down that is to come back."""
+    irreversible: ClassVar[bool] = False
+    """It gives up something that a member keeps through every replacement, and that nobody could get back."""
     together: ClassVar[int] = 1
     """How many of its type `send_together` takes."""
     gathers: ClassVar[bool] = False

@@ -10,6 +10,7 @@ from enum import Enum, StrEnum, auto
 
 from ..model.context import Context
 from ..model.group import Group
+from ..model.phases import Keeper
 from ..model.settings import HealthCheck
 from ..model.snapshot import STOPPED, Server
 from ..model.traffic import Monitored, Witness
@@ -186,6 +187,11 @@ def noting_passes(context: Context) -> Group:
 def prober_may_be_blind(context: Context) -> bool:
     probes = context.memory.all_probes()
     return bool(probes) and not any(probe.answered for probe in probes)
+
+
+def probes_say_nothing(world: World) -> bool:
+    """Until something is mended that may be what shuts them out."""
+    return any(kind.blinds_probes(world) for kind in world.kinds.of(Keeper))
 
 
 def probe_address(world: World, member: Member, turn: Turn) -> str | None:

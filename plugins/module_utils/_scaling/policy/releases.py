@@ -166,7 +166,8 @@ def met_fault(context: Context) -> Problem | None:
             continue
         if slot and slot.is_rolling and (problem.code is Code.NO_HOST or track in memory.put_back):
             return problem
-        if problem.code in _VERSION_AT_FAULT and (track == ROLLOUT or (slot and _has_tried_it(context, slot))):
+        tried = not problem.refuses if track == ROLLOUT else slot and _has_tried_it(context, slot)
+        if problem.code in _VERSION_AT_FAULT and tried:
             return problem
     return None
 

@@ -147,6 +147,7 @@ class MarkAddress(OnAddress):
 class DeleteAddress(OnAddress):
     action = "delete_floating_ip"
     independent = True
+    irreversible = True
 
     def quota(self) -> dict[str, int]:
         return {"floating_ips": -1}
@@ -161,3 +162,4 @@ class DeleteAddress(OnAddress):
 
 class DeleteTrialAddress(DeleteAddress):
     action = "delete_trial_floating_ip"
+    irreversible = False
