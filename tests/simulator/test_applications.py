@@ -136,7 +136,7 @@ def test_a_member_that_goes_back_is_not_left_to_inspect_nor_ready_before_its_rol
     monkeypatch.setenv("FLOTILLA_PROGRESS_FILE", str(tmp_path / "progress"))
 
     assert "inspect" not in story.take(release(SICK)).msg
-    assert (tmp_path / "progress").read_text().count("web-1: ready") == 1
+    assert (tmp_path / "progress").read_text().splitlines().count("web-1: ready") == 1
 
 
 def test_the_way_back_waits_for_no_grace_period():

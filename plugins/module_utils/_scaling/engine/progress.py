@@ -39,7 +39,10 @@ class Progress:
             if (event, key) not in self._told:
                 self._told.add((event, key))
                 self._counts[event] += 1
-                yield f"{name}: {event} ({self._counts[event]} of {max(self._totals[event], self._counts[event])})"
+                count = f" ({self._counts[event]} of {max(self._totals[event], self._counts[event])})"
+                # With roles or hooks the run is one call for each batch, and a call knows only its own.
+                in_calls = context.intent.hold_added or context.intent.hold_removals
+                yield f"{name}: {event}{'' if in_calls else count}"
 
     def _events(self, context: Context, plan: Plan) -> Iterator[tuple[str, str, str]]:
         world, intent = context.world, context.intent
