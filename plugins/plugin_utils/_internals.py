@@ -97,14 +97,14 @@ def noting_handlers(journals: Mapping[str, str]) -> Iterator[None]:
             result.get(it) if isinstance(result, dict) else getattr(result, it)
             for it in ("changed", "failed", "skipped", "unreachable")
         )
-        if journal and hasattr(self, "_handler") and not (skipped or unreachable or task.delegate_to):
+        if journal and hasattr(self, "_handler") and not (skipped or unreachable):
             if changed and task.notify and not failed:
-                _owed_handlers.note(self._handler, journal, _owed_handlers.DUE, task.notify)
+                _owed_handlers.note(journal, _owed_handlers.DUE, task.notify)
             if isinstance(task, Handler):
                 names = [task.get_name()] if failed else [task.name, task.get_name(), *task.listen]
-                _owed_handlers.note(
-                    self._handler, journal, _owed_handlers.DUE if failed else _owed_handlers.DONE, names
-                )
+                _owed_handlers.note(journal, _owed_handlers.DUE if failed else _owed_handlers.DONE, names)
+            if not task.delegate_to:
+                _owed_handlers.send(self._handler, journal)
         return result
 
     executor._execute = noting

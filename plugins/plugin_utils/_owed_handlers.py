@@ -13,8 +13,10 @@ import json
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleError
 
 DUE, DONE = "due", "done"
@@ -28,10 +30,22 @@ def has_shell(action: Any) -> bool:
     return not local and not getattr(link._shell, "_IS_WINDOWS", False)
 
 
-def note(action: Any, journal: str, word: str, names: Sequence[str]) -> None:
-    with suppress(AnsibleError, OSError):  # the task may have been a reboot
-        line = shlex.quote(json.dumps([word, list(names)]))
-        _run(action, f"mkdir -p {_FOLDER} && printf '%s\\n' {line} >> {_path(journal)}")
+def note(journal: str, word: str, names: Sequence[str]) -> None:
+    """It waits on the controller for `send`, since not every task has a connection to the member."""
+    with _waiting(journal).open("a", encoding="utf-8") as file:
+        print(json.dumps([word, list(names)]), file=file)
+
+
+def is_waiting(journal: str) -> bool:
+    return _waiting(journal).exists()
+
+
+def send(action: Any, journal: str) -> None:
+    if is_waiting(journal) and has_shell(action):
+        lines = shlex.quote(_waiting(journal).read_text(encoding="utf-8"))
+        with suppress(AnsibleError, OSError):  # the task may have been a reboot
+            _run(action, f"mkdir -p {_FOLDER} && printf %s {lines} >> {_path(journal)}")
+            _waiting(journal).unlink()
 
 
 def read(action: Any, journal: str) -> list[str]:
@@ -39,6 +53,7 @@ def read(action: Any, journal: str) -> list[str]:
 
 
 def forget(action: Any, journal: str) -> None:
+    _waiting(journal).unlink(missing_ok=True)
     _run(action, f"rm -f {_path(journal)}")
 
 
@@ -54,6 +69,10 @@ def owed(text: str) -> list[str]:
 
 def _path(journal: str) -> str:
     return f"{_FOLDER}/{shlex.quote(f'flotilla-handlers-{journal}')}"
+
+
+def _waiting(journal: str) -> Path:
+    return Path(constants.DEFAULT_LOCAL_TMP, f"flotilla-handlers-{journal}")
 
 
 def _run(action: Any, command: str) -> str:

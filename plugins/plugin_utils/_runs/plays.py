@@ -12,6 +12,7 @@ from itertools import groupby
 from ansible import context
 from ansible.utils.display import Display
 
+from .. import _owed_handlers
 from .._internals import Stage, as_data, noting_handlers
 from .._project import ROLES
 from . import hosts
@@ -22,6 +23,7 @@ from .variables import TIERS, is_a_result
 STEP, _LOGIN, _ENDED = "__lifecycle_step", "__lifecycle_login", "__lifecycle_ended"
 RECEIPTS = "__lifecycle_receipts"
 _GATHER = {"name": "Gather facts", "ansible.builtin.gather_facts": None}
+_TOUCH = {"name": "Reach the member", "ansible.builtin.raw": "exit 0", "become": False, "changed_when": False}
 _ROLES_ENDED = {"name": "Record the end of the roles", "flotilla.openstack.roles_ended": None, "register": _ENDED}
 
 _conducted: set[str] = set()
@@ -145,8 +147,12 @@ class _Batch:
         if notified := sorted({it for handlers in owed.values() for it in handlers}):
             gone = {"name": "Pass over handlers that the roles no longer have", "ansible.builtin.meta": "noop"}
             play |= {"tasks": [_tasks("owed.yml")], "handlers": [gone | as_data({"listen": notified})]}
-        with noting_handlers({name: self._hooks[name]["journal"] for name in names}):
+        journals = {name: self._hooks[name]["journal"] for name in names}
+        with noting_handlers(journals):
             failed = stage.on_members(names, play, self._variables | {"__lifecycle_owed": owed}, self._hidden)
+            if unsent := [name for name in names if _owed_handlers.is_waiting(journals[name])]:
+                play = {"name": f"Note the handlers that are owed on {', '.join(unsent)}", "tasks": [_TOUCH]}
+                stage.on_members(unsent, play, self._variables, self._hidden)
         for name in names if added else ():
             _left_by_roles[name] = set().union(*stage.set_by_tasks(name)) - before[name]
         return failed

@@ -19,8 +19,15 @@ roles/app/tasks/main.yml: |
     notify: ["{{ 'Restart' }}", "{{ old_handler | default('Restart') }}"]
   - copy: {dest: ~/seed, content: once}
     notify: Wipe
+  - copy: {dest: "{{ playbook_dir }}/certificate", content: "{{ release }}"}
+    delegate_to: localhost
+    notify: Reload
   - fail:
     when: trouble == 'fail'
+  - debug:
+    changed_when: trouble == 'kill'
+    notify: Flush
+  - ping:
   - command: kill -9 {{ lookup('file', 'pid', errors='ignore') }}
     delegate_to: localhost
     when: trouble == 'kill'
@@ -28,6 +35,8 @@ roles/app/handlers/main.yml: |
   - {name: Migrate, shell: "echo migrate $(cat ~/installed) >> ~/log"}
   - {name: Restart, shell: "echo restart $(cat ~/settings) >> ~/log"}
   - {name: Wipe, shell: "echo wipe >> ~/log"}
+  - {name: Reload, shell: "echo reload >> ~/log"}
+  - {name: Flush, shell: "echo flush >> ~/log"}
   - {name: "{{ old_handler | default('Renamed') }}", command: "true"}
 """
 
@@ -55,5 +64,6 @@ def test_the_next_run_runs_the_handlers_that_are_owed_and_no_other(new_project, 
     station.run("/bin/sh", "deploy.sh", "release=2 trouble=kill", status=-9)
     station.run("/bin/sh", "deploy.sh", "release=2 trouble=none")
 
-    assert (home / "log").read_text().splitlines() == ["migrate 1", "restart 1", "wipe", "migrate 2", "restart 2"]
+    first, second = ["migrate 1", "restart 1", "wipe", "reload"], ["migrate 2", "restart 2", "reload", "flush"]
+    assert (home / "log").read_text().splitlines() == first + second
     assert list(home.glob(".ansible/flotilla-*")) == []
