@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from . import hands
+from .metrics import VERIFY
 from .project import PORT
 from .seam import Trouble
 from .tiers import Service
@@ -90,6 +91,19 @@ def test_a_version_that_the_group_would_refuse_is_not_published():
     assert flags(service.survey(), "refused") == ["web"]
     assert "has no health check" in service.deploy()["web"]["msg"]
     assert service.wire.writes[written:] == []
+
+
+def test_a_missing_prometheus_is_refused_also_beside_what_an_earlier_tier_may_mend():
+    judged = {"health_check": CHECK, "rolling_update": {"max_surge": 1, "steps": [1], "verify": VERIFY}}
+    service = Service(db=tier(desired_capacity=2), web=tier(initial_capacity=2, **judged))
+    succeeded(service.deploy())
+    service.project.instance_quota, service.tiers["db"]["desired_capacity"] = 4, 1
+    service.tiers["web"]["recipe"]["image"] = "good-2"
+
+    survey = service.survey()
+
+    assert flags(survey, "refused") == ["web"]
+    assert "has no `prometheus`" in survey["web"]["msg"] and "quota" in survey["web"]["msg"]
 
 
 def test_what_an_earlier_tier_may_mend_is_not_refused():

@@ -62,7 +62,8 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
         if all(it.code is not Code.HOOKS_REQUIRED for it in problems):  # with its roles the run would not be blind
             requested = [number for number, slot in singled_out.items() if not _may_wait(stored, slot)]
             problems += filter(None, [blindness.problem(context, stored, requested)])
-        problems += filter(None, [verdicts.refusal(context)])
+        if unjudgeable := verdicts.refusal(context):  # first, for its code: no other work could mend it
+            problems.insert(0, unjudgeable)
         if problems:
             raise _refusal(problems)
         return context, plan
