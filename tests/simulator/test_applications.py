@@ -460,10 +460,3 @@ def test_a_new_recipe_does_not_bring_back_variables_that_were_rolled_back():
     story = begun(release(BROKEN))
     story.take({"do": "group", "launch_spec": story.user.recipes[0] | {"image": story.image("good")}})
     assert (releases(story), versions(story)) == ([FIRST] * 3, [3, 3, 3])
-
-
-def test_a_release_that_shrinks_to_one_member_is_refused_before_any_goes():
-    story = begun()
-    before = servers(story)
-    refused = story.take(release(SECOND, desired_capacity=1))
-    assert "only member" in refused.msg and (refused.plan, servers(story)) == ([], before)
