@@ -55,7 +55,7 @@ def test_the_messages_are_those_of_the_two_modules(run):
     for (name, found), (module, options) in zip(survey.items(), MISTAKES, strict=True):
         alone = run(module, name=name, **options, **NOWHERE)[0]
         assert (found["msg"], found["code"], found["refused"]) == (
-            f"Tier '{name}': {alone['msg']}",
+            f"Tier '{name}': {alone['msg']} Nothing was changed.",
             alone["code"],
             True,
         )
