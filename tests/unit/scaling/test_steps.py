@@ -50,6 +50,8 @@ def test_verify_as_people_type_it():
         ({"query": 'up{job="web", instance!="%old%"}'}, "needs `=~`"),
         ({"query": "up{instance=~%new%}"}, "needs `=~`"),
         ({"query": 'rate(errors{instance=~"%new%"}[1h])'}, "looks back 3600 s"),
+        ({"query": 'avg(up{instance=~"%new%"}'}, "has no partner"),
+        ({"query": 'up{job="a)}'}, "has no partner"),
         ({"name": "other"}, "Two `checks`"),
     ],
 )

@@ -31,7 +31,7 @@ from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
 from ..options.recipe import NOT_JSON, is_same_but_for_json, parse_recipe, without_effect
 from ..options.resolving import Resolver
-from ..options.steps import laid_over
+from ..options.steps import following, laid_over
 from ..policy import advice, releases, retention, steps
 from ..policy.capacity import check_bounds
 from ..policy.holds import WAYS_OUT, Act, Hold, held
@@ -90,7 +90,7 @@ class Declaration:
         task = Declared(options, self.one_off_rollout, before, self.resolver, self._report.warn)
         for kind in before.kinds.of(Declarer):
             group = kind.declare(task, group)
-        group = steps.following(group, before.group)
+        group = following(group, before.group, options["rolling_update"])
         if rolling := rolling_for(group.rolling_update, self.one_off_rollout):
             rolling = laid_over(steps.kept(group, rolling), options["rollout"] or {})
             settings.checked(rolling)

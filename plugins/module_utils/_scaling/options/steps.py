@@ -15,8 +15,9 @@ from typing import Any
 
 from ..._core.errors import InvalidInput
 from ..._core.times import check_seconds
+from ..model.group import Group
 from ..model.settings import RollingUpdate
-from ..model.steps import Check, Verify
+from ..model.steps import Check, Proof, Verify
 from ..policy import queries
 from ..policy.verdicts import LONGEST_RANGE
 
@@ -30,6 +31,22 @@ def laid_over(terms: RollingUpdate, options: Options) -> RollingUpdate:
     if (given := options.get("verify")) is not None:
         terms = replace(terms, verify=_verify(terms.verify or Verify(), given) if given["enabled"] else None)
     return terms
+
+
+def following(group: Group, earlier: Group, given: Options | None) -> Group:
+    """Another version starts afresh. The release under way takes what the task's `rolling_update` changes in so many
+    words: to leave `verify` out must not promote a version that has failed it.
+    """
+    release, now, before = group.release, group.rolling_update, earlier.rolling_update or RollingUpdate()
+    if release is None:
+        return group
+    if group.spec.server_digest != earlier.spec.server_digest:
+        now = now or RollingUpdate()
+        release = replace(release, proof=Proof(), terms=replace(release.terms, steps=now.steps, verify=now.verify))
+    elif now and given:
+        changed = {it: given.get(it) for it in ("steps", "verify") if getattr(now, it) != getattr(before, it)}
+        release = replace(release, terms=laid_over(release.terms, changed))
+    return replace(group, release=release)
 
 
 def _steps(given: Any) -> tuple[str, ...]:
@@ -72,6 +89,8 @@ def _check(options: Options) -> Check:
             f"In the `query` of check '{name}', {word} stands for a pattern, so it needs `=~` and quotes, as in "
             f'instance=~"{word}".'
         )
+    if not queries.is_balanced(query):
+        raise InvalidInput(f"In the `query` of check '{name}', a bracket or a quote has no partner.")
     high, low = (_bound(name, key, options[key]) for key in ("max", "min"))
     if high is None and low is None:
         raise InvalidInput(f"Check '{name}' needs a `max` or a `min`.")

@@ -29,6 +29,12 @@ def misplaced(query: str) -> str | None:
     return found[0] if found else None
 
 
+def is_balanced(query: str) -> bool:
+    """The commonest slip, which Prometheus would only find once a member has the version."""
+    left = _TEXT.sub("", query)
+    return all(left.count(one) == left.count(other) for one, other in ("()", "[]", "{}")) and not {*left} & {*"\"'`"}
+
+
 def filled(query: str, names: Mapping[str, Collection[str]]) -> str:
     """`names` are by side. Prometheus anchors a pattern at both ends, so web-1 does not match web-10."""
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ..model.group import Group
 from ..model.settings import RollingUpdate, amount
-from ..model.steps import Proof, Stage, Verify
+from ..model.steps import Stage, Verify
 from ..model.world import World
 
 
@@ -70,20 +70,6 @@ def noting_start(group: Group, earlier: Group) -> Group:
     """A change that is open already gives its member the version, without a batch being admitted for it."""
     taken = group.spec.server_digest != earlier.spec.server_digest
     return begun(group) if taken or any(it.is_rolling for it in group.slots) else group
-
-
-def following(group: Group, earlier: Group) -> Group:
-    """Another version starts afresh, and a change of the stored terms goes over those of the release."""
-    release, now, before = group.release, group.rolling_update, earlier.rolling_update or RollingUpdate()
-    if release is None:
-        return group
-    if group.spec.server_digest != earlier.spec.server_digest:
-        now = now or RollingUpdate()
-        release = replace(release, proof=Proof(), terms=replace(release.terms, steps=now.steps, verify=now.verify))
-    elif now:
-        changed = {it: getattr(now, it) for it in ("steps", "verify") if getattr(now, it) != getattr(before, it)}
-        release = replace(release, terms=replace(release.terms, **changed))
-    return replace(group, release=release)
 
 
 def kept(group: Group, rolling: RollingUpdate) -> RollingUpdate:
