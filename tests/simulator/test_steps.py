@@ -184,6 +184,25 @@ def test_other_tasks_keep_a_held_step_and_boot_the_stable_version(stored):
     assert images(story) == [2, 0]
 
 
+@pytest.mark.parametrize("terms", [{}, {"steps": [1]}, {"verify": {"seconds": 30}}], ids=str)
+def test_terms_that_leave_a_failed_check_out_do_not_promote_its_version(terms):
+    story = story_of(deploy(FLAWED), terms={"rollback": False})
+    result = story.take(deploy("none", rolling_update={"max_unavailable": 1, "rollback": False, **terms}))
+    assert (result.code, images(story)) == ("unhealthy", [3, 1]), result.msg
+
+
+def test_terms_that_turn_the_watch_off_go_on():
+    story = story_of(BLIND, deploy("good"))
+    assert (story.take(deploy("none", rolling_update=OVERRIDE)).code, images(story)) == (None, [0, 4])
+
+
+def test_a_task_without_prometheus_that_finishes_a_killed_surge_holds_the_step():
+    setup = {"pool": "slow", "floating_ip": True, "volumes": "boot", "hooks": ("added",), "rolling": {"canary": 1}}
+    story = replay(Setup(size=1, **setup), [BEGIN, deploy("good", kill=12, rollout=STEPS, prometheus=PROMETHEUS)])
+    result = story.take({"do": "deploy", "rollout": None})
+    assert (result.code, "has no `prometheus`" in result.msg, serving(story)) == ("inconclusive", True, [1])
+
+
 def test_a_held_step_is_overridden_on_purpose():
     story = story_of(BLIND, deploy("good"))
     assert (story.take(deploy("none", rollout=OVERRIDE, prometheus=None)).code, images(story)) == (None, [0, 4])

@@ -40,6 +40,8 @@ class Verification:
         self._watched = {it.number: it.handle for it in verdicts.witnesses(context)}
 
     def judge(self) -> Judgement:
+        if self._step.verify.checks and not self._prometheus:  # the run has finished an earlier one's change
+            return verdicts.held(self._step, "The task has no `prometheus` to ask.")
         if early := self._await_service():
             return early
         names = [self._start.group.member_name(it) for it in self._watched]
