@@ -179,6 +179,12 @@ def test_files_that_are_absent_take_nobody_down(terms):
     assert story.take({**undo(), "files": "first"}).code is None and versions(story) == [1, 1, 1]
 
 
+@pytest.mark.parametrize("files", ["first", "second"])
+def test_a_rollback_says_if_it_has_left_the_new_files(files):
+    result = begun().take(release(BROKEN, files=files))
+    assert ("went back" in result.msg, "deploy the earlier files" in result.msg) == (True, files == "second")
+
+
 def test_variables_go_back_without_their_files_and_those_mend_the_drift():
     story = begun(release(BROKEN, files="second"))
     assert (releases(story), versions(story), drifts(story)) == ([FIRST] * 3, [1, 1, 1], [["roles"], [], []])

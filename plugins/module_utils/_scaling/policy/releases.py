@@ -225,9 +225,15 @@ def failure(context: Context) -> Problem | None:
             refuses=not (group.returning or context.intent.resumes),
         )
     went = "could not go all the way back" if context.memory.problems else "went back"
+    files = rejection.spec.roles
+    left = (
+        " The way back had the failed version's role files, since the group keeps none. If the fault is in those, it "
+        "is still there: deploy the earlier files."
+    ) * bool(files and files == context.intent.fingerprint and group.spec.roles not in ("", files))
     return Problem(
         f"Version {rejection.source.version} has failed, and group '{group.name}' {went} to version "
-        f"{group.source.version}. {rejection.reason} Give it another version, or try that one again with `rollout`.",
+        f"{group.source.version}. {rejection.reason}{left} Give it another version, or try that one again with "
+        "`rollout`.",
         Code(rejection.code),
     )
 
