@@ -197,12 +197,16 @@ def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:
     }
 
 
+def hook_failure(hook: View) -> str:
+    return f"The hook {hook['file'].rpartition('/')[2]} failed for {hook['member']['name']}."
+
+
 def _failure(run: Run, hook: View) -> str:
     name = hook["member"]["name"]
     if hook["receipt"] in run.reasons:
         return run.reasons[hook["receipt"]]
     if not hook["roles"]:
-        return f"The hook {hook['file'].rpartition('/')[2]} failed for {name}."
+        return hook_failure(hook)
     what = "removal roles" if hook["kind"] == REMOVING else "roles"
     return f"The {what} ({', '.join(run.roles[hook['kind']])}) did not finish on {name}."
 

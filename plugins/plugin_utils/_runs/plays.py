@@ -16,7 +16,7 @@ from .. import _owed_handlers
 from .._internals import Stage, as_data, noting_handlers
 from .._project import ROLES
 from . import hosts
-from .group_run import ADDED, Run, View, members
+from .group_run import ADDED, Run, View, hook_failure, members
 from .role_run import RoleRun, unsealed
 from .variables import TIERS, is_a_result
 
@@ -110,6 +110,8 @@ class _Batch:
                     f"A task ended the play for {name} before its roles and hook had finished. Leave out "
                     "`meta: end_play` and `meta: end_host`, and skip tasks with `when`."
                 )
+            elif ended:
+                self.reasons[hook["receipt"]] = hook_failure(hook)
             # cloud-init does not run again, so a server on which it failed is made afresh, as if the roles had.
             if not ended and (name in owed or login.get("cloud_init") == "failed"):
                 receipts.append(hook["begun"])
