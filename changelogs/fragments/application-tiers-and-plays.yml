@@ -11,6 +11,9 @@ breaking_changes:
   - >-
     A playbook of the collection that is run directly now reads ``group_vars``, ``host_vars`` and plugins in the working
     directory, as one that lies there would. Run it from your project's folder.
+  - >-
+    ``deploy`` refuses a variable that looks like one of its settings and has no effect, such as ``scaled_service_role``
+    or ``-e rollout_canary=1``. Correct or rename it, as the message says.
 bugfixes:
   - >-
     In the members' roles and in an import's variables, ``playbook_dir``, ``files/``, ``templates/`` and lookups were

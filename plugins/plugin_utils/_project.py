@@ -38,6 +38,12 @@ def _playbook_folders() -> list[Path]:
     return [file.parent for file in files if file.is_file() and not is_ours(str(file.parent))]
 
 
+def runs_by_itself() -> bool:
+    """Whether the command line has one of the collection's playbooks, and no other."""
+    names = context.CLIARGS.get("args", ())
+    return len(names) == 1 and (names[0].startswith("flotilla.openstack.") or is_ours(str(Path(names[0]).parent)))
+
+
 def folders() -> list[Path]:
     """Those, and then the working directory, which in AWX is the project's root."""
     return list(dict.fromkeys([*_playbook_folders(), Path.cwd()]))

@@ -22,6 +22,8 @@ ROLE = "scaled_service"
 _PREFIX = f"{ROLE}_"
 _OF_ONE_HOST = ("inventory_hostname", "inventory_hostname_short", "group_names")
 """A version's variables are the same for every member. These would quietly be localhost's."""
+_SAFEGUARDS = ("steps", "verify", "canary", "undo")
+"""Terms of a rollout. To pass over one would give every member a version that was not meant for all."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,28 @@ class Description:
         if name and order and name not in order:
             raise InvalidInput(f"`{_PREFIX}name` is '{name}', but the tiers of `{TIERS}` are {', '.join(order)}.")
         return [name] if name else order
+
+    def passed_over(self, *, by_itself: bool) -> str | None:
+        """A variable that looks like a setting of this deployment, and has no effect on it.
+
+        Other names with the prefix may be the user's own. `by_itself` says that no other playbook is in the run.
+        """
+        written = self._variables.written
+        meant = {
+            f"rollout_{key}": key for key in _SAFEGUARDS if by_itself and f"rollout_{key}" in self._variables.extra
+        }
+        advice = {name: _for_a_deployment(key) for name, key in meant.items()}
+        for name in (it for it in written if it.startswith(_PREFIX)):
+            if (key := name.removeprefix(_PREFIX)) in (*_SAFEGUARDS, "max_unavailable", "max_surge", "rollback"):
+                advice[name] = _for_a_deployment(key)
+            elif (close := difflib.get_close_matches(key, self._options, n=1, cutoff=0.85)) and close != [key]:
+                advice[name] = f"Did you mean `{_PREFIX}{close[0]}`?"
+        parts = _parts([*(written.get(_PREFIX + key) for key in self._options), *_parts(self._tiers.values())])
+        for name, words in advice.items():
+            is_set = self._variables.get(name) not in (None, "", False, "false")
+            if is_set and not any(self._variables.uses(it, name) for it in (written.get(TIERS), *parts)):
+                return f"A deployment does not read `{name}`. {words}"
+        return None
 
     def after(self, name: str) -> list[str]:
         where = f"{TIERS}.{name}.after"
@@ -161,6 +185,12 @@ class Description:
                     f"`{key}` is an extra variable, and the `vars` of '{name}' give it another value. Members get it "
                     f'from their version. To set it with `-e`, write `{key}: "{{{{ {key} }}}}"` there.'
                 )
+
+
+def _for_a_deployment(term: str) -> str:
+    if term == "undo":
+        return "Go back with the playbook `rollout` and `-e rollout_undo=true`."
+    return f"Write `{term}` inside `{_PREFIX}rolling_update`, or inside a tier's `rolling_update`."
 
 
 def _evaluated(variables: Variables, where: str, written: Any, unknown: dict[str, str] | None) -> Any:

@@ -14,6 +14,7 @@ from typing import Protocol
 from ...filter.given import given
 from ...module_utils._core.errors import Code, FlotillaError, InvalidInput, Refused
 from .._failures import code_of
+from .._project import runs_by_itself
 from .._unpacked import plain
 from . import group_run, hooks, requests, role_files, tier
 from .description import ROLE, Description, Tier
@@ -129,6 +130,8 @@ class Step:
         insists = state.teardown and asked in self._task.variables.extra and self._task.variables.get(asked)
         if insists and not tier.is_absent({"state": insists}):
             raise InvalidInput(f"This playbook removes the service. Leave {asked} out of its extra variables.")
+        if not state.teardown and (mistake := description.passed_over(by_itself=runs_by_itself())):
+            raise InvalidInput(mistake)
         leaving = [name for name in names if self._leaves(name)]
         state.waiting = [name for name in names if name not in leaving] + leaving[::-1]
         if len(names) > 1:

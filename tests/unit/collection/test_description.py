@@ -69,6 +69,28 @@ def test_a_mistake_is_named(describe, text, words):
     assert words in str(refusal.value) and "secret" not in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("text", "extra", "words"),
+    [
+        ("scaled_service_steps: [1]", "", "`scaled_service_steps`. Write `steps` inside"),
+        ("scaled_service_role: web", "", "Did you mean `scaled_service_roles`?"),
+        ("scaled_service_healthcheck: {port: 80}", "", "Did you mean `scaled_service_health_check`?"),
+        ("", "rollout_undo: 'true'", "`rollout_undo`. Go back with the playbook `rollout`"),
+        ("", "rollout_verify: {seconds: 60}", "Write `verify` inside"),
+        ("", "rollout_canary: ''", None),
+        ("rollout_canary: 1", "", None),
+        ("scaled_service_port: 80\nscaled_service_members: [1]\nscaled_service_result: {changed: true}", "", None),
+        ("scaled_service_canary: 1\nscaled_service_rolling_update: {canary: '{{ scaled_service_canary }}'}", "", None),
+        ("scaled_services: {a: {rolling_update: {steps: '{{ rollout_steps }}'}}}", "rollout_steps: 1", None),
+    ],
+)
+def test_a_variable_that_a_deployment_would_pass_over_is_named(describe, text, extra, words):
+    description = describe(text, extra)
+    said = description.passed_over(by_itself=True)
+    assert words in said if words else said is None
+    assert description.passed_over(by_itself=False) == (None if extra else said)
+
+
 SHARED = """
 scaled_service_image: shared
 scaled_service_network: private
