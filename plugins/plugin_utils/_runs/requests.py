@@ -8,6 +8,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ansible.module_utils.parsing.convert_bool import BOOLEANS_FALSE
+
 from ...filter.given import given
 from .tier import as_dict
 
@@ -52,7 +54,9 @@ def of_role(role: str, variables: View) -> Request:
         case "power":
             return Request("scaling_group", given({"name": variables["group"], "power": variables["state"]}) | taken())
     terms = {key: variables[key] for key in _TERMS if key in variables}
-    terms |= {"verify": as_dict("rollout_verify", terms["verify"])} if "verify" in terms else {}
+    if "verify" in terms:
+        is_off = str(terms["verify"]).strip().lower() in BOOLEANS_FALSE
+        terms["verify"] = {"enabled": False} if is_off else as_dict("rollout_verify", terms["verify"])
     options = {"name": variables["group"], "rollout": terms}
     return Request("scaling_group", options | taken("launch_config", "launch_config_version", "prometheus"))
 

@@ -12,6 +12,7 @@ from ..model.application import owes_roles
 from ..model.context import Context
 from ..model.plan import On, Plan, Wait
 from ..model.snapshot import Server
+from ..model.steps import Stage
 from ..policy import steps
 
 
@@ -20,6 +21,8 @@ class Progress:
         world = context.world
         self._ran = {it.id: member.name for member in world.members.values() for it in [member.server] if it}
         self._told: set[tuple[str, str]] = set()
+        if context.intent.resumes and (stage := _stage(context)):  # the call that began it has said so
+            self._told.add(("step", str(stage)))
         self._counts: Counter[str] = Counter()
         boots = sum(write.boots for write in forecast.writes)
         self._totals = {
@@ -30,8 +33,7 @@ class Progress:
         }
 
     def news(self, context: Context, plan: Plan) -> Iterator[str]:
-        world = context.world
-        stage = steps.current(world) if context.rolling and any(it.is_rolling for it in world.group.slots) else None
+        world, stage = context.world, _stage(context)
         if stage and ("step", str(stage)) not in self._told:
             self._told.add(("step", str(stage)))
             yield f"{world.group.name}: {stage}: up to {stage.members} of {len(world.staying)} members"
@@ -65,3 +67,8 @@ class Progress:
             serving = serving and not owes_roles(world, world.members[slot], server)
             if awaited and serving and slot not in unfinished and slot not in context.memory.failed:
                 yield "ready", server.id, world.group.member_name(slot)
+
+
+def _stage(context: Context) -> Stage | None:
+    under_way = context.rolling and any(it.is_rolling for it in context.group.slots)
+    return steps.current(context.world) if under_way else None

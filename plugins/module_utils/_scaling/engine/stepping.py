@@ -50,6 +50,9 @@ class SteppedRun:
             first = replace(
                 each, before=first.before, step=first.step or each.step, writes=(*first.writes, *each.writes)
             )
+        if later and (last := first.context):  # the first run has noted those roles, and the result has to name them
+            intent = replace(last.intent, configured=self._request.intent.configured)
+            first = replace(first, context=replace(last, intent=intent))
         return replace(first, judgements=tuple(self._judgements))
 
     def forecast(self) -> None:

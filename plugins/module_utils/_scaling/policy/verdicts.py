@@ -21,7 +21,10 @@ from .status import Service, is_witness, status_of, why_not_serving
 
 LONGEST_RANGE = 900
 """Seconds by which a query's range may draw a shorter watch out."""
-OVERRIDE = "To go on without a verdict, run with `rollout: {verify: {enabled: false}}`."
+OVERRIDE = (
+    "To go on without a verdict, run with `rollout: {verify: {enabled: false}}` (for the playbook `rollout`, "
+    "`-e rollout_verify=false`)."
+)
 
 _BREACHES = 2
 """One reading out of bounds may be one lost scrape."""
