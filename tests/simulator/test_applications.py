@@ -185,6 +185,16 @@ def test_a_rollback_says_if_it_has_left_the_new_files(files):
     assert ("went back" in result.msg, "deploy the earlier files" in result.msg) == (True, files == "second")
 
 
+@pytest.mark.parametrize(("action", "code"), [("stop", "blocked"), ("crash", "blocked"), ("delete", None)])
+def test_roles_that_were_cut_short_do_not_take_the_last_member_that_answers(action, code):
+    """Promise 11. Without a pool, clients still reach it."""
+    killed = deploy("none", files="second", hooks="killed during roles 1")
+    story = replay(Setup(hooks=("added",), rolling={}, application=True), [BEGIN, killed, by_hand(action, 2)])
+    story.roles_run.clear()
+    assert story.take(deploy("none")).code == code
+    assert [name for kind, name, given in story.roles_run] == ([] if code else ["web-2", "web-1"])
+
+
 def test_variables_go_back_without_their_files_and_those_mend_the_drift():
     story = begun(release(BROKEN, files="second"))
     assert (releases(story), versions(story), drifts(story)) == ([FIRST] * 3, [1, 1, 1], [["roles"], [], []])

@@ -22,7 +22,7 @@ from ..model.world import Member
 from ..policy import advice
 from ..policy.health import Doubt, Health, Verdict, judge
 from ..policy.holds import Act, Hold, held, is_asleep, with_way_out
-from ..policy.status import is_made_afresh, lacks_setup
+from ..policy.status import is_between_versions, is_made_afresh, lacks_setup, status_of
 
 
 def each(
@@ -77,9 +77,15 @@ def configure(context: Context, site: Site, server: Server) -> Items:
     for item in each(context, Traffic, lambda it: it.configure(context, site, server)):
         if isinstance(item, Wait) and item.on is On.ADDED_HOOK and owes_roles(context.world, site.member, server):
             yield from drain(context, site)
-            yield replace(item, disturbs=not (site.trial or lacks_setup(context, site.member, server)))
+            yield replace(item, disturbs=not site.trial and _may_be_in_use(context, site.member, server))
         else:
             yield item
+
+
+def _may_be_in_use(context: Context, member: Member, server: Server) -> bool:
+    """Roles that were cut short may have left its former version answering, and only a pool keeps clients from that."""
+    half_done = is_between_versions(context.world, member) and status_of(context, member).is_reached
+    return half_done or not lacks_setup(context, member, server)
 
 
 def join(context: Context, site: Site) -> Items:

@@ -240,7 +240,10 @@ def _fitness_without_setup(context: Context, member: Member, server: Server, ver
         return Service.AILING if may_answer and server.id not in context.intent.released else Service.DOWN
     if passes_over_http(context, server):
         return Service.AILING
-    return Service.UNTRIED if may_answer and server.id not in context.intent.failed else Service.DOWN
+    if not may_answer or server.id in context.intent.failed:
+        return Service.DOWN
+    # Unlike a new server, one that is between versions has an application to answer with.
+    return Service.AILING if is_between_versions(context.world, member) else Service.UNTRIED
 
 
 def _version_number(server: Server) -> int:

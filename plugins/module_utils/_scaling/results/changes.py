@@ -63,7 +63,7 @@ def _configured(before: World, number: int, outcome: Outcome) -> str | None:
     if member is None or context is None:
         return None
     items = (it for track in outcome.left.tracks if outcome.forecast and track.number == number for it in track.items)
-    if foreseen := next((it for it in items if isinstance(it, Wait) and it.disturbs), None):
+    if foreseen := next((it for it in items if isinstance(it, Wait) and it.disturbs and it.what), None):
         return foreseen.what
     update = member.update
     if not (update and update.route is Route.CONFIGURE and member.server and owes_roles(before, member, member.server)):
