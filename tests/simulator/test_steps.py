@@ -191,6 +191,15 @@ def test_terms_that_leave_a_failed_check_out_do_not_promote_its_version(terms):
     assert (result.code, images(story)) == ("unhealthy", [3, 1]), result.msg
 
 
+@pytest.mark.parametrize("stored", [True, False], ids=["rolling_update", "rollout"])
+@pytest.mark.parametrize(("terms", "code", "left"), [({}, "unhealthy", [3, 1]), (OVERRIDE, None, [0, 4])])
+def test_a_newer_version_has_to_pass_the_check_that_holds_the_release(terms, code, left, stored):
+    first = deploy(FLAWED, rollout=None if stored else STEPS, prometheus=PROMETHEUS)
+    story = story_of(first, rolling={"rollback": False, **(STEPS if stored else {})})
+    result = story.take(deploy("metadata", rolling_update={"rollback": False, **terms}, prometheus=PROMETHEUS))
+    assert (result.code, images(story)) == (code, left), result.msg
+
+
 def test_terms_that_turn_the_watch_off_go_on():
     story = story_of(BLIND, deploy("good"))
     assert (story.take(deploy("none", rolling_update=OVERRIDE)).code, images(story)) == (None, [0, 4])

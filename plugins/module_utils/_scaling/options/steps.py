@@ -34,15 +34,17 @@ def laid_over(terms: RollingUpdate, options: Options) -> RollingUpdate:
 
 
 def following(group: Group, earlier: Group, given: Options | None) -> Group:
-    """Another version starts afresh. The release under way takes what the task's `rolling_update` changes in so many
-    words: to leave `verify` out must not promote a version that has failed it.
+    """Another version begins at the first step. The release under way takes what the task's `rolling_update` changes
+    in so many words: to leave `verify` out must not promote a version that has failed it, or one with the same flaw.
     """
     release, now, before = group.release, group.rolling_update, earlier.rolling_update or RollingUpdate()
     if release is None:
         return group
     if group.spec.server_digest != earlier.spec.server_digest:
         now = now or RollingUpdate()
-        release = replace(release, proof=Proof(), terms=replace(release.terms, steps=now.steps, verify=now.verify))
+        unpassed = release.terms if earlier.stepping else now
+        terms = replace(release.terms, steps=now.steps or unpassed.steps, verify=now.verify or unpassed.verify)
+        release = replace(release, proof=Proof(), terms=laid_over(terms, given or {}))
     elif now and given:
         changed = {it: given.get(it) for it in ("steps", "verify") if getattr(now, it) != getattr(before, it)}
         release = replace(release, terms=laid_over(release.terms, changed))
