@@ -82,8 +82,9 @@ class Description:
                 advice[name] = f"Did you mean `{_PREFIX}{close[0]}`?"
         parts = _parts([*(written.get(_PREFIX + key) for key in self._options), *_parts(self._tiers.values())])
         for name, words in advice.items():
-            is_set = self._variables.get(name) not in (None, "", False, "false")
-            if is_set and not any(self._variables.uses(it, name) for it in (written.get(TIERS), *parts)):
+            # First, since one that a later tier uses may have no value yet.
+            is_used = any(self._variables.uses(it, name) for it in (written.get(TIERS), *parts))
+            if not is_used and self._variables.get(name) not in (None, "", False, "false"):
                 return f"A deployment does not read `{name}`. {words}"
         return None
 

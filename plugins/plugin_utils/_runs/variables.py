@@ -65,9 +65,9 @@ class Variables:
         raise kind(f"`{name}` cannot be evaluated: {error.rstrip('.')}.")
 
     def uses(self, written: Any, name: str) -> bool:
-        """Whether the value would be another if that variable were."""
-        other = Variables({**self.written, name: "another value"}, self.loader)
-        return bool(other._attempt(written) != self._attempt(written))
+        """Whether the value would be another if that variable were, or were not there."""
+        others = (Variables({**self.written, name: "another value"}, self.loader), self.without(name))
+        return any(it._attempt(written) != self._attempt(written) for it in others)
 
     def without(self, *names: str) -> Variables:
         return Variables({key: it for key, it in self.written.items() if key not in names}, self.loader, self.extra)

@@ -82,6 +82,14 @@ def test_a_mistake_is_named(describe, text, words):
         ("scaled_service_port: 80\nscaled_service_members: [1]\nscaled_service_result: {changed: true}", "", None),
         ("scaled_service_canary: 1\nscaled_service_rolling_update: {canary: '{{ scaled_service_canary }}'}", "", None),
         ("scaled_services: {a: {rolling_update: {steps: '{{ rollout_steps }}'}}}", "rollout_steps: 1", None),
+        ("scaled_service_rolling_update: {canary: '{{ 1 if rollout_canary else 0 }}'}", "rollout_canary: 'yes'", None),
+        ("scaled_service_rollback: 'no'\nscaled_service_vars: {a: '{{ scaled_service_rollback | bool }}'}", "", None),
+        (
+            "scaled_service_pools: '{{ groups.db }}'\n"
+            "scaled_services: {db: {}, web: {after: db, vars: {db: '{{ scaled_service_pools }}'}}}",
+            "",
+            None,
+        ),
     ],
 )
 def test_a_variable_that_a_deployment_would_pass_over_is_named(describe, text, extra, words):
