@@ -58,3 +58,9 @@ def test_an_outdated_member_counts_as_serving_only_once_it_is_back_in_the_groups
 def test_a_member_on_which_other_files_fail_after_its_removal_roles_runs_no_version():
     story = begun(deploy("good", files="broken", hooks="removing"))
     assert (story.take(undo()).code, versions(story)) == ("hook_failed", [None, 1, 1])
+
+
+def test_the_first_files_stand_for_the_adopted_version_too():
+    story = begun(release(SECOND, files="sick", rollout={"rollback": False}), adopted=True, rolling=None, pool="slow")
+    result = story.take(undo())
+    assert (result.code, result.values["scaling_group"]["members"][0]["drift"]) == ("unhealthy", ["roles"])

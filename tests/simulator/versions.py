@@ -35,10 +35,12 @@ class Versions:
         self._published += [recipe] * (self._published[-1:] != [recipe])
 
     def note_record(self, wishes, options):
-        """The first files that a group hears of are taken for those of the version that it has."""
-        number, asked = wishes["source"]["version"], self._asked(options)
-        known = self._known.get(number, asked)
-        self._current = self._known[number] = replace(known, files=known.files or asked.files)
+        """The first files that a group hears of are taken for those of the versions that it has."""
+        number, asked = wishes["source"].get("version", 0), self._asked(options)
+        self._known = {
+            key: replace(it, files=it.files or asked.files) for key, it in {number: asked, **self._known}.items()
+        }
+        self._current = self._known[number]
 
     def _asked(self, options):
         """What the task leaves out stays as the group has it."""
