@@ -42,8 +42,10 @@ def append(path: Path, request: Request) -> None:
 
 
 def read(path: Path, start: int = 0, end: int | None = None) -> list[Request]:
-    """The whole lines between two offsets."""
+    """The whole lines between two offsets. A size that is taken during a write may lie inside a line."""
     with path.open("rb") as file:
-        file.seek(start)
-        lines = file.read(-1 if end is None else end - start).split(b"\n")[:-1]
+        if start:
+            file.seek(start - 1)
+            file.readline()
+        lines = file.read(-1 if end is None else max(end - file.tell(), 0)).split(b"\n")[:-1]
     return [Request(**json.loads(line)) for line in lines]

@@ -7,6 +7,7 @@ import pytest
 
 from tests.harness.project import temporary_project
 from tests.harness.spares import Spares
+from tests.sandbox import request_log
 from tests.sandbox.client import ApiError
 
 BYTES = {"Content-Type": "application/octet-stream"}
@@ -85,3 +86,15 @@ def test_a_play_gives_each_result_and_a_crash_is_no_clean_failure(new_project, t
     assert project.module("ansible.modules.ping", data="hello")["ping"] == "hello"
     with pytest.raises(AssertionError, match="crashed"):
         project.fail("ansible.legacy.crash", env={"ANSIBLE_LIBRARY": str(tmp_path)})
+
+
+def test_the_request_log_is_read_in_whole_lines_from_any_offset(tmp_path):
+    path = tmp_path / "requests.jsonl"
+    for number in range(3):
+        request_log.append(path, request_log.Request(number, "nova", "GET", "/", "", 200, "", None, False))
+    line = path.stat().st_size // 3
+    spans = [(0, None), (line, None), (line - 4, None), (line + 4, None), (4, 3 * line - 4), (4, 8)]
+
+    found = [[it.time for it in request_log.read(path, *span)] for span in spans]
+
+    assert found == [[0, 1, 2], [1, 2], [1, 2], [2], [1], []]
