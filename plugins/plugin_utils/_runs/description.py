@@ -71,14 +71,12 @@ class Description:
         Other names with the prefix may be the user's own. `by_itself` says that no other playbook is in the run.
         """
         written = self._variables.written
-        meant = {
-            f"rollout_{key}": key for key in _SAFEGUARDS if by_itself and f"rollout_{key}" in self._variables.extra
-        }
-        advice = {name: _for_a_deployment(key) for name, key in meant.items()}
-        for name in (it for it in written if it.startswith(_PREFIX)):
+        extra = self._variables.extra if by_itself else ()
+        advice = {f"rollout_{key}": _for_a_deployment(key) for key in _SAFEGUARDS if f"rollout_{key}" in extra}
+        for name in (it for it in written if it.startswith(_PREFIX) and it.removeprefix(_PREFIX) not in self._options):
             if (key := name.removeprefix(_PREFIX)) in (*_SAFEGUARDS, "max_unavailable", "max_surge", "rollback"):
                 advice[name] = _for_a_deployment(key)
-            elif (close := difflib.get_close_matches(key, self._options, n=1, cutoff=0.85)) and close != [key]:
+            elif close := difflib.get_close_matches(key, self._options, n=1, cutoff=0.85):
                 advice[name] = f"Did you mean `{_PREFIX}{close[0]}`?"
         parts = _parts([*(written.get(_PREFIX + key) for key in self._options), *_parts(self._tiers.values())])
         for name, words in advice.items():
