@@ -75,7 +75,9 @@ class Prometheus:
         values = [form(it.partition("=")[2]) for it in parameters for form in (str, unquote_plus)]
         values += [it.rpartition(" ")[2] for it in headers.values()]  # without a word such as Bearer
         self._unsaid = sorted(filter(None, (*values, password, host, url.hostname)), key=len, reverse=True)
-        self._opener = urllib.request.build_opener(_NoRedirects, urllib.request.HTTPSHandler(context=_tls(options)))
+        needs_tls = url.scheme == "https" or options["ca_cert"]  # the system's certificates are slow to load
+        secure = [urllib.request.HTTPSHandler(context=_tls(options))] if needs_tls else []
+        self._opener = urllib.request.build_opener(_NoRedirects, *secure)
 
     def ask(self, queries: Collection[str]) -> dict[str, Sample | NoSample]:
         """By query. They are sent at once, and the timeout is for all of it, however slowly an answer trickles in."""
