@@ -199,3 +199,13 @@ def test_a_scale_in_that_leaves_only_the_canary_does_not_promote_it():
     sizes = ({"do": "group", "desired_capacity": size} for size in (1, 2))
     story = replay(setup, [BEGIN, deploy("good"), by_hand("sicken", 2), *sizes])
     assert len({it["image_id"] for it in story.project.servers.values()}) == 2
+
+
+def test_healing_names_a_member_that_it_leaves_to_its_grace_period():
+    simulation = replay(Setup(check="http", grace=120), [BEGIN, by_hand("sicken", 2)])
+    early = simulation.take(HEAL)
+    assert not early.plan
+    assert [it[:30] for it in early.warnings if "`grace_period`" in it] == ["web-2 has not passed its check"]
+    simulation.project.sleep(120)
+    late = simulation.take(HEAL)
+    assert not late.warnings and serving(simulation) == [1, 2]

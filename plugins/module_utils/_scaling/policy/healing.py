@@ -47,6 +47,12 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
         for member, verdict in judged
         if member.server and member.server.status == "ERROR" and verdict.health is Health.HEALTHY
     ]
+    passed_over += [
+        f"{member.name} has not passed its check ({verdict.detail}), and was not healed, since it may still be "
+        "starting. Run again once its `grace_period` is over."
+        for member, verdict in judged
+        if member.server and member.server.runs and verdict.health is Health.STARTING and not context.intent.resumes
+    ]
     chosen, doubted = [], []
     for member, verdict in sick:
         reasons = (kind.spares_from_healing(world, member, heal) for kind in world.kinds.of(Keeper))
