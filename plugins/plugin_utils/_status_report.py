@@ -35,7 +35,7 @@ _LAST_RUN = {
     "failed": "failed",
     "refused": "was refused",
     "interrupted": "was interrupted",
-    "waiting": "waits for a hook",
+    "waiting": "is unfinished",
 }
 
 

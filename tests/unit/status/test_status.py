@@ -75,7 +75,7 @@ def test_the_table_starts_with_the_worst_and_ends_with_what_needs_attention():
         ({}, {"state": "deleting"}, "!  web: being deleted"),
         ({}, {"history": [activity(outcome="interrupted")]}, "!  web: last run was interrupted"),
         ({}, {"history": [activity(outcome="refused")]}, "!  web: last run was refused"),
-        ({}, {"history": [activity(outcome="waiting")]}, "!  web: last run waits for a hook"),
+        ({}, {"history": [activity(outcome="waiting")]}, "!  web: last run is unfinished"),
     ],
 )
 def test_what_needs_attention(odd, changes, line):
