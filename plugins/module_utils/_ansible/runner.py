@@ -88,7 +88,10 @@ def result_of(call: Call, failure: FlotillaError | None, *, changes: bool = True
         result["plan"] = [asdict(step) for step in report.steps]
         if diff and report.steps:
             result["diff"] = {"before": report.before, "after": report.after}
-    return {**result, "msg": str(failure), "code": failure.code.value} if failure else result
+    if failure:
+        has_written = report.steps and not call.check_mode
+        result |= {"msg": failure.cause if has_written else str(failure), "code": failure.code.value}
+    return result
 
 
 def collect_rarely() -> None:

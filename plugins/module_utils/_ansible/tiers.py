@@ -85,7 +85,7 @@ class Tiers:
     def failure(self, tier: Tier, error: FlotillaError) -> FlotillaError:
         """A message about an option does not say whose it is."""
         if error.code is Code.INVALID_INPUT and (tier.mistake or len(self.described) > 1):
-            return FlotillaError(f"Tier '{tier.name}': {error}", code=error.code)
+            return FlotillaError(f"Tier '{tier.name}': {error.cause}", code=error.code, unchanged=error.unchanged)
         return error
 
 

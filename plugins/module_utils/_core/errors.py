@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from enum import StrEnum, auto
 
+UNCHANGED = " Nothing was changed."
+"""Ends a refusal. Whoever passes that on after changes of their own takes it off."""
+
 
 class Code(StrEnum):
     """A failure's `code`. Playbooks test these words, so none is ever renamed. docs/results.md explains each."""
@@ -47,7 +50,7 @@ class FlotillaError(Exception):
         self.unchanged = unchanged
 
     def __str__(self) -> str:
-        return self.cause + " Nothing was changed." * self.unchanged
+        return self.cause + UNCHANGED * self.unchanged
 
 
 class InvalidInput(FlotillaError):

@@ -102,8 +102,9 @@ def refuse_unknown(record: Record, fields: Iterable[str]) -> None:
     if names := sorted(set(fields)):
         raise Refused(
             f"{record.title} has fields that this release of flotilla.openstack does not know: {', '.join(names)}. "
-            "Nothing was changed. Upgrade the collection.",
+            "Upgrade the collection.",
             code=Code.BAD_RECORD,
+            unchanged=True,
         )
 
 

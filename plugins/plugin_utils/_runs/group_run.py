@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...module_utils._core.errors import Code
+from ...module_utils._core.errors import UNCHANGED, Code
 from .. import _failures
 
 View = dict[str, Any]
@@ -169,7 +169,7 @@ def outcome(run: Run) -> View:
         problems.append("To go without roles and hooks, run with `-e scaled_service_skip_hooks=true`.")
     if not problems and not run.error:
         return run.result
-    said = [run.error["msg"]] if run.error else []
+    said = [run.error["msg"].removesuffix(UNCHANGED * run.result["changed"])] if run.error else []
     return {**run.result, "msg": " ".join(said + problems), "code": run.error.get("code", Code.HOOK_FAILED.value)}
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ansible import constants
 
-from ...module_utils._core.errors import Code
+from ...module_utils._core.errors import UNCHANGED, Code
 from ...module_utils._core.sealing import Ciphertext, Key
 from .._unpacked import plain
 from .group_run import LISTS, Run, View, empty_result, outcome
@@ -66,6 +66,8 @@ class RoleRun:
             return found | {"msg": "The members' plays did not run to their end.", "code": Code.DEFECT.value}
         if self.error:
             found |= self.error | {"msg": " ".join(filter(None, [found.get("msg"), self.error["msg"]]))}
+        if found["changed"] and "msg" in found:  # a tier's refusal knows nothing of the tiers before it
+            found["msg"] = found["msg"].replace(UNCHANGED, "")
         if self.waiting and self.ended and "msg" in found:
             found["msg"] += f" Not begun: {', '.join(self.waiting)}."
         return found

@@ -82,12 +82,8 @@ class Step:
         try:
             yield
         except FlotillaError as error:
-            error.unchanged = self._is_untouched and not isinstance(error, _ModuleRefused)
+            error.unchanged = not isinstance(error, _ModuleRefused)
             self._state.error = {"msg": str(error), "code": error.code.value}
-
-    @property
-    def _is_untouched(self) -> bool:
-        return not any(run.result["changed"] for run in self._state.ended)
 
     def _begin_group(self) -> None:
         role, variables = self._state.role, self._task.variables
@@ -219,7 +215,7 @@ class Step:
             return None
         if tier.is_absent(described.settings):  # it may name the members of a tier that is gone too
             return found
-        unchanged = self._is_untouched and not described.unknown
+        unchanged = not (described.unknown or any(it.result["changed"] for it in state.ended))
         return found if unchanged and self._asked(described.name) == state.asked[described.name] else None
 
     def _first_call(self, request: Request, run: Run) -> None:

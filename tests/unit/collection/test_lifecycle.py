@@ -93,6 +93,16 @@ def test_the_user_s_ssh_settings_stay(variables, arguments):
     assert _ssh.settings("new", "192.0.2.1", given).get("ansible_ssh_args") == arguments
 
 
+def test_a_refusal_says_that_nothing_was_changed_only_if_no_call_or_tier_before_it_did():
+    refusal = {"msg": "No. Nothing was changed.", "code": "quota"}
+    idle, changed = called(RUN), called(RUN, {"changed": True})
+    assert lifecycle.outcome(called(idle, refusal))["msg"] == "No. Nothing was changed."
+    assert lifecycle.outcome(called(changed, refusal))["msg"] == "No."
+    later = called(replace(RUN, name="worker"), refusal)
+    assert RoleRun("scaled_service", True, ended=[idle, later]).result["msg"] == "No. Nothing was changed."
+    assert RoleRun("scaled_service", True, ended=[changed, later]).result["msg"] == "No."
+
+
 def test_a_run_whose_roles_are_still_due_is_no_success():
     assert RoleRun("scale", True, current=called(RUN, added=[member(1)])).result["code"] == "defect"
 

@@ -36,7 +36,7 @@ def about_orphans(world: World) -> str:
 
 def refuse_orphans(before: World) -> None:
     if world := orphans(before):
-        raise Refused(f"{about_orphans(world)} Nothing was changed.", code=Code.BAD_RECORD)
+        raise Refused(about_orphans(world), code=Code.BAD_RECORD, unchanged=True)
 
 
 def to_delete(before: World) -> World | None:
@@ -44,8 +44,9 @@ def to_delete(before: World) -> World | None:
     world = orphans(before)
     if world and any(not it.going for it in world.own(Server)):
         raise Refused(
-            f"{about_orphans(world)} The group can be deleted once that protection is lifted. Nothing was changed.",
+            f"{about_orphans(world)} The group can be deleted once that protection is lifted.",
             code=Code.BAD_RECORD,
+            unchanged=True,
         )
     return world
 

@@ -64,7 +64,8 @@ def _userdata(cloud: Cloud, shown: str, group: Group) -> str:
     if isinstance(clear := userdata.in_clear(cloud.keys, spec), Locked):
         raise Refused(
             f"The userdata of group '{group.name}' cannot be decrypted, because {clear.reason}. Run with the key, or "
-            "give `userdata` itself. Nothing was changed.",
+            "give `userdata` itself.",
             code=clear.code,
+            unchanged=True,
         )
     return base64.b64decode(clear.userdata or "").decode("utf-8", "surrogateescape")

@@ -160,7 +160,8 @@ def _with_room(group: Group, newcomers: Sequence[Newcomer]) -> Group:
     if size > most:
         raise Refused(
             f"Adopting {names} would give group '{group.name}' {size} members, but its `max_size` allows {most}. "
-            "Raise that, or remove members first. Nothing was changed."
+            "Raise that, or remove members first.",
+            unchanged=True,
         )
     if group.stopped:
         raise Refused(f"Group '{group.name}' is stopped, and would stop {names}. Give it `power: running` first.")

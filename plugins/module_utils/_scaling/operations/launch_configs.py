@@ -109,7 +109,7 @@ def _differs(cloud: Cloud, newest: Record, given: LaunchSpec, report: Report) ->
     if isinstance(clear, Locked):
         said = f"{subject} has userdata that cannot be decrypted, because {clear.reason}."
         if not clear.lost:
-            raise Refused(f"{said} {userdata.WITH_THE_KEY} Nothing was changed.", code=clear.code)
+            raise Refused(f"{said} {userdata.WITH_THE_KEY}", code=clear.code, unchanged=True)
         report.warn(f"{said} So this task's userdata makes a new version.")
         return True
     if is_same_but_for_json(clear, given):

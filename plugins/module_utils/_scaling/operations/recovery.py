@@ -75,8 +75,9 @@ def _require_unknown_settings(
         raise Refused(
             f"The record of group '{world.group.name}' is gone, and its resources do not show whether it had "
             f"{' or '.join(f'`{name}`' for name in missing)}. Add to this task what it had. For none, give "
-            f"{' and '.join(f'`{name}: {none}`' for name, none in missing.items())}. Nothing was changed.",
+            f"{' and '.join(f'`{name}: {none}`' for name, none in missing.items())}.",
             code=Code.BAD_RECORD,
+            unchanged=True,
         )
 
 

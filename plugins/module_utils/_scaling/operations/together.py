@@ -43,8 +43,9 @@ def shortfall(outcome: Outcome, earlier: Mapping[str, int]) -> Refused | None:
         return None
     return Refused(
         f"Group '{context.group.name}' does not fit the project's quota of {' and '.join(short)}. "
-        "Have the quota raised, or lower the sizes. Nothing was changed.",
+        "Have the quota raised, or lower the sizes.",
         code=Code.QUOTA,
+        unchanged=True,
     )
 
 

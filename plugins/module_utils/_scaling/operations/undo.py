@@ -20,7 +20,6 @@ from ..policy import previous, releases
 NAME_A_VERSION = ("launch_config", "launch_config_version", "launch_spec", "vars")
 _HOLD_A_ROLLOUT = ("canary", "steps", "verify")
 _REASON = "It was undone on request."
-_UNCHANGED = "Nothing was changed."
 
 
 def is_asked(options: Mapping[str, Any]) -> bool:
@@ -43,7 +42,8 @@ def decide(cloud: Cloud, world: World, terms: RollingUpdate, *, continues: bool)
     if earlier is None:
         raise Refused(
             f"Group '{group.name}' has nothing to undo: it knows of no version that served before version "
-            f"{group.recipe.version}. Deploy the one that you want. {_UNCHANGED}"
+            f"{group.recipe.version}. Deploy the one that you want.",
+            unchanged=True,
         )
     terms = group.release.terms if group.release else terms
     release = Release(earlier.recipe.spec.digest, earlier.launch_config, terms, check=earlier.check)
@@ -51,9 +51,9 @@ def decide(cloud: Cloud, world: World, terms: RollingUpdate, *, continues: bool)
     if previous.can_be_undone(world):
         if continues:
             raise Refused(
-                f"Another run gave group '{group.name}' version {group.recipe.version} while this one was going back. "
-                f"{_UNCHANGED}",
+                f"Another run gave group '{group.name}' version {group.recipe.version} while this one was going back.",
                 code=Code.CONFLICT,
+                unchanged=True,
             )
         _require_usable(cloud, group, earlier.recipe)
         rejection = rejection or RolledBack(
@@ -72,15 +72,17 @@ def _require_usable(cloud: Cloud, group: Group, recipe: Recipe) -> None:
     """A plan shows that only for the servers that it boots. The group has to be able to grow and heal as well."""
     spec, own = recipe.spec, group.spec
     cannot = f"Group '{group.name}' cannot go back to version {recipe.version}"
-    mend = f"Deploy a version with another. {_UNCHANGED}"
+    mend = "Deploy a version with another."
     if spec.image_id != own.image_id and not cloud.image.find(f"/images/{spec.image_id}"):
-        raise Refused(f"{cannot}: its image {spec.image_name} ({spec.image_id}) is gone. {mend}")
+        raise Refused(f"{cannot}: its image {spec.image_name} ({spec.image_id}) is gone. {mend}", unchanged=True)
     if spec.flavor_id != own.flavor_id and not cloud.compute.find(f"/flavors/{spec.flavor_id}"):
-        raise Refused(f"{cannot}: its flavor {spec.flavor_name} is gone. {mend}")
+        raise Refused(f"{cannot}: its flavor {spec.flavor_name} is gone. {mend}", unchanged=True)
     secrets = {"userdata": spec.sealed_userdata, "variables": spec.variables}
     for what, sealed in secrets.items():
         if sealed and (lock := cloud.keys.lock_on(sealed)):
             mend = "Bring the key back, or deploy that version again." if lock.lost else "Run again with the key."
             raise Refused(
-                f"{cannot}: its {what} cannot be decrypted, because {lock.reason}. {mend} {_UNCHANGED}", code=lock.code
+                f"{cannot}: its {what} cannot be decrypted, because {lock.reason}. {mend}",
+                code=lock.code,
+                unchanged=True,
             )

@@ -47,7 +47,7 @@ class Newcomer:
         return [found for key in sorted(ids) if (found := self.world.snapshot.find(kind, key))]
 
     def refusal(self, why: str) -> Refused:
-        return Refused(f"{self.title} cannot be adopted: {why} Nothing was changed.")
+        return Refused(f"{self.title} cannot be adopted: {why}", unchanged=True)
 
     def take(self, group: Group, resource: Resource, mark: Mark) -> Group:
         """The record with the resource as the group's. What is marked `retain` goes only by a purge."""

@@ -121,9 +121,9 @@ def _sealed(keys: Keyring, group: Group, given: dict[str, Any]) -> Sealed:
                 return known
         elif known == group.spec.variables and not found.lost:
             raise Refused(
-                f"The variables of group '{group.name}' cannot be decrypted, because {found.reason}. {WITH_THE_KEY} "
-                "Nothing was changed.",
+                f"The variables of group '{group.name}' cannot be decrypted, because {found.reason}. {WITH_THE_KEY}",
                 code=found.code,
+                unchanged=True,
             )
     return keys.seal(_as_stored(given), f"{group.name} vars")
 

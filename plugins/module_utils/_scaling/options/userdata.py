@@ -45,8 +45,9 @@ def for_group(cloud: Cloud, wanted: LaunchSpec, group: Group, scope: str, warn: 
             return _with(wanted, same)
         raise Refused(
             f"Group '{group.name}' cannot take that version of '{scope}': its userdata cannot be decrypted, because "
-            f"{given.reason}. Run with the key, or publish the userdata again with launch_config. Nothing was changed.",
+            f"{given.reason}. Run with the key, or publish the userdata again with launch_config.",
             code=given.code,
+            unchanged=True,
         )
     secret = base64.b64decode(given.userdata or "")
     alike = [
@@ -86,9 +87,9 @@ def _lost(keys: Keyring, group: Group, wanted: LaunchSpec, new: Sealed) -> Seale
     own = group.spec.sealed_userdata
     if own and (lock := keys.lock_on(own)) and not lock.lost:
         raise Refused(
-            f"The userdata of group '{group.name}' cannot be decrypted, because {lock.reason}. {WITH_THE_KEY} "
-            "Nothing was changed.",
+            f"The userdata of group '{group.name}' cannot be decrypted, because {lock.reason}. {WITH_THE_KEY}",
             code=lock.code,
+            unchanged=True,
         )
     possible = [it for it in specs_of(group) if _may_be(keys, it, wanted, new)]
     if group.rejection and group.rejection.spec in possible:  # the one that failed must not pass for a good one

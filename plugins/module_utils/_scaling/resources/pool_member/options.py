@@ -116,7 +116,8 @@ def _require_judge(task: Declared, group: Group, pools: Callable[[], list[Json]]
             raise Refused(
                 f"Pool {item.pool} has no monitor and the group's health check does not probe port {item.port}, so "
                 f"nothing could tell whether the members answer there. Add `health_check: {{type: tcp, port: "
-                f"{item.port}}}` or a monitor, or `health_check: {{type: status}}` to go without. Nothing was changed."
+                f"{item.port}}}` or a monitor, or `health_check: {{type: status}}` to go without.",
+                unchanged=True,
             )
 
 
