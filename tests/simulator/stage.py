@@ -27,6 +27,7 @@ _ADVICE = {
     _ONLY_MEMBER: {"rolling_update": _CONSENT},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},
     "roll with `health_check: {type: status}`": {"health_check": {"type": "status"}},
+    "the flavor with `method: replace`": {"rollout": {"method": "replace"}},
     "rollout: {}": {"rollout": {}},
     "with `rollout`": {"rollout": {}},
     "`skip_hooks: true`": {"skip_hooks": True},
@@ -285,9 +286,7 @@ class Simulation:
         """Promise 5: once trouble ends, the declared task, or the one that is advised, reaches the goal in two runs."""
         self.diary.append("trouble ends")
         hands.end_trouble(self.project)
-        for server in self.project.servers.values() if "added" not in self.setup.hooks else ():
-            server["installed"] = True  # with no roles to do it, somebody makes up for a removal hook by hand
-        self.project.sleep(self._news_seconds + self.setup.grace)
+        self._start_services()
         held = [slot for slot, wish in self.oracle.staying.items() if wish.get("standby") or wish.get("protected")]
         disabled = (self.project.servers.get(it) for it in sorted(self.oracle.disabled))
         held += [
@@ -317,12 +316,20 @@ class Simulation:
                     self.take({"do": "group", "health_check": self.user.health_check or {"enabled": False}})
                 return
             said = " ".join([result.msg, *result.warnings])
+            if "Start its service by hand" in said:
+                self._start_services()
             advised = next((it for words, it in _ADVICE.items() if words in said), None)
             if "`health_check: {type: status}` to go" in said:  # that may come beside other advice
                 advised = {**(advised or {}), "health_check": {"type": "status"}}
             require(advised or not result.code, 5, f"the task fails, and gives no advice to follow: {short}")
             step = {**step, "fresh": False, **(advised or {})}
         require(False, 5, f"there is no way out: {short}")
+
+    def _start_services(self):
+        """With no roles to do it, somebody makes up for a removal hook by hand."""
+        for server in self.project.servers.values() if "added" not in self.setup.hooks else ():
+            server["installed"] = True
+        self.project.sleep(self._news_seconds + self.setup.grace)
 
 
 _LOOSE_VOLUME = {"status": "available", "server_id": None, "image_id": None, "metadata": {}}

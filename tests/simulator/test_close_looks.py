@@ -13,6 +13,7 @@ from .steps import (
     HOOKS,
     IN_PLACE,
     SHRINK,
+    SHUT_OUT,
     START,
     STOP,
     SURGE,
@@ -209,3 +210,31 @@ def test_healing_names_a_member_that_it_leaves_to_its_grace_period():
     simulation.project.sleep(120)
     late = simulation.take(HEAL)
     assert not late.warnings and serving(simulation) == [1, 2]
+
+
+@pytest.mark.parametrize("secret", [{"userdata": True}, {"application": True, "hooks": ("added",)}])
+def test_a_standby_ends_although_a_lost_key_keeps_a_slot_from_being_refilled(secret):
+    aside, lose_key = {"do": "member", "slots": [1, 2], "standby": True}, {"do": "by_hand", "action": "delete_key"}
+    simulation = replay(
+        Setup(size=3, pool="plain", rolling={}, **secret), [BEGIN, aside, by_hand("delete", 1), lose_key]
+    )
+    assert simulation.take({**aside, "standby": False}).code == "blocked"
+    assert serving(simulation) == [2, 3]
+    simulation.recover(fresh=True)
+    assert serving(simulation) == [1, 2, 3]
+
+
+def test_a_member_that_was_to_be_replaced_stays_on_standby_if_that_is_refused():
+    aside, lose_key = {"do": "member", "slots": [1], "standby": True}, {"do": "by_hand", "action": "delete_key"}
+    simulation = replay(Setup(pool="plain", userdata=True), [BEGIN, aside, lose_key])
+    result = simulation.take({**aside, "standby": False, "state": "replaced"})
+    assert (result.code, result.writes, serving(simulation)) == ("blocked", [], [2])
+
+
+@pytest.mark.parametrize("flavor", ["larger", "starved"])
+def test_a_resize_that_the_removal_hook_spoils_says_so(flavor):
+    setup = Setup(pool="quick", check="tcp", hooks=("removing",), rolling={})
+    simulation = replay(setup, [BEGIN, *TWO_POOLS, SHUT_OUT])
+    assert any("Its removal hook has run" in it for it in simulation.take(deploy(flavor)).warnings)
+    simulation.recover(fresh=False)
+    assert serving(simulation) == [1, 2]

@@ -14,7 +14,7 @@ from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Step
 from ..model.context import Context, Intent, Memory
-from ..model.group import Group, Installed, Power, State
+from ..model.group import Group, Installed, State
 from ..model.kinds import Kinds
 from ..model.outcome import Outcome
 from ..model.phases import Recorder
@@ -25,7 +25,7 @@ from ..model.traffic import Witness
 from ..model.world import World
 from ..policy import health, history, put_back, releases, retention, roster, status, verdicts
 from ..policy.healing import plan_healing
-from ..policy.holds import is_waking
+from ..policy.holds import is_waking, with_returns
 from ..policy.rollout import Rollout
 from ..store import GroupStore
 from . import exposure, gate, planning, preflight
@@ -221,7 +221,8 @@ class Run:
             if not (restoring := self._restoring(before, group, ask)):
                 raise
             context, plan = restoring
-            said = f"{refusal.cause} Members were only brought back into service."
+            done = "Members were only brought back into service" if plan.writes else "No server was changed"
+            said = f"{refusal.cause} {done}."
             self._memory.problems[:] = [Problem(said, refusal.code)]
         self._store.check_size(context.world, plan)
         self._memory.warnings += exposure.warnings(self._cloud, self._store, context.group)
@@ -255,10 +256,10 @@ class Run:
         return context
 
     def _restoring(self, before: World, wanted: Group, ask: planning.Ask) -> tuple[Context, Plan] | None:
-        """For a task that is refused: the start that it asks for, and the traffic that healthy members lack."""
+        """For a task that is refused: the returns that it asks for, and the traffic that healthy members lack."""
         if before.group.state is not State.PRESENT or (before.group.stopped and wanted.stopped):
             return None
-        world = before.with_group(replace(before.group, power=Power.RUNNING))
+        world = before.with_group(with_returns(before.group, wanted))
         intent = replace(self._request.intent, roll=False, only_restores=True)
         owed = (it.server and (is_waking(it) or status.lacks_traffic(world, it)) for it in world.staying)
         if world is before and not intent.configured and not any(owed):
@@ -268,7 +269,8 @@ class Run:
             if intent.configured:  # that the roles have run is noted in any case
                 context = context.with_group(world.group.with_slots(roster.assigned(context, list(world.group.slots))))
             context, plan = preflight.check(context, before.group, ask)
-            return (context, plan) if plan.writes or intent.configured else None
+            ends_standby = world.group.slots != before.group.slots  # or no later task could refill that slot
+            return (context, plan) if plan.writes or intent.configured or ends_standby else None
         return None
 
     def _observe(self, stored: Group | None) -> _Sight:

@@ -198,11 +198,13 @@ def _check(context: Context, site: Site, server: Server, outcome: str) -> Items:
     yield from configure(context, site, server)
     if context.group.check.by_pool:
         yield from join(context, site)
+    hook = advice.after_removal_hook(context, member)
     if verdict.failed and was_sick(member):
-        yield Notice(f"{member.name} is unhealthy, as it was before its change: {verdict.detail}.")
+        yield Notice(f"{member.name} is unhealthy, as it was before its change: {verdict.detail}. {hook}".rstrip())
     elif verdict.failed:
         failed = f"{member.name} failed its health check after the change of {site.reason}: {verdict.detail}."
-        yield Problem(f"{failed} {outcome} {advice.mend_or_roll_back(context, member)}".rstrip(), Code.UNHEALTHY)
+        way_out = hook or advice.mend_or_roll_back(context, member)
+        yield Problem(f"{failed} {outcome} {way_out}".rstrip(), Code.UNHEALTHY)
     elif verdict.health is not Health.HEALTHY:
         what = f"{member.name} to pass its health check ({verdict.detail})"
         yield Wait(On.HEALTH, server.id, what, until=server.flavor_name, always=server.unconfirmed)

@@ -9,6 +9,7 @@ from ..model.context import Context
 from ..model.group import Cause
 from ..model.world import Member, World
 from . import previous, releases
+from .status import is_released
 
 UNDO = "`rollout: {undo: true}` (for the playbook `rollout`, `-e rollout_undo=true`)"
 WITHOUT_REHEARSAL = "go without a trial server by replacing one member with scaling_group_member"
@@ -21,6 +22,16 @@ def no_such_member(world: World, key: str) -> str:
 
 def skipped_server(world: World, key: str) -> str:
     return f"Server {key} is not a member of group '{world.group.name}', or no longer, so it was skipped."
+
+
+def after_removal_hook(context: Context, member: Member) -> str:
+    """For a server that is unwell after its resize. Nothing, unless the hook is the likely cause."""
+    if context.intent.hold_added or not is_released(member):
+        return ""
+    return (
+        "Its removal hook has run, and the group has no roles or hook for new members to undo that. Start its service "
+        "by hand, and change the flavor with `method: replace`, which keeps no local disk."
+    )
 
 
 def roll_back(context: Context) -> str | None:

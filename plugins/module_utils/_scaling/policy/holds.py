@@ -12,7 +12,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from ..model import by_hand
-from ..model.group import Cause, Slot
+from ..model.group import Cause, Group, Power, Slot
 from ..model.handover import adopted_server
 from ..model.snapshot import STOPPED, Server
 from ..model.world import Member, World
@@ -123,6 +123,13 @@ def is_out(world: World, member: Member) -> bool:
 
 def is_on_standby(member: Member) -> bool:
     return member.slot is not None and member.slot.stays and member.slot.standby
+
+
+def with_returns(stored: Group, wanted: Group) -> Group:
+    """Of all that is wanted, only what puts members back into service: a start, and the end of a standby."""
+    back = {it.number for it in wanted.staying if not (it.standby or it.replacement)}
+    group = stored if wanted.stopped else replace(stored, power=Power.RUNNING)
+    return group.with_slots(replace(it, standby=False) for it in stored.staying if it.number in back)
 
 
 def is_asleep(member: Member) -> bool:

@@ -1,0 +1,6 @@
+---
+bugfixes:
+  - scaling_group_member - a standby ends even if the task is refused because a lost server cannot be replaced.
+  - scaling_group_heal - a member that is left to its grace period is named in a warning.
+  - scaling_group - a failed resize names the removal hook, if the group has nothing that undoes it.
+  - scaling roles - a refusal no longer says that nothing was changed after an earlier batch or tier has changed.
