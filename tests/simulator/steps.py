@@ -7,6 +7,7 @@ BEGIN, AGAIN, SHRINK, HEAL = {"do": "begin"}, {"do": "again"}, {"do": "adjust", 
 TWO_POOLS = [{"do": "group", "names": ["web", "other"]}, {"do": "by_hand", "action": "wait"}, HEAL]
 STOP, START = {"do": "group", "power": "stopped"}, {"do": "group", "power": "running"}
 HOOKS = ("added", "removing")
+FILL_QUOTA = {"do": "by_hand", "action": "fill_quota"}
 SHUT_OUT = {"do": "by_hand", "action": "shut_out_monitor"}
 
 

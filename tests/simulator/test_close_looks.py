@@ -9,6 +9,7 @@ from .stage import replay
 from .steps import (
     AGAIN,
     BEGIN,
+    FILL_QUOTA,
     HEAL,
     HOOKS,
     IN_PLACE,
@@ -229,6 +230,54 @@ def test_a_member_that_was_to_be_replaced_stays_on_standby_if_that_is_refused():
     simulation = replay(Setup(pool="plain", userdata=True), [BEGIN, aside, lose_key])
     result = simulation.take({**aside, "standby": False, "state": "replaced"})
     assert (result.code, result.writes, serving(simulation)) == ("blocked", [], [2])
+
+
+def test_protection_takes_the_place_of_a_standby_that_a_refused_task_ends():
+    aside = {"do": "member", "slots": [2], "standby": True}
+    steps = [BEGIN, by_hand("sicken", 2), aside, by_hand("delete", 1), FILL_QUOTA]
+    simulation = replay(Setup(size=3, pool="plain", check="http"), steps)
+    kept = simulation.server_id(2)
+    result = simulation.take({**aside, "standby": False, "protected": True})
+    assert result.code == "quota" and result.msg.endswith("Only the standby of web-2 was ended.")
+    simulation.project.instance_quota = -1
+    simulation.take(HEAL)
+    assert simulation.server_id(2) == kept
+
+
+def test_a_refused_task_ends_the_standby_of_a_member_whose_rollout_failed():
+    aside = {"do": "member", "slots": [1], "standby": True}
+    steps = [BEGIN, deploy("sick"), aside, by_hand("delete", 2), FILL_QUOTA]
+    simulation = replay(Setup(size=3, pool="plain", check="http", rolling=IN_PLACE), steps)
+    assert simulation.take({**aside, "standby": False}).code == "quota"
+    assert not simulation.oracle.staying[1].get("standby")
+    assert serving(simulation) == [3]  # it still fails its check
+
+
+def test_a_refusal_after_the_roles_have_run_does_not_say_how_little_was_changed():
+    simulation = replay(Setup(size=2, hooks=("added",), userdata=True), [BEGIN])
+    run_hook = simulation.run_hook
+
+    def fill_meanwhile(kind, handles, fails):
+        run_hook(kind, handles, fails=fails)
+        simulation.by_hand("fill_quota")
+
+    simulation.run_hook = fill_meanwhile
+    result = simulation.user.take(deploy("good", rollout=SURGE))
+    assert result.code == "quota"
+    assert "was changed" not in result.msg and "only brought" not in result.msg
+
+
+def test_a_member_that_the_run_replaces_is_not_said_to_be_left_to_its_grace_period():
+    simulation = replay(Setup(check="http", grace=120, heals=True, rolling={}), [BEGIN, by_hand("sicken", 2)])
+    result = simulation.take(deploy("good"))
+    assert (result.code, result.warnings, serving(simulation)) == (None, [], [1, 2])
+
+
+def test_a_run_that_lacks_the_roles_does_not_say_that_the_group_has_none():
+    simulation = replay(Setup(pool="plain", check="http", hooks=HOOKS, rolling={}), [BEGIN, deploy("starved", 7)])
+    simulation.project.sleep(700)
+    result = simulation.take({**HEAL, "hooks": "lacking"})
+    assert result.code == "unhealthy" and "Mend the cause" in result.msg
 
 
 @pytest.mark.parametrize("flavor", ["larger", "starved"])

@@ -23,7 +23,7 @@ from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.traffic import Witness
 from ..model.world import World
-from ..policy import health, history, put_back, releases, retention, roster, status, verdicts
+from ..policy import advice, health, history, put_back, releases, retention, roster, status, verdicts
 from ..policy.healing import plan_healing
 from ..policy.holds import is_waking, with_returns
 from ..policy.rollout import Rollout
@@ -221,8 +221,7 @@ class Run:
             if not (restoring := self._restoring(before, group, ask)):
                 raise
             context, plan = restoring
-            done = "Members were only brought back into service" if plan.writes else "No server was changed"
-            said = f"{refusal.cause} {done}."
+            said = f"{refusal.cause} {advice.despite_refusal(context, before, writes=bool(plan.writes))}".rstrip()
             self._memory.problems[:] = [Problem(said, refusal.code)]
         self._store.check_size(context.world, plan)
         self._memory.warnings += exposure.warnings(self._cloud, self._store, context.group)

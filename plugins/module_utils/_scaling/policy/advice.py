@@ -5,10 +5,12 @@
 
 from __future__ import annotations
 
+from ..model.application import has_roles
 from ..model.context import Context
 from ..model.group import Cause
 from ..model.world import Member, World
 from . import previous, releases
+from .holds import is_on_standby
 from .status import is_released
 
 UNDO = "`rollout: {undo: true}` (for the playbook `rollout`, `-e rollout_undo=true`)"
@@ -24,9 +26,18 @@ def skipped_server(world: World, key: str) -> str:
     return f"Server {key} is not a member of group '{world.group.name}', or no longer, so it was skipped."
 
 
+def despite_refusal(context: Context, before: World, *, writes: bool) -> str:
+    """What a refused task has done all the same. A call after hooks does not know what the calls before it did."""
+    members = context.world.members
+    ended = [it.name for it in before.staying if is_on_standby(it) and not is_on_standby(members[it.number])]
+    if ended:
+        return f"Only the standby of {', '.join(ended)} was ended."
+    return "Members were only brought back into service." if writes and not context.intent.resumes else ""
+
+
 def after_removal_hook(context: Context, member: Member) -> str:
     """For a server that is unwell after its resize. Nothing, unless the hook is the likely cause."""
-    if context.intent.hold_added or not is_released(member):
+    if has_roles(context.group) or context.intent.hold_added or not is_released(member):
         return ""
     return (
         "Its removal hook has run, and the group has no roles or hook for new members to undo that. Start its service "

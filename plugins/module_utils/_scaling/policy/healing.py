@@ -47,12 +47,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
         for member, verdict in judged
         if member.server and member.server.status == "ERROR" and verdict.health is Health.HEALTHY
     ]
-    passed_over += [
-        f"{member.name} has not passed its check ({verdict.detail}), and was not healed, since it may still be "
-        "starting. Run again once its `grace_period` is over."
-        for member, verdict in judged
-        if member.server and member.server.runs and verdict.health is Health.STARTING and not context.intent.resumes
-    ]
+    passed_over += _in_grace(context, judged)
     chosen, doubted = [], []
     for member, verdict in sick:
         reasons = (kind.spares_from_healing(world, member, heal) for kind in world.kinds.of(Keeper))
@@ -68,6 +63,20 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
             replacement = put_back.replacement(world, member, Cause.HEAL, why, keep_version=keeps)
             chosen.append(replace(member.slot, replacement=replacement))
     return Healing(context.group.with_slots(chosen), _about_doubts(doubted), tuple(passed_over))
+
+
+def _in_grace(context: Context, judged: Sick) -> list[str]:
+    """Those that a rollout is about to change are checked by it."""
+    starting = [(it, said) for it, said in judged if it.server and it.server.runs and said.health is Health.STARTING]
+    if not starting or context.intent.resumes:
+        return []
+    rollout = Rollout.of(context)
+    return [
+        f"{member.name} has not passed its check ({verdict.detail}), and was not healed, since it may still be "
+        "starting. Run again once its `grace_period` is over."
+        for member, verdict in starting
+        if not (rollout and member.number in rollout.in_this_step)
+    ]
 
 
 def _too_many(context: Context, heal: Heal, sick: Sick, size: int) -> str | None:

@@ -127,9 +127,13 @@ def is_on_standby(member: Member) -> bool:
 
 def with_returns(stored: Group, wanted: Group) -> Group:
     """Of all that is wanted, only what puts members back into service: a start, and the end of a standby."""
-    back = {it.number for it in wanted.staying if not (it.standby or it.replacement)}
+    asked = {it.number: it for it in wanted.staying if not it.standby}
     group = stored if wanted.stopped else replace(stored, power=Power.RUNNING)
-    return group.with_slots(replace(it, standby=False) for it in stored.staying if it.number in back)
+    return group.with_slots(
+        replace(it, standby=False, protected=it.protected or wish.protected)  # one hold may take the other's place
+        for it in stored.staying
+        if it.standby and (wish := asked.get(it.number)) and wish.replacement in (None, it.replacement)
+    )
 
 
 def is_asleep(member: Member) -> bool:
