@@ -74,6 +74,8 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
                 return [_by_name(state, variables)]
             case "stats":
                 return [_stats(state, variables)]
+            case "summary":
+                return [state.result["summary"]]
             case "report":
                 result = state.result
                 return [result.get("msg") or [*result["summary"], *state.remarks] or "Nothing to change."]

@@ -744,6 +744,7 @@ pending:
     - What is left for the caller under O(lifecycle).
     - C(added) and C(removing) list members, each with a C(handle).
     - Each of C(added) also has C(has_served), which is false for a new server, and the C(version) that it is to run.
+      Where C(needs_roles) is false, it is to be announced again, and not configured.
     - With O(lifecycle.key), C(vars) has the variables for each C(handle) whose version has some, encrypted.
     - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always

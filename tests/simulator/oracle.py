@@ -394,6 +394,17 @@ class Oracle:
             if any(self.is_well(it) and not _is_in_other_hands(it) for it in self._may_serve(slot))
         }
 
+    def would_bring_back(self, slot):
+        """Whether it has a version that the group has gone back from, while clients get the group's own."""
+
+        def version(number):
+            mark = re.search(r"\bversion=(\d+)", self.own_server(number)["metadata"].get("flotilla", ""))
+            return int(mark[1]) if mark else 0
+
+        own, rejection = self.wishes["source"].get("version", 0), self.wishes.get("rejection")
+        left = version(slot) == rejection["source"]["version"] if rejection else version(slot) > own
+        return left and own in {version(it) for it in self.serving()}
+
     def _may_serve(self, slot):
         """A trial that took over would replace the member's server, which the table of states may forbid."""
         servers = self.members().get(slot, ())

@@ -277,7 +277,8 @@ class User:
         if not self.setup.application:
             self.stage.run_hook("added", handles, fails=not end)
             return [] if end else handles
-        given = {it: opened(lifecycle["key"], pending["vars"].get(it)) for it in handles}
+        due = (it["handle"] for it in pending["added"] if it["needs_roles"])
+        given = {it: opened(lifecycle["key"], pending["vars"].get(it)) for it in due}
         return self.stage.run_roles(given, self.files, end=end)
 
 

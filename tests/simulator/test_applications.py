@@ -476,3 +476,44 @@ def test_a_new_recipe_does_not_bring_back_variables_that_were_rolled_back():
     story = begun(release(BROKEN))
     story.take({"do": "group", "launch_spec": story.user.recipes[0] | {"image": story.image("good")}})
     assert (releases(story), versions(story)) == ([FIRST] * 3, [3, 3, 3])
+
+
+@pytest.mark.parametrize("hooks", [HOOKS, ("added",)])
+@pytest.mark.parametrize("bad", [BROKEN, SICK])
+def test_a_surge_that_is_given_up_runs_no_role_on_the_server_that_is_in_its_pool(bad, hooks):
+    story = begun(hooks=hooks, rolling={"max_surge": 1})
+
+    assert "went back to version 1" in story.take(release(bad)).msg
+
+    assert story.roles_run == [("added", "web-1", bad)]
+    assert (serving(story), versions(story), story.take(HEAL).plan) == ([1, 2, 3], [1, 1, 1], [])
+
+
+@pytest.mark.parametrize("finish", [undo(), release(FIRST)], ids=["undo", "deploy"])
+@pytest.mark.parametrize(
+    "first",
+    [release(SECOND, hooks="killed during roles 1"), release(SECOND, rollout={"canary": 1})],
+    ids=["half", "whole"],
+)
+def test_the_end_of_a_standby_does_not_bring_an_undone_version_back(first, finish):
+    aside = {"do": "member", "slots": [1], "standby": True}
+    story = begun(first, aside, undo())
+    story.project.sleep(700)
+
+    (warning,) = story.take({**aside, "standby": False, "check": True}).warnings
+    story.take(HEAL)
+
+    assert "web-1 is not given traffic" in warning and "undo: true" in warning
+    assert (story.roles_run, serving(story)) == ([], [2, 3])
+    result = story.take(finish)
+    assert [action for action, target in result.plan if "pool" in action] == ["join_pool"]
+    assert (result.code, result.warnings, serving(story), releases(story)) == (None, [], [1, 2, 3], [FIRST] * 3)
+
+
+def test_check_mode_does_not_configure_a_member_that_the_run_leaves_alone():
+    story = begun(release(SECOND, hooks="killed during roles 1"))
+
+    result = call(story, "scaling_group_heal", group="web", lifecycle=by_roles("another"), check=True)
+
+    assert "web-1 is left alone for now" in result.warnings[0]
+    assert (result.plan, result.values["configured"]) == ([], [])

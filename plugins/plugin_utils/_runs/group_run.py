@@ -178,7 +178,8 @@ def _key(kind: str, member: View) -> list[str]:
 
 
 def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:
-    roles = run.roles.get(kind, []) if kind == ADDED or member["status"] not in _OFF else []
+    has_use = member.get("needs_roles", True) if kind == ADDED else member["status"] not in _OFF
+    roles = run.roles.get(kind, []) if has_use else []
     spared = run.remove_unreachable == "all" or (run.remove_unreachable == "replaced" and member.get("replaced"))
     receipt = f"{run.key[:8]} {run.calls} {kind} {member['name']}"
     patience = min(run.cloud_init_timeout, 300) if member.get("has_served") else run.cloud_init_timeout

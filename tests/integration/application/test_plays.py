@@ -21,7 +21,7 @@ pytestmark = pytest.mark.parametrize(
 )
 
 SHARED = f"""
-hosts: "127.0.0.1 ansible_connection=local ansible_python_interpreter={{{{ ansible_playbook_python }}}}"
+hosts: "127.0.0.1 ansible_connection=local ansible_python_interpreter='{{{{ ansible_playbook_python }}}}'"
 group_vars/all/shared.yml: |
   scaled_service_launch_config: {json.dumps(SPEC)}
   scaled_service_health_check: {json.dumps(BY_STATUS)}

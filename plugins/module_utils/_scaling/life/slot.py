@@ -32,7 +32,7 @@ from ..model.userdata import LockOn, no_way_back
 from ..model.variables import no_way_back_to
 from ..model.world import Member
 from ..options.adopting import Adopter
-from ..policy import releases, updates
+from ..policy import advice, releases, updates
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking
 from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup, was_sick
 from . import steps, surge
@@ -62,7 +62,9 @@ def restore(context: Context, member: Member) -> Items:
     yield from start(context, site)
     yield from _start_again(context, site)
     site = site._replace(turn=member.trial, trial=True) if member.trial and is_released(member) else site
-    if (server := site.turn.server) and server.launched and not lacks_setup(context, member, server):
+    if not site.trial and releases.is_withheld(context, member):
+        yield Notice(advice.withheld(context, member))
+    elif (server := site.turn.server) and server.launched and not lacks_setup(context, member, server):
         yield from (
             chain(steps.await_health(context, site, server), steps.join(context, site))
             if site.trial
@@ -220,6 +222,9 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
             context, Builder, lambda it: it.tidy(context, site._replace(recipe=recipe), planned=False)
         )
     if member.update and updates.steering(context, member):  # the update sees to its traffic
+        return
+    if releases.is_withheld(context, member):
+        yield from () if site.due else [Notice(advice.withheld(context, member))]
         return
     woken = is_asleep(member) and (server.runs or is_waking(member))
     unset = lacks_setup(context, member, server)

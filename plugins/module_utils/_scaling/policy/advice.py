@@ -35,6 +35,13 @@ def despite_refusal(context: Context, before: World, *, writes: bool) -> str:
     return "Members were only brought back into service." if writes and not context.intent.resumes else ""
 
 
+def withheld(context: Context, member: Member) -> str:
+    return (
+        f"{member.name} is not given traffic, because it has the version that group '{context.group.name}' has gone "
+        f"back from. Bring it to version {context.group.source.version} with {UNDO}."
+    )
+
+
 def after_removal_hook(context: Context, member: Member) -> str:
     """For a server that is unwell after its resize. Nothing, unless the hook is the likely cause."""
     if has_roles(context.group) or context.intent.hold_added or not is_released(member):

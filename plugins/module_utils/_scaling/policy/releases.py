@@ -26,7 +26,7 @@ from . import steps
 from .health import Health, Verdict, judge, probe_key, prober_may_be_blind
 from .holds import Act, held, is_out
 from .routes import EPHEMERAL_DISKS, ROOT_DISKS
-from .status import lacks_setup, was_sick
+from .status import Service, lacks_setup, lacks_traffic, status_of, was_sick
 
 _VERSION_AT_FAULT = (Code.UNHEALTHY, Code.BOOT_FAILED, Code.MOVE_FAILED)
 """A quota, a lock or a service that is down says nothing about a version, and would stop the way back too."""
@@ -82,6 +82,22 @@ def _most_run(world: World) -> str | None:
 
 def runs_new_version(world: World, member: Member) -> bool:
     return member.server is not None and not member.server.stillborn and world.has_current_recipe(member.server)
+
+
+def is_withheld(context: Context, member: Member) -> bool:
+    """Whether giving it traffic would bring back a version that the group has left, and clients no longer get."""
+    world, group, server = context.world, context.group, member.server
+    if not (group.returning and server and server.mark and world.outdated(server) and lacks_traffic(world, member)):
+        return False
+    left = (
+        group.rejection.spec.digest == server.mark.key
+        if group.rejection
+        else server.mark.version > group.source.version
+    )
+    if not left or held(world, member, Act.REPLACE) or status_of(context, member).is_reached:
+        return False
+    serving = [it for it in world.staying if status_of(context, it).service is Service.SERVING]
+    return bool(serving) and all(runs_new_version(world, it) for it in serving)
 
 
 def is_begun(world: World) -> bool:

@@ -178,6 +178,18 @@ def is_between_versions(world: World, member: Member) -> bool:
     return bool(member.slot and server and owes_roles(world, member, server) and member.slot.has_set_up(server.id))
 
 
+def outlasted_its_trial(context: Context, member: Member, server: Server) -> bool:
+    """Whether a pool sends it requests, and it is due only because the last hook was for a surge's other server.
+
+    The hook may have to announce it again. Its roles have nothing to do, and could restart its service under load.
+    """
+    slot, world = member.slot, context.world
+    if not (slot and slot.configured not in (None, server.id)) or lacks_setup(context, member, server):
+        return False
+    in_a_pool = any(it.shares_requests(world) for it in world.kinds.of(Witness))
+    return in_a_pool and not owes_roles(world, member, server)
+
+
 def is_surplus(slot: Slot | None) -> bool:
     return slot is not None and slot.surplus
 

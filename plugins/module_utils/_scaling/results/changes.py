@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..model.application import owes_roles
 from ..model.outcome import Outcome
-from ..model.plan import Label, Wait
+from ..model.plan import Label, On, Wait
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import World
@@ -63,12 +63,13 @@ def _configured(before: World, number: int, outcome: Outcome) -> str | None:
     if member is None or context is None:
         return None
     items = (it for track in outcome.left.tracks if outcome.forecast and track.number == number for it in track.items)
-    if foreseen := next((it for it in items if isinstance(it, Wait) and it.disturbs and it.what), None):
+    roles = [it for it in items if isinstance(it, Wait) and it.on is On.ADDED_HOOK]
+    if foreseen := next((it for it in roles if it.disturbs and it.what), None):
         return foreseen.what
     update = member.update
     if not (update and update.route is Route.CONFIGURE and member.server and owes_roles(before, member, member.server)):
         return None
-    return update.reason if outcome.forecast or member.handle in context.intent.configured else None
+    return update.reason if roles or member.handle in context.intent.configured else None
 
 
 def _in_place(outcome: Outcome) -> dict[int, Label]:

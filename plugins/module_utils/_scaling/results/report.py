@@ -18,7 +18,7 @@ from ..model.plan import On
 from ..model.spec import application_in
 from ..model.update import ROLES
 from ..model.world import World
-from ..policy import budget, retention, routes, updates
+from ..policy import budget, retention, routes, status, updates
 from ..policy.holds import Act, Hold, held, with_way_out
 from . import diff, handovers, standby, summary, variables, views
 from .changes import IN_PLACE, WAYS, Change, changes
@@ -82,7 +82,8 @@ def _pending(context: Context, outcome: Outcome) -> View:
         recipe = giver(world.group, wanted_on(world, member, turn.server) if turn.server else "")
         if wait.on is On.ADDED_HOOK:
             served = bool(member.slot and member.slot.has_set_up(wait.ref))
-            added.append({**shown, "version": recipe.version, "has_served": served})
+            needed = not (turn.server and status.outlasted_its_trial(context, member, turn.server))
+            added.append({**shown, "version": recipe.version, "has_served": served, "needs_roles": needed})
         elif context.intent.hold_removals:
             removing.append({**shown, "replaced": member.stays})
         else:
