@@ -7,3 +7,4 @@ bugfixes:
   - scaling_group_member - the end of a standby gives no traffic to a version that was undone or rolled back meanwhile.
   - scaling roles - a surge that is given up no longer runs the roles on the old server while its pool uses it.
   - scaling roles - a run that fails lists the changes that came before the failure.
+  - scaling_group_heal - a sick member that alone has an unfinished rollout's version is healed with the stable one.

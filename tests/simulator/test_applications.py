@@ -517,3 +517,14 @@ def test_check_mode_does_not_configure_a_member_that_the_run_leaves_alone():
 
     assert "web-1 is left alone for now" in result.warnings[0]
     assert (result.plan, result.values["configured"]) == ([], [])
+
+
+def test_healing_does_not_try_a_version_that_only_a_sick_member_has():
+    story = begun(by_hand("sicken", 3))
+    stopped = story.take(release(SICK))
+    assert (stopped.code, stopped.warnings, versions(story)) == ("blocked", [], [1, 1, 2])
+
+    assert story.take(HEAL).code is None
+
+    assert (serving(story), releases(story)) == ([1, 2, 3], [FIRST] * 3)
+    assert "went back to version 1" in story.take(release(SICK)).msg

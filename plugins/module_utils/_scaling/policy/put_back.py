@@ -15,6 +15,7 @@ from ..model.context import Context
 from ..model.group import BootFailure, Cause, Group, Replacement
 from ..model.handover import GUESSED, is_guessed
 from ..model.plan import Problem
+from ..model.snapshot import Server
 from ..model.update import has_flavor
 from ..model.world import Member, World
 
@@ -33,6 +34,8 @@ def replacement(
         # A step heals with the stable version, unless that would meet what the new one has written.
         back = cause is Cause.HEAL and not group.holds_canary and not group.spec.data_volumes
         return Replacement(server.id, cause, reason, surge, canary=canary and not back)
+    if server and keep_version and cause is Cause.HEAL and (stable := _stable_for_a_lone_trial(world, server)):
+        return Replacement(server.id, cause, reason, keeps=stable)
     if server is None or recipe is None or surge:
         return Replacement(member.handle, cause, reason, surge)
     if is_guessed(group, recipe) and not recipe.spec.boot_volume:  # only its own disk would make it the same again
@@ -43,6 +46,15 @@ def replacement(
     zone = server.zone if moves else None
     flavor = None if has_flavor(server, recipe.spec) else server.flavor_name
     return Replacement(server.id, cause, reason, former=recipe.spec.digest, former_zone=zone, former_flavor=flavor)
+
+
+def _stable_for_a_lone_trial(world: World, server: Server) -> str | None:
+    """Its digest, if only this sick server has the new version: a successor on that could fail in the same way."""
+    group, stable = world.group, world.group.stable
+    if stable is None or group.returning or group.spec.data_volumes or is_guessed(group, stable):
+        return None
+    on_it = [it.server.id for it in world.staying if it.server and world.has_current_recipe(it.server)]
+    return stable.spec.digest if on_it == [server.id] else None
 
 
 def is_possible(context: Context, number: int) -> bool:

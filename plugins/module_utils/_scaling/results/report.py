@@ -129,7 +129,8 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
                 f"or go without by adding `lifecycle: {{released: [{member.name}]}}` to this task."
             )
     rolling = context.rolling
-    if context.intent.names_version and not rolling and (without := _without_application(world)):
+    only_stores = context.intent.names_version and not (rolling or context.intent.only_restores)
+    if only_stores and (without := _without_application(world)):
         yield (
             f"The variables and roles of version {group.source.version} are stored, but have not reached "
             f"{listing(without)}, because group '{group.name}' has no `rolling_update`. To release them, deploy with "
