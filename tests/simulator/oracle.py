@@ -395,15 +395,13 @@ class Oracle:
         }
 
     def would_bring_back(self, slot):
-        """Whether it has a version that the group has gone back from, while clients get the group's own."""
+        """Whether it has a version that the group is going back from, and that no client gets any more."""
 
-        def version(number):
-            mark = re.search(r"\bversion=(\d+)", self.own_server(number)["metadata"].get("flotilla", ""))
-            return int(mark[1]) if mark else 0
+        def key(number):
+            return re.search(r"\bkey=(\S+)", self.own_server(number)["metadata"]["flotilla"])[1]
 
-        own, rejection = self.wishes["source"].get("version", 0), self.wishes.get("rejection")
-        left = version(slot) == rejection["source"]["version"] if rejection else version(slot) > own
-        return left and own in {version(it) for it in self.serving()}
+        stable, served = self.wishes.get("release", {}).get("stable"), {key(it) for it in self.serving()}
+        return stable in served and key(slot) not in served and not self.staying[slot].get("protected")
 
     def _may_serve(self, slot):
         """A trial that took over would replace the member's server, which the table of states may forbid."""

@@ -256,7 +256,8 @@ class Simulation:
         self.oracle.check_wishes(self._latest[1])
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
-            named = (it for it in left if any(f"web-{it} is not given traffic" in said for said in result.warnings))
+            withheld = [said.split()[0] for said in result.warnings if "has gone back from" in said]
+            named = (it for it in left if f"web-{it}" in withheld)
             left -= set(filter(self.oracle.would_bring_back, named))
             told = all(any(f"web-{it} is left alone for now" in said for said in result.warnings) for it in left)
             if left and began < self._hook_lapses and (told or "removing" in self.setup.hooks):

@@ -6,7 +6,7 @@ import pytest
 from . import modules
 from .seam import Wire
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, HOOKS, START, STOP, by_hand, deploy, serving, undo
+from .steps import AGAIN, BEGIN, HEAL, HOOKS, START, STOP, by_hand, deploy, seconds_down, serving, undo
 from .story import Setup, opened
 
 FIRST, SECOND, THIRD = (f"the-{it}-release" for it in ("first", "second", "third"))
@@ -508,6 +508,57 @@ def test_the_end_of_a_standby_does_not_bring_an_undone_version_back(first, finis
     result = story.take(finish)
     assert [action for action, target in result.plan if "pool" in action] == ["join_pool"]
     assert (result.code, result.warnings, serving(story), releases(story)) == (None, [], [1, 2, 3], [FIRST] * 3)
+
+
+WITHHELD = [
+    deploy("good", rollout={"canary": 1}),
+    {"do": "member", "slots": [1], "standby": True},
+    undo(),
+    {"do": "member", "slots": [1], "standby": False},
+]
+
+
+@pytest.mark.parametrize(
+    ("steps", "left"),
+    [
+        ([{"do": "member", "slots": [2], "standby": True, "check": True}], [3]),
+        ([{"do": "member", "slots": [3], "state": "absent"}], [2]),
+        ([by_hand("sicken", 3), HEAL], [2, 3]),
+        ([by_hand("migrate", 1), HEAL], [2, 3]),
+        ([STOP, START], [2, 3]),
+        ([{"do": "member", "slots": [2, 3], "standby": True}], [1]),
+    ],
+    ids=["standby", "absent", "heal", "migration", "start", "nobody else"],
+)
+def test_an_undone_version_gets_traffic_only_as_the_last_resort(steps, left):
+    assert serving(begun(*WITHHELD, *steps, application=False, hooks=())) == left
+
+
+@pytest.mark.parametrize("back", [[undo()], [deploy("earlier")], [undo(), deploy("earlier")]], ids=str)
+@pytest.mark.parametrize("terms", [{}, {"max_surge": 1, "max_unavailable": 0}], ids=["in place", "surge"])
+def test_the_advised_undo_gives_a_withheld_member_the_groups_version(back, terms):
+    story = begun(*WITHHELD[:2], *back, WITHHELD[3], application=False, hooks=())
+    rejected, stable = story.server_id(1), story.project.servers[story.server_id(2)]["image_id"]
+    assert serving(story) == [2, 3]
+    joined = []
+
+    def look():
+        joined.append(rejected in story.project.servers and story.oracle.is_in_a_pool(story.project.servers[rejected]))
+
+    seconds_down(story, undo(**terms), look)
+
+    assert joined and not any(joined)
+    assert (serving(story), {it["image_id"] for it in story.project.servers.values()}) == ([1, 2, 3], {stable})
+
+
+@pytest.mark.parametrize("application", [False, True])
+def test_a_server_that_came_without_its_roles_needs_them(application):
+    without = {"do": "member", "slots": [1], "state": "replaced", "skip_hooks": True, "hooks": "lacking"}
+    story = begun(without, application=application, check="status")
+
+    result = call(story, "scaling_group", name="web", lifecycle=by_roles("key", release_roles=True))
+
+    assert [(it["name"], it["needs_roles"]) for it in result.values["pending"]["added"]] == [("web-1", True)]
 
 
 def test_check_mode_does_not_configure_a_member_that_the_run_leaves_alone():

@@ -19,7 +19,7 @@ from ..model.plan import Item, Items, Notice, On, Problem, Question, Wait, Write
 from ..model.snapshot import TWIN_SECONDS, Server
 from ..model.traffic import Traffic
 from ..model.world import Member
-from ..policy import advice
+from ..policy import advice, releases
 from ..policy.health import Doubt, Health, Verdict, judge
 from ..policy.holds import Act, Hold, held, is_asleep, with_way_out
 from ..policy.status import is_between_versions, is_made_afresh, lacks_setup, status_of
@@ -130,7 +130,8 @@ def _kept_out(context: Context, site: Site, verdict: Verdict) -> Item:
 
 def serve_again(context: Context, site: Site) -> Items:
     """A server that was drained in vain gets its traffic back, if it is fit for it."""
-    if site.turn.server and not lacks_setup(context, site.member, site.turn.server):
+    server, member = site.turn.server, site.member
+    if server and not lacks_setup(context, member, server) and not releases.is_withheld(context, member):
         yield from (it for it in listed(serve(context, site)) if not isinstance(it, Problem))
 
 

@@ -37,7 +37,7 @@ def despite_refusal(context: Context, before: World, *, writes: bool) -> str:
 
 def withheld(context: Context, member: Member) -> str:
     return (
-        f"{member.name} is not given traffic, because it has the version that group '{context.group.name}' has gone "
+        f"{member.name} is not given traffic, because it has a version that group '{context.group.name}' has gone "
         f"back from. Bring it to version {context.group.source.version} with {UNDO}."
     )
 

@@ -24,7 +24,7 @@ from ..model.update import ROLES, ROUTES, differences
 from ..model.world import Member, Turn, World
 from . import steps
 from .health import Health, Verdict, judge, probe_key, prober_may_be_blind
-from .holds import Act, held, is_out
+from .holds import Act, Hold, held, is_out, is_waking
 from .routes import EPHEMERAL_DISKS, ROOT_DISKS
 from .status import Service, lacks_setup, lacks_traffic, status_of, was_sick
 
@@ -85,19 +85,21 @@ def runs_new_version(world: World, member: Member) -> bool:
 
 
 def is_withheld(context: Context, member: Member) -> bool:
-    """Whether giving it traffic would bring back a version that the group has left, and clients no longer get."""
-    world, group, server = context.world, context.group, member.server
-    if not (group.returning and server and server.mark and world.outdated(server) and lacks_traffic(world, member)):
+    """Whether giving it traffic would bring back a version that the group has left, and clients no longer get.
+
+    That version is still better than nobody, and than a member that the way back can never take.
+    """
+    world, server = context.world, member.server
+    if not (world.group.returning and server and world.outdated(server) and lacks_traffic(world, member)):
         return False
-    left = (
-        group.rejection.spec.digest == server.mark.key
-        if group.rejection
-        else server.mark.version > group.source.version
-    )
-    if not left or held(world, member, Act.REPLACE) or status_of(context, member).is_reached:
+    if held(world, member, Act.REPLACE) not in (None, Hold.BUSY):
         return False
-    serving = [it for it in world.staying if status_of(context, it).service is Service.SERVING]
-    return bool(serving) and all(runs_new_version(world, it) for it in serving)
+    statuses = [status_of(context, it) for it in world.staying if it.server and not is_out(world, it)]
+    alike = (it for it in statuses if it.member.server and world.recipe_of(it.member.server) == world.recipe_of(server))
+    if any(it.is_reached for it in alike):
+        return False
+    back = (it for it in statuses if runs_new_version(world, it.member))
+    return any(it.service >= Service.UNSURE or is_waking(it.member) for it in back)
 
 
 def is_begun(world: World) -> bool:

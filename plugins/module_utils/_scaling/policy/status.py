@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 
-from ..model.application import owes_roles
+from ..model.application import VERSIONS, owes_roles
 from ..model.by_hand import is_cut_off
 from ..model.context import Context
 from ..model.group import Slot
@@ -187,7 +187,7 @@ def outlasted_its_trial(context: Context, member: Member, server: Server) -> boo
     if not (slot and slot.configured not in (None, server.id)) or lacks_setup(context, member, server):
         return False
     in_a_pool = any(it.shares_requests(world) for it in world.kinds.of(Witness))
-    return in_a_pool and not owes_roles(world, member, server)
+    return in_a_pool and bool(VERSIONS.of(world.group)) and not owes_roles(world, member, server)
 
 
 def is_surplus(slot: Slot | None) -> bool:

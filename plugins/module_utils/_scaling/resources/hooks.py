@@ -52,7 +52,9 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
         if intent.skip_hooks or (intent.hold_added and ADDED not in had):  # these serve as they are
             running = (it for it in context.world.staying if it.server and it.server.launched)
             group = group.with_slots(
-                replace(it.slot, was_configured=it.handle, broken=None)
+                replace(
+                    it.slot, configured=it.slot.configured if it.trial else None, was_configured=it.handle, broken=None
+                )
                 for it in running
                 if it.slot and not it.slot.has_set_up(it.handle)
             )
