@@ -579,3 +579,9 @@ def test_healing_does_not_try_a_version_that_only_a_sick_member_has():
 
     assert (serving(story), releases(story)) == ([1, 2, 3], [FIRST] * 3)
     assert "went back to version 1" in story.take(release(SICK)).msg
+
+
+def test_a_deploy_of_the_stable_version_does_not_let_an_undone_canary_serve():
+    story = begun(release(SECOND), WITHHELD[1], undo(), release(FIRST), WITHHELD[3], rolling={"canary": 1})
+
+    assert (versions(story), serving(story)) == ([2, 1, 1], [2, 3])
