@@ -7,6 +7,7 @@ from .stage import replay
 from .steps import (
     AGAIN,
     BEGIN,
+    FILL_QUOTA,
     HEAL,
     HOOKS,
     IN_PLACE,
@@ -135,7 +136,7 @@ STORIES = {
     "a removal makes room in the quota for a refill": (
         Setup(pool="plain", check="http"),
         [
-            {"do": "by_hand", "action": "fill_quota"},
+            FILL_QUOTA,
             by_hand("delete", 1),
             {"do": "member", "slots": [2], "state": "absent"},
         ],

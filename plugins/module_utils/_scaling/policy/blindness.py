@@ -14,7 +14,7 @@ from ..model.traffic import Witness
 from ..model.update import ROUTES, differences
 from . import budget, previous, routes
 from .rollout import Rollout
-from .status import Service, status_of
+from .status import Service, has_pool, status_of
 
 
 def is_checked(context: Context) -> bool:
@@ -65,7 +65,7 @@ def _spreads_by_scaling(context: Context, stored: Group | None) -> bool:
     if stored is None or context.group.returning or set(differences(stored.spec, world.group.spec)) <= ROUTES.keys():
         return False
     behind = [it.number for it in world.staying if it.server and world.outdated(it.server)]
-    return any(it.shares_requests(world) for it in world.kinds.of(Witness)) and bool(_up(context, behind))
+    return has_pool(world) and bool(_up(context, behind))
 
 
 def _up(context: Context, slots: Collection[int]) -> list[int]:

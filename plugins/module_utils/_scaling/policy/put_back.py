@@ -34,7 +34,7 @@ def replacement(
         # A step heals with the stable version, unless that would meet what the new one has written.
         back = cause is Cause.HEAL and not group.holds_canary and not group.spec.data_volumes
         return Replacement(server.id, cause, reason, surge, canary=canary and not back)
-    if server and keep_version and cause is Cause.HEAL and (stable := _stable_for_a_lone_trial(world, server)):
+    if server and keep_version and cause is Cause.HEAL and (stable := _stable_if_alone(world, server)):
         return Replacement(server.id, cause, reason, keeps=stable)
     if server is None or recipe is None or surge:
         return Replacement(member.handle, cause, reason, surge)
@@ -48,7 +48,7 @@ def replacement(
     return Replacement(server.id, cause, reason, former=recipe.spec.digest, former_zone=zone, former_flavor=flavor)
 
 
-def _stable_for_a_lone_trial(world: World, server: Server) -> str | None:
+def _stable_if_alone(world: World, server: Server) -> str | None:
     """Its digest, if only this sick server has the new version: a successor on that could fail in the same way."""
     group, stable = world.group, world.group.stable
     if stable is None or group.returning or group.spec.data_volumes or is_guessed(group, stable):

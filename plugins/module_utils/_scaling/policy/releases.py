@@ -95,8 +95,8 @@ def is_withheld(context: Context, member: Member) -> bool:
     if held(world, member, Act.REPLACE) not in (None, Hold.BUSY):
         return False
     statuses = [status_of(context, it) for it in world.staying if it.server and not is_out(world, it)]
-    alike = (it for it in statuses if it.member.server and world.recipe_of(it.member.server) == world.recipe_of(server))
-    if any(it.is_reached for it in alike):
+    own = world.recipe_of(server)
+    if any(it.is_reached for it in statuses if it.member.server and world.recipe_of(it.member.server) == own):
         return False
     back = (it for it in statuses if runs_new_version(world, it.member))
     return any(it.service >= Service.UNSURE or is_waking(it.member) for it in back)

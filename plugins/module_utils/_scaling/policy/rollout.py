@@ -15,13 +15,22 @@ from ..model.group import Cause, Group, Replacement
 from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
-from ..model.traffic import Witness
 from ..model.update import Route, Update
 from . import advice, batches, budget, previous, put_back, routes, steps, updates
 from .health import Doubt, Health, probe_key
 from .holds import held, is_out
 from .releases import is_armed, speaks_against_it
-from .status import Service, Status, Version, is_made_afresh, is_witness, lacks_setup, status_of, why_not_serving
+from .status import (
+    Service,
+    Status,
+    Version,
+    has_pool,
+    is_made_afresh,
+    is_witness,
+    lacks_setup,
+    status_of,
+    why_not_serving,
+)
 
 
 class Rollout:
@@ -237,7 +246,7 @@ class Rollout:
     def _may_be_mended_by_roles(self, number: int) -> bool:
         """No version has passed the check yet. If that is the check's fault, the member loses no disk and no pool."""
         world, status = self._context.world, self._statuses[number]
-        in_a_pool = status.is_reached and any(it.shares_requests(world) for it in world.kinds.of(Witness))
+        in_a_pool = status.is_reached and has_pool(world)
         never_passed = status.health.doubt is Doubt.NEVER_PASSED
         return never_passed and not in_a_pool and self._choices[number].route is Route.CONFIGURE
 

@@ -136,6 +136,11 @@ def version_of(world: World, member: Member) -> Version:
     return Version.STABLE if world.runs_stable(member.server) else Version.OTHER
 
 
+def has_pool(world: World) -> bool:
+    """Whether something shares clients' requests among the group's members."""
+    return any(it.shares_requests(world) for it in world.kinds.of(Witness))
+
+
 def lacks_traffic(world: World, member: Member) -> bool:
     """Whether some door does not lead to the slot's own server, although it should."""
     return not is_out(world, member) and any(member.serving.number not in it for it in _doors(world, member).values())
@@ -186,8 +191,7 @@ def outlasted_its_trial(context: Context, member: Member, server: Server) -> boo
     slot, world = member.slot, context.world
     if not (slot and slot.configured not in (None, server.id)) or lacks_setup(context, member, server):
         return False
-    in_a_pool = any(it.shares_requests(world) for it in world.kinds.of(Witness))
-    return in_a_pool and bool(VERSIONS.of(world.group)) and not owes_roles(world, member, server)
+    return has_pool(world) and bool(VERSIONS.of(world.group)) and not owes_roles(world, member, server)
 
 
 def is_surplus(slot: Slot | None) -> bool:
