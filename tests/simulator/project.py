@@ -52,6 +52,10 @@ class Project:
         """Which addresses Neutron itself puts into DNS, and those by name."""
         self.full_zones = set()
         self.instance_quota = -1
+        self.volume_quotas = {}
+        """Cinder's limits, by name."""
+        self.clones_hold_snapshots = False
+        """As on Ceph, a snapshot cannot be deleted while a volume that was made from it exists."""
         self.login, self.metrics = Login(), Metrics(self)
         self.refuses_resizes = False
         """As hosts do that cannot reach each other by ssh. Nova has accepted the resize by then."""

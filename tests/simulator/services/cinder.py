@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Volumes, in one zone that serves all of Nova's."""
+"""Volumes and their snapshots, in one zone that serves all of Nova's.
+
+A volume's `data` stands for what is on it. A snapshot has a copy, and so has a volume that is made from that.
+"""
 
 import json
 from string import ascii_lowercase
@@ -20,8 +23,20 @@ def _view(volume):
     }
 
 
-def _snapshots(project):
+def all_snapshots(project):
     return {it["id"]: it for volume in project.volumes.values() for it in volume.get("snapshots", {}).values()}
+
+
+def _used(project):
+    volumes, snapshots = project.volumes.values(), all_snapshots(project).values()
+    size = sum(it.get("size", 0) for it in (*volumes, *snapshots))
+    return {"volumes": len(volumes), "snapshots": len(snapshots), "gigabytes": size}
+
+
+def _reserve(project, **amounts):
+    for name in amounts.keys() & project.volume_quotas.keys():
+        if _used(project)[name] + amounts[name] > project.volume_quotas[name]:
+            raise ApiError(413, f"Quota exceeded for {name}")
 
 
 def attach(project, server, key, *, bus, root=False):
@@ -47,9 +62,13 @@ def volume(project, query, body, key):
 def create_volume(project, query, body):
     wanted = body["volume"]
     wanted = {**wanted, "id": uuid(0, project.number())}  # a guest tells volumes apart by how their ids begin
-    source = wanted.get("snapshot_id") and one(_snapshots(project), wanted["snapshot_id"])
+    source = wanted.get("snapshot_id") and one(all_snapshots(project), wanted["snapshot_id"])
     image_id = source["image_id"] if source else wanted.get("imageRef")
+    if source and (source["status"] != "available" or source["size"] > wanted["size"]):
+        raise ApiError(400, "The snapshot is not available, or is larger than the volume")
+    _reserve(project, volumes=1, gigabytes=wanted["size"])
     made = project.add(project.volumes, **wanted, status="creating", server_id=None, image_id=image_id)
+    made["data"] = source.get("data") if source else None
     project.soon(lambda: made.update(status="available"))
     return {"volume": _view(made)}
 
@@ -64,6 +83,8 @@ def delete_volume(project, query, body, key):
         "error_restoring",
     ):
         raise ApiError(400, "The volume is not available")
+    if project.volumes[key].get("snapshots"):
+        raise ApiError(400, "The volume must not have snapshots")
     project.volumes[key]["status"] = "deleting"
     project.soon(lambda: project.volumes.pop(key, None))
 
@@ -80,14 +101,50 @@ def delete_metadata(project, query, body, key, name):
 
 @route("block-storage", "GET", "/snapshots/*")
 def snapshot(project, query, body, key):
-    return {"snapshot": dict(one(_snapshots(project), key))}
+    return {"snapshot": dict(one(all_snapshots(project), key))}
 
 
 @route("block-storage", "GET", "/snapshots")
 def snapshots(project, query, body):
-    return {"snapshots": list(map(dict, _snapshots(project).values()))}
+    return {"snapshots": list(map(dict, all_snapshots(project).values()))}
 
 
-@route("block-storage", "GET", "/(types|os-availability-zone|os-quota-sets)(?:/.+)?")
+@route("block-storage", "POST", "/snapshots")
+def create_snapshot(project, query, body):
+    wanted = dict(body["snapshot"])
+    source = one(project.volumes, wanted["volume_id"])
+    if source["status"] not in ("available", *("in-use",) * wanted.pop("force", False)):
+        raise ApiError(400, f"The volume is {source['status']}")
+    _reserve(project, snapshots=1, gigabytes=source["size"])
+    copied = {name: source.get(name) for name in ("size", "image_id", "data")}
+    made = project.add(source.setdefault("snapshots", {}), **wanted, **copied, status="creating")
+    project.soon(lambda: made.update(status=source.get("snapshots_end_as", "available")))
+    return {"snapshot": dict(made)}
+
+
+@route("block-storage", "DELETE", "/snapshots/*")
+def delete_snapshot(project, query, body, key):
+    """A backend that finds the snapshot busy does so after the request was accepted."""
+    found = one(all_snapshots(project), key)
+    if found["status"] not in ("available", "error"):
+        raise ApiError(400, "The snapshot's status must be available or error")
+    found["status"] = "deleting"
+
+    def end():
+        if project.clones_hold_snapshots and any(it.get("snapshot_id") == key for it in project.volumes.values()):
+            found["status"] = "available"
+        else:
+            del project.volumes[found["volume_id"]]["snapshots"][key]
+
+    project.soon(end)
+
+
+@route("block-storage", "GET", "/os-quota-sets/*")
+def quotas(project, query, body, key):
+    used = _used(project)
+    return {"quota_set": {name: {"limit": it, "in_use": used[name]} for name, it in project.volume_quotas.items()}}
+
+
+@route("block-storage", "GET", "/(types|os-availability-zone)(?:/.+)?")
 def nothing(project, query, body, what):
     return {"volume_types": [], "availabilityZoneInfo": [{"zoneName": "nova"}]}

@@ -99,7 +99,7 @@ def destroy(project, server):
             neutron.remove_port(project, port["id"])
     for key, dies in server["volumes"].items():
         project.volumes[key].update(status="available", server_id=None)
-        if dies:
+        if dies and not project.volumes[key].get("snapshots"):
             del project.volumes[key]
 
 
@@ -267,6 +267,23 @@ def attach_volume(project, query, body, key):
         raise ApiError(400, "The volume is not available")
     found["volumes"][volume["id"]] = False
     cinder.attach(project, found, volume["id"], bus=found["disk_bus"])
+
+
+@route("compute", "DELETE", "/servers/*/os-volume_attachments/*")
+def detach_volume(project, query, body, key, volume_id):
+    found = _idle(project, key)
+    one(found["volumes"], volume_id)
+    volume = project.volumes[volume_id]
+    if volume["status"] != "in-use":
+        raise ApiError(400, "The volume is not in use")
+    volume["status"] = "detaching"
+
+    def end():
+        if volume["status"] == "detaching":
+            del found["volumes"][volume_id]
+            volume.update(status="available", server_id=None)
+
+    project.soon(end)
 
 
 @route("compute", "PUT", "/servers/*/os-volume_attachments/*")
