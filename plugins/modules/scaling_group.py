@@ -495,7 +495,7 @@ options:
         type: raw
         default: 300
       schedules:
-        description: Narrower bounds for certain hours.
+        description: Narrower bounds for certain hours, or between two dates.
         type: list
         elements: dict
         suboptions:
@@ -508,10 +508,14 @@ options:
             type: list
             elements: str
           from:
-            description: When it begins, in quotes, such as V("08:00"). By default at midnight.
+            description:
+              - When it begins, in quotes, such as V("08:00"). By default at midnight.
+              - With a date, as in V("2027-11-26 06:00"), it is in force once. Then C(to) needs a date too.
             type: raw
           to:
-            description: When it ends, which is on the next day unless it is later. By default at midnight.
+            description:
+              - When it ends, which is on the next day unless it is later. By default at midnight.
+              - A date without a time includes that day.
             type: raw
           time_zone:
             description: Such as V(Europe/Paris). Daylight saving is followed.
@@ -523,6 +527,12 @@ options:
           max_size:
             description: The most members while it is in force.
             type: int
+  max_age:
+    description:
+      - A duration such as V(30d). A server that was created longer ago is outdated, so the next rollout replaces it.
+      - V(0) turns the setting off.
+    type: raw
+    version_added: 0.3.0
   heal:
     description: Replaces unhealthy members on every run of this module. The slot keeps its address.
     type: dict

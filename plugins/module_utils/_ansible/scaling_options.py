@@ -219,6 +219,7 @@ SETTINGS: dict[str, Any] = {
             },
         },
     ),
+    "max_age": duration(),
     "heal": _setting(max_unhealthy={"type": "raw"}, with_volumes={"type": "bool", "default": False}),
 }
 

@@ -67,7 +67,7 @@ def pack(group: Group, notes: Notes) -> Json:
     for key, mark in sorted(notes.held.items(), key=lambda it: (it[1].turn, it[1].role, it[1].key, it[0])):
         words = {name: it for name, it in encode(mark).items() if name != "slot" and (name, it) not in own}
         held.setdefault(str(mark.slot), []).append({"id": key, **words})
-    noted = {**encode(replace(notes, held={}, reply_lost=False)), "held": held}
+    noted = {**encode(replace(notes, held={}, reply_lost=False, as_of=0)), "held": held}
     return {**encode(replace(group, settings={})), **encode(group.settings), "notes": noted}
 
 

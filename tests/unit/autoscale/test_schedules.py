@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 
 import pytest
-from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import Refused
+from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import InvalidInput, Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.autoscale import DAYS, Schedule
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy.schedules import in_force
 
@@ -49,6 +49,14 @@ def windows(of, first_day, days=3):
         (f"days: sun, from: 02:30, to: 04:00, {PARIS}", "10-24", ["Sun 00:30 - Sun 03:00"]),
         (f"days: sun, from: 01:00, to: 02:30, {PARIS}", "10-24", ["Sat 23:00 - Sun 00:30"]),
         (f"days: sun, from: 02:00, to: 03:00, {PARIS}", "10-24", ["Sun 00:00 - Sun 02:00"]),
+        # With dates it opens once, however YAML has read them.
+        ("from: '2026-01-09 06:00', to: '2026-01-10 23:00'", "01-09", ["Fri 06:00 - Sat 23:00"]),
+        ("from: '2025-01-09 06:00', to: '2025-01-10 23:00'", "01-09", []),
+        ("from: 2026-01-10, to: 2026-01-10", "01-09", ["Sat 00:00 - Sun 00:00"]),
+        ("from: 2026-01-09 06:00:00, to: '2026-01-10T23:00:00'", "01-09", ["Fri 06:00 - Sat 23:00"]),
+        ("from: '2026/1/9, 6am', to: ' 2026-01-10  8 PM '", "01-09", ["Fri 06:00 - Sat 20:00"]),
+        (f"from: '2026-03-28 06:00', to: '2026-03-29 06:00', {PARIS}", "03-28", ["Sat 05:00 - Sun 04:00"]),
+        (f"from: 2026-01-09T06:00:00Z, to: '2026-01-09 20:00 -05:00', {PARIS}", "01-09", ["Fri 06:00 - Sat 01:00"]),
         # Santiago changes at midnight.
         ("days: sat, time_zone: America/Santiago", "04-04", ["Sat 03:00 - Sun 04:00"]),
         ("days: sun, time_zone: America/Santiago", "09-05", ["Sun 04:00 - Mon 03:00"]),
@@ -76,6 +84,24 @@ def test_day_and_night_share_out_all_time_and_take_turns_once_a_day(zone, first_
         seen = [(in_force(day, at), in_force(night, at)) for at in range(int(start), int(start) + 3 * 86400, 600)]
         assert set(seen) == {(True, False), (False, True)}
         assert len(list(groupby(seen))) <= 8  # a turn too many would add two
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("from: '2026-01-09 06:00'", "only one of `from` and `to`"),
+        ("from: '2026-01-09 06:00', to: '23:00'", "only one of `from` and `to`"),
+        ("from: '09/01/2026', to: '10/01/2026'", "with the year first"),
+        ("from: '26 Nov 2026', to: '27 Nov 2026'", "with the year first"),
+        ("from: '2026-02-30', to: '2026-03-01'", "with the year first"),
+        ("from: '2026-01-09 25:00', to: '2026-01-10'", "must be a time of day"),
+        ("from: '2026-01-10', to: '2026-01-09'", "not after it begins"),
+        ("from: '2026-01-09', to: '2026-01-20', days: mon-fri", "Leave out `days`"),
+    ],
+)
+def test_dates_that_cannot_be_meant_are_refused(typed, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        schedule(typed)
 
 
 def test_a_zone_that_the_evaluating_machine_lacks_is_named():

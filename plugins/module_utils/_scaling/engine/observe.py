@@ -30,7 +30,7 @@ def observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[
     }
     for name, more in _observe(cloud, kinds, lost, ()).items() if lost else ():
         seen[name] = Snapshot({**seen[name].resources, **more.resources}, more.notes)
-    return seen
+    return {name: it.noting(as_of=it.notes.as_of or cloud.compute.now()) for name, it in seen.items()}
 
 
 def _observe(cloud: Cloud, kinds: Kinds, records: Records, newcomers: Collection[str]) -> dict[str, Snapshot]:

@@ -279,8 +279,10 @@ class Run:
         return self._sight
 
     def _look(self, group: Group | None) -> _Sight:
-        name = self._request.name
-        seen = observe(self._cloud, self._kinds, {name: (group, self._store.notes)}, self._request.newcomers)
+        name, intent = self._request.name, self._request.intent
+        began = history.waiting_since(group) if group and (intent.resumes or intent.judgement) else 0
+        notes = replace(self._store.notes, as_of=began)
+        seen = observe(self._cloud, self._kinds, {name: (group, notes)}, self._request.newcomers)
         return _Sight(group, seen[name], self._outside.monotonic(), {})
 
     def _converge(self, loop: Loop, plan: Plan) -> Plan | None:

@@ -28,10 +28,14 @@ class Schedule:
     """Those on which the window opens."""
     from_: str = "00:00"
     to: str = "24:00"
-    """Unless it is later than `from_`, it is on the next day."""
+    """Unless it is later than `from_`, it is on the next day. For a window that opens once, both begin with a date."""
     time_zone: str = "UTC"
     min_size: int | None = None
     max_size: int | None = None
+
+    @property
+    def is_dated(self) -> bool:
+        return " " in self.from_
 
 
 @dataclass(frozen=True)

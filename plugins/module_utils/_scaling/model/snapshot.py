@@ -194,6 +194,8 @@ class Notes:
     """The group has made nothing that `held` lacks. It is false after a run was killed."""
     reply_lost: bool = False
     """This run does not know what one of its own requests did. It is not stored."""
+    as_of: float = field(default=0, compare=False)
+    """The time that ages go by: when the task began, so that its own servers never get old. It is not stored."""
 
 
 @dataclass(frozen=True)

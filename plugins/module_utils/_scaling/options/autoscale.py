@@ -80,12 +80,29 @@ def _schedule(options: Options, warn: Callable[[str], None]) -> Schedule:
         check_bounds(low or 0, high)
     except InvalidInput as error:
         raise InvalidInput(f"{subject}: {error}") from None
+    days = DAYS if options["days"] is None else calendar.days(options["days"], subject)
+    zone = calendar.time_zone(options["time_zone"] or "", subject, warn)
+    if any(calendar.has_date(options[key]) for key in ("from", "to")):
+        if days != DAYS:
+            raise InvalidInput(f"{subject} has dates, so it is in force once, without a break. Leave out `days`.")
+        return Schedule(name, days, *_dated_window(options, name, zone), zone, low, high)
     start, end = (
         default if options[key] is None else calendar.time_of_day(options[key], f"`{key}` of schedule '{name}'")
         for key, default in (("from", Schedule.from_), ("to", Schedule.to))
     )
     if start == "24:00":
         raise InvalidInput(f'{subject} cannot begin at 24:00. Use "00:00", on the next day.')
-    days = DAYS if options["days"] is None else calendar.days(options["days"], subject)
-    zone = calendar.time_zone(options["time_zone"] or "", subject, warn)
     return Schedule(name, days, start, "24:00" if end == "00:00" else end, zone, low, high)
+
+
+def _dated_window(options: Options, name: str, zone: str) -> tuple[str, str]:
+    """A date without a time stands for the whole day."""
+    if not all(calendar.has_date(options[key]) for key in ("from", "to")):
+        raise InvalidInput(f"Schedule '{name}' has a date in only one of `from` and `to`. Give both one.")
+    start, end = (
+        calendar.date_and_time(options[key], f"`{key}` of schedule '{name}'", zone, midnight=midnight)
+        for key, midnight in (("from", Schedule.from_), ("to", Schedule.to))
+    )
+    if end <= start:
+        raise InvalidInput(f"Schedule '{name}' ends at {end}, which is not after it begins at {start}.")
+    return start, end

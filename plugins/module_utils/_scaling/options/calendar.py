@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Days, times of day and time zones as people type them, each in one spelling."""
+"""Dates, days, times of day and time zones as people type them, each in one spelling."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import difflib
 import re
 import zoneinfo
 from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime
 from typing import Any
 
 from ..._core.errors import InvalidInput
@@ -17,6 +18,9 @@ from ..model.autoscale import DAYS
 _NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SPANS = {"weekday": "mon-fri", "weekdays": "mon-fri", "weekend": "sat-sun", "weekends": "sat-sun", "daily": "mon-sun"}
 _TIME = re.compile(r"([0-9]{1,2})(?::([0-5][0-9])(?::00)?)? ?([ap]m)?")
+_DATED = re.compile(
+    r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})(?:(?:,?\s+|t)(.+?)\s*(z|utc|[-+][0-9]{2}:?[0-9]{2})?)?"
+)
 _DAY = 24 * 60
 _BY_CITY = "Name a zone of the package tzdata by its city, such as Europe/Paris, which follows daylight saving too."
 
@@ -50,6 +54,32 @@ def time_of_day(given: Any, subject: str) -> str:
     if minutes is None or minutes > _DAY:
         raise InvalidInput(f"{advice}, not {given!r}.")
     return f"{minutes // 60:02}:{minutes % 60:02}"
+
+
+def has_date(given: Any) -> bool:
+    """Also one that is written wrongly."""
+    return bool(re.search(r"[0-9][-/.][0-9]+[-/.][0-9]|[A-Za-z]{3}.*[0-9]{4}", str(given)))
+
+
+def date_and_time(given: Any, subject: str, zone: str, *, midnight: str) -> str:
+    """YYYY-MM-DD HH:MM in that zone. `midnight` is the time of a date that has none."""
+    match = _DATED.fullmatch(str(given).strip().lower())
+    try:
+        day = date(*map(int, match.group(1, 2, 3))) if match else None
+    except ValueError:
+        day = None
+    if not (match and day):
+        raise InvalidInput(
+            f'{subject} must be a date with the year first, such as "2027-11-26" or "2027-11-26 06:00", not {given!r}.'
+        )
+    time = time_of_day(match[4], f"The time in {subject}") if match[4] else midnight
+    if not match[5]:
+        return f"{day} {time}"
+    start = datetime.fromisoformat(f"{day}T00:00{'Z' if match[5].isalpha() else match[5]}").timestamp()
+    moment = datetime.fromtimestamp(
+        start + 60 * (_minutes(time) or 0), UTC if zone == "UTC" else zoneinfo.ZoneInfo(zone)
+    )
+    return f"{moment:%Y-%m-%d %H:%M}"
 
 
 def time_zone(given: str, subject: str, warn: Callable[[str], None]) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 
 from ..._core.report import Step
-from ..._core.times import format_time
+from ..._core.times import format_time, parse_time
 from ..model.group import Activity, Cause, Group, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Plan
@@ -68,6 +68,11 @@ def begin(group: Group, begun: Activity, *, resumes: bool) -> Group:
     if resumes and group.history and group.history[-1].outcome == WAITING:
         return end(group, RUNNING)
     return replace(group, history=(*interrupted(group).history, begun)[-KEPT:])
+
+
+def waiting_since(group: Group) -> float:
+    """When the activity began that has stopped for the caller's hooks, or for a verdict. 0 if none has."""
+    return parse_time(group.history[-1].time) if group.history and group.history[-1].outcome == WAITING else 0
 
 
 def end(group: Group, outcome: str, message: str = "", members: Iterable[str] = ()) -> Group:

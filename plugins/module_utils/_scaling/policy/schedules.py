@@ -14,10 +14,16 @@ from ..model.autoscale import DAYS, Schedule
 
 def in_force(schedule: Schedule, now: float) -> bool:
     clock = _wall_clock(now, _zone(schedule))
+    if schedule.is_dated:
+        return schedule.from_ <= f"{clock:%Y-%m-%d %H:%M}" < schedule.to
     time, today, yesterday = f"{clock:%H:%M}", DAYS[clock.weekday()], DAYS[clock.weekday() - 1]
     if schedule.from_ < schedule.to:
         return today in schedule.days and schedule.from_ <= time < schedule.to
     return (today in schedule.days and time >= schedule.from_) or (yesterday in schedule.days and time < schedule.to)
+
+
+def is_over(schedule: Schedule, now: float) -> bool:
+    return schedule.is_dated and f"{_wall_clock(now, _zone(schedule)):%Y-%m-%d %H:%M}" >= schedule.to
 
 
 def _wall_clock(now: float, zone: tzinfo) -> datetime:

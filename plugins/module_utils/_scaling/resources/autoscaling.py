@@ -16,6 +16,7 @@ from ..model.observing import Reporter
 from ..model.world import View, World
 from ..options.autoscale import autoscale, no_maximum
 from ..options.declaring import Declared, Declarer
+from ..policy.schedules import is_over
 
 
 class Autoscaling(Declarer, Reporter):
@@ -30,6 +31,11 @@ class Autoscaling(Declarer, Reporter):
         settings, former = AUTOSCALE.of(group), AUTOSCALE.of(before)
         if settings:
             _check(task, group, settings)
+        for schedule in (
+            (it for it in settings.schedules if not (former and it in former.schedules)) if settings else ()
+        ):
+            if is_over(schedule, task.resolver.cloud.compute.now()):
+                task.warn(f"Schedule '{schedule.name}' has no effect, because it ended at {schedule.to}.")
         if settings and any(options[name] is not None for name in ("autoscale", "min_size", "max_size")):
             for advice in _advice(group, settings):
                 task.warn(advice)

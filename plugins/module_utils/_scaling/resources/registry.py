@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from ..model.kinds import Kinds
+from .ageing import Ageing
 from .applications import Applications
 from .autoscaling import Autoscaling
 from .by_hand import ChangesByHand
@@ -55,6 +56,7 @@ KINDS = Kinds(
     PoolMembers(),
     DnsRecords(),
     Autoscaling(),
+    Ageing(),
     Handovers(),
     Recovery(),
     Sparing(),
