@@ -24,7 +24,7 @@ _NEUTRON = {
     "security_groups": "security_group",
     "security_group_rules": "security_group_rule",
 }
-_CINDER = ("volumes", "gigabytes")
+_CINDER = ("volumes", "gigabytes", "snapshots")
 _UNIFIED = {"instances": "servers", "cores": "class:VCPU", "ram": "class:MEMORY_MB"}
 """Keystone's names, where they are not Nova's."""
 
@@ -53,9 +53,16 @@ def read(cloud: Cloud, service: str) -> dict[str, tuple[int, int]]:
     elif service == "Octavia":
         found |= _of_pool_members(cloud)
     else:
-        shown = _shown(cloud.volume, f"/os-quota-sets/{cloud.project_id}?usage=true").get("quota_set", {})
-        found |= {name: (shown[name]["limit"], shown[name]["in_use"]) for name in _CINDER if name in shown}
+        found |= {name: quota for name, quota in of_cinder(cloud).items() if name in _CINDER}
     return {name: quota for name, quota in found.items() if quota[0] >= 0}
+
+
+def of_cinder(cloud: Cloud) -> dict[str, tuple[int, int]]:
+    """As `read`, and with those for each volume type, such as `snapshots_ssd`."""
+    shown = _shown(cloud.volume, f"/os-quota-sets/{cloud.project_id}?usage=true").get("quota_set", {})
+    return {
+        name: (it["limit"], it["in_use"]) for name, it in shown.items() if isinstance(it, dict) and it["limit"] >= 0
+    }
 
 
 def _without_unregistered(cloud: Cloud, found: dict[str, tuple[int, int]]) -> dict[str, tuple[int, int]]:

@@ -36,6 +36,9 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resour
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume import (
     questions as about_volumes,
 )
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume_snapshot.reading import (
+    Snapshots,
+)
 
 UID = "f" * 32
 OLD = LaunchSpec("old-image", "flavor", (Nic("net"),), vcpus=1, ram=512)
@@ -56,7 +59,7 @@ ALL_IS_WELL = {
     questions.Subnets: [{"id": "subnet", "ip_version": 4}],
     questions.Routes: {"subnet": {"public"}},
     about_volumes.VolumeZones: frozenset({"az1", "az2"}),
-    about_volumes.Snapshotted: frozenset(),
+    Snapshots: [],
     about_volumes.CanKeepVolumes: True,
     AllPools: [],
     HostCount: None,

@@ -11,13 +11,16 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import read_description
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.settings import RollingUpdate
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot import Notes
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.snapshot_sets import VolumeSnapshot
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import Disk, Recipe
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.policy import put_back
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.checks import Bootable
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.model import Volume
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume.questions import (
     OtherVolume,
-    Snapshotted,
+)
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.volume_snapshot.reading import (
+    Snapshots,
 )
 
 from tests.unit.scaling.scenes import (
@@ -94,7 +97,8 @@ def test_what_was_retained_stays_whatever_the_settings_say_later():
 
 
 def test_a_volume_with_a_snapshot_is_left():
-    assert actions(group(0, DATA), [replace(VOLUME, **LOOSE)], answers={Snapshotted: {"volume"}}) == []
+    answers = {Snapshots: [VolumeSnapshot("by hand", None, volume_id="volume")]}
+    assert actions(group(0, DATA), [replace(VOLUME, **LOOSE)], answers=answers) == []
 
 
 def test_a_data_volume_that_would_die_with_a_replaced_server_is_kept():

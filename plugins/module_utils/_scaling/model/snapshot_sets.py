@@ -156,7 +156,7 @@ def sets_of(group: Group, listed: Iterable[VolumeSnapshot]) -> list[SnapshotSet]
             return marked.get(part.snapshot_id)
         return unnoted.get((snapshot_name(group, noted.id, part.place), part.volume_id))
 
-    noted_sets = SNAPSHOT_SETS.of(group) if group.spec.flavor_id else _from_marks(unnoted.values())
+    noted_sets = SNAPSHOT_SETS.of(group) or (() if group.spec.flavor_id else _from_marks(unnoted.values()))
     return [
         SnapshotSet(noted, {part.place: found for part in noted.parts if (found := find(noted, part))})
         for noted in noted_sets

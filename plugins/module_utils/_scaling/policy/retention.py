@@ -16,15 +16,18 @@ from ..model.world import Owner, View, World
 
 def retained(world: World) -> list[tuple[Resource, View]]:
     """What the group keeps although no member uses it."""
+    return [*_of_slots(world), *(it for kind in world.kinds.of(Owner)[::-1] for it in kind.retained_by_group(world))]
+
+
+def _of_slots(world: World) -> list[tuple[Resource, View]]:
     kinds = world.kinds.of(Owner)[::-1]
-    of_slots = [it for member in world.members.values() for kind in kinds for it in kind.retained(world, member)]
-    return [*of_slots, *(it for kind in kinds for it in kind.retained_by_group(world))]
+    return [it for member in world.members.values() for kind in kinds for it in kind.retained(world, member)]
 
 
 def remembering(world: World) -> World:
     """With what is retained now, or was adopted as retained, added to what the notes call so."""
     adopted = (key for key, mark in handover.arriving(world.group).items() if mark.retain)
-    ids = {*world.snapshot.notes.retained, *adopted, *(it.id for it, view in retained(world) if view["slot"])}
+    ids = {*world.snapshot.notes.retained, *adopted, *(it.id for it, view in _of_slots(world))}
     return world.noting(retained=frozenset(ids & world.owned.keys()))
 
 

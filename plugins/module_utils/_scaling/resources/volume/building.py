@@ -14,7 +14,7 @@ from ...model.phases import BootOptions
 from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
 from ...model.world import World
-from . import source, writes
+from . import source, swaps, writes
 from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, INTACT, RETIRED, Volume, find
 from .order import in_order
 from .questions import VolumeTypes, VolumeZones
@@ -23,6 +23,7 @@ from .zones import is_blank, is_stranded
 
 def check(context: Context, site: Site) -> Items:
     spec, name = site.recipe.spec, site.member.name
+    yield from () if site.trial else swaps.check(context.world, site.member)
     if spec.boot_volume:
         yield from source.check(context, site, spec.boot_volume)
     for disk in filter(None, (spec.boot_volume, *_data_disks(context.world, site))):

@@ -26,7 +26,8 @@ from ...model.update import Change
 from ...model.world import Dispensable, Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import Hold, holds_of
-from . import building, order, removal, updating, writes
+from ..volume_snapshot.removal import snapshotted
+from . import building, order, removal, swaps, updating, writes
 from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains
 from .paths import path_of
 from .questions import VolumeTypes
@@ -116,11 +117,7 @@ class Volumes(
         return []
 
     def attached_by_hand(self, world: World, member: Member, *, surge: bool) -> Iterator[str]:
-        server, own = member.server, {it.id for it in member.resources}
-        for key in sorted(server.attachments.keys() - own) if server and server.launched else ():
-            volume = world.snapshot.find(Volume, key)
-            if not (volume and server and volume.was_made_for(server)):
-                yield f"the volume {volume.title if volume else key}"
+        return swaps.strangers(world, member)
 
     def refresh(self, cloud: Cloud, world: World, awaited: Collection[str]) -> Effect:
         known = {it.id: it for it in world.snapshot.all(Volume) if it.id in awaited}
@@ -147,7 +144,13 @@ class Volumes(
         for volume in sorted(member.all(Volume), key=lambda it: (not it.server_ids, it.created)):
             idle = not member.stays or (member.server and member.server.launched and volume.status == "available")
             if idle and retains(world, volume):
-                yield volume, {"type": "volume", "id": volume.id, "name": volume.name, "slot": member.number}
+                yield volume, _shown(member, volume)
+
+    def retained_by_group(self, world: World) -> Iterator[tuple[Resource, View]]:
+        """Those that would have gone with their slots, and stay for as long as they have snapshots."""
+        for member in (it for it in world.members.values() if not it.stays):
+            kept = (it for it in member.all(Volume) if it.id in snapshotted(world) and not retains(world, it))
+            yield from ((it, _shown(member, it)) for it in kept)
 
     def tend(self, context: Context, site: Site) -> Items:
         """The mark decides once the recipe, or the record, is gone."""
@@ -249,9 +252,7 @@ class Volumes(
                 yield from removal.delete(context, site, volume)
 
     def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:
-        for volume in site.member.all(Volume) if servers_gone else ():
-            if context.intent.purge or not retains(context.world, volume):
-                yield from removal.delete(context, site, volume)
+        yield from removal.release(context, site) if servers_gone else ()
 
     def undo(self, context: Context, site: Site) -> Items:
         for volume in filter(context.is_new, site.member.all(Volume)):
@@ -263,6 +264,8 @@ class Volumes(
         kept = [it.called for it in in_use if boot and not boot.retain and retains(world, it)]
         if kept and context.intent.roll:
             yield f"`terminate_volume` is on, but {', '.join(kept[:10])} was once retained, and goes only by `purge`."
+        for swap in filter(None, (swaps.swap_of(world, it) for it in world.staying)):
+            yield swap.about("The group refuses to mend, replace or back up the member while that is so")
 
     def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
         recipe = world.recipe_of(server)
@@ -279,6 +282,10 @@ class Volumes(
                 for name, it in volumes.items()
             ]
         }
+
+
+def _shown(member: Member, volume: Volume) -> View:
+    return {"type": "volume", "id": volume.id, "name": volume.name, "slot": member.number}
 
 
 def _list(cloud: Cloud, name: str | None) -> list[Volume]:

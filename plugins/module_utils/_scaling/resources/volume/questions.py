@@ -37,15 +37,7 @@ class VolumeTypes(Question[Mapping[str, str]]):
 
 
 @dataclass(frozen=True)
-class Snapshotted(Question[frozenset[str]]):
-    """The volumes that have snapshots. Cinder does not delete those."""
-
-    def answer(self, cloud: Cloud) -> frozenset[str]:
-        return frozenset(it["volume_id"] for it in cloud.volume.list("/snapshots", "snapshots"))
-
-
-@dataclass(frozen=True)
-class VolumeSnapshot(Question[Json | None]):
+class OneSnapshot(Question[Json | None]):
     snapshot_id: str
 
     def answer(self, cloud: Cloud) -> Json | None:

@@ -10,20 +10,22 @@ from dataclasses import replace
 from ...model.context import Asking, Context, Site
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.snapshot import Server
+from ...model.snapshot_sets import VolumeSnapshot
 from ...model.world import Member
 from ..server.checks import Bootable
+from ..volume_snapshot import removal as snapshots
 from . import writes
 from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, RETIRED, Volume, find, retains
-from .questions import CanKeepVolumes, OtherVolume, Snapshotted
+from .questions import CanKeepVolumes, OtherVolume
 
 
 def any_outlives(context: Context, site: Site, server: Server) -> Asking[bool]:
     own = {it.id: it for it in site.member.all(Volume) if server.id in it.server_ids or it.id in server.attachments}
     if any(not (_goes_too(context, site, it) or (site.trial and it.role == BOOT)) for it in own.values()):
         return True
-    data = {it.id for it in own.values() if it.role == DATA and not context.intent.purge}
-    if data and data & (yield from context.ask(Snapshotted())):  # Cinder keeps it, and the slot may come back
-        return True
+    for data in (it for it in own.values() if it.role == DATA and not context.intent.purge):
+        if (yield from snapshots.outlive(context, data.id)):  # Cinder keeps it, and the slot may come back
+            return True
     for key in sorted(server.attachments.keys() - own.keys()):
         if not server.attachments[key]:
             return True
@@ -77,6 +79,18 @@ def _came_with_the_image(context: Context, server: Server, volume: Volume) -> As
     return image is not None and volume.snapshot_id in str(image.get("block_device_mapping"))
 
 
+def release(context: Context, site: Site) -> Items:
+    """Those that were made from snapshots go first, from the newest: a backend may keep a snapshot until then."""
+    world, purge = context.world, context.intent.purge
+    for volume in sorted(site.member.all(Volume), key=lambda it: -it.created * bool(it.snapshot_id)):
+        if purge:
+            yield from snapshots.purge(
+                site, [it for it in site.member.all(VolumeSnapshot) if it.volume_id == volume.id]
+            )
+        if purge or not (retains(world, volume) or volume.id in snapshots.snapshotted(world)):
+            yield from delete(context, site, volume)
+
+
 def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False) -> Items:
     """What stands in the way is worth a warning. The volume stays the group's, and a later run deletes it."""
     attached = _is_attached(site.member, volume)
@@ -87,7 +101,7 @@ def delete(context: Context, site: Site, volume: Volume, *, spare: bool = False)
         obstacle = f"it is attached to server {volume.server_ids[0]}"
     elif volume.status not in (*IN_TRANSIT, *DELETABLE) and not attached:
         obstacle = f"Cinder reports it as {volume.status}"
-    elif not context.is_new(volume) and volume.id in (yield from context.ask(Snapshotted())):
+    elif not context.is_new(volume) and (yield from snapshots.outlive(context, volume.id)):
         obstacle = "it has a snapshot"
     else:
         if attached or volume.status in IN_TRANSIT:

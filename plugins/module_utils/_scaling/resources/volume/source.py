@@ -11,7 +11,7 @@ from ...model.spec import Disk, LaunchSpec
 from ...options.resolving import disk_needed, root_snapshot
 from ..server.checks import Bootable
 from .model import Volume
-from .questions import OtherVolume, VolumeSnapshot, VolumeTypes
+from .questions import OneSnapshot, OtherVolume, VolumeTypes
 from .zones import is_stranded
 
 
@@ -30,7 +30,7 @@ def check(context: Context, site: Site, disk: Disk) -> Items:
 
     image = (yield from context.ask(Bootable(spec.image_id, spec.flavor_id)))[0]
     key = yield from snapshot_of(context, spec)
-    snapshot = (yield from context.ask(VolumeSnapshot(key))) if key else None
+    snapshot = (yield from context.ask(OneSnapshot(key))) if key else None
     if image and (needed := max(disk_needed(image), snapshot["size"] if snapshot else 0)) > disk.size:
         yield cannot(f"needs {needed} GiB, and `volume_size` is {disk.size}. Raise that, or use another image.")
     if key is None:

@@ -11,7 +11,7 @@ from ...model.context import Context, Site
 from ...model.plan import Items, Notice, On, Problem, Wait
 from ...model.spec import VOLUME_WORD, Disk
 from ...model.update import Change
-from . import writes
+from . import swaps, writes
 from .building import await_volume
 from .model import BOOT, DATA, Volume, find
 from .order import in_order
@@ -19,6 +19,7 @@ from .questions import VolumeTypes, VolumeZones
 
 
 def check(context: Context, site: Site, change: Change) -> Items:
+    yield from swaps.check(context.world, site.member) if change.drifted else ()
     for failed in (it for it in site.member.all(Volume) if change.resizes and it.failed):
         if change.server.id in failed.server_ids:  # Nova would find out only after it has stopped the server
             yield Problem(
