@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ..model.kinds import Kinds
+from ..model.kinds import Kind, Kinds
 from .ageing import Ageing
 from .applications import Applications
 from .autoscaling import Autoscaling
@@ -32,6 +32,7 @@ from .server_group.kind import ServerGroups
 from .sparing import Sparing
 from .volume.adoption import VolumeAdoption
 from .volume.kind import Volumes
+from .volume_snapshot.kind import SnapshotsBeforeDeletion, VolumeSnapshots
 
 # In this order an exhausted pool or quota shows before anything boots.
 KINDS = Kinds(
@@ -49,6 +50,7 @@ KINDS = Kinds(
     AddressAdoption(),
     FloatingIpAddresses(),
     VolumeAdoption(),
+    VolumeSnapshots(),
     Volumes(),
     Servers(),
     Applications(),
@@ -62,3 +64,5 @@ KINDS = Kinds(
     Sparing(),
     ChangesByHand(),
 )
+FOR_DELETION = Kinds(*KINDS.of(Kind), SnapshotsBeforeDeletion())
+SERVERS_AND_VOLUMES = Kinds(Volumes(), Servers())
