@@ -20,6 +20,7 @@ action_groups:
     - scaling_group_heal
     - scaling_group_info
     - scaling_group_member
+    - scaling_group_snapshot
     - server_group_compliance
     - server_group_compliance_info
     - server_migrate

@@ -63,8 +63,8 @@ plan:
 features:
   description:
     - For each of C(inventory), C(scaling), C(userdata), C(floating_ips), C(security_groups), C(address_pairs),
-      C(placement), C(volumes), C(load_balancers), C(dns), C(heat_stacks), C(audit), C(resize), C(migrate) and
-      C(drain), whether it is C(usable).
+      C(placement), C(volumes), C(snapshots), C(load_balancers), C(dns), C(heat_stacks), C(audit), C(resize),
+      C(migrate) and C(drain), whether it is C(usable).
     - One that is not has a C(reason), and a C(remedy) unless the reason holds it. One that is may have C(limits).
   returned: success
   type: dict

@@ -37,7 +37,7 @@ _NOT_INHERITED = ("ANSIBLE_", "PYTHONDONTWRITEBYTECODE")  # without its bytecode
 # For each service: the path of a project's quotas, the key of the body, and the API's name for each quota.
 _QUOTAS = {
     "nova": ("/os-quota-sets", "quota_set", {name: name for name in seed.COMPUTE_QUOTAS}),
-    "cinder": ("/os-quota-sets", "quota_set", {"volumes": "volumes", "gigabytes": "gigabytes"}),
+    "cinder": ("/os-quota-sets", "quota_set", {name: name for name in ("volumes", "gigabytes", "snapshots")}),
     "neutron": (
         "/quotas",
         "quota",

@@ -37,6 +37,10 @@ class ProjectView:
     def volumes(self) -> list[Json]:
         return _by_name(self.api.find("cinder", "/volumes/detail", all_tenants=1, project_id=self.id))
 
+    def snapshots(self) -> list[Json]:
+        """Those of volumes."""
+        return _by_name(self.api.find("cinder", "/snapshots/detail", all_tenants=1, project_id=self.id))
+
     def images(self) -> list[Json]:
         """The project's own visible images, such as the snapshots of shelved servers."""
         return _by_name(self.api.find("glance", "/images", owner=self.id, visibility="all"))
@@ -54,6 +58,7 @@ class ProjectView:
             self.floating_ips,
             self.security_groups,
             self.volumes,
+            self.snapshots,
             self.images,
             self.records,
         )

@@ -89,6 +89,17 @@ setting = st.one_of(
     step("group"),
 )
 undo = step("undo", terms=either({}, {}, {}, *_BUDGETS))
+snapshot = together(
+    step("snapshot", name=either("nightly", "nightly", "nightly", "weekly")),
+    st.one_of(
+        together(
+            either({}, {"keep": 1}, {"keep": 1}, {"keep": 2}),
+            either({}, {}, {"slots": [1]}, {"slots": [2]}),
+            either({}, {"request_id": "monday"}, {"request_id": "tuesday"}),
+        ),
+        either({"keep": 1}, {"keep": 2}, {"state": "absent"}),
+    ),
+)
 task = st.one_of(scaling, healing, naming, setting, step("again"))
 next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: it)
 by_hand = st.one_of(
@@ -265,6 +276,16 @@ class Fleet(RuleBasedStateMachine):
         self.play({"do": "by_hand", "action": "stop_prometheus" if blind else "wait"})
         self.play({**drawn, "prometheus": PROMETHEUS}, how)
         for each in ({"do": "by_hand", "action": "start_prometheus"}, *meanwhile, then):
+            self.play(each)
+
+    @precondition(lambda self: self.setup.volumes == "data")
+    @rule(
+        first=together(snapshot, manner),
+        meanwhile=st.one_of(by_hand, together(st.one_of(task, any_change), manner)),
+        then=st.lists(together(snapshot, manner), min_size=1, max_size=3),
+    )
+    def back_up(self, first, meanwhile, then):
+        for each in ({"do": "snapshot"}, first, meanwhile, *then):
             self.play(each)
 
     @rule(drawn=by_hand, then=next_task)

@@ -12,6 +12,7 @@ from functools import reduce
 from itertools import product
 
 from . import metrics, readers
+from .backups import Backups
 from .project import OK, PORT
 
 
@@ -70,6 +71,7 @@ class Oracle:
         """All userdata that a task has given."""
         self.shut_down = set()
         """What was stopped by the running call, or after its removal hook. That it could be spared was judged then."""
+        self.backups = Backups(self, require)
         self._others = {}
         self._addresses = {}
         self._used_volumes = set()
@@ -199,6 +201,7 @@ class Oracle:
     @contextmanager
     def watch(self, write):
         self._check_secrets(write)
+        self.backups.watch(write)
         if write.name.endswith("_record"):
             yield
             if write.name == "create_record" and write.body["flotilla_kind"] == "scaling_group":

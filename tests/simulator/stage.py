@@ -86,6 +86,28 @@ class Simulation:
         if self.versions and not result.code:
             self.versions.note_published(options)
 
+    def snapshot(self, options, trouble=None):
+        """It changes no member, so of the promises about whole tasks only its own are checked."""
+
+        def call(wire, *, check=False):
+            Simulation.tasks += 1
+            result = modules.call(wire, "scaling_group_snapshot", options, check=check)
+            self.diary.append(f"    snapshot{' --check' * check}: {result.code or 'ok'} {result.msg} {result.plan}")
+            return result
+
+        self.oracle.options, wire = {}, Wire(self.project, self.oracle.watch, trouble and Trouble(*trouble))
+        forecast = self._forecasts and call(Wire(self.project, None), check=True)
+        result = call(wire)
+        if forecast and not wire.troubled:
+            same = forecast.code == result.code and Counter(forecast.plan) == Counter(result.plan)
+            require(same, 7, "check mode and the snapshot task differ")
+        if not result.code:
+            self.oracle.backups.check_result(result, options)
+        if not (result.code or result.warnings) and options.keys() & {"request_id", "state"}:
+            again = call(Wire(self.project, self.oracle.watch))
+            require(not (again.code or again.plan or again.writes), 6, "the second snapshot task failed or wrote")
+        return result
+
     def server_id(self, slot):
         return next((it["id"] for it in self.oracle.members().get(slot, ())), None)
 
@@ -251,7 +273,7 @@ class Simulation:
         died = result and (self._wire.troubled or result.code == "interrupted")
         if died and ("removing" in self.setup.hooks or self.setup.application):
             self._hook_lapses = self.project.now + _HOOK_SECONDS
-        if not result or result.code or self._wire.troubled or not step.get("wait", True):
+        if not result or result.code or step["do"] == "snapshot" or self._wire.troubled or not step.get("wait", True):
             return result
         self.oracle.check_wishes(self._latest[1])
         if step.get("hooks", "run") == "run":

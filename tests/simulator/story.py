@@ -144,6 +144,8 @@ class User:
         if what == "publish":  # somebody else does
             return self.stage.publish({"name": "web", **self.recipes[0], "image": self.stage.image("good")})
         self._count += 1
+        if what == "snapshot":
+            return self.stage.snapshot(self._snapshot(**step), manner.get("trouble"))
         if what != "again":
             self._last = getattr(self, f"_{what}")(**step)
         return self._last and self._run(*self._last, **manner)
@@ -205,6 +207,11 @@ class User:
             "scaling_group_member",
             {"group": "web", "members": list(filter(None, named)), **options},
         )
+
+    def _snapshot(self, slots=(), **options):
+        """`options` are the module's own."""
+        named = {"members": [f"web-{it}" for it in slots]} if slots else {}
+        return {"group": "web", "name": "nightly", **named, **options}
 
     def _adopt(self):
         server = self.stage.stranger(self.recipes[0], address=self.setup.floating_ip)

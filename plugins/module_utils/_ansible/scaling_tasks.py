@@ -16,14 +16,17 @@ from .._scaling.engine.run import Limits, Request
 from .._scaling.engine.stepping import SteppedRun
 from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
+from .._scaling.model.kinds import Kinds
 from .._scaling.model.outcome import Outcome
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
 from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, retaining, takeover
+from .._scaling.operations.snapshots.task import SnapshotTask
+from .._scaling.operations.snapshots.wish import Wish
 from .._scaling.options.names import group_name
 from .._scaling.options.resolving import Resolver
 from .._scaling.options.settings import parse_amount
-from .._scaling.resources.registry import KINDS
+from .._scaling.resources.registry import FOR_DELETION, KINDS, SERVERS_AND_VOLUMES
 from .._scaling.results import report, variables
 from .runner import Call
 
@@ -41,7 +44,7 @@ def scaling_group(
             return group and retaining.as_asked(call.cloud, call.params, before.with_group(group))
 
         intent = replace(_intent(call), purge=purge, described=frozenset(described))
-        return _converge(call, seam, Request(name, "scaling_group", decide, intent))
+        return _converge(call, seam, Request(name, "scaling_group", decide, intent), kinds=FOR_DELETION)
     if purge:
         raise InvalidInput("`purge` goes only with `state: absent`.")
 
@@ -166,6 +169,16 @@ def scaling_group_adopt(call: Call, seam: Seam = Outside) -> None:
     task.let_go(check_mode=call.check_mode, timeout=call.timeout)
 
 
+def scaling_group_snapshot(call: Call, seam: Seam = Outside) -> None:
+    call.report.values |= {"set": None, "sets": [], "deleted": []}
+    wish = Wish.of(call.params)
+    task = SnapshotTask(seam(call.cloud), KINDS, SERVERS_AND_VOLUMES, wish, call.report, call.timeout)
+    if call.check_mode:
+        task.forecast()
+    else:
+        task.execute()
+
+
 def _hand_over(call: Call, seam: Seam, name: str, wanted: list[str]) -> None:
     state, warn = call.params["state"], call.report.warn
     if call.params["standby"]:
@@ -208,10 +221,12 @@ def _intent(call: Call) -> Intent:
     )
 
 
-def _converge(call: Call, seam: Seam, request: Request, names: Mapping[str, str] | None = None) -> Outcome:
+def _converge(
+    call: Call, seam: Seam, request: Request, names: Mapping[str, str] | None = None, kinds: Kinds = KINDS
+) -> Outcome:
     """`names` are those of networks, by id."""
     prometheus = Prometheus(call.params["prometheus"]) if request.intent.roll and call.params["prometheus"] else None
-    run = SteppedRun(seam(call.cloud), KINDS, request, Limits(call.wait, call.timeout), prometheus)
+    run = SteppedRun(seam(call.cloud), kinds, request, Limits(call.wait, call.timeout), prometheus)
     try:
         if call.check_mode:
             run.forecast()

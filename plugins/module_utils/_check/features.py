@@ -202,6 +202,7 @@ FEATURES = (
             _version("compute", "2.85", "Saving a volume that was attached by hand and set to go with its server"),
         ),
     ),
+    Feature("snapshots", "`scaling_group_snapshot`", "volumes", (), (_quota("snapshots"),)),
     Feature(
         "load_balancers",
         "`load_balancers`, and the health check `load_balancer`",

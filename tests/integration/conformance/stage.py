@@ -67,6 +67,10 @@ class SandboxStage:
     def publish(self, options):
         self._call("launch_config", options)
 
+    def snapshot(self, options, trouble):
+        with self.task(trouble) as call:
+            return call("scaling_group_snapshot", options)
+
     def server_id(self, slot):
         servers = sorted(self.project.servers(), key=lambda it: it["created"])
         return next((it["id"] for it in servers if marked_slot(it["metadata"].get("flotilla")) == slot), None)
@@ -201,7 +205,8 @@ class SandboxStage:
         """Until the cloud has done all that it was asked, and the monitors have seen the outcome."""
         project = self.project
         wait_until(lambda: not any(map(_is_busy, project.servers())), what="the servers to settle")
-        wait_until(lambda: not any(it["status"].endswith("ing") for it in project.volumes()), what="the volumes")
+        for listing in (project.volumes, project.snapshots):
+            wait_until(lambda of=listing: not any(it["status"].endswith("ing") for it in of()), what="Cinder")
         for balancer in self._balancers.values():
             balancer.settled()
             wait_until(lambda it=balancer: all(map(self._is_up_to_date, it.members())), what="Octavia's news")
@@ -221,6 +226,7 @@ class SandboxStage:
             ports=project.ports(),
             floating_ips=project.floating_ips(),
             volumes=project.volumes(),
+            snapshots=project.snapshots(),
             recordsets=[it for it in self._zone.recordsets() if it["action"] != "DELETE"] if self._zone else [],
             entries={name: it.members() for name, it in self._balancers.items()},
             names=self._images | {it["id"]: it["name"] for it in groups},

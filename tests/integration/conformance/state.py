@@ -18,6 +18,7 @@ class Listings:
     ports: list
     floating_ips: list
     volumes: list
+    snapshots: list
     recordsets: list
     entries: dict
     """By the name of their pool."""
@@ -34,6 +35,7 @@ def simulated(project):
         ports=neutron.ports(project, {}, None)["ports"],
         floating_ips=neutron.floating_ips(project, {}, None)["floatingips"],
         volumes=cinder.volumes(project, {}, None)["volumes"],
+        snapshots=cinder.snapshots(project, {}, None)["snapshots"],
         recordsets=list(project.recordsets.values()),
         entries={pool["name"]: [it for it in entries if it["pool_id"] == key] for key, pool in project.pools.items()},
         names=project.security_groups | {key: it["name"] for key, it in project.images.items()},
@@ -60,6 +62,8 @@ class Reader:
             self._name(address, "floating IP", _mark(address.get("description"), "role", "slot"), "")
         for volume in cloud.volumes:
             self._name(volume, "volume", _mark(volume["metadata"].get("flotilla"), "slot", "turn"), volume["name"])
+        for snapshot in cloud.snapshots:
+            self._name(snapshot, "snapshot", _mark(snapshot["metadata"].get("flotilla"), "slot"), "")
         holders = {it["fixed_ips"][0]["ip_address"]: self._labels[it["id"]] for it in cloud.ports}
         holders |= {it["floating_ip_address"]: self._labels[it["id"]] for it in cloud.floating_ips}
         return sorted(
@@ -68,6 +72,7 @@ class Reader:
                 *map(self._port, cloud.ports),
                 *map(self._floating_ip, cloud.floating_ips),
                 *map(self._volume, cloud.volumes),
+                *map(self._snapshot, cloud.snapshots),
                 *(_entry(pool, it, holders) for pool, entries in cloud.entries.items() for it in entries),
                 *(_recordset(it, holders) for it in cloud.recordsets),
             ]
@@ -110,6 +115,16 @@ class Reader:
     def _floating_ip(self, address):
         on = self._label(address["port_id"])
         return _line(self._label(address["id"]), mark=_mark(address.get("description")), on=on)
+
+    def _snapshot(self, snapshot):
+        return _line(
+            self._label(snapshot["id"]),
+            name=snapshot["name"].partition("@")[0],
+            status=snapshot["status"],
+            size=snapshot["size"],
+            mark=_mark(snapshot["metadata"].get("flotilla")),
+            of=self._label(snapshot["volume_id"]),
+        )
 
     def _volume(self, volume):
         return _line(

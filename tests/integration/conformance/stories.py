@@ -97,6 +97,11 @@ class SimulatedStage(Simulation):
         self.longest = max(self.longest, self.project.now - began)
         return result
 
+    def snapshot(self, options, trouble=None):
+        result = super().snapshot(options, trouble)
+        self.actions |= {action for action, target in result.plan}
+        return result
+
     def settle(self):
         self.project.sleep(self._pause)
 
@@ -134,7 +139,7 @@ def _draw_setup(chance, wish):
 
 def _draw_step(chance, setup, wanted):
     what = {key: it for key, it in wanted.items() if key not in ("trouble", "hooks")}
-    steps = _RELEASES if setup.application else _STEPS
+    steps = machine.snapshot if what.get("do") == "snapshot" else _RELEASES if setup.application else _STEPS
     step = _first(steps, chance, lambda it: _fits(it, what) and _can_be_staged(it) and setup.could_notice(it))
     if step["do"] == "by_hand":
         return step

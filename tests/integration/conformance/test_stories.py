@@ -30,6 +30,11 @@ def release(name):
     return {"vars": {"release": f"the-{name}-release"}, "files": None, "change": None, **UNTROUBLED}
 
 
+def snapshot(**options):
+    usual = dict.fromkeys(("slots", "state", "request_id"))
+    return {"do": "snapshot", "name": "nightly", "keep": 1, **usual, **UNTROUBLED, **options}
+
+
 def by_hand(action):
     return {"action": action, "slot": lambda it: it in (1, None)}
 
@@ -54,6 +59,11 @@ IN_CI = {
         {"size": 2, "pool": None, "volumes": "data", "rolling": IN_PLACE, "adopted": False},
         [deploy("dead")],
         shows=["delete_server"],
+    ),
+    "snapshots of all members and of one": Wish(
+        {"size": 2, "pool": None, "volumes": "data", "adopted": False, "floating_ip": False, "dns": False},
+        [snapshot(), snapshot(slots=[1]), snapshot()],
+        shows=["create_snapshot", "delete_snapshot"],
     ),
 }
 RARE = {

@@ -61,7 +61,11 @@ def test_roles_and_services_decide(project):
     project.hide("octavia", "designate", "cinder")
     with project.recording() as recorded:
         found = project.run("cloud_check", role="admin", probe=True, check=True)
-    assert (unusable(found), found["probe"], recorded.writes) == ({"volumes", "load_balancers", "dns"}, "skipped", [])
+    assert (unusable(found), found["probe"], recorded.writes) == (
+        {"volumes", "snapshots", "load_balancers", "dns"},
+        "skipped",
+        [],
+    )
     assert "no Designate" in found["features"]["dns"]["reason"]
 
 
