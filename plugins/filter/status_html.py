@@ -10,7 +10,7 @@ short_description: Draw scaling groups as a web page
 version_added: 0.2.0
 author: The flotilla.openstack contributors
 description:
-  - Shows each group's size, members, owed work and recent history, and marks what needs attention.
+  - Shows how many members serve, who is at work on each group and what to run next, and then the details.
   - The page has no script and loads nothing.
 options:
   _input:

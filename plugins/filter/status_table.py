@@ -10,8 +10,8 @@ short_description: Lay out scaling groups as text tables
 version_added: 0.2.0
 author: The flotilla.openstack contributors
 description:
-  - Shows each group's size, members, owed work and recent history, and marks what needs attention.
-  - The last lines sum up, and name the groups that need attention.
+  - Shows how many members serve, who is at work on each group and what to run next, and then the details.
+  - The first lines sum up, and name the groups that need attention. A long result ends with them again.
 options:
   _input:
     description: The result of M(flotilla.openstack.scaling_group_info).

@@ -107,7 +107,10 @@ _CONNECTION = ("cloud", "region_name", "interface")
 _SWITCHES = ("active_only", "use_fixed_ip", "trust_new_servers", "cache", "strict")
 _RESPELT = {"interface": connection.OPTIONS["interface"], "cache_timeout": duration()}
 _MEMBERS = "scaled_service_members"
-_NOT_SETTINGS = ("members", "history", "retained", "cooldown_remaining", "owed")
+_NOT_SETTINGS = (
+    *("members", "trials", "history", "retained", "cooldown_remaining", "owed"),
+    *("unfinished", "lease", "last_run", "next", "next_reason"),
+)
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):  # type: ignore[misc,unused-ignore]

@@ -19,8 +19,15 @@ options:
   name:
     description: Return only this group. The list is empty if there is none of that name.
     type: str
+  must_exist:
+    description: Fail if there is no group O(name), and name those that there are.
+    type: bool
+    default: false
+    version_added: 0.3.0
   health:
-    description: Run each group's health check, and add C(health) and C(health_detail) to each member.
+    description:
+      - Run each group's health check, and add C(health) and C(health_detail) to each member.
+      - Without it, a member whose check probes a port is not known to serve.
     type: bool
     default: false
   include_deleted:
@@ -46,19 +53,49 @@ scaling_groups:
   description:
     - Each group, as M(flotilla.openstack.scaling_group) returns it, with these additions.
     - A member's C(health) is V(healthy), V(unhealthy), V(starting), V(stopped) or V(unknown).
+    - Its C(serving) is true, false, or null if that is not known. Unless it is true, C(why_not_serving) says why.
+      C(meant_to_serve) is false on standby, in a stopped group, and for a member that is being removed.
   returned: success
   type: list
   elements: dict
   contains:
+    serving:
+      description: How many members are known to serve.
+      type: int
+    lease:
+      description:
+        - The run that is at work on the group, or null. It has the cloud's C(user), the C(host) that it runs on,
+          C(since), and when the lease C(expires) unless it is renewed.
+      type: dict
+    last_run:
+      description: V(running) while the lease is held, V(killed), or else an outcome as in the history.
+      type: str
+    next:
+      description:
+        - The command to run next. Null if nothing needs mending, or a person has to decide.
+        - Add your inventory and your cloud to it. The playbook C(status) does.
+      type: str
+    next_reason:
+      description: What that command is for, or what to decide. Null if there is nothing to do.
+      type: str
+    unfinished:
+      description: Whether something was begun and is not over, or a slot lacks its server.
+      type: bool
+    trials:
+      description:
+        - The new servers that stand beside members, in a surge. Each is shown as a member is, with C(health),
+          C(health_detail) and C(has_traffic).
+      type: list
+      elements: dict
     retained:
-      description: The volumes, addresses and images that are kept for no member.
+      description: What is kept for no member. Each also has C(size) in GiB and C(created), or null for either.
       type: list
       elements: dict
     cooldown_remaining:
       description: Seconds until the group takes adjustments again.
       type: int
     owed:
-      description: What is unfinished, in plain lines.
+      description: What is left to do, in plain lines.
       type: list
       elements: str
     history:
@@ -68,6 +105,11 @@ scaling_groups:
         - The outcome is V(succeeded), V(failed), V(refused), V(interrupted), V(running), or V(waiting) for a hook.
       type: list
       elements: dict
+unreadable:
+  description: The names of the groups whose record cannot be read. A warning says why.
+  returned: success
+  type: list
+  elements: str
 orphans:
   description:
     - The resources of groups that have servers and whose record is gone, each with C(group), C(type), C(id) and
@@ -84,6 +126,7 @@ from ..module_utils._ansible.runner import run_module
 
 OPTIONS = {
     "name": {"type": "str"},
+    "must_exist": {"type": "bool", "default": False},
     "health": {"type": "bool", "default": False},
     "include_deleted": {"type": "bool", "default": False},
 }

@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from ._page import SIGNS, document, escape
-from ._status_report import HISTORY_COLUMNS, MEMBER_COLUMNS, NOTHING, Cells, Fleet, GroupStatus, Level, Phrase, worst
+from ._status_members import COLUMNS as MEMBER_COLUMNS
+from ._status_phrases import NOTHING, Cells, Level, Phrase, worst
+from ._status_report import HISTORY_COLUMNS, Fleet, GroupStatus
 
 _UNFOLDED = 20  # a larger group opens with only the members that need attention, and at most this many
 _CLASSES = {Level.FINE: "ok", Level.NOTICE: "soft", Level.TROUBLE: "hard"}
@@ -23,9 +25,12 @@ th, td { padding: .3rem .6rem; border-width: 0 0 1px; overflow-wrap: break-word;
 thead th { color: var(--dim); font-size: .82rem; } tbody th { background: none; }
 tbody th, td:not(:last-child) { max-width: 15rem; } td:last-child { width: 28%; overflow-wrap: anywhere; }
 .groups td:last-child { width: 55%; } .history td:last-child { width: 40%; }
-.history td:is(:nth-child(1), :nth-child(3)), .members td:nth-child(7) { white-space: nowrap; }
+.history td:is(:nth-child(1), :nth-child(3)), .members td:nth-child(2) { white-space: nowrap; }
 .members tbody th { min-width: 4.5rem; }
 tr.at-hard { box-shadow: inset 4px 0 var(--hard); } tr.at-soft { box-shadow: inset 4px 0 #e0a020; }
+.next { margin: .7rem 0; padding: .4rem .9rem; border-radius: 6px; background: var(--head); }
+.next code { display: block; margin: .5rem 0; padding: .5rem .7rem; border: 1px solid var(--line); border-radius: 4px;
+  background: var(--page); white-space: pre-wrap; user-select: all; }
 summary { margin-top: .6rem; cursor: pointer; color: var(--dim); }
 @media (max-width: 62rem) {
   body { margin: 1rem auto; padding: 0 .8rem; } thead, td.none { display: none; } table, tbody { display: block; }
@@ -33,7 +38,7 @@ summary { margin-top: .6rem; cursor: pointer; color: var(--dim); }
     border-bottom: 1px solid var(--line); }
   tbody tr > * { width: auto !important; min-width: 0 !important; max-width: 100% !important; padding: 0; border: 0; }
   td[data-label]::before { content: attr(data-label) " "; color: var(--dim); font-size: .82rem; }
-  .members th, .members td:nth-child(7) { order: -1; } tr > td:last-child { flex-basis: 100%; }
+  tr > td:last-child { flex-basis: 100%; }
 }
 """
 # In a narrow window a row becomes a card without headings, where these values would not explain themselves.
@@ -54,18 +59,19 @@ def _overview(groups: Sequence[GroupStatus]) -> list[str]:
     rows = (
         f'<tr class="at-{_CLASSES[worst(group.findings)]}">'
         f'<th scope="row"><a href="#group-{index}">{escape(group.name)}</a></th>'
-        f"<td>{escape(group.size)}</td>{_cell('Bounds', Phrase(group.bounds))}<td>{_findings(group)}</td></tr>"
+        f"<td>{escape(group.serving)}</td>{_cell('Bounds', Phrase(group.bounds))}<td>{_findings(group)}</td></tr>"
         for index, group in enumerate(groups)
     )
-    return _table("groups", ("Group", "Members", "Bounds", "State"), rows)
+    return _table("groups", ("Group", "Serving", "Bounds", "State"), rows)
 
 
 def _group(index: int, group: GroupStatus) -> Iterator[str]:
-    yield f'<section id="group-{index}">\n<h2>{escape(group.name)} {_findings(group)}</h2>'
+    yield f'<section id="group-{index}">\n<h2>{escape(group.name)}: {escape(group.serving)} {_findings(group)}</h2>'
     yield f'<p class="dim">{escape(group.facts)}</p>'
-    yield from _list("Owed", group.owed)
+    yield from _next(group)
     yield from _members(group.members)
-    yield from _list("Retained", group.retained)
+    for title, lines in group.lists.items():
+        yield from (f"<h3>{title}</h3>\n<ul>", *(f"<li>{escape(line)}</li>" for line in lines), "</ul>")
     if group.history:
         yield "<h3>Recent history</h3>"
         rows = (f"<tr>{''.join(map(_cell, HISTORY_COLUMNS, cells))}</tr>" for cells in group.history)
@@ -73,8 +79,15 @@ def _group(index: int, group: GroupStatus) -> Iterator[str]:
     yield "</section>"
 
 
+def _next(group: GroupStatus) -> list[str]:
+    parts = [f"<p>{escape(group.run)}</p>"] * bool(group.run)
+    parts += [f"<p><b>Next:</b> {escape(group.advice)}</p>"] * bool(group.advice)
+    parts += [f"<code>{escape(group.command)}</code>"] * bool(group.command)
+    return ['<div class="next">', *parts, "</div>"] if parts else []
+
+
 def _members(members: Sequence[Cells]) -> Iterator[str]:
-    needy = sum(bool(worst(cells)) for cells in members)
+    needy = max((index + 1 for index, cells in enumerate(members) if worst(cells)), default=0)
     shown = len(members) if len(members) <= _UNFOLDED else min(needy, _UNFOLDED)
     if members:
         yield "<h3>Members</h3>"
@@ -102,10 +115,6 @@ def _cell(column: str, cell: Phrase) -> str:
         return '<td class="none"></td>'
     label = f' data-label="{column.lower()}"' if column in _LABELLED else ""
     return f"<td{label}>{_tag(cell) if cell.level else escape(cell.text)}</td>"
-
-
-def _list(title: str, lines: Sequence[str]) -> list[str]:
-    return [f"<h3>{title}</h3>\n<ul>", *(f"<li>{escape(line)}</li>" for line in lines), "</ul>"] if lines else []
 
 
 def _findings(group: GroupStatus) -> str:

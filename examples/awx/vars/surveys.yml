@@ -338,6 +338,11 @@ awx_surveys:
       required: false
       choices: ["false", "true"]
       default: "true"
+    - variable: status_fail_on
+      question_name: Fail the job on
+      question_description: Any of not_serving, drift, outdated, unfinished and retained, with commas. Empty for none.
+      type: text
+      required: false
 
   balance:
     - variable: host_balance_hosts

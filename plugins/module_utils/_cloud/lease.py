@@ -7,14 +7,20 @@ from __future__ import annotations
 
 import os
 import random
+import socket
 import threading
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self
 
 from .._core.errors import Code, FlotillaError, InvalidInput, TimedOut
 from .._core.polling import gave_up, interval
+from .._core.progress import say
+from .._core.times import format_time
+from .connection import Cloud
 from .records import Conflict, Ledger, Record
 
 SECONDS = 45
@@ -25,6 +31,27 @@ class LeaseLost(FlotillaError):
     """Another run took over, because this one stalled for longer than the lease lasts."""
 
     code = Code.CONFLICT
+
+
+@dataclass(frozen=True)
+class Holder:
+    """Who has a lease. One of an earlier release tells only the user's id, and when it was last renewed."""
+
+    user: str | None
+    host: str | None
+    since: float
+    until: float
+    """When it lapses, unless it is renewed."""
+
+    def __str__(self) -> str:
+        where = f" on {self.host}" if self.host else ""
+        return f"{self.user or 'an unknown user'}{where}, since {format_time(self.since)}"
+
+
+def holder_of(cloud: Cloud, leases: Sequence[Record]) -> Holder | None:
+    """None if all of them have lapsed."""
+    live = [it for it in leases if cloud.image.now() <= _end(it)]
+    return _holder(live[-1]) if live else None
 
 
 class Lease:
@@ -42,7 +69,13 @@ class Lease:
         self._subject = f"{guarded.kind} '{guarded.name}'"
         self._timeout = timeout
         self._seconds = _duration()
-        self._data = {"holder": uuid.uuid4().hex, "user_id": guarded.cloud.user_id, "seconds": self._seconds}
+        self._data = {
+            "holder": uuid.uuid4().hex,
+            "user_id": guarded.cloud.user_id,
+            "user": guarded.cloud.user_name,
+            "host": socket.gethostname(),
+            "seconds": self._seconds,
+        }
         self._records: list[Record] = []
         self._renewed = (0.0, 0.0)
         self._lost = False
@@ -85,28 +118,28 @@ class Lease:
             except FlotillaError as error:  # the images that fill the quota may be those of a run that came since
                 if not isinstance(error, Conflict) and error.code is not Code.QUOTA:
                     raise
-        holder, since = None, time.monotonic()
+        holder, since, awaited = None, time.monotonic(), f"another run that is working on {self._subject}"
         while True:
             self._records = self._ledger.read()
-            live = [record for record in self._records if not self._lapsed(record)]
+            live = [record for record in self._records if self._ledger.cloud.image.now() <= _end(record)]
             if not live:
                 with suppress(Conflict):
                     self._extend()
                     return
             elif (seen := _terms(live[-1])[0]) != holder:  # each turn is a wait of its own
                 holder, since = seen, time.monotonic()
+                awaited = f"another run that is working on {self._subject} ({_holder(live[-1])})"
+                say(f"Waiting for {awaited}")
             waited = time.monotonic() - since
             if waited > self._timeout:
-                raise TimedOut(gave_up(f"another run that is working on {self._subject}", self._timeout))
+                raise TimedOut(gave_up(awaited, self._timeout))
             self._ledger.cloud.sleep(min(interval(waited), 2) * random.uniform(0.5, 1.5))
-
-    def _lapsed(self, record: Record) -> bool:
-        return self._ledger.cloud.image.now() > record.created + _terms(record)[1] + 1  # `created` is rounded down
 
     def _extend(self) -> None:
         started = (time.monotonic(), time.time())
         self._records.append(self._ledger.append(self._data, after=self._records[-1] if self._records else None))
         self._renewed = started
+        self._data.setdefault("since", int(self._records[-1].created))
         with suppress(FlotillaError):  # tried again at the next renewal
             self._ledger.delete(self._records[:-1])
             del self._records[:-1]
@@ -142,6 +175,21 @@ def _terms(record: Record) -> tuple[str, int]:
         return str(data["holder"]), min(int(data["seconds"]), 60)
     except (FlotillaError, KeyError, TypeError, ValueError):
         return record.id, 60
+
+
+def _end(record: Record) -> float:
+    return record.created + _terms(record)[1] + 1  # `created` is rounded down
+
+
+def _holder(record: Record) -> Holder:
+    try:
+        data = record.data()
+    except FlotillaError:
+        data = {}
+    user, host = (str(it)[:255] if it else None for it in (data.get("user") or data.get("user_id"), data.get("host")))
+    since = data.get("since")
+    since = since if isinstance(since, int) and 0 < since < record.created else record.created
+    return Holder(user, host, since, _end(record))
 
 
 def _duration() -> int:

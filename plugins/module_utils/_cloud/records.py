@@ -244,6 +244,10 @@ def read_all(cloud: Cloud, kind: str) -> dict[str, list[Record]]:
     return dict(sorted(by_name.items()))
 
 
+def read_all_leases(cloud: Cloud, kind: str) -> dict[str, list[Record]]:
+    return read_all(cloud, kind + _LEASE)
+
+
 def _query(cloud: Cloud, **filters: str) -> dict[str, Any]:
     return {"os_hidden": "true", "owner": cloud.project_id, "limit": "200", **filters}
 

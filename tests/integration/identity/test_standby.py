@@ -137,7 +137,7 @@ def test_the_playbooks_run_no_hook_and_status_shows_what_is_out(project):
     assert_says(" ".join(out.output.split()), "removal roles and hook do not run")
     play("power", power_group="web", power_state="stopped")
     assert (statuses(project), calls.exists()) == ({"web-1": "SHUTOFF", "web-2": "ACTIVE"}, False)
-    assert_says(play("status").output, "web: 1 stopped, 1 on standby")
+    assert_says(play("status").output, "web: 0 of 2 serve; 1 stopped, 1 on standby")
     play("heal", heal_group="web")
 
     play("standby", standby_group="web", standby_members=["web-2"], standby_enabled="false")

@@ -31,7 +31,7 @@ def row(lines, member):
 def test_a_reader_sees_a_growing_fleet_in_a_fixed_number_of_requests(project, wait_until):
     project.module("scaling_group", **web(1, max_size=4, health_check=HTTP))
     lines, page, requests = status(project)
-    assert lines[-1] == "1 group with 1 member: nothing needs attention"
+    assert lines[0] == "1 of 1 serve in 1 group: nothing needs attention"
 
     project.module("scaling_adjustment", group="web", adjustment=2, request_id=MARKUP)
     project.module("scaling_group", **plain(1, name="db", launch_spec={**SPEC, "flavor": "m1.small"}))
@@ -43,23 +43,20 @@ def test_a_reader_sees_a_growing_fleet_in_a_fixed_number_of_requests(project, wa
     lines, page, later = status(project)
     assert later == requests + Counter(nova=1)  # it asks after the server that has vanished
     floating = addresses(project)
-    for name, mark, image, health, drift in (
+    for name, mark, image, state, drift in (
         ("web-1", "!!", "cirros", "unhealthy", "-"),
-        ("web-2", "!", rebuilt[:8], "healthy", "image"),
+        ("web-2", "!", rebuilt[:8], "serving", "image"),
     ):
         zone = project.server(name)["OS-EXT-AZ:availability_zone"]
-        *cells, age, shown_health, shown_drift, _notes = row(lines, name)
-        assert (cells, shown_health, shown_drift) == (
-            [mark, name, floating[name], zone, image, "m1.tiny"],
-            health,
-            drift,
-        )
+        *cells, age, shown_drift, _notes = row(lines, name)
+        assert (cells, shown_drift) == ([mark, name, state, floating[name], zone, image, "m1.tiny"], drift)
         assert re.fullmatch(r"\d+[sm]", age)
         assert floating[name] in page.text
-    assert (row(lines, "db-1")[5], row(lines, "web-3")[7]) == ("m1.small", "missing")
-    assert lines[0] == "web: 2 of 3 members (min 0, max 4)"
+    assert (row(lines, "db-1")[6], row(lines, "web-3")[2]) == ("m1.small", "missing")
+    assert lines[0] == "2 of 4 serve in 2 groups: 1 group needs attention"
+    assert lines[1].startswith("!! web: 1 of 3 serve; 1 unhealthy, 1 missing")
+    assert f"     web-2: image: cirros -> {rebuilt}" in lines
     assert "web-3" in lines[lines.index("   Owed:") + 1]
-    assert lines[-1] == "2 groups with 3 members: 1 group needs attention"
 
     (adjustment,) = (line for line in lines if MARKUP in line)
     assert project.auth()["username"] in adjustment and "web-2, web-3" in adjustment
@@ -74,9 +71,8 @@ def test_an_unreadable_group_is_named_and_hides_no_other(project):
     project.module("scaling_group", **plain(0))
 
     lines, page, _requests = status(project)
-    assert lines[0].startswith("web: 0 of 0 members")
-    assert "'db'" in lines[-2] and any("'db'" in text for text in page.text)
-    assert lines[-1] == "1 group with 0 members: 1 warning"
+    assert "'db'" in lines[1] and any("'db'" in text for text in page.text)
+    assert lines[0] == "0 of 0 serve in 1 group: 1 warning"
 
     lines, page, _requests = status(project, status_group="web", status_health="no")
-    assert lines[-1] == "1 group with 0 members: nothing needs attention"
+    assert lines[0] == "0 of 0 serve in 1 group: nothing needs attention"

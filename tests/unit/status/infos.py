@@ -4,6 +4,19 @@
 from datetime import datetime
 
 NOW = datetime.fromisoformat("2030-05-10T12:00:00Z").timestamp()
+SICK = {"health": "unhealthy", "serving": False, "why_not_serving": "connection refused"}
+UNPROBED = {"health": None, "serving": None, "why_not_serving": "its health check was not run"}
+DRIFTED = {
+    "drift": ["flavor", "tags"],
+    "drift_details": {"flavor": "m1.small -> m1.large", "tags": "shop removed"},
+    "flavor": "m1.large",
+}
+STANDBY = {"serving": False, "meant_to_serve": False, "standby": True, "why_not_serving": "it is on standby"}
+LEASE = {"user": "deployer", "host": "ci-7", "since": "2030-05-10T11:55:00Z"}
+
+
+def kept(kind, name, size=None, created=None):
+    return {"type": kind, "id": "an-id", "name": name, "size": size, "created": created}
 
 
 def member(name, /, **changes):
@@ -18,7 +31,13 @@ def member(name, /, **changes):
         "created": "2030-05-07T09:00:00Z",
         "health": "healthy",
         "health_detail": "",
+        "serving": True,
+        "why_not_serving": None,
+        "meant_to_serve": True,
+        "standby": False,
+        "pools": [],
         "drift": [],
+        "drift_details": {},
         "outdated": False,
         "protected": False,
         "version": 2,
@@ -44,9 +63,13 @@ def activity(**changes):
 
 def group(name, size, odd=None, **changes):
     """`odd` has, by slot, what sets a member apart."""
+    members = [member(f"{name}-{slot}", **(odd or {}).get(slot, {})) for slot in range(1, size + 1)]
     return {
         "name": name,
         "state": "present",
+        "power": "running",
+        "health_check": {"type": "http"},
+        "rolled_back": None,
         "desired_capacity": size,
         "min_size": 0,
         "max_size": None,
@@ -55,7 +78,11 @@ def group(name, size, odd=None, **changes):
         "launch_config_version": 2,
         "launch_config_pinned": False,
         "cooldown_remaining": 0,
-        "members": [member(f"{name}-{slot}", **(odd or {}).get(slot, {})) for slot in range(1, size + 1)],
+        "members": members,
+        "serving": sum(it["serving"] is True for it in members),
+        "trials": [],
+        "unfinished": False,
+        **dict.fromkeys(("lease", "last_run", "next", "next_reason")),
         "vacant": [],
         "owed": [],
         "retained": [],

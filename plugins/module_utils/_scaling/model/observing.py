@@ -52,6 +52,10 @@ class Reporter(Kind):
         """A word for each way in which a member differs from its recipe."""
         return ()
 
+    def explain_drift(self, world: World, member: Member, server: Server) -> Mapping[str, str]:
+        """By such a word: what differs. Asked only of a member that has drifted. No value that may be secret."""
+        return {}
+
     def warnings(self, context: Context) -> Iterable[str]:
         """About the state in which a run leaves the group, such as a setting that has no effect."""
         return ()

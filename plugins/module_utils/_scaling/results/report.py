@@ -20,7 +20,7 @@ from ..model.update import ROLES
 from ..model.world import World
 from ..policy import budget, retention, routes, status, updates
 from ..policy.holds import Act, Hold, held, with_way_out
-from . import diff, handovers, standby, summary, variables, views
+from . import diff, drift, handovers, standby, summary, variables, views
 from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
 from .views import View
@@ -156,8 +156,8 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
             and held(world, member, Act.SERVE) is not Hold.STANDBY
             and not updates.is_under_way(context, member)
         )
-        if as_it_is and (words := routes.drift(world, member)):
-            drifted.setdefault(", ".join(words), []).append(member.name)
+        if as_it_is and (found := drift.from_recipe(world, member)):
+            drifted.setdefault(ROLES if list(found) == [ROLES] else drift.in_words(found), []).append(member.name)
     if from_other_files := drifted.pop(ROLES, None):
         yield (
             f"The roles on {listing(from_other_files)} came from other files than their version's, which is the drift "

@@ -13,6 +13,7 @@ from ..model.observing import Reporter
 from ..model.outcome import Outcome
 from ..model.world import World
 from ..policy import advice, history
+from ..policy.holds import Act, held
 from ..policy.rollout import Rollout
 from . import diff, handovers, steps
 from .changes import IN_PLACE, Change
@@ -85,21 +86,42 @@ def _lost_data(before: World, outcome: Outcome) -> list[str]:
 
 
 def owed(world: World) -> Iterator[str]:
-    """What the record and the cloud show to be unfinished."""
+    """What the record and the cloud show to be left to do. It holds whether or not a run is at it."""
+    group = world.group
+    yield from _unfinished(world)
+    behind: dict[str, list[str]] = {}
+    for member in world.staying:
+        if member.server and world.outdated(member.server):
+            words = f"needs a rollout to version {group.source.version}"
+            if world.has_current_recipe(member.server):
+                words = f"needs a rollout, since {world.misplaced(member.server) or 'it is outdated'}"
+            elif group.holds_canary or (group.rolling_update and group.rolling_update.canary and not group.returning):
+                words = "waits behind the canary"
+            behind.setdefault(words, []).append(member.name)
+    yield from (f"{listing(names)}: {words}" for words, names in behind.items())
+
+
+def is_unfinished(world: World) -> bool:
+    """Whether something was begun and is not over. Members that no rollout has set out for are only outdated."""
+    group = world.group
+    behind = (it for it in world.staying if it.server and not world.has_current_recipe(it.server))
+    begun = group.mid_rollout or group.release
+    return any(_unfinished(world)) or bool(begun and any(not held(world, it, Act.REPLACE) for it in behind))
+
+
+def _unfinished(world: World) -> Iterator[str]:
     group, members = world.group, world.members.values()
-    behind = [it.name for it in world.staying if it.server and world.outdated(it.server)]
-    rolling = group.rolling_update
     reasons = {
         "needs a server": [it.name for it in world.staying if not it.server or it.server.stillborn],
         "waits for its removal hook": [it.name for it in members if it.slot and it.slot.hook_owed],
         "is to be removed": [
             it.name for it in members if not it.stays and it.server and not (it.slot and it.slot.hook_owed)
         ],
-        "is being updated": [it.name for it in world.staying if it.slot and it.slot.update],
-        "is being replaced": [it.name for it in world.staying if it.slot and it.slot.replacement],
-        "waits behind the canary"
-        if group.holds_canary or (rolling and rolling.canary and not group.returning)
-        else f"needs a rollout to version {group.source.version}": behind,
+        "has an unfinished update": [it.name for it in world.staying if it.slot and it.slot.update],
+        "is yet to be replaced": [it.name for it in world.staying if it.replacement],
+        "has a new server that is yet to prove itself": [
+            it.name for it in world.staying if it.succession and it.server and not it.server.stillborn
+        ],
     }
     yield from (f"{listing(names)}: {words}" for words, names in reasons.items() if names)
     for kind in world.kinds.of(Reporter):
@@ -107,10 +129,6 @@ def owed(world: World) -> Iterator[str]:
     yield from steps.owed(world)
     if group.refusal:
         yield f"the rollout has stopped: {group.refusal.reason}"
-    if group.rejection and group.undone:
-        yield f"version {group.rejection.source.version} was undone"
-    elif group.rejection:
-        yield f"version {group.rejection.source.version} was rolled back: {group.rejection.reason}"
     if group.state is State.DELETING:
         yield "the deletion is unfinished"
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
-from ..model import by_hand
 from ..model.application import config_version_run, version_run
 from ..model.codec import encode
 from ..model.group import Group
@@ -18,8 +17,7 @@ from ..model.settings import HealthCheck
 from ..model.spec import LaunchSpec, Nic
 from ..model.world import Member, Turn, World
 from ..policy.releases import would_roll_back
-from ..policy.routes import drift
-from . import steps
+from . import drift, steps
 
 View = dict[str, Any]
 
@@ -104,6 +102,7 @@ def member(world: World, shown: Member, turn: Turn) -> View:
     server, view = turn.server, {"name": shown.name, "slot": shown.number}
     for kind in world.kinds.of(Reporter):
         view |= kind.member_view(world, shown, turn)
+    drifted = drift.details(world, shown) if turn is shown.serving else {}
     return {
         **view,
         "version": version_run(world, shown, server) if server else None,
@@ -111,13 +110,10 @@ def member(world: World, shown: Member, turn: Turn) -> View:
         "outdated": bool(server and world.outdated(server)),
         "protected": bool(shown.slot and shown.slot.protected),
         "standby": bool(shown.slot and shown.slot.standby),
-        "drift": _drift(world, shown) if turn is shown.serving else [],
+        "drift": list(drifted),
+        "drift_details": drifted,
+        "serving": None,  # only results/serving.py judges that
     }
-
-
-def _drift(world: World, shown: Member) -> list[str]:
-    """From its recipe, and from the group's settings."""
-    return sorted({*drift(world, shown), *by_hand.changes(world, shown), *by_hand.shared_changes(world)})
 
 
 def _health_check(check: HealthCheck | None) -> View | None:

@@ -25,8 +25,8 @@ from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
 from ..questions import Network, is_routed
 from ..security_group import model as security
-from . import checks, fixed_ips, updating, wanted, writes
-from .adoption import came_without_groups, with_former_addresses
+from . import checks, drift, fixed_ips, updating, wanted, writes
+from .adoption import with_former_addresses
 from .model import ROLE, Port, port_name, ports_for, ports_in_service, read_ports
 
 _NETWORKS = "networks"
@@ -192,25 +192,10 @@ class Ports(
             yield writes.DeletePort(site.label(), port)
 
     def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
-        recipe = world.recipe_of(server)
-        if recipe is None or server.status != "ACTIVE":
-            return
-        ports = ports_for(member.serving, recipe.spec)
-        present = [(index, recipe.spec.nics[index], port) for index, port in enumerate(ports) if port]
-        if {port and port.id for port in ports} != world.plugged_into(server.id, Port) or any(
-            not wanted.fits(port, nic, index) or nic.vnic_type not in ("normal", port.vnic_type)
-            for index, nic, port in present
-        ):
-            yield "networks"
-        if any(not port.address_pairs.issuperset(nic.address_pairs) for index, nic, port in present):
-            yield "address_pairs"
-        groups = security.for_new_server(world, recipe.spec)
-        secured = ((nic.port_security, groups if nic.port_security else frozenset()) for nic in recipe.spec.nics)
-        differing = (
-            it for it, w in zip(ports, secured, strict=True) if it and (it.port_security, it.security_group_ids) != w
-        )
-        if not all(came_without_groups(world, member, it, recipe.spec) for it in differing):
-            yield "security_groups"
+        return iter(drift.differences(world, member, server))
+
+    def explain_drift(self, world: World, member: Member, server: Server) -> dict[str, str]:
+        return drift.differences(world, member, server)
 
     def group_view(self, world: World) -> View:
         return {"fixed_ips": {it.network_name: list(it.addresses) for it in fixed_ips.FIXED_IPS.of(world.group)}}

@@ -27,6 +27,8 @@ class SavedDisk(Resource):
     status: str = "queued"
     server_id: str = ""
     updated: float = 0
+    size: int | None = None
+    """In GiB, rounded up."""
 
     @classmethod
     def of(cls, item: Json) -> SavedDisk:
@@ -40,6 +42,7 @@ class SavedDisk(Resource):
             status=item["status"],
             server_id=server_id,
             updated=time_of(item, "updated_at"),
+            size=-(-item["size"] // 2**30) if item.get("size") else None,
         )
 
     @property

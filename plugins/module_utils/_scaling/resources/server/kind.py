@@ -28,8 +28,7 @@ from ...options.resolving import Resolver
 from ...policy.holds import Act, Hold, held, is_shut_down
 from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
-from ..fallback import has_fallback_flavor
-from . import boots, checks, identity, namesakes, power, reading, shutdown, updating, writes
+from . import boots, checks, drift, identity, namesakes, power, reading, shutdown, updating, writes
 from .reading import MEMBER_TAG, ROLE, group_tag
 
 
@@ -201,18 +200,10 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
             )
 
     def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
-        recipe = world.recipe_of(server)
-        if recipe is None:
-            return
-        spec = recipe.spec
-        differences = {
-            "flavor": spec.flavor_name not in ("", server.flavor_name) and not has_fallback_flavor(world, server),
-            "image": server.image_id not in (None, spec.image_id),
-            "metadata": not identity.metadata_for(world, member, spec).items() <= server.metadata.items(),
-            "tags": not set(spec.tags) <= set(server.tags),
-            "userdata": bool(spec.sealed_userdata and 0 < server.created < spec.sealed_userdata.in_doubt_before),
-        }
-        yield from (word for word, differs in differences.items() if differs)
+        return iter(drift.differences(world, member, server))
+
+    def explain_drift(self, world: World, member: Member, server: Server) -> dict[str, str]:
+        return drift.differences(world, member, server)
 
     def warnings(self, context: Context) -> Iterator[str]:
         return power.without_effect(context.world)

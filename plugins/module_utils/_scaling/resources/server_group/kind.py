@@ -179,6 +179,9 @@ class ServerGroups(Dispensable, Declarer, Observer, Shared, Builder, Updater, Bo
         if PLACEMENT.of(world.group) and server.id not in insiders(world):
             yield "server_group"
 
+    def explain_drift(self, world: World, member: Member, server: Server) -> dict[str, str]:
+        return {"server_group": "not in the group's server group"}
+
     def warnings(self, context: Context) -> Iterator[str]:
         world, placement = context.world, PLACEMENT.of(context.group)
         for breach in _breaches(world) if placement and world.group.state is State.PRESENT else ():
