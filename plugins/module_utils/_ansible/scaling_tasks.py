@@ -74,10 +74,13 @@ def scaling_group(
 
 def scaling_group_info(call: Call, seam: Seam = Outside) -> None:
     params = call.params
-    name = group_name(params["name"]) if params["name"] else None
+    name, required = params["name"], params["name"] and params["must_exist"]
+    name = (name if required else group_name(name)) if name else None  # a name that is not valid is no group's
     found = info.describe(
         seam(call.cloud), name, call.report, health=params["health"], deleted=params["include_deleted"]
     )
+    if required and not found:
+        raise info.no_such_group(call.cloud, params["name"])
     call.report.values["scaling_groups"] = found
 
 
