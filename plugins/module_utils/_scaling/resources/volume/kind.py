@@ -268,10 +268,17 @@ class Volumes(
             yield swap.about("The group refuses to mend, replace or back up the member while that is so")
 
     def drift(self, world: World, member: Member, server: Server) -> Iterator[str]:
+        return iter(self.explain_drift(world, member, server))
+
+    def explain_drift(self, world: World, member: Member, server: Server) -> dict[str, str]:
         recipe = world.recipe_of(server)
-        wanted = [find(member, DATA, disk.name) for disk in recipe.spec.data_volumes] if recipe else []
-        if any(it is None or not (server.id in it.server_ids or it.id in server.attachments) for it in wanted):
-            yield "volumes"
+        wanted = {disk.name: find(member, DATA, disk.name) for disk in recipe.spec.data_volumes} if recipe else {}
+        lacking = [
+            f"{name} {'detached' if it else 'deleted'}"
+            for name, it in wanted.items()
+            if it is None or not (server.id in it.server_ids or it.id in server.attachments)
+        ]
+        return {"volumes": ", ".join(lacking)} if lacking else {}
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:
         recipe = (turn.server and world.recipe_of(turn.server)) or world.group.recipe
