@@ -694,6 +694,8 @@ scaling_group:
               V(load_balancers), V(power) or V(security_group_rules).
           type: list
           elements: str
+        drift_details: {description: By each word of C(drift) it says what differs., type: dict}
+        serving: {description: Null here. M(flotilla.openstack.scaling_group_info) judges it., type: bool}
         fallback: {description: "What it has fallen back in: V(flavor) and V(zone).", type: list, elements: str}
         pools:
           description:
