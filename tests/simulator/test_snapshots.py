@@ -352,6 +352,26 @@ def test_a_purge_says_why_a_snapshot_stays():
     assert (tear_down(story, purge=True).code, sets(story), volumes(story)) == (None, {}, {})
 
 
+def test_a_purge_deletes_a_slots_volume_before_the_snapshot_that_it_was_made_from():
+    story = group(size=1)
+    story.project.clones_hold_snapshots = True
+    source = first_of(story, taken(story))
+    story.take(deploy("volume", rollout={"method": "auto"}))
+    taken(story)
+    volumes(story)["web-1-more"]["snapshot_id"] = source["id"]
+    assert (tear_down(story, purge=True).code, sets(story), volumes(story)) == (None, {}, {})
+
+
+def test_the_status_of_a_deleted_group_lists_its_snapshots():
+    story = group(size=1)
+    kept = first_of(story, taken(story))
+    tear_down(story)
+    [shown] = call(story, "scaling_group_info", check=True, name="web", include_deleted=True)[0].values[
+        "scaling_groups"
+    ]
+    assert [(it["id"], it["size"]) for it in shown["retained"] if it["type"] == "snapshot"] == [(kept["id"], 1)]
+
+
 def test_a_purge_takes_the_snapshots_of_a_detached_member_and_leaves_its_volume():
     story = group()
     taken(story)
