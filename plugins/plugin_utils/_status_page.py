@@ -12,7 +12,7 @@ from ._status_members import COLUMNS as MEMBER_COLUMNS
 from ._status_phrases import NOTHING, Cells, Level, Phrase, worst
 from ._status_report import HISTORY_COLUMNS, Fleet, GroupStatus
 
-_UNFOLDED = 20  # a larger group opens with only the members that need attention, and at most this many
+_UNFOLDED = 20  # a larger group opens with only its worst members, and at most this many
 _CLASSES = {Level.FINE: "ok", Level.NOTICE: "soft", Level.TROUBLE: "hard"}
 _STYLE = """
 body { max-width: 84rem; margin: 2rem auto; padding: 0 2rem; overflow-wrap: anywhere; }
@@ -69,13 +69,14 @@ def _group(index: int, group: GroupStatus) -> Iterator[str]:
     yield f'<section id="group-{index}">\n<h2>{escape(group.name)}: {escape(group.serving)} {_findings(group)}</h2>'
     yield f'<p class="dim">{escape(group.facts)}</p>'
     yield from _next(group)
-    yield from _members(group.members)
     for title, lines in group.lists.items():
         yield from (f"<h3>{title}</h3>\n<ul>", *(f"<li>{escape(line)}</li>" for line in lines), "</ul>")
+    yield from _members(group.members)
     if group.history:
-        yield "<h3>Recent history</h3>"
+        yield "<details><summary>Recent history</summary>"
         rows = (f"<tr>{''.join(map(_cell, HISTORY_COLUMNS, cells))}</tr>" for cells in group.history)
         yield from _table("history", HISTORY_COLUMNS, rows)
+        yield "</details>"
     yield "</section>"
 
 
@@ -88,7 +89,8 @@ def _next(group: GroupStatus) -> list[str]:
 
 def _members(members: Sequence[Cells]) -> Iterator[str]:
     needy = max((index + 1 for index, cells in enumerate(members) if worst(cells)), default=0)
-    shown = len(members) if len(members) <= _UNFOLDED else min(needy, _UNFOLDED)
+    troubled = sum(worst(cells) is Level.TROUBLE for cells in members)
+    shown = len(members) if len(members) <= _UNFOLDED else min(troubled or needy, _UNFOLDED)
     if members:
         yield "<h3>Members</h3>"
     if shown:

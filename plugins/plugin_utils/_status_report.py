@@ -183,7 +183,8 @@ def _run(group: Json, now: float) -> str:
     )
     if group["last_run"] == "waiting":
         return f"{said}. Its roles, hooks or checks may still be running: make sure that it is gone before you go on."
-    why = last["message"] or ("The roles did not finish." if last["outcome"] == "waiting" else "")
+    cause, stop, _advice = last["message"].partition(". ")  # the history has it whole
+    why = cause + stop or ("The roles did not finish." if last["outcome"] == "waiting" else "")
     return f"{said}: {why}" if why else f"{said}."
 
 

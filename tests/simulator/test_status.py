@@ -67,6 +67,8 @@ INCIDENTS = {
     "a failed surge": (PROBED, [deploy("sick", rollout=SURGE)], "undo=true"),
     "a version that does not boot": (PROBED, [deploy("dead", rollout=IN_PLACE)], "undo=true"),
     "a version that was never rolled out": (PROBED, [deploy("good")], "expected_version=2"),
+    "servers older than max_age": (PROBED, [{"do": "group", "max_age": 600}], "rollout"),
+    "the same after a rollback": (PROBED, [deploy("sick", rollout=ARMED), {"do": "group", "max_age": 600}], "undo"),
     "a killed undo": (PROBED, [deploy("good", rollout=ARMED), {**undo(**ARMED), "trouble": ("kill", 4)}], "undo=true"),
     "killed roles": (WITH_ROLES, [deploy("none", vars={"release": "2"}, hooks="killed during roles 1")], "rollout"),
     **{
@@ -158,6 +160,14 @@ def test_members_that_this_machine_cannot_reach_are_not_said_to_serve():
     for slot in (1, 2, 3):
         port(story, slot)["security_groups"] = [shut]
     assert look(story)["serving"] == 0
+
+
+def test_members_whose_pool_is_gone_are_not_said_to_serve():
+    story = after(PROBED)
+    story.project.pools.clear()
+    story.project.entries.clear()
+    group = look(story)
+    assert (group["serving"], group["next"]) == (0, None) and "is gone" in group["next_reason"]
 
 
 def test_nothing_is_owed_after_a_rollback():

@@ -19,16 +19,18 @@ STATUS, UNDO, HEAL, TAKE_OUT, PUT_BACK, VERIFY = re.findall(r"^ansible-playbook 
 
 
 def only_the_web_tier(shop):
-    """Behind its bastion, with short waits, and with no rollback, so that a bad release leaves an incident."""
+    """With no bastion and short waits, to be quick. With no rollback, so that a bad release leaves an incident."""
     path = shop.folder / "group_vars/all/tiers.yml"
     described = load(path)
-    tiers = described["scaled_services"]
-    web = tiers["web"] | {"after": ["bastion"], "vars": described["application"] | {"db_hosts": []}}
+    web = described["scaled_services"]["web"] | {"after": [], "vars": described["application"] | {"db_hosts": []}}
     web |= {"rolling_update": {"max_unavailable": 1, "rollback": False}}
-    described["scaled_services"] = {"bastion": tiers["bastion"], "web": web}
-    path.write_text(yaml.safe_dump(described))
+    del web["security_group_rules"][0]
+    path.write_text(yaml.safe_dump(described | {"scaled_services": {"web": web}}))
+    (shop.folder / "group_vars/all/ssh.yml").unlink()
     path = shop.folder / "group_vars/all/settings.yml"
-    path.write_text(yaml.safe_dump(load(path) | {"longest_request": "1s", "longest_start": "4s"}))
+    path.write_text(yaml.safe_dump(load(path) | {"longest_request": "1s", "longest_start": "2s"}))
+    path = shop.folder / "network.yml"
+    path.write_text(re.sub(r"(delay|_timeout|max_retries|max_retries_down): 2", r"\1: 1", path.read_text()))
 
 
 def opening(outcome):
@@ -48,7 +50,7 @@ def test_the_page_leads_out_of_an_incident(new_project, collections):  # noqa: F
     shop.run(NETWORK)
     shop.run(DEPLOY)
 
-    shop.run(BAD, fails=True)
+    shop.run(BAD.replace("1.2", "9.9"), fails=True)  # there is no such release, so the roles fail
     said = opening(shop.run(VERIFY, fails=True))
     assert said[1].startswith("!! web: 1 of 2 serve") and said[-1] == UNDO, said
     shop.run(UNDO)
@@ -65,4 +67,4 @@ def test_the_page_leads_out_of_an_incident(new_project, collections):  # noqa: F
     assert said[1] == "!! web: 1 of 2 serve; 1 unhealthy" and said[-1] == HEAL, said
     shop.run(HEAL)
     assert ids(shop.project)["web-2"] != sick and in_the_pool(shop) == ["web-1", "web-2"]
-    assert opening(shop.run(VERIFY)) == ["3 of 3 serve in 2 groups: nothing needs attention"]
+    assert opening(shop.run(VERIFY)) == ["2 of 2 serve in 1 group: nothing needs attention"]

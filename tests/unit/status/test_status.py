@@ -33,7 +33,7 @@ WEB = group(
     trials=[TRIAL],
     retained=[kept("floating_ip", "203.0.113.9"), kept("snapshot", "web-1-data", 10, "2030-04-10T12:00:00Z")],
     history=[
-        activity(outcome="failed", count=2, members=["web-4"], detail="", message="No room."),
+        activity(outcome="failed", count=2, members=["web-4"], detail="", message="No room. Ask."),
         activity(members=["web-1", "web-2", "web-3", "web-5"], detail="grow", reason="load"),
     ],
 )
@@ -70,7 +70,7 @@ def test_the_table_opens_with_who_serves_and_what_to_run():
         "     snapshot web-1-data, 10 GiB, 30d old",
         "   History:",
         "     WHEN                  ACTION  OUTCOME         BY        MEMBERS                         DETAILS",
-        "     2030-05-07 08:59 UTC  scale   failed 2 times  deployer  web-4                           No room.",
+        "     2030-05-07 08:59 UTC  scale   failed 2 times  deployer  web-4                           No room. Ask.",
         "     2030-05-07 08:59 UTC  scale   succeeded       deployer  web-1, web-2, web-3 and 1 more  grow; load",
         "",
         "db: 1 of 1 serve; min 0, no max, version 2",
@@ -187,11 +187,11 @@ def test_the_page_says_all_that_the_table_says():
     [
         (3, {2: DRIFTED}, [[2, 1, 3]]),
         (200, {}, [[], [*range(1, 201)]]),
-        (200, {1: DRIFTED, 200: SICK}, [[200, 1], [*range(2, 200)]]),
+        (200, {1: DRIFTED, 200: SICK}, [[200], [1], [*range(2, 200)]]),
         (
             200,
-            dict.fromkeys(range(1, 200), DRIFTED) | {99: SICK},
-            [[99, *range(1, 20)], [*range(20, 99), *range(100, 200)], [200]],
+            dict.fromkeys(range(1, 200), DRIFTED),
+            [[*range(1, 21)], [*range(21, 200)], [200]],
         ),
     ],
 )

@@ -60,6 +60,10 @@ class Reporter(Kind):
         """About the state in which a run leaves the group, such as a setting that has no effect."""
         return ()
 
+    def outages(self, world: World) -> Iterable[str]:
+        """What may keep clients from every member, however well each is. No run mends it."""
+        return ()
+
     def owed(self, world: World) -> Mapping[str, Sequence[str]]:
         """By what they wait for: the names of members."""
         return {}

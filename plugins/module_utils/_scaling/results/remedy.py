@@ -25,6 +25,7 @@ from ..policy.healing import plan_healing
 from ..policy.history import FAILED
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, with_way_out
 from ..policy.status import lacks_traffic
+from .serving import outage
 from .summary import listing
 from .views import View
 
@@ -55,6 +56,9 @@ def _remedies(context: Context, shown: View) -> Iterator[Remedy]:
         return
     if group.stopped:
         yield from _of_stopped_group(context, shown)
+        return
+    if why := outage(world):
+        yield Remedy(f"Clients may reach nobody, since {why}. Make it again, and then deploy.")
         return
     if way_back := _way_back(context, shown):
         yield way_back
@@ -111,7 +115,8 @@ def _against_the_version(context: Context, shown: View) -> str | None:
     on_trial = group.release or group.mid_rollout or any(it.slot and it.slot.is_rolling for it in sick)
     just_rolled = bool(group.history) and group.history[-1].action == "rollout" and len(sick) == len(members) > 1
     if sick and (on_trial or just_rolled):
-        return f"{listing(it.name for it in sick)} {'is' if len(sick) == 1 else 'are'} unhealthy on version {version}"
+        own = (it.name if releases.speaks_against_it(context, it, it.serving) else f"{it.name} (trial)" for it in sick)
+        return f"{listing(own)} {'is' if len(sick) == 1 else 'are'} unhealthy on version {version}"
     tried = (it.is_rolling or (it.broken and on_trial) for it in group.slots)
     if group.refusal or (shown["last_run"] == FAILED and any(tried)):
         return f"The rollout of version {version} has failed"
@@ -184,7 +189,7 @@ def _of_rollout(context: Context) -> Iterator[Remedy]:
     elif release and group.holds_canary and not rolling and _has_its_canaries(context, release.terms):
         yield Remedy(f"Version {version} is held as a canary. Deploy it without `canary`, or go back with {UNDO}.")
     elif rolling or group.stepping or any(_may_be_rolled(context, it) for it in behind):
-        yield _rollout(context, f"Bring {listing(it.name for it in behind) or 'the group'} to version {version}.")
+        yield _rollout(context, f"Roll version {version} out to {listing(it.name for it in behind) or 'the end'}.")
     for member in behind:
         if hold := held(world, member, Act.REPLACE):
             yield Remedy(f"A rollout passes over {member.name}, because it is {with_way_out(world, member, hold)}")

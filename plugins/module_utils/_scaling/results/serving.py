@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 from ..model.context import Context
-from ..model.world import Member
+from ..model.observing import Reporter
+from ..model.world import Member, World, per_world
 from ..policy.health import Health, judge
 from ..policy.holds import is_out
 from ..policy.status import Reach, Service, Status, lacks_setup, status_of, why_not_serving
@@ -33,11 +34,16 @@ def view(context: Context, shown: View, *, probed: bool) -> View:
     }
 
 
+@per_world
+def outage(world: World) -> str | None:
+    return next((it for kind in world.kinds.of(Reporter) for it in kind.outages(world)), None)
+
+
 def _judged(context: Context, status: Status) -> tuple[bool | None, str | None]:
     verdict, member = status.health, status.member
     if status.service is Service.SERVING:
         if not verdict.doubt:
-            return True, None
+            return (None, why) if (why := outage(context.world)) else (True, None)
         return None, ", but ".join(dict.fromkeys(filter(None, (verdict.detail, verdict.doubt.value))))
     unsure = status.service is Service.UNSURE and verdict.health is not Health.STARTING
     if unsure and status.reach is Reach.EVERY_DOOR:

@@ -162,6 +162,10 @@ class PoolMembers(
         if group.check.by_pool and all(pools) and not any(it and it.monitor for it in pools):
             yield f"No pool of group '{group.name}' has a monitor now, so its `health_check` can judge no member."
 
+    def outages(self, world: World) -> list[str]:
+        gone = (it.pool for it in LOAD_BALANCERS.of(world.group) if not world.snapshot.find(Pool, it.pool_id))
+        return [f"the pool {it} is gone" for it in gone]
+
     def owed(self, world: World) -> dict[str, list[str]]:
         return {"is not in its pools": [it.name for it in world.staying if it.server and _is_unserved(world, it)]}
 
