@@ -1,5 +1,5 @@
 ---
-- name: Roll out a launch configuration
+- name: Roll out a version or an action
   hosts: "{{ lookup('flotilla.openstack.lifecycle', 'localhost') }}"
   gather_facts: false
   tasks:

@@ -197,6 +197,18 @@ options:
         type: list
         elements: str
         default: []
+      action_roles:
+        description: The names of the roles that the caller runs for C(rollout.action), on each of C(pending.acting).
+        type: list
+        elements: str
+        default: []
+        version_added: 0.3.0
+      acted:
+        description: The C(handle) of each pending member on which O(lifecycle.action_roles) have ended.
+        type: list
+        elements: str
+        default: []
+        version_added: 0.3.0
       failed:
         description: The C(handle) of each new member whose hook has failed. With C(rollback), the group then goes back.
         type: list

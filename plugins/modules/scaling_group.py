@@ -339,9 +339,15 @@ options:
           - Also bring the members that have C(drift) back to their recipe, by O(rolling_update.method).
             By default V(false).
         type: bool
+      last:
+        description: Members that have their turn only once all others have had theirs, such as a primary.
+        type: list
+        elements: str
+        version_added: 0.3.0
   rollout:
     description:
       - Rolls the outdated members of an existing group now, whether or not it has O(rolling_update).
+      - With O(rollout.action), it does that to the members instead, and releases no version.
       - The values here go over those of O(rolling_update) for this run, and are not stored.
     type: dict
     suboptions:
@@ -385,6 +391,40 @@ options:
       drifted:
         description: As O(rolling_update.drifted).
         type: bool
+      last:
+        description: As O(rolling_update.last).
+        type: list
+        elements: str
+        version_added: 0.3.0
+      action:
+        description:
+          - What to do to each member, drained and within the budget, with the health check after it. The first member
+            that does not come back stops the rest.
+          - V(configure) runs its roles again. V(reboot) shuts it down cleanly and starts it. V(replace) gives it a new
+            server. V(restore) gives it data volumes made from O(rollout.snapshot), and retains the former ones.
+          - A restore also gives it a new server, if its userdata or roles were given the paths of its volumes.
+          - An action is stored until it is over, so the same task goes on with it. V(cancel) gives up those that are
+            unfinished.
+        type: str
+        choices: [configure, reboot, replace, restore, cancel]
+        version_added: 0.3.0
+      members:
+        description: The members for O(rollout.action), in order, by name or server id. By default all.
+        type: list
+        elements: str
+        version_added: 0.3.0
+      request_id:
+        description:
+          - With the same one, O(rollout.action) is done to each member only once. The latest 20 are remembered.
+          - Without it, an action that is over runs again when it is asked for again.
+        type: str
+        version_added: 0.3.0
+      snapshot:
+        description:
+          - For V(restore), a set that M(flotilla.openstack.scaling_group_snapshot) has taken. A name stands for its
+            newest whole set.
+        type: str
+        version_added: 0.3.0
       undo:
         description:
           - Go back to the version that served before, recipe and variables alike, whether the rollout is over, held or
@@ -578,6 +618,11 @@ EXAMPLES = r"""
     rolling_update: {max_surge: 1}
     health_check: {type: http, port: 8080}
 
+- name: Reboot the members one by one, web-1 last, and only once for this id
+  flotilla.openstack.scaling_group:
+    name: web
+    rollout: {action: reboot, last: [web-1], max_unavailable: 1, request_id: kernel-2027-01}
+
 - name: Keep the members' CPU near 60 percent, with at least 6 of them in office hours
   flotilla.openstack.scaling_group:
     name: web
@@ -638,6 +683,18 @@ scaling_group:
         of: {description: How many steps there are for the group's size., type: int}
         members: {description: How many members run the new version after it., type: int}
         held: {description: Why its latest watch did not pass. Else null., type: str}
+    action:
+      description: The latest O(rollout.action) that is unfinished. Else null.
+      type: dict
+      contains:
+        action: {description: Which one it is., type: str}
+        members: {description: Those that it was asked for by name. Null for all., type: list, elements: str}
+        request_id: {description: As it was given., type: str}
+        roles: {description: The C(rollout_roles) that it was given., type: list, elements: str}
+        snapshot: {description: As it was given., type: str}
+        done: {description: The members that have had it and serve again., type: list, elements: str}
+        left: {description: The others., type: list, elements: str}
+        stopped_at: {description: One of those whose turn has begun. Else null., type: str}
     rollback_armed:
       description: Whether a failure of the new version would now be rolled back.
       type: bool
@@ -737,12 +794,22 @@ updated:
   type: list
   elements: str
 configured:
-  description: The names of the members whose roles ran again for another version of the application.
+  description: The names of the members whose roles ran again, for another version of the application or for an action.
   returned: always
   type: list
   elements: str
 resized:
   description: The names of the members whose resize was confirmed.
+  returned: always
+  type: list
+  elements: str
+rebooted:
+  description: The names of the members that O(rollout.action=reboot) has restarted, in order.
+  returned: always
+  type: list
+  elements: str
+restored:
+  description: The names of the members that O(rollout.action=restore) has given other volumes, in order.
   returned: always
   type: list
   elements: str
@@ -754,7 +821,7 @@ retained:
 pending:
   description:
     - What is left for the caller under O(lifecycle).
-    - C(added) and C(removing) list members, each with a C(handle).
+    - C(added), C(acting) and C(removing) list members, each with a C(handle).
     - Each of C(added) also has C(has_served), which is false for a new server, and the C(version) that it is to run.
       Where C(needs_roles) is false, it is to be announced again, and not configured.
     - With O(lifecycle.key), C(vars) has the variables for each C(handle) whose version has some, encrypted.

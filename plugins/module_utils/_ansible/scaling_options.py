@@ -65,6 +65,8 @@ LIFECYCLE: dict[str, Any] = {
             "hold_removals": {"type": "bool", "default": False},
             "configured": {"type": "list", "elements": "str", "default": []},
             "released": {"type": "list", "elements": "str", "default": []},
+            "action_roles": {"type": "list", "elements": "str", "default": []},
+            "acted": {"type": "list", "elements": "str", "default": []},
             "failed": {"type": "list", "elements": "str", "default": []},
             "broken": {"type": "list", "elements": "str", "default": []},
             "one_batch": {"type": "bool", "default": False},
@@ -119,7 +121,16 @@ ROLLOUT: dict[str, Any] = {
     "rollback": {"type": "bool"},
     "method": {"type": "str", "choices": ["replace", "auto"]},
     "drifted": {"type": "bool"},
+    "last": {"type": "list", "elements": "str"},
 }
+ONCE: dict[str, Any] = {
+    "undo": {"type": "bool"},
+    "action": {"type": "str", "choices": ["configure", "reboot", "replace", "restore", "cancel"]},
+    "members": {"type": "list", "elements": "str"},
+    "request_id": {"type": "str"},
+    "snapshot": {"type": "str"},
+}
+"""What `rollout` has beyond the terms that can be stored."""
 
 
 def _setting(**options: Any) -> dict[str, Any]:
@@ -242,7 +253,7 @@ SCALING_GROUP: dict[str, Any] = {
     "initial_capacity": {"type": "int"},
     "min_size": {"type": "int"},
     "max_size": {"type": "int"},
-    "rollout": {"type": "dict", "options": {**ROLLOUT, "undo": {"type": "bool"}}},
+    "rollout": {"type": "dict", "options": {**ROLLOUT, **ONCE}},
     "prometheus": PROMETHEUS,
     **SETTINGS,
     **LIFECYCLE,

@@ -49,7 +49,8 @@ def scaling_group(
         raise InvalidInput("`purge` goes only with `state: absent`.")
 
     def heal(group: Group) -> Heal | None:
-        return group.heal if group.heal and group.heal.enabled else None
+        """An action may be meant for the very member that is sick."""
+        return group.heal if group.heal and group.heal.enabled and not declaration.action else None
 
     declaration = declare.Declaration(call.cloud, call.params, call.report, upcoming)
     declaration.look_ahead()
@@ -58,7 +59,8 @@ def scaling_group(
         roll=declaration.rolls,
         names_version=declaration.releases and not declaration.undoes,
         gives_check=call.params["health_check"] is not None,
-        one_off_rollout=declaration.one_off_rollout,
+        action=declaration.action.key if declaration.action else "",
+        one_off_rollout=declaration.terms,
     )
     request = Request(
         name,
@@ -209,6 +211,7 @@ def _intent(call: Call) -> Intent:
         hold_removals=given["hold_removals"],
         configured=frozenset(given["configured"]),
         released=frozenset(given["released"]),
+        acted=frozenset(given["acted"]),
         failed=frozenset(given["failed"]),
         broken=frozenset(given["broken"]),
         one_batch=given["one_batch"],

@@ -22,7 +22,7 @@ ROLE = "scaled_service"
 _PREFIX = f"{ROLE}_"
 _OF_ONE_HOST = ("inventory_hostname", "inventory_hostname_short", "group_names")
 """A version's variables are the same for every member. These would quietly be localhost's."""
-_SAFEGUARDS = ("steps", "verify", "canary", "undo")
+_SAFEGUARDS = ("steps", "verify", "canary", "last", "undo", "action")
 """Terms of a rollout. To pass over one would give every member a version that was not meant for all."""
 
 
@@ -187,6 +187,8 @@ class Description:
 
 
 def _for_a_deployment(term: str) -> str:
+    if term == "action":
+        return "Actions are for the playbook `rollout`."
     if term == "undo":
         return "Go back with the playbook `rollout` and `-e rollout_undo=true`."
     return f"Write `{term}` inside `{_PREFIX}rolling_update`, or inside a tier's `rolling_update`."

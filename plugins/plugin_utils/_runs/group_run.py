@@ -14,14 +14,14 @@ from .. import _failures
 
 View = dict[str, Any]
 
-ADDED, REMOVING = "added", "removing"
+ADDED, ACTING, REMOVING = "added", "acting", "removing"
 """The kinds of hook, as the modules name them under `pending`."""
 
 _MOST_RUNS = 2
 """Of one hook on one server, for one version: before a surge's handover, and after it."""
 _OFF = (None, "BUILD", "SHUTOFF", "PAUSED", "SUSPENDED", "SHELVED", "SHELVED_OFFLOADED", "SOFT_DELETED", "DELETED")
 """No login can work. A server in ERROR may still be serving, so it is tried."""
-LISTS = ("added", "removed", "replaced", "updated", "resized", "configured", "summary")
+LISTS = ("added", "removed", "replaced", "updated", "resized", "configured", "rebooted", "restored", "summary")
 _RULING = ("applied", "reason", "cooldown_remaining", "recommendation", "project", "region")
 
 
@@ -82,12 +82,14 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "required": run.required,
         "one_batch": bool(run.error),
         "continues": run.calls > 0,
-        "roles": sorted(run.roles),
+        "roles": sorted(run.roles.keys() - {ACTING}),
+        "action_roles": run.roles.get(ACTING, []),
         "fingerprint": run.fingerprint,
         "release_roles": bool(run.releases and run.fingerprint and not run.error),
         "key": run.key,
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
+        "acted": [hook["member"]["handle"] for hook in done if hook["kind"] == ACTING],
         "failed": [hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed],
         "broken": run.broken + _broken(failed, receipts),
     }
@@ -101,7 +103,7 @@ def options(run: Run, told: View) -> View:
 def has_news(run: Run, receipts: Collection[str]) -> bool:
     """Whether the module is to be called again."""
     told = terms(run, receipts)
-    return told["broken"] != run.broken or any(told[it] for it in ("configured", "released", "failed"))
+    return told["broken"] != run.broken or any(told[it] for it in ("configured", "released", "acted", "failed"))
 
 
 def _broken(failed: list[View], receipts: Collection[str]) -> list[str]:
@@ -128,11 +130,11 @@ def after_call(run: Run, call: Mapping[str, Any]) -> Run:
     pending, failed = call.get("pending", {}), {hook["member"]["name"] for hook in run.failed}
     if (call.get("scaling_group") or {}).get("rolled_back"):  # the way back leads through those very members
         spent = [_key(hook["kind"], hook["member"]) for hook in run.failed]
-        waiting = ((kind, member) for kind in (REMOVING, ADDED) for member in pending.get(kind, []))
+        waiting = ((kind, member) for kind in (REMOVING, ACTING, ADDED) for member in pending.get(kind, []))
         failed = {member["name"] for kind, member in waiting if _key(kind, member) in spent}
     due = [
         _hook(run, kind, member, pending.get("vars", {}).get(member["handle"]))
-        for kind in ((ADDED,) if run.error else (REMOVING, ADDED))
+        for kind in ((ADDED,) if run.error else (REMOVING, ACTING, ADDED))
         for member in pending.get(kind, [])
         if member["name"] not in failed and run.finished.count(_key(kind, member)) < _MOST_RUNS
     ]
@@ -158,13 +160,17 @@ def outcome(run: Run) -> View:
     told = rejected["version"] if rejected and run.error.get("code") == Code.HOOK_FAILED else "none"  # by the module
     untold = (it for it in run.failed if it["receipt"] in run.reasons or it["member"].get("version") != told)
     problems = [_failure(run, hook) for hook in untold]
-    if problems and not rejected:
+    if problems and (not rejected or ACTING in run.roles):
         afresh = ", on a new server if that one has never served" * bool(run.broken)
         problems.append(f"The next run tries again{afresh}.")
         if run.result.get("applied"):
             problems.append(
                 "The new size is stored. Finish with `heal`, since a relative adjustment would apply again."
             )
+    if any(it["kind"] == ACTING for it in run.failed):
+        problems.append(
+            "Until then that member gets no traffic. To give the action up, run with `-e rollout_action=cancel`."
+        )
     if run.error.get("code") == Code.HOOKS_REQUIRED or any(it["kind"] == REMOVING for it in run.failed):
         problems.append("To go without roles and hooks, run with `-e scaled_service_skip_hooks=true`.")
     if not problems and not run.error:
@@ -189,7 +195,7 @@ def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:
         "roles": roles,
         "vars": variables if run.roles else None,
         "file": run.files.get(kind, ""),
-        "connect_timeout": run.connect_timeout if kind == ADDED else min(run.connect_timeout, 60),
+        "connect_timeout": min(run.connect_timeout, 60) if kind == REMOVING else run.connect_timeout,
         "cloud_init_timeout": patience if kind == ADDED else 0,
         "may_be_unreachable": bool(kind == REMOVING and (spared or member["status"] == "ERROR")),
         "journal": f"{kind}-{member['handle']}",

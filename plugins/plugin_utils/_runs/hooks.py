@@ -16,11 +16,13 @@ from ...module_utils._core.errors import InvalidInput
 from ...module_utils._core.times import check_seconds, parse_seconds
 from .._project import folders
 from . import role_files
-from .group_run import ADDED, REMOVING, Run
+from .group_run import ACTING, ADDED, REMOVING, Run
 from .tier import as_names
 
 _ROLES = {ADDED: "roles", REMOVING: "removal_roles"}
 _FILES = {ADDED: "on_added", REMOVING: "before_removal"}
+_OF_AN_ACTION = ("rollout_roles", "action_roles")
+"""The variable, and its key in the settings."""
 KEYS = (
     *_ROLES.values(),
     *_FILES.values(),
@@ -33,13 +35,15 @@ def start(run: Run, settings: Mapping[str, Any], loader: Any, *, in_playbook: bo
     """`settings` has no blank values."""
     required = switch("scaled_service_require_hooks", settings.get("require_hooks"))
     run = replace(run, inventory_group=str(settings.get("inventory_group", "")), fenced=settings.get("fenced", []))
-    if switch("scaled_service_skip_hooks", settings.get("skip_hooks")):
-        return replace(run, skip_hooks=True, required=required)
-    named = {kind: as_names(f"scaled_service_{key}", settings.get(key)) for kind, key in _ROLES.items()}
+    skips = bool(switch("scaled_service_skip_hooks", settings.get("skip_hooks")))
+    if skips:  # roles that were named for this very run are not among those to go without
+        settings = {key: it for key, it in settings.items() if key not in (*_ROLES.values(), *_FILES.values())}
+    variables = {kind: (f"scaled_service_{key}", key) for kind, key in _ROLES.items()} | {ACTING: _OF_AN_ACTION}
+    named = {kind: as_names(variable, settings.get(key)) for kind, (variable, key) in variables.items()}
     roles = {kind: names for kind, names in named.items() if names}
     if roles and not in_playbook:
         raise InvalidInput(
-            f"`scaled_service_{_ROLES[next(iter(roles))]}` needs a play on the members, which a role cannot start. "
+            f"`{variables[next(iter(roles))][0]}` needs a play on the members, which a role cannot start. "
             "Use `import_playbook` with the collection's playbook, such as flotilla.openstack.deploy."
         )
     found = {kind: role_files.find(names, loader) for kind, names in roles.items()}
@@ -49,7 +53,8 @@ def start(run: Run, settings: Mapping[str, Any], loader: Any, *, in_playbook: bo
         files={kind: _file(str(settings[key]), loader) for kind, key in _FILES.items() if key in settings},
         roles=roles,
         fingerprint=role_files.fingerprint(found[ADDED]) if ADDED in found else None,
-        required=True if roles and required is None else required,
+        skip_hooks=skips,
+        required=True if roles.keys() - {ACTING} and required is None else required,
         connect_timeout=_seconds(settings, "connect_timeout", run.connect_timeout, least=1),
         cloud_init_timeout=_seconds(settings, "cloud_init_timeout", run.cloud_init_timeout, least=0),
         remove_unreachable=unreachable[switch("scaled_service_remove_unreachable", settings.get("remove_unreachable"))],

@@ -16,7 +16,7 @@ from .. import _owed_handlers
 from .._internals import Stage, as_data, noting_handlers
 from .._project import ROLES
 from . import hosts
-from .group_run import ADDED, Run, View, hook_failure, members
+from .group_run import ADDED, REMOVING, Run, View, hook_failure, members
 from .role_run import RoleRun, unsealed
 from .variables import TIERS, is_a_result
 
@@ -59,11 +59,11 @@ def conduct(stage: Stage) -> None:
 def _attend(stage: Stage, run: Run) -> Run:
     """Members that are to run different versions get a play each, since a play's variables hold for all its hosts."""
 
-    def version(hook: View) -> tuple[bool, bytes]:
-        return hook["kind"] == ADDED, unsealed(run.key, hook["vars"]) if hook["vars"] else b"{}"
+    def version(hook: View) -> tuple[bool, str, bytes]:
+        return hook["kind"] == ADDED, hook["kind"], unsealed(run.key, hook["vars"]) if hook["vars"] else b"{}"
 
     receipts, reasons = list[str](), dict(run.reasons)
-    for (added, stored), found in groupby(sorted(run.due, key=version), version):
+    for (added, _kind, stored), found in groupby(sorted(run.due, key=version), version):
         batch = _Batch(stage, run, {hook["member"]["name"]: hook for hook in found}, json.loads(stored))
         receipts += batch.run(added=added)
         reasons |= batch.reasons
@@ -139,8 +139,9 @@ class _Batch:
                 for key in stale:
                     variables.pop(key, None)
             before[name] = set().union(*stage.set_by_tasks(name))
+        removal = self._hooks[names[0]]["kind"] == REMOVING
         play = {
-            "name": f"Run the {'roles' if added else 'removal roles'} on {', '.join(names)}",
+            "name": f"Run the {'removal roles' if removal else 'roles'} on {', '.join(names)}",
             "pre_tasks": [_GATHER],
             "roles": list(self._hooks[names[0]]["roles"]),
             # In this play, since a hook may use the roles' defaults and handlers.

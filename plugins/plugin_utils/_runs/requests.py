@@ -15,7 +15,10 @@ from .tier import as_dict
 
 View = dict[str, Any]
 
-_TERMS = ("max_unavailable", "max_surge", "method", "drifted", "pause", "canary", "rollback", "undo", "steps", "verify")
+_TERMS = (
+    *("max_unavailable", "max_surge", "method", "drifted", "pause", "canary", "rollback", "undo", "steps", "verify"),
+    *("last", "action", "members", "request_id", "snapshot"),
+)
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ class Step:
         role, variables = self._state.role, self._task.variables
         written = variables.of_role(role)
         own, name = given(written), str(written["group"] or "").strip()
+        own = {"action_roles" if key == "roles" else key: it for key, it in own.items()}
         if not name:
             raise InvalidInput(f"`{role}_group` is empty. Give the name of the scaling group.")
         shared = (*hooks.KEYS, *_LOGIN, *["prometheus"] * (role in ("rollout", "autoscale")))

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Replace a scaling group's outdated members batch by batch
+    short_description: Update, configure, reboot, replace or restore a scaling group's members batch by batch
     description:
       - The amounts given here go over the group's C(rolling_update) for this rollout, and are not stored.
       - Sets the fact C(rollout_result) to what M(flotilla.openstack.scaling_group) returns, over all batches.
@@ -47,6 +47,26 @@ argument_specs:
         type: raw
       rollout_undo:
         description: Go back to the version before, recipe and variables alike.
+        type: raw
+      rollout_action:
+        description: As O(flotilla.openstack.scaling_group#module:rollout.action).
+        type: str
+      rollout_members:
+        description: The members for the action, in order. By default all.
+        type: raw
+      rollout_last:
+        description: As O(flotilla.openstack.scaling_group#module:rolling_update.last).
+        type: raw
+      rollout_request_id:
+        description: As O(flotilla.openstack.scaling_group#module:rollout.request_id).
+        type: raw
+      rollout_snapshot:
+        description: As O(flotilla.openstack.scaling_group#module:rollout.snapshot).
+        type: raw
+      rollout_roles:
+        description:
+          - Roles to run on each drained member, such as one that installs patches. Only the playbook can run them.
+          - For V(configure) they take the place of the group's roles. For V(reboot) they run before the shutdown.
         type: raw
       rollout_steps:
         description: As O(flotilla.openstack.scaling_group#module:rolling_update.steps).

@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The flotilla.openstack contributors
-  description: Replace a scaling group's outdated members batch by batch
+  description: Update, configure, reboot, replace or restore a scaling group's members batch by batch
   license: GPL-3.0-or-later
   min_ansible_version: "2.15"
 dependencies: []

@@ -16,7 +16,7 @@ from typing import Any
 from ..._core.errors import CloudError, Code, FlotillaError, OutcomeUnknown
 from ..model.context import Context
 from ..model.group import Group
-from ..model.plan import Amend, On, Plan, Problem, Question, Track, Wait, Write
+from ..model.plan import HOOKS, Amend, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect, Server, Snapshot
 from ..policy import put_back
 from ..policy.status import Service, is_bounded, known_sick, status_of
@@ -135,7 +135,7 @@ class Loop:
         return gate.deletes_first(track) or (head.takes_down and is_bounded(self.context.world, member))
 
     def _awaits(self, wait: Wait) -> bool:
-        if wait.on in (On.OTHERS, On.ADDED_HOOK, On.REMOVAL_HOOK):
+        if wait.on is On.OTHERS or wait.on in HOOKS:
             return False
         return bool(self._wait or wait.always or self.plan.batches or any(it.writes for it in self.plan.tracks))
 
@@ -174,7 +174,7 @@ class Loop:
         self._patched = True
         for write in writes:
             del self._in_flight[write.label.track]
-            for server_id in write.expected().interrupts:  # the change may be the cure
+            for server_id in (*write.expected().interrupts, *[write.subject] * write.restarts):  # it may be the cure
                 self._memory.condemned.pop(server_id, None)
         if any(it.takes_down or it.expected().interrupts for it in writes):  # what comes next needs verdicts of its own
             self._memory.forget_probes()

@@ -20,7 +20,7 @@ from ..model.phases import Scheduler, Shared
 from ..model.plan import ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect
 from ..model.update import Update
-from ..model.world import Member
+from ..policy.actions import rollout_of
 from ..policy.budget import budgets
 from ..policy.health import probes_say_nothing
 from ..policy.rollout import Rollout
@@ -39,7 +39,7 @@ def plan_group(context: Context) -> Plan:
 
 
 def _rollout_of(context: Context) -> Rollout | None:
-    return None if context.memory.failed or context.memory.put_back else Rollout.of(context)
+    return None if context.memory.failed or context.memory.put_back else rollout_of(context)
 
 
 def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> Plan:
@@ -99,7 +99,7 @@ def forecast(context: Context, ask: Ask | None = None) -> Plan:
     batch_of: dict[int, int] = {}
     for index, batch in enumerate(rollout.schedule.batches, start=len(ahead) + 1):
         for number, change in (rollout.updates(batch) | rollout.replacements(batch)).items():
-            planners[number], batch_of[number] = partial(_change, later, later.world.members[number], change), index
+            planners[number], batch_of[number] = partial(_change, later, rollout, number, change), index
     ahead += [
         Track(n, (Wait(On.OTHERS), *it), batch_of[n]) for n, it in _planned(later, planners, notices, ask).items() if it
     ]
@@ -120,7 +120,9 @@ def _changes_who_is_due(context: Context) -> bool:
     )
 
 
-def _change(context: Context, member: Member, change: Update | Replacement) -> Iterable[Item]:
+def _change(context: Context, rollout: Rollout, number: int, change: Update | Replacement) -> Iterable[Item]:
+    member = context.world.members[number]
+    member = replace(member, slot=member.slot and rollout.admitting(member.slot))
     if member.server is None:
         return ()
     if isinstance(change, Update):

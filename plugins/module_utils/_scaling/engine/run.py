@@ -24,9 +24,9 @@ from ..model.snapshot import Snapshot
 from ..model.traffic import Witness
 from ..model.world import World
 from ..policy import advice, health, history, put_back, releases, retention, roster, status, verdicts
+from ..policy.actions import rollout_of
 from ..policy.healing import plan_healing
 from ..policy.holds import is_waking, with_returns
-from ..policy.rollout import Rollout
 from ..store import GroupStore
 from . import exposure, gate, planning, preflight
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
@@ -261,15 +261,16 @@ class Run:
         world = before.with_group(with_returns(before.group, wanted))
         intent = replace(self._request.intent, roll=False, only_restores=True)
         owed = (it.server and (is_waking(it) or status.lacks_traffic(world, it)) for it in world.staying)
-        if world is before and not intent.configured and not any(owed):
+        reports = bool(intent.configured or intent.acted)
+        if world is before and not reports and not any(owed):
             return None
         context = Context(world, intent, self._memory)
         with suppress(Refused):
-            if intent.configured:  # that the roles have run is noted in any case
+            if reports:  # that the roles have run is noted in any case
                 context = context.with_group(world.group.with_slots(roster.assigned(context, list(world.group.slots))))
             context, plan = preflight.check(context, before.group, ask)
             ends_standby = world.group.slots != before.group.slots  # or no later task could refill that slot
-            return (context, plan) if plan.writes or intent.configured or ends_standby else None
+            return (context, plan) if plan.writes or reports or ends_standby else None
         return None
 
     def _observe(self, stored: Group | None) -> _Sight:
@@ -323,7 +324,7 @@ class Run:
         stored, group, intent = self._store.group, loop.context.group, self._request.intent
         step = self._step(group)
         reason = self._request.reason if isinstance(self._request.reason, str) else self._request.reason()
-        begun = history.activity(stored, group, plan, step, reason=reason, now=self._memory.now)
+        begun = history.activity(loop.context, stored, plan, step, reason=reason)
         begun = replace(begun, user=self._cloud.user_name)
         self._save(
             loop, history.begin(group, begun, resumes=intent.resumes or intent.one_batch or bool(intent.judgement))
@@ -404,7 +405,7 @@ def _depends_on_health(context: Context) -> bool:
     if (
         sum(bool(it.slot or it.server) for it in world.members.values()) > group.desired_capacity
         or releases.is_armed(context)
-        or Rollout.of(context)
+        or rollout_of(context)
         or any(it.changes_doors(world) for it in world.at_work.of(Witness))
     ):
         return True

@@ -11,7 +11,8 @@
 
 take_down begins with shut_down if a disk outlives the server.
 
-An in-place replacement is the last and then the first. surge.py and update.py have the other ways to change a member.
+An in-place replacement is the last and then the first. surge.py, update.py and action.py have the other ways to change
+a member.
 """
 
 from __future__ import annotations
@@ -125,6 +126,7 @@ def replace_member(context: Context, member: Member, server: Server, replacement
         yield from surge.surge(context, site, server)
         return
     yield from steps.require_free(context, member, Act.REPLACE)
+    yield from steps.prepare_restore(context, site)
     yield from steps.drain(context, site)
     yield from steps.withdraw(context, site)
     yield from steps.delete(context, site, [server])
@@ -190,6 +192,7 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
     else:
         reason = "its server is gone" if slot.served else "the slot is empty"
     site = site._replace(reason=reason)
+    yield from steps.prepare_restore(context, site)
     yield from steps.renew(context, site)
     yield from steps.serve(context, site._replace(planned=True))
 
@@ -197,7 +200,8 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
 def start(context: Context, site: Site) -> Items:
     for turn in site.member.turns if is_asleep(site.member) else ():
         if not (turn.server and turn.server.id in context.memory.rejected):
-            why = "it stays after all" if is_shut_down(site.member) else "`power` is running"
+            acted_on = site.member.update.reason if site.member.update and site.member.update.action else None
+            why = "it stays after all" if is_shut_down(site.member) else acted_on or "`power` is running"
             yield from steps.power(context, site._replace(turn=turn, reason=why), on=True)
 
 
@@ -222,6 +226,10 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
             context, Builder, lambda it: it.tidy(context, site._replace(recipe=recipe), planned=False)
         )
     if member.update and updates.steering(context, member):  # the update sees to its traffic
+        return
+    if updates.awaits_other_roles(member):
+        why = f"{member.name} is not given traffic, because the roles of an action have not ended on it."
+        yield from () if site.due else [Notice(why)]
         return
     if releases.is_withheld(context, member):
         yield from () if site.due else [Notice(advice.withheld(context, member))]

@@ -14,7 +14,7 @@ from ..model.application import owes_roles
 from ..model.by_hand import is_cut_off
 from ..model.context import Context, Site
 from ..model.kinds import K
-from ..model.phases import Builder, Keeper, Machine, Remover
+from ..model.phases import Builder, Keeper, Machine, Remover, Restorer
 from ..model.plan import Item, Items, Notice, On, Problem, Question, Wait, Write
 from ..model.snapshot import TWIN_SECONDS, Server
 from ..model.traffic import Traffic
@@ -42,7 +42,12 @@ def listed(items: Items) -> list[Item]:
     return found
 
 
+def prepare_restore(context: Context, site: Site) -> Items:
+    return each(context, Restorer, lambda it: it.prepare_restore(context, site))
+
+
 def build(context: Context, site: Site) -> Items:
+    yield from () if site.trial else each(context, Restorer, lambda it: it.swap(context, site, None))
     for kind in context.world.at_work.of(Builder):
         site = yield from kind.choose_site(context, site)
     yield from each(context, Builder, lambda it: it.check(context, site))

@@ -26,6 +26,7 @@ from ..policy import advice, releases, routes, updates
 from ..policy.health import Health, judge
 from ..policy.holds import Act, is_out
 from ..policy.status import lacks_setup, was_sick
+from .action import act_on
 from .slot import plan_slot, require_files, require_way_back, restore
 from .steps import configure, drain, each, join, listed, publish, require_free, serve, serve_again, withdraw
 
@@ -39,6 +40,8 @@ def plan_member(context: Context, member: Member, *, due: bool, rehearse: bool) 
     life = plan_slot(context, member, due=due or member.update is not None, rehearse=rehearse)
     if update is None or server is None:
         yield from life
+    elif update.stages and member.number not in context.memory.failed:  # its life would start its server too soon
+        yield from _update(context, member, server, update)
     elif is_out(context.world, member):  # its resize has to end before it can be stopped
         yield from _update(context, member, server, update)
         idle = context.world.snapshot.after(Effect(patch={server.id: {"status": "ACTIVE", "task": None}}))
@@ -52,7 +55,7 @@ def plan_member(context: Context, member: Member, *, due: bool, rehearse: bool) 
 def _update(context: Context, member: Member, server: Server, update: Update) -> Items:
     site = context.site(member, member.serving, update.reason)
     if updates.is_applied(context.world, member, update):
-        binding = not update.undone and update.route is not Route.LIVE and context.intent.roll
+        binding = not update.undone and update.route is not Route.LIVE and updates.is_asked_for(context, update)
         yield from _bring_back(context, site, server, binding=binding and member.number not in context.memory.failed)
     elif member.number in context.memory.failed and not update.undone:
         yield from _recover(context, site, server, update)
@@ -61,6 +64,9 @@ def _update(context: Context, member: Member, server: Server, update: Update) ->
 
 
 def update_member(context: Context, member: Member, server: Server, update: Update) -> Items:
+    if update.action:
+        yield from act_on(context, member, server, update)
+        return
     own, to = context.world.recipe_of(server), context.group.recipes[update.to]
     site = context.site(member, member.serving, update.reason)._replace(recipe=to, route=update.route)
     if own is None:
@@ -140,7 +146,7 @@ def _after_resize(context: Context, site: Site, change: Change) -> Items:
 def _recover(context: Context, site: Site, server: Server, update: Update) -> Items:
     """After a failure. What was changed live stays, for the next run to finish or to undo."""
     member = site.member
-    if update.route is Route.CONFIGURE:
+    if update.route is Route.CONFIGURE or (update.action and server.runs):
         yield from serve_again(context, site)
     if update.route is not Route.RESIZE or server.resizing or member.slot is None:
         return
@@ -180,9 +186,11 @@ def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) 
 def _await_roles(context: Context, site: Site, server: Server) -> Items:
     """Until they have ended, its health says nothing."""
     group, member = context.group, site.member
-    if not context.intent.roll and may_be_in_other_hands(context, member, server):  # a timer must not join a release
+    releasing = not (group.returning or context.intent.action)
+    is_timer = not (context.intent.roll or context.intent.action)
+    if is_timer and may_be_in_other_hands(context, member, server):  # it must not join a release
         yield Notice(f"{member.name} is left alone for now, because another run may be running its roles.")
-    elif have_failed(context, member, server) and not group.returning and releases.differs_only_in_files(group):
+    elif have_failed(context, member, server) and releasing and releases.differs_only_in_files(group):
         yield Problem(
             f"The roles of version {group.source.version} failed on {member.name}, which stays out of service. "
             f"{advice.mend_or_roll_back(context, member)}",
@@ -202,7 +210,8 @@ def _check(context: Context, site: Site, server: Server, outcome: str) -> Items:
     if verdict.failed and was_sick(member):
         yield Notice(f"{member.name} is unhealthy, as it was before its change: {verdict.detail}. {hook}".rstrip())
     elif verdict.failed:
-        failed = f"{member.name} failed its health check after the change of {site.reason}: {verdict.detail}."
+        change = site.reason if member.update and member.update.action else f"the change of {site.reason}"
+        failed = f"{member.name} failed its health check after {change}: {verdict.detail}."
         way_out = hook or advice.mend_or_roll_back(context, member)
         yield Problem(f"{failed} {outcome} {way_out}".rstrip(), Code.UNHEALTHY)
     elif verdict.health is not Health.HEALTHY:

@@ -36,6 +36,8 @@ class Intent:
     """The task names a version or a rollout, and so fails if the group does not get that version."""
     gives_check: bool = False
     """The task has `health_check`, and so fails if that keeps traffic from members and none has ever passed it."""
+    action: str = ""
+    """The key of the action that the task asks for. Such a task does not `roll`."""
     one_off_rollout: Mapping[str, Any] | None = None
     purge: bool = False
     described: frozenset[str] = frozenset()
@@ -44,6 +46,8 @@ class Intent:
     hold_removals: bool = False
     configured: frozenset[str] = frozenset()
     released: frozenset[str] = frozenset()
+    acted: frozenset[str] = frozenset()
+    """The servers on which the roles of an action have ended."""
     failed: frozenset[str] = frozenset()
     """The new servers for which the caller's hook or roles have failed."""
     broken: frozenset[str] = frozenset()
@@ -74,7 +78,7 @@ class Intent:
     @property
     def resumes(self) -> bool:
         """The call goes on where one stopped for the caller's hooks."""
-        return bool(self.configured or self.released or self.failed or self.broken)
+        return bool(self.configured or self.released or self.acted or self.failed or self.broken)
 
 
 @dataclass(frozen=True)

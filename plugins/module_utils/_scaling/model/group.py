@@ -76,6 +76,18 @@ class Installed:
 
 
 @dataclass(frozen=True)
+class Restore:
+    """The decision to give a slot data volumes that are made from snapshots."""
+
+    action: str
+    """Its key."""
+    snapshots: dict[str, str]
+    """Their ids, by the name of the volume."""
+    volumes: dict[str, str] = field(default_factory=dict)
+    """The ids of those that were made, once no server writes to the former ones. From then on there is no way back."""
+
+
+@dataclass(frozen=True)
 class Slot:
     number: int
     zone: str | None = None
@@ -106,6 +118,7 @@ class Slot:
     hook_owed: bool = False
     replacement: Replacement | None = None
     update: Update | None = None
+    restore: Restore | None = None
     standby: bool = False
     """It gets no traffic, and the group leaves it alone."""
     asleep: bool = False
@@ -129,8 +142,9 @@ class Slot:
 
     @property
     def is_rolling(self) -> bool:
-        """Whether a rollout has chosen it, to be updated or replaced."""
-        return bool(self.update or (self.replacement and self.replacement.cause is Cause.ROLLOUT))
+        """Whether the rollout of a version has chosen it, to be updated or replaced."""
+        updated = self.update and not self.update.action
+        return bool(updated or (self.replacement and self.replacement.cause is Cause.ROLLOUT))
 
 
 @dataclass(frozen=True)

@@ -146,8 +146,24 @@ class Updater(Kind):
         """What must be true for `resize` and `update` to work, as problems. It writes nothing."""
         return ()
 
+    def check_other_roles(self, context: Context, site: Site, server: Server) -> Iterable[Item]:
+        """What must be true for the caller to run an action's roles on it, as problems."""
+        return ()
+
     def update(self, context: Context, site: Site, change: Change) -> Iterable[Item]:
         """Bring what needs no restart to the site's recipe. The server's mark comes last, and says that all is done."""
+        return ()
+
+
+class Restorer(Kind):
+    """Has a part in a slot's `restore`."""
+
+    def prepare_restore(self, context: Context, site: Site) -> Iterable[Item]:
+        """While the member still serves: make what it is to get."""
+        return ()
+
+    def swap(self, context: Context, site: Site, server: Server | None) -> Iterable[Item]:
+        """Make that the slot's. `server` is off, and stays. None if the slot's server is gone."""
         return ()
 
 

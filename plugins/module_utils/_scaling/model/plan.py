@@ -53,7 +53,7 @@ class Write:
     """It makes something that all slots share, so they wait for it."""
     boots: ClassVar[bool] = False
     restarts: ClassVar[bool] = False
-    """It takes a server down that is to come back."""
+    """A server comes back by it, which it or an earlier step has taken down."""
     irreversible: ClassVar[bool] = False
     """It gives up something that a member keeps through every replacement, and that nobody could get back."""
     together: ClassVar[int] = 1
@@ -127,8 +127,12 @@ class On(StrEnum):
     OTHERS = auto()
     """Other tracks. It ends when they do, or never."""
     ADDED_HOOK = auto()
+    ACTION_HOOK = auto()
     REMOVAL_HOOK = auto()
-    """A hook is the caller's to run, so the module returns."""
+
+
+HOOKS = (On.ADDED_HOOK, On.ACTION_HOOK, On.REMOVAL_HOOK)
+"""A hook is the caller's to run, so the module returns."""
 
 
 @dataclass(frozen=True)
@@ -256,4 +260,4 @@ class Plan:
     @property
     def hooks(self) -> list[tuple[int, Wait]]:
         """The hooks that the caller has to run before a track can go on."""
-        return [(n, it) for n, it in self.heads if isinstance(it, Wait) and it.on in (On.ADDED_HOOK, On.REMOVAL_HOOK)]
+        return [(n, it) for n, it in self.heads if isinstance(it, Wait) and it.on in HOOKS]

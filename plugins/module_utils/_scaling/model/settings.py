@@ -27,6 +27,8 @@ class RollingUpdate:
     drifted: bool = False
     steps: tuple[str, ...] = ()
     verify: Verify | None = None
+    last: tuple[str, ...] = ()
+    """The members that go after all others."""
 
     @property
     def is_stepped(self) -> bool:

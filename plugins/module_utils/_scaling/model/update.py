@@ -20,8 +20,21 @@ class Route(StrEnum):
     """Live too, but it may cut the member off, so it goes batch by batch and is checked."""
     CONFIGURE = auto()
     """It is drained, and its roles run again."""
+    ACTION = auto()
+    """It is drained, and goes through the stages of an action. Its recipe stays."""
     RESIZE = auto()
     REPLACE = auto()
+
+
+class Stage(StrEnum):
+    """What an action does to a member that keeps its server."""
+
+    OTHER_ROLES = auto()
+    """The caller runs the action's own roles."""
+    STOP = auto()
+    SWAP = auto()
+    """It is stopped, and gets its restored volumes."""
+    OWN_ROLES = auto()
 
 
 VARIABLES, ROLES = "variables", "roles"
@@ -51,14 +64,19 @@ class Update:
     server_id: str
     route: Route
     to: str
-    """The digest of the recipe."""
+    """The digest of the recipe. Empty in an action."""
     reason: str
     drifted: bool = False
     """What was changed by hand is set right too."""
     undone: bool = False
     """It has failed, or is no longer wanted: the server goes back to the recipe in its mark."""
     begun: bool = False
-    """The server was drained to be configured, and no longer counts as having any version's application."""
+    """The server was drained to be configured, and no longer counts as having any version's application. Or it was
+    drained for its action."""
+    action: str = ""
+    """The key of the action that it is part of."""
+    stages: tuple[Stage, ...] = ()
+    """Those that are left of it."""
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from ..model.settings import RollingUpdate, rolling_for
 from ..model.snapshot import Server
 from ..model.spec import LaunchSpec, Recipe, application_in
 from ..model.world import World
-from ..options import settings, userdata
+from ..options import action, settings, userdata
 from ..options.application import numbered, with_lost_applications, without_applications
 from ..options.declaring import Declared, Declarer
 from ..options.names import config_name
@@ -52,12 +52,14 @@ _OWN_SETTINGS = (
 class Declaration:
     def __init__(self, cloud: Cloud, options: Mapping[str, Any], report: Report, upcoming: Upcoming = dict) -> None:
         self.resolver = Resolver(cloud)
-        self.one_off_rollout = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
+        self.action = action.asked(options)
+        self.terms = None if options["rollout"] is None else settings.rollout_terms(options["rollout"])
+        self.one_off_rollout = None if self.action else self.terms
         self.undoes = undo.is_asked(options)
         self._application = AskedApplication(cloud, options)
-        self.releases = _names_version_or_rollout(options)
+        self.releases = not self.action and _names_version_or_rollout(options)
         """Only such a task takes a version, or promotes one."""
-        self.rolls = self.releases or _asks_for_the_stored_version(options)
+        self.rolls = self.releases or (not self.action and _asks_for_the_stored_version(options))
         self._cloud = cloud
         self._options = options
         self._report = report
@@ -73,7 +75,7 @@ class Declaration:
                 existence.refuse_orphans(before)
             stored = recovery.rebuilt(lost, self.resolver, self._options, self._report.warn)
             before = before.with_group(stored)
-        if self.one_off_rollout is not None:
+        if self.terms is not None:
             existence.require(stored, before)
         new = stored is None or stored.state is not State.PRESENT
         group = stored if stored and not new else self.blank(stored, before)

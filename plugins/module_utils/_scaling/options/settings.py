@@ -14,6 +14,7 @@ from ..._core.errors import InvalidInput
 from ..._core.times import check_seconds
 from ..model.settings import Heal, HealthCheck, RollingUpdate, Tls
 from . import steps
+from .action import names
 
 Options = Mapping[str, Any]
 
@@ -49,6 +50,7 @@ def rollout_terms(options: Options) -> dict[str, Any]:
     amounts = {name: parse_amount(name, options[name]) for name in ("max_unavailable", "max_surge", "canary")}
     terms = {name: value for name, value in {**amounts, "pause": options["pause"]}.items() if value is not None}
     terms |= {name: options[name] for name in ("rollback", "method", "drifted") if options.get(name) is not None}
+    terms |= {} if options.get("last") is None else {"last": names(options["last"])}
     if terms.get("max_surge", "0") != "0":
         terms.setdefault("max_unavailable", "0")
     if "pause" in terms:

@@ -14,6 +14,10 @@ from .holds import is_on_standby
 from .status import is_released
 
 UNDO = "`rollout: {undo: true}` (for the playbook `rollout`, `-e rollout_undo=true`)"
+FINISH_OR_CANCEL = (
+    "Run it again as before to finish it, or give it up with `rollout: {action: cancel}` (for the playbook `rollout`, "
+    "`-e rollout_action=cancel`)."
+)
 WITHOUT_REHEARSAL = "go without a trial server by replacing one member with scaling_group_member"
 
 
@@ -63,6 +67,8 @@ def roll_back(context: Context) -> str | None:
 
 def mend_or_roll_back(context: Context, member: Member) -> str:
     """Nothing, if the run goes back by itself."""
+    if context.intent.action:
+        return "No other member has its turn until it serves. Mend or replace it, and run this again to go on."
     if releases.is_armed(context) and member.slot and not context.group.gets_stable(member.slot):
         return ""
     files, intent = context.group.spec.roles, context.intent

@@ -32,6 +32,10 @@ class Standing:
     route: Route = Route.REPLACE
     witness: bool = True
     """On the new version, it counts towards a step."""
+    place: int = 0
+    """In the order that the user has given."""
+    last: bool = False
+    """It goes after all that are not, whatever its state."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,16 @@ class Schedule:
 def due(members: Sequence[Standing], rolling: RollingUpdate) -> list[Standing]:
     """The members to change, in order. An unready one comes first, since replacing it costs nothing."""
     free = sorted(
-        (it for it in members if it.replaceable), key=lambda it: (it.ready, not it.down, it.stable, it.new, it.slot)
+        (it for it in members if it.replaceable),
+        key=lambda it: (it.last, it.ready, not it.down, it.stable, it.new, it.place, it.slot),
     )
     if rolling.canary is not None:  # a server that stays, and was sick before, would show nothing
-        free.sort(key=lambda it: not it.ready and it.route is not Route.REPLACE)
+        free.sort(key=lambda it: (it.last, not it.ready and it.route is not Route.REPLACE))
     queue = [it for it in free if it.outdated]
     if (canary := rolling.canary_size(len(members))) is not None:
         allowed = canary - sum(not it.outdated for it in members)
         queue = queue[: max(allowed, 0)]
-    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: it.ready)
+    return sorted([*queue, *(it for it in free if it.drifted and not it.outdated)], key=lambda it: (it.last, it.ready))
 
 
 def witnesses(members: Sequence[Standing]) -> int:
@@ -92,7 +97,8 @@ def schedule(
     """Every batch, supposing that each succeeds before the next begins. A batch has one route, and is of one step."""
     max_unavailable, max_surge = budgets
     queues: dict[Route, deque[Standing]] = {route: deque() for route in Route}
-    later = deque(in_steps(members, rolling, steps))
+    by_step = in_steps(members, rolling, steps)
+    later = deque([it for it in step if it.last == last] for step in by_step for last in (False, True))
     unready = {it.slot for it in members if not it.ready}
 
     def next_batch(route: Route) -> Batch:

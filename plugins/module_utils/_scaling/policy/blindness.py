@@ -13,7 +13,7 @@ from ..model.plan import Problem
 from ..model.traffic import Witness
 from ..model.update import ROUTES, differences
 from . import budget, previous, routes
-from .rollout import Rollout
+from .actions import rollout_of
 from .status import Service, has_pool, status_of
 
 
@@ -29,7 +29,7 @@ def problem(context: Context, stored: Group | None, requested: Collection[int]) 
     unseen = _shuts_out_unseen(context)
     if not unseen and (is_checked(context) or any(it.watches(context) for it in world.kinds.of(Witness))):
         return None
-    rollout = None if previous.is_escaping(group) else Rollout.of(context)
+    rollout = None if previous.is_escaping(group) and context.intent.roll else rollout_of(context)
     named = _up(context, requested)
     rolls = rollout and _up(context, rollout.at_risk)
     if not (rolls or len(named) > budget.budgets(context)[0] or _spreads_by_scaling(context, stored)):

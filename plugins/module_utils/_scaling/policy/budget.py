@@ -9,17 +9,20 @@ from ..model.application import has_roles
 from ..model.context import Context
 from ..model.group import Cause
 from ..model.phases import Scheduler
-from ..model.settings import RollingUpdate, amount
+from ..model.settings import RollingUpdate, amount, rolling_for
 from ..model.world import Member, World
 from .health import probe_address
 from .holds import Act, held
 from .status import Service, status_of
 
+ONE_DOWN = "`max_unavailable: 1` to `rollout` (for the playbook, `-e rollout_max_unavailable=1`)"
+
 
 def terms(context: Context) -> RollingUpdate:
     """Those that bound this run, also if it does not roll."""
-    group = context.group
-    return context.rolling or group.rolling_update or (group.release.terms if group.release else RollingUpdate())
+    group, intent = context.group, context.intent
+    stored = group.rolling_update or (group.release.terms if group.release else RollingUpdate())
+    return context.rolling or (rolling_for(stored, intent.one_off_rollout) if intent.action else None) or stored
 
 
 def amounts(rolling: RollingUpdate, size: int) -> tuple[int, int]:
@@ -70,9 +73,10 @@ def can_surge(world: World) -> bool:
 def only_member(context: Context, member: Member) -> str:
     """Why it stays, if it has no surge."""
     surge = " Or give it `max_surge: 1`, for a new server with a new disk." * can_surge(context.world)
+    consent = f"`rolling_update: {{max_unavailable: 1}}` to the task that deploys it.{surge}"
     return (
         f"{member.name} stays, because it is the only member of group '{context.group.name}' and could be down for a "
-        f"while. To accept that, add `rolling_update: {{max_unavailable: 1}}` to the task that deploys it.{surge}"
+        f"while. To accept that, add {f'{ONE_DOWN}.' if context.intent.action else consent}"
     )
 
 

@@ -205,5 +205,6 @@ def probe_address(world: World, member: Member, turn: Turn) -> str | None:
 def is_in_grace(context: Context, server: Server, *, since: float = 0) -> bool:
     grace, memory = context.group.check.grace_period, context.memory
     # A service that a hook installs has only just been started.
-    began = memory.started if server.id in context.intent.configured else max(server.launched or 0, server.updated)
+    set_up = server.id in context.intent.configured or server.id in context.intent.acted
+    began = memory.started if set_up else max(server.launched or 0, server.updated)
     return bool(grace) and memory.now < max(began, since) + grace

@@ -10,6 +10,8 @@ from dataclasses import fields, replace
 
 from ..._core.report import Step
 from ..._core.times import format_time, parse_time
+from ..model import action as actions
+from ..model.context import Context
 from ..model.group import Activity, Cause, Group, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Plan
@@ -43,7 +45,7 @@ def record_step(stored: Group | None, group: Group, kinds: Kinds) -> Step | None
     if stored.spec.digest == group.spec.digest and stored.spec.variables != group.spec.variables:
         changes.append("vars")
     changes += changed_settings(stored, group, kinds)
-    changes += _slot_changes(stored, group) + steps.news(stored, group)
+    changes += _slot_changes(stored, group) + steps.news(stored, group) + actions.news(stored, group)
     return Step("update_group", group.name, "; ".join(changes)) if changes else None
 
 
@@ -57,10 +59,11 @@ def changed_settings(stored: Group, group: Group, kinds: Kinds) -> list[str]:
     return [it.name for it in kinds.settings if it.option and it.of(stored) != it.of(group)] + own
 
 
-def activity(stored: Group | None, group: Group, plan: Plan, step: Step | None, *, reason: str, now: float) -> Activity:
+def activity(context: Context, stored: Group | None, plan: Plan, step: Step | None, *, reason: str) -> Activity:
+    group, asked = context.group, actions.current(context)
     detail = step.reason if step else "; ".join(dict.fromkeys(write.label.reason for write in plan.writes))
-    action = _action(stored, group, plan) or ("update" if step else "repair")
-    return Activity(format_time(now), action, detail[:200], reason[:200], RUNNING)
+    action = asked.verb.value if asked else _action(stored, group, plan) or ("update" if step else "repair")
+    return Activity(format_time(context.memory.now), action, detail[:200], reason[:200], RUNNING)
 
 
 def begin(group: Group, begun: Activity, *, resumes: bool) -> Group:
@@ -105,7 +108,7 @@ def _action(stored: Group | None, group: Group, plan: Plan) -> str | None:
     if stored.desired_capacity != group.desired_capacity:
         return "scale"
     causes = {slot.replacement.cause for slot in group.slots if slot.replacement}
-    if Cause.ROLLOUT in causes or plan.batches or any(slot.update for slot in group.slots):
+    if Cause.ROLLOUT in causes or plan.batches or any(slot.is_rolling for slot in group.slots):
         return "rollout"
     return None if not causes else "heal" if Cause.HEAL in causes else "replace"
 
@@ -139,6 +142,8 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
             what = f"record {{}} as {'configured' if new.configured and not old.hook_owed else 'drained'}"
         elif _applications(new) - _applications(old):
             what = "record {} as configured"
+        elif old.update and new.update and len(new.update.stages) < len(old.update.stages):
+            what = "record that the roles of an action have ended on {}"
         elif new.broken != old.broken:
             what = "record that the roles failed on {}" if new.broken else "let {} go without its roles"
         else:

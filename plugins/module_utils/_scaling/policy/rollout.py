@@ -11,7 +11,7 @@ from functools import cached_property
 from ..._core.errors import Code
 from ..model.application import owes_roles
 from ..model.context import Context
-from ..model.group import Cause, Group, Replacement
+from ..model.group import Cause, Group, Replacement, Slot
 from ..model.phases import Scheduler
 from ..model.plan import Item, On, Problem, Wait
 from ..model.settings import RollingUpdate
@@ -72,7 +72,7 @@ class Rollout:
     @cached_property
     def going_down(self) -> frozenset[int]:
         """Those that are due and will be drained, so that configuring them first would be wasted."""
-        drained = (Route.CONFIGURE, Route.RESIZE, Route.REPLACE)
+        drained = (Route.CONFIGURE, Route.ACTION, Route.RESIZE, Route.REPLACE)
         return frozenset(number for number in self.in_this_step if self._choices[number].route in drained)
 
     @cached_property
@@ -122,6 +122,10 @@ class Rollout:
         chosen, digest = ((number, self._choices[number]) for number in batch.updated), self._context.group.spec.digest
         return {n: Update(self._members[n].handle, it.route, digest, it.reason, it.drifted) for n, it in chosen}
 
+    def admitting(self, slot: Slot) -> Slot:
+        """With what a batch gives it besides its update or replacement."""
+        return slot
+
     def obstacles(self) -> list[Item]:
         """What stands before the next batch once all other work is done."""
         finished, intent = self._finished_batch, self._context.intent
@@ -132,14 +136,21 @@ class Rollout:
             return [Wait(On.OTHERS)]
         if problem := self.problem():
             return [problem]
-        waits: list[Item] = [
+        waits = self._verdicts_awaited()
+        return [Wait(On.OTHERS)] if self.awaits_verdict and not waits else waits
+
+    def _verdicts_awaited(self) -> list[Item]:
+        return [
             Wait(On.HEALTH, member.server.id, f"the health of {member.name} ({self._statuses[number].health.detail})")
             for number, member in self._members.items()
             if member.server and self._statuses[number].health.pending and not self._awaits_its_roles(number)
         ]
-        return [Wait(On.OTHERS)] if self.awaits_verdict and not waits else waits
 
     def problem(self) -> Problem | None:
+        return self._stopped() or (self._cannot_verify() if self.schedule.batches else self.dead_end())
+
+    def _stopped(self) -> Problem | None:
+        """What the batches so far have shown that speaks against another."""
         refusal = self._context.group.refusal
         unbacked = (number for batch in self.schedule.batches for number in batch.in_place + batch.updated)
         if refusal and refusal.final and not self.at_risk.isdisjoint(unbacked):
@@ -161,7 +172,7 @@ class Rollout:
                     * (not is_armed(self._context)),
                     Code.UNHEALTHY,
                 )
-        return self._cannot_verify() if self.schedule.batches else self.dead_end()
+        return None
 
     @property
     def _or_go_back(self) -> str:
@@ -276,7 +287,10 @@ class Rollout:
 
     @cached_property
     def _standings(self) -> list[batches.Standing]:
-        return [self._standing(status) for status in self._statuses.values()]
+        named = self._context.world.by_any_name if self._rolling.last else {}
+        last = {named[it].number for it in self._rolling.last if it in named}
+        standings = map(self._standing, self._statuses.values())
+        return [replace(it, last=True) if it.slot in last else it for it in standings]
 
     def _standing(self, status: Status) -> batches.Standing:
         """As it will be once the work that comes before the next batch is done."""
@@ -293,7 +307,8 @@ class Rollout:
             )
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
-        coming = context.intent.hold_added and not outdated if unset else status.health.pending
+        waits = updates.awaits_other_roles(member)
+        coming = context.intent.hold_added and not outdated and not waits if unset else status.health.pending
         return batches.Standing(
             number,
             ready=status.service >= Service.READY or coming,

@@ -16,7 +16,7 @@ from ..model.phases import Recorder
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import Member, World
-from . import budget, put_back, releases, routes, scale_in, sizing, unproven, updates
+from . import budget, put_back, releases, restores, routes, scale_in, sizing, unproven, updates
 from .health import judge
 from .holds import (
     Act,
@@ -47,7 +47,9 @@ def reconcile(context: Context) -> Group:
     group = replace(
         unproven.noting_rollout(context), slots=tuple(_without_void_replacement(context, slot) for slot in slots)
     )
-    group = replace(group, slots=tuple(_after_shutdown(context, it) for it in group.slots))
+    group = replace(
+        group, slots=tuple(_after_shutdown(context, restores.reconsidered(context, it)) for it in group.slots)
+    )
     group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
     shrinks = group.holds_canary and not all(slot.stays for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group

@@ -5,17 +5,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
-from ..model.application import as_known, has_other_files, owes_roles, with_installed
+from ..model.application import VERSIONS, as_known, has_other_files, owes_roles, with_installed
 from ..model.context import Context
 from ..model.group import BootFailure, Group, Slot
 from ..model.snapshot import Server
-from ..model.update import ROUTES, Route, Update
+from ..model.update import ROUTES, Route, Stage, Update
 from ..model.world import Member, World
 from . import budget
 from .health import Health, judge
-from .holds import Act, Hold, held, is_out
+from .holds import Act, Hold, held, is_out, is_waking
+from .restores import is_committed
 from .routes import drift_by_hand
 from .status import Service, lacks_setup, lacks_traffic, status_of, was_sick
 
@@ -23,6 +25,8 @@ from .status import Service, lacks_setup, lacks_traffic, status_of, was_sick
 def is_applied(world: World, member: Member, update: Update) -> bool:
     """Whether all that is left is to check the member and to give it its traffic."""
     server = member.server
+    if update.action:
+        return not update.stages
     if server is None or holds_two_hosts(world, server, update):
         return False
     if update.undone:
@@ -45,11 +49,44 @@ def steering(context: Context, member: Member) -> Update | None:
         return None
     if is_applied(world, member, update):
         return update if server.status == "ACTIVE" else None
+    if update.action:
+        return update if _goes_on_with_action(context, member, slot, server, update) else None
     resized = world.resize_has_begun(server, update)
     if update.route is Route.RESIZE and not resized:
         return update if context.intent.roll else None
     free = server.status == "ACTIVE" and not held(world, member, Act.UPDATE)
     return update if free and (context.intent.roll or resized) else None
+
+
+def _goes_on_with_action(context: Context, member: Member, slot: Slot, server: Server, update: Update) -> bool:
+    """Any run does for a server that is off, since it could not be started otherwise."""
+    if is_committed(slot) or (is_waking(member) and update.stages[0] is not Stage.OTHER_ROLES):
+        return not server.locked
+    asked = is_asked_for(context, update) and not context.intent.only_restores
+    return asked and server.status == "ACTIVE" and not held(context.world, member, Act.UPDATE)
+
+
+def is_asked_for(context: Context, update: Update) -> bool:
+    """What a rollout has left open binds only the tasks that ask for it."""
+    return context.intent.action == update.action if update.action else context.intent.roll
+
+
+def awaits_other_roles(member: Member) -> bool:
+    """Whether an action's roles may have begun on it. They may be running this minute, or have left it half done."""
+    update = member.update
+    return bool(update and update.begun and update.stages[:1] == (Stage.OTHER_ROLES,))
+
+
+def after_other_roles(slot: Slot, ended_on: Collection[str]) -> Slot:
+    update = slot.update
+    if update and update.server_id in ended_on and update.stages[:1] == (Stage.OTHER_ROLES,):
+        return replace(slot, update=replace(update, stages=update.stages[1:]))
+    return slot
+
+
+def owing_roles(group: Group, member: Member, slot: Slot, server: Server) -> Slot:
+    """For a server whose roles are to run again, with the version that it has."""
+    return _without_application(member, slot, server) if VERSIONS.of(group) else slot.configuring(None)
 
 
 def is_under_way(context: Context, member: Member) -> bool:
@@ -84,6 +121,8 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     if slot.update is None or member is None:
         return slot
     update, server = member.update, member.server
+    if slot.update.action:  # what has not begun has to fit today's budget again
+        return slot if update and update.begun and slot.stays else replace(slot, update=None)
     if not (update and server and world.recipe_of(server) and update.to in world.group.recipes) or not slot.stays:
         return replace(slot, update=None)
     if is_out(world, member) and holds_two_hosts(world, server, update):  # it can pass no check

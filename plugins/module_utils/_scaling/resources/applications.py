@@ -95,6 +95,9 @@ class Applications(Dispensable, Recorder, Builder, Keeper, Updater, Reporter):
         if site.route in (Route.CONFIGURE, Route.RESIZE) and context.intent.hold_added:
             yield from require_variables(context, site.recipe)
 
+    def check_other_roles(self, context: Context, site: Site, server: Server) -> Items:
+        return require_variables_on(context, site.member, server)
+
     def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
         """Other variables or roles mend what these have done, and keep the disk that healing would destroy."""
         update, runs = member.update, member.server and member.server.runs

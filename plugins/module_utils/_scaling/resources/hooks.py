@@ -140,7 +140,7 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
 
 def leaves_unconfigured(context: Context, site: Site) -> bool:
     """Whether the server still needs roles or a hook, and this run does not have them."""
-    server = None if site.planned else site.turn.server
+    server = None if site.planned and site.route is not Route.ACTION else site.turn.server
     return _lacks(context, ADDED) and (server is None or bool(lacks_setup(context, site.member, server)))
 
 
@@ -158,8 +158,9 @@ def _can_configure(context: Context) -> bool:
 
 
 def _not_configured(context: Context, member: Member) -> str:
+    what = "be configured" if context.intent.action else f"get version {context.group.source.version}"
     return (
-        f"{member.name} cannot get version {context.group.source.version}: that takes the roles or the hook of group "
+        f"{member.name} cannot {what}: that takes the roles or the hook of group "
         f"'{context.group.name}', which this run lacks. Run it with them."
     )
 

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from ..model.kinds import Kind, Kinds
+from .actions import Actions
 from .ageing import Ageing
 from .applications import Applications
 from .autoscaling import Autoscaling
@@ -32,6 +33,7 @@ from .server_group.kind import ServerGroups
 from .sparing import Sparing
 from .volume.adoption import VolumeAdoption
 from .volume.kind import Volumes
+from .volume.restoring import Restores
 from .volume_snapshot.kind import SnapshotsBeforeDeletion, VolumeSnapshots
 
 # In this order an exhausted pool or quota shows before anything boots.
@@ -51,6 +53,7 @@ KINDS = Kinds(
     FloatingIpAddresses(),
     VolumeAdoption(),
     VolumeSnapshots(),
+    Restores(),
     Volumes(),
     Servers(),
     Applications(),
@@ -63,6 +66,7 @@ KINDS = Kinds(
     Recovery(),
     Sparing(),
     ChangesByHand(),
+    Actions(),
 )
 FOR_DELETION = Kinds(*KINDS.of(Kind), SnapshotsBeforeDeletion())
 SERVERS_AND_VOLUMES = Kinds(Volumes(), Servers())

@@ -13,9 +13,9 @@ from ..model.plan import Label, On, Wait
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import World
-from . import handovers
+from . import actions, handovers
 
-IN_PLACE = ("updated", "configured", "resized")
+IN_PLACE = ("updated", "configured", "resized", "rebooted", "restored")
 WAYS = ("added", "removed", "replaced", *IN_PLACE)
 
 
@@ -32,7 +32,7 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
     """By slot: what happened to its member, or would."""
     boots = {it.label.track: it.label.reason for it in outcome.writes if it.boots}
     deleted = {it.subject: it.label.reason for it in outcome.writes if it.action == "delete_server"}
-    found, in_place = {}, _in_place(outcome)
+    found, in_place, acted_on = {}, _in_place(outcome), actions.reached(outcome)
     taken = {it.number for it in handovers.adopted(outcome)}
     for number, member in before.with_group(after.group).members.items():
         old, now = member.server, after.members.get(number)
@@ -48,13 +48,15 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
             served = (was and was.slot and was.slot.served) or (old and old.launched)
             reason = boots.get(number) or deleted.get(old.id if old else "", "")
             found[number] = Change(member.name, "replaced" if served else "added", reason, old)
+        elif number in acted_on:
+            found[number] = Change(member.name, *acted_on[number], old)
         elif why := _configured(before, number, outcome):
             found[number] = Change(member.name, "configured", why, old)
         elif label := in_place.get(number):
             found[number] = Change(
                 member.name, "resized" if label.route is Route.RESIZE else "updated", label.reason, old
             )
-    return found
+    return {number: found[number] for number in (*acted_on, *found) if number in found}
 
 
 def _configured(before: World, number: int, outcome: Outcome) -> str | None:
@@ -78,7 +80,7 @@ def _in_place(outcome: Outcome) -> dict[int, Label]:
     return {
         it.label.track: it.label
         for it in outcome.writes
-        if it.label.route not in (None, Route.CONFIGURE)
+        if it.label.route not in (None, Route.CONFIGURE, Route.ACTION)
         if it.action in ("confirm_resize", "update_server")
         or not (it.label.route is Route.RESIZE or it.label.track in unfinished)
     }

@@ -20,7 +20,7 @@ from ..model.update import ROLES
 from ..model.world import World
 from ..policy import budget, retention, routes, status, updates
 from ..policy.holds import Act, Hold, held, with_way_out
-from . import diff, drift, handovers, standby, summary, variables, views
+from . import actions, diff, drift, handovers, standby, summary, variables, views
 from .changes import IN_PLACE, WAYS, Change, changes
 from .summary import listing
 from .views import View
@@ -37,10 +37,13 @@ def fill(report: Report, outcome: Outcome, names: diff.Names) -> None:
     report.values |= {
         "scaling_group": views.scaling_group(world) if world and not gone else None,
         **{what: [it.name for it in changed.values() if it.what == what] for what in WAYS},
+        "restored": [
+            changed[n].name for n, it in actions.reached(outcome).items() if it[0] == "restored" and n in changed
+        ],
         "retained": _retained(world, context.memory.failed if context else ()) if world and not purged else [],
         "pending": _pending(context, outcome)
         if context and not outcome.forecast
-        else {"added": [], "removing": [], "batches": 0, "schedule": []},
+        else {"added": [], "acting": [], "removing": [], "batches": 0, "schedule": []},
     }
     for key, members in (("adopted", handovers.adopted), ("detached", handovers.detached)):
         if key in report.values:  # only the tasks that can do it return it
@@ -74,7 +77,7 @@ def _retained(world: World, failed: Collection[int]) -> list[View]:
 
 def _pending(context: Context, outcome: Outcome) -> View:
     world = context.world
-    added, removing, recipes = [], [], []
+    added, acting, removing, recipes = [], [], [], []
     for number, wait in outcome.left.hooks:
         member = world.members[number]
         turn = next((it for it in member.turns if it.server and it.server.id == wait.ref), member.serving)
@@ -84,6 +87,8 @@ def _pending(context: Context, outcome: Outcome) -> View:
             served = bool(member.slot and member.slot.has_set_up(wait.ref))
             needed = not (turn.server and status.outlasted_its_trial(context, member, turn.server))
             added.append({**shown, "version": recipe.version, "has_served": served, "needs_roles": needed})
+        elif wait.on is On.ACTION_HOOK:
+            acting.append(shown)
         elif context.intent.hold_removals:
             removing.append({**shown, "replaced": member.stays})
         else:
@@ -91,7 +96,8 @@ def _pending(context: Context, outcome: Outcome) -> View:
         recipes.append((wait.ref, recipe))
     schedule = [[world.group.member_name(number) for number in batch] for batch in outcome.left.batches]
     handed = {"vars": variables.handed_out(context, recipes)} if context.intent.key else {}
-    return {"added": added, "removing": removing, "batches": len(schedule), "schedule": schedule, **handed}
+    hooks = {"added": added, "acting": acting, "removing": removing}
+    return {**hooks, "batches": len(schedule), "schedule": schedule, **handed}
 
 
 def _picture(world: World, expected: Mapping[int, Change]) -> View:

@@ -33,6 +33,8 @@ _VERBS = {
     "updated": "update",
     "configured": "configure",
     "resized": "resize",
+    "rebooted": "reboot",
+    "restored": "restore",
 }
 
 

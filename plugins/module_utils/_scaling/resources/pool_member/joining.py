@@ -274,9 +274,9 @@ def _is_between_changes(context: Context, site: Site) -> bool:
 
 
 def _is_successor(context: Context, site: Site) -> bool:
-    """What a rollout has left open binds only the tasks that roll."""
     member, update = site.member, site.member.update
-    if member.slot and member.slot.is_rolling and not context.intent.roll:
+    left_open = member.slot and member.slot.is_rolling and not context.intent.roll
+    if left_open or (update and not updates.is_asked_for(context, update)):
         return False
     changed = update and not update.undone and update.route is not Route.LIVE and not was_sick(member)
     succeeds = member.succession and not (member.server and context.world.outdated(member.server))

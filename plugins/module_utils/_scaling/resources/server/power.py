@@ -54,6 +54,7 @@ class StopServer(OnServer):
 @dataclass(frozen=True)
 class StartServer(OnServer):
     action = "start_server"
+    restarts = True
 
     def expected(self) -> Effect:
         return Effect(patch={self.server.id: {"status": "ACTIVE"}})

@@ -15,7 +15,7 @@ from ...model.plan import Items, On, Problem, Wait
 from ...model.spec import Disk
 from ...model.world import World
 from . import source, swaps, writes
-from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, INTACT, RETIRED, Volume, find
+from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, INTACT, RETIRED, Volume, find, is_being_restored
 from .order import in_order
 from .questions import VolumeTypes, VolumeZones
 from .zones import is_blank, is_stranded
@@ -50,7 +50,7 @@ def prepare(context: Context, site: Site) -> Items:
         if not blank.going and is_blank(context, site, blank) and (yield from is_stranded(context, blank, site.zone)):
             yield from await_volume(site, blank)
             yield writes.DeleteVolume(site.label(f"it cannot follow to {site.zone}, and was never used"), blank)
-    for disk in _data_disks(world, site):
+    for disk in (it for it in _data_disks(world, site) if not is_being_restored(member, it.name)):
         volume = find(member, DATA, disk.name)
         if volume and volume.going:
             yield from await_volume(site, volume)

@@ -28,7 +28,7 @@ from ...options.declaring import Declared, Declarer
 from ...policy.holds import Hold, holds_of
 from ..volume_snapshot.removal import snapshotted
 from . import building, order, removal, swaps, updating, writes
-from .model import BOOT, DATA, HAD_VOLUMES, INDEX_KEY, RETIRED, Volume, find, retains
+from .model import BOOT, DATA, FORMER, HAD_VOLUMES, INCOMING, INDEX_KEY, RETIRED, Volume, find, retains
 from .paths import path_of
 from .questions import VolumeTypes
 
@@ -106,7 +106,7 @@ class Volumes(
         return _list(cloud, next(iter(records)) if len(records) == 1 else None)
 
     def read_missing(self, cloud: Cloud, recorded: Notes, related: Collection[str]) -> list[Volume]:
-        wanted = {key for key, mark in recorded.held.items() if mark.role in (BOOT, RETIRED, DATA)}
+        wanted = {key for key, mark in recorded.held.items() if mark.role in (BOOT, RETIRED, DATA, INCOMING, FORMER)}
         return [volume for volume in _list(cloud, None) if volume.id in wanted] if wanted else []
 
     def read_attached(self, cloud: Cloud, seen: Mapping[str, Resource]) -> list[Volume]:
@@ -255,8 +255,10 @@ class Volumes(
         yield from removal.release(context, site) if servers_gone else ()
 
     def undo(self, context: Context, site: Site) -> Items:
+        """Without a volume that was restored, the slot's next server would get an empty one."""
         for volume in filter(context.is_new, site.member.all(Volume)):
-            yield from removal.delete(context, site, volume)
+            if volume.role == BOOT or not volume.snapshot_id:
+                yield from removal.delete(context, site, volume)
 
     def warnings(self, context: Context) -> Iterator[str]:
         world, boot = context.world, context.group.spec.boot_volume

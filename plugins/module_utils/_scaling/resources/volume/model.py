@@ -20,6 +20,8 @@ from ..replies import time_of
 BOOT, DATA = "boot", "data"
 RETIRED = "retired"
 """The boot volume of a server that was replaced. Its successor must not boot from it."""
+INCOMING, FORMER = "incoming", "former"
+"""A data volume that a restore has made, until it is the slot's; and the one whose place it has taken."""
 INDEX_KEY = "flotilla_group"
 """Cinder filters on whole metadata values only, so a volume also carries the group's bare name."""
 SNAPSHOT_KEY = "flotilla_snapshot"
@@ -115,7 +117,7 @@ class Volume(Resource):
 
     @property
     def place(self) -> Hashable:
-        return self.id if self.role == RETIRED else super().place
+        return self.id if self.role in (RETIRED, FORMER) else super().place
 
     def was_made_for(self, server: Server) -> bool:
         """Whether Nova made it while that server booted, as an image may ask. The next server then gets its own."""
@@ -136,6 +138,10 @@ def find(member: Member, role: str, key: str, turn: int = 0) -> Volume | None:
     """A boot volume belongs to a turn, a data volume to the slot."""
     found = (it for it in member.all(Volume) if it.mark and (it.role, it.mark.key, it.mark.turn) == (role, key, turn))
     return min(found, key=lambda it: (it.going, not it.server_ids, it.created, it.id), default=None)
+
+
+def is_being_restored(member: Member, name: str) -> bool:
+    return bool(member.slot and member.slot.restore and name in member.slot.restore.snapshots)
 
 
 def retains(world: World, volume: Volume) -> bool:

@@ -15,7 +15,7 @@ from ...model.world import Member
 from ..server.checks import Bootable
 from ..volume_snapshot import removal as snapshots
 from . import writes
-from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, RETIRED, Volume, find, retains
+from .model import BOOT, DATA, DELETABLE, IN_TRANSIT, INCOMING, RETIRED, Volume, find, is_being_restored, retains
 from .questions import CanKeepVolumes, OtherVolume
 
 
@@ -126,6 +126,8 @@ def is_spare(context: Context, site: Site, volume: Volume) -> bool:
     if not idle or _is_attached(member, volume):
         return False
     if mark is None or volume.server_ids or (member.trial and volume.role == BOOT and mark.turn == member.trial.number):
+        return False
+    if volume.role in (DATA, INCOMING) and is_being_restored(member, mark.key):
         return False
     if volume.role == DATA:
         unused = member.number in context.memory.put_back and all(

@@ -60,6 +60,10 @@ class CreateBootVolume(CreateVolume):
     action = "create_boot_volume"
 
 
+class RestoreVolume(CreateVolume):
+    action = "restore_volume"
+
+
 @dataclass(frozen=True)
 class MarkVolume(OnVolume):
     action = "mark_volume"
@@ -111,6 +115,20 @@ class AttachVolume(OnVolume):
         body = {"volumeAttachment": {"volumeId": self.volume.id}}
         cloud.compute.post(f"/servers/{self.server_id}/os-volume_attachments", body)
         return Effect(patch={self.volume.id: {"status": "reserved"}})
+
+
+@dataclass(frozen=True)
+class DetachVolume(OnVolume):
+    action = "detach_volume"
+
+    server_id: str
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.volume.id: {"status": "available", "server_ids": ()}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        cloud.compute.delete(f"/servers/{self.server_id}/os-volume_attachments/{self.volume.id}")
+        return Effect(patch={self.volume.id: {"status": "detaching"}})
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,203 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeps the actions in the record: takes one from a task, and notes how far each has come."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..._core.errors import InvalidInput, Refused
+from ..model import action as actions
+from ..model.action import ACTIONS, Action, Verb
+from ..model.application import has_roles
+from ..model.context import Context, Intent, Memory
+from ..model.group import Group, Slot, State
+from ..model.observing import Reporter
+from ..model.phases import Keeper, Recorder
+from ..model.settings import Heal, RollingUpdate, rolling_for
+from ..model.snapshot import Server
+from ..model.snapshot_sets import resolve, sets_of
+from ..model.traffic import Witness
+from ..model.world import Dispensable, Member, View, World
+from ..options import settings
+from ..options.action import Asked, asked
+from ..options.declaring import Declared, Declarer
+from ..policy import advice, budget, restores, updates
+from ..policy.actions import noting_done, obstacle
+from ..policy.holds import WAYS_OUT, Hold, is_waking, with_way_out
+from .volume_snapshot.reading import listed
+
+
+class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
+    settings = (ACTIONS,)
+
+    def concerns(self, world: World) -> bool:
+        return bool(actions.unfinished(world.group))
+
+    def declare(self, task: Declared, group: Group) -> Group:
+        """A call that goes on after hooks begins nothing: its action may have ended in the call before."""
+        world, lifecycle = task.before.with_group(group), task.options.get("lifecycle") or {}
+        if any(lifecycle.get(it) for it in ("continues", "configured", "released", "acted", "broken")):
+            return group
+        _check_last(task, world)
+        if (wish := asked(task.options)) is None:
+            return group
+        return _cancelled(world) if wish.verb is None else _begun(task, world, wish, wish.verb)
+
+    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
+        return [updates.after_other_roles(it, context.intent.acted) for it in slots] if context.intent.acted else slots
+
+    def note_saved(self, context: Context) -> Group:
+        world, group = context.world, context.group
+        if group.state is not State.PRESENT:
+            return ACTIONS.set(group, ())
+        return ACTIONS.set(group, tuple(noting_done(world, it) for it in ACTIONS.of(group)))
+
+    def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
+        waits = server is member.server and updates.awaits_other_roles(member)
+        return "the roles of an action have not ended" if waits else None
+
+    def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
+        waits = member.server and member.server.runs and updates.awaits_other_roles(member)
+        return "waiting for the roles of an action. Run that again, or cancel it" if waits else None
+
+    def warnings(self, context: Context) -> Iterator[str]:
+        world, own = context.world, context.intent.action
+        for action in (it for it in actions.unfinished(world.group) if it.key != own):
+            yield f"In group '{world.group.name}', {action.title} is unfinished. {advice.FINISH_OR_CANCEL}"
+
+    def owed(self, world: World) -> dict[str, list[str]]:
+        group = world.group
+        return {
+            f"waits for {it.title}": [group.member_name(n) for n in it.left(group) or it.slots]
+            for it in actions.unfinished(group)
+        }
+
+    def group_view(self, world: World) -> View:
+        return {"action": next((_view(world.group, it) for it in reversed(actions.unfinished(world.group))), None)}
+
+
+def _view(group: Group, action: Action) -> View:
+    left = action.left(group)
+    return {
+        "action": action.verb.value,
+        "members": list(action.named) or None,
+        "request_id": action.request_id,
+        "roles": list(action.roles),
+        "snapshot": action.snapshot,
+        "done": [group.member_name(it) for it in action.slots if action.has_proved(it)],
+        "left": [group.member_name(it) for it in left],
+        "stopped_at": next((group.member_name(it) for it in left if str(it) in action.batch), None),
+    }
+
+
+def _check_last(task: Declared, world: World) -> None:
+    """A mistyped name would let the primary go first. A stored one may be of a member that is yet to come."""
+    for option in ("rolling_update", "rollout"):
+        for name in settings.rollout_terms(given).get("last", ()) if (given := task.options[option]) else ():
+            may_come = option == "rolling_update" and re.fullmatch(rf"{re.escape(world.group.name)}-[1-9][0-9]*", name)
+            if name not in world.by_any_name and not may_come:
+                raise InvalidInput(f"In `last`, {advice.no_such_member(world, name)}")
+
+
+def _begun(task: Declared, world: World, wish: Asked, verb: Verb) -> Group:
+    group, one_off = world.group, settings.rollout_terms(task.options["rollout"])
+    terms = settings.checked(rolling_for(group.rolling_update, one_off) or RollingUpdate())
+    if terms.surges and not budget.can_surge(world):
+        raise InvalidInput(f"`max_surge` cannot be used in group '{group.name}'. Use `max_unavailable`.")
+    runs_roles = (task.options.get("lifecycle") or {}).get("hold_added")
+    if verb is Verb.CONFIGURE and not (wish.roles or runs_roles or has_roles(group)):
+        raise InvalidInput(f"Group '{group.name}' has no roles to run again. Name some in `rollout_roles`.")
+    known = actions.find(group, wish.key)
+    known = known if known and (known.request_id or not known.over) else None
+    action = known or _new(task, group, wish, verb)
+    slots = _slots(task, world, wish, action)
+    last = terms.last if "last" in one_off or not known else known.last
+    action = replace(action, slots=slots, named=wish.members, last=last)
+    context = Context(world, Intent(action=wish.key, one_off_rollout=one_off), Memory())
+    due = _due(task, context, action)
+    if not (due or (known and not known.over)):
+        return group
+    if known and not known.over and (had := [group.member_name(it) for it in known.done]):
+        task.warn(f"This run goes on with {known.title}, and leaves out those that have had it: {', '.join(had[:10])}.")
+    return _with_empty_slots(group, replace(action, over=False), [it for it in due if not _has_run(it)])
+
+
+def _new(task: Declared, group: Group, wish: Asked, verb: Verb) -> Action:
+    cloud = task.resolver.cloud
+    meant = resolve(group, sets_of(group, listed(cloud)), wish.snapshot).id if wish.snapshot else None
+    return Action(
+        wish.key,
+        verb,
+        int(cloud.compute.now()),
+        request_id=wish.request_id,
+        roles=wish.roles,
+        snapshot=wish.snapshot,
+        snapshot_set=meant,
+    )
+
+
+def _slots(task: Declared, world: World, wish: Asked, action: Action) -> tuple[int, ...]:
+    """Members that have come since it began need none of it. A server that it has replaced stands for its slot."""
+    if action.slots and wish.members == action.named:
+        return action.slots
+    if strangers := [it for it in wish.members if it not in world.by_any_name]:
+        raise InvalidInput(advice.no_such_member(world, strangers[0]))
+    members = [world.by_any_name[it] for it in wish.members] or world.staying
+    if action.verb is Verb.RESTORE and (
+        lacking := [it.name for it in members if not restores.restore_of(world.group, action, it.number)]
+    ):
+        said = f"The snapshot set {action.snapshot_set} has no volume of {', '.join(lacking[:10])}."
+        if wish.members or len(lacking) == len(members):
+            raise InvalidInput(said)
+        task.warn(f"{said} Those keep the volumes that they have.")
+        members = [it for it in members if it.name not in lacking]
+    return tuple(dict.fromkeys(it.number for it in members))
+
+
+def _due(task: Declared, context: Context, action: Action) -> list[Member]:
+    """A member that is held is passed over, unless it is named, or nobody else is left."""
+    world = context.world
+    left = [world.members[it] for it in action.left(world.group) if it not in action.done]
+    if left and world.group.stopped:
+        raise Refused(f"Group '{world.group.name}' is stopped. {WAYS_OUT[Hold.GROUP_STOPPED]}", unchanged=True)
+    holds = {it.number: hold for it in left if not _is_in_hand(it) and (hold := obstacle(context, action, it))}
+    for number, hold in holds.items():
+        member = world.members[number]
+        why = with_way_out(world, member, hold)
+        if action.named or (len(holds) == len(left) and not action.done):
+            raise Refused(f"{member.name} cannot have {action.title}, because it is {why}", unchanged=True)
+        task.warn(f"{member.name} is left out of {action.title}, because it is {why}")
+    return [it for it in left if it.number not in holds]
+
+
+def _is_in_hand(member: Member) -> bool:
+    """The run starts it first, or waits for its boot."""
+    return is_waking(member) or bool(member.server and member.server.status == "BUILD")
+
+
+def _has_run(member: Member) -> bool:
+    return bool(member.server and member.server.launched)
+
+
+def _with_empty_slots(group: Group, action: Action, empty: list[Member]) -> Group:
+    """These are about to get a new server anyway. The volumes that it would boot with may be what is broken."""
+    if action.verb is Verb.RESTORE:
+        vacant = [it.slot for it in empty if it.slot and not (it.server and not it.server.stillborn)]
+        vacant = [it for it in vacant if not restores.is_committed(it)]
+        group = group.with_slots(replace(it, restore=restores.restore_of(group, action, it.number)) for it in vacant)
+        return actions.storing(group, replace(action, batch={str(it.number): "" for it in vacant} | action.batch))
+    done = () if action.roles else (it.number for it in empty)
+    return actions.storing(group, replace(action, done=(*action.done, *done)))
+
+
+def _cancelled(world: World) -> Group:
+    """A member that is in the middle of its restore finishes that."""
+    group = world.group
+    for action in actions.unfinished(group):
+        group = actions.storing(group, replace(action, batch={}, over=True))
+    slots = (restores.given_up(it) for it in group.staying if not restores.is_committed(it))
+    return group.with_slots(replace(it, update=None) if it.update and it.update.action else it for it in slots)
