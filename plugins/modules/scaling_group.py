@@ -567,6 +567,23 @@ options:
           max_size:
             description: The most members while it is in force.
             type: int
+  warm_pool:
+    description:
+      - Servers that are built, configured and stopped. They are no members, but have the name and the address that
+        they will have as one.
+      - Growth starts these first. Healing starts one to serve until the member is back, unless there are data volumes.
+      - The pool is refilled at the end of a run, as far as the quotas and O(placement) allow. It is emptied for a
+        surge, and made anew for a new version.
+    type: dict
+    version_added: 0.3.0
+    suboptions:
+      enabled:
+        description: V(false) turns the setting off.
+        type: bool
+        default: true
+      size:
+        description: How many to keep.
+        type: int
   max_age:
     description:
       - A duration such as V(30d). A server that was created longer ago is outdated, so the next rollout replaces it.
@@ -713,6 +730,10 @@ scaling_group:
     load_low_since:
       description: Since when O(autoscale) has found the load too low for the size. Null if it does not.
       type: str
+    warm:
+      description: The servers of O(warm_pool), with C(name), C(id), C(version), and C(state) V(building) or V(ready).
+      type: list
+      elements: dict
     vacant:
       description: The names of the slots that have no server.
       type: list
@@ -823,7 +844,7 @@ pending:
     - What is left for the caller under O(lifecycle).
     - C(added), C(acting) and C(removing) list members, each with a C(handle).
     - Each of C(added) also has C(has_served), which is false for a new server, and the C(version) that it is to run.
-      Where C(needs_roles) is false, it is to be announced again, and not configured.
+      Where C(needs_roles) is false, it is to be announced, and not configured. Where C(warm) is true, the reverse.
     - With O(lifecycle.key), C(vars) has the variables for each C(handle) whose version has some, encrypted.
     - C(batches) counts those of a rollout that have not begun, and C(schedule) has the members' names for each.
   returned: always

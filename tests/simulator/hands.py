@@ -11,6 +11,8 @@ def to_server(project, action, server):
     match action, status:
         case "sicken", _:
             server["ailing"] = True
+        case "age", _:
+            server.update(aged=True, created_at="2001-01-01T00:00:00Z")
         case "cure", _:
             server["ailing"] = False
         case "lock" | "unlock", _:

@@ -100,11 +100,29 @@ snapshot = together(
         either({"keep": 1}, {"keep": 2}, {"state": "absent"}),
     ),
 )
+action = together(
+    st.one_of(
+        step("act", action=either("reboot", "reboot", "configure"), roles=st.booleans()),
+        step("act", action=st.just("replace")),
+    ),
+    whom := together(
+        either({}, {}, {}, {"slots": [1]}, {"slots": [2, 1]}, {"last": [1]}),
+        either({}, {}, {"request_id": "monday"}),
+        either({}, {"terms": {"max_unavailable": 1}}, *({"terms": it} for it in _BUDGETS[:1] + _BUDGETS[-5:])),
+    ),
+)
+restore = together(step("act", action=st.just("restore"), snapshot=st.just("nightly")), whom)
+cancel = step("act", action=st.just("cancel"))
+manner_of_action = st.one_of(
+    manner_of_roles,
+    either({"hooks": "acting"}, *({"trouble": ("kill", at)} for at in range(3, 25))),
+)
 task = st.one_of(scaling, healing, naming, setting, step("again"))
 next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: it)
 by_hand = st.one_of(
     step("by_hand", slot=slot, action=either("sicken", "delete", "stop", "crash")),
     step("publish"),
+    step("by_hand", slot=slot, action=st.just("age")),
     step("by_hand", slot=slot, action=either("cure", "start", "lock", "shelve", "migrate", "disable", "roll_back")),
     step(
         "by_hand", action=either("wait", "delete_zone", "delete_image", "fill_zone", "fill_quota", "shut_out_monitor")
@@ -139,6 +157,8 @@ def setups(draw):
         named=draw(either(False, False, True)),
         adopted=volumes in (None, "data") and draw(either(False, False, False, False, True)),
         userdata=draw(either(False, False, True)),
+        warm=draw(either(0, 0, 0, 1, 2)),
+        max_age=draw(either(False, False, True)),
         seed=draw(st.integers(0, 255)),
     )
 
@@ -287,6 +307,32 @@ class Fleet(RuleBasedStateMachine):
     def back_up(self, first, meanwhile, then):
         for each in ({"do": "snapshot"}, first, meanwhile, *then):
             self.play(each)
+
+    def _act(self, drawn, how, meanwhile, then):
+        for each in ({**drawn, **how}, *meanwhile, then or drawn):
+            self.play(each)
+
+    @rule(
+        drawn=action,
+        how=manner_of_action,
+        meanwhile=st.lists(st.one_of(by_hand, task, new_image, action, cancel), max_size=2),
+        then=st.one_of(st.none(), st.none(), next_task),
+    )
+    def act_and_go_on(self, drawn, how, meanwhile, then):
+        self._act(drawn, how, meanwhile, then)
+
+    @precondition(lambda self: self.setup.volumes == "data")
+    @rule(
+        before=st.one_of(by_hand, task, any_change),
+        drawn=restore,
+        how=manner_of_action,
+        meanwhile=st.lists(st.one_of(by_hand, task, new_image, snapshot, cancel), max_size=2),
+        then=st.one_of(st.none(), st.none(), next_task),
+    )
+    def restore_and_go_on(self, before, drawn, how, meanwhile, then):
+        self.play({"do": "snapshot"})
+        self.play(before)
+        self._act(drawn, how, meanwhile, then)
 
     @rule(drawn=by_hand, then=next_task)
     def change_by_hand(self, drawn, then):

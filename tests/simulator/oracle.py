@@ -11,7 +11,7 @@ from copy import deepcopy
 from functools import reduce
 from itertools import product
 
-from . import metrics, readers
+from . import acts, metrics, readers
 from .backups import Backups
 from .project import OK, PORT
 
@@ -72,6 +72,8 @@ class Oracle:
         self.shut_down = set()
         """What was stopped by the running call, or after its removal hook. That it could be spared was judged then."""
         self.backups = Backups(self, require)
+        self.acts = acts.Acts(self, require)
+        self._have_served = set()
         self._others = {}
         self._addresses = {}
         self._used_volumes = set()
@@ -104,7 +106,11 @@ class Oracle:
 
     @property
     def staying(self):
-        return {it["number"]: it for it in self.wishes.get("slots", ()) if not it.get("leaving")}
+        return {it["number"]: it for it in self.wishes.get("slots", ()) if not it.keys() & {"leaving", "warm"}}
+
+    @property
+    def warm(self):
+        return {it["number"] for it in self.wishes.get("slots", ()) if it.get("warm")}
 
     @property
     def stopped(self):
@@ -168,14 +174,14 @@ class Oracle:
         return any(it["admin_state_up"] and self.project.server_at(it["address"]) is server for it in entries)
 
     def all_serve(self):
-        return self.serving().keys() == self.staying.keys() == self.members().keys()
+        return self.serving().keys() == self.staying.keys() == self.members().keys() - self.warm
 
     def _answering(self, addresses):
         project, members, found = self.project, self.members(), {}
         for server in (project.server_at(it) for it in addresses if project.answer(it) == OK):
             slot = self.slot_of(server)
             # Without a pool, an address passes from a server that has run its removal hook straight to its successor.
-            if slot and (not server.get("retired") or any(map(self.is_well, members[slot]))):
+            if slot and slot not in self.warm and (not server.get("retired") or any(map(self.is_well, members[slot]))):
                 found.setdefault(slot, set()).add(server["id"])
         return found
 
@@ -202,6 +208,7 @@ class Oracle:
     def watch(self, write):
         self._check_secrets(write)
         self.backups.watch(write)
+        self.acts.watch(write)
         if write.name.endswith("_record"):
             yield
             if write.name == "create_record" and write.body["flotilla_kind"] == "scaling_group":
@@ -222,6 +229,7 @@ class Oracle:
         self._check_service(write, before)
         self._check_belongings(write)
         self._check_kept_out(write)
+        self._check_warm(write)
 
     def _check_secrets(self, write):
         if self.versions:
@@ -236,7 +244,7 @@ class Oracle:
         chunks = sorted((int(key[14:]), text) for key, text in image.items() if key.startswith("flotilla_data_"))
         before, self.wishes = self.wishes, json.loads("".join(text for _, text in chunks))
         require(not metrics.promotes(self, before), 10, "a version was promoted that has not passed its checks")
-        if before and not self.options.keys() & _NAMING:
+        if before and (acts.asked(self.options) or not self.options.keys() & _NAMING):
             self._check_version_stays(before, self.wishes)
 
     def _check_version_stays(self, before, now):
@@ -259,6 +267,15 @@ class Oracle:
                 f"{write.name} took web-{slot} out of service, leaving {sorted(after)}; {self.floor(slot)} must serve",
             )
 
+    def _check_warm(self, write):
+        """Only what has never been a member is warm, and no client is sent there."""
+        members, project = self.members(), self.project
+        self._have_served |= {it["id"] for slot in self.staying for it in members.get(slot, ())}
+        for server in (it for slot in self.warm for it in members.get(slot, ())):
+            named = any(project.server_at(it["records"][0]) is server for it in project.recordsets.values())
+            require(not (named or self.is_in_a_pool(server)), 11, f"{write.name} sent clients to a warm server")
+            require(server["id"] not in self._have_served, 11, f"the member {server['name']} is taken for warm")
+
     def _check_kept_out(self, write):
         project = self.project
         enabled = [project.server_at(it["address"]) for it in project.entries.values() if it["admin_state_up"]]
@@ -276,7 +293,8 @@ class Oracle:
             require(_is_off(server), 4, f"the disk of {server['name']} was saved while its guest could write to it")
         if action == "os-stop" and not self.stopped:
             self.shut_down.add(server["id"])
-            self._check_successor(server, serving)
+            stays = (acts.asked(self.options) or {}).get("action") in ("reboot", "restore")
+            self._check_successor(server, {} if stays else serving)
 
     def _check_disks(self, server):
         """No disk that is kept leaves a server that was not seen to stop."""
@@ -309,7 +327,12 @@ class Oracle:
             left = project.server_at(record["records"][0]) is server
             require(not left, 11, f"web-{slot} was deleted while its name pointed at it, and not at its other server")
         asleep = server["status"] == "SHUTOFF" and server["id"] not in self.shut_down
-        if slot not in self.staying and asleep and not (server.get("by_hand") or self.stopped):
+        if (
+            server["id"] in self._have_served
+            and slot not in self.staying
+            and asleep
+            and not (server.get("by_hand") or self.stopped)
+        ):
             enough = server["id"] in self.dismissed or len(serving) >= self.floor(slot)
             enough = enough or not project.would_serve({**server, "installed": True})
             require(enough, 11, f"web-{slot} was deleted in place of being started, and only {sorted(serving)} serve")
@@ -333,6 +356,7 @@ class Oracle:
         if not peers and slot in serving:
             # Beside a held canary, a member that is replaced on request stays on its version.
             stays = wish.get("replacement", {}).get("cause") == "request" and "release" in self.wishes
+            stays = stays or bool(acts.asked(self.options))
             images = {self.wishes["spec"]["image_id"], *([server["image_id"]] if stays else ())}
             require(images & project.images.keys(), 9, f"web-{slot} was deleted although its successor's image is gone")
             keys = {it["key"] for it in self.wishes["spec"].get("sealed_userdata", {}).get("ciphertexts", ())}
@@ -418,15 +442,26 @@ class Oracle:
         held = {slot for slot, wish in self.staying.items() if wish.get("protected") or wish.get("standby")}
         if not size <= len(self.staying) <= max(size, len(held) + 1 if held else 0) + len(held):
             return f"it has the slots {sorted(self.staying)}, not {size}"
-        if extra := [slot for slot, servers in members.items() if len(servers) > (slot in self.staying)]:
+        if extra := [slot for slot, servers in members.items() if len(servers) > (slot in (*self.staying, *self.warm))]:
             return f"the slots {extra} have a server too many"
         for slot, (door, addresses) in product(self.staying.keys() - held, self.doors().items()):
             if slot not in self._answering(addresses) or members[slot][0]["image_id"] != image_id:
                 return f"web-{slot} does not serve the declared version through {door}"
             if variables and variables not in (members[slot][0]["application"] or ()):
                 return f"web-{slot} does not have the declared variables"
+        warm = [it for slot in self.warm for it in members.get(slot, ())]
+        if len(warm) != self.wishes.get("warm_pool", {}).get("size", 0):
+            return f"it has {len(warm)} warm servers"
+        for server in warm:
+            if (server["status"], server["image_id"]) != ("SHUTOFF", image_id):
+                return f"the warm server {server['name']} is not stopped with the declared version"
+            if variables and variables not in (server["application"] or ()):
+                return f"the warm server {server['name']} does not have the declared variables"
+        if old := [slot for slot in members.keys() - held if members[slot][0].get("aged") and "max_age" in self.wishes]:
+            return f"the servers of {old} are older than `max_age`"
+        slots = (None, *self.staying, *self.warm)
         leaks = [
-            *(it for it in project.ports.values() if marked_slot(it.get("description")) not in (None, *self.staying)),
+            *(it for it in project.ports.values() if marked_slot(it.get("description")) not in slots),
             *(it for it in project.floating_ips.values() if "role=trial" in it.get("description", "")),
             *(it for it in project.entries.values() if "flotilla" in it["tags"] and not project.port_at(it["address"])),
             *(it for it in project.recordsets.values() if it["description"] and not project.port_at(it["records"][0])),

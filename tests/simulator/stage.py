@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from . import hands, modules
+from . import acts, hands, modules
 from .metrics import PROMETHEUS
 from .oracle import Oracle, require
 from .project import PORT, Project
@@ -19,6 +19,8 @@ _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose roles or hook are due. That lapses after this."""
 _ONLY_MEMBER, _CONSENT = "`rolling_update: {max_unavailable: 1}`", {"max_unavailable": 1}
 """A group of one needs that for a rollout in fair weather too, so a run that is refused for it does not count."""
+_IN_AN_ACTION = "is not given traffic, because the roles of an action have not ended"
+"""Nothing tells the group how far they have come, or that they are not running still."""
 _ADVICE = {
     "{rollback: false, steps: [],": {"rollout": {"rollback": False, "steps": [], "verify": {"enabled": False}}},
     "has no `prometheus`": {"prometheus": PROMETHEUS},
@@ -141,6 +143,7 @@ class Simulation:
         elif key := self.server_id(slot):
             if action == "disable":
                 self.oracle.note_disabling(self.project.servers[key])
+            self.oracle.acts.note_by_hand(slot)
             hands.to_server(self.project, action, self.project.servers[key])
         self.project.sleep(self._news_seconds)
 
@@ -179,6 +182,18 @@ class Simulation:
             server.update({"application": application, "retired": False} if end else {})
         return [it for it in given if not end or has_fate("broken", given[it], files)]
 
+    def run_action_roles(self, handles, *, end):
+        """They restart its service. If they break off, that runs on as before."""
+        servers = [(it, it["installed"]) for it in map(self.project.servers.get, handles) if it]
+        for server, _ in servers:
+            require(not self.oracle.is_in_a_pool(server), 11, f"an action's roles run on {server['name']} undrained")
+            with self.oracle.watch(SimpleNamespace(name="the run of the action's roles")):
+                server["installed"] = False
+        for server, installed in servers:
+            server["installed"] = installed
+            self.roles_run += [("acting", server["name"], None)] * end
+            self.diary.append(f"    the action's roles {'run' if end else 'begin'} on {server['name']}")
+
     def hand_to_removal_roles(self, member, variables):
         self.roles_run.append(("removing", member["name"], variables.get("release")))
         self.versions.check_removal(member, variables)
@@ -207,7 +222,7 @@ class Simulation:
         oracle.kept_out -= put_back
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None
         before = forecast and [{**it, "would_serve": project.would_serve(it)} for it in project.servers.values()]
-        Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released"}
+        Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released", "acted"}
         try:
             result = modules.call(wire, module, options, check=check)
         except NeverEnds:
@@ -276,11 +291,14 @@ class Simulation:
         if not result or result.code or step["do"] == "snapshot" or self._wire.troubled or not step.get("wait", True):
             return result
         self.oracle.check_wishes(self._latest[1])
+        if acting := acts.asked(self._latest[1]):
+            self.oracle.acts.check_success(result, self._latest[1])
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
             withheld = [said.split()[0] for said in result.warnings if "has gone back from" in said]
             named = (it for it in left if f"web-{it}" in withheld)
             left -= set(filter(self.oracle.would_bring_back, named))
+            left -= {it for it in left if any(f"web-{it} {_IN_AN_ACTION}" in said for said in result.warnings)}
             told = all(any(f"web-{it} is left alone for now" in said for said in result.warnings) for it in left)
             if left and began < self._hook_lapses and (told or "removing" in self.setup.hooks):
                 self.project.sleep(_HOOK_SECONDS)
@@ -289,6 +307,8 @@ class Simulation:
                 # No role could start its service again, and no check could tell whether the hook has stopped it.
                 left -= {it for it in left if any(f"web-{it} is not given traffic" in said for said in result.warnings)}
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
+        if acting and acting["action"] != "cancel" and not acting.get("request_id"):  # it would run again
+            return result
         if not (self.setup.heals and self._failing() - failing):  # or the second run has news to heal by
             self._check_rerun(step, at_rest)
         return result
@@ -319,6 +339,10 @@ class Simulation:
         ]
         if held:
             self.take({"do": "member", "slots": held, "standby": False, "protected": False})
+        if any("other_roles" in it.get("update", {}).get("stages", ()) for it in self.oracle.staying.values()):
+            self.take({"do": "act", "action": "cancel"})
+        if "warm_failure" in self.oracle.wishes:
+            self.project.sleep(_HOOK_SECONDS)
         images = {it["name"]: key for key, it in self.project.images.items()}
         image = self.user.recipes[-1]["image"]
         terms = {key: it for key, it in (self.setup.rolling or {}).items() if key != "canary"}

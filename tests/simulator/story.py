@@ -59,6 +59,9 @@ class Setup:
     userdata: bool = False
     application: bool = False
     """Its roles have variables and files. A `deploy` step may give other `vars`, and any step other `files`."""
+    warm: int = 0
+    """The size of its warm pool."""
+    max_age: bool = False
     brisk: bool = False
     """Its waits are short, for a stage on which time is real."""
     terse: bool = False
@@ -121,6 +124,8 @@ class User:
             "rolling_update": setup.rolling and self.possible(setup.rolling),
             "heal": setup.heals and {"max_unhealthy": "50%"},
             "autoscale": {"targets": targets, "scale_in_after": 0, "warmup": 0 if setup.brisk else 120},
+            "warm_pool": setup.warm and {"size": setup.warm},
+            "max_age": setup.max_age and "30d",
             "max_size": 5,
             "min_size": 0,
         }
@@ -182,6 +187,12 @@ class User:
     def _undo(self, terms=None):
         return self._group(rollout={**self.possible(terms or {}), "undo": True})
 
+    def _act(self, action, slots=(), last=(), roles=False, terms=None, **options):
+        """`options` are those of `rollout`. With `roles`, the action has some of its own."""
+        named = {key: [f"web-{it}" for it in found] for key, found in (("members", slots), ("last", last)) if found}
+        rollout = {"action": action, **named, **self.possible(terms or {}), **options}
+        return "scaling_group", {"name": "web", "rollout": rollout, **({"action_roles": ["patch"]} if roles else {})}
+
     def _terms(self, rolling):
         return "scaling_group", {"name": "web", "rolling_update": self.possible(rolling)}
 
@@ -232,9 +243,12 @@ class User:
         return {**terms, "max_surge": 0, "max_unavailable": 1} if surges and self.setup.volumes == "data" else terms
 
     def _run(self, module, options, trouble=None, hooks="run", wait=True):
-        """`hooks` is run, lacking, the kind of hook that fails (added or removing), or one of `KILLS`."""
+        """`hooks` is run, lacking, the kind of hook that fails (added, acting or removing), or one of `KILLS`."""
         held, receipts, broken = () if hooks == "lacking" else self.setup.hooks, {}, []
         lifecycle = {"hold_added": "added" in held, "hold_removals": "removing" in held, "roles": list(held)}
+        options = dict(options)
+        lifecycle |= {"action_roles": options.pop("action_roles")} if "action_roles" in options else {}
+        held = held or lifecycle.get("action_roles")
         self._runs += 1
         if self.setup.application:
             key = f"the key of run {self._runs}"
@@ -247,17 +261,23 @@ class User:
                 first = first or (result if result.code else None)
                 pending = result.values.get("pending") or {}
                 added, removing = pending.get("added", []), [] if first else pending.get("removing", [])
+                acting = [] if first else [it["handle"] for it in pending.get("acting", ())]
                 stopped = stopped or any((it["handle"], it["version"]) in spent for it in added)
                 if stopped and not first:  # that call was only to tell of the failure
                     result.code = "hook_failed"
                     return result
-                if result.code == "interrupted" or not (added or removing) or stopped:
+                if result.code == "interrupted" or not (added or acting or removing) or stopped:
                     return first or result
                 self._run_removal_hooks(removing, pending, lifecycle, fails=hooks == "removing")
                 if removing and hooks == "removing":
                     result.code = "hook_failed"
                     return result
-                rounds += bool(added)
+                rounds += bool(added or acting)
+                killed = acting and hooks in KILLS and KILLS[hooks][0] == rounds
+                self.stage.run_action_roles(acting, end=KILLS[hooks][1] if killed else hooks != "acting")
+                if acting and (killed or hooks == "acting"):
+                    result.code = "interrupted" if killed else "hook_failed"
+                    return result
                 killed = added and hooks in KILLS and KILLS[hooks][0] == rounds
                 failed = self._run_added_hooks(pending, lifecycle, end=KILLS[hooks][1] if killed else hooks != "added")
                 if killed:
@@ -266,6 +286,7 @@ class User:
                 broken += failed
                 spent += [(it["handle"], it["version"]) for it in added if it["handle"] in failed]
                 receipts = {"one_batch": bool(first), "broken": broken, "released": [it["handle"] for it in removing]}
+                receipts["acted"] = acting
                 receipts["configured"] = [it["handle"] for it in added if it["handle"] not in failed]
                 if failed and result.values["scaling_group"]["rollback_armed"]:
                     hooks, receipts["failed"] = "run", failed

@@ -230,6 +230,7 @@ SETTINGS: dict[str, Any] = {
             },
         },
     ),
+    "warm_pool": _setting(size={"type": "int"}),
     "max_age": duration(),
     "heal": _setting(max_unhealthy={"type": "raw"}, with_volumes={"type": "bool", "default": False}),
 }

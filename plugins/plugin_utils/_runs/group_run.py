@@ -151,7 +151,12 @@ def members(run: Run) -> list[View]:
     """The group's members. In a surge, one whose hook is due is shown with the server that the hook is for."""
     listed = (run.result.get("scaling_group") or {}).get("members", [])
     by_name = {member["name"]: member for member in (*listed, *(hook["member"] for hook in run.due))}
-    return list(by_name.values())
+    return [it for it in by_name.values() if not it.get("warm")]
+
+
+def warm_servers(run: Run) -> list[View]:
+    """Those whose roles are due. They are hosts for so long, since the roles need their group's variables."""
+    return [hook["member"] for hook in run.due if hook["member"].get("warm")]
 
 
 def outcome(run: Run) -> View:
@@ -194,7 +199,7 @@ def _hook(run: Run, kind: str, member: View, variables: str | None) -> View:
         "member": member,
         "roles": roles,
         "vars": variables if run.roles else None,
-        "file": run.files.get(kind, ""),
+        "file": "" if member.get("warm") else run.files.get(kind, ""),
         "connect_timeout": min(run.connect_timeout, 60) if kind == REMOVING else run.connect_timeout,
         "cloud_init_timeout": patience if kind == ADDED else 0,
         "may_be_unreachable": bool(kind == REMOVING and (spared or member["status"] == "ERROR")),

@@ -14,7 +14,7 @@ from jinja2 import UndefinedError
 
 from .. import _ssh
 from .._internals import Hosts
-from .group_run import REMOVING, Run, View, members
+from .group_run import REMOVING, Run, View, members, warm_servers
 from .role_run import RoleRun
 
 _MEMBER = ("flotilla_member", "scaled_service_member")
@@ -27,6 +27,7 @@ class Inventory:
     def __init__(self, hosts: Hosts) -> None:
         self._hosts = hosts
         self._shown: dict[str, Run] = {}
+        self._warm: dict[str, set[str]] = {}
         self._read_for: set[tuple[str, bool]] = set()
 
     def update(self, state: RoleRun, *, check_mode: bool) -> None:
@@ -43,6 +44,10 @@ class Inventory:
         present = members(run)
         for name in {*run.result["removed"]} - {member["name"] for member in present} if changed else ():
             hosts.remove(name)
+        warm = {it["name"] for it in warm_servers(run)}
+        for name in self._warm.get(run.name, set()) - warm - {member["name"] for member in present}:
+            hosts.remove(name)
+        self._warm[run.name] = warm
         if run.result.get("scaling_group") or present:
             hosts.join(group(run), joining(run, hosts.groups), {"scaled_service_members": present})
         for change in list(changes(run, hosts.variables)):
@@ -57,12 +62,12 @@ def joining(run: Run, groups: Mapping[str, list[str]]) -> list[str]:
     """Ansible cannot take a host out again, so one that is leaving joins only if its roles need the variables."""
     leaving = (it["member"] for it in run.due if it["kind"] == REMOVING and not run.roles)
     left_out = {*groups.get(group(run), []), *(member["name"] for member in leaving if not member["replaced"])}
-    return [member["name"] for member in members(run) if member["name"] not in left_out]
+    return [member["name"] for member in (*members(run), *warm_servers(run)) if member["name"] not in left_out]
 
 
 def changes(run: Run, hostvars: Mapping[str, Any]) -> Iterator[View]:
     """Only what differs, since `meta: refresh_inventory` repeats every `add_host` over what it has read."""
-    present, due = members(run), {hook["member"]["name"] for hook in run.due}
+    present, due = [*members(run), *warm_servers(run)], {hook["member"]["name"] for hook in run.due}
     for member in present:
         known = _known(hostvars, member["name"])
         address = _address(member, known)

@@ -24,7 +24,7 @@ _AS_THEY_ARE = (
     *("state", "launch_config_version", "fixed_ips", "power", "desired_capacity", "initial_capacity", "min_size"),
     *("max_size", "security_group_rules", "placement", "availability_zones", "fallback", "load_balancers"),
     *("floating_ip", "dns", "termination_policy", "rolling_update", "health_check", "autoscale", "heal", "vars"),
-    *("max_age", "prometheus", "cloud", "timeout"),
+    *("warm_pool", "max_age", "prometheus", "cloud", "timeout"),
 )
 
 

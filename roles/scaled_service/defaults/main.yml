@@ -30,6 +30,7 @@ scaled_service_rolling_update: ""
 scaled_service_health_check: ""
 scaled_service_heal: ""
 scaled_service_autoscale: ""
+scaled_service_warm_pool: ""
 scaled_service_max_age: ""
 scaled_service_roles: []
 scaled_service_vars: ""

@@ -114,6 +114,9 @@ argument_specs:
       scaled_service_autoscale:
         description: As O(flotilla.openstack.scaling_group#module:autoscale).
         type: raw
+      scaled_service_warm_pool:
+        description: As O(flotilla.openstack.scaling_group#module:warm_pool).
+        type: raw
       scaled_service_max_age:
         description: As O(flotilla.openstack.scaling_group#module:max_age).
         type: raw

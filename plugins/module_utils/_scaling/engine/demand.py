@@ -36,7 +36,7 @@ def peak_demand(world: World, tracks: Iterable[Track]) -> dict[str, int]:
     """
 
     def stage(track: Track) -> int:
-        return track.batch if track.number <= 0 or world.members[track.number].stays else -1
+        return track.batch if track.batch or track.number <= 0 or world.members[track.number].stays else -1
 
     level: Counter[str] = Counter()
     peak: dict[str, int] = {}

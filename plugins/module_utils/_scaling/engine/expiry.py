@@ -62,7 +62,9 @@ def before_rollout(context: Context, plan: Plan) -> Item | None:
     """The obstacle of the first batch, if the run has nothing else to do. Any other work may be a member's way back."""
     if context.intent.resumes or any(it.number > 0 and not it.batch for it in plan.tracks):
         return None
-    return next(filter(None, (obstacle(context, it) for it in plan.tracks if it.batch == 1)), None)
+    return next(
+        filter(None, (obstacle(context, it) for it in plan.tracks if it.batch == 1 and not it.of_warm_pool)), None
+    )
 
 
 def before_watches(context: Context) -> Item | None:

@@ -20,7 +20,7 @@ from ..model.plan import HOOKS, Amend, On, Plan, Problem, Question, Track, Wait,
 from ..model.snapshot import Effect, Server, Snapshot
 from ..policy import put_back
 from ..policy.status import Service, is_bounded, known_sick, status_of
-from . import expiry, gate
+from . import expiry, gate, warming
 from .planning import plan_group
 from .wording import explain, is_explained
 
@@ -207,6 +207,9 @@ class Loop:
 
     def gave_up(self, track: int, wait: Wait, message: str) -> None:
         self._memory.abandoned.add(wait)
+        if warming.is_warm(self.context, track):
+            self._meet(track, Problem(message, Code.TIMEOUT, reject=wait.ref if wait.until in ("", "booted") else ""))
+            return
         self._memory.failed.add(track)
         self._memory.report(problem := wait.overdue or Problem(message, Code.TIMEOUT))
         never_came_up = track > 0 and (wait.on is On.HEALTH or wait.until == "booted")
@@ -245,6 +248,11 @@ class Loop:
     def _fail(self, track: int, problem: Problem) -> None:
         memory = self._memory
         memory.causes.setdefault(track, problem)
+        if warming.is_warm(self.context, track):
+            memory.failed.add(track)
+            memory.of_warm_servers.add(track)
+            memory.warnings.append(f"The warm pool of group '{self.context.group.name}' stays short. {problem.message}")
+            return
         if put_back.is_possible(self.context, track):
             memory.put_back[track] = problem.message
             memory.retries.pop(track, None)

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,7 +24,7 @@ from ..policy.actions import rollout_of
 from ..policy.budget import budgets
 from ..policy.health import probes_say_nothing
 from ..policy.rollout import Rollout
-from . import gate
+from . import gate, warming
 from .availability import NO_ROOM
 from .waves import gather
 
@@ -42,7 +42,7 @@ def _rollout_of(context: Context) -> Rollout | None:
     return None if context.memory.failed or context.memory.put_back else rollout_of(context)
 
 
-def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> Plan:
+def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None, *, forecasts: bool = False) -> Plan:
     world, memory = context.world, context.memory
     due, rehearsal = (rollout.going_down | rollout.may_cure, rollout.rehearsal) if rollout else (frozenset(), None)
     if world.group.refusal:  # they may well stay as they are
@@ -53,8 +53,12 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None) -> P
         planners[n] = partial(plan_member, context, member, due=n in due, rehearse=n == rehearsal)
     notices: list[str] = []
     tracks = [Track(number, items) for number, items in _planned(context, planners, notices, ask).items() if items]
+    tracks = warming.after_the_members(context, tracks, rolls=forecasts or rollout is not None)
     tracks = gather(context, _take_turns(context, _unmet(context, gate.guard(context, _within_surge(context, tracks)))))
     plan = Plan(tuple(tracks), notices=tuple(notices))
+    if not (rollout or tracks or memory.in_flight or forecasts):
+        step, remark = warming.next_step(context, partial(_tracks_of, None))
+        return replace(plan, tracks=tuple(step), remark=remark)
     if rollout is None or any(not problem.refuses for track, problem in plan.problems):
         return plan
     busy = memory.in_flight or any(_holds_up_the_rollout(context, track) for track in tracks)
@@ -83,7 +87,14 @@ def _refuses_at_once(context: Context, problem: Problem, before: list[Track]) ->
 
 def forecast(context: Context, ask: Ask | None = None) -> Plan:
     """The plan to its end, supposing that every step succeeds. `ask` puts answers into the run's memory."""
-    plan = _plan_group(context, rollout := _rollout_of(context), ask)
+    plan = _forecast_members(context, ask)
+    if plan.questions or plan.problems or not warming.has_a_turn(context):
+        return plan
+    return _with_warm_pool(context, plan, ask)
+
+
+def _forecast_members(context: Context, ask: Ask | None) -> Plan:
+    plan = _plan_group(context, rollout := _rollout_of(context), ask, forecasts=True)
     anew = bool(plan.writes) and _changes_who_is_due(context)
     if not (plan.batches or anew) or plan.questions or plan.problems:
         return plan
@@ -108,6 +119,30 @@ def forecast(context: Context, ask: Ask | None = None) -> Plan:
         ahead.append(Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=False))))
     batches = tuple(batch.slots for batch in rollout.schedule.batches)
     return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices), batches=batches)
+
+
+def _with_warm_pool(context: Context, plan: Plan, ask: Ask | None) -> Plan:
+    """What cannot be done for a warm server is left out, since the run only warns of it."""
+    later = _supposing(context, plan)
+    later = later.with_group(warming.cleared(later, [it.number for it in plan.tracks if it.writes]))
+    stayed = {it.number for it in context.group.slots if it.stays}
+    numbers = [it.number for it in later.group.slots if it.number in stayed and (it.warm or not it.stays)]
+    stage = warming.stage_after(plan.tracks)
+    tracks = [
+        Track(it.number, (Wait(On.OTHERS), *(item for item in it.items if not isinstance(item, Problem))), stage)
+        for it in _tracks_of(ask, later, numbers)
+    ]
+    later = _supposing(later, Plan(tuple(tracks)))
+    found = warming.refill(later, context, [*plan.tracks, *tracks], partial(_tracks_of, ask))
+    tracks += [replace(it, items=(Wait(On.OTHERS), *it.items)) for it in found.tracks]
+    tracks += [Track(ROLLOUT, (found.question,))] if found.question else []
+    tracks = [replace(it, of_warm_pool=True) for it in tracks]
+    return replace(plan, tracks=(*plan.tracks, *tracks), remark=found.shortfall)
+
+
+def _tracks_of(ask: Ask | None, context: Context, numbers: Collection[int]) -> list[Track]:
+    planners: dict[int, Planner] = {n: partial(plan_slot, context, context.world.members[n]) for n in numbers}
+    return [Track(number, items) for number, items in _planned(context, planners, [], ask).items() if items]
 
 
 def _changes_who_is_due(context: Context) -> bool:
@@ -199,7 +234,11 @@ def _unmet(context: Context, tracks: list[Track]) -> list[Track]:
 
     def cut(track: Track) -> Track:
         end = track.items[-1]
-        met = isinstance(end, Problem) and track.number in memory.failed and memory.has_met(end)
+        met = (
+            isinstance(end, Problem)
+            and track.number in memory.failed
+            and (memory.has_met(end) or track.number in memory.of_warm_servers)
+        )
         return replace(track, items=track.items[:-1]) if met else track
 
     return [track for track in map(cut, tracks) if track.items] if memory.failed else tracks

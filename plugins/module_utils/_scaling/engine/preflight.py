@@ -13,7 +13,7 @@ from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.plan import Item, Plan, Problem, Question
 from ..model.world import Member
-from ..policy import blindness, put_back, releases, verdicts
+from ..policy import blindness, put_back, releases, verdicts, warm
 from . import expiry, gate
 from .planning import Ask, forecast
 
@@ -58,6 +58,11 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
         while isinstance(obstacle, Question):
             ask([obstacle])
             obstacle = _obstacle(context, plan)
+        if isinstance(obstacle, Problem) and obstacle.code is Code.QUOTA:
+            roomier = (warm.discarding(context.world, [it]) for it in reversed(warm.pool(context.world)))
+            if group := next((it for it in roomier if it != context.group), None):  # the members come first
+                context = context.with_group(group)
+                continue
         problems = [*refusing.values(), *([obstacle] if isinstance(obstacle, Problem) else [])]
         if all(it.code is not Code.HOOKS_REQUIRED for it in problems):  # with its roles the run would not be blind
             requested = [number for number, slot in singled_out.items() if not _may_wait(stored, slot)]
@@ -70,8 +75,10 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
 
 
 def _obstacle(context: Context, plan: Plan) -> Item | None:
+    """The warm servers that are planned were chosen to fit."""
+    of_members = [it for it in plan.tracks if not it.of_warm_pool]
     return (
-        gate.quota_obstacle(context, list(plan.tracks))
+        gate.quota_obstacle(context, of_members)
         or expiry.before_rollout(context, plan)
         or expiry.before_watches(context)
     )

@@ -23,7 +23,7 @@ from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.traffic import Witness
 from ..model.world import World
-from ..policy import advice, health, history, put_back, releases, retention, roster, status, verdicts
+from ..policy import advice, health, history, put_back, releases, retention, roster, status, verdicts, warm
 from ..policy.actions import rollout_of
 from ..policy.healing import plan_healing
 from ..policy.holds import is_waking, with_returns
@@ -104,7 +104,7 @@ class Run:
             decided = self._decide()
         if decided:
             context, plan = decided
-            self._memory.warnings += plan.notices
+            self._memory.warnings += filter(None, (*plan.notices, plan.remark))
             step = self._step(context.group)
             self._outcome = Outcome(self._outcome.before, context, step, plan.writes, plan, forecast=True)
             rolled_back = filter(None, [releases.failure(context)])
@@ -252,6 +252,11 @@ class Run:
                 context = context.with_group(healing.group)
             self._memory.problems += [Problem(healing.refusal, Code.UNHEALTHY, refuses=True)] if healing.refusal else []
             self._memory.warnings += healing.passed_over
+        if warm.pool(context.world):
+            rollout = rollout_of(context)
+            surges = rollout is not None and any(it.surge for it in rollout.schedule.batches)
+            context = context.with_group(warm.giving_way(context, surges=surges))
+            context = context.with_group(warm.standing_in(context))
         return context
 
     def _restoring(self, before: World, wanted: Group, ask: planning.Ask) -> tuple[Context, Plan] | None:
@@ -349,6 +354,7 @@ class Run:
         """False if that needs the lease."""
         context, memory = loop.context, self._memory
         self._outcome = replace(self._outcome, left=left)
+        memory.warnings += filter(None, [left.remark])
         if self._begun and health.probe_key(context.group.check) not in health.checks_passed(context):
             survey(self._outside, context, once=True)  # so that a later run can tell a sick member from a wrong check
         for slot, reason in memory.put_back.items():
@@ -403,7 +409,7 @@ def _depends_on_health(context: Context) -> bool:
     """Whether anybody may be given traffic or lose it, so that the members have to be probed first."""
     group, world = context.group, context.world
     if (
-        sum(bool(it.slot or it.server) for it in world.members.values()) > group.desired_capacity
+        sum(bool(it.slot or it.server) and not it.is_warm for it in world.members.values()) > group.desired_capacity
         or releases.is_armed(context)
         or rollout_of(context)
         or any(it.changes_doors(world) for it in world.at_work.of(Witness))

@@ -36,7 +36,7 @@ from ..options.adopting import Adopter
 from ..policy import advice, releases, updates
 from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking
 from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup, was_sick
-from . import steps, surge
+from . import steps, surge, warm
 
 
 def plan_slot(context: Context, member: Member, *, due: bool = False, rehearse: bool = False) -> Items:
@@ -88,6 +88,9 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
         return
     if failed:
         yield from _undo(context, site)
+        return
+    if member.is_warm:
+        yield from warm.keep_warm(context, site, slot)
         return
     for turn in member.stale:
         if doubts := steps.listed(surge.check_handover(context, site, turn)):
@@ -201,7 +204,8 @@ def start(context: Context, site: Site) -> Items:
     for turn in site.member.turns if is_asleep(site.member) else ():
         if not (turn.server and turn.server.id in context.memory.rejected):
             acted_on = site.member.update.reason if site.member.update and site.member.update.action else None
-            why = "it stays after all" if is_shut_down(site.member) else acted_on or "`power` is running"
+            was_warm = "it was a warm server" if site.member.slot and site.member.slot.warmed else None
+            why = "it stays after all" if is_shut_down(site.member) else acted_on or was_warm or "`power` is running"
             yield from steps.power(context, site._replace(turn=turn, reason=why), on=True)
 
 
@@ -275,6 +279,7 @@ def _take_out(context: Context, site: Site) -> Items:
 def _remove(context: Context, site: Site) -> Items:
     member = site.member
     reason = "the group is smaller now" if context.group.state is State.PRESENT else "the group is deleted"
+    reason = "the warm server is not needed now" if member.is_warm and context.group.state is State.PRESENT else reason
     sites = [context.site(member, turn, reason) for turn in member.turns]
     for each in sites:
         yield from steps.drain(context, each)

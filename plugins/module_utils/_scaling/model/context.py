@@ -108,6 +108,8 @@ class Memory:
     """The tracks that met a problem. A failed slot is only cleaned up."""
     causes: dict[int, Problem] = field(default_factory=dict)
     """By track: the first problem that it met."""
+    of_warm_servers: set[int] = field(default_factory=set)
+    """Those of the failed tracks that are worth only a warning."""
     put_back: dict[int, str] = field(default_factory=dict)
     """The slots that are getting their former recipe back, and why."""
     refused: set[Hashable] = field(default_factory=set)

@@ -127,6 +127,14 @@ class Slot:
     """The server that the group stops in order to delete it. If it stays after all, it is to be started."""
     ran_until: int = 0
     """That server ran at least so long. An older image of its disk lacks something."""
+    warm: bool = False
+    """It is no member yet. Its server is built, configured and stopped."""
+    warmed: str | None = None
+    """The server that was made ready so, until the hook for added members has announced it."""
+    joined: int = 0
+    """When it ceased to be warm."""
+    stands_in_for: int = 0
+    """The slot that is being healed. Until that serves again, this one is a member beyond the size."""
 
     @property
     def stays(self) -> bool:
@@ -267,7 +275,13 @@ class Group:
 
     @property
     def staying(self) -> list[Slot]:
-        return [slot for slot in self.slots if slot.stays]
+        """Those of the members."""
+        return [slot for slot in self.slots if slot.stays and not slot.warm]
+
+    @property
+    def counted(self) -> list[Slot]:
+        """Those that make up the size."""
+        return [slot for slot in self.staying if not slot.stands_in_for]
 
     @cached_property
     def check(self) -> HealthCheck:

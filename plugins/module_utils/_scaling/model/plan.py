@@ -223,6 +223,8 @@ class Track:
     items: tuple[Item, ...]
     batch: int = 0
     """Above 0 for a batch of the rollout that has not begun."""
+    of_warm_pool: bool = False
+    """In a forecast: it follows once the members need nothing more."""
 
     @property
     def writes(self) -> list[Write]:
@@ -239,6 +241,8 @@ class Plan:
     batches: tuple[tuple[int, ...], ...] = ()
     """The slots of each batch that has not begun."""
     notices: tuple[str, ...] = ()
+    remark: str | None = None
+    """A warning that counts only if it still holds at the end."""
 
     @property
     def writes(self) -> list[Write]:

@@ -61,6 +61,11 @@ class Member:
         return self.slot is not None and self.slot.stays
 
     @property
+    def is_warm(self) -> bool:
+        """Then it is no member as users know them, and is not among the `staying`."""
+        return self.slot is not None and self.slot.warm
+
+    @property
     def replacement(self) -> Replacement | None:
         """The decision to replace the server that it has."""
         found = self.slot and self.slot.replacement
@@ -168,7 +173,7 @@ class World:
 
     @cached_property
     def staying(self) -> list[Member]:
-        return [member for member in self.members.values() if member.stays]
+        return [member for member in self.members.values() if member.stays and not member.is_warm]
 
     @cached_property
     def by_any_name(self) -> Mapping[str, Member]:

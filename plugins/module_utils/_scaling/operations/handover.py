@@ -155,7 +155,7 @@ def detach(
 
 
 def _with_room(group: Group, newcomers: Sequence[Newcomer]) -> Group:
-    size, most = len(group.staying) + len(newcomers), MOST_MEMBERS if group.max_size is None else group.max_size
+    size, most = len(group.counted) + len(newcomers), MOST_MEMBERS if group.max_size is None else group.max_size
     names = ", ".join(it.title for it in newcomers[:10])
     if size > most:
         raise Refused(

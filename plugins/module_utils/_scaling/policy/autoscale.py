@@ -62,6 +62,8 @@ class Recommendation:
 def census(context: Context, warmup: int) -> Census:
     def role(member: Member) -> str | None:
         server = member.server
+        if member.is_warm:
+            return None
         if not member.stays:
             return "leaving" if server else None
         status = status_of(context, member)
@@ -78,7 +80,8 @@ def census(context: Context, warmup: int) -> Census:
         ):
             return None
         starting = status.health.health is Health.STARTING
-        return "warming" if starting or (warmup and context.memory.now - server.launched < warmup) else "warm"
+        since = max(server.launched, member.slot.joined if member.slot else 0)
+        return "warming" if starting or (warmup and context.memory.now - since < warmup) else "warm"
 
     count = Counter(map(role, context.world.members.values()))
     removable = sum(

@@ -75,7 +75,7 @@ def judge(context: Context, member: Member, turn: Turn, *, monitors: bool = True
     server, check, world = turn.server, context.group.check, context.world
     if server is None:
         return Verdict(Health.UNKNOWN, "it has no server")
-    if is_out(world, member) and not member.stale:  # a handover that was begun is finished first
+    if is_out(world, member) and not (member.stale or member.is_warm):  # a handover that was begun is finished first
         aside = held(world, member, Act.SERVE) is Hold.STANDBY
         return Verdict(*((Health.UNKNOWN, "it is on standby") if aside else (Health.STOPPED, "the group is stopped")))
     if not (server.runs or _may_pass_in_error(context, member, turn, server)):

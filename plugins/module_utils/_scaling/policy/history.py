@@ -122,10 +122,15 @@ def _applications(slot: Slot) -> set[tuple[str, str]]:
     }
 
 
+def _newly_warmed(stored: Group, group: Group) -> list[str]:
+    was = {it.number: (it.configured, _applications(it)) for it in stored.slots}
+    news = (it for it in group.slots if it.warm and was.get(it.number) != (it.configured, _applications(it)))
+    return [group.member_name(it.number) for it in news]
+
+
 def _slot_changes(stored: Group, group: Group) -> list[str]:
-    before = {slot.number: slot for slot in stored.slots}
-    after = {slot.number: slot for slot in group.slots}
-    found: dict[str, list[str]] = {}
+    before, after = ({slot.number: slot for slot in it.slots if not slot.warm} for it in (stored, group))
+    found = {"record {} as configured": _newly_warmed(stored, group)}
     for number in sorted({*before, *after}):
         old, new = before.get(number), after.get(number)
         if new is None or (new.leaving and not (old and old.leaving)):
@@ -149,4 +154,4 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
         else:
             continue
         found.setdefault(what, []).append(group.member_name(number))
-    return [what.format(", ".join(names[:5]) + ", ..." * bool(names[5:])) for what, names in found.items()]
+    return [what.format(", ".join(names[:5]) + ", ..." * bool(names[5:])) for what, names in found.items() if names]

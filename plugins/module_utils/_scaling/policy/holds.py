@@ -23,6 +23,7 @@ class Hold(StrEnum):
 
     STANDBY = "on standby"
     GROUP_STOPPED = "stopped with its group"
+    WARM = "warm"
     PROTECTED = "protected"
     LOCKED = "locked"
     BUSY = "busy"
@@ -37,7 +38,7 @@ class Act(StrEnum):
     SERVE = "Traffic and repairs"
     SCALE_IN = "Scale-in"
     REPLACE = "Rollout, healing, `replaced`"
-    UPDATE = "Live update, resize"
+    UPDATE = "Live update, resize, reboot"
     STOP = "`power: stopped`"
     REMOVE = "`absent`"
     DETACH = "`detached`"
@@ -47,6 +48,7 @@ _CHANGES = {Act.REPLACE, Act.UPDATE}
 FORBIDS: dict[Hold, set[Act]] = {
     Hold.STANDBY: set(Act),
     Hold.GROUP_STOPPED: {Act.SERVE, Act.SCALE_IN, *_CHANGES},
+    Hold.WARM: set(Act) - {Act.STOP, Act.REMOVE},
     Hold.PROTECTED: {Act.SCALE_IN, Act.REMOVE, *_CHANGES},
     Hold.LOCKED: set(Act) - {Act.SERVE},
     Hold.BUSY: {Act.STOP, Act.DETACH, *_CHANGES},
@@ -59,6 +61,7 @@ FORBIDS: dict[Hold, set[Act]] = {
 WAYS_OUT = {
     Hold.STANDBY: "Lift that with `standby: false` in scaling_group_member.",
     Hold.GROUP_STOPPED: "Give the group `power: running` first.",
+    Hold.WARM: "It becomes a member when the group grows.",
     Hold.PROTECTED: "Lift that with `protected: false` in scaling_group_member.",
     Hold.LOCKED: "Unlock it first.",
     Hold.BUSY: "Run again once that has ended.",
@@ -72,10 +75,11 @@ WAYS_OUT = {
 
 def holds_of(world: World, member: Member) -> list[Hold]:
     slot, server, found = member.slot, member.server, []
-    if slot and (slot.standby or slot.protected or world.group.stopped) and slot.stays:
+    if slot and (slot.standby or slot.warm or slot.protected or world.group.stopped) and slot.stays:
         switches = (
             (Hold.STANDBY, slot.standby),
             (Hold.GROUP_STOPPED, world.group.stopped),
+            (Hold.WARM, slot.warm),
             (Hold.PROTECTED, slot.protected),
         )
         found += [hold for hold, on in switches if on]
@@ -118,7 +122,8 @@ def is_out(world: World, member: Member) -> bool:
     slot = member.slot
     if slot is None or not slot.stays:
         return False
-    return slot.standby or world.group.stopped or (member.server is None and by_hand.is_cut_off(world, member))
+    aside = slot.standby or slot.warm or world.group.stopped
+    return aside or (member.server is None and by_hand.is_cut_off(world, member))
 
 
 def is_on_standby(member: Member) -> bool:

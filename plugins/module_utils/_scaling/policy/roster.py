@@ -16,7 +16,7 @@ from ..model.phases import Recorder
 from ..model.snapshot import Server
 from ..model.update import Route
 from ..model.world import Member, World
-from . import budget, put_back, releases, restores, routes, scale_in, sizing, unproven, updates
+from . import budget, put_back, releases, restores, routes, scale_in, sizing, unproven, updates, warm
 from .health import judge
 from .holds import (
     Act,
@@ -41,6 +41,7 @@ from .status import (
 def reconcile(context: Context) -> Group:
     context = context.with_group(put_back.settle(context))
     context = context.with_group(scale_in.reconsidering_surplus(context))
+    context = context.with_group(warm.without_unfit(context))
     slots = assigned(context, _with_zones(context.world, _resized(context, list(context.group.slots))))
     slots = [updates.reconsidered(context, slot) for slot in slots if _is_listed(context.world, slot)]
     slots = [updates.with_own_files(context, slot) for slot in slots]
@@ -51,7 +52,7 @@ def reconcile(context: Context) -> Group:
         group, slots=tuple(_after_shutdown(context, restores.reconsidered(context, it)) for it in group.slots)
     )
     group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
-    shrinks = group.holds_canary and not all(slot.stays for slot in slots)
+    shrinks = group.holds_canary and not all(slot.stays or slot.warm for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 
 
@@ -59,6 +60,11 @@ def assigned(context: Context, slots: list[Slot]) -> list[Slot]:
     for kind in context.world.kinds.of(Recorder):
         slots = kind.assign(context, slots)
     return slots
+
+
+def with_hooks_owed(context: Context) -> Group:
+    """For slots that were chosen to leave after `reconcile`."""
+    return context.group.with_slots(it for it in assigned(context, list(context.group.slots)) if not it.stays)
 
 
 def settle(context: Context) -> Group:
@@ -116,7 +122,7 @@ def _after_shutdown(context: Context, slot: Slot) -> Slot:
 
 def _is_listed(world: World, slot: Slot) -> bool:
     member = world.members.get(slot.number)
-    return slot.stays or slot.hook_owed or (member is not None and member.server is not None)
+    return (slot.stays and not slot.warm) or slot.hook_owed or (member is not None and member.server is not None)
 
 
 def note_service(world: World) -> Group:
@@ -128,7 +134,7 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     group, members = context.group, context.world.members
     if group.stopped:
         return slots
-    staying = [slot for slot in slots if slot.stays]
+    staying = group.counted
     surplus = len(staying) - group.desired_capacity
     if surplus > 0:
         leaving = scale_in.chosen_to_leave(context, staying, surplus)
@@ -136,9 +142,13 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     # Members on their way out are called back first. They are configured again: their removal hook may have run.
     running = [number for number, member in members.items() if member.server]
     returning = [number for number, member in members.items() if any(not it.per_turn for it in member.resources)]
-    numbers = sizing.pick_numbers({slot.number for slot in staying}, -surplus, [*running, *returning])
-    added = {number: Slot(number) for number in numbers}
+    taken = {slot.number for slot in slots if slot.stays or slot.warm}
+    warmed = warm.next_members(context)[: max(-surplus - len(set(running) - taken), 0)] if surplus else []
+    added = {
+        number: Slot(number) for number in sizing.pick_numbers(taken, -surplus - len(warmed), [*running, *returning])
+    }
     added |= {it.number: scale_in.called_back(it.configuring(None)) for it in slots if it.number in added}
+    added |= {it.number: it for it in warmed}
     return [*(slot for slot in slots if slot.number not in added), *added.values()]
 
 
@@ -152,7 +162,7 @@ def _with_zones(world: World, slots: list[Slot]) -> list[Slot]:
         seen = (it.zone for it in (member.server, *member.resources) if it)
         return next((zone for zone in seen if zone in zones), None)
 
-    staying = [slot for slot in slots if slot.stays]
+    staying = [slot for slot in slots if slot.stays and not slot.warm]
     spread = sizing.spread(zones, [present_zone(slot) for slot in staying])
     given = dict(zip((slot.number for slot in staying), spread, strict=True))
     return [replace(it, zone=given[it.number]) if given.get(it.number, it.zone) != it.zone else it for it in slots]

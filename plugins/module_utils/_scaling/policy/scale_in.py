@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from ..model.context import Context
 from ..model.group import Group, Slot, State
-from ..model.world import World, per_world
+from ..model.world import Member, World, per_world
 from . import budget, sizing, steps
 from .holds import Act, held, is_out, is_shut_down, is_waking
 from .status import (
@@ -63,6 +63,11 @@ def reconsidering_surplus(context: Context) -> Group:
     return group.with_slots(
         called_back(it.member.slot) for it in going if it.member.slot and _outlook(context, it) > Service.DOWN
     )
+
+
+def those_who_may_go(context: Context, members: list[Member]) -> set[int]:
+    others = [status_of(context, it) for it in context.world.staying if it not in members]
+    return {it.member.number for it in _within_floor(context, [status_of(context, it) for it in members], others)}
 
 
 def called_back(slot: Slot) -> Slot:

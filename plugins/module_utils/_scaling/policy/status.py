@@ -194,6 +194,14 @@ def outlasted_its_trial(context: Context, member: Member, server: Server) -> boo
     return has_pool(world) and bool(VERSIONS.of(world.group)) and not owes_roles(world, member, server)
 
 
+def was_configured_warm(world: World, member: Member, server: Server) -> bool:
+    """Whether its roles have ended before it became a member, so that the hook alone is due."""
+    slot = member.slot
+    return bool(slot and slot.warmed == server.id and slot.has_set_up(server.id)) and not owes_roles(
+        world, member, server
+    )
+
+
 def is_surplus(slot: Slot | None) -> bool:
     return slot is not None and slot.surplus
 

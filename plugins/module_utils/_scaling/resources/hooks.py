@@ -241,6 +241,7 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
             other = next((it for it in others if slot.has_set_up(it)), None)
             slot = replace(slot, configured=turn.server.id, was_configured=other)
             slot = replace(slot, released=None) if slot.released == turn.server.id else slot
+            slot = slot if slot.warm else replace(slot, warmed=None)
             slot = slot if slot.broken in others else replace(slot, broken=None)
     for turn in member.turns if intent.broken else ():
         if turn.server and turn.server.id in intent.broken and _has_never_served(context, slot, turn.server):
@@ -250,7 +251,7 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
         slot = _released(context, slot.configuring(None), member.handle)
     elif slot.released and _is_as_before(context, member, slot):
         slot = replace(slot, released=None, released_at=0)
-    if slot.stays:
+    if slot.stays or slot.warm:  # nothing has announced a warm server, and no role can run on one that is stopped
         return slot
     if (intent.hold_removals or not slot.hook_owed) and _is_forbidden(context, member, replaced=False):
         raise Refused(_required(context, member), code=Code.HOOKS_REQUIRED, unchanged=True)

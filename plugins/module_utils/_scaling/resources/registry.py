@@ -35,6 +35,7 @@ from .volume.adoption import VolumeAdoption
 from .volume.kind import Volumes
 from .volume.restoring import Restores
 from .volume_snapshot.kind import SnapshotsBeforeDeletion, VolumeSnapshots
+from .warm_pool import WarmServers
 
 # In this order an exhausted pool or quota shows before anything boots.
 KINDS = Kinds(
@@ -62,6 +63,7 @@ KINDS = Kinds(
     DnsRecords(),
     Autoscaling(),
     Ageing(),
+    WarmServers(),
     Handovers(),
     Recovery(),
     Sparing(),

@@ -35,8 +35,13 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
     found, in_place, acted_on = {}, _in_place(outcome), actions.reached(outcome)
     taken = {it.number for it in handovers.adopted(outcome)}
     for number, member in before.with_group(after.group).members.items():
-        old, now = member.server, after.members.get(number)
-        if not (now and now.stays):
+        old, now, was = member.server, after.members.get(number), before.members.get(number)
+        if was and was.is_warm and now and now.stays and not now.is_warm:
+            found[number] = Change(member.name, "added", "", old)
+            continue
+        if was and was.is_warm:
+            continue
+        if not (now and now.stays) or now.is_warm:
             if old and old.id in deleted:
                 found[number] = Change(member.name, "removed", deleted[old.id], old)
             continue
@@ -44,7 +49,6 @@ def changes(before: World, after: World, outcome: Outcome) -> dict[int, Change]:
             continue
         new, renewed = now.server, number in boots or bool(old and old.id in deleted)
         if renewed if outcome.forecast else new and not new.stillborn and (not old or old.id != new.id):
-            was = before.members.get(number)
             served = (was and was.slot and was.slot.served) or (old and old.launched)
             reason = boots.get(number) or deleted.get(old.id if old else "", "")
             found[number] = Change(member.name, "replaced" if served else "added", reason, old)

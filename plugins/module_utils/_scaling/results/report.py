@@ -85,8 +85,12 @@ def _pending(context: Context, outcome: Outcome) -> View:
         recipe = giver(world.group, wanted_on(world, member, turn.server) if turn.server else "")
         if wait.on is On.ADDED_HOOK:
             served = bool(member.slot and member.slot.has_set_up(wait.ref))
-            needed = not (turn.server and status.outlasted_its_trial(context, member, turn.server))
-            added.append({**shown, "version": recipe.version, "has_served": served, "needs_roles": needed})
+            has_them = turn.server and (
+                status.outlasted_its_trial(context, member, turn.server)
+                or status.was_configured_warm(world, member, turn.server)
+            )
+            shown |= {"has_served": served, "needs_roles": not has_them, "warm": member.is_warm}
+            added.append({**shown, "version": recipe.version})
         elif wait.on is On.ACTION_HOOK:
             acting.append(shown)
         elif context.intent.hold_removals:
@@ -107,7 +111,7 @@ def _picture(world: World, expected: Mapping[int, Change]) -> View:
     wanted = {**own, "launch_config_version": group.recipe.config_version}
     for number, member in world.members.items():
         change = expected[number].what if number in expected else None
-        if change == "removed" or not (member.server or change):
+        if change == "removed" or member.is_warm or not (member.server or change):
             continue
         seen = views.member(world, member, member.serving)
         members[member.name] = {key: seen[key] for key in (*wanted, "address", "protected", "standby")}
@@ -122,9 +126,9 @@ def _picture(world: World, expected: Mapping[int, Change]) -> View:
 
 def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome) -> Iterator[str]:
     group, world = context.group, context.world
-    if len(world.staying) > group.desired_capacity and not group.stopped:
+    if len(group.counted) > group.desired_capacity and not group.stopped:
         yield (
-            f"Group '{group.name}' has {len(world.staying)} members, not {group.desired_capacity}, because protected "
+            f"Group '{group.name}' has {len(group.counted)} members, not {group.desired_capacity}, because protected "
             "and locked members are not removed, nor those on standby, nor those that are needed to keep it serving. "
             "The first run that can will remove them, unless you raise the size."
         )

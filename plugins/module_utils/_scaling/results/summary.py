@@ -15,7 +15,7 @@ from ..model.world import World
 from ..policy import advice, history
 from ..policy.holds import Act, held
 from ..policy.rollout import Rollout
-from . import diff, handovers, steps
+from . import diff, handovers, steps, warm
 from .changes import IN_PLACE, Change
 
 _NAMED = 8
@@ -62,6 +62,10 @@ def lines(
     writes = (it for it in writes if (it.label.track, it.label.reason) not in in_place)
     deleted = {it.subject for it in outcome.writes if it.action == "delete_server"}
     writes = (it for it in writes if not (it.action in _POWER and it.subject in deleted))
+    of_warm_pool: dict[str, list[str]] = {}
+    for words, name in warm.lines(before, context.world, outcome):
+        of_warm_pool.setdefault(words, []).append(name)
+    writes = (it for it in writes if not any(it.label.target in named for named in of_warm_pool.values()))
     for write in sorted(writes, key=lambda it: it.label.track):
         if write.action in _POWER:
             grouped.setdefault((_POWER[write.action], ""), []).append(write.label.target)
@@ -73,6 +77,7 @@ def lines(
         f"{verb} {listing(targets)}{' live' * (verb == 'update')}{f': {why}' if why else ''}"
         for (verb, why), targets in grouped.items()
     ]
+    found += [words.format(listing(named)) for words, named in of_warm_pool.items()]
     if saved := [it.label.target for it in outcome.writes if it.action == "save_disk"]:
         found.append(f"keep the adopted disk of {listing(saved)} as an image")
     if context.group.state is not State.PRESENT:

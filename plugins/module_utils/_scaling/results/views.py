@@ -93,7 +93,7 @@ def scaling_group(world: World) -> View:
         "rollback_armed": bool(release and would_roll_back(world.group, release.terms)),
         "rolled_back": {"version": rejection.source.version, "reason": rejection.reason} if rejection else None,
         **{key: value for kind in world.kinds.of(Reporter) for key, value in kind.group_view(world).items()},
-        "members": [member(world, it, it.serving) for it in world.members.values() if it.server],
+        "members": [member(world, it, it.serving) for it in world.members.values() if it.server and not it.is_warm],
         "vacant": [it.name for it in world.staying if not it.server],
     }
 
