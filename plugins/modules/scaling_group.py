@@ -35,7 +35,7 @@ options:
     choices: [present, absent]
     default: present
   purge:
-    description: With O(state=absent), also delete the retained volumes and saved disks, and release the addresses.
+    description: With O(state=absent), also delete the retained volumes, snapshots, saved disks and addresses.
     type: bool
     default: false
   launch_config:
@@ -730,6 +730,10 @@ scaling_group:
     load_low_since:
       description: Since when O(autoscale) has found the load too low for the size. Null if it does not.
       type: str
+    snapshot_sets:
+      description: The sets of snapshots that it has taken, oldest first, with C(id), C(created) and C(members).
+      type: list
+      elements: dict
     warm:
       description: The servers of O(warm_pool), with C(name), C(id), C(version), and C(state) V(building) or V(ready).
       type: list
@@ -835,7 +839,9 @@ restored:
   type: list
   elements: str
 retained:
-  description: What is kept for no member. Each has C(type), C(id), C(name) and C(slot), null for a security group.
+  description:
+    - What is kept for no member. Each has C(type), C(id), C(name) and C(slot), null for a security group.
+    - A deleted group also lists its snapshots, with their C(size), C(created) and C(set).
   returned: always
   type: list
   elements: dict

@@ -22,7 +22,7 @@ description:
   - Sets outlive their members and the group, until M(flotilla.openstack.scaling_group) purges it.
 notes:
   - It always waits for its snapshots, whatever O(wait) says.
-  - To list a group's sets, run it in check mode with O(state=absent), and read RV(sets).
+  - M(flotilla.openstack.scaling_group_info) lists a group's sets as C(snapshot_sets).
 options:
   group:
     description: The name of the scaling group.

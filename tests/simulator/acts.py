@@ -71,15 +71,15 @@ class Acts:
         named = options["rollout"].get("members")
         self._require(not named or f"web-{slot}" in named or tries.verb == "replace", 10, f"web-{slot} was not named")
 
-    def check_success(self, result, options):
-        """After a task that has succeeded, and has waited."""
+    def check_success(self, result, options, warnings):
+        """After a task that has succeeded, and has waited. `warnings` are those of all its calls."""
         oracle, rollout = self._oracle, options["rollout"]
         if rollout["action"] == "cancel":
             return
         is_first, tries = _key(options) not in self._open, self._tries(options)
         for slot in oracle.staying.keys() & tries.servers.keys() if result.writes or not is_first else ():
             wanted = f"web-{slot}" in rollout.get("members", [f"web-{slot}"])
-            told = any(f"web-{slot}" in it for it in result.warnings)
+            told = any(f"web-{slot}" in it for it in warnings)
             if wanted and not told and slot not in tries.in_doubt and slot in oracle.members():
                 self._require(self._has_had_it(tries, slot), 10, f"web-{slot} has not had its {tries.verb}")
         if not rollout.get("request_id"):

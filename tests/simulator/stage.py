@@ -201,6 +201,7 @@ class Simulation:
     @contextmanager
     def task(self, trouble):
         self._wire = Wire(self.project, self.oracle.watch, trouble and Trouble(*trouble))
+        self._warned = []
         yield self._call
         if self.versions:
             listed = modules.call(Wire(self.project, None), "scaling_group_info", {"name": "web"}, check=True)
@@ -227,6 +228,7 @@ class Simulation:
             result = modules.call(wire, module, options, check=check)
         except NeverEnds:
             require(False, 5, f"{module} never ends: {[it.name for it in wire.writes[-8:]]}")
+        self._warned += result.warnings
         steps = ", ".join(" ".join(it) for it in result.plan)
         self.diary.append(f"    {module}{' --check' * check}: {result.code or 'ok'} {result.msg} [{steps}]")
         if self.versions:
@@ -292,7 +294,7 @@ class Simulation:
             return result
         self.oracle.check_wishes(self._latest[1])
         if acting := acts.asked(self._latest[1]):
-            self.oracle.acts.check_success(result, self._latest[1])
+            self.oracle.acts.check_success(result, self._latest[1], self._warned)
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
             withheld = [said.split()[0] for said in result.warnings if "has gone back from" in said]

@@ -124,6 +124,7 @@ def _forecast_members(context: Context, ask: Ask | None) -> Plan:
 def _with_warm_pool(context: Context, plan: Plan, ask: Ask | None) -> Plan:
     """What cannot be done for a warm server is left out, since the run only warns of it."""
     later = _supposing(context, plan)
+    later = later.with_group(warming.as_after_the_rollout(later))
     later = later.with_group(warming.cleared(later, [it.number for it in plan.tracks if it.writes]))
     stayed = {it.number for it in context.group.slots if it.stays}
     numbers = [it.number for it in later.group.slots if it.number in stayed and (it.warm or not it.stays)]

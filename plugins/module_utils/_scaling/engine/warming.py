@@ -67,11 +67,18 @@ def next_step(context: Context, plan_slots: PlanSlots) -> tuple[list[Track], str
     )
     if pending := [Track(ROLLOUT, (it,)) for it in waits]:
         return pending, None
+    context = context.with_group(roster.settle(context))  # a release that is over no longer holds the stable version
     if (group := cleared(context)) != context.group:
         return [Track(ROLLOUT, (Amend(group, needs_fresh_look=True),))], None
     found = refill(context, context, [], plan_slots)
     step = found.question or (Amend(found.group, needs_fresh_look=True) if found.tracks else None)
     return [Track(ROLLOUT, (step,))] if step else [], found.shortfall
+
+
+def as_after_the_rollout(context: Context) -> Group:
+    """For a forecast, which supposes that every step passes."""
+    group = context.group
+    return replace(group, release=None) if context.rolling and not group.holds_canary else group
 
 
 def cleared(context: Context, supposed: Collection[int] = ()) -> Group:

@@ -29,6 +29,7 @@ def keep_warm(context: Context, site: Site, slot: Slot) -> Items:
         planned = Server(f"new server {member.number}.{site.turn.number}", None, member.name, status="ACTIVE")
         yield from steps.power(context, site._replace(turn=replace(site.turn, server=planned)), on=False)
     else:
+        site = site._replace(recipe=context.world.recipe_of(server) or site.recipe)
         yield from steps.confirm(context, site, server)
         yield from steps.keep(context, site, server)
         if not warm.is_ready(member):

@@ -39,12 +39,11 @@ def is_ready(member: Member) -> bool:
 
 
 def _is_fit(context: Context, member: Member) -> bool:
-    """Whether it is, or is becoming, what a new member would be."""
+    """Whether it has a version that new members get: now, or once a release that is held goes on."""
     world, server, slot = context.world, member.server, member.slot
     if not (server and slot) or server.status == "ERROR" or server.id in (slot.broken, *context.intent.broken):
         return False
-    own, wanted = world.recipe_of(server), context.site(member, member.serving).recipe
-    alike = own is not None and own.spec.server_digest == wanted.spec.server_digest
+    alike = world.has_current_recipe(server) or world.runs_stable(server)
     return alike and not (world.misplaced(server) or has_other_files(world, member, server))
 
 
@@ -67,7 +66,8 @@ def next_members(context: Context) -> list[Slot]:
 
     def can_start(server: Server) -> bool:
         idle = server.status in ("ACTIVE", "SHUTOFF") and server.task in (None, "powering-off")
-        return (idle or server.status == "BUILD") and not (server.locked or server.moving)
+        withheld = context.group.held and not context.world.runs_stable(server)
+        return (idle or server.status == "BUILD") and not (server.locked or server.moving or withheld)
 
     free = (it for it in pool(context.world) if it.server and can_start(it.server) and _is_fit(context, it))
     return [_as_member(context, it, it.slot) for it in sorted(free, key=lambda it: not is_ready(it)) if it.slot]
@@ -128,6 +128,8 @@ def why_none_is_made(context: Context) -> str | None:
     spec = (group.stable if group.held and group.stable else group.recipe).spec
     if failure and failure.digest == group.spec.digest and context.memory.now < failure.until:
         return f"the last try has failed. The next is after {format_time(failure.until)}. {failure.reason}".rstrip(".")
+    if intent.configured - context.world.owned.keys():  # or the caller might run roles for ever
+        return "a server was deleted just after its roles had run"
     if group.refusal or (group.mid_rollout and not (group.held or context.rolling)):
         return f"the rollout of version {group.source.version} is unfinished"
     if has_roles(group) and not intent.hold_added:

@@ -18,11 +18,12 @@ from ...._core.report import Report
 from ...engine import exposure
 from ...engine.observe import observe, opened
 from ...engine.outside import Outside
+from ...model.action import unfinished
 from ...model.kinds import Kinds
 from ...model.snapshot_sets import SNAPSHOT_SETS, NotedSet, SnapshotSet, Stage
 from ...model.world import World
 from ...options.snapshotting import Snapshotter
-from ...policy import history
+from ...policy import advice, history
 from ...results import snapshot_sets as shown
 from ...store import GroupStore, pack
 from .. import existence
@@ -97,15 +98,27 @@ class SnapshotTask:
         if wish.absent:
             if stored is None:
                 existence.refuse_orphans(self._look())
-            self._decision = deciding.to_delete(wish, work.sets)
+            self._decision = self._beside_restores(deciding.to_delete(wish, work.sets))
             return self._decision
         world = self._look()
         existence.require(stored, world)
         decision = deciding.to_take(wish, world, work.sets, self._cloud.volume.now(), self._report.warn)
+        self._beside_restores(decision)
         if decision.new:
             deciding.require_room(wish, decision, quotas.of_cinder(self._cloud))
             self._require_record(world, decision.new)
         self._decision = decision
+        return decision
+
+    def _beside_restores(self, decision: Decision) -> Decision:
+        """A new set would mix restored data with later data, and the one that is being restored must stay."""
+        group = self._store.group
+        for action in (it for it in unfinished(group) if it.snapshot_set) if group and decision.writes else ():
+            raise Refused(
+                f"The snapshots of group '{self._wish.group}' stay as they are while {action.title} is unfinished. "
+                f"{advice.FINISH_OR_CANCEL}",
+                unchanged=True,
+            )
         return decision
 
     def _require_record(self, world: World, new: NotedSet) -> None:

@@ -17,7 +17,7 @@ from ...model.observing import Observer, Records, Reporter
 from ...model.phases import Remover
 from ...model.plan import Items, Label, Write
 from ...model.snapshot import Effect, Resource, Snapshot
-from ...model.snapshot_sets import ROLE, SNAPSHOT_SETS, NotedSet, Part, VolumeSnapshot, sets_of, snapshot_name
+from ...model.snapshot_sets import ROLE, SNAPSHOT_SETS, NotedSet, Part, Stage, VolumeSnapshot, sets_of, snapshot_name
 from ...model.world import Dispensable, Member, Owner, View, World
 from ...options.declaring import Declared, Declarer
 from ...options.snapshotting import Snapshotter, Source
@@ -66,6 +66,19 @@ class VolumeSnapshots(Dispensable, Declarer, Observer, Owner, Remover, Reporter,
         for it in sorted(found, key=lambda it: (it.created, it.name)):
             shown = {"type": "snapshot", "id": it.id, "name": it.name, "slot": member.number}
             yield it, {**shown, "size": it.size, "created": format_time(it.created), "set": it.set_id}
+
+    def group_view(self, world: World) -> View:
+        """From the record alone, so that it takes no request."""
+        taken = (it for it in SNAPSHOT_SETS.of(world.group) if it.stage is Stage.TAKEN)
+        shown = (
+            {
+                "id": it.id,
+                "created": format_time(it.created),
+                "members": [world.group.member_name(slot) for slot in dict.fromkeys(part.slot for part in it.parts)],
+            }
+            for it in taken
+        )
+        return {"snapshot_sets": list(shown)}
 
     def warnings(self, context: Context) -> Iterator[str]:
         world = context.world

@@ -1,0 +1,9 @@
+---
+minor_changes:
+  - scaling_group - ``rollout`` takes an ``action``, which configures, reboots, replaces or restores all members or
+    named ones within the budget. The playbook ``rollout`` has it as ``rollout_action``, and runs ``rollout_roles`` on
+    each drained member.
+  - scaling_group - ``last``, in ``rollout`` and ``rolling_update``, names the members that go after all others.
+  - scaling_group - ``warm_pool`` keeps servers built, configured and stopped, which growth and healing start first.
+  - scaling_group - ``max_age`` makes an older server outdated, so that the next rollout replaces it.
+  - scaling_group - a schedule of ``autoscale`` may have dates in ``from`` and ``to``.
