@@ -99,7 +99,7 @@ def standing_in(context: Context) -> Group:
         for it in healed
         if it.slot and it.slot.served and not (it.slot.stands_in_for or it.number in covered or is_out(world, it))
     ]
-    ready = [it for it in next_members(context) if it.asleep] if needy and not group.spec.data_volumes else []
+    ready = [it for it in next_members(context) if it.warmed] if needy and not group.spec.data_volumes else []
     return group.with_slots(replace(it, stands_in_for=number) for it, number in zip(ready, needy, strict=False))
 
 
