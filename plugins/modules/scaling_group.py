@@ -709,6 +709,7 @@ scaling_group:
         request_id: {description: As it was given., type: str}
         roles: {description: The C(rollout_roles) that it was given., type: list, elements: str}
         snapshot: {description: As it was given., type: str}
+        terms: {description: The budget and so on that it was last given., type: dict}
         done: {description: The members that have had it and serve again., type: list, elements: str}
         left: {description: The others., type: list, elements: str}
         stopped_at: {description: One of those whose turn has begun. Else null., type: str}

@@ -72,6 +72,14 @@ INCIDENTS = {
     "a killed undo": (PROBED, [deploy("good", rollout=ARMED), {**undo(**ARMED), "trouble": ("kill", 4)}], "undo=true"),
     "killed roles": (WITH_ROLES, [deploy("none", vars={"release": "2"}, hooks="killed during roles 1")], "rollout"),
     **{
+        f"a reboot killed at write {n}": (
+            PROBED,
+            [{"do": "act", "action": "reboot", "slots": [3, 1], "request_id": "kernel", "trouble": ("kill", n)}],
+            "rollout_action=reboot -e rollout_request_id=kernel -e rollout_members=web-3,web-1",
+        )
+        for n in (2, 5, 6, 8)
+    },
+    **{
         f"a {way} killed at write {n}": (PROBED, [deploy("good", kill=n, rollout=terms)], "rollout")
         for way, terms in (("rollout", ARMED), ("surge", SURGE))
         for n in (2, 5, 8, 11)

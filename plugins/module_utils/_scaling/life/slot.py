@@ -233,7 +233,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
         return
     if updates.awaits_other_roles(member):
         why = f"{member.name} is not given traffic, because the roles of an action have not ended on it."
-        yield from () if site.due else [Notice(why)]
+        yield from () if context.intent.action else [Notice(why)]
         return
     if releases.is_withheld(context, member):
         yield from () if site.due else [Notice(advice.withheld(context, member))]

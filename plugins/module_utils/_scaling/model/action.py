@@ -32,6 +32,8 @@ class Action:
     named: tuple[str, ...] = ()
     """As the task named them. Empty for all that the group had."""
     last: tuple[str, ...] = ()
+    terms: dict[str, str] = field(default_factory=dict)
+    """Those that its latest task gave, for status to suggest again."""
     request_id: str | None = None
     roles: tuple[str, ...] = ()
     """The names of those that the caller runs for it, in place of the group's."""

@@ -48,7 +48,7 @@ def steering(context: Context, member: Member) -> Update | None:
     if is_out(world, member):
         return None
     if is_applied(world, member, update):
-        return update if server.status == "ACTIVE" else None
+        return update if server.status == "ACTIVE" or (update.action and server.runs) else None
     if update.action:
         return update if _goes_on_with_action(context, member, slot, server, update) else None
     resized = world.resize_has_begun(server, update)

@@ -30,6 +30,8 @@ from ..policy.actions import noting_done, obstacle
 from ..policy.holds import WAYS_OUT, Hold, is_waking, with_way_out
 from .volume_snapshot.reading import listed
 
+_TERMS = ("max_unavailable", "max_surge", "pause", "method")
+
 
 class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
     settings = (ACTIONS,)
@@ -88,6 +90,7 @@ def _view(group: Group, action: Action) -> View:
         "request_id": action.request_id,
         "roles": list(action.roles),
         "snapshot": action.snapshot,
+        "terms": action.terms,
         "done": [group.member_name(it) for it in action.slots if action.has_proved(it)],
         "left": [group.member_name(it) for it in left],
         "stopped_at": next((group.member_name(it) for it in left if str(it) in action.batch), None),
@@ -117,6 +120,7 @@ def _begun(task: Declared, world: World, wish: Asked, verb: Verb) -> Group:
     slots = _slots(task, world, wish, action)
     last = terms.last if "last" in one_off or not known else known.last
     action = replace(action, slots=slots, named=wish.members, last=last)
+    action = replace(action, terms={key: str(it) for key, it in one_off.items() if key in _TERMS})
     context = Context(world, Intent(action=wish.key, one_off_rollout=one_off), Memory())
     due = _due(task, context, action)
     if not (due or (known and not known.over)):

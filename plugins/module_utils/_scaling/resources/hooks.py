@@ -140,7 +140,9 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
 
 def leaves_unconfigured(context: Context, site: Site) -> bool:
     """Whether the server still needs roles or a hook, and this run does not have them."""
-    server = None if site.planned and site.route is not Route.ACTION else site.turn.server
+    if site.route is Route.ACTION and site.member.slot:  # it keeps its server, and the action sees to its own roles
+        return _lacks(context, ADDED) and not site.member.slot.has_set_up(site.member.handle)
+    server = None if site.planned else site.turn.server
     return _lacks(context, ADDED) and (server is None or bool(lacks_setup(context, site.member, server)))
 
 

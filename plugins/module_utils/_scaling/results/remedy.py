@@ -9,6 +9,8 @@ data. Where a person has to decide, there is only the reason.
 
 from __future__ import annotations
 
+import json
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -29,6 +31,7 @@ from .serving import outage
 from .summary import listing
 from .views import View
 
+_PLAIN = re.compile(r"[\w@%+:,./-]*")
 _STARTS = {"SHUTOFF": "start", "PAUSED": "unpause", "SUSPENDED": "resume", "SHELVED": "unshelve"}
 _STARTS["SHELVED_OFFLOADED"] = _STARTS["SHELVED"]
 
@@ -69,7 +72,7 @@ def _remedies(context: Context, shown: View) -> Iterator[Remedy]:
     begun = group.mid_rollout or group.release or group.refusal or any(it.is_rolling for it in group.slots)
     if begun:
         yield from _of_rollout(context)
-    if _needs_repair(context) or (shown["unfinished"] and not begun and not shown.get("action")):
+    if _needs_repair(context) or (shown["unfinished"] and not begun and not shown["action"]):
         yield Remedy("Finish what is owed.", _command("heal", heal_group=group.name))
     if not begun:
         yield from _of_rollout(context)
@@ -165,11 +168,16 @@ def _of_sickness(context: Context) -> Iterator[Remedy]:
 
 
 def _of_action(context: Context, shown: View) -> Iterator[Remedy]:
-    if action := shown.get("action"):
-        first = f"Mend {action['stopped_at']}, and then go" if action["stopped_at"] else "Go"
+    """The command has all that tells this action from another, or it would begin a new one."""
+    if action := shown["action"]:
+        lists = {key: ",".join(action[key] or ()) for key in ("members", "roles")}
+        given = {**{key: action[key] for key in ("action", "request_id", "snapshot")}, **lists, **action["terms"]}
+        at = f", which is at {action['stopped_at']}" * bool(action["stopped_at"])
         yield Remedy(
-            f"{first} on with the action {action['action']}. Add the `rollout_roles` that it had, if any.",
-            _command("rollout", rollout_group=context.group.name, rollout_action=action["action"]),
+            f"Go on with the action {action['action']}{at}. If it was stopped on purpose, use `rollout_action=cancel`.",
+            _command(
+                "rollout", rollout_group=context.group.name, **{f"rollout_{k}": it for k, it in given.items() if it}
+            ),
         )
 
 
@@ -254,5 +262,10 @@ def _naming(context: Context, names: list[str]) -> str:
 
 
 def _command(playbook: str, **variables: str) -> str:
-    given = (word for name, value in variables.items() for word in ("-e", f"{name}={value}"))
+    """Ansible would split a value at its spaces, and evaluate one that looks like a template."""
+
+    def extra(name: str, value: str) -> str:
+        return f"{name}={value}" if _PLAIN.fullmatch(value) else f"{{{name}: !unsafe {json.dumps(value)}}}"
+
+    given = (word for name, value in variables.items() for word in ("-e", extra(name, value)))
     return shlex.join(["ansible-playbook", f"flotilla.openstack.{playbook}", *given])

@@ -86,6 +86,10 @@ class DeleteServer(OnServer):
 
     def send(self, cloud: Cloud) -> Effect:
         server = self.server
+        if server.status == "BUILD" and server.attachments and not server.going:
+            found = compute.server(cloud, server.id)
+            if found and server_of(found).launched:  # by now its guest may write to a volume, so it is planned anew
+                return Effect(put=(server_of(found),))
         if self.replaced or self.stopped or (not server.going and "admin" in cloud.roles):
             self._look_again(cloud)
         if server.status == "SOFT_DELETED":  # it keeps its ports and volumes until it is reclaimed
