@@ -1,6 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Short names for the stories that are written out in tests."""
 
+import pytest
+
+any_trouble = pytest.mark.parametrize(
+    "kind",
+    [
+        "kill",
+        "lose_reply",
+        *(pytest.param(it, marks=pytest.mark.soak) for it in ("interrupt", "lose_request", "refuse")),
+    ],
+)
 _ONE_WAY = {"method": "replace", "rollback": False}
 IN_PLACE, SURGE = {"max_unavailable": 1, "max_surge": 0, **_ONE_WAY}, {"max_unavailable": 0, "max_surge": 1, **_ONE_WAY}
 BEGIN, AGAIN, SHRINK, HEAL = {"do": "begin"}, {"do": "again"}, {"do": "adjust", "by": -1}, {"do": "heal"}
@@ -17,6 +27,14 @@ def deploy(change, kill=None, **options):
 
 def undo(**terms):
     return {"do": "undo", "terms": terms}
+
+
+def act(action, **options):
+    return {"do": "act", "action": action, **options}
+
+
+def targets(result, action):
+    return [target for done, target in result.plan if done == action]
 
 
 def by_hand(action, slot):

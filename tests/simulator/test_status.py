@@ -40,7 +40,9 @@ def run(story, command):
         return
     role = what.rpartition(".")[2]
     typed = (it.removeprefix(f"{role}_").split("=") for it in rest[1::2])
-    request = requests.of_role(role, {key: _TYPED.get(value, value) for key, value in typed})
+    request = requests.of_role(
+        role, {key: value.split(",") if key == "members" else _TYPED.get(value, value) for key, value in typed}
+    )
     result = story.user._run(request.module, request.options)
     assert not result.code, (command, result.msg)
 

@@ -12,7 +12,7 @@ SHUTDOWN_TIMEOUT = 60
 
 
 def boot(project, request):
-    zone = request.get("availability_zone") or next(it for it in (*ZONES, ZONES[0]) if it not in project.full_zones)
+    zone = request.get("availability_zone") or next((it for it in ZONES if it not in project.full_zones), ZONES[0])
     disks = [it for it in request.get("block_device_mapping_v2", ()) if it["source_type"] == "volume"]
     image_id = request["imageRef"] or project.volumes[disks[0]["uuid"]]["image_id"]
     if image_id not in project.images or 0 <= project.instance_quota <= len(project.servers):

@@ -85,7 +85,8 @@ class ActionRollout(Rollout):
         if not self.schedule.batches:
             return _ended(group, self._action)
         batch = self.schedule.batches[0]
-        opened, changed = self.replacements(batch), self.updates(batch)
+        on_probation = {n: self._members[n].succession for n in batch.updated}
+        opened, changed = on_probation | self.replacements(batch), self.updates(batch)
         group = group.with_slots(
             replace(self.admitting(it), replacement=opened.get(it.number), update=changed.get(it.number))
             for it in group.staying
@@ -121,6 +122,11 @@ class ActionRollout(Rollout):
         context, member = self._context, status.member
         waits = status.health.pending or awaits_setup(context, member) or self._renewing(member.number)
         return waits or is_out(context.world, member)
+
+    def _renewing(self, number: int) -> bool:
+        """This run does not go on with what the rollout of a version has left open."""
+        replacement = self._members[number].replacement
+        return super()._renewing(number) and not (replacement and replacement.cause is Cause.ROLLOUT)
 
     @property
     def _finished_batch(self) -> str:

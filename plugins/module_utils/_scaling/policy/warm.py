@@ -16,11 +16,13 @@ from ..model.application import has_other_files, has_roles
 from ..model.context import Context
 from ..model.group import Cause, Group, Slot, State
 from ..model.snapshot import Server
-from ..model.warm import WARM_FAILURE, WARM_POOL
+from ..model.warm import WARM_FAILURE, WARM_POOL, WarmFailure
 from ..model.world import Member, World
 from . import scale_in, sizing
 from .holds import Act, held, is_out
 from .status import Service, status_of
+
+_PAUSE_AFTER_FAILURE = 600
 
 
 def pool(world: World) -> list[Member]:
@@ -58,7 +60,16 @@ def without_unfit(context: Context) -> Group:
     fit = [it for it in members if _is_fit(context, it) and (is_ready(it) or not group.stopped)]
     wanted = size_of(group) + max(group.desired_capacity - len(group.counted), 0)
     kept = {it.number for it in sorted(fit, key=lambda it: not is_ready(it))[:wanted]}
-    return discarding(context.world, (it for it in members if it.number not in kept))
+    group = discarding(context.world, (it for it in members if it.number not in kept))
+    tried = context.intent.configured | context.intent.broken
+    # Without a pause, the caller could be asked to run roles for ever.
+    spoilt = next((it for it in members if it.handle in tried and it not in fit), None)
+    return pausing(context, group, f"{spoilt.name} was of no use after its roles.") if spoilt else group
+
+
+def pausing(context: Context, group: Group, reason: str) -> Group:
+    until = int(context.memory.now) + _PAUSE_AFTER_FAILURE
+    return WARM_FAILURE.set(group, WarmFailure(group.spec.digest, until, reason[:500]))
 
 
 def next_members(context: Context) -> list[Slot]:
@@ -128,8 +139,6 @@ def why_none_is_made(context: Context) -> str | None:
     spec = (group.stable if group.held and group.stable else group.recipe).spec
     if failure and failure.digest == group.spec.digest and context.memory.now < failure.until:
         return f"the last try has failed. The next is after {format_time(failure.until)}. {failure.reason}".rstrip(".")
-    if intent.configured - context.world.owned.keys():  # or the caller might run roles for ever
-        return "a server was deleted just after its roles had run"
     if group.refusal or (group.mid_rollout and not (group.held or context.rolling)):
         return f"the rollout of version {group.source.version} is unfinished"
     if has_roles(group) and not intent.hold_added:

@@ -70,6 +70,7 @@ class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
         world, own = context.world, context.intent.action
         for action in (it for it in actions.unfinished(world.group) if it.key != own):
             yield f"In group '{world.group.name}', {action.title} is unfinished. {advice.FINISH_OR_CANCEL}"
+        yield from _left_out(context, asked_for) if (asked_for := actions.find(world.group, own)) else ()
 
     def owed(self, world: World) -> dict[str, list[str]]:
         group = world.group
@@ -80,6 +81,19 @@ class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
 
     def group_view(self, world: World) -> View:
         return {"action": next((_view(world.group, it) for it in reversed(actions.unfinished(world.group))), None)}
+
+
+def _left_out(context: Context, action: Action) -> Iterator[str]:
+    world = context.world
+    for member in (it for it in world.staying if it.number not in action.done):
+        why = None
+        if member.number in action.slots and not _is_in_hand(member) and (hold := obstacle(context, action, member)):
+            why = f"it is {with_way_out(world, member, hold)}"
+        elif member.number in action.slots and action.over:
+            why = "it was not free when its turn came."
+        elif action.snapshot_set and not (action.named or restores.restore_of(world.group, action, member.number)):
+            why = "that set has no volume of it."
+        yield from [f"{member.name} is left out of {action.title}, because {why}"] if why else ()
 
 
 def _view(group: Group, action: Action) -> View:
@@ -117,12 +131,12 @@ def _begun(task: Declared, world: World, wish: Asked, verb: Verb) -> Group:
     known = actions.find(group, wish.key)
     known = known if known and (known.request_id or not known.over) else None
     action = known or _new(task, group, wish, verb)
-    slots = _slots(task, world, wish, action)
+    slots = _slots(world, wish, action)
     last = terms.last if "last" in one_off or not known else known.last
     action = replace(action, slots=slots, named=wish.members, last=last)
     action = replace(action, terms={key: str(it) for key, it in one_off.items() if key in _TERMS})
     context = Context(world, Intent(action=wish.key, one_off_rollout=one_off), Memory())
-    due = _due(task, context, action)
+    due = _due(context, action)
     if not (due or (known and not known.over)):
         return group
     if known and not known.over and (had := [group.member_name(it) for it in known.done]):
@@ -144,7 +158,7 @@ def _new(task: Declared, group: Group, wish: Asked, verb: Verb) -> Action:
     )
 
 
-def _slots(task: Declared, world: World, wish: Asked, action: Action) -> tuple[int, ...]:
+def _slots(world: World, wish: Asked, action: Action) -> tuple[int, ...]:
     """Members that have come since it began need none of it. A server that it has replaced stands for its slot."""
     if action.slots and wish.members == action.named:
         return action.slots
@@ -154,15 +168,13 @@ def _slots(task: Declared, world: World, wish: Asked, action: Action) -> tuple[i
     if action.verb is Verb.RESTORE and (
         lacking := [it.name for it in members if not restores.restore_of(world.group, action, it.number)]
     ):
-        said = f"The snapshot set {action.snapshot_set} has no volume of {', '.join(lacking[:10])}."
         if wish.members or len(lacking) == len(members):
-            raise InvalidInput(said)
-        task.warn(f"{said} Those keep the volumes that they have.")
+            raise InvalidInput(f"The snapshot set {action.snapshot_set} has no volume of {', '.join(lacking[:10])}.")
         members = [it for it in members if it.name not in lacking]
     return tuple(dict.fromkeys(it.number for it in members))
 
 
-def _due(task: Declared, context: Context, action: Action) -> list[Member]:
+def _due(context: Context, action: Action) -> list[Member]:
     """A member that is held is passed over, unless it is named, or nobody else is left."""
     world = context.world
     left = [world.members[it] for it in action.left(world.group) if it not in action.done]
@@ -174,7 +186,6 @@ def _due(task: Declared, context: Context, action: Action) -> list[Member]:
         why = with_way_out(world, member, hold)
         if action.named or (len(holds) == len(left) and not action.done):
             raise Refused(f"{member.name} cannot have {action.title}, because it is {why}", unchanged=True)
-        task.warn(f"{member.name} is left out of {action.title}, because it is {why}")
     return [it for it in left if it.number not in holds]
 
 

@@ -12,12 +12,10 @@ from ..model.group import MOST_MEMBERS, Group
 from ..model.observing import Reporter
 from ..model.phases import Recorder
 from ..model.plan import Plan
-from ..model.warm import WARM_FAILURE, WARM_POOL, WarmFailure, WarmPool
+from ..model.warm import WARM_FAILURE, WARM_POOL, WarmPool
 from ..model.world import View, World
 from ..options.declaring import Declared, Declarer
 from ..policy import warm
-
-_PAUSE_AFTER_FAILURE = 600
 
 
 class WarmServers(Declarer, Recorder, Reporter):
@@ -35,10 +33,7 @@ class WarmServers(Declarer, Recorder, Reporter):
     def note_left(self, context: Context, left: Plan) -> Group:
         group, memory = context.group, context.memory
         cause = next((it for number, it in memory.causes.items() if number in memory.of_warm_servers), None)
-        if cause is None:
-            return group
-        failure = WarmFailure(group.spec.digest, int(memory.now) + _PAUSE_AFTER_FAILURE, cause.message[:500])
-        return WARM_FAILURE.set(group, failure)
+        return warm.pausing(context, group, cause.message) if cause else group
 
     def group_view(self, world: World) -> View:
         shown = (
