@@ -39,7 +39,8 @@ def has_a_turn(context: Context) -> bool:
     """Whether the run may see to the pool once its other work is done."""
     group, intent, memory = context.group, context.intent, context.memory
     concerned = warm.size_of(group) or any(it.warm or it.stands_in_for for it in group.slots)
-    failed = memory.failed or memory.put_back or intent.failed or intent.broken or intent.only_restores
+    broken = intent.broken - warm.broken(group)
+    failed = memory.failed or memory.put_back or intent.failed or broken or intent.only_restores
     return bool(concerned) and not (failed or intent.one_batch or group.stopped)
 
 

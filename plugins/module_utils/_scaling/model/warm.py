@@ -23,6 +23,8 @@ class WarmFailure:
     """Of the group's recipe then."""
     until: int
     reason: str
+    servers: tuple[str, ...] = ()
+    """Those on which the roles have failed. The caller goes on telling of them after they are deleted."""
 
 
 WARM_POOL: Setting[WarmPool | None] = Setting("warm_pool", WarmPool | None, None)

@@ -35,6 +35,12 @@ def size_of(group: Group) -> int:
     return settings.size if settings and group.state is State.PRESENT else 0
 
 
+def broken(group: Group) -> frozenset[str]:
+    """The ids of the warm servers whose roles have failed at the last try."""
+    failure = WARM_FAILURE.of(group)
+    return frozenset(failure.servers if failure else ())
+
+
 def is_ready(member: Member) -> bool:
     """Whether all that is left is to stop it, or nothing."""
     return bool(member.slot and member.server and member.slot.warmed == member.server.id)
