@@ -90,7 +90,9 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
         "acted": [hook["member"]["handle"] for hook in done if hook["kind"] == ACTING],
-        "failed": [hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed],
+        "failed": [
+            hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed and not _is_warm(hook)
+        ],
         "broken": run.broken + _broken(failed, receipts),
     }
 
@@ -107,7 +109,13 @@ def has_news(run: Run, receipts: Collection[str]) -> bool:
 
 
 def _broken(failed: list[View], receipts: Collection[str]) -> list[str]:
-    return [it["member"]["handle"] for it in failed if it["kind"] == ADDED and it["begun"] in receipts]
+    """A warm server also counts if it could not be reached, or every later run would wait for it again."""
+    spoilt = (it for it in failed if it["kind"] == ADDED and (it["begun"] in receipts or _is_warm(it)))
+    return [it["member"]["handle"] for it in spoilt]
+
+
+def _is_warm(hook: View) -> bool:
+    return bool(hook["member"].get("warm"))
 
 
 def after_hooks(run: Run, receipts: Collection[str]) -> Run:
@@ -156,7 +164,12 @@ def members(run: Run) -> list[View]:
 
 def warm_servers(run: Run) -> list[View]:
     """Those whose roles are due. They are hosts for so long, since the roles need their group's variables."""
-    return [hook["member"] for hook in run.due if hook["member"].get("warm")]
+    return [hook["member"] for hook in run.due if _is_warm(hook)]
+
+
+def warm_failures(run: Run) -> list[str]:
+    """They leave the pool short, which fails no run."""
+    return [f"{_failure(run, hook)} It is left out of the warm pool." for hook in run.failed if _is_warm(hook)]
 
 
 def outcome(run: Run) -> View:
@@ -164,9 +177,10 @@ def outcome(run: Run) -> View:
     rejected = (run.result.get("scaling_group") or {}).get("rolled_back")
     told = rejected["version"] if rejected and run.error.get("code") == Code.HOOK_FAILED else "none"  # by the module
     untold = (it for it in run.failed if it["receipt"] in run.reasons or it["member"].get("version") != told)
-    problems = [_failure(run, hook) for hook in untold]
+    problems = [_failure(run, hook) for hook in untold if not _is_warm(hook)]
     if problems and (not rejected or ACTING in run.roles):
-        afresh = ", on a new server if that one has never served" * bool(run.broken)
+        broken = any(it["member"]["handle"] in run.broken for it in run.failed if not _is_warm(it))
+        afresh = ", on a new server if that one has never served" * broken
         problems.append(f"The next run tries again{afresh}.")
         if run.result.get("applied"):
             problems.append(

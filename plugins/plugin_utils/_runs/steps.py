@@ -240,6 +240,7 @@ class Step:
         state.current = run if run.due else None
         if not run.due:
             state.ended.append(run)
+            state.remarks += group_run.warm_failures(run)
             self._remark(group_run.outcome(run))
         elif run.roles and "flotilla" not in self._task.variables.written["groups"]:  # the inventory plugin has them
             self._look_at([it for it in self._description.names if it not in (run.name, *state.surveyed)])

@@ -37,6 +37,15 @@ def test_a_member_that_fails_is_left_and_its_batch_goes_on():
     assert result["code"] == "hook_failed" and "web-1" in result["msg"] and "web-2" not in result["msg"]
 
 
+def test_a_warm_server_without_its_roles_is_given_up_and_fails_nothing():
+    run = called(RUN, {"scaling_group": {"rollback_armed": True}}, added=[member(2, warm=True)])
+    told = lifecycle.terms(run, [])
+    assert (told["broken"], told["failed"]) == (["old-2"], [])
+    run = called(finish(run, "web-2"))
+    assert "msg" not in lifecycle.outcome(run)
+    assert ["web-2" in it for it in lifecycle.warm_failures(run)] == [True]
+
+
 def test_after_a_failed_call_new_servers_are_configured_and_none_is_let_go():
     run = called(RUN, {"msg": "No.", "code": "quota"}, added=[member(1, "back")], removing=[member(2)])
     assert due(run) == [("added", "back-1")]
