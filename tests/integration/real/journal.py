@@ -27,13 +27,13 @@ def recipe(release="1", *, data=True, **changes):
     return spec | changes
 
 
-def deploy(project, spec=None, **options):
-    """A group `web` of one member. Returns its guest, once that serves."""
+def deploy(project, spec=None, size=1, **options):
+    """A group `web`. Returns the guest of its first member, once that serves."""
     project.run(
         "scaling_group",
         name="web",
         launch_spec=spec or recipe(),
-        desired_capacity=1,
+        desired_capacity=size,
         floating_ip=PUBLIC,
         security_group_rules=RULES,
         health_check={"type": "http", "port": 8080, "grace_period": BOOT_SECONDS},
@@ -65,11 +65,14 @@ class Guest:
         self.acknowledged = []
 
     def ask(self, verb, timeout=60):
+        return self.get(f"/cgi-bin/do?{verb}", timeout)
+
+    def get(self, path, timeout=60):
         with closing(HTTPConnection(self.address, 8080, timeout=timeout)) as connection:
-            connection.request("GET", f"/cgi-bin/do?{verb}")
+            connection.request("GET", path)
             response = connection.getresponse()
             if response.status != 200:
-                raise HTTPException(f"{verb} gave {response.status}")
+                raise HTTPException(f"{path} gave {response.status}")
             return response.read().decode().strip()
 
     def try_to_ask(self, verb, timeout=3):

@@ -6,6 +6,7 @@ mkdir -p /data /var/journal
 if [ -b "DISK" ]; then
   mount -t ext4 DISK /data || { mkfs.ext4 -q DISK && mount -t ext4 DISK /data; }
 fi
+echo >>/var/journal/boots && wc -l </var/journal/boots >/run/www/boots
 mkdir -p /data/journal && sync
 # From here on only a sync or a clean shutdown writes a line to its disk, so a cut of the power always shows.
 sysctl -qw vm.dirty_writeback_centisecs=0
@@ -18,6 +19,7 @@ case $QUERY_STRING in
   write=*) echo "${QUERY_STRING#*=}" >>/var/journal/lines && echo "${QUERY_STRING#*=}" >>/data/journal/lines && answer written ;;
   read=root) answer "$(cat /var/journal/lines)" ;;
   read=data) answer "$(cat /data/journal/lines)" ;;
+  delete) rm /data/journal/lines && sync && answer deleted ;;
   count) read -r counter </run/counter; echo $((counter + 1)) >/run/counter; answer $((counter + 1)) ;;
   release) answer RELEASE ;;
   memory) answer "$(awk '/MemTotal/ {print int($2 / 1024)}' /proc/meminfo)" ;;
