@@ -14,6 +14,7 @@ from tests.sandbox.lifecycle import require_services
 from tests.sandbox.settings import Settings
 
 pytest.register_assert_rewrite(
+    "tests.integration.day_two.scenes",
     "tests.integration.harm.scenes",
     "tests.integration.walk.oracle",
     "tests.integration.faults.life",

@@ -113,6 +113,9 @@ class SandboxStage:
         self._set_faults()
         return failed
 
+    def run_action_roles(self, handles, *, end):
+        """They leave a guest as it was."""
+
     def hand_to_removal_roles(self, member, variables):
         """Only the simulator has an oracle to judge that."""
 

@@ -40,6 +40,7 @@ _STEPS = st.sampled_from([machine.by_hand, *[machine.task, machine.new_image, ma
     lambda it: it
 )
 _RELEASES = st.one_of(machine.release, machine.undo)
+_ON_REQUEST = {"snapshot": machine.snapshot, "act": st.one_of(machine.action, machine.restore)}
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,7 @@ def _draw_setup(chance, wish):
 
 def _draw_step(chance, setup, wanted):
     what = {key: it for key, it in wanted.items() if key not in ("trouble", "hooks")}
-    steps = machine.snapshot if what.get("do") == "snapshot" else _RELEASES if setup.application else _STEPS
+    steps = _ON_REQUEST.get(what.get("do"), _RELEASES if setup.application else _STEPS)
     step = _first(steps, chance, lambda it: _fits(it, what) and _can_be_staged(it) and setup.could_notice(it))
     if step["do"] == "by_hand":
         return step

@@ -35,6 +35,10 @@ def snapshot(**options):
     return {"do": "snapshot", "name": "nightly", "keep": 1, **usual, **UNTROUBLED, **options}
 
 
+def act(action, **options):
+    return {"do": "act", "action": action, "slots": None, "terms": {"max_unavailable": 1}, **UNTROUBLED, **options}
+
+
 def by_hand(action):
     return {"action": action, "slot": lambda it: it in (1, None)}
 
@@ -64,6 +68,11 @@ IN_CI = {
         {"size": 2, "pool": None, "volumes": "data", "adopted": False, "floating_ip": False, "dns": False},
         [snapshot(), snapshot(slots=[1]), snapshot()],
         shows=["create_snapshot", "delete_snapshot"],
+    ),
+    "a restore and a reboot": Wish(
+        {"size": 1, "pool": None, "volumes": "data", "hooks": (), "adopted": False, "warm": 0},
+        [snapshot(), act("restore"), act("reboot")],
+        shows=["restore_volume", "start_server"],
     ),
 }
 RARE = {
@@ -101,6 +110,14 @@ RARE = {
         {"size": 2, "pool": "plain", "check": "http", "volumes": None, "adopted": False, "rolling": UNSET},
         [release("sick"), release("broken"), release("second"), {"do": "undo", **UNTROUBLED}],
         application=True,
+    ),
+    "a killed reboot in a pool": Wish(
+        {"size": 2, "pool": "plain"}, [act("reboot", roles=True), act("reboot", **KILLED)], shows=["stop_server"]
+    ),
+    "a warm pool that grows and heals": Wish(
+        {"size": 1, "warm": 1, "pool": "plain", "volumes": None, "adopted": False},
+        [{"do": "adjust", "by": 1, **UNTROUBLED}, by_hand("delete"), HEAL, deploy("good")],
+        shows=["start_server"],
     ),
     **{f"chance {number}": Wish() for number in range(1, 7)},
 }
