@@ -268,6 +268,8 @@ class Simulation:
             landed = server["task"] == "migrating" != self.project.servers.get(server["id"], {}).get("task")
             if landed or (started and not server["would_serve"]):
                 return False
+        if any("The warm pool" in it and "stays short" in it for it in result.warnings):
+            return False
         made = {target for action, target in result.plan}
         servers = (it for slot, found in self.oracle.members().items() if f"web-{slot}" in made for it in found)
         return not self.project.full_zones and all(

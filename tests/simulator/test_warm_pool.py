@@ -155,6 +155,15 @@ def test_a_run_without_the_roles_makes_none():
     assert any("lacks the group's roles" in it for it in result.warnings)
 
 
+@pytest.mark.parametrize("hooks", ["lacking", "run"])
+def test_a_timer_leaves_one_alone_whose_roles_may_be_running(hooks):
+    story = begun(by_hand("delete", 3), {**HEAL, "hooks": "killed during roles 1"}, **ROLES)
+    assert not story.take({**HEAL, "hooks": hooks}).plan and not story.roles_run
+    story.project.sleep(600)
+    story.take(HEAL)
+    assert len(pool(story)) == 2 and [it[1] for it in story.roles_run] == ["web-3"]
+
+
 def test_a_stopped_group_starts_none():
     story = begun(STOP, FILL_QUOTA, START)
     assert (serving(story), len(pool(story))) == ([1, 2], 2)

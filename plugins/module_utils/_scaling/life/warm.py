@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._core.errors import Code
-from ..model.application import has_roles
+from ..model.application import ADDED, HAD, has_roles, may_be_in_other_hands
 from ..model.context import Context, Site
 from ..model.group import Slot
 from ..model.phases import Builder
@@ -33,6 +33,8 @@ def keep_warm(context: Context, site: Site, slot: Slot) -> Items:
         yield from steps.confirm(context, site, server)
         yield from steps.keep(context, site, server)
         if not warm.is_ready(member):
+            if _is_another_runs(context, site, server):
+                return
             yield from steps.each(context, Builder, lambda it: it.tidy(context, site, planned=False))
             yield from _finish(context, site, server)
             yield Amend(context.group, slot=replace(slot, warmed=server.id))
@@ -40,11 +42,18 @@ def keep_warm(context: Context, site: Site, slot: Slot) -> Items:
             yield from steps.power(context, site, on=False)
 
 
+def _is_another_runs(context: Context, site: Site, server: Server) -> bool:
+    """Its roles may be running this minute, or this run has none to give it."""
+    intent = context.intent
+    lacks_roles = f"{ADDED} roles" in HAD.of(context.group) and ADDED not in intent.roles
+    return lacks_roles or (not intent.roll and may_be_in_other_hands(context, site.member, server))
+
+
 def _finish(context: Context, site: Site, server: Server) -> Items:
     """A guest that is stopped in its first boot does not make up for the rest at its second."""
     member, group = site.member, context.group
     yield from steps.power(context, site, on=True)
-    if "added" in context.intent.roles:
+    if ADDED in context.intent.roles:
         yield from steps.configure(context, site, server)
     elif group.check.probes and not has_roles(group):
         verdict = judge(context, member, site.turn, monitors=False)
