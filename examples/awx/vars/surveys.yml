@@ -234,6 +234,48 @@ awx_surveys:
       min: 0
       max: 86400
 
+  action:
+    - variable: rollout_group
+      question_name: Scaling group
+      type: text
+      required: true
+    - variable: rollout_action
+      question_name: What to do to each member
+      question_description: With "cancel" the group's unfinished actions are given up.
+      type: multiplechoice
+      choices: [configure, reboot, replace, restore, cancel]
+      required: true
+    - variable: rollout_members
+      question_name: Members
+      question_description: In order, with commas. Empty for all.
+      type: text
+      required: false
+    - variable: rollout_last
+      question_name: Members that go last
+      question_description: Such as a primary. With commas.
+      type: text
+      required: false
+    - variable: rollout_roles
+      question_name: Roles to run, for "configure" or before a "reboot"
+      question_description: Such as one that installs patches. With commas.
+      type: text
+      required: false
+    - variable: rollout_snapshot
+      question_name: Set of snapshots, for "restore"
+      question_description: An id, or a name for its newest set.
+      type: text
+      required: false
+    - variable: rollout_max_unavailable
+      question_name: Members out of service at a time
+      question_description: A count, or a percentage. Restore members that replicate with 100%.
+      type: text
+      required: false
+    - variable: rollout_request_id
+      question_name: Request id
+      question_description: With the same one, a relaunch gives no member a second turn.
+      type: text
+      required: false
+
   heal:
     - variable: heal_group
       question_name: Scaling group

@@ -9,6 +9,7 @@ awx_templates:
   - {name: Follow the load, playbook: autoscale}
   - {name: Roll out a version, playbook: rollout}
   - {name: Undo a release, playbook: rollout, survey: undo, vars: {rollout_undo: true}}
+  - {name: Run an action, playbook: rollout, survey: action}
   - {name: Heal a group, playbook: heal}
   - {name: Put members on standby, playbook: standby}
   - {name: Stop or start a group, playbook: power}

@@ -146,6 +146,9 @@ def test_a_service_s_life_from_surveys(project, controller):
     assert controller.succeed("Scale a group", grow)["added"] == ["web-2"]
     assert motd(project, "web-2") == "Welcome to web-2 on Linux, version v2.10"
     assert drift(project) == {"web-1": [], "web-2": []}
+    action = {"rollout_group": "web", "rollout_action": "reboot", "rollout_members": "web-1, web-2"}
+    action |= {"rollout_last": "web-1", "rollout_max_unavailable": "1"}
+    assert controller.succeed("Run an action", action, check=True)["rebooted"] == ["web-2", "web-1"]
 
     assert not controller.succeed("Heal a group", {"heal_group": "web", "heal_restore_placement": "false"})["changed"]
     project.module("scaling_group", name="web", autoscale={"targets": [{"name": "cpu", "target": 60}], "warmup": 0})

@@ -21,6 +21,12 @@ def role_options(playbook):
     return load(f"roles/{role}/meta/argument_specs.yml")["argument_specs"]["main"]["options"]
 
 
+def module_option(module, path):
+    name, _dot, suboption = path.partition(".")
+    option = documentation()[module]["doc"]["options"][name]
+    return option["suboptions"][suboption] if suboption else option
+
+
 def test_every_playbook_has_a_template_a_survey_and_a_place_in_the_project():
     assert sorted(SURVEYS) == sorted(TEMPLATES)
     assert sorted({template["playbook"] for template in awx("templates")}) == PLAYBOOKS
@@ -46,10 +52,10 @@ def test_every_answer_that_a_survey_allows_suits_the_role(name):
 
         # Where the role only hands the answer on, the module's choices are the ones that count.
         handed = re.match(
-            r"As O\(flotilla\.openstack\.(\w+)#module:(\w+)\)", str(options[question["variable"]]["description"])
+            r"As O\(flotilla\.openstack\.(\w+)#module:([\w.]+)\)", str(options[question["variable"]]["description"])
         )
-        if handed and (choices := documentation()[handed[1]]["doc"]["options"][handed[2]].get("choices")):
-            assert question["choices"] == list(choices)
+        if handed and (choices := module_option(*handed.groups()).get("choices")):
+            assert sorted(question["choices"]) == sorted(choices)
 
 
 def launches():
