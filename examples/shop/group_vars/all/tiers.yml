@@ -27,7 +27,7 @@ scaled_services:
     initial_capacity: "{{ sizes.db }}"
     launch_config: {data_volumes: [{name: data, size: 10}]}
     roles: [db]
-    vars: {db_password: "{{ vault_db_password }}"}
+    vars: {db_passwords: ["{{ vault_db_password }}", "{{ vault_former_db_password | default('') }}"]}
     security_group_rules:
       - "{{ from_bastion }}"
       - {protocol: tcp, port_range_min: 5432, remote_group: web}
