@@ -73,9 +73,9 @@ def without_unfit(context: Context) -> Group:
     return pausing(context, group, f"{spoilt.name} was of no use after its roles.") if spoilt else group
 
 
-def pausing(context: Context, group: Group, reason: str) -> Group:
+def pausing(context: Context, group: Group, reason: str, servers: tuple[str, ...] = ()) -> Group:
     until = int(context.memory.now) + _PAUSE_AFTER_FAILURE
-    return WARM_FAILURE.set(group, WarmFailure(group.spec.digest, until, reason[:500]))
+    return WARM_FAILURE.set(group, WarmFailure(group.spec.digest, until, reason[:500], servers))
 
 
 def next_members(context: Context) -> list[Slot]:

@@ -37,8 +37,7 @@ class WarmServers(Declarer, Recorder, Reporter):
             return group
         reason = f"The roles did not finish on {', '.join(names[it] for it in news[:10])}."
         servers = (*sorted(known & context.intent.broken), *news)
-        until = int(context.memory.now) + _PAUSE_AFTER_FAILURE
-        return WARM_FAILURE.set(group, WarmFailure(group.spec.digest, until, reason, servers))
+        return warm.pausing(context, group, reason, servers)
 
     def note_left(self, context: Context, left: Plan) -> Group:
         group, memory = context.group, context.memory
