@@ -56,6 +56,7 @@ def test_roles_of_an_action_are_not_required_of_later_runs(project):
     assert list(statuses(project).values()) == ["ACTIVE"] * 3
 
 
+@pytest.mark.soak
 def test_a_deploy_ends_although_each_new_server_is_too_old_at_once(project):
     site = Site(project, initial_capacity=1, roles=["app"], max_age=1, warm_pool={"size": 1})
     site.describe(rolling_update={"max_unavailable": 1})

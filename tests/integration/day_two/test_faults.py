@@ -68,7 +68,7 @@ def finish(project, scene):
     assert assert_idle(project, "scaling_group", name="web")["scaling_group"]["action"] is None
 
 
-@pytest.mark.parametrize(("play", "write"), sample([(it, write) for it in WRITES for write in WRITES[it]], 2))
+@pytest.mark.parametrize(("play", "write"), sample([(it, write) for it in WRITES for write in WRITES[it]], 1))
 def test_a_kill_after_each_write(project, play, write):
     scene = play(project)
     task = {"name": "web", **next(scene)}

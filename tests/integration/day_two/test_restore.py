@@ -31,6 +31,7 @@ def test_a_restore_on_the_same_server(project):
     assert counts(project) == {}
 
 
+@pytest.mark.soak
 def test_a_member_with_roles_is_restored_on_a_new_server(project):
     site = Site(project, initial_capacity=1, launch_config=TWO_DISKS, roles=["app"])
     site.describe(rolling_update={"max_unavailable": 1})

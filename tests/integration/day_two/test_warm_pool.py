@@ -68,6 +68,7 @@ def test_roles_that_fail_on_a_warm_server_only_warn_and_a_release_refills_the_po
 
 
 @pytest.mark.traffic
+@pytest.mark.soak
 def test_a_warm_server_stands_in_and_a_full_quota_only_warns(project, wait_until):
     balancer, zone = project.balancer(), project.zone()
     project.quota(instances=2)
