@@ -67,7 +67,7 @@ def without_unfit(context: Context) -> Group:
     wanted = size_of(group) + max(group.desired_capacity - len(group.counted), 0)
     kept = {it.number for it in sorted(fit, key=lambda it: not is_ready(it))[:wanted]}
     group = discarding(context.world, (it for it in members if it.number not in kept))
-    tried = context.intent.configured | context.intent.broken
+    tried = (context.intent.configured | context.intent.broken) - broken(group)
     # Without a pause, the caller could be asked to run roles for ever.
     spoilt = next((it for it in members if it.handle in tried and it not in fit), None)
     return pausing(context, group, f"{spoilt.name} was of no use after its roles.") if spoilt else group

@@ -33,7 +33,7 @@ class WarmServers(Declarer, Recorder, Reporter):
     def note(self, context: Context) -> Group:
         group, known = context.group, warm.broken(context.group)
         names = {it.server.id: it.name for it in warm.pool(context.world) if it.server}
-        if not (news := sorted(names.keys() & context.intent.broken - known)):
+        if not (news := [it for it in names if it in context.intent.broken - known]):
             return group
         reason = f"The roles did not finish on {', '.join(names[it] for it in news[:10])}."
         servers = (*sorted(known & context.intent.broken), *news)
