@@ -83,6 +83,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.following_load
 	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.updates
 	$(SANDBOX) run --traffic -- $(BIN)/python -m tests.benchmarks.releasing
+	$(SANDBOX) run --heat --traffic -- $(BIN)/python -m tests.benchmarks.growing
 
 dist: $(TOOLS) ## Build the collection's tarball in build/
 	$(BIN)/ansible-galaxy collection build --force --output-path build

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 
-def member(pool: str, image: str, drain_seconds: int) -> dict[str, Any]:
+def member(pool: str, image: str, drain_seconds: int, join_seconds: int) -> dict[str, Any]:
     """The resources are named after the image, so that Heat makes the new ones before it deletes the old.
 
     With fixed names it would rebuild the server, or take its port away, while the server is in the pool.
@@ -20,22 +20,26 @@ def member(pool: str, image: str, drain_seconds: int) -> dict[str, Any]:
         delay = {"actions": ["DELETE"], "min_wait": drain_seconds}
         resources[drain] = {"type": "OS::Heat::Delay", "properties": delay, "depends_on": server}
         pool_member["depends_on"] = drain
+    if join_seconds:  # in place of a role, and of the signal that it has ended
+        delay = {"actions": ["CREATE"], "min_wait": join_seconds}
+        resources["role"] = {"type": "OS::Heat::Delay", "properties": delay, "depends_on": server}
+        pool_member["depends_on"] = ["role", *[drain] * bool(drain_seconds)]
     return {"heat_template_version": "2021-04-16", "resources": resources}
 
 
-def apply(heat: Any, size: int, pool: str, image: str, drain_seconds: int) -> str:
+def apply(heat: Any, size: int, pool: str, image: str, drain_seconds: int = 0, join_seconds: int = 0) -> str:
     """Create or update the stack, and return the status in which it ends."""
     group = {
         "min_size": 0,
         "max_size": 1000,
         "desired_capacity": size,
         "resource": {"type": f"{image}.yaml"},
-        "rolling_updates": {"min_in_service": size - 1, "max_batch_size": 1},
+        "rolling_updates": {"min_in_service": max(size - 1, 0), "max_batch_size": 1},
     }
     resources = {"group": {"type": "OS::Heat::AutoScalingGroup", "properties": group}}
     body = {
         "template": {"heat_template_version": "2021-04-16", "resources": resources},
-        "files": {f"{image}.yaml": json.dumps(member(pool, image, drain_seconds))},
+        "files": {f"{image}.yaml": json.dumps(member(pool, image, drain_seconds, join_seconds))},
         "timeout_mins": 15,
         "disable_rollback": False,
     }
