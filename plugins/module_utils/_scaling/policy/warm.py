@@ -69,13 +69,14 @@ def without_unfit(context: Context) -> Group:
     group = discarding(context.world, (it for it in members if it.number not in kept))
     tried = (context.intent.configured | context.intent.broken) - broken(group)
     # Without a pause, the caller could be asked to run roles for ever.
-    spoilt = next((it for it in members if it.handle in tried and it not in fit), None)
-    return pausing(context, group, f"{spoilt.name} was of no use after its roles.") if spoilt else group
+    spoilt = {it.handle: it.name for it in members if it.handle in tried and it not in fit}
+    why = f"The roles did not leave {', '.join(spoilt.values())} fit to serve."
+    return pausing(context, group, why, sorted({*spoilt, *broken(group) & tried})) if spoilt else group
 
 
-def pausing(context: Context, group: Group, reason: str, servers: tuple[str, ...] = ()) -> Group:
+def pausing(context: Context, group: Group, reason: str, servers: Iterable[str] = ()) -> Group:
     until = int(context.memory.now) + _PAUSE_AFTER_FAILURE
-    return WARM_FAILURE.set(group, WarmFailure(group.spec.digest, until, reason[:500], servers))
+    return WARM_FAILURE.set(group, WarmFailure(group.spec.digest, until, reason[:500], tuple(servers)))
 
 
 def next_members(context: Context) -> list[Slot]:

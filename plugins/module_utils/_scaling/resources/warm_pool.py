@@ -30,15 +30,6 @@ class WarmServers(Declarer, Recorder, Reporter):
         settings = WarmPool(given["size"]) if given["enabled"] and given["size"] else None
         return group if settings == WARM_POOL.of(group) else WARM_FAILURE.set(WARM_POOL.set(group, settings), None)
 
-    def note(self, context: Context) -> Group:
-        group, known = context.group, warm.broken(context.group)
-        names = {it.server.id: it.name for it in warm.pool(context.world) if it.server}
-        if not (news := [it for it in names if it in context.intent.broken - known]):
-            return group
-        reason = f"The roles did not finish on {', '.join(names[it] for it in news[:10])}."
-        servers = (*sorted(known & context.intent.broken), *news)
-        return warm.pausing(context, group, reason, servers)
-
     def note_left(self, context: Context, left: Plan) -> Group:
         group, memory = context.group, context.memory
         cause = next((it for number, it in memory.causes.items() if number in memory.of_warm_servers), None)
