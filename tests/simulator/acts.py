@@ -15,6 +15,8 @@ class Tries:
     servers: dict
     """By slot: the server that it had at the first try."""
     turns: Counter = field(default_factory=Counter)
+    configured: set = field(default_factory=set)
+    """The slots on which its roles have ended, or the group's if it has none."""
     in_doubt: set = field(default_factory=set)
     """The slots on which somebody else has gone over what the action did, so that it may be done again."""
 
@@ -26,7 +28,7 @@ def asked(options):
 def _key(options):
     rollout, roles = options["rollout"], (options.get("lifecycle") or {}).get("action_roles")
     members = rollout.get("request_id") or sorted(rollout.get("members", ()))
-    return str((rollout["action"], members, bool(roles), rollout.get("snapshot")))
+    return rollout["action"], str(members), bool(roles), rollout.get("snapshot")
 
 
 class Acts:
@@ -41,6 +43,12 @@ class Acts:
     def note_by_hand(self, slot):
         for tries in self._open.values():
             tries.in_doubt.add(slot)
+
+    def note_roles(self, server, *, of_action):
+        """They have ended. Any run may finish the group's own."""
+        for key, tries in self._open.items():
+            if of_action == key[2]:
+                tries.configured.add(self._oracle.slot_of(server))
 
     def watch(self, write):
         """Before each write."""
@@ -79,11 +87,12 @@ class Acts:
         is_first, tries = _key(options) not in self._open, self._tries(options)
         for slot in oracle.staying.keys() & tries.servers.keys() if result.writes or not is_first else ():
             wanted = f"web-{slot}" in rollout.get("members", [f"web-{slot}"])
-            told = any(f"web-{slot}" in it for it in warnings)
+            told = any(f"web-{slot} is left out of" in it and "was not free" not in it for it in warnings)
             if wanted and not told and slot not in tries.in_doubt and slot in oracle.members():
-                self._require(self._has_had_it(tries, slot), 10, f"web-{slot} has not had its {tries.verb}")
+                patched = slot in tries.configured or not _key(options)[2]
+                self._require(self._has_had_it(tries, slot) and patched, 10, f"web-{slot} has not had its {tries.verb}")
         if not rollout.get("request_id"):
-            self._open = {key: it for key, it in self._open.items() if it.verb != tries.verb}
+            self._open = {key: it for key, it in self._open.items() if key[::2] != _key(options)[::2]}
 
     def _has_had_it(self, tries, slot):
         project, server = self._oracle.project, self._oracle.own_server(slot)
@@ -94,4 +103,8 @@ class Acts:
             sources = (snapshots[it["snapshot_id"]] for it in made if it["snapshot_id"] in snapshots)
             return made and all(f"slot={slot} " in it["metadata"]["flotilla"] for it in sources)
         is_new = server is not tries.servers[slot]
-        return is_new or tries.verb == "configure" or (tries.verb == "reboot" and tries.turns[slot])
+        return (
+            is_new
+            or (tries.verb == "configure" and slot in tries.configured)
+            or (tries.verb == "reboot" and tries.turns[slot])
+        )

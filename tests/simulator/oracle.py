@@ -274,6 +274,8 @@ class Oracle:
         for server in (it for slot in self.warm for it in members.get(slot, ())):
             named = any(project.server_at(it["records"][0]) is server for it in project.recordsets.values())
             require(not (named or self.is_in_a_pool(server)), 11, f"{write.name} sent clients to a warm server")
+            used = self._used_volumes & server["volumes"].keys()
+            require(not used, 4, f"the warm server {server['name']} has a member's data")
             require(server["id"] not in self._have_served, 11, f"the member {server['name']} is taken for warm")
 
     def _check_kept_out(self, write):
@@ -306,7 +308,7 @@ class Oracle:
         for key in (key for key, dies in server["volumes"].items() if not dies):
             mark = self.project.volumes[key]["metadata"].get("flotilla", "")
             ends = slot not in self.staying and (self.options.get("purge") or "retain=1" not in mark)
-            never_served = "role=boot" in mark and self._is_newer(server)
+            never_served = slot in self.warm or ("role=boot" in mark and self._is_newer(server))
             goes = marked_slot(mark) and (ends or never_served)
             require(goes, 4, f"{server['name']} was deleted with a volume that is kept, and was not seen to stop")
 
@@ -371,7 +373,10 @@ class Oracle:
             kept = key in table and all(table[key][name] == item[name] for name in item.keys() - _LIVELY)
             require(kept, 2, f"{write.name} changed {item}, which is somebody else's")
         data = (it for it in project.volumes.values() if "role=data" in it["metadata"].get("flotilla", ""))
-        self._used_volumes |= {it["id"] for it in data if project.servers.get(it["server_id"], {}).get("launched")}
+        of_members = (it for it in data if marked_slot(it["metadata"]["flotilla"]) not in self.warm)
+        self._used_volumes |= {
+            it["id"] for it in of_members if project.servers.get(it["server_id"], {}).get("launched")
+        }
         disks = self.wishes.get("spec", {}).get("data_volumes", ())
         if self.options.get("purge") or (disks and not any(it["retain"] for it in disks)):
             self._used_volumes.clear()

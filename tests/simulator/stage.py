@@ -153,6 +153,7 @@ class Simulation:
             with self.oracle.watch(SimpleNamespace(name=f"the {kind} hook")):
                 if kind == "added":
                     server.update({} if fails else {"installed": True, "retired": False})
+                    self.oracle.acts.note_roles(server, of_action=False) if not fails else None
                 elif "added" in self.setup.hooks:
                     server.update(retired=True, installed=not self.setup.pool)
                 else:
@@ -179,6 +180,7 @@ class Simulation:
             if has_fate("broken", *application):
                 continue
             server.update(installed=end or answered[server["id"]], misconfigured=has_fate("sick", *application))
+            self.oracle.acts.note_roles(server, of_action=False) if end else None
             server.update({"application": application, "retired": False} if end else {})
         return [it for it in given if not end or has_fate("broken", given[it], files)]
 
@@ -191,6 +193,7 @@ class Simulation:
                 server["installed"] = False
         for server, installed in servers:
             server["installed"] = installed
+            self.oracle.acts.note_roles(server, of_action=True) if end else None
             self.roles_run += [("acting", server["name"], None)] * end
             self.diary.append(f"    the action's roles {'run' if end else 'begin'} on {server['name']}")
 

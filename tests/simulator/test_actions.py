@@ -6,7 +6,7 @@ import pytest
 from .stage import replay
 from .steps import AGAIN, BEGIN, HEAL, HOOKS, STOP, act, any_trouble, by_hand, deploy, serving, targets
 from .story import Setup
-from .test_applications import call, servers, shown, versions
+from .test_applications import by_roles, call, servers, shown, versions
 
 ROLES = {"application": True, "hooks": HOOKS}
 CANCEL = act("cancel")
@@ -148,6 +148,58 @@ def test_a_member_whose_patch_failed_stays_out_until_the_action_ends(way_out):
     assert (serving(story), shown(story)["action"]) == ([1, 2, 3], None)
 
 
+@pytest.mark.parametrize("then", [CANCEL, HEAL, deploy("none")])
+@pytest.mark.parametrize("how", [{"trouble": ("interrupt", 4)}, {"hooks": "removing"}])
+def test_no_other_task_deletes_a_server_for_an_action_that_was_stopped(how, then):
+    story = begun(**ROLES)
+    before = servers(story)
+    assert story.take(act("replace", terms={"max_unavailable": 2}, **how)).code
+    story.project.sleep(700)
+    assert not story.take(then).code
+    assert (servers(story), serving(story)) == (before, [1, 2, 3])
+
+
+def during_the_first_patch(story, module, **options):
+    """Another run's call comes between two of the action's. Returns the results of both."""
+    patch, found = story.run_action_roles, []
+
+    def meanwhile(handles, *, end):
+        if handles and not found:
+            found.append(call(story, module, lifecycle=by_roles("another key"), **options))
+        patch(handles, end=end)
+
+    story.run_action_roles = meanwhile
+    own = story.user.take(act("reboot", roles=True, terms={"max_unavailable": 1}))
+    return own, found[0]
+
+
+@pytest.mark.parametrize(
+    ("module", "options"),
+    [
+        ("scaling_adjustment", {"group": "web", "adjustment": -1}),
+        ("scaling_group_heal", {"group": "web"}),
+        ("scaling_group", {"name": "web", "rollout": {"action": "reboot", "max_unavailable": 1}}),
+        ("scaling_group", {"name": "web", "rollout": {"action": "replace", "members": ["web-1"]}}),
+    ],
+)
+def test_no_other_run_touches_a_member_that_is_being_patched(module, options):
+    story = begun(**{**ROLES, "hooks": ("added",)})
+    own, other = during_the_first_patch(story, module, **options)
+    assert "web-1" not in dict(other.plan).values() and not own.code
+    assert patched(story) == [f"web-{it}" for it in serving(story)] and "web-1" in patched(story)
+
+
+def test_a_run_whose_action_another_has_cancelled_fails():
+    story = begun(**ROLES, pool=None)
+    own, _ = during_the_first_patch(story, "scaling_group", name="web", rollout={"action": "cancel"})
+    assert (own.code, patched(story)) == ("conflict", ["web-1"])
+
+
+def test_a_request_id_drops_no_member_that_it_has_yet_to_reach():
+    story = begun(act("reboot", slots=[1, 2], request_id="x", trouble=("kill", 3)))
+    assert "has yet to reach web-1, web-2" in story.take(act("reboot", slots=[3], request_id="x")).msg
+
+
 @pytest.mark.parametrize("verb", ["reboot", "replace"])
 def test_an_action_releases_no_version(verb):
     story = begun(deploy("good", kill=2), {"do": "publish"}, named=True)
@@ -194,8 +246,9 @@ def test_members_as_people_type_them(typed):
     assert result.values["rebooted"] == ["web-3", "web-1"]
 
 
-def test_only_a_rollout_replaces_a_server_for_its_age():
-    story = begun(by_hand("age", 2), max_age=True)
+@pytest.mark.parametrize("rolling", [{}, {"canary": 1}, {"steps": [1]}])
+def test_only_a_rollout_replaces_a_server_for_its_age(rolling):
+    story = begun(by_hand("age", 2), max_age=True, rolling=rolling)
     assert not story.take(HEAL).plan
     assert [it["outdated"] for it in shown(story)["members"]] == [False, True, False]
     assert story.take(deploy("none", check=True)).values["replaced"] == ["web-2"]

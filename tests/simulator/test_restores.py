@@ -68,10 +68,14 @@ def test_after_trouble_at_any_write_no_member_runs_on_mixed_or_empty_volumes(set
     assert 15 < at < 59
 
 
-@either_route
-def test_no_other_task_goes_on_with_one_that_was_stopped_in_time(setup):
+@pytest.mark.parametrize(
+    ("setup", "how"),
+    [({}, {"trouble": ("interrupt", 5)}), (ROLES, {"trouble": ("interrupt", 5)}), (ROLES, {"hooks": "removing"})],
+)
+def test_no_other_task_goes_on_with_one_that_was_stopped_in_time(setup, how):
     story = backed_up(**setup)
-    story.take({**RESTORE, "trouble": ("interrupt", 5)})
+    story.take({**RESTORE, **how})
+    story.project.sleep(700)
     assert "is unfinished" in story.take({"do": "snapshot", "keep": 1}).msg
     for step in (HEAL, deploy("none"), CANCEL, {"do": "snapshot"}):
         assert not story.take(step).code
@@ -96,9 +100,11 @@ def test_a_member_that_is_down_gets_its_data_back(harm):
 
 
 @either_route
-def test_peers_that_are_restored_together_all_stop_before_one_starts(setup):
-    story = backed_up(size=3, pool=None, **{**setup, "hooks": ("added",) * bool(setup)})
+@pytest.mark.parametrize("harm", ["cure", "crash", "delete"])
+def test_peers_that_are_restored_together_all_stop_before_one_starts(setup, harm):
+    story = backed_up(size=3, pool=None, rolling={"last": ["web-2"]}, **{**setup, "hooks": ("added",) * bool(setup)})
     story.take(by_hand("deafen", 3))
+    story.take(by_hand(harm, 1))
     mixed = []
 
     def look():

@@ -70,6 +70,22 @@ def test_the_stand_in_serves_for_as_long_as_the_member_cannot_be_rebuilt():
     assert (serving(story), len(pool(story))) == ([1, 2], 2)
 
 
+def test_a_former_members_data_comes_back_before_a_warm_server_and_never_goes_to_one():
+    story = begun(volumes="data", size=1, warm=1)
+    own = shown(story)["members"][0]["volumes"][0]["id"]
+    result = story.take(deploy("good", desired_capacity=0))
+    assert ([it["id"] for it in result.values["retained"]], list(pool(story))) == ([own], ["web-2"])
+    story.take(GROW)
+    assert [it["volumes"][0]["id"] for it in shown(story)["members"]] == [own]
+
+
+@pytest.mark.parametrize("volumes", ["data", "kept"])
+def test_nothing_is_retained_of_one_that_was_never_a_member(volumes):
+    story = begun(volumes=volumes)
+    result = story.take({"do": "group", "warm_pool": {"size": 0}, "check": True})
+    assert (result.values["retained"], len(story.project.volumes)) == ([], 3)  # one is somebody else's
+
+
 def test_no_stand_in_serves_from_an_empty_volume():
     result = begun(by_hand("delete", 1), volumes="data").take(HEAL)
     assert (result.values["replaced"], targets(result, "start_server")) == (["web-1"], [])

@@ -112,7 +112,9 @@ class Loop:
             if amend.needs_fresh_look and (stale or self._patched):
                 return Look()
             slots = [item.slot for number, item in heads if amend.slot and isinstance(item, Amend) and item.slot]
-            return Save(amend.group.with_slots(slots))
+            if (group := amend.group.with_slots(slots)) == self.context.group:
+                raise RuntimeError("a plan would write the same record for ever")
+            return Save(group)
         risky = {it.number for it in tracks if self._needs_fresh_look(it)} if stale else ()
         if risky and not self._in_flight:
             return Look()

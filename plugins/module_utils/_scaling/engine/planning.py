@@ -17,7 +17,7 @@ from ..life.update import plan_member, update_member
 from ..model.context import Context
 from ..model.group import Cause, Replacement
 from ..model.phases import Scheduler, Shared
-from ..model.plan import ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Question, Track, Wait, Write
+from ..model.plan import AFTER_ITS_PEERS, ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Question, Track, Wait, Write
 from ..model.snapshot import Effect
 from ..model.update import Update
 from ..policy.actions import rollout_of
@@ -61,7 +61,7 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None, *, f
         return replace(plan, tracks=tuple(step), remark=remark)
     if rollout is None or any(not problem.refuses for track, problem in plan.problems):
         return plan
-    busy = memory.in_flight or any(_holds_up_the_rollout(context, track) for track in tracks)
+    busy = memory.in_flight or any(_holds_up_the_rollout(rollout, context, track) for track in tracks)
     if busy:
         problem = rollout.problem()
         refuses = problem is not None and _refuses_at_once(context, problem, tracks)
@@ -299,7 +299,11 @@ def _unfinished_shared(context: Context) -> set[int]:
     return found
 
 
-def _holds_up_the_rollout(context: Context, track: Track) -> bool:
+def _holds_up_the_rollout(rollout: Rollout, context: Context, track: Track) -> bool:
+    if track.items[0] == AFTER_ITS_PEERS:
+        return not rollout.due or any(
+            it.restore and context.world.members[it.number].server for it in context.group.slots
+        )
     return track.number <= 0 or context.world.members[track.number].stays or not _is_hook(track)
 
 

@@ -12,7 +12,6 @@ from ..._core.errors import Code, FlotillaError, Refused
 from ..model.context import Context
 from ..model.group import Cause, Group, Slot
 from ..model.plan import Item, Plan, Problem, Question
-from ..model.world import Member
 from ..policy import blindness, put_back, releases, verdicts, warm
 from . import expiry, gate
 from .planning import Ask, forecast
@@ -32,9 +31,7 @@ def check(context: Context, stored: Group | None, ask: Ask) -> tuple[Context, Pl
         if plan.questions:
             ask(plan.questions)
             continue
-        singled_out = {
-            slot.number: slot for slot in context.group.slots if _is_singled_out(context.world.members[slot.number])
-        }
+        singled_out = {slot.number: slot for slot in context.group.slots if _is_singled_out(context, slot.number)}
         refusing = {
             track.number: verdicts.with_way_out(context, track.number, problem)
             for track, problem in plan.problems
@@ -95,9 +92,10 @@ def failure(problems: Sequence[Problem]) -> FlotillaError:
     return FlotillaError(text, code=problems[0].code)
 
 
-def _is_singled_out(member: Member) -> bool:
+def _is_singled_out(context: Context, number: int) -> bool:
     """Whether the slot's server still runs, and is to be healed or replaced on request."""
-    return member.replacement is not None and member.replacement.cause is not Cause.ROLLOUT
+    asked = context.world.members[number].replacement
+    return asked is not None and asked.cause is not Cause.ROLLOUT and context.goes_on_with(asked)
 
 
 def _may_wait(stored: Group | None, slot: Slot) -> bool:

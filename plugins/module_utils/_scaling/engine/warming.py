@@ -95,7 +95,7 @@ def refill(context: Context, now: Context, before: Sequence[Track], plan_slots: 
     short = f"The warm pool of group '{group.name}' has {{}} of {size} servers"
     if has < size and (why := warm.why_none_is_made(context)):
         return Refill(group, shortfall=f"{short.format(has)}, because {why}.")
-    present = [it for it in group.slots if it.stays or context.world.members[it.number].server]
+    present = [it for it in group.slots if it.stays or context.world.members[it.number].resources]
     context, cause, stage = context.with_group(replace(group, slots=tuple(present))), "", stage_after(before)
     for count in range(size - has, 0, -1):
         try:

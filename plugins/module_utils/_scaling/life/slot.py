@@ -34,7 +34,7 @@ from ..model.variables import no_way_back_to
 from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import advice, releases, updates
-from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, is_waking
+from ..policy.holds import Act, Hold, awaits_other_roles, held, is_asleep, is_out, is_shut_down, is_waking
 from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup, was_sick
 from . import steps, surge, warm
 
@@ -76,6 +76,9 @@ def restore(context: Context, member: Member) -> Items:
 def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     member, failed = site.member, site.member.number in context.memory.failed
     slot, server, replacement, out = member.slot, member.server, member.replacement, is_out(context.world, member)
+    if member.is_warm and not member.stays:  # no member has used what it holds, so nothing of that is retained
+        yield from _remove(replace(context, intent=replace(context.intent, purge=True)), site)
+        return
     if not failed:
         yield from steps.each(context, Keeper, lambda it: (it.conceal if out else it.tend)(context, site))
     if failed and server and is_surplus(slot):  # it could not go, so it serves on
@@ -113,7 +116,7 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
         yield from twins
     elif server is None or steps.is_rejected(context, server):
         yield from _refill(context, site, slot)
-    elif replacement and (replacement.cause is not Cause.ROLLOUT or context.intent.roll):
+    elif replacement and context.goes_on_with(replacement):
         yield from replace_member(context, back or member, server, replacement)
     else:
         yield from _keep(context, site._replace(due=due or replacement is not None), slot, server)
@@ -231,7 +234,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
         )
     if member.update and updates.steering(context, member):  # the update sees to its traffic
         return
-    if updates.awaits_other_roles(member):
+    if awaits_other_roles(member):
         why = f"{member.name} is not given traffic, because the roles of an action have not ended on it."
         yield from () if context.intent.action else [Notice(why)]
         return

@@ -26,7 +26,6 @@ class Action:
     key: str
     """Equal for tasks that ask for the same, so that a rerun finds it."""
     verb: Verb
-    since: int = 0
     slots: tuple[int, ...] = ()
     """Those that it was last asked for, in order."""
     named: tuple[str, ...] = ()
@@ -46,6 +45,7 @@ class Action:
     batch: dict[str, str] = field(default_factory=dict)
     """By slot: the server that it had when its turn came. They stay here until they are seen to serve again."""
     over: bool = False
+    cancelled: bool = False
 
     def has_proved(self, slot: int) -> bool:
         return slot in self.done and str(slot) not in self.batch

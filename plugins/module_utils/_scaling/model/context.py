@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from .group import Group
+from .group import Cause, Group, Replacement
 from .marks import Mark
 from .plan import Item, Label, Problem, Question, Room, Wait
 from .settings import RollingUpdate, rolling_for
@@ -214,6 +214,12 @@ class Context:
 
     def with_group(self, group: Group) -> Context:
         return replace(self, world=self.world.with_group(group))
+
+    def goes_on_with(self, replacement: Replacement) -> bool:
+        """Whether this run takes the server down for it. One of a rollout or an action waits for a task that asks."""
+        if replacement.action:
+            return replacement.action == self.intent.action
+        return replacement.cause is not Cause.ROLLOUT or self.intent.roll
 
     def is_new(self, resource: Resource) -> bool:
         """Whether this run made it."""

@@ -56,6 +56,8 @@ class Replacement:
     """The server is a held canary, and so is its successor."""
     keeps: str | None = None
     """The digest of the recipe that the successor gets in place of the group's, which is not proven yet."""
+    action: str = ""
+    """The key of the action that it is part of."""
 
 
 @dataclass(frozen=True)

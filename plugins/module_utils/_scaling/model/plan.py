@@ -161,6 +161,10 @@ class Wait:
         return self.on is On.REMOVAL_HOOK or self.disturbs
 
 
+AFTER_ITS_PEERS = Wait(On.OTHERS, until="its peers have stopped")
+"""For a slot without a server, they may be in the batch that has yet to begin."""
+
+
 class Room(NamedTuple):
     """What a boot asks the scheduler for."""
 

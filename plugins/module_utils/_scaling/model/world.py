@@ -12,7 +12,7 @@ from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 from . import handover, ownership
-from .group import Group, Replacement, Slot
+from .group import Group, Replacement, Setting, Slot
 from .kinds import Kind, Kinds
 from .marks import Mark
 from .snapshot import Effect, Notes, R, Resource, Server, Snapshot
@@ -21,6 +21,8 @@ from .update import Route, Update, has_flavor
 
 T = TypeVar("T")
 View = dict[str, Any]
+
+MAX_AGE: Setting[int | None] = Setting("max_age", int | None, None)
 
 
 @dataclass(frozen=True)
@@ -226,7 +228,12 @@ class World:
         zones = self.group.availability_zones
         if zones and server.host_id and server.zone and server.zone not in zones:
             return "its zone is no longer listed"
-        return next(filter(None, (kind.misplaced(self, server) for kind in self.kinds.of(Owner))), None)
+        reasons = (kind.misplaced(self, server) for kind in self.kinds.of(Owner))
+        return next(filter(None, reasons), "it is older than `max_age`" if self.is_too_old(server) else None)
+
+    def is_too_old(self, server: Server) -> bool:
+        most = MAX_AGE.of(self.group)
+        return most is not None and 0 < server.created < self.snapshot.notes.as_of - most
 
     def was_retained(self, resource: Resource) -> bool:
         return resource.id in self.snapshot.notes.retained

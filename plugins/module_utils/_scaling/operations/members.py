@@ -51,7 +51,7 @@ def decide(
         return world.group.with_slots(
             replace(slot, replacement=put_back.replacement(world, member, Cause.REQUEST, "replaced on request"))
             for member, slot in slots
-            if not (member.replacement and member.replacement.cause is Cause.REQUEST)  # it may have begun to surge
+            if not ((begun := member.replacement) and begun.cause is Cause.REQUEST and not begun.action)  # it may surge
         )
     group = smaller(world, chosen, "Removing", "Lower that, or use `state: replaced`.")
     own_names = (it.server.name for it in chosen if it.server and it.server.name != it.name)

@@ -20,7 +20,7 @@ from ..model.spec import VOLUME_WORD
 from ..model.update import Route, Stage, Update
 from ..model.world import Member, World
 from . import advice, batches, budget, put_back, routes
-from .holds import Hold, held, is_out
+from .holds import Hold, awaits_other_roles, held, is_out
 from .restores import restore_of
 from .rollout import Rollout
 from .status import Service, Status, awaits_setup, why_not_serving
@@ -44,6 +44,15 @@ class ActionRollout(Rollout):
         return self.due
 
     @cached_property
+    def schedule(self) -> batches.Schedule:
+        found = super().schedule
+        if found.stuck or not (found.batches and is_all_at_once(self._context, self._action)):
+            return found
+        in_place = tuple(number for batch in found.batches for number in batch.in_place)
+        updated = tuple(number for batch in found.batches for number in batch.updated)
+        return batches.Schedule((batches.Batch(in_place, updated=updated),), ())
+
+    @cached_property
     def _steps(self) -> list[int]:
         return []
 
@@ -54,17 +63,13 @@ class ActionRollout(Rollout):
     def replacements(self, batch: batches.Batch) -> dict[int, Replacement]:
         """As in healing, a version that is not proven spreads no further. Restored data meets the one that ran."""
         world, keeps = self._context.world, self._action.verb is Verb.RESTORE or is_unproven(self._context)
-        return {
-            n: put_back.replacement(
-                world,
-                self._members[n],
-                Cause.REQUEST,
-                self._choices[n].reason,
-                surge=n in batch.surge,
-                keep_version=keeps,
-            )
-            for n in (*batch.in_place, *batch.surge)
-        }
+
+        def of(number: int) -> Replacement:
+            member, why, surge = self._members[number], self._choices[number].reason, number in batch.surge
+            made = put_back.replacement(world, member, Cause.REQUEST, why, surge=surge, keep_version=keeps)
+            return replace(made, action=self._action.key)
+
+        return {number: of(number) for number in (*batch.in_place, *batch.surge)}
 
     def updates(self, batch: batches.Batch) -> dict[int, Update]:
         stages, key = _stages(self._context, self._action), self._action.key
@@ -92,9 +97,9 @@ class ActionRollout(Rollout):
             for it in group.staying
             if it.number in batch.slots
         )
-        return actions.storing(
-            group, replace(self._action, batch={str(n): self._members[n].handle for n in batch.slots})
-        )
+        waiting = {slot: it for slot, it in self._action.batch.items() if not it and int(slot) not in self._action.done}
+        servers = {str(number): self._members[number].handle for number in batch.slots}
+        return actions.storing(group, replace(self._action, batch=waiting | servers))
 
     def dead_end(self) -> Problem | None:
         if not self.schedule.stuck or budget.budgets(self._context)[0] or len(self._members) == 1:
@@ -124,9 +129,9 @@ class ActionRollout(Rollout):
         return waits or is_out(context.world, member)
 
     def _renewing(self, number: int) -> bool:
-        """This run does not go on with what the rollout of a version has left open."""
+        """This run does not go on with what another rollout has left open."""
         replacement = self._members[number].replacement
-        return super()._renewing(number) and not (replacement and replacement.cause is Cause.ROLLOUT)
+        return super()._renewing(number) and not (replacement and not self._context.goes_on_with(replacement))
 
     @property
     def _finished_batch(self) -> str:
@@ -149,6 +154,11 @@ class ActionRollout(Rollout):
         return replace(
             standing, outdated=due, drifted=False, stable=False, new=False, place=self._places.get(number, 0)
         )
+
+
+def is_all_at_once(context: Context, action: Action) -> bool:
+    """Whether it is a restore of peers, none of which may run on its restored data while another has the later."""
+    return action.verb is Verb.RESTORE and not action.last and 1 < len(action.slots) <= budget.budgets(context)[0]
 
 
 def choose(context: Context, action: Action, server: Server) -> routes.Choice:
@@ -183,6 +193,8 @@ def _stages(context: Context, action: Action) -> tuple[Stage, ...]:
 
 def obstacle(context: Context, action: Action, member: Member) -> Hold | None:
     """What makes the action pass over a member."""
+    if member.update and member.update.action == action.key and awaits_other_roles(member):
+        return None
     route = choose(context, action, member.server).route if member.server else Route.REPLACE
     return held(context.world, member, routes.act_of(route), surge=bool(budget.budgets(context)[1]))
 
@@ -204,10 +216,14 @@ def noting_done(world: World, action: Action) -> Action:
 
 
 def _ended(group: Group, action: Action) -> Group:
-    """An earlier try at the same, as with a role that failed, is over too if this one has reached all that it left."""
+    """One that does the same to other members is over too, if this one has reached all that it left."""
     tries = (
-        it for it in actions.unfinished(group) if it.verb is action.verb and set(it.left(group)) <= set(action.done)
+        it for it in actions.unfinished(group) if _is_alike(it, action) and set(it.left(group)) <= set(action.done)
     )
     for each in (*tries, action):
         group = actions.storing(group, replace(each, batch={}, over=True))
     return group
+
+
+def _is_alike(one: Action, other: Action) -> bool:
+    return (one.verb, one.roles, one.snapshot_set) == (other.verb, other.roles, other.snapshot_set)

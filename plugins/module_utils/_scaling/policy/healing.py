@@ -12,7 +12,7 @@ from ..model.group import Cause, Group
 from ..model.phases import Keeper
 from ..model.settings import Heal, amount
 from ..model.world import Member
-from . import put_back, updates
+from . import put_back, restores, updates
 from .health import Doubt, Health, Verdict, judge, prober_may_be_blind
 from .holds import Act, Hold, held, how_to_reset, in_words, is_out, with_way_out
 from .rollout import Rollout
@@ -61,7 +61,7 @@ def plan_healing(context: Context, heal: Heal) -> Healing:
         elif member.slot:
             why, keeps = f"unhealthy: {verdict.detail}", unproven and not verdict.doubt
             replacement = put_back.replacement(world, member, Cause.HEAL, why, keep_version=keeps)
-            chosen.append(replace(member.slot, replacement=replacement))
+            chosen.append(replace(restores.given_up(member.slot), replacement=replacement))
     return Healing(context.group.with_slots(chosen), _about_doubts(doubted), tuple(passed_over))
 
 
@@ -120,6 +120,6 @@ def _is_being_seen_to(context: Context, member: Member) -> bool:
     server, replacement, intent = member.server, member.replacement, context.intent
     if not server or server.stillborn or server.unconfirmed or updates.is_under_way(context, member):
         return True
-    if replacement and replacement.cause is not Cause.ROLLOUT:
+    if replacement and replacement.cause is not Cause.ROLLOUT and not replacement.action:
         return True
     return awaits_setup(context, member) or server.id in intent.configured or server.id in intent.released

@@ -15,6 +15,7 @@ from ..model import by_hand
 from ..model.group import Cause, Group, Power, Slot
 from ..model.handover import adopted_server
 from ..model.snapshot import STOPPED, Server
+from ..model.update import Stage
 from ..model.world import Member, World
 
 
@@ -25,6 +26,7 @@ class Hold(StrEnum):
     GROUP_STOPPED = "stopped with its group"
     WARM = "warm"
     PROTECTED = "protected"
+    IN_ACTION = "in the roles of an action"
     LOCKED = "locked"
     BUSY = "busy"
     STOPPED = "stopped"
@@ -50,6 +52,7 @@ FORBIDS: dict[Hold, set[Act]] = {
     Hold.GROUP_STOPPED: {Act.SERVE, Act.SCALE_IN, *_CHANGES},
     Hold.WARM: set(Act) - {Act.STOP, Act.REMOVE},
     Hold.PROTECTED: {Act.SCALE_IN, Act.REMOVE, *_CHANGES},
+    Hold.IN_ACTION: {Act.SCALE_IN, *_CHANGES},
     Hold.LOCKED: set(Act) - {Act.SERVE},
     Hold.BUSY: {Act.STOP, Act.DETACH, *_CHANGES},
     Hold.STOPPED: _CHANGES,
@@ -63,6 +66,7 @@ WAYS_OUT = {
     Hold.GROUP_STOPPED: "Give the group `power: running` first.",
     Hold.WARM: "It becomes a member when the group grows.",
     Hold.PROTECTED: "Lift that with `protected: false` in scaling_group_member.",
+    Hold.IN_ACTION: "If that no longer runs, run it again, or give it up with `rollout: {action: cancel}`.",
     Hold.LOCKED: "Unlock it first.",
     Hold.BUSY: "Run again once that has ended.",
     Hold.STOPPED: "Start it, remove it, or set the group's `health_check.stopped_is_unhealthy`.",
@@ -83,6 +87,8 @@ def holds_of(world: World, member: Member) -> list[Hold]:
             (Hold.PROTECTED, slot.protected),
         )
         found += [hold for hold, on in switches if on]
+    if server and server.runs and awaits_other_roles(member):
+        found.append(Hold.IN_ACTION)
     if server and server.locked:
         found.append(Hold.LOCKED)
     if by_hand.is_cut_off(world, member):
@@ -124,6 +130,12 @@ def is_out(world: World, member: Member) -> bool:
         return False
     aside = slot.standby or slot.warm or world.group.stopped
     return aside or (member.server is None and by_hand.is_cut_off(world, member))
+
+
+def awaits_other_roles(member: Member) -> bool:
+    """Whether an action's roles may have begun on it. They may be running this minute, or have left it half done."""
+    update = member.update
+    return bool(update and update.begun and update.stages[:1] == (Stage.OTHER_ROLES,))
 
 
 def is_on_standby(member: Member) -> bool:

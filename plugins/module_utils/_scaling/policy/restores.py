@@ -11,7 +11,6 @@ from ..model.action import Action
 from ..model.context import Context
 from ..model.group import Group, Restore, Slot
 from ..model.snapshot_sets import SNAPSHOT_SETS
-from .status import is_released
 
 
 def restore_of(group: Group, action: Action, slot: int) -> Restore | None:
@@ -32,13 +31,14 @@ def reconsidered(context: Context, slot: Slot) -> Slot:
     member = context.world.members.get(slot.number)
     if not (slot.restore and member) or is_committed(slot):
         return slot
-    carried = slot.replacement or slot.update or member.server is None or member.server.stillborn
-    in_hand = context.intent.action == slot.restore.action or (is_released(member) and not context.intent.roll)
-    return slot if slot.stays and carried and in_hand else given_up(slot)
+    key, replacement = slot.restore.action, slot.replacement
+    replaces = bool(replacement and replacement.action == key and replacement.server_id == member.handle)
+    carried = (slot.update and slot.update.action == key) or member.server is None or member.server.stillborn
+    return slot if slot.stays and (replaces or (carried and context.intent.action == key)) else given_up(slot)
 
 
 def given_up(slot: Slot) -> Slot:
-    """With the update or the replacement that was to carry it out."""
-    return (
-        replace(slot, restore=None, update=None, replacement=None) if slot.restore and not is_committed(slot) else slot
-    )
+    """With the update that was to carry it out."""
+    if not slot.restore or is_committed(slot):
+        return slot
+    return replace(slot, restore=None, update=None if slot.update and slot.update.action else slot.update)

@@ -11,7 +11,7 @@ from ..model import handover, ownership
 from ..model.group import Group
 from ..model.snapshot import Resource, Snapshot
 from ..model.spared import SPARED
-from ..model.world import Owner, View, World
+from ..model.world import Member, Owner, View, World
 
 
 def retained(world: World) -> list[tuple[Resource, View]]:
@@ -21,7 +21,8 @@ def retained(world: World) -> list[tuple[Resource, View]]:
 
 def _of_slots(world: World) -> list[tuple[Resource, View]]:
     kinds = world.kinds.of(Owner)[::-1]
-    return [it for member in world.members.values() for kind in kinds for it in kind.retained(world, member)]
+    members = (it for it in world.members.values() if not it.is_warm)
+    return [it for member in members for kind in kinds for it in kind.retained(world, member)]
 
 
 def remembering(world: World) -> World:
@@ -38,8 +39,13 @@ def sparing(world: World, other: Group) -> Group:
 
 
 def _outliving_slots(world: World) -> set[str]:
-    gone = (replace(it, slot=None) for it in world.members.values())
-    return {it.id for member in gone for kind in world.kinds.of(Owner) for it, view in kind.retained(world, member)}
+    return {key for member in world.members.values() for key in outliving(world, member)}
+
+
+def outliving(world: World, member: Member) -> set[str]:
+    """The ids of what would be retained if the member went."""
+    gone = replace(member, slot=None)
+    return {it.id for kind in world.kinds.of(Owner) for it, view in kind.retained(world, gone)}
 
 
 def needs_record(world: World) -> bool:

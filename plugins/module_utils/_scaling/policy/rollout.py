@@ -18,7 +18,7 @@ from ..model.settings import RollingUpdate
 from ..model.update import Route, Update
 from . import advice, batches, budget, previous, put_back, routes, steps, updates
 from .health import Doubt, Health, probe_key
-from .holds import held, is_out
+from .holds import awaits_other_roles, held, is_out
 from .releases import is_armed, speaks_against_it
 from .status import (
     Service,
@@ -307,18 +307,20 @@ class Rollout:
             )
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
-        waits = updates.awaits_other_roles(member)
+        waits = awaits_other_roles(member)
         coming = context.intent.hold_added and not outdated and not waits if unset else status.health.pending
+        # Its successor tries out no version, so no canary or step holds it.
+        only_old = context.world.is_too_old(server) and context.world.has_current_recipe(server)
         return batches.Standing(
             number,
             ready=status.service >= Service.READY or coming,
-            outdated=outdated,
+            outdated=outdated and not only_old,
             new=context.is_new(server),
             down=status.service < Service.AILING,
             stable=status.version is Version.STABLE,
             replaceable=server.status == "BUILD"
             or not held(context.world, member, routes.act_of(route), surge=self._surges),
-            drifted=bool(routes.drift_to_mend(context, member)),
+            drifted=only_old or bool(routes.drift_to_mend(context, member)),
             route=route,
             witness=is_witness(context, member),
         )

@@ -122,7 +122,9 @@ def _after_shutdown(context: Context, slot: Slot) -> Slot:
 
 def _is_listed(world: World, slot: Slot) -> bool:
     member = world.members.get(slot.number)
-    return (slot.stays and not slot.warm) or slot.hook_owed or (member is not None and member.server is not None)
+    if slot.warm:  # or what is left of it would be taken for a member's, and retained
+        return bool(member and member.resources)
+    return slot.stays or slot.hook_owed or (member is not None and member.server is not None)
 
 
 def note_service(world: World) -> Group:
@@ -143,7 +145,8 @@ def _resized(context: Context, slots: list[Slot]) -> list[Slot]:
     running = [number for number, member in members.items() if member.server]
     returning = [number for number, member in members.items() if any(not it.per_turn for it in member.resources)]
     taken = {slot.number for slot in slots if slot.stays or slot.warm}
-    warmed = warm.next_members(context)[: max(-surplus - len(set(running) - taken), 0)] if surplus else []
+    # What a former member has left, such as its data, comes back before any warm server.
+    warmed = warm.next_members(context)[: max(-surplus - len({*running, *returning} - taken), 0)] if surplus else []
     added = {
         number: Slot(number) for number in sizing.pick_numbers(taken, -surplus - len(warmed), [*running, *returning])
     }
@@ -205,6 +208,10 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         wanted = context.rolling and routes.is_behind(context, member) and (surge or not replacement.surge)
         # What an earlier run admitted but never began has to fit today's budget again.
         void = void or not wanted or not (member.trial or drained)
+    elif replacement.action and not context.goes_on_with(replacement):  # it may have been stopped on purpose
+        member = replace(member, slot=slot)  # with the roles that this call reports
+        in_hand = (member.trial or is_released(member)) and not (context.intent.roll or context.intent.action)
+        void = void or not in_hand or is_shut_down(member) or _needs_its_trial(context, member)
     elif replacement.cause is Cause.ROLLOUT:
         void = void or is_shut_down(member) or _needs_its_trial(context, replace(member, slot=slot))
     elif replacement.cause is Cause.REQUEST and not (member.trial or drained):
@@ -216,6 +223,5 @@ def _without_void_replacement(context: Context, slot: Slot) -> Slot:
         surges = bool(surge) and not unavailable and status_of(context, member).service > Service.DOWN
     # The recipe may have changed since the decision, and with it whether there is anything to put back.
     cause, reason, keeps = replacement.cause, replacement.reason, bool(replacement.keeps)
-    return replace(
-        slot, replacement=put_back.replacement(world, member, cause, reason, surge=surges, keep_version=keeps)
-    )
+    renewed = put_back.replacement(world, member, cause, reason, surge=surges, keep_version=keeps)
+    return replace(slot, replacement=replace(renewed, action=replacement.action))

@@ -80,6 +80,8 @@ def choose(context: Context, rolling: RollingUpdate, member: Member, server: Ser
     world, own, drifted = context.world, context.world.recipe_of(server), drift_to_mend(context, member)
     behind = world.outdated(server)
     purpose = f"rolling out version {target.version}" if behind else f"it has drifted in {', '.join(drifted)}"
+    if world.is_too_old(server) and world.has_current_recipe(server):
+        return Choice(Route.REPLACE, "it is older than `max_age`")
     if rolling.method != "auto":
         return Choice(Route.REPLACE, purpose)
 

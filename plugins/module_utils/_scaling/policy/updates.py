@@ -16,7 +16,7 @@ from ..model.update import ROUTES, Route, Stage, Update
 from ..model.world import Member, World
 from . import budget
 from .health import Health, judge
-from .holds import Act, Hold, held, is_out, is_waking
+from .holds import FORBIDS, Act, Hold, held, holds_of, is_out, is_waking
 from .restores import is_committed
 from .routes import drift_by_hand
 from .status import Service, lacks_setup, lacks_traffic, status_of, was_sick
@@ -63,18 +63,13 @@ def _goes_on_with_action(context: Context, member: Member, slot: Slot, server: S
     if is_committed(slot) or (is_waking(member) and update.stages[0] is not Stage.OTHER_ROLES):
         return not server.locked
     asked = is_asked_for(context, update) and not context.intent.only_restores
-    return asked and server.status == "ACTIVE" and not held(context.world, member, Act.UPDATE)
+    others = (it for it in holds_of(context.world, member) if it is not Hold.IN_ACTION)
+    return asked and server.status == "ACTIVE" and not any(Act.UPDATE in FORBIDS[it] for it in others)
 
 
 def is_asked_for(context: Context, update: Update) -> bool:
     """What a rollout has left open binds only the tasks that ask for it."""
     return context.intent.action == update.action if update.action else context.intent.roll
-
-
-def awaits_other_roles(member: Member) -> bool:
-    """Whether an action's roles may have begun on it. They may be running this minute, or have left it half done."""
-    update = member.update
-    return bool(update and update.begun and update.stages[:1] == (Stage.OTHER_ROLES,))
 
 
 def after_other_roles(slot: Slot, ended_on: Collection[str]) -> Slot:

@@ -18,7 +18,7 @@ from ..model.group import Cause, Group, Slot, State
 from ..model.snapshot import Server
 from ..model.warm import WARM_FAILURE, WARM_POOL, WarmFailure
 from ..model.world import Member, World
-from . import scale_in, sizing
+from . import retention, scale_in, sizing
 from .holds import Act, held, is_out
 from .status import Service, status_of
 
@@ -67,7 +67,7 @@ def without_unfit(context: Context) -> Group:
     wanted = size_of(group) + max(group.desired_capacity - len(group.counted), 0)
     kept = {it.number for it in sorted(fit, key=lambda it: not is_ready(it))[:wanted]}
     group = discarding(context.world, (it for it in members if it.number not in kept))
-    tried = (context.intent.configured | context.intent.broken) - broken(group)
+    tried = context.intent.configured | context.intent.broken
     # Without a pause, the caller could be asked to run roles for ever.
     spoilt = {it.handle: it.name for it in members if it.handle in tried and it not in fit}
     why = f"The roles did not leave {', '.join(spoilt.values())} fit to serve."
@@ -103,7 +103,7 @@ def giving_way(context: Context, *, surges: bool) -> Group:
     world, action = context.world, actions.current(context)
     renews = action and not action.named and not action.roles and action.verb in (Verb.CONFIGURE, Verb.REPLACE)
     begun = (it.replacement for it in world.staying if it.replacement and it.replacement.surge)
-    surges = surges or any(it.cause is not Cause.ROLLOUT or context.intent.roll for it in begun)
+    surges = surges or any(map(context.goes_on_with, begun))
     return discarding(world, pool(world)) if surges or renews else context.group
 
 
@@ -118,6 +118,7 @@ def standing_in(context: Context) -> Group:
         if it.slot and it.slot.served and not (it.slot.stands_in_for or it.number in covered or is_out(world, it))
     ]
     ready = [it for it in next_members(context) if it.warmed] if needy and not group.spec.data_volumes else []
+    ready = [it for it in ready if not retention.outliving(world, world.members[it.number])]  # it would be left over
     return group.with_slots(replace(it, stands_in_for=number) for it, number in zip(ready, needy, strict=False))
 
 
@@ -156,13 +157,13 @@ def why_none_is_made(context: Context) -> str | None:
 
 
 def with_more(context: Context, how_many: int) -> Group:
-    """Their zones keep the group level once they are members."""
+    """They take only slots that hold nothing. Their zones keep the group level once they are members."""
     world, group = context.world, context.group
-    in_use = (number for number, it in world.members.items() if any(each.per_turn for each in it.resources))
+    in_use = (number for number, it in world.members.items() if it.resources)
     taken = {*(it.number for it in group.slots), *in_use, *(it.slot for it in handover.departing(group).values())}
     placed = [it.zone for it in group.slots if it.stays]
     zones = sizing.spread(group.availability_zones, [*placed, *[None] * how_many])[len(placed) :]
-    numbers = sizing.pick_numbers(taken, how_many, world.members)
+    numbers = sizing.pick_numbers(taken, how_many)
     return replace(
         group, slots=(*group.slots, *(Slot(n, zone, warm=True) for n, zone in zip(numbers, zones, strict=True)))
     )

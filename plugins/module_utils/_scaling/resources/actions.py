@@ -9,15 +9,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..._core.errors import InvalidInput, Refused
+from ..._core.errors import Code, InvalidInput, Refused
 from ..model import action as actions
 from ..model.action import ACTIONS, Action, Verb
 from ..model.application import has_roles
 from ..model.context import Context, Intent, Memory
 from ..model.group import Group, Slot, State
 from ..model.observing import Reporter
-from ..model.phases import Keeper, Recorder
-from ..model.settings import Heal, RollingUpdate, rolling_for
+from ..model.phases import Recorder
+from ..model.settings import RollingUpdate, rolling_for
 from ..model.snapshot import Server
 from ..model.snapshot_sets import resolve, sets_of
 from ..model.traffic import Witness
@@ -26,14 +26,14 @@ from ..options import settings
 from ..options.action import Asked, asked
 from ..options.declaring import Declared, Declarer
 from ..policy import advice, budget, restores, updates
-from ..policy.actions import noting_done, obstacle
-from ..policy.holds import WAYS_OUT, Hold, is_waking, with_way_out
+from ..policy.actions import is_all_at_once, noting_done, obstacle
+from ..policy.holds import WAYS_OUT, Hold, awaits_other_roles, is_waking, with_way_out
 from .volume_snapshot.reading import listed
 
 _TERMS = ("max_unavailable", "max_surge", "pause", "method")
 
 
-class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
+class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
     settings = (ACTIONS,)
 
     def concerns(self, world: World) -> bool:
@@ -43,6 +43,7 @@ class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
         """A call that goes on after hooks begins nothing: its action may have ended in the call before."""
         world, lifecycle = task.before.with_group(group), task.options.get("lifecycle") or {}
         if any(lifecycle.get(it) for it in ("continues", "configured", "released", "acted", "broken")):
+            _require_not_cancelled(group, asked(task.options))
             return group
         _check_last(task, world)
         if (wish := asked(task.options)) is None:
@@ -59,12 +60,8 @@ class Actions(Dispensable, Declarer, Recorder, Keeper, Witness, Reporter):
         return ACTIONS.set(group, tuple(noting_done(world, it) for it in ACTIONS.of(group)))
 
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
-        waits = server is member.server and updates.awaits_other_roles(member)
+        waits = server is member.server and awaits_other_roles(member)
         return "the roles of an action have not ended" if waits else None
-
-    def spares_from_healing(self, world: World, member: Member, heal: Heal) -> str | None:
-        waits = member.server and member.server.runs and updates.awaits_other_roles(member)
-        return "waiting for the roles of an action. Run that again, or cancel it" if waits else None
 
     def warnings(self, context: Context) -> Iterator[str]:
         world, own = context.world, context.intent.action
@@ -111,6 +108,11 @@ def _view(group: Group, action: Action) -> View:
     }
 
 
+def _require_not_cancelled(group: Group, wish: Asked | None) -> None:
+    if wish and (action := actions.find(group, wish.key)) and action.cancelled:
+        raise Refused(f"Another run has cancelled {action.title} of group '{group.name}'.", code=Code.CONFLICT)
+
+
 def _check_last(task: Declared, world: World) -> None:
     """A mistyped name would let the primary go first. A stored one may be of a member that is yet to come."""
     for option in ("rolling_update", "rollout"):
@@ -132,16 +134,26 @@ def _begun(task: Declared, world: World, wish: Asked, verb: Verb) -> Group:
     known = known if known and (known.request_id or not known.over) else None
     action = known or _new(task, group, wish, verb)
     slots = _slots(world, wish, action)
+    if known and not known.over and (dropped := [it for it in known.left(group) if it not in slots]):
+        waiting = ", ".join(map(group.member_name, dropped))
+        raise Refused(
+            f"In group '{group.name}', {known.title} has yet to reach {waiting}. {advice.FINISH_OR_CANCEL}",
+            unchanged=True,
+        )
     last = terms.last if "last" in one_off or not known else known.last
     action = replace(action, slots=slots, named=wish.members, last=last)
     action = replace(action, terms={key: str(it) for key, it in one_off.items() if key in _TERMS})
     context = Context(world, Intent(action=wish.key, one_off_rollout=one_off), Memory())
+    if "last" not in one_off and is_all_at_once(context, replace(action, last=())):
+        action = replace(action, last=())  # the stored one would let it run on beside those that are restored
     due = _due(context, action)
     if not (due or (known and not known.over)):
         return group
     if known and not known.over and (had := [group.member_name(it) for it in known.done]):
         task.warn(f"This run goes on with {known.title}, and leaves out those that have had it: {', '.join(had[:10])}.")
-    return _with_empty_slots(group, replace(action, over=False), [it for it in due if not _has_run(it)])
+    return _with_empty_slots(
+        group, replace(action, over=False, cancelled=False), [it for it in due if not _has_run(it)]
+    )
 
 
 def _new(task: Declared, group: Group, wish: Asked, verb: Verb) -> Action:
@@ -150,7 +162,6 @@ def _new(task: Declared, group: Group, wish: Asked, verb: Verb) -> Action:
     return Action(
         wish.key,
         verb,
-        int(cloud.compute.now()),
         request_id=wish.request_id,
         roles=wish.roles,
         snapshot=wish.snapshot,
@@ -210,9 +221,13 @@ def _with_empty_slots(group: Group, action: Action, empty: list[Member]) -> Grou
 
 
 def _cancelled(world: World) -> Group:
-    """A member that is in the middle of its restore finishes that."""
+    """A member whose server is gone still gets one, and one that is in the middle of its restore finishes that."""
     group = world.group
     for action in actions.unfinished(group):
-        group = actions.storing(group, replace(action, batch={}, over=True))
-    slots = (restores.given_up(it) for it in group.staying if not restores.is_committed(it))
-    return group.with_slots(replace(it, update=None) if it.update and it.update.action else it for it in slots)
+        group = actions.storing(group, replace(action, batch={}, over=True, cancelled=True))
+    for member in (it for it in world.staying if it.slot and not restores.is_committed(it.slot)):
+        if slot := member.slot and restores.given_up(member.slot):
+            slot = replace(slot, update=None) if slot.update and slot.update.action else slot
+            slot = replace(slot, replacement=None) if member.replacement and member.replacement.action else slot
+            group = group.with_slots([slot])
+    return group

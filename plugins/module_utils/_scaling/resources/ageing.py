@@ -6,16 +6,14 @@
 from __future__ import annotations
 
 from ..._core.times import check_seconds
-from ..model.group import Group, Setting
-from ..model.snapshot import Server
-from ..model.world import Owner, World
+from ..model.group import Group
+from ..model.world import MAX_AGE
 from ..options.declaring import Declared, Declarer
 
-MAX_AGE: Setting[int | None] = Setting("max_age", int | None, None)
 _HOUR = 3600
 
 
-class Ageing(Declarer, Owner):
+class Ageing(Declarer):
     settings = (MAX_AGE,)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -26,7 +24,3 @@ class Ageing(Declarer, Owner):
         if 0 < seconds < _HOUR:
             task.warn(f"`max_age` is {seconds} s, so nearly every rollout replaces every member. For days, write 30d.")
         return MAX_AGE.set(group, seconds or None)
-
-    def misplaced(self, world: World, server: Server) -> str | None:
-        most = MAX_AGE.of(world.group)
-        return "it is older than `max_age`" if most and 0 < server.created < world.snapshot.notes.as_of - most else None

@@ -186,6 +186,7 @@ def _of_rollout(context: Context) -> Iterator[Remedy]:
     release, version = group.release, group.source.version
     rolling = any(it.is_rolling for it in group.slots)
     behind = [it for it in world.staying if it.server and world.outdated(it.server)]
+    only_old = all(it.server and world.is_too_old(it.server) and world.has_current_recipe(it.server) for it in behind)
     tried = (it for it in world.staying if it.slot and it.slot.is_rolling)
     if sick := [it.name for it in tried if releases.speaks_against_it(context, it, it.serving)]:
         yield Remedy(
@@ -196,6 +197,8 @@ def _of_rollout(context: Context) -> Iterator[Remedy]:
         yield Remedy(f"Version {version} goes out in steps that are not stored. Run that rollout again, as it was.")
     elif release and group.holds_canary and not rolling and _has_its_canaries(context, release.terms):
         yield Remedy(f"Version {version} is held as a canary. Deploy it without `canary`, or go back with {UNDO}.")
+    elif only_old and any(_may_be_rolled(context, it) for it in behind):
+        yield _rollout(context, f"Replace {listing(it.name for it in behind)}, for `max_age`. Local disks are lost.")
     elif rolling or group.stepping or any(_may_be_rolled(context, it) for it in behind):
         yield _rollout(context, f"Roll version {version} out to {listing(it.name for it in behind) or 'the end'}.")
     for member in behind:

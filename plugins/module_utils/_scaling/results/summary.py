@@ -65,7 +65,8 @@ def lines(
     of_warm_pool: dict[str, list[str]] = {}
     for words, name in warm.lines(before, context.world, outcome):
         of_warm_pool.setdefault(words, []).append(name)
-    writes = (it for it in writes if not any(it.label.target in named for named in of_warm_pool.values()))
+    warm_slots = warm.slots(before, context.world, outcome)
+    writes = (it for it in writes if it.label.track not in warm_slots)
     for write in sorted(writes, key=lambda it: it.label.track):
         if write.action in _POWER:
             grouped.setdefault((_POWER[write.action], ""), []).append(write.label.target)

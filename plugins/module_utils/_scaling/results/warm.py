@@ -18,18 +18,19 @@ def slots(before: World, after: World, outcome: Outcome) -> set[int]:
 
 
 def lines(before: World, after: World, outcome: Outcome) -> Iterator[tuple[str, str]]:
-    """Each as words, and the name to put into them."""
-    numbers = slots(before, after, outcome)
-    for write in (it for it in outcome.writes if it.label.track in numbers):
-        was = before.members.get(write.label.track)
-        started = any(it.restarts and it.subject == write.subject for it in outcome.writes)
-        if write.restarts and was and was.is_warm:
-            yield "start {} from the warm pool", write.label.target
-        elif write.boots:
-            yield "make {} for the warm pool", write.label.target
-        elif write.action == "delete_server" and started:
-            yield "remove {}, which only stood in for a member that was healed", write.label.target
-        elif write.action == "delete_server" and was and was.is_warm:
-            yield "delete {} from the warm pool", write.label.target
-        elif write.action == "stop_server" and was and was.is_warm and write.subject == was.handle:
-            yield "make {} for the warm pool", write.label.target
+    """Each as words, and the name to put into them. A server counts as made once it is stopped."""
+    for number in sorted(slots(before, after, outcome)):
+        was, name = before.members.get(number), after.group.member_name(number)
+        writes = [it for it in outcome.writes if it.label.track == number]
+        deleted = {it.subject for it in writes if it.action == "delete_server"}
+        is_own = bool(was and was.is_warm)
+        started = is_own and any(it.restarts for it in writes)
+        told = {
+            "start {} from the warm pool": started,
+            "remove {}, which only stood in for a member that was healed": started and deleted,
+            "delete {} from the warm pool": is_own and deleted and not started,
+            "make {} for the warm pool": any(it.action == "stop_server" and it.subject not in deleted for it in writes),
+        }
+        found = [words for words, holds in told.items() if holds]
+        mended = writes and not any(it.boots for it in writes)
+        yield from ((words, name) for words in found or ["mend {} in the warm pool"] * bool(mended))

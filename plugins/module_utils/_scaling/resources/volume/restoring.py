@@ -11,15 +11,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...model import action as actions
 from ...model.context import Context, Site
 from ...model.group import Restore
 from ...model.marks import Mark
 from ...model.phases import Keeper, Restorer
-from ...model.plan import Amend, Items, Notice, On, Problem, Wait
+from ...model.plan import AFTER_ITS_PEERS, Amend, Items, Notice, On, Problem, Wait
 from ...model.snapshot import Server
 from ...model.snapshot_sets import SNAPSHOT_SETS
 from ...model.world import Dispensable, Member, World
 from ...policy import advice
+from ...policy.actions import is_all_at_once, obstacle
 from . import writes
 from .building import await_volume
 from .model import DATA, FORMER, INCOMING, Volume, find
@@ -47,7 +49,7 @@ class Restores(Dispensable, Restorer, Keeper):
         if not (slot and restore):
             return
         if not restore.volumes:
-            yield from [Wait(On.OTHERS)] * any(_has_yet_to_stop(context, it, member) for it in context.world.staying)
+            yield from [AFTER_ITS_PEERS] * any(_has_yet_to_stop(context, it, member) for it in context.world.staying)
             made = {
                 name: _incoming(member, name, key) or _planned(context, site, name)
                 for name, key in restore.snapshots.items()
@@ -108,9 +110,15 @@ def _create(context: Context, site: Site, name: str, snapshot_id: str) -> Items:
 
 def _has_yet_to_stop(context: Context, other: Member, member: Member) -> bool:
     """Peers of one batch would pass their later data on to a member that came back before they had stopped."""
-    restore, server = _restore_of(other), other.server
-    due = other is not member and restore and not restore.volumes and other.number not in context.memory.failed
-    return bool(due and context.intent.action and server and server.runs and not server.locked)
+    restore, server, action = _restore_of(other), other.server, actions.current(context)
+    if other.number == member.number or context.memory.failed or not (action and server) or _is_off(server):
+        return False
+    due = is_all_at_once(context, action) and other.number in action.slots and other.number not in action.done
+    return bool(not restore.volumes and not server.locked if restore else due and not obstacle(context, action, other))
+
+
+def _is_off(server: Server) -> bool:
+    return server.halted or (server.status == "ERROR" and not server.may_answer)
 
 
 def _exchange_marks(context: Context, site: Site, restore: Restore) -> Items:
