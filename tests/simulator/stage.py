@@ -295,11 +295,12 @@ class Simulation:
         died = result and (self._wire.troubled or result.code == "interrupted")
         if died and ("removing" in self.setup.hooks or self.setup.application):
             self._hook_lapses = self.project.now + _HOOK_SECONDS
+        acting = result and step["do"] != "snapshot" and not result.code and acts.asked(self._latest[1])
+        if acting and (step.get("wait", True) or not result.values["scaling_group"]["action"]):
+            self.oracle.acts.check_success(result, self._latest[1], self._warned)
         if not result or result.code or step["do"] == "snapshot" or self._wire.troubled or not step.get("wait", True):
             return result
         self.oracle.check_wishes(self._latest[1])
-        if acting := acts.asked(self._latest[1]):
-            self.oracle.acts.check_success(result, self._latest[1], self._warned)
         if step.get("hooks", "run") == "run":
             left = unserved & self.oracle.unserved()
             withheld = [said.split()[0] for said in result.warnings if "has gone back from" in said]
