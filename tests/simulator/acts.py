@@ -91,8 +91,10 @@ class Acts:
             if wanted and not told and slot not in tries.in_doubt and slot in oracle.members():
                 patched = slot in tries.configured or not _key(options)[2]
                 self._require(self._has_had_it(tries, slot) and patched, 10, f"web-{slot} has not had its {tries.verb}")
+        for key, other in self._open.items():  # it may have done what a like one had left
+            other.in_doubt |= tries.servers.keys() if other is not tries and key[::2] == _key(options)[::2] else set()
         if not rollout.get("request_id"):
-            self._open = {key: it for key, it in self._open.items() if key[::2] != _key(options)[::2]}
+            del self._open[_key(options)]
 
     def _has_had_it(self, tries, slot):
         project, server = self._oracle.project, self._oracle.own_server(slot)
