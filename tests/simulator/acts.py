@@ -79,6 +79,12 @@ class Acts:
         named = options["rollout"].get("members")
         self._require(not named or f"web-{slot}" in named or tries.verb == "replace", 10, f"web-{slot} was not named")
 
+    def note_kill(self, options):
+        """One after the task's very last write cannot be told from a success, unless there is a request id."""
+        last_write = self._oracle.wishes["history"][-1]["outcome"] == "succeeded"
+        if last_write and not options["rollout"].get("request_id"):
+            self._open.pop(_key(options), None)
+
     def check_success(self, result, options, warnings):
         """After a task that has succeeded, and has waited. `warnings` are those of all its calls."""
         oracle, rollout = self._oracle, options["rollout"]

@@ -131,6 +131,15 @@ def test_they_give_way_to_a_surge(step):
     assert len(pool(story)) == 2
 
 
+def test_an_action_that_is_killed_in_the_refill_is_not_done_again():
+    story = begun(act("replace", hooks="killed during roles 2"), **ROLES, size=1)
+    members = [story.server_id(1)]
+    story.project.sleep(700)
+    assert not story.take(act("replace")).code
+    assert ([story.server_id(1)], len(pool(story))) == (members, 2)
+    assert story.take(act("replace")).code is None and story.server_id(1) not in members
+
+
 def test_a_full_quota_leaves_the_pool_short_and_fails_nothing():
     story = begun()
     story.project.instance_quota = 5

@@ -46,6 +46,8 @@ class Action:
     """By slot: the server that it had when its turn came. They stay here until they are seen to serve again."""
     over: bool = False
     cancelled: bool = False
+    unreported: bool = False
+    """It is over, and its task is not, as in the warm pool's refill. A rerun after a kill does not repeat it."""
 
     def has_proved(self, slot: int) -> bool:
         return slot in self.done and str(slot) not in self.batch
@@ -82,7 +84,7 @@ def current(context: Context) -> Action | None:
 def storing(group: Group, action: Action) -> Group:
     actions = {it.key: it for it in (*ACTIONS.of(group), action)}.values()
     forgotten = [it for it in actions if it.over and it.request_id][:-_REMEMBERED]
-    forgotten += [it for it in actions if it.over and not it.request_id and it is not action]
+    forgotten += [it for it in actions if it.over and not (it.request_id or it.unreported or it is action)]
     return ACTIONS.set(group, tuple(it for it in actions if it not in forgotten))
 
 

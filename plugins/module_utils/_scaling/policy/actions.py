@@ -221,7 +221,7 @@ def _ended(group: Group, action: Action) -> Group:
         it for it in actions.unfinished(group) if _is_alike(it, action) and set(it.left(group)) <= set(action.done)
     )
     for each in (*tries, action):
-        group = actions.storing(group, replace(each, batch={}, over=True))
+        group = actions.storing(group, replace(each, batch={}, over=True, unreported=each is action))
     return group
 
 

@@ -147,7 +147,8 @@ def why_none_is_made(context: Context) -> str | None:
     spec = (group.stable if group.held and group.stable else group.recipe).spec
     if failure and failure.digest == group.spec.digest and context.memory.now < failure.until:
         return f"the last try has failed. The next is after {format_time(failure.until)}. {failure.reason}".rstrip(".")
-    if group.refusal or (group.mid_rollout and not (group.held or context.rolling)):
+    behind = any(it.server and context.world.outdated(it.server) for it in context.world.staying)
+    if (group.refusal and behind) or (group.mid_rollout and not (group.held or context.rolling)):
         return f"the rollout of version {group.source.version} is unfinished"
     if has_roles(group) and not intent.hold_added:
         return "this run lacks the group's roles or hook"

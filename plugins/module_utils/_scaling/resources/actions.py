@@ -17,6 +17,7 @@ from ..model.context import Context, Intent, Memory
 from ..model.group import Group, Slot, State
 from ..model.observing import Reporter
 from ..model.phases import Recorder
+from ..model.plan import Plan
 from ..model.settings import RollingUpdate, rolling_for
 from ..model.snapshot import Server
 from ..model.snapshot_sets import resolve, sets_of
@@ -52,6 +53,11 @@ class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         return [updates.after_other_roles(it, context.intent.acted) for it in slots] if context.intent.acted else slots
+
+    def note_left(self, context: Context, left: Plan) -> Group:
+        action = actions.find(context.group, context.intent.action)
+        ends = action and action.unreported and not left.hooks
+        return actions.storing(context.group, replace(action, unreported=False)) if action and ends else context.group
 
     def note_saved(self, context: Context) -> Group:
         world, group = context.world, context.group
@@ -131,7 +137,7 @@ def _begun(task: Declared, world: World, wish: Asked, verb: Verb) -> Group:
     if verb is Verb.CONFIGURE and not (wish.roles or runs_roles or has_roles(group)):
         raise InvalidInput(f"Group '{group.name}' has no roles to run again. Name some in `rollout_roles`.")
     known = actions.find(group, wish.key)
-    known = known if known and (known.request_id or not known.over) else None
+    known = known if known and (known.request_id or known.unreported or not known.over) else None
     action = known or _new(task, group, wish, verb)
     slots = _slots(world, wish, action)
     if known and not known.over and (dropped := [it for it in known.left(group) if it not in slots]):
@@ -147,6 +153,8 @@ def _begun(task: Declared, world: World, wish: Asked, verb: Verb) -> Group:
     if "last" not in one_off and is_all_at_once(context, replace(action, last=())):
         action = replace(action, last=())  # the stored one would let it run on beside those that are restored
     due = _due(context, action)
+    if known and known.unreported and not due:
+        task.warn(f"Every member has had {known.title} from a run that did not end. For another turn, run this again.")
     if not (due or (known and not known.over)):
         return group
     if known and not known.over and (had := [group.member_name(it) for it in known.done]):

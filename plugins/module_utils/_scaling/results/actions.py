@@ -22,7 +22,7 @@ def reached(outcome: Outcome) -> dict[int, tuple[str, str]]:
         slots = [*map(int, action.batch), *(it for batch in outcome.left.batches for it in batch)]
     else:
         earlier = actions.find(before.group, action.key)
-        anew = earlier and earlier.over and not (action.request_id or context.intent.resumes)
+        anew = earlier and earlier.over and not (action.request_id or earlier.unreported or context.intent.resumes)
         slots = [
             it for it in action.done if action.has_proved(it) and (anew or not (earlier and earlier.has_proved(it)))
         ]
