@@ -7,3 +7,8 @@ minor_changes:
   - scaling_group - ``warm_pool`` keeps servers built, configured and stopped, which growth and healing start first.
   - scaling_group - ``max_age`` makes an older server outdated, so that the next rollout replaces it.
   - scaling_group - a schedule of ``autoscale`` may have dates in ``from`` and ``to``.
+breaking_changes:
+  - The scaling roles and ``status`` refuse a variable that looks like a misspelling of one of theirs that is not set,
+    such as ``rollout_member``. If it is a variable of your own, rename it.
+bugfixes:
+  - A server with a retained volume that finished its boot just before a scale-in is shut down before it is deleted.

@@ -54,6 +54,7 @@ class LookupModule(LookupBase):  # type: ignore[misc,unused-ignore]
         match terms[0]:
             case "plan":  # it has no cloud's options in it, since they may hold a password
                 try:
+                    known.refuse_misspelt("status")
                     verdict.chosen(known.get("status_fail_on"))
                     return [{"calls": list(range(len(_calls(known))))}]
                 except InvalidInput as error:

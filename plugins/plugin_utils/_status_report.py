@@ -88,7 +88,7 @@ def _group(group: Json, now: float) -> GroupStatus:
         "Drift": members_of.drift(group),
         "Owed": group["owed"],
         "Warm servers": (f"{it['name']}: {it['state']}, version {it['version']}" for it in group.get("warm") or ()),
-        "Retained": (_retained(it, now) for it in group["retained"]),
+        "Retained": (_retained(it, now, group["retained"]) for it in group["retained"]),
     }
     entries = group["history"][:_RECENT]
     killed = [group["last_run"] == "killed", *[False] * len(entries)]
@@ -192,8 +192,9 @@ def _ago(time: str, now: float) -> str:
     return f"{minute(parse_time(time))} ({age(time, now)} ago)"
 
 
-def _retained(kept: Json, now: float) -> str:
+def _retained(kept: Json, now: float, all_kept: list[Json]) -> str:
     about = [kept["size"] and f"{kept['size']} GiB", kept["created"] and f"{age(kept['created'], now)} old"]
+    about += [kept["id"]] * (sum(it["name"] == kept["name"] for it in all_kept) > 1)  # as after several restores
     noun = kept["type"].replace("_", " ").replace("floating ip", "floating IP")
     return ", ".join(filter(None, [f"{noun} {kept['name'] or kept['id']}", *about]))
 

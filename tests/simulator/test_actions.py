@@ -165,7 +165,7 @@ def during_the_first_patch(story, module, **options):
 
     def meanwhile(handles, *, end):
         if handles and not found:
-            found.append(call(story, module, lifecycle=by_roles("another key"), **options))
+            found.append(call(story, module, **{"lifecycle": by_roles("another key"), **options}))
         patch(handles, end=end)
 
     story.run_action_roles = meanwhile
@@ -187,6 +187,14 @@ def test_no_other_run_touches_a_member_that_is_being_patched(module, options):
     own, other = during_the_first_patch(story, module, **options)
     assert "web-1" not in dict(other.plan).values() and not own.code
     assert patched(story) == [f"web-{it}" for it in serving(story)] and "web-1" in patched(story)
+
+
+def test_of_two_runs_at_the_same_roles_only_the_later_gives_the_member_its_traffic():
+    story = begun(**ROLES)
+    lifecycle = by_roles("another key", action_roles=["patch"])
+    rollout = {"action": "reboot", "max_unavailable": 1}
+    own, other = during_the_first_patch(story, "scaling_group", name="web", rollout=rollout, lifecycle=lifecycle)
+    assert (own.code, len(other.values["pending"]["acting"]), serving(story)) == ("conflict", 1, [2, 3])
 
 
 def test_a_run_whose_action_another_has_cancelled_fails():

@@ -124,11 +124,22 @@ def test_a_new_server_gets_the_version_that_the_member_had():
     assert versions(story) == [1, 1]
 
 
-def test_a_rerun_keeps_to_its_set_and_leaves_out_a_member_that_the_set_lacks():
+@pytest.mark.parametrize(
+    ("step", "cause"), [({"do": "adjust", "by": 1}, "has no volume of web-3"), (by_hand("stop", 2), "it is stopped")]
+)
+def test_no_member_is_left_with_the_later_data_unless_the_others_are_named(step, cause):
     story = backed_up()
-    story.take({"do": "adjust", "by": 1})
-    assert "has no volume of web-3" in story.take({**RESTORE, "slots": [3]}).msg
+    story.take(step)
+    terms = {"terms": {"max_unavailable": "100%"}}
+    result = story.take({**RESTORE, **terms})
+    assert cause in result.msg and "name them in `members`" in result.msg and not result.writes
+    assert story.take({**RESTORE, **terms, "slots": [1]}).values["restored"] == ["web-1"]
+
+
+def test_a_rerun_leaves_out_a_member_that_has_come_since():
+    story = backed_up()
     story.take({**RESTORE, "trouble": ("kill", 14)})
+    story.take({"do": "adjust", "by": 1})
     assert shown(story)["action"]["left"][-1] == "web-2"
     assert "web-2" in targets(story.take(RESTORE), "restore_volume")
     assert data(story) == ["saved web-1-data", "saved web-2-data", None]

@@ -60,6 +60,13 @@ def test_one_stands_in_while_a_member_is_healed(harm):
     assert len(pool(story)) == 2 and stand_in not in story.project.servers
 
 
+@pytest.mark.parametrize("setup", [{}, ROLES, {"check": "load_balancer", "pool": "quick"}])
+def test_a_stand_in_that_is_sick_fails_no_healing(setup):
+    story = begun(by_hand("sicken", 3), by_hand("crash", 1), warm=1, **setup)
+    assert not story.take(HEAL).code
+    assert (serving(story), len(pool(story))) == ([1, 2], 1)
+
+
 def test_the_stand_in_serves_for_as_long_as_the_member_cannot_be_rebuilt():
     story = begun(by_hand("crash", 1))
     story.project.full_zones |= {"az1", "az2"}

@@ -247,7 +247,7 @@ awx_surveys:
       required: true
     - variable: rollout_members
       question_name: Members
-      question_description: In order, with commas. Empty for all.
+      question_description: In order, with commas. Or all, which a restore needs written out.
       type: text
       required: false
     - variable: rollout_last

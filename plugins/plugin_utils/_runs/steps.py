@@ -87,8 +87,12 @@ class Step:
 
     def _begin_group(self) -> None:
         role, variables = self._state.role, self._task.variables
+        variables.refuse_misspelt(role)
         written = variables.of_role(role)
         own, name = given(written), str(written["group"] or "").strip()
+        is_blank = "rollout_members" in variables.extra and "members" not in own
+        if is_blank and str(own.get("action")).strip().lower() == "restore":  # as from a shell variable that is not set
+            raise InvalidInput("`rollout_members` is empty. Name the members to restore, or write `all`.")
         own = {"action_roles" if key == "roles" else key: it for key, it in own.items()}
         if not name:
             raise InvalidInput(f"`{role}_group` is empty. Give the name of the scaling group.")

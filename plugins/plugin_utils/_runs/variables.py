@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -55,6 +56,16 @@ class Variables:
         given = {name: self.get(name) for name in options if name in self.written}
         check(options, given, f"the role {role}")
         return {name.removeprefix(f"{role}_"): value for name, value in given.items()}
+
+    def refuse_misspelt(self, role: str) -> None:
+        """Other names with the prefix may be the user's own, and so may one beside the variable that it resembles."""
+        prefix, options = f"{role}_", role_options(role, self.loader)
+        keys = [it.removeprefix(prefix) for it in options]
+        for name in (it for it in self.written if it.startswith(prefix) and it not in (*options, f"{prefix}result")):
+            close = difflib.get_close_matches(name.removeprefix(prefix), keys, 1, 0.75 if name in self.extra else 0.85)
+            is_unset = close and self.get(prefix + close[0]) in (None, "", [])
+            if is_unset and not any(self.uses(self.written.get(it), name) for it in options):
+                raise InvalidInput(f"The role {role} does not read `{name}`. Did you mean `{prefix}{close[0]}`?")
 
     def evaluate(self, name: str, written: Any) -> Any:
         """`name` is for messages."""

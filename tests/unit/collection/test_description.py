@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From a service's description, as users write it, to what the modules are asked."""
 
+from contextlib import nullcontext
+
 import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
@@ -181,3 +183,20 @@ def test_a_blank_unsets_the_shared_recipe(describe, blank):
 def test_one_group_s_roles_need_nothing_else_of_the_description(describe):
     text = "scaled_services: {db: {colour: 1}, web: {roles: [web], cloud: own, vars: {v: '{{ version }}'}}}"
     assert describe(text).tier("web", ["roles", "cloud"]).settings == {"roles": ["web"], "cloud": "own"}
+
+
+@pytest.mark.parametrize(
+    ("role", "written", "meant"),
+    [
+        ("rollout", {"rollout_member": "db-1"}, "rollout_members"),
+        ("rollout", {"rollout_role": "patch"}, "rollout_roles"),
+        ("rollout", {"rollout_lats": "db-1"}, "rollout_last"),
+        ("status", {"status_failon": "drift"}, "status_fail_on"),
+        ("rollout", {"rollout_groups": ["db"], "rollout_group": "db"}, None),
+        ("rollout", {"rollout_ticket": "7", "rollout_result": {}}, None),
+    ],
+)
+def test_a_misspelt_variable_of_a_role_is_refused(role, written, meant):
+    variables = Variables(written, DataLoader(), set(written))
+    with pytest.raises(InvalidInput, match=f"Did you mean `{meant}`") if meant else nullcontext():
+        assert variables.refuse_misspelt(role) is None

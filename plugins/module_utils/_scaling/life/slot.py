@@ -34,6 +34,7 @@ from ..model.variables import no_way_back_to
 from ..model.world import Member
 from ..options.adopting import Adopter
 from ..policy import advice, releases, updates
+from ..policy.health import judge
 from ..policy.holds import Act, Hold, awaits_other_roles, held, is_asleep, is_out, is_shut_down, is_waking
 from ..policy.status import is_made_afresh, is_released, is_surplus, lacks_setup, was_sick
 from . import steps, surge, warm
@@ -94,6 +95,13 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
         return
     if member.is_warm:
         yield from warm.keep_warm(context, site, slot)
+        return
+    if (
+        slot.stands_in_for
+        and not held(context.world, member, Act.SCALE_IN)
+        and (verdict := judge(context, member, member.serving)).failed
+    ):
+        yield from warm.drop_stand_in(context, site, slot, verdict)
         return
     for turn in member.stale:
         if doubts := steps.listed(surge.check_handover(context, site, turn)):

@@ -12,10 +12,10 @@ from ..model.application import ADDED, HAD, has_roles, may_be_in_other_hands
 from ..model.context import Context, Site
 from ..model.group import Slot
 from ..model.phases import Builder
-from ..model.plan import Amend, Items, On, Problem, Wait
+from ..model.plan import Amend, Items, Notice, On, Problem, Wait
 from ..model.snapshot import Server
-from ..policy import warm
-from ..policy.health import Health, is_in_grace, judge
+from ..policy import roster, warm
+from ..policy.health import Health, Verdict, is_in_grace, judge
 from . import steps
 
 
@@ -40,6 +40,13 @@ def keep_warm(context: Context, site: Site, slot: Slot) -> Items:
             yield Amend(context.group, slot=replace(slot, warmed=server.id))
         if server.status == "BUILD" or not (server.busy or server.locked) or server.task == "powering-off":
             yield from steps.power(context, site, on=False)
+
+
+def drop_stand_in(context: Context, site: Site, slot: Slot, verdict: Verdict) -> Items:
+    """The group does no worse without it, so that fails no run."""
+    yield Notice(f"{site.member.name} cannot stand in for a member, and is removed: {verdict.detail}.")
+    gone = context.group.with_slots([replace(slot, leaving=True, surplus=True, stands_in_for=0)])
+    yield Amend(roster.with_hooks_owed(context.with_group(gone)))
 
 
 def _is_another_runs(context: Context, site: Site, server: Server) -> bool:

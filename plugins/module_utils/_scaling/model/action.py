@@ -84,7 +84,8 @@ def current(context: Context) -> Action | None:
 def storing(group: Group, action: Action) -> Group:
     actions = {it.key: it for it in (*ACTIONS.of(group), action)}.values()
     forgotten = [it for it in actions if it.over and it.request_id][:-_REMEMBERED]
-    forgotten += [it for it in actions if it.over and not (it.request_id or it.unreported or it is action)]
+    latest = [it for it in actions if it is action or it.unreported or (it.cancelled and action.cancelled)]
+    forgotten += [it for it in actions if it.over and not it.request_id and it not in latest]
     return ACTIONS.set(group, tuple(it for it in actions if it not in forgotten))
 
 
@@ -92,7 +93,10 @@ def news(stored: Group, group: Group) -> list[str]:
     """What a change of the record does to the actions."""
     before, after = ({it.key: it for it in unfinished(side)} for side in (stored, group))
     begun = (it for key, it in after.items() if key not in before or it.slots != before[key].slots)
-    return [
-        *(f"begin {it.title}" for it in begun),
-        *(f"cancel {it.title}" for key, it in before.items() if key not in after),
-    ]
+    return [*(f"begin {it.title}" for it in begun), *cancellations(stored, group)]
+
+
+def cancellations(stored: Group, group: Group) -> list[str]:
+    open_now = {it.key for it in unfinished(group)}
+    ended = (it for it in unfinished(stored) if it.key not in open_now)
+    return [f"cancel {it.title}" for it in ended if (now := find(group, it.key)) and now.cancelled]

@@ -77,6 +77,8 @@ class Update:
     """The key of the action that it is part of."""
     stages: tuple[Stage, ...] = ()
     """Those that are left of it."""
+    handed: str = ""
+    """Stands for the run that was last told to run the action's roles. Only its report counts."""
 
 
 @dataclass(frozen=True)

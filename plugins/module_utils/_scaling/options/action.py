@@ -46,7 +46,7 @@ def asked(options: Mapping[str, Any]) -> Asked | None:
         if stray := [f"`{it}`" for it in _OF_AN_ACTION if _is_given(rollout.get(it))] + ["`rollout_roles`"] * bool(
             roles
         ):
-            raise InvalidInput(f"{stray[0]} goes only with an `action` of `rollout`: {', '.join(Verb)}.")
+            raise InvalidInput(f"{stray[0]} goes only with an `action`, which `rollout` lacks.")
         return None
     both = [it for given, words in ((options, _OF_A_VERSION), (rollout, _OF_A_RELEASE)) for it in words if given[it]]
     if both:
@@ -62,6 +62,7 @@ def asked(options: Mapping[str, Any]) -> Asked | None:
     members = names(rollout["members"] or ())
     if rollout["members"] is not None and not members:
         raise InvalidInput("`members` of `rollout` is empty. Name some, or leave it out for all.")
+    members = () if [it.lower() for it in members] == ["all"] else members
     if verb is None and (members or request_id):
         raise InvalidInput("`action: cancel` gives up all unfinished actions, and takes no `members` or `request_id`.")
     return Asked(verb, members, request_id or None, roles, snapshot or None)

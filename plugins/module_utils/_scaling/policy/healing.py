@@ -32,7 +32,7 @@ class Healing:
 def plan_healing(context: Context, heal: Heal) -> Healing:
     """Mark the sick members for replacement, unless the fault may be elsewhere."""
     world = context.world
-    members = [it for it in world.staying if not is_out(world, it)]
+    members = [it for it in world.staying if not (is_out(world, it) or (it.slot and it.slot.stands_in_for))]
     judged = [(it, judge(context, it, it.serving)) for it in members if not _is_being_seen_to(context, it)]
     sick = [(member, verdict) for member, verdict in judged if verdict.health is Health.UNHEALTHY]
     unproven = bool(sick) and is_unproven(context)

@@ -41,4 +41,6 @@ def given_up(slot: Slot) -> Slot:
     """With the update that was to carry it out."""
     if not slot.restore or is_committed(slot):
         return slot
+    if slot.replacement and slot.replacement.action:  # a server that is gone is still made again
+        slot = replace(slot, replacement=replace(slot.replacement, reason="its restore was given up"))
     return replace(slot, restore=None, update=None if slot.update and slot.update.action else slot.update)

@@ -12,12 +12,12 @@ from dataclasses import replace
 from ..._core.errors import Code, InvalidInput, Refused
 from ..model import action as actions
 from ..model.action import ACTIONS, Action, Verb
-from ..model.application import has_roles
+from ..model.application import has_roles, ticket
 from ..model.context import Context, Intent, Memory
 from ..model.group import Group, Slot, State
 from ..model.observing import Reporter
 from ..model.phases import Recorder
-from ..model.plan import Plan
+from ..model.plan import On, Plan
 from ..model.settings import RollingUpdate, rolling_for
 from ..model.snapshot import Server
 from ..model.snapshot_sets import resolve, sets_of
@@ -31,6 +31,7 @@ from ..policy.actions import is_all_at_once, noting_done, obstacle
 from ..policy.holds import WAYS_OUT, Hold, awaits_other_roles, is_waking, with_way_out
 from .volume_snapshot.reading import listed
 
+_OR_NAME = " To go on with the others alone, name them in `members`."
 _TERMS = ("max_unavailable", "max_surge", "pause", "method")
 
 
@@ -52,12 +53,26 @@ class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
         return _cancelled(world) if wish.verb is None else _begun(task, world, wish, wish.verb)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
-        return [updates.after_other_roles(it, context.intent.acted) for it in slots] if context.intent.acted else slots
+        acted = context.intent.acted
+        for slot in (it for it in slots if it.update and it.update.server_id in acted):
+            if slot.update and slot.update.handed not in ("", ticket(context.intent)):
+                raise Refused(
+                    f"Another run has begun the same roles on {context.group.member_name(slot.number)}, and may still "
+                    "be running them. The action is left to that run.",
+                    code=Code.CONFLICT,
+                )
+        return [updates.after_other_roles(it, acted) for it in slots] if acted else slots
 
     def note_left(self, context: Context, left: Plan) -> Group:
-        action = actions.find(context.group, context.intent.action)
+        due = {number for number, wait in left.hooks if wait.on is On.ACTION_HOOK}
+        group = context.group.with_slots(
+            replace(it, update=replace(it.update, handed=ticket(context.intent)))
+            for it in context.group.slots
+            if it.update and it.number in due
+        )
+        action = actions.find(group, context.intent.action)
         ends = action and action.unreported and not left.hooks
-        return actions.storing(context.group, replace(action, unreported=False)) if action and ends else context.group
+        return actions.storing(group, replace(action, unreported=False)) if action and ends else group
 
     def note_saved(self, context: Context) -> Group:
         world, group = context.world, context.group
@@ -67,7 +82,7 @@ class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
 
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
         waits = server is member.server and awaits_other_roles(member)
-        return "the roles of an action have not ended" if waits else None
+        return "the roles of an action have not ended, so run that again or cancel it" if waits else None
 
     def warnings(self, context: Context) -> Iterator[str]:
         world, own = context.world, context.intent.action
@@ -94,8 +109,6 @@ def _left_out(context: Context, action: Action) -> Iterator[str]:
             why = f"it is {with_way_out(world, member, hold)}"
         elif member.number in action.slots and action.over:
             why = "it was not free when its turn came."
-        elif action.snapshot_set and not (action.named or restores.restore_of(world.group, action, member.number)):
-            why = "that set has no volume of it."
         yield from [f"{member.name} is left out of {action.title}, because {why}"] if why else ()
 
 
@@ -187,14 +200,18 @@ def _slots(world: World, wish: Asked, action: Action) -> tuple[int, ...]:
     if action.verb is Verb.RESTORE and (
         lacking := [it.name for it in members if not restores.restore_of(world.group, action, it.number)]
     ):
-        if wish.members or len(lacking) == len(members):
-            raise InvalidInput(f"The snapshot set {action.snapshot_set} has no volume of {', '.join(lacking[:10])}.")
-        members = [it for it in members if it.name not in lacking]
+        way_out = _OR_NAME * (not wish.members)
+        raise InvalidInput(
+            f"The snapshot set {action.snapshot_set} has no volume of {', '.join(lacking[:10])}.{way_out}"
+        )
     return tuple(dict.fromkeys(it.number for it in members))
 
 
 def _due(context: Context, action: Action) -> list[Member]:
-    """A member that is held is passed over, unless it is named, or nobody else is left."""
+    """A member that is held is passed over, unless it is named, or nobody else is left.
+
+    Nor in a restore: it might give the later data back to the others.
+    """
     world = context.world
     left = [world.members[it] for it in action.left(world.group) if it not in action.done]
     if left and world.group.stopped:
@@ -202,9 +219,12 @@ def _due(context: Context, action: Action) -> list[Member]:
     holds = {it.number: hold for it in left if not _is_in_hand(it) and (hold := obstacle(context, action, it))}
     for number, hold in holds.items():
         member = world.members[number]
-        why = with_way_out(world, member, hold)
-        if action.named or (len(holds) == len(left) and not action.done):
-            raise Refused(f"{member.name} cannot have {action.title}, because it is {why}", unchanged=True)
+        why = with_way_out(world, member, hold) + _OR_NAME * (not action.named and len(holds) < len(left))
+        if action.named or action.snapshot_set or (len(holds) == len(left) and not action.done):
+            raise Refused(
+                f"{member.name} cannot have {action.title}, because it is {why}",
+                unchanged=True,
+            )
     return [it for it in left if it.number not in holds]
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from ..model.action import cancellations
 from ..model.context import Context
 from ..model.group import Group, State
 from ..model.observing import Reporter
@@ -161,6 +162,7 @@ def _of_record(before: World, group: Group, names: diff.Names) -> Iterator[str]:
         parts.append(f"{'pinned to' if group.source.pinned else 'takes'} version {group.recipe.config_version}")
     power = f"power {stored.power} -> {group.power}"
     parts += [power if it == "power" else it for it in history.changed_settings(stored, group, before.kinds)]
+    parts += cancellations(stored, group)
     for (switch, value), words in _SWITCHES.items():
         was = {slot.number: getattr(slot, switch) for slot in stored.slots}
         slots = (it for it in group.slots if getattr(it, switch) == value != was.get(it.number, False))
