@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from ..model.kinds import Kind, Kinds
-from .actions import Actions
+from .action.kind import Actions
 from .ageing import Ageing
 from .applications import Applications
 from .autoscaling import Autoscaling
