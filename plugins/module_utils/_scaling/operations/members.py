@@ -80,8 +80,9 @@ def require_free(world: World, member: Member, act: Act) -> None:
 def smaller(world: World, going: Sequence[Member], doing: str, way_out: str) -> Group:
     """With the size that is left. Members that protection has kept above the size go without lowering it."""
     group = world.group
-    above = max(len(group.counted) - group.desired_capacity, 0)
-    size = group.desired_capacity - max(sum(it.slot in group.counted for it in going) - above, 0)
+    counted = {it.number for it in group.counted}
+    above = max(len(counted) - group.desired_capacity, 0)
+    size = group.desired_capacity - max(sum(it.number in counted for it in going) - above, 0)
     if size < group.min_size:
         raise Refused(
             f"{doing} {', '.join(member.name for member in going)} would take group '{group.name}' below its "
