@@ -203,6 +203,12 @@ options:
         elements: str
         default: []
         version_added: 0.3.0
+      not_acted:
+        description: The C(handle) of each member on which O(lifecycle.action_roles) have failed in this run.
+        type: list
+        elements: str
+        default: []
+        version_added: 0.3.0
       acted:
         description: The C(handle) of each pending member on which O(lifecycle.action_roles) have ended.
         type: list

@@ -409,7 +409,9 @@ options:
         choices: [configure, reboot, replace, restore, cancel]
         version_added: 0.3.0
       members:
-        description: The members for O(rollout.action), in order, by name or server id. By default all.
+        description:
+          - The members for O(rollout.action), in order, by name or server id. By default all.
+          - With V(cancel), those on which the action's roles have not reported back and are known to run no longer.
         type: list
         elements: str
         version_added: 0.3.0
@@ -639,6 +641,7 @@ EXAMPLES = r"""
   flotilla.openstack.scaling_group:
     name: web
     rollout: {action: reboot, last: [web-1], max_unavailable: 1, request_id: kernel-2027-01}
+    health_check: {type: http, port: 8080}
 
 - name: Keep the members' CPU near 60 percent, with at least 6 of them in office hours
   flotilla.openstack.scaling_group:

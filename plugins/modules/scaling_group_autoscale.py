@@ -109,6 +109,16 @@ configured:
   returned: always
   type: list
   elements: str
+rebooted:
+  description: The names of the members whose reboot it finished for an action that was interrupted.
+  returned: always
+  type: list
+  elements: str
+restored:
+  description: The names of the members whose restore it finished for an action that was interrupted.
+  returned: always
+  type: list
+  elements: str
 resized:
   description: The names of the members whose resize it confirmed for a rollout that was interrupted.
   returned: always

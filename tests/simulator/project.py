@@ -36,6 +36,7 @@ class Project:
     def __init__(self, seed, *, lag=0, needs_roles=False):
         self.random = random.Random(seed)
         self.now = 1_800_000_000.0
+        self.leased = False
         self.lag = lag
         """Seconds from ACTIVE until a guest serves."""
         self.needs_roles = needs_roles
@@ -84,7 +85,7 @@ class Project:
         while self._events and self._events[0][0] <= end:
             self.now, _, happen = heapq.heappop(self._events)
             happen()
-        self.now = end
+        self.now = max(self.now, end)
 
     def port_at(self, address):
         for floating in self.floating_ips.values():

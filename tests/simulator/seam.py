@@ -181,6 +181,7 @@ class SimulatedOutside(Outside):
         self.cloud.wire.writes.append(SimpleNamespace(name="take_lease"))
         if left := project.records.pop(f"lease of {ledger.name}", None):
             project.sleep(max(left["lapses"] - project.now, 0))
+        project.leased = True
         try:
             yield
         except Killed:
@@ -190,6 +191,8 @@ class SimulatedOutside(Outside):
                 lease = {"id": f"lease of {ledger.name}", "flotilla_kind": ledger.kind}
                 project.records[lease["id"]] = {**beside, **lease, "lapses": project.now + LEASE_SECONDS}
             raise
+        finally:
+            project.leased = False
 
     def dispatcher(self):
         return _Dispatcher(self._project, self.send)

@@ -226,7 +226,12 @@ class Simulation:
         oracle.kept_out -= put_back
         forecast = self._call(module, options, check=True) if self._forecasts and not check else None
         before = forecast and [{**it, "would_serve": project.would_serve(it)} for it in project.servers.values()]
-        Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {"configured", "released", "acted"}
+        Simulation.tasks += not (options.get("lifecycle") or {}).keys() & {
+            "configured",
+            "released",
+            "acted",
+            "not_acted",
+        }
         try:
             result = modules.call(wire, module, options, check=check)
         except NeverEnds:
@@ -349,8 +354,9 @@ class Simulation:
         ]
         if held:
             self.take({"do": "member", "slots": held, "standby": False, "protected": False})
-        if any("other_roles" in it.get("update", {}).get("stages", ()) for it in self.oracle.staying.values()):
-            self.take({"do": "act", "action": "cancel"})
+        updates = {slot: it.get("update", {}) for slot, it in self.oracle.staying.items()}
+        if in_roles := [slot for slot, it in updates.items() if "other_roles" in it.get("stages", ())]:
+            self.take({"do": "act", "action": "cancel", "slots": in_roles})
         if "warm_failure" in self.oracle.wishes:
             self.project.sleep(_HOOK_SECONDS)
         images = {it["name"]: key for key, it in self.project.images.items()}

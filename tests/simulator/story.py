@@ -276,6 +276,8 @@ class User:
                 killed = acting and hooks in KILLS and KILLS[hooks][0] == rounds
                 self.stage.run_action_roles(acting, end=KILLS[hooks][1] if killed else hooks != "acting")
                 if acting and (killed or hooks == "acting"):
+                    if not killed:
+                        call(module, {**options, "wait": wait, "lifecycle": lifecycle | {"not_acted": acting}})
                     result.code = "interrupted" if killed else "hook_failed"
                     return result
                 killed = added and hooks in KILLS and KILLS[hooks][0] == rounds

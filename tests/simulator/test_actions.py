@@ -197,9 +197,27 @@ def test_of_two_runs_at_the_same_roles_only_the_later_gives_the_member_its_traff
     assert (own.code, len(other.values["pending"]["acting"]), serving(story)) == ("conflict", 1, [2, 3])
 
 
+@pytest.mark.parametrize("named", [None, ["all"], ["web-2"]])
+def test_cancel_gives_no_traffic_to_a_member_whose_roles_may_be_running(named):
+    story = begun(**ROLES)
+    rollout = {"action": "cancel", "members": named}
+    own, other = during_the_first_patch(story, "scaling_group", name="web", rollout=rollout)
+    assert (other.code, other.plan, own.code) == ("conflict", [], None)
+    assert "-e rollout_members=web-1" in other.msg
+
+
+def test_roles_that_failed_and_were_begun_again_may_be_running():
+    story = begun(act("reboot", roles=True, hooks="acting"), **ROLES)
+    story.take(act("reboot", roles=True, hooks="killed during roles 1"))
+    assert story.take(CANCEL).code == "conflict"
+    assert not story.take(act("cancel", slots=[1])).code
+    assert serving(story) == [1, 2, 3]
+
+
 def test_a_run_whose_action_another_has_cancelled_fails():
     story = begun(**ROLES, pool=None)
-    own, _ = during_the_first_patch(story, "scaling_group", name="web", rollout={"action": "cancel"})
+    rollout = {"action": "cancel", "members": ["web-1"]}
+    own, _ = during_the_first_patch(story, "scaling_group", name="web", rollout=rollout)
     assert (own.code, patched(story)) == ("conflict", ["web-1"])
 
 

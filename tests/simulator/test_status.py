@@ -11,7 +11,7 @@ from ansible_collections.flotilla.openstack.plugins.plugin_utils._status_table i
 from . import hands, modules
 from .seam import Wire
 from .stage import replay
-from .steps import BEGIN, HOOKS, IN_PLACE, STOP, SURGE, by_hand, deploy, serving, undo
+from .steps import BEGIN, HOOKS, IN_PLACE, STOP, SURGE, act, by_hand, deploy, serving, undo
 from .story import Setup
 
 PROBED = Setup(size=3, pool="plain", check="http", floating_ip=True, named=True)
@@ -204,6 +204,8 @@ def test_a_failed_surge_is_not_under_way_and_shows_its_trial():
         (PROBED, deploy("sick", rollout=IN_PLACE), "failed"),
         (WITH_ROLES, deploy("none", vars={"release": "2"}, hooks="killed during roles 1"), "waiting"),
         (WITH_ROLES, deploy("none", vars={"release": "broken"}, rollout={"rollback": False}), "failed"),
+        (WITH_ROLES, act("reboot", roles=True, hooks="killed during roles 1"), "waiting"),
+        (WITH_ROLES, act("reboot", roles=True, hooks="acting"), "failed"),
     ],
 )
 def test_how_the_last_run_ended(setup, step, last_run):

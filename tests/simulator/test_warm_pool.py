@@ -229,3 +229,38 @@ def test_after_trouble_at_any_write_the_next_run_fills_the_pool(before, kind):
         assert (len(serving(story)), len(pool(story))) == (2 if before else 3, 1), at
         assert len(story.project.servers) == len(serving(story)) + 1
     assert 8 < at < 59
+
+
+def during_the_refill(story, step, other):
+    """The other task comes as soon as the new warm server exists and the lease is free."""
+    project, found = story.project, []
+
+    def once_the_lease_is_free():
+        if project.leased or len(project.servers) < 5:
+            project.later(1, once_the_lease_is_free)
+        else:
+            found.append(other())
+
+    once_the_lease_is_free()
+    return story.user.take(step), found
+
+
+@pytest.mark.parametrize("setup", [{"check": None, "grace": 120}, {"lag": 40, "grace": 120}])
+@pytest.mark.parametrize("size", [0, 4])
+def test_no_task_waits_for_a_refill(size, setup):
+    story = begun(**setup)
+    own, (other,) = during_the_refill(
+        story, GROW, lambda: call(story, "scaling_group", name="web", desired_capacity=size)
+    )
+    assert (own.code, other.code, own.values["added"]) == (None, None, ["web-3"])
+    assert any("Another run came" in it for it in own.warnings)
+    assert (len(serving(story)), len(pool(story)), len(story.project.servers)) == (size, 2, size + 2)
+    assert [it["outcome"] for it in shown(story)["history"]][-2:] == ["succeeded"] * 2
+
+
+def test_a_refill_that_nobody_disturbs_is_one_activity():
+    story = begun(check=None, grace=120)
+    before = len(shown(story)["history"])
+    result = story.take(GROW)
+    assert [it.name for it in result.writes].count("take_lease") > 1 and not result.warnings
+    assert (len(shown(story)["history"]), len(pool(story))) == (before + 1, 2)

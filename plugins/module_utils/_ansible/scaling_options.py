@@ -67,6 +67,7 @@ LIFECYCLE: dict[str, Any] = {
             "released": {"type": "list", "elements": "str", "default": []},
             "action_roles": {"type": "list", "elements": "str", "default": []},
             "acted": {"type": "list", "elements": "str", "default": []},
+            "not_acted": {"type": "list", "elements": "str", "default": []},
             "failed": {"type": "list", "elements": "str", "default": []},
             "broken": {"type": "list", "elements": "str", "default": []},
             "one_batch": {"type": "bool", "default": False},

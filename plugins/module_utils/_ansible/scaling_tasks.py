@@ -212,6 +212,7 @@ def _intent(call: Call) -> Intent:
         configured=frozenset(given["configured"]),
         released=frozenset(given["released"]),
         acted=frozenset(given["acted"]),
+        not_acted=frozenset(given["not_acted"]),
         failed=frozenset(given["failed"]),
         broken=frozenset(given["broken"]),
         one_batch=given["one_batch"],

@@ -154,6 +154,10 @@ class GroupStore:
         records, leases = self.ledger.read_with_lease()
         return bool(leases) or records != self._records
 
+    def is_latest(self) -> bool:
+        """For the holder of the lease: whether the record is still the one that it has."""
+        return self.ledger.read() == self._records
+
     def check_size(self, world: World, plan: Plan) -> None:
         """Refuses a run that would outgrow the record on its way."""
         if world.group != self.group or plan.writes:

@@ -90,6 +90,7 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
         "acted": [hook["member"]["handle"] for hook in done if hook["kind"] == ACTING],
+        "not_acted": _not_acted([*run.failed, *failed]),
         "failed": [
             hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed and not _is_warm(hook)
         ],
@@ -105,7 +106,12 @@ def options(run: Run, told: View) -> View:
 def has_news(run: Run, receipts: Collection[str]) -> bool:
     """Whether the module is to be called again."""
     told = terms(run, receipts)
-    return told["broken"] != run.broken or any(told[it] for it in ("configured", "released", "acted", "failed"))
+    failures = (told["broken"], told["not_acted"]) != (run.broken, _not_acted(run.failed))
+    return failures or any(told[it] for it in ("configured", "released", "acted", "failed"))
+
+
+def _not_acted(failed: list[View]) -> list[str]:
+    return [it["member"]["handle"] for it in failed if it["kind"] == ACTING]
 
 
 def _broken(failed: list[View], receipts: Collection[str]) -> list[str]:

@@ -110,6 +110,19 @@ def test_too_few_hosts_only_warn_and_the_pool_gives_way_to_a_surge(project):
     assert len({it["OS-EXT-SRV-ATTR:host"] for it in project.servers()}) == 3
 
 
+def test_growth_does_not_wait_for_a_refill(project, wait_until):
+    """The first run would give the warm server 10 minutes for its first boot."""
+    slow = {"type": "status", "grace_period": 600}
+    first = project.spawn("scaling_group", **plain(1, health_check=slow, warm_pool={"size": 1}))
+    wait_until(lambda: statuses(project).get("web-2") == "ACTIVE")
+    warm = ids(project)["web-2"]
+
+    project.module("scaling_group", name="web", desired_capacity=2, warm_pool={"size": 0}, timeout=60)
+
+    assert (statuses(project), ids(project)["web-2"]) == ({"web-1": "ACTIVE", "web-2": "ACTIVE"}, warm)
+    assert_warns(first.result(), "Another run came")
+
+
 @pytest.mark.exclusive
 @pytest.mark.traffic
 def test_a_run_with_no_change_makes_as_few_requests_at_any_size(project):

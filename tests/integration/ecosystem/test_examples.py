@@ -9,6 +9,7 @@ from tests.unit.collection.support import MODULES, documentation
 
 TYPES = {"str": str, "int": int, "float": (int, float), "bool": bool, "dict": dict, "list": list}
 ANSIBLE_KEYS = {"changed", "failed", "failed_when_result", "invocation", "msg", "warnings", "exception"}
+DISK = {"name": "data", "size": 1}
 PARTLY_LISTED = {"scaling_group", "scaling_groups", "hosts"}
 """Their descriptions refer to the options, or to another module, for the other keys."""
 
@@ -34,11 +35,13 @@ def mismatches(returned, documented, path):
 def test_examples_and_return_values(project):
     # A drain looks a name up in every project, and other tests have a `db-1` too.
     database = f"db-{project.name}"
-    texts = {name: documentation()[name]["examples"].replace("db-1", database) for name in MODULES}
+    texts = {name: documentation()[name]["examples"] for name in MODULES}
+    texts |= {name: it.replace("db-1", database) for name, it in texts.items() if not name.startswith("scaling_")}
     examples = [(name, task) for name, text in texts.items() for task in yaml.safe_load(text)]
     project.module("launch_config", name="web", **SPEC)
     first = next(task for name, task in examples if name == "scaling_group")
     project.module("scaling_group", **first["flotilla.openstack.scaling_group"])
+    project.module("scaling_group", name="db", initial_capacity=1, launch_spec={**SPEC, "data_volumes": [DISK]})
     project.boot(database, "compute1", project.server_group("db", "affinity"), network=False)
 
     with project.recording() as log:
@@ -60,4 +63,4 @@ def test_examples_and_return_values(project):
             if result["failed"]:
                 del returned["code"]
             problems += mismatches(returned, documentation()[name]["return"], name)
-    assert sorted(set(problems)) == []
+    assert not problems, "\n".join(sorted(set(problems)))

@@ -19,7 +19,9 @@ def test_a_project_is_purged_whole(sandbox, tmp_path):
         member = project.client()
         server = project.boot("web", group=project.server_group("web", "anti-affinity"))
         member.call("POST", "nova", f"/servers/{server['id']}/action", {"lock": None})
-        project.conn.block_storage.create_volume(size=1, volume_type="fast")
+        storage = project.conn.block_storage
+        volume = storage.wait_for_status(storage.create_volume(size=1, volume_type="fast"), "available", interval=0.2)
+        storage.create_snapshot(volume_id=volume.id)
         member.create("neutron", "/security-groups", name="web")
         member.create("neutron", "/ports", network_id=project.network_id)
         public = member.find("neutron", "/networks", name="public")[0]["id"]

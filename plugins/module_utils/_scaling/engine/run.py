@@ -35,6 +35,7 @@ from .outside import Outside
 from .planning import forecast
 from .probing import survey
 from .progress import Progress
+from .tenure import Superseded, Tenure
 from .watch import Watch
 
 
@@ -83,7 +84,7 @@ class Run:
         self._request = request
         self._limits = limits
         self._store = GroupStore(outside.cloud, request.name, kinds)
-        self._leased = False
+        self._tenure = Tenure(outside, self._store, limits.timeout)
         self._begun = False
         self._memory = Memory()
         self._sight: _Sight | None = None
@@ -123,8 +124,8 @@ class Run:
             if not self._outcome.before or not self._store.has_moved():
                 raise
             self._sight, alone = None, False
-        with self._outside.lease(self._store, timeout=self._limits.timeout, looks_free=alone):
-            self._leased = True
+        with self._tenure:
+            self._tenure.take(looks_free=alone)
             self._store.load()
             self._store.prune()
             self._attempt()
@@ -133,13 +134,13 @@ class Run:
         """False if there is something to write and the run has no lease."""
         self._loop = None
         decided = self._decide()
-        if decided and self._leased and exposure.settle(self._cloud, decided[0].group, self._limits.timeout):
+        if decided and self._tenure.held and exposure.settle(self._cloud, decided[0].group, self._limits.timeout):
             self._store.load()
             decided = self._decide()
         if decided is None or self._sight is None:
             return True
         context, plan = decided
-        if self._leased:
+        if self._tenure.held:
             self._memory.warnings += exposure.seal_sources(
                 self._cloud, self._store, context.group, self._limits.timeout
             )
@@ -155,14 +156,20 @@ class Run:
                     return False
                 loop = self._turn_back(loop, fault)
                 left = self._converge(loop, forecast(loop.context))
+        except Superseded:
+            self._memory.warnings.append(
+                f"Another run came while this one waited for the warm pool of group '{context.group.name}'. "
+                "That run, or the next, fills the pool."
+            )
         except (FlotillaError, KeyboardInterrupt) as error:
             with suppress(FlotillaError):
-                if self._begun:
+                if self._begun and self._tenure.held:
                     outcome = history.FAILED if isinstance(error, FlotillaError) else history.INTERRUPTED
                     self._save(loop, history.end(loop.context.group, outcome, str(error), _touched(loop)))
             raise
-        if left is None or not self._finish(loop, left):
-            return False
+        else:
+            if left is None or not self._finish(loop, left):
+                return False
         if self._memory.problems:
             raise preflight.failure(self._memory.problems)
         return True
@@ -198,7 +205,7 @@ class Run:
         group = request.decide(stored, before)
         if group is None:
             return None
-        if not self._leased:  # after a wait for the lease they would be old
+        if not self._tenure.held:  # after a wait for the lease they would be old
             sight.answers |= request.answers(self._kinds)
         now, existing = self._cloud.compute.now(), frozenset(sight.snapshot.resources)
         recorded, probes = self._store.notes.held, self._memory.probes
@@ -266,7 +273,7 @@ class Run:
         world = before.with_group(with_returns(before.group, wanted))
         intent = replace(self._request.intent, roll=False, only_restores=True)
         owed = (it.server and (is_waking(it) or status.lacks_traffic(world, it)) for it in world.staying)
-        reports = bool(intent.configured or intent.acted)
+        reports = bool(intent.configured or intent.acted or intent.not_acted)
         if world is before and not reports and not any(owed):
             return None
         context = Context(world, intent, self._memory)
@@ -300,6 +307,14 @@ class Run:
                 order = loop.step(began := self._outside.monotonic())
                 for line in progress.news(loop.context, loop.plan) if self._begun else ():
                     say(line)
+                if self._tenure.is_needed(loop, order):
+                    self._tenure.take_back()
+                    self._save(loop, history.end(loop.context.group, history.RUNNING))
+                    continue
+                if self._tenure.may_lend(loop, order) and self._begun:
+                    self._finish(loop, Plan())  # the members need nothing more
+                    self._tenure.lend()
+                    continue
                 match order:
                     case Done(left):
                         return left
@@ -318,13 +333,13 @@ class Run:
                         urgent = {track.number for track in loop.plan.tracks if gate.deletes_first(track)}
                         loop.started(started := sender.start(writes, urgent))
                         waits = waits if len(started) == len(writes) else ()
-                        for landed, outcome in sender.land(watch.until_due(loop.context, waits)):
+                        for landed, outcome in sender.land(self._tenure.pause(watch.until_due(loop.context, waits))):
                             loop.landed(landed, outcome)
                         watch.look(loop, waits)
 
     def _begin(self, loop: Loop, plan: Plan) -> bool:
         """Write the decision down before acting on it. False if that needs the lease."""
-        if not self._leased:
+        if not self._tenure.held:
             return False
         stored, group, intent = self._store.group, loop.context.group, self._request.intent
         step = self._step(group)
@@ -377,7 +392,7 @@ class Run:
             outcome = failed if problems else history.WAITING if waits else history.SUCCEEDED
             message = " ".join(problem.message for problem in problems)
             group = history.end(roster.note_service(context.world.with_group(group)), outcome, message, _touched(loop))
-        elif self._leased:
+        elif self._tenure.held:
             group = history.interrupted(group)
         else:
             return group in (context.group, self._store.group) and not self._has_news(context.world.with_group(group))

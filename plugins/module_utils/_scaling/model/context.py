@@ -48,6 +48,8 @@ class Intent:
     released: frozenset[str] = frozenset()
     acted: frozenset[str] = frozenset()
     """The servers on which the roles of an action have ended."""
+    not_acted: frozenset[str] = frozenset()
+    """Those on which they have failed, in all of the caller's calls so far."""
     failed: frozenset[str] = frozenset()
     """The new servers for which the caller's hook or roles have failed."""
     broken: frozenset[str] = frozenset()
@@ -78,7 +80,7 @@ class Intent:
     @property
     def resumes(self) -> bool:
         """The call goes on where one stopped for the caller's hooks."""
-        return bool(self.configured or self.released or self.acted or self.failed or self.broken)
+        return bool(self.configured or self.released or self.acted or self.not_acted or self.failed or self.broken)
 
 
 @dataclass(frozen=True)

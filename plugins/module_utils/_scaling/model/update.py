@@ -79,6 +79,8 @@ class Update:
     """Those that are left of it."""
     handed: str = ""
     """Stands for the run that was last told to run the action's roles. Only its report counts."""
+    failed: bool = False
+    """That run has reported that they failed, so they no longer run."""
 
 
 @dataclass(frozen=True)

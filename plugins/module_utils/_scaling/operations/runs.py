@@ -53,4 +53,5 @@ def last_run(group: Group, leases: Leases) -> str | None:
 def _roles_have_failed(group: Group) -> bool:
     """And no run has taken them up again."""
     handed = [it for slot in group.slots for it in slot.installed if it.handed]
-    return not any(it.handed_at for it in handed) and (bool(handed) or any(it.broken for it in group.slots))
+    failed = any(it.broken or (it.update and it.update.failed) for it in group.slots)
+    return not any(it.handed_at for it in handed) and (bool(handed) or failed)

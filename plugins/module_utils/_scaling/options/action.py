@@ -63,8 +63,8 @@ def asked(options: Mapping[str, Any]) -> Asked | None:
     if rollout["members"] is not None and not members:
         raise InvalidInput("`members` of `rollout` is empty. Name some, or leave it out for all.")
     members = () if [it.lower() for it in members] == ["all"] else members
-    if verb is None and (members or request_id):
-        raise InvalidInput("`action: cancel` gives up all unfinished actions, and takes no `members` or `request_id`.")
+    if verb is None and request_id:
+        raise InvalidInput("`action: cancel` gives up all unfinished actions, and takes no `request_id`.")
     return Asked(verb, members, request_id or None, roles, snapshot or None)
 
 

@@ -149,6 +149,8 @@ def _slot_changes(stored: Group, group: Group) -> list[str]:
             what = "record {} as configured"
         elif old.update and new.update and len(new.update.stages) < len(old.update.stages):
             what = "record that the roles of an action have ended on {}"
+        elif old.update and new.update and new.update.failed and not old.update.failed:
+            what = "record that the roles of an action failed on {}"
         elif new.broken != old.broken:
             what = "record that the roles failed on {}" if new.broken else "let {} go without its roles"
         else:

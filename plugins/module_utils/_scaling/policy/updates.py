@@ -79,6 +79,14 @@ def after_other_roles(slot: Slot, ended_on: Collection[str]) -> Slot:
     return slot
 
 
+def after_failure_of_other_roles(slot: Slot, failed_on: Collection[str], run: str) -> Slot:
+    """Not if another run has begun them since."""
+    update = slot.update
+    if update and update.server_id in failed_on and update.handed == run:
+        return replace(slot, update=replace(update, failed=True))
+    return slot
+
+
 def owing_roles(group: Group, member: Member, slot: Slot, server: Server) -> Slot:
     """For a server whose roles are to run again, with the version that it has."""
     return _without_application(member, slot, server) if VERSIONS.of(group) else slot.configuring(None)

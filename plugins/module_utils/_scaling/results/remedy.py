@@ -25,7 +25,17 @@ from ..policy import previous, releases, routes
 from ..policy.advice import UNDO
 from ..policy.healing import plan_healing
 from ..policy.history import FAILED
-from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, with_way_out
+from ..policy.holds import (
+    Act,
+    Hold,
+    awaits_other_roles,
+    held,
+    is_asleep,
+    is_out,
+    is_shut_down,
+    may_run_other_roles,
+    with_way_out,
+)
 from ..policy.status import lacks_traffic
 from .serving import outage
 from .summary import listing
@@ -173,8 +183,14 @@ def _of_action(context: Context, shown: View) -> Iterator[Remedy]:
         lists = {key: ",".join(action[key] or ()) for key in ("members", "roles")}
         given = {**{key: action[key] for key in ("action", "request_id", "snapshot")}, **lists, **action["terms"]}
         at = f", which is at {action['stopped_at']}" * bool(action["stopped_at"])
+        begun = [it for it in context.world.staying if awaits_other_roles(it)]
+        first = ""
+        if unsure := [it.name for it in begun if may_run_other_roles(it)]:
+            first = f"A playbook may still be running roles on {listing(unsure)}. Wait for it, if so. "
+        elif begun:
+            first = f"The roles have failed on {listing(it.name for it in begun)}, so mend the cause first. "
         yield Remedy(
-            f"Go on with the action {action['action']}{at}. If it was stopped on purpose, use `rollout_action=cancel`.",
+            f"{first}Go on with the action {action['action']}{at}. To give it up, use `rollout_action=cancel`.",
             _command(
                 "rollout", rollout_group=context.group.name, **{f"rollout_{k}": it for k, it in given.items() if it}
             ),

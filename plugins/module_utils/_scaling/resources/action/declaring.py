@@ -22,7 +22,7 @@ from ...options.action import Asked, asked
 from ...options.declaring import Declared
 from ...policy import advice, budget, restores
 from ...policy.actions import is_all_at_once, obstacle
-from ...policy.holds import WAYS_OUT, Hold, is_waking, with_way_out
+from ...policy.holds import WAYS_OUT, Hold, is_waking, may_run_other_roles, with_way_out
 from ..volume_snapshot.reading import listed
 
 _OR_NAME = " To go on with the others alone, name them in `members`."
@@ -32,13 +32,36 @@ _TERMS = ("max_unavailable", "max_surge", "pause", "method")
 def declare(task: Declared, group: Group) -> Group:
     """A call that goes on after hooks begins nothing: its action may have ended in the call before."""
     world, lifecycle = task.before.with_group(group), task.options.get("lifecycle") or {}
-    if any(lifecycle.get(it) for it in ("continues", "configured", "released", "acted", "broken")):
+    if any(lifecycle.get(it) for it in ("continues", "configured", "released", "acted", "not_acted", "broken")):
         _require_not_cancelled(group, asked(task.options))
         return group
     _check_last(task, world)
     if (wish := asked(task.options)) is None:
         return group
-    return _cancelled(world) if wish.verb is None else _begun(task, world, wish, wish.verb)
+    if wish.verb:
+        return _begun(task, world, wish, wish.verb)
+    _require_roles_to_be_over(world, _named(world, wish))
+    return _cancelled(world)
+
+
+def _named(world: World, wish: Asked) -> list[Member]:
+    if strangers := [it for it in wish.members if it not in world.by_any_name]:
+        raise InvalidInput(advice.no_such_member(world, strangers[0]))
+    return [world.by_any_name[it] for it in wish.members]
+
+
+def _require_roles_to_be_over(world: World, named: list[Member]) -> None:
+    """To name a member says that they are. Otherwise it would get traffic while they restart its service."""
+    unsure = [it for it in world.staying if it.server and it.server.runs and may_run_other_roles(it)]
+    if any(it not in named for it in unsure):
+        names = [it.name for it in unsure]
+        raise Refused(
+            f"The action's roles have begun on {', '.join(names)} and have not reported back, so a playbook may still "
+            f"be running them. Once none is, cancel with `members: [{', '.join(names)}]` (for the playbook `rollout`, "
+            f"`-e rollout_members={','.join(names)}`).",
+            code=Code.CONFLICT,
+            unchanged=True,
+        )
 
 
 def _require_not_cancelled(group: Group, wish: Asked | None) -> None:
@@ -108,9 +131,7 @@ def _slots(world: World, wish: Asked, action: Action) -> tuple[int, ...]:
     """Members that have come since it began need none of it. A server that it has replaced stands for its slot."""
     if action.slots and wish.members == action.named:
         return action.slots
-    if strangers := [it for it in wish.members if it not in world.by_any_name]:
-        raise InvalidInput(advice.no_such_member(world, strangers[0]))
-    members = [world.by_any_name[it] for it in wish.members] or world.staying
+    members = _named(world, wish) or world.staying
     if action.verb is Verb.RESTORE and (
         lacking := [it.name for it in members if not restores.restore_of(world.group, action, it.number)]
     ):

@@ -23,7 +23,7 @@ from ...model.world import Dispensable, Member, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy import advice, updates
 from ...policy.actions import noting_done, obstacle
-from ...policy.holds import awaits_other_roles, with_way_out
+from ...policy.holds import awaits_other_roles, may_run_other_roles, with_way_out
 from . import declaring
 
 
@@ -37,22 +37,24 @@ class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
         return declaring.declare(task, group)
 
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
-        acted = context.intent.acted
+        acted, not_acted, run = context.intent.acted, context.intent.not_acted, ticket(context.intent)
         for slot in (it for it in slots if it.update and it.update.server_id in acted):
-            if slot.update and slot.update.handed not in ("", ticket(context.intent)):
+            if slot.update and slot.update.handed not in ("", run):
                 raise Refused(
                     f"Another run has begun the same roles on {context.group.member_name(slot.number)}, and may still "
                     "be running them. The action is left to that run.",
                     code=Code.CONFLICT,
                 )
-        return [updates.after_other_roles(it, acted) for it in slots] if acted else slots
+        return [
+            updates.after_failure_of_other_roles(updates.after_other_roles(it, acted), not_acted, run) for it in slots
+        ]
 
     def note_left(self, context: Context, left: Plan) -> Group:
         due = {number for number, wait in left.hooks if wait.on is On.ACTION_HOOK}
         group = context.group.with_slots(
-            replace(it, update=replace(it.update, handed=ticket(context.intent)))
+            replace(it, update=replace(it.update, handed=ticket(context.intent), failed=False))
             for it in context.group.slots
-            if it.update and it.number in due
+            if it.update and it.number in due and it.update.server_id not in context.intent.not_acted
         )
         action = actions.find(group, context.intent.action)
         ends = action and action.unreported and not left.hooks
@@ -65,8 +67,10 @@ class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
         return ACTIONS.set(group, tuple(noting_done(world, it) for it in ACTIONS.of(group)))
 
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
-        waits = server is member.server and awaits_other_roles(member)
-        return "the roles of an action have not ended, so run that again or cancel it" if waits else None
+        if not (server is member.server and awaits_other_roles(member)):
+            return None
+        how = "not ended" if may_run_other_roles(member) else "failed"
+        return f"the roles of an action have {how}, so run that again or cancel it"
 
     def warnings(self, context: Context) -> Iterator[str]:
         world, own = context.world, context.intent.action
