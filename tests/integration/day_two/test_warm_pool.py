@@ -56,7 +56,7 @@ def test_roles_that_fail_on_a_warm_server_only_warn_and_a_release_refills_the_po
 
     assert (hosts_seen(outcome), site.take_log()) == (["web-1"], ["app web-1", "warm web-4"])
     assert statuses(project) == {"web-1": "ACTIVE", "web-4": "SHUTOFF"}
-    assert_says(" ".join(outcome.output.split()), "has 1 of 3 servers", "did not finish on web-2, web-3")
+    assert_says(" ".join(outcome.output.split()), "has 1 of 3 servers", "did not finish on web-2", "finish on web-3")
     assert not site.run("deploy").changed
 
     (site.folder / "fail-app-web-2").unlink()

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine import preflight
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.demand import Quotas
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.forecasting import forecast
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.observe import opened
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.engine.planning import forecast
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.context import Context, Intent, Memory
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import Group, Slot, Source
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import Mark

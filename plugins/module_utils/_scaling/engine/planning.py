@@ -12,14 +12,12 @@ from functools import partial
 from typing import Any
 
 from ..._core.errors import Code
-from ..life.slot import plan_slot, replace_member
-from ..life.update import plan_member, update_member
+from ..life.slot import plan_slot
+from ..life.update import plan_member
 from ..model.context import Context
-from ..model.group import Cause, Replacement
+from ..model.group import Cause
 from ..model.phases import Scheduler, Shared
 from ..model.plan import AFTER_ITS_PEERS, ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Question, Track, Wait, Write
-from ..model.snapshot import Effect
-from ..model.update import Update
 from ..policy.actions import rollout_of
 from ..policy.budget import budgets
 from ..policy.health import probes_say_nothing
@@ -35,14 +33,14 @@ _SAME_QUESTIONS = 8
 
 def plan_group(context: Context) -> Plan:
     """What can be done now. The rollout's later batches are only counted; `forecast` has their steps."""
-    return _plan_group(context, _rollout_of(context), None)
+    return plan_with(context, rollout_to_plan(context), None)
 
 
-def _rollout_of(context: Context) -> Rollout | None:
+def rollout_to_plan(context: Context) -> Rollout | None:
     return None if context.memory.failed or context.memory.put_back else rollout_of(context)
 
 
-def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None, *, forecasts: bool = False) -> Plan:
+def plan_with(context: Context, rollout: Rollout | None, ask: Ask | None, *, forecasts: bool = False) -> Plan:
     world, memory = context.world, context.memory
     due, rehearsal = (rollout.going_down | rollout.may_cure, rollout.rehearsal) if rollout else (frozenset(), None)
     if world.group.refusal:  # they may well stay as they are
@@ -52,12 +50,12 @@ def _plan_group(context: Context, rollout: Rollout | None, ask: Ask | None, *, f
     for n, member in world.members.items():
         planners[n] = partial(plan_member, context, member, due=n in due, rehearse=n == rehearsal)
     notices: list[str] = []
-    tracks = [Track(number, items) for number, items in _planned(context, planners, notices, ask).items() if items]
+    tracks = [Track(number, items) for number, items in planned(context, planners, notices, ask).items() if items]
     tracks = warming.after_the_members(context, tracks, rolls=forecasts or rollout is not None)
     tracks = gather(context, _take_turns(context, _unmet(context, gate.guard(context, _within_surge(context, tracks)))))
     plan = Plan(tuple(tracks), notices=tuple(notices))
     if not (rollout or tracks or memory.in_flight or forecasts):
-        step, remark = warming.next_step(context, partial(_tracks_of, None))
+        step, remark = warming.next_step(context, partial(tracks_of, None))
         return replace(plan, tracks=tuple(step), remark=remark)
     if rollout is None or any(not problem.refuses for track, problem in plan.problems):
         return plan
@@ -85,88 +83,12 @@ def _refuses_at_once(context: Context, problem: Problem, before: list[Track]) ->
     return removes or any(write.irreversible for it in before for write in it.writes)
 
 
-def forecast(context: Context, ask: Ask | None = None) -> Plan:
-    """The plan to its end, supposing that every step succeeds. `ask` puts answers into the run's memory."""
-    plan = _forecast_members(context, ask)
-    if plan.questions or plan.problems or not warming.has_a_turn(context):
-        return plan
-    return _with_warm_pool(context, plan, ask)
-
-
-def _forecast_members(context: Context, ask: Ask | None) -> Plan:
-    plan = _plan_group(context, rollout := _rollout_of(context), ask, forecasts=True)
-    anew = bool(plan.writes) and _changes_who_is_due(context)
-    if not (plan.batches or anew) or plan.questions or plan.problems:
-        return plan
-    later, notices = _supposing(context, plan), list(plan.notices)
-    ahead: list[Track] = []
-    if rollout and (number := rollout.rehearsal) is not None:  # its trial server goes before the first batch
-        dropping = _viable(later, plan_slot(later, later.world.members[number], due=True), notices)
-        ahead.append(Track(number, (Wait(On.OTHERS), *dropping), batch=1))
-        later = _supposing(later, Plan(tuple(ahead)))
-    if (rollout := Rollout(later, context.rolling) if anew and context.rolling else rollout) is None:
-        return plan
-    planners: dict[int, Planner] = {}
-    batch_of: dict[int, int] = {}
-    for index, batch in enumerate(rollout.schedule.batches, start=len(ahead) + 1):
-        for number, change in (rollout.updates(batch) | rollout.replacements(batch)).items():
-            planners[number], batch_of[number] = partial(_change, later, rollout, number, change), index
-    ahead += [
-        Track(n, (Wait(On.OTHERS), *it), batch_of[n]) for n, it in _planned(later, planners, notices, ask).items() if it
-    ]
-    # It is in no batch, so it does not refuse the batches before it. A call for one batch ends before it.
-    if not context.intent.one_batch and (problem := rollout.dead_end()):
-        ahead.append(Track(ROLLOUT, (Wait(On.OTHERS), replace(problem, refuses=False))))
-    batches = tuple(batch.slots for batch in rollout.schedule.batches)
-    return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices), batches=batches)
-
-
-def _with_warm_pool(context: Context, plan: Plan, ask: Ask | None) -> Plan:
-    """What cannot be done for a warm server is left out, since the run only warns of it."""
-    later = _supposing(context, plan)
-    later = later.with_group(warming.as_after_the_rollout(later))
-    later = later.with_group(warming.cleared(later, [it.number for it in plan.tracks if it.writes]))
-    stayed = {it.number for it in context.group.slots if it.stays}
-    numbers = [it.number for it in later.group.slots if it.number in stayed and (it.warm or not it.stays)]
-    stage = warming.stage_after(plan.tracks)
-    tracks = [
-        Track(it.number, (Wait(On.OTHERS), *(item for item in it.items if not isinstance(item, Problem))), stage)
-        for it in _tracks_of(ask, later, numbers)
-    ]
-    later = _supposing(later, Plan(tuple(tracks)))
-    found = warming.refill(later, context, [*plan.tracks, *tracks], partial(_tracks_of, ask))
-    tracks += [replace(it, items=(Wait(On.OTHERS), *it.items)) for it in found.tracks]
-    tracks += [Track(ROLLOUT, (found.question,))] if found.question else []
-    tracks = [replace(it, of_warm_pool=True) for it in tracks]
-    return replace(plan, tracks=(*plan.tracks, *tracks), remark=found.shortfall)
-
-
-def _tracks_of(ask: Ask | None, context: Context, numbers: Collection[int]) -> list[Track]:
+def tracks_of(ask: Ask | None, context: Context, numbers: Collection[int]) -> list[Track]:
     planners: dict[int, Planner] = {n: partial(plan_slot, context, context.world.members[n]) for n in numbers}
-    return [Track(number, items) for number, items in _planned(context, planners, [], ask).items() if items]
+    return [Track(number, items) for number, items in planned(context, planners, [], ask).items() if items]
 
 
-def _changes_who_is_due(context: Context) -> bool:
-    """Whether the work before the first batch may mend some drift, or leave a member on an earlier version."""
-    if context.rolling is None or context.memory.failed or context.memory.put_back:
-        return False
-    return context.rolling.drifted or any(
-        it.update or (not it.server and context.site(it, it.serving).recipe != context.group.recipe)
-        for it in context.world.staying
-    )
-
-
-def _change(context: Context, rollout: Rollout, number: int, change: Update | Replacement) -> Iterable[Item]:
-    member = context.world.members[number]
-    member = replace(member, slot=member.slot and rollout.admitting(member.slot))
-    if member.server is None:
-        return ()
-    if isinstance(change, Update):
-        return update_member(context, member, member.server, change)
-    return replace_member(context, member, member.server, change)
-
-
-def _planned(
+def planned(
     context: Context, planners: Mapping[int, Planner], notices: list[str], ask: Ask | None
 ) -> dict[int, tuple[Item, ...]]:
     """By track. With `ask`, questions are answered on the way, and only the tracks that had one are planned again."""
@@ -175,7 +97,7 @@ def _planned(
     questions: dict[Question[Any], None] = {}
     while left:
         number = left.popleft()
-        found[number] = items = _viable(context, planners[number](), notices)
+        found[number] = items = viable(context, planners[number](), notices)
         if ask and items and isinstance(items[-1], Question):
             questions[items[-1]] = None
             asking.append(number)
@@ -187,18 +109,7 @@ def _planned(
     return found
 
 
-def _supposing(context: Context, plan: Plan) -> Context:
-    """The context once the plan's writes are done and its boots have ended."""
-    snapshot = context.world.snapshot
-    booting = (it.server for it in context.world.staying if it.server and it.server.status == "BUILD")
-    booted = Effect(patch={it.id: {"status": "ACTIVE", "task": None, "launched": it.created or 1} for it in booting})
-    if not (plan.writes or booted.patch):
-        return context
-    snapshot = snapshot.after(*(write.expected() for write in plan.writes), booted)
-    return replace(context, world=context.world.with_snapshot(snapshot))
-
-
-def _viable(context: Context, items: Iterable[Item], notices: list[str]) -> tuple[Item, ...]:
+def viable(context: Context, items: Iterable[Item], notices: list[str]) -> tuple[Item, ...]:
     """A track, up to its first problem or question, or to where this run has already failed."""
     memory = context.memory
     kept: list[Item] = []

@@ -14,7 +14,8 @@ from ..model.group import Cause, Group, Slot
 from ..model.plan import Item, Plan, Problem, Question
 from ..policy import blindness, put_back, releases, verdicts, warm
 from . import expiry, gate
-from .planning import Ask, forecast
+from .forecasting import forecast
+from .planning import Ask
 
 _PROBLEMS_SHOWN = 5
 

@@ -29,10 +29,10 @@ from ..policy.healing import plan_healing
 from ..policy.holds import is_waking, with_returns
 from ..store import GroupStore
 from . import exposure, gate, planning, preflight
+from .forecasting import forecast
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
 from .outside import Outside
-from .planning import forecast
 from .probing import survey
 from .progress import Progress
 from .tenure import Superseded, Tenure
