@@ -409,9 +409,7 @@ options:
         choices: [configure, reboot, replace, restore, cancel]
         version_added: 0.3.0
       members:
-        description:
-          - The members for O(rollout.action), in order, by name or server id. By default all.
-          - With V(cancel), those on which the action's roles have not reported back and are known to run no longer.
+        description: The members for O(rollout.action), in order, by name or server id. By default all.
         type: list
         elements: str
         version_added: 0.3.0
@@ -426,6 +424,12 @@ options:
           - For V(restore), a set that M(flotilla.openstack.scaling_group_snapshot) has taken. A name stands for its
             newest whole set.
         type: str
+        version_added: 0.3.0
+      force:
+        description:
+          - For V(cancel), go ahead although the action's roles have not reported back from a member.
+          - Make sure first that no playbook is running them, since the member gets its traffic back.
+        type: bool
         version_added: 0.3.0
       undo:
         description:

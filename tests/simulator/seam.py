@@ -181,7 +181,7 @@ class SimulatedOutside(Outside):
         self.cloud.wire.writes.append(SimpleNamespace(name="take_lease"))
         if left := project.records.pop(f"lease of {ledger.name}", None):
             project.sleep(max(left["lapses"] - project.now, 0))
-        project.leased = True
+        project.leased, self.cloud.write_guard = True, None
         try:
             yield
         except Killed:
@@ -192,7 +192,7 @@ class SimulatedOutside(Outside):
                 project.records[lease["id"]] = {**beside, **lease, "lapses": project.now + LEASE_SECONDS}
             raise
         finally:
-            project.leased = False
+            project.leased, self.cloud.write_guard = False, _without_the_lease
 
     def dispatcher(self):
         return _Dispatcher(self._project, self.send)
@@ -230,6 +230,10 @@ class SimulatedOutside(Outside):
         passing = (guests.OK, guests.SICK) if check.type == "tcp" else (guests.OK,)
         answers = (self._project.answer(it, check.port) for it in addresses)
         return [None if it in passing else _FAILURES[it] for it in answers]
+
+
+def _without_the_lease():
+    raise AssertionError("A run writes after it has given its lease back.")
 
 
 _FAILURES = {

@@ -354,9 +354,8 @@ class Simulation:
         ]
         if held:
             self.take({"do": "member", "slots": held, "standby": False, "protected": False})
-        updates = {slot: it.get("update", {}) for slot, it in self.oracle.staying.items()}
-        if in_roles := [slot for slot, it in updates.items() if "other_roles" in it.get("stages", ())]:
-            self.take({"do": "act", "action": "cancel", "slots": in_roles})
+        if any("other_roles" in it.get("update", {}).get("stages", ()) for it in self.oracle.staying.values()):
+            self.take({"do": "act", "action": "cancel", "force": True})
         if "warm_failure" in self.oracle.wishes:
             self.project.sleep(_HOOK_SECONDS)
         images = {it["name"]: key for key, it in self.project.images.items()}

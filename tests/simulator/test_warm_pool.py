@@ -3,6 +3,7 @@
 
 import pytest
 
+from .services import nova
 from .steps import FILL_QUOTA, HEAL, START, STOP, SURGE, act, any_trouble, by_hand, deploy, serving, targets
 from .test_actions import ROLES
 from .test_actions import begun as any_begun
@@ -264,3 +265,26 @@ def test_a_refill_that_nobody_disturbs_is_one_activity():
     result = story.take(GROW)
     assert [it.name for it in result.writes].count("take_lease") > 1 and not result.warnings
     assert (len(shown(story)["history"]), len(pool(story))) == (before + 1, 2)
+
+
+def test_a_run_that_had_to_queue_does_not_hold_the_lease_for_the_refill():
+    story = begun({**GROW, "trouble": ("kill", 8)}, check=None)
+    project, held = story.project, []
+    assert [it["state"] for it in shown(story)["warm"]] == ["ready", "building"]
+    project.later(100, lambda: held.append(project.leased))
+    story.take(HEAL)
+    assert (held, len(pool(story))) == ([False], 2)
+
+
+def test_a_run_that_is_superseded_reports_nothing_of_the_other(monkeypatch):
+    story, power_off = begun(), nova._power_off
+    monkeypatch.setattr(nova, "_power_off", lambda project, it: project.later(20, lambda: power_off(project, it)))
+    replace = {"action": "replace", "members": ["web-1"], "max_unavailable": 1}
+    own, (other,) = during_the_refill(story, GROW, lambda: call(story, "scaling_group", name="web", rollout=replace))
+    assert (own.values["added"], own.values["replaced"], other.values["replaced"]) == (["web-3"], [], ["web-1"])
+
+
+def test_a_rollback_is_reported_once_although_the_pool_is_refilled():
+    story = begun(lag=20, grace=60)
+    result = story.take(deploy("sick", rollout={"max_surge": 1, "max_unavailable": 0}))
+    assert (result.code, len(pool(story))) == ("unhealthy", 2)

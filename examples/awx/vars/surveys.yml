@@ -245,6 +245,13 @@ awx_surveys:
       type: multiplechoice
       choices: [configure, reboot, replace, restore, cancel]
       required: true
+    - variable: rollout_force
+      question_name: Cancel although roles have not reported back
+      question_description: Only once their job has ended.
+      type: multiplechoice
+      choices: ["false", "true"]
+      default: "false"
+      required: false
     - variable: rollout_members
       question_name: Members
       question_description: In order, with commas. Or all, which a restore needs written out.

@@ -130,6 +130,7 @@ ONCE: dict[str, Any] = {
     "members": {"type": "list", "elements": "str"},
     "request_id": {"type": "str"},
     "snapshot": {"type": "str"},
+    "force": {"type": "bool"},
 }
 """What `rollout` has beyond the terms that can be stored."""
 

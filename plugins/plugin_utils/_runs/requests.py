@@ -17,7 +17,7 @@ View = dict[str, Any]
 
 _TERMS = (
     *("max_unavailable", "max_surge", "method", "drifted", "pause", "canary", "rollback", "undo", "steps", "verify"),
-    *("last", "action", "members", "request_id", "snapshot"),
+    *("last", "action", "members", "request_id", "snapshot", "force"),
 )
 
 

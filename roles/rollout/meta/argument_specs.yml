@@ -63,6 +63,9 @@ argument_specs:
       rollout_snapshot:
         description: As O(flotilla.openstack.scaling_group#module:rollout.snapshot).
         type: raw
+      rollout_force:
+        description: As O(flotilla.openstack.scaling_group#module:rollout.force).
+        type: raw
       rollout_roles:
         description:
           - Roles to run on each drained member, such as one that installs patches. Only the playbook can run them.

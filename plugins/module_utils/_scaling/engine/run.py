@@ -159,7 +159,7 @@ class Run:
         except Superseded:
             self._memory.warnings.append(
                 f"Another run came while this one waited for the warm pool of group '{context.group.name}'. "
-                "That run, or the next, fills the pool."
+                "The next run that can build its members fills the pool."
             )
         except (FlotillaError, KeyboardInterrupt) as error:
             with suppress(FlotillaError):
@@ -309,9 +309,10 @@ class Run:
                     say(line)
                 if self._tenure.is_needed(loop, order):
                     self._tenure.take_back()
-                    self._save(loop, history.end(loop.context.group, history.RUNNING))
+                    if self._begun:
+                        self._save(loop, history.end(loop.context.group, history.RUNNING))
                     continue
-                if self._tenure.may_lend(loop, order) and self._begun:
+                if self._tenure.idles(loop, order):
                     self._finish(loop, Plan())  # the members need nothing more
                     self._tenure.lend()
                     continue
@@ -321,6 +322,7 @@ class Run:
                     case Look():
                         group, notes = loop.context.group, loop.context.world.snapshot.notes
                         seen = observe(self._cloud, self._kinds, {group.name: (group, notes)})[group.name]
+                        self._tenure.require_no_other_run()
                         loop.looked(seen, self._outside.monotonic())
                     case Ask(questions):
                         loop.answered(self._outside.answer(questions), self._outside.monotonic() - began)

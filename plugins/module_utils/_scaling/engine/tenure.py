@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from ..._core.errors import TimedOut
+from ..policy import releases
 from ..store import GroupStore
 from . import warming
 from .loop import Ask, Look, Loop, Order, Work
@@ -44,8 +45,8 @@ class Tenure:
         self._lease.enter_context(self._outside.lease(self._store, timeout=self._timeout, looks_free=looks_free))
         self.held = True
 
-    def may_lend(self, loop: Loop, order: Order) -> bool:
-        """It is asked about each order."""
+    def idles(self, loop: Loop, order: Order) -> bool:
+        """Notes each order, and says whether it is time to let go."""
         now = self._outside.monotonic()
         if not (isinstance(order, Work) and _only_awaits_warm_servers(loop, order)):
             self._worked = now
@@ -66,10 +67,13 @@ class Tenure:
         if not self.lent:
             return wanted
         if self._outside.monotonic() >= self._next_look:
-            if self._store.has_moved():
-                raise Superseded
+            self.require_no_other_run()
             self._next_look = self._outside.monotonic() + _LOOK_EVERY
         return min(wanted or 0, _LOOK_EVERY)
+
+    def require_no_other_run(self) -> None:
+        if self.lent and self._store.has_moved():
+            raise Superseded
 
     def take_back(self) -> None:
         self.lent, self._outside.cloud.write_guard = False, None
@@ -81,8 +85,9 @@ class Tenure:
 
 
 def _only_awaits_warm_servers(loop: Loop, order: Work) -> bool:
-    """Not in an action: its end is written last, so that a rerun after a kill does not begin it again."""
+    """Not in an action, nor with a failure to report: the run's last write says that the task has told of those."""
     context = loop.context
-    if order.writes or context.memory.in_flight or context.memory.problems or loop.plan.hooks or context.intent.action:
+    if order.writes or context.memory.in_flight or loop.plan.hooks or context.intent.action:
         return False
-    return bool(order.waits) and all(warming.is_warm(context, track) and not it.repeat for track, it in order.waits)
+    waits = order.waits and all(warming.is_warm(context, track) and not it.repeat for track, it in order.waits)
+    return bool(waits) and not (context.memory.problems or releases.failure(context))

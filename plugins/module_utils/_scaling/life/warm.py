@@ -33,7 +33,10 @@ def keep_warm(context: Context, site: Site, slot: Slot) -> Items:
         yield from steps.confirm(context, site, server)
         yield from steps.keep(context, site, server)
         if not warm.is_ready(member):
-            if _is_another_runs(context, site, server):
+            if _lacks_roles(context):
+                yield Notice(f"The warm server {member.name} runs, and waits for a run that has the group's roles.")
+                return
+            if not context.intent.roll and may_be_in_other_hands(context, member, server):
                 return
             yield from steps.each(context, Builder, lambda it: it.tidy(context, site, planned=False))
             yield from _finish(context, site, server)
@@ -49,11 +52,8 @@ def drop_stand_in(context: Context, site: Site, slot: Slot, verdict: Verdict) ->
     yield Amend(roster.with_hooks_owed(context.with_group(gone)))
 
 
-def _is_another_runs(context: Context, site: Site, server: Server) -> bool:
-    """Its roles may be running this minute, or this run has none to give it."""
-    intent = context.intent
-    lacks_roles = f"{ADDED} roles" in HAD.of(context.group) and ADDED not in intent.roles
-    return lacks_roles or (not intent.roll and may_be_in_other_hands(context, site.member, server))
+def _lacks_roles(context: Context) -> bool:
+    return f"{ADDED} roles" in HAD.of(context.group) and ADDED not in context.intent.roles
 
 
 def _finish(context: Context, site: Site, server: Server) -> Items:

@@ -31,6 +31,7 @@ class Asked:
     request_id: str | None
     roles: tuple[str, ...]
     snapshot: str | None
+    force: bool
 
     @property
     def key(self) -> str:
@@ -42,6 +43,8 @@ class Asked:
 def asked(options: Mapping[str, Any]) -> Asked | None:
     """Raises if the task also asks for what contradicts it."""
     rollout, roles = options["rollout"] or {}, tuple((options.get("lifecycle") or {}).get("action_roles") or ())
+    if rollout.get("force") and rollout["action"] != CANCEL:
+        raise InvalidInput("`force` goes only with `action: cancel`.")
     if not rollout.get("action"):
         if stray := [f"`{it}`" for it in _OF_AN_ACTION if _is_given(rollout.get(it))] + ["`rollout_roles`"] * bool(
             roles
@@ -63,9 +66,9 @@ def asked(options: Mapping[str, Any]) -> Asked | None:
     if rollout["members"] is not None and not members:
         raise InvalidInput("`members` of `rollout` is empty. Name some, or leave it out for all.")
     members = () if [it.lower() for it in members] == ["all"] else members
-    if verb is None and request_id:
-        raise InvalidInput("`action: cancel` gives up all unfinished actions, and takes no `request_id`.")
-    return Asked(verb, members, request_id or None, roles, snapshot or None)
+    if verb is None and (members or request_id):
+        raise InvalidInput("`action: cancel` gives up all unfinished actions, and takes no `members` or `request_id`.")
+    return Asked(verb, members, request_id or None, roles, snapshot or None, bool(rollout["force"]))
 
 
 def names(given: Iterable[Any]) -> tuple[str, ...]:

@@ -140,7 +140,7 @@ def awaits_other_roles(member: Member) -> bool:
 
 def may_run_other_roles(member: Member) -> bool:
     """Whether a playbook may be at them this minute. The cloud does not show that one has died."""
-    return awaits_other_roles(member) and not (member.update and member.update.failed)
+    return awaits_other_roles(member) and bool(member.update and member.update.handed and not member.update.failed)
 
 
 def is_on_standby(member: Member) -> bool:

@@ -28,7 +28,6 @@ from ..policy.history import FAILED
 from ..policy.holds import (
     Act,
     Hold,
-    awaits_other_roles,
     held,
     is_asleep,
     is_out,
@@ -183,12 +182,11 @@ def _of_action(context: Context, shown: View) -> Iterator[Remedy]:
         lists = {key: ",".join(action[key] or ()) for key in ("members", "roles")}
         given = {**{key: action[key] for key in ("action", "request_id", "snapshot")}, **lists, **action["terms"]}
         at = f", which is at {action['stopped_at']}" * bool(action["stopped_at"])
-        begun = [it for it in context.world.staying if awaits_other_roles(it)]
-        first = ""
-        if unsure := [it.name for it in begun if may_run_other_roles(it)]:
+        members, first = context.world.staying, ""
+        if unsure := [it.name for it in members if may_run_other_roles(it)]:
             first = f"A playbook may still be running roles on {listing(unsure)}. Wait for it, if so. "
-        elif begun:
-            first = f"The roles have failed on {listing(it.name for it in begun)}, so mend the cause first. "
+        elif failed := [it.name for it in members if it.update and it.update.failed]:
+            first = f"The roles have failed on {listing(failed)}, so mend the cause first. "
         yield Remedy(
             f"{first}Go on with the action {action['action']}{at}. To give it up, use `rollout_action=cancel`.",
             _command(

@@ -40,25 +40,18 @@ def declare(task: Declared, group: Group) -> Group:
         return group
     if wish.verb:
         return _begun(task, world, wish, wish.verb)
-    _require_roles_to_be_over(world, _named(world, wish))
+    if not wish.force:
+        _require_roles_to_be_over(world)
     return _cancelled(world)
 
 
-def _named(world: World, wish: Asked) -> list[Member]:
-    if strangers := [it for it in wish.members if it not in world.by_any_name]:
-        raise InvalidInput(advice.no_such_member(world, strangers[0]))
-    return [world.by_any_name[it] for it in wish.members]
-
-
-def _require_roles_to_be_over(world: World, named: list[Member]) -> None:
-    """To name a member says that they are. Otherwise it would get traffic while they restart its service."""
-    unsure = [it for it in world.staying if it.server and it.server.runs and may_run_other_roles(it)]
-    if any(it not in named for it in unsure):
-        names = [it.name for it in unsure]
+def _require_roles_to_be_over(world: World) -> None:
+    """Or a member would get traffic while they restart its service."""
+    if unsure := [it.name for it in world.staying if it.server and not it.server.halted and may_run_other_roles(it)]:
         raise Refused(
-            f"The action's roles have begun on {', '.join(names)} and have not reported back, so a playbook may still "
-            f"be running them. Once none is, cancel with `members: [{', '.join(names)}]` (for the playbook `rollout`, "
-            f"`-e rollout_members={','.join(names)}`).",
+            f"The action's roles were started on {', '.join(unsure)} and have not reported back, so a playbook may "
+            "still be running them. Once none is, cancel with `force: true` (for the playbook `rollout`, "
+            "`-e rollout_force=true`).",
             code=Code.CONFLICT,
             unchanged=True,
         )
@@ -131,7 +124,9 @@ def _slots(world: World, wish: Asked, action: Action) -> tuple[int, ...]:
     """Members that have come since it began need none of it. A server that it has replaced stands for its slot."""
     if action.slots and wish.members == action.named:
         return action.slots
-    members = _named(world, wish) or world.staying
+    if strangers := [it for it in wish.members if it not in world.by_any_name]:
+        raise InvalidInput(advice.no_such_member(world, strangers[0]))
+    members = [world.by_any_name[it] for it in wish.members] or world.staying
     if action.verb is Verb.RESTORE and (
         lacking := [it.name for it in members if not restores.restore_of(world.group, action, it.number)]
     ):

@@ -23,7 +23,7 @@ from ...model.world import Dispensable, Member, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy import advice, updates
 from ...policy.actions import noting_done, obstacle
-from ...policy.holds import awaits_other_roles, may_run_other_roles, with_way_out
+from ...policy.holds import awaits_other_roles, with_way_out
 from . import declaring
 
 
@@ -69,7 +69,7 @@ class Actions(Dispensable, Declarer, Recorder, Witness, Reporter):
     def lacks_setup(self, context: Context, member: Member, server: Server) -> str | None:
         if not (server is member.server and awaits_other_roles(member)):
             return None
-        how = "not ended" if may_run_other_roles(member) else "failed"
+        how = "failed" if member.update and member.update.failed else "not ended"
         return f"the roles of an action have {how}, so run that again or cancel it"
 
     def warnings(self, context: Context) -> Iterator[str]:
