@@ -45,3 +45,8 @@ def test_the_plan_is_the_runs(name):
     story = replay(setup, [BEGIN, *before])
     assert story.take({**task, "check": True}).code is None
     assert serving(story)
+
+
+def test_a_live_update_that_is_taken_back_hides_no_replacement():
+    story = replay(Setup(size=3, check="http", rolling={"max_unavailable": 1}), [BEGIN, deploy("metadata", kill=2)])
+    assert story.take(deploy("good", check=True)).values["replaced"] == ["web-1", "web-2", "web-3"]

@@ -5,9 +5,11 @@ import pytest
 
 from .services import nova
 from .steps import FILL_QUOTA, HEAL, START, STOP, SURGE, act, any_trouble, by_hand, deploy, serving, targets
+from .story import PROMETHEUS
 from .test_actions import ROLES
 from .test_actions import begun as any_begun
 from .test_applications import GROW, call, release, shown
+from .test_steps import STEPS
 
 SECOND = "the-second-release"
 
@@ -230,6 +232,19 @@ def test_after_trouble_at_any_write_the_next_run_fills_the_pool(before, kind):
         assert (len(serving(story)), len(pool(story))) == (2 if before else 3, 1), at
         assert len(story.project.servers) == len(serving(story)) + 1
     assert 8 < at < 59
+
+
+def test_check_mode_knows_that_a_boot_volume_leaves_its_slot_free():
+    story = begun(volumes="boot", rolling={"max_surge": 1})
+    assert not story.take(deploy("good", check=True)).code
+    assert list(pool(story)) == ["web-3", "web-4"]
+
+
+def test_a_stopped_group_keeps_none_of_an_earlier_version():
+    held = deploy("flawed", rollout={**STEPS, "max_unavailable": 1, "rollback": False}, prometheus=PROMETHEUS)
+    story = begun(held, STOP, rolling={"max_surge": 1})
+    assert not story.take(deploy("good")).code
+    assert not pool(story)
 
 
 def during_the_refill(story, step, other):

@@ -12,8 +12,8 @@ from functools import partial
 from ..life.slot import plan_slot, replace_member
 from ..life.update import update_member
 from ..model.context import Context
-from ..model.group import Replacement
-from ..model.plan import ROLLOUT, Item, On, Plan, Problem, Track, Wait
+from ..model.group import Replacement, Slot
+from ..model.plan import ROLLOUT, Amend, Item, On, Plan, Problem, Track, Wait
 from ..model.snapshot import Effect
 from ..model.update import Update
 from ..policy.rollout import Rollout
@@ -31,10 +31,12 @@ def forecast(context: Context, ask: Ask | None = None) -> Plan:
 
 def _forecast_members(context: Context, ask: Ask | None) -> Plan:
     plan = plan_with(context, rollout := rollout_to_plan(context), ask, forecasts=True)
-    anew = bool(plan.writes) and _changes_who_is_due(context)
+    undone = _undone(context, plan)
+    anew = bool(plan.writes or undone) and _changes_who_is_due(context)
     if not (plan.batches or anew) or plan.questions or plan.problems:
         return plan
     later, notices = _supposing(context, plan), list(plan.notices)
+    later = later.with_group(later.group.with_slots(undone)) if undone else later
     ahead: list[Track] = []
     if rollout and (number := rollout.rehearsal) is not None:  # its trial server goes before the first batch
         dropping = viable(later, plan_slot(later, later.world.members[number], due=True), notices)
@@ -57,6 +59,13 @@ def _forecast_members(context: Context, ask: Ask | None) -> Plan:
     return replace(plan, tracks=(*plan.tracks, *ahead), notices=tuple(notices), batches=batches)
 
 
+def _undone(context: Context, plan: Plan) -> list[Slot]:
+    """The slots whose update the plan takes back, as they are after that. A rollout may then change them anew."""
+    closing = {it.number for it in plan.tracks if isinstance(it.items[-1], Amend)}
+    slots = (it for it in context.group.slots if it.number in closing)
+    return [replace(it, update=None) for it in slots if it.update and it.update.undone]
+
+
 def _with_warm_pool(context: Context, plan: Plan, ask: Ask | None) -> Plan:
     """What cannot be done for a warm server is left out, since the run only warns of it."""
     later = _supposing(context, plan)
@@ -69,12 +78,20 @@ def _with_warm_pool(context: Context, plan: Plan, ask: Ask | None) -> Plan:
         Track(it.number, (Wait(On.OTHERS), *(item for item in it.items if not isinstance(item, Problem))), stage)
         for it in tracks_of(ask, later, numbers)
     ]
-    later = _supposing(later, Plan(tuple(tracks)))
+    later = _without_disks_of_the_gone(_supposing(later, Plan(tuple(tracks))))
     found = warming.refill(later, context, [*plan.tracks, *tracks], partial(tracks_of, ask))
     tracks += [replace(it, items=(Wait(On.OTHERS), *it.items)) for it in found.tracks]
     tracks += [Track(ROLLOUT, (found.question,))] if found.question else []
     tracks = [replace(it, of_warm_pool=True) for it in tracks]
     return replace(plan, tracks=(*plan.tracks, *tracks), remark=found.shortfall)
+
+
+def _without_disks_of_the_gone(context: Context) -> Context:
+    """No write deletes a boot volume that goes with its server, and its slot would look taken."""
+    gone = (it for it in context.world.members.values() if not (it.stays or it.server))
+    marks = {it.id: it.mark for member in gone for it in member.resources if it.mark}
+    disks = tuple(key for key, it in marks.items() if it.role == "boot" and not it.retain)
+    return replace(context, world=context.world.with_snapshot(context.world.snapshot.after(Effect(drop=disks))))
 
 
 def _changes_who_is_due(context: Context) -> bool:

@@ -51,7 +51,7 @@ def _is_fit(context: Context, member: Member) -> bool:
     world, server, slot = context.world, member.server, member.slot
     if not (server and slot) or server.status == "ERROR" or server.id in (slot.broken, *context.intent.broken):
         return False
-    alike = world.has_current_recipe(server) or world.runs_stable(server)
+    alike = world.has_current_recipe(server) or (world.runs_stable(server) and not world.group.stopped)
     return alike and not (world.misplaced(server) or has_other_files(world, member, server))
 
 
