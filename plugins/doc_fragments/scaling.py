@@ -203,6 +203,14 @@ options:
         elements: str
         default: []
         version_added: 0.3.0
+      host:
+        description: The name of the machine on which the caller runs.
+        type: str
+        version_added: 0.3.0
+      pid:
+        description: The id of the caller's process there. While that lives, no rollout or action takes its roles over.
+        type: int
+        version_added: 0.3.0
       not_acted:
         description: The C(handle) of each member on which O(lifecycle.action_roles) have failed in this run.
         type: list

@@ -109,7 +109,7 @@ _RESPELT = {"interface": connection.OPTIONS["interface"], "cache_timeout": durat
 _MEMBERS = "scaled_service_members"
 _NOT_SETTINGS = (
     *("members", "trials", "history", "retained", "cooldown_remaining", "owed"),
-    *("unfinished", "lease", "last_run", "next", "next_reason"),
+    *("unfinished", "lease", "playbooks", "last_run", "next", "next_reason"),
 )
 
 

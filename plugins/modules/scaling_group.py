@@ -427,8 +427,8 @@ options:
         version_added: 0.3.0
       force:
         description:
-          - For V(cancel), go ahead although the action's roles have not reported back from a member.
-          - Make sure first that no playbook is running them, since the member gets its traffic back.
+          - Go ahead although another playbook was told to run roles on a member, and has not reported back.
+          - Make sure first that it is gone, since the member gets traffic that its roles could disturb.
         type: bool
         version_added: 0.3.0
       undo:

@@ -67,8 +67,14 @@ scaling_groups:
         - The run that is at work on the group, or null. It has the cloud's C(user), the C(host) that it runs on,
           C(since), and when the lease C(expires) unless it is renewed.
       type: dict
+    playbooks:
+      description:
+        - Those that were told to run roles within the last hour, and have not reported back.
+        - Each has its C(host), C(pid), C(since) and whether it is C(running), which is null for one on another machine.
+      type: list
+      elements: dict
     last_run:
-      description: V(running) while the lease is held, V(killed), or else an outcome as in the history.
+      description: V(running) while a run is known to be at work, V(killed), or else an outcome as in the history.
       type: str
     next:
       description:

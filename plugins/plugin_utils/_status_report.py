@@ -87,8 +87,8 @@ def _group(group: Json, now: float) -> GroupStatus:
     lists = {
         "Drift": members_of.drift(group),
         "Owed": group["owed"],
-        "Warm servers": (f"{it['name']}: {it['state']}, version {it['version']}" for it in group.get("warm") or ()),
-        "Retained": (_retained(it, now, group["retained"]) for it in group["retained"]),
+        "Warm servers": map(_warm, group.get("warm") or ()),
+        "Retained": (_retained(it, now) for it in group["retained"]),
     }
     entries = group["history"][:_RECENT]
     killed = [group["last_run"] == "killed", *[False] * len(entries)]
@@ -156,7 +156,7 @@ def _findings(group: Json) -> Iterator[Phrase]:
     if action := group.get("action"):
         done, stop = len(action["done"]), f", stopped at {action['stopped_at']}" if action["stopped_at"] else ""
         yield cell(f"{action['action']} has done {done} of {done + len(action['left'])}{stop}", Level.NOTICE)
-    if group["lease"]:
+    if group["last_run"] == "running":
         yield Phrase("a run is at work", Level.NOTICE)
     elif group["unfinished"]:
         yield Phrase("work is owed", Level.NOTICE)
@@ -174,6 +174,8 @@ def _run(group: Json, now: float) -> str:
     if lease := group["lease"]:
         who = (lease["user"] or "Somebody") + (f" on {lease['host']}" if lease["host"] else "")
         return f"{who} has held the lease since {_ago(lease['since'], now)}."
+    if other := next((it for it in group["playbooks"] if it["running"]), None):
+        return f"A playbook ({_process(other)}) has been running roles since {_ago(other['since'], now)}."
     if not (ended := _ending(group)):
         return ""
     last = group["history"][0]
@@ -182,19 +184,28 @@ def _run(group: Json, now: float) -> str:
         f"Nobody holds the lease. The last run ({last['action']}{who}) began at {_ago(last['time'], now)} and {ended}"
     )
     if group["last_run"] == "waiting":
+        said += "".join(f" ({_process(it)})" for it in group["playbooks"][-1:])
         return f"{said}. Its roles, hooks or checks may still be running: make sure that it is gone before you go on."
     cause, stop, _advice = last["message"].partition(". ")  # the history has it whole
     why = cause + stop or ("The roles did not finish." if last["outcome"] == "waiting" else "")
     return f"{said}: {why}" if why else f"{said}."
 
 
+def _process(playbook: Json) -> str:
+    return f"process {playbook['pid']} on {playbook['host']}"
+
+
 def _ago(time: str, now: float) -> str:
     return f"{minute(parse_time(time))} ({age(time, now)} ago)"
 
 
-def _retained(kept: Json, now: float, all_kept: list[Json]) -> str:
+def _warm(server: Json) -> str:
+    return f"{server['name']}: {server['state']}" + f", version {server['version']}" * bool(server["version"])
+
+
+def _retained(kept: Json, now: float) -> str:
     about = [kept["size"] and f"{kept['size']} GiB", kept["created"] and f"{age(kept['created'], now)} old"]
-    about += [kept["id"]] * (sum(it["name"] == kept["name"] for it in all_kept) > 1)  # as after several restores
+    about += [kept["id"]] * (kept["type"] == "volume")  # after a restore, the one in use has the same name
     noun = kept["type"].replace("_", " ").replace("floating ip", "floating IP")
     return ", ".join(filter(None, [f"{noun} {kept['name'] or kept['id']}", *about]))
 

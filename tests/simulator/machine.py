@@ -112,7 +112,7 @@ action = together(
     ),
 )
 restore = together(step("act", action=st.just("restore"), snapshot=st.just("nightly")), whom)
-cancel = step("act", action=st.just("cancel"), force=st.booleans())
+cancel = step("act", action=st.just("cancel"))
 manner_of_action = st.one_of(
     manner_of_roles,
     either({"hooks": "acting"}, *({"trouble": ("kill", at)} for at in range(3, 25))),

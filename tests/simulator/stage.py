@@ -355,7 +355,7 @@ class Simulation:
         if held:
             self.take({"do": "member", "slots": held, "standby": False, "protected": False})
         if any("other_roles" in it.get("update", {}).get("stages", ()) for it in self.oracle.staying.values()):
-            self.take({"do": "act", "action": "cancel", "force": True})
+            self.take({"do": "act", "action": "cancel"})
         if "warm_failure" in self.oracle.wishes:
             self.project.sleep(_HOOK_SECONDS)
         images = {it["name"]: key for key, it in self.project.images.items()}

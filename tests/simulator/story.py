@@ -7,6 +7,7 @@ A story is played on a stage, which is the simulator or the sandbox.
 import base64
 import hmac
 import json
+import socket
 from dataclasses import dataclass
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -242,6 +243,10 @@ class User:
         surges = str(terms.get("max_surge", 0)) != "0"
         return {**terms, "max_surge": 0, "max_unavailable": 1} if surges and self.setup.volumes == "data" else terms
 
+    def process(self, run):
+        """No system gives out such a process id, so each run has ended by the time that the next one looks."""
+        return {"host": socket.gethostname(), "pid": 2**30 + run}
+
     def _run(self, module, options, trouble=None, hooks="run", wait=True):
         """`hooks` is run, lacking, the kind of hook that fails (added, acting or removing), or one of `KILLS`."""
         held, receipts, broken = () if hooks == "lacking" else self.setup.hooks, {}, []
@@ -250,6 +255,7 @@ class User:
         lifecycle |= {"action_roles": options.pop("action_roles")} if "action_roles" in options else {}
         held = held or lifecycle.get("action_roles")
         self._runs += 1
+        lifecycle |= self.process(self._runs)
         if self.setup.application:
             key = f"the key of run {self._runs}"
             lifecycle |= {"key": key, "fingerprint": self.files, "release_roles": "vars" in options}

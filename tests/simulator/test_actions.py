@@ -197,31 +197,9 @@ def test_of_two_runs_at_the_same_roles_only_the_later_gives_the_member_its_traff
     assert (own.code, len(other.values["pending"]["acting"]), serving(story)) == ("conflict", 1, [2, 3])
 
 
-@pytest.mark.parametrize("state", [{}, {"status": "HARD_REBOOT", "task": "rebooting_hard"}])
-def test_cancel_gives_no_traffic_to_a_member_whose_roles_may_be_running(state):
-    story = begun(act("reboot", roles=True, hooks="killed during roles 1"), **ROLES)
-    story.project.servers[story.server_id(1)] |= state
-    result = call(story, "scaling_group", name="web", rollout={"action": "cancel"})
-    assert (result.code, result.writes) == ("conflict", []) and "-e rollout_force=true" in result.msg
-
-
-def test_a_cancel_that_is_refused_does_not_disturb_the_run():
-    story = begun(**ROLES)
-    own, other = during_the_first_patch(story, "scaling_group", name="web", rollout={"action": "cancel"})
-    assert (other.code, other.plan, own.code) == ("conflict", [], None)
-
-
-def test_roles_that_failed_and_were_begun_again_may_be_running():
-    story = begun(act("reboot", roles=True, hooks="acting"), **ROLES)
-    story.take(act("reboot", roles=True, hooks="killed during roles 1"))
-    assert story.take(CANCEL).code == "conflict"
-    assert not story.take(act("cancel", force=True)).code
-    assert serving(story) == [1, 2, 3]
-
-
 def test_a_run_whose_action_another_has_cancelled_fails():
     story = begun(**ROLES, pool=None)
-    rollout = {"action": "cancel", "force": True}
+    rollout = {"action": "cancel"}
     own, _ = during_the_first_patch(story, "scaling_group", name="web", rollout=rollout)
     assert (own.code, patched(story)) == ("conflict", ["web-1"])
 
@@ -261,7 +239,6 @@ def test_a_member_that_is_held_has_its_turn_once_it_is_free():
         ({}, [], {"members": ["web-1"]}, "only with an `action`"),
         ({}, [], {"action": "reboot", "undo": True}, "does not go with `undo`"),
         ({}, [], {"action": "restore"}, "go together"),
-        ({}, [], {"action": "reboot", "force": True}, "only with `action: cancel`"),
         ({}, [], {"action": "configure"}, "has no roles"),
         (ROLES, [], {"action": "configure"}, "which this run lacks"),
         (ROLES, [], {"action": "replace"}, "this run lacks"),

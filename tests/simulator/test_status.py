@@ -202,9 +202,8 @@ def test_a_failed_surge_is_not_under_way_and_shows_its_trial():
         (PROBED, deploy("good", kill=3, rollout=ARMED), "killed"),
         (PROBED, deploy("good", trouble=("interrupt", 3), rollout=ARMED), "interrupted"),
         (PROBED, deploy("sick", rollout=IN_PLACE), "failed"),
-        (WITH_ROLES, deploy("none", vars={"release": "2"}, hooks="killed during roles 1"), "waiting"),
+        (WITH_ROLES, deploy("none", vars={"release": "2"}, hooks="killed during roles 1"), "interrupted"),
         (WITH_ROLES, deploy("none", vars={"release": "broken"}, rollout={"rollback": False}), "failed"),
-        (WITH_ROLES, act("reboot", roles=True, hooks="killed during roles 1"), "waiting"),
         (WITH_ROLES, act("reboot", roles=True, hooks="acting"), "failed"),
     ],
 )
@@ -214,4 +213,5 @@ def test_how_the_last_run_ended(setup, step, last_run):
 
 def test_what_is_retained_has_its_size_and_age():
     story = after(Setup(volumes="data"), {"do": "adjust", "by": -1})
-    assert "     volume web-2-data, 1 GiB, 11m old" in shown(story)
+    (volume,) = (it for it in story.project.volumes.values() if it["name"] == "web-2-data" and it["metadata"])
+    assert f"     volume web-2-data, 1 GiB, 11m old, {volume['id']}" in shown(story)

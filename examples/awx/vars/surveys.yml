@@ -246,8 +246,8 @@ awx_surveys:
       choices: [configure, reboot, replace, restore, cancel]
       required: true
     - variable: rollout_force
-      question_name: Cancel although roles have not reported back
-      question_description: Only once their job has ended.
+      question_name: Go ahead although another job's roles have not reported back
+      question_description: Only once that job has ended.
       type: multiplechoice
       choices: ["false", "true"]
       default: "false"

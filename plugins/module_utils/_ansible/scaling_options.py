@@ -67,6 +67,8 @@ LIFECYCLE: dict[str, Any] = {
             "released": {"type": "list", "elements": "str", "default": []},
             "action_roles": {"type": "list", "elements": "str", "default": []},
             "acted": {"type": "list", "elements": "str", "default": []},
+            "host": {"type": "str"},
+            "pid": {"type": "int"},
             "not_acted": {"type": "list", "elements": "str", "default": []},
             "failed": {"type": "list", "elements": "str", "default": []},
             "broken": {"type": "list", "elements": "str", "default": []},

@@ -18,6 +18,7 @@ from .._scaling.model.context import Intent
 from .._scaling.model.group import Group
 from .._scaling.model.kinds import Kinds
 from .._scaling.model.outcome import Outcome
+from .._scaling.model.playbooks import Playbook
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
 from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, retaining, takeover
@@ -61,6 +62,7 @@ def scaling_group(
         gives_check=call.params["health_check"] is not None,
         action=declaration.action.key if declaration.action else "",
         one_off_rollout=declaration.terms,
+        force=bool((call.params["rollout"] or {}).get("force")),
     )
     request = Request(
         name,
@@ -224,6 +226,7 @@ def _intent(call: Call) -> Intent:
         release_roles=given["release_roles"],
         key=given["key"] or "",
         continues=given["continues"],
+        playbook=Playbook(given["host"], given["pid"]) if given["host"] and (given["pid"] or 0) > 0 else None,
         timeout=call.timeout,
     )
 

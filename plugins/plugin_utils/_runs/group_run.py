@@ -38,6 +38,8 @@ class Run:
     """The module seals the members' variables with it, so that no result shows them."""
     login: View = field(default_factory=dict)
     """The options `cloud` and `timeout`."""
+    process: View = field(default_factory=dict)
+    """The playbook's `host` and `pid`."""
     inventory_group: str = ""
     files: dict[str, str] = field(default_factory=dict)
     roles: dict[str, list[str]] = field(default_factory=dict)
@@ -87,6 +89,7 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "fingerprint": run.fingerprint,
         "release_roles": bool(run.releases and run.fingerprint and not run.error),
         "key": run.key,
+        **run.process,
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
         "acted": [hook["member"]["handle"] for hook in done if hook["kind"] == ACTING],

@@ -6,6 +6,8 @@
 from __future__ import annotations
 
 import json
+import os
+import socket
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
@@ -163,7 +165,8 @@ class Step:
 
     def _start(self, name: str, settings: View) -> Run:
         state, login = self._state, {key: settings[key] for key in _LOGIN if key in settings}
-        run, loader = Run(name, state.handle, login), self._task.variables.loader
+        process = {"host": socket.gethostname(), "pid": os.getppid()}  # a task runs in a child of the playbook
+        run, loader = Run(name, state.handle, login, process), self._task.variables.loader
         return hooks.start(run, settings, loader, in_playbook=state.in_playbook, heals=state.role == "heal")
 
     def _next_tiers(self) -> None:

@@ -23,6 +23,7 @@ roles/app/tasks/main.yml: |
 roles/patch/tasks/main.yml: |
   - shell: |
       echo patch $SERVER_NAME >> {{ folder }}/log
+      while test -e {{ folder }}/hold-patch; do sleep 0.2; done
       systemctl restart app && test ! -e {{ folder }}/fail-patch-$SERVER_NAME
 roles/leave/tasks/main.yml: |
   - shell: echo leave $SERVER_NAME >> {{ folder }}/log
@@ -56,12 +57,15 @@ class Site:
         variables = {"scaled_services": {"web": self.tier}, "folder": str(self.folder)}
         write(self.project, {"group_vars/all.yml": yaml.safe_dump(variables)})
 
-    def run(self, playbook, text="", *, rc=0, inventory="hosts"):
+    def start(self, playbook, text="", inventory="hosts"):
         """`text` is what follows `-e` on a command line."""
         plays = [{"import_playbook": f"flotilla.openstack.{playbook}"}, yaml.safe_load(_AFTERWARDS)]
         write(self.project, {"site.yml": yaml.safe_dump(plays)})
         arguments = ["-i", self.folder / inventory, *["-e", text] * bool(text)]
-        outcome = self.project.playbook(self.folder / "site.yml", args=arguments)
+        return self.project.spawn_playbook(self.folder / "site.yml", args=arguments)
+
+    def run(self, playbook, text="", *, rc=0, inventory="hosts"):
+        outcome = self.start(playbook, text, inventory).result()
         assert outcome.rc == rc, outcome
         return outcome
 

@@ -93,3 +93,25 @@ def test_roles_judge_a_reboot_and_a_failed_patch_is_cancelled(project):
     site.run("rollout", "rollout_group=web rollout_action=cancel")
     assert not site.run("deploy").changed
     assert (site.take_log(), histories(project)) == (["patch web-1"], {"web-1": REBOOT, "web-2": REBOOT})
+
+
+def test_roles_are_taken_over_only_from_a_playbook_that_has_ended(project, wait_until):
+    site = Site(project, initial_capacity=1, roles=["app"], rolling_update={"max_unavailable": 1})
+    site.run("deploy")
+    site.take_log()
+    patch, hold = "rollout_group=web rollout_action=configure rollout_roles=patch", site.folder / "hold-patch"
+    hold.touch()
+
+    def last_run():
+        return project.module("scaling_group_info", name="web")["scaling_groups"][0]["last_run"]
+
+    first = site.start("rollout", patch)
+    wait_until(lambda: "patch" in (site.folder / "log").read_text())
+    assert "is running roles" in " ".join(site.run("rollout", patch, rc=2).output.split())
+    assert last_run() == "running"
+
+    first.kill()
+    hold.unlink()
+    assert last_run() == "interrupted"
+    site.run("rollout", patch)
+    assert (site.take_log(), last_run()) == (["patch web-1"] * 2, "succeeded")

@@ -83,6 +83,7 @@ def group(name, size, odd=None, **changes):
         "trials": [],
         "unfinished": False,
         **dict.fromkeys(("lease", "last_run", "next", "next_reason")),
+        "playbooks": [],
         "vacant": [],
         "owed": [],
         "retained": [],

@@ -121,7 +121,7 @@ def test_what_needs_attention(odd, changes, line):
 
 
 def test_the_holder_of_the_lease_is_named():
-    lines = table(fleet(group("web", 1, lease=LEASE)))
+    lines = table(fleet(group("web", 1, lease=LEASE, last_run="running")))
     assert lines[2] == "   deployer on ci-7 has held the lease since 2030-05-10 11:55 UTC (5m ago)."
 
 
@@ -170,7 +170,7 @@ def test_no_group_and_a_deleted_one():
     assert table(fleet(deleted))[2:] == [
         "db: deleted; what it retains stays until a purge",
         "   Retained:",
-        "     volume db-1-data",
+        "     volume db-1-data, an-id",
     ]
 
 

@@ -28,7 +28,7 @@ from ..policy.actions import rollout_of
 from ..policy.healing import plan_healing
 from ..policy.holds import is_waking, with_returns
 from ..store import GroupStore
-from . import exposure, gate, planning, preflight
+from . import exposure, gate, planning, preflight, rivals
 from .forecasting import forecast
 from .loop import FRESH_FOR, Ask, Done, Look, Loop, Save, Work
 from .observe import observe, opened
@@ -114,9 +114,10 @@ class Run:
 
     def execute(self) -> None:
         """A run that has nothing to write takes no lease."""
-        alone = False
+        alone, intent = False, self._request.intent
         try:
             self._store.load()
+            rivals.wait_for_all(self._outside, self._store, intent, self._limits.timeout)
             if (alone := not self._store.unsettled) and self._attempt():
                 return
         except (Refused, InvalidInput):
@@ -127,6 +128,11 @@ class Run:
         with self._tenure:
             self._tenure.take(looks_free=alone)
             self._store.load()
+            while rivals.awaited(self._cloud, self._store.group, intent):  # it needs the lease to report
+                self._tenure.give_back()
+                rivals.wait_for_all(self._outside, self._store, intent, self._limits.timeout)
+                self._tenure.take(looks_free=False)
+                self._store.load()
             self._store.prune()
             self._attempt()
 
@@ -158,8 +164,8 @@ class Run:
                 left = self._converge(loop, forecast(loop.context))
         except Superseded:
             self._memory.warnings.append(
-                f"Another run came while this one waited for the warm pool of group '{context.group.name}'. "
-                "The next run that can build its members fills the pool."
+                f"Another run came while this one waited for the warm pool of group '{context.group.name}', "
+                "so this one leaves the pool to later runs."
             )
         except (FlotillaError, KeyboardInterrupt) as error:
             with suppress(FlotillaError):
@@ -198,6 +204,7 @@ class Run:
         """Observe, work out the record that the request calls for, and check that its plan can work."""
         request, stored = self._request, self._store.group
         self._store.require_whole()
+        rivals.require_none(self._cloud, stored, request.intent)
         sight = self._observe(stored)
         before = exposure.hidden(self._cloud, self._store, opened(request.name, stored, sight.snapshot, self._kinds))
         stored = self._store.group

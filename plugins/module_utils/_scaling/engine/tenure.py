@@ -42,6 +42,7 @@ class Tenure:
         self._lease.__exit__(*exception)
 
     def take(self, *, looks_free: bool) -> None:
+        self._outside.cloud.write_guard = None  # that of a lease which was given back
         self._lease.enter_context(self._outside.lease(self._store, timeout=self._timeout, looks_free=looks_free))
         self.held = True
 
@@ -53,9 +54,13 @@ class Tenure:
             return False
         return self.held and now + min(it.seconds for track, it in order.waits) - self._worked > _PATIENCE
 
-    def lend(self) -> None:
+    def give_back(self) -> None:
         self._lease.close()
-        self.held, self.lent = False, True
+        self.held = False
+
+    def lend(self) -> None:
+        self.give_back()
+        self.lent = True
 
     def is_needed(self, loop: Loop, order: Order) -> bool:
         """Whether the order calls for the lease that it has let go of."""
@@ -76,7 +81,7 @@ class Tenure:
             raise Superseded
 
     def take_back(self) -> None:
-        self.lent, self._outside.cloud.write_guard = False, None
+        self.lent = False
         with suppress(TimedOut):
             if not self._store.has_moved():
                 self.take(looks_free=True)

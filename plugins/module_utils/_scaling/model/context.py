@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from .group import Cause, Group, Replacement
 from .marks import Mark
 from .plan import Item, Label, Problem, Question, Room, Wait
+from .playbooks import Playbook
 from .settings import RollingUpdate, rolling_for
 from .snapshot import Resource
 from .spec import Flavor, Recipe
@@ -69,6 +70,10 @@ class Intent:
     """With it the caller opens the variables that the result hands out."""
     continues: bool = False
     """An earlier call of the caller's run had the same options."""
+    playbook: Playbook | None = None
+    """The process that runs the caller's roles."""
+    force: bool = False
+    """The user knows that no other playbook is running roles."""
     has_prometheus: bool = False
     judgement: Judgement | None = None
     """That of the watch which the task has made since its last run."""

@@ -117,6 +117,7 @@ def _view(outside: Outside, world: World, leases: Leases, *, health: bool) -> vi
     context = Context(world, Intent(), Memory(now=cloud.compute.now(), before=frozenset(world.snapshot.resources)))
     if health:
         survey(outside, context)
+    at_roles = runs.playbooks(group, cloud.image.now())
     view = {
         **serving.view(context, views.scaling_group(world), probed=health),
         "retained": [_retained(resource, shown) for resource, shown in retention.retained(world)],
@@ -125,7 +126,8 @@ def _view(outside: Outside, world: World, leases: Leases, *, health: bool) -> vi
         "owed": list(summary.owed(world)),
         "unfinished": leases.lapsed or summary.is_unfinished(world),
         "lease": leases.holder,
-        "last_run": runs.last_run(group, leases),
+        "playbooks": at_roles,
+        "last_run": runs.last_run(group, leases, at_roles),
     }
     found = remedy.of(context, view)
     return view | {"next": found and found.command, "next_reason": found and found.reason}

@@ -12,7 +12,9 @@ from ..._cloud.connection import Cloud
 from ..._cloud.lease import holder_of
 from ..._cloud.records import Record
 from ..._core.times import format_time
+from ..engine import rivals
 from ..model.group import Group
+from ..model.playbooks import recent
 from ..policy import history
 from ..results.views import View
 
@@ -40,14 +42,25 @@ def seems_killed(group: Group, leases: Leases) -> bool:
     return not leases.holder and bool(group.history) and group.history[-1].outcome == history.RUNNING
 
 
-def last_run(group: Group, leases: Leases) -> str | None:
-    """A run gives the lease up while its roles run, so `waiting` cannot tell whether it is still there."""
-    if leases.holder:
+def playbooks(group: Group, now: float) -> list[View]:
+    return [
+        {"host": it.host, "pid": it.pid, "since": format_time(it.since), "running": rivals.is_running(it)}
+        for it in recent(group, now)
+    ]
+
+
+def last_run(group: Group, leases: Leases, at_roles: Sequence[View]) -> str | None:
+    """A run gives the lease up while its roles run. Only its own machine can tell whether it is still there."""
+    if leases.holder or any(it["running"] for it in at_roles):
         return history.RUNNING
     if seems_killed(group, leases):
         return KILLED
     outcome = group.history[-1].outcome if group.history else None
-    return history.FAILED if outcome == history.WAITING and _roles_have_failed(group) else outcome
+    if outcome != history.WAITING:
+        return outcome
+    if _roles_have_failed(group):
+        return history.FAILED
+    return history.INTERRUPTED if at_roles and all(it["running"] is False for it in at_roles) else outcome
 
 
 def _roles_have_failed(group: Group) -> bool:

@@ -31,7 +31,6 @@ class Asked:
     request_id: str | None
     roles: tuple[str, ...]
     snapshot: str | None
-    force: bool
 
     @property
     def key(self) -> str:
@@ -43,8 +42,6 @@ class Asked:
 def asked(options: Mapping[str, Any]) -> Asked | None:
     """Raises if the task also asks for what contradicts it."""
     rollout, roles = options["rollout"] or {}, tuple((options.get("lifecycle") or {}).get("action_roles") or ())
-    if rollout.get("force") and rollout["action"] != CANCEL:
-        raise InvalidInput("`force` goes only with `action: cancel`.")
     if not rollout.get("action"):
         if stray := [f"`{it}`" for it in _OF_AN_ACTION if _is_given(rollout.get(it))] + ["`rollout_roles`"] * bool(
             roles
@@ -68,7 +65,7 @@ def asked(options: Mapping[str, Any]) -> Asked | None:
     members = () if [it.lower() for it in members] == ["all"] else members
     if verb is None and (members or request_id):
         raise InvalidInput("`action: cancel` gives up all unfinished actions, and takes no `members` or `request_id`.")
-    return Asked(verb, members, request_id or None, roles, snapshot or None, bool(rollout["force"]))
+    return Asked(verb, members, request_id or None, roles, snapshot or None)
 
 
 def names(given: Iterable[Any]) -> tuple[str, ...]:

@@ -138,11 +138,6 @@ def awaits_other_roles(member: Member) -> bool:
     return bool(update and update.begun and update.stages[:1] == (Stage.OTHER_ROLES,))
 
 
-def may_run_other_roles(member: Member) -> bool:
-    """Whether a playbook may be at them this minute. The cloud does not show that one has died."""
-    return awaits_other_roles(member) and bool(member.update and member.update.handed and not member.update.failed)
-
-
 def is_on_standby(member: Member) -> bool:
     return member.slot is not None and member.slot.stays and member.slot.standby
 

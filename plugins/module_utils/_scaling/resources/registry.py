@@ -19,6 +19,7 @@ from .floating_ip.kind import FloatingIpAddresses
 from .guesses import Guesses
 from .handover import Handovers
 from .hooks import Hooks
+from .playbooks import Playbooks
 from .pool_member.kind import PoolMembers
 from .port.adoption import PortAdoption
 from .port.kind import Ports
@@ -64,6 +65,7 @@ KINDS = Kinds(
     Autoscaling(),
     Ageing(),
     WarmServers(),
+    Playbooks(),
     Handovers(),
     Recovery(),
     Sparing(),

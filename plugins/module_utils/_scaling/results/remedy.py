@@ -32,7 +32,6 @@ from ..policy.holds import (
     is_asleep,
     is_out,
     is_shut_down,
-    may_run_other_roles,
     with_way_out,
 )
 from ..policy.status import lacks_traffic
@@ -57,6 +56,8 @@ def of(context: Context, shown: View) -> Remedy | None:
         return None
     if shown["lease"]:
         return Remedy("Wait for the run that holds the lease. Another would only queue behind it.")
+    if any(it["running"] for it in shown["playbooks"]):
+        return Remedy("Wait for the playbook that is running roles.")
     found = list(_remedies(context, shown))
     return next((it for it in found if it.command), found[0] if found else None)
 
@@ -183,8 +184,8 @@ def _of_action(context: Context, shown: View) -> Iterator[Remedy]:
         given = {**{key: action[key] for key in ("action", "request_id", "snapshot")}, **lists, **action["terms"]}
         at = f", which is at {action['stopped_at']}" * bool(action["stopped_at"])
         members, first = context.world.staying, ""
-        if unsure := [it.name for it in members if may_run_other_roles(it)]:
-            first = f"A playbook may still be running roles on {listing(unsure)}. Wait for it, if so. "
+        if unsure := [it["host"] for it in shown["playbooks"] if it["running"] is None]:
+            first = f"Once the playbook on {unsure[0]} is gone, add `-e rollout_force=true`. "
         elif failed := [it.name for it in members if it.update and it.update.failed]:
             first = f"The roles have failed on {listing(failed)}, so mend the cause first. "
         yield Remedy(

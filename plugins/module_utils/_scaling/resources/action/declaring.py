@@ -14,6 +14,7 @@ from ...model.action import Action, Verb
 from ...model.application import has_roles
 from ...model.context import Context, Intent, Memory
 from ...model.group import Group
+from ...model.playbooks import PLAYBOOKS
 from ...model.settings import RollingUpdate, rolling_for
 from ...model.snapshot_sets import resolve, sets_of
 from ...model.world import Member, World
@@ -22,7 +23,7 @@ from ...options.action import Asked, asked
 from ...options.declaring import Declared
 from ...policy import advice, budget, restores
 from ...policy.actions import is_all_at_once, obstacle
-from ...policy.holds import WAYS_OUT, Hold, is_waking, may_run_other_roles, with_way_out
+from ...policy.holds import WAYS_OUT, Hold, is_waking, with_way_out
 from ..volume_snapshot.reading import listed
 
 _OR_NAME = " To go on with the others alone, name them in `members`."
@@ -38,23 +39,7 @@ def declare(task: Declared, group: Group) -> Group:
     _check_last(task, world)
     if (wish := asked(task.options)) is None:
         return group
-    if wish.verb:
-        return _begun(task, world, wish, wish.verb)
-    if not wish.force:
-        _require_roles_to_be_over(world)
-    return _cancelled(world)
-
-
-def _require_roles_to_be_over(world: World) -> None:
-    """Or a member would get traffic while they restart its service."""
-    if unsure := [it.name for it in world.staying if it.server and not it.server.halted and may_run_other_roles(it)]:
-        raise Refused(
-            f"The action's roles were started on {', '.join(unsure)} and have not reported back, so a playbook may "
-            "still be running them. Once none is, cancel with `force: true` (for the playbook `rollout`, "
-            "`-e rollout_force=true`).",
-            code=Code.CONFLICT,
-            unchanged=True,
-        )
+    return _cancelled(world) if wish.verb is None else _begun(task, world, wish, wish.verb)
 
 
 def _require_not_cancelled(group: Group, wish: Asked | None) -> None:
@@ -180,7 +165,7 @@ def _with_empty_slots(group: Group, action: Action, empty: list[Member]) -> Grou
 
 def _cancelled(world: World) -> Group:
     """A member whose server is gone still gets one, and one that is in the middle of its restore finishes that."""
-    group = world.group
+    group = PLAYBOOKS.set(world.group, ())
     for action in actions.unfinished(group):
         group = actions.storing(group, replace(action, batch={}, over=True, cancelled=True))
     for member in (it for it in world.staying if it.slot and not restores.is_committed(it.slot)):
