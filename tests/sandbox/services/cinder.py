@@ -23,6 +23,7 @@ _CAPACITY = {
 
 def run(layout: Layout, settings: Settings) -> None:
     sqlite.prepare()
+    sqlite.honour_for_update()
     os.environ["OS_CINDER_DISABLE_EVENTLET_PATCHING"] = "1"
     sys.argv += ["--config-file", str(layout.config("cinder"))]
     if settings.is_old:

@@ -16,7 +16,7 @@ def prepare() -> None:
 
 
 def honour_for_update() -> None:
-    """SQLite has no SELECT FOR UPDATE, on which Octavia's 409 rests: racing writers would all be accepted."""
+    """SQLite has no SELECT FOR UPDATE, on which Octavia's 409 and Cinder's count of its quotas rest."""
     sqlalchemy.event.listen(sqlalchemy.engine.Engine, "before_cursor_execute", _lock_for_update)
 
 
