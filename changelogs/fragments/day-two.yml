@@ -11,7 +11,8 @@ breaking_changes:
   - The scaling roles and ``status`` refuse a variable that looks like a misspelling of one of theirs that is not set,
     such as ``rollout_member``. If it is a variable of your own, rename it.
 bugfixes:
-  - A deploy or rollout waits while another playbook on the same machine runs roles on a member of the group. It could
-    give that member traffic while the other's roles still restarted its service.
+  - A deploy or rollout waits while another playbook on the same machine runs roles on a member of the group, and
+    healing and scaling leave that member to it. Each could give the member traffic while the other's roles still
+    restarted its service.
   - Check mode lists the replacement of a member whose live update was cut short and is taken back.
   - A server with a retained volume that finished its boot just before a scale-in is shut down before it is deleted.

@@ -208,8 +208,14 @@ options:
         type: str
         version_added: 0.3.0
       pid:
-        description: The id of the caller's process there. While that lives, no rollout or action takes its roles over.
+        description: The id of the caller's process there. While that lives, no other run takes its roles over.
         type: int
+        version_added: 0.3.0
+      given_up:
+        description: The C(handle) of each member for which any hook or roles have not finished in this run.
+        type: list
+        elements: str
+        default: []
         version_added: 0.3.0
       not_acted:
         description: The C(handle) of each member on which O(lifecycle.action_roles) have failed in this run.

@@ -231,6 +231,7 @@ class Simulation:
             "released",
             "acted",
             "not_acted",
+            "given_up",
         }
         try:
             result = modules.call(wire, module, options, check=check)

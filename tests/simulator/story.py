@@ -276,6 +276,8 @@ class User:
                     return first or result
                 self._run_removal_hooks(removing, pending, lifecycle, fails=hooks == "removing")
                 if removing and hooks == "removing":
+                    given_up = {"given_up": [it["handle"] for it in removing]}
+                    call(module, {**options, "wait": wait, "lifecycle": lifecycle | given_up})
                     result.code = "hook_failed"
                     return result
                 rounds += bool(added or acting)

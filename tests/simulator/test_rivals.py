@@ -3,12 +3,16 @@
 
 import os
 import socket
+import subprocess
 
 import pytest
 
-from .steps import HEAL, act, deploy, serving
+from . import modules
+from .steps import HEAL, SHRINK, act, deploy, serving
 from .test_actions import CANCEL, ROLES, begun
-from .test_applications import call, shown
+from .test_applications import BROKEN, GROW, by_roles, call, release, shown
+from .test_tiers import ROLLING, tier
+from .tiers import Service
 
 ALIVE = {"host": socket.gethostname(), "pid": os.getpid()}
 ELSEWHERE = {"host": "another-machine", "pid": 7}
@@ -56,15 +60,92 @@ def test_a_rollout_waits_for_a_playbook_that_is_known_to_run_and_healing_does_no
     story = left_in_roles(RELEASE, ALIVE)
     assert not story.user.take(HEAL).code
     result = story.take(RELEASE)
-    assert (result.code, result.writes, serving(story)) == ("timeout", [], [2, 3])
+    assert (result.code, [it.name for it in result.writes], serving(story)) == ("timeout", ["take_lease"], [2, 3])
     assert f"process {ALIVE['pid']}" in result.msg
 
 
-def test_a_rollout_goes_on_once_that_playbook_has_ended(monkeypatch):
-    story, ended = left_in_roles(RELEASE, ALIVE), []
-    story.project.later(100, lambda: ended.append(monkeypatch.setattr(socket, "gethostname", lambda: "renamed")))
+@pytest.fixture
+def other():
+    """The process of another playbook. It ends when it is told to `communicate`."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        yield process
+
+
+def test_a_rollout_goes_on_once_that_playbook_has_ended(other):
+    story = left_in_roles(RELEASE, {**ALIVE, "pid": other.pid})
+    story.project.later(100, other.communicate)
     assert not story.take(RELEASE).code
-    assert (len(ended), serving(story)) == (1, [1, 2, 3])
+    assert (other.returncode, serving(story)) == (0, [1, 2, 3])
+
+
+def during_each_round(story, then):
+    """Calls `then` with the names of the members whose roles are running."""
+    run_roles = story.run_roles
+
+    def watched(given, files, *, end):
+        if given:
+            then([story.project.servers[it]["name"] for it in given])
+        return run_roles(given, files, end=end)
+
+    story.run_roles = watched
+
+
+def test_a_rollout_that_has_begun_waits_too_and_holds_nobody_up_meanwhile(other):
+    story, rounds, noted = begun(**ROLES), [], []
+
+    def grow_once(names):
+        if not rounds:
+            process = by_roles("another key", **{**ALIVE, "pid": other.pid})
+            assert not call(story, "scaling_adjustment", group="web", adjustment=1, lifecycle=process).code
+            story.project.later(100, lambda: noted.extend(it["pid"] for it in shown(story)["playbooks"]))
+            story.project.later(200, other.communicate)
+        rounds.append(other.returncode)
+
+    during_each_round(story, grow_once)
+    assert not story.user.take(RELEASE).code
+    assert (noted, rounds[0], set(rounds[1:])) == ([other.pid], None, {0})
+
+
+def test_the_roles_of_a_rollback_are_noted_too():
+    story, noted = begun(**ROLES), []
+    during_each_round(story, lambda names: noted.append((names, len(shown(story)["playbooks"]))))
+    assert story.user.take(release(BROKEN)).code
+    assert noted == [(["web-1"], 1)] * 2
+
+
+@pytest.mark.parametrize(("first", "left"), [(GROW, [1, 2, 3]), (RELEASE, [2, 3]), (act("configure"), [2, 3])])
+@pytest.mark.parametrize("after", [0, 700, 7200])
+def test_healing_leaves_its_members_to_a_playbook_that_runs(first, left, after):
+    story = left_in_roles(first, ALIVE)
+    story.project.sleep(after)
+    story.roles_run.clear()
+    result = story.user.take(HEAL)
+    assert (result.code, story.roles_run, serving(story), shown(story)["last_run"]) == (None, [], left, "running")
+
+
+def test_one_that_runs_still_counts_after_an_hour():
+    story = left_in_roles(PATCH, ALIVE)
+    story.project.sleep(7200)
+    assert (story.take(CANCEL).code, serving(story)) == ("conflict", [2, 3])
+
+
+def test_the_survey_of_a_service_waits_for_nobody():
+    service, roles = Service(web=tier(initial_capacity=2, **ROLLING)), by_roles("a key")
+    handles = [it["handle"] for it in service.deploy(lifecycle=roles)["web"]["pending"]["added"]]
+    service.deploy(lifecycle=roles | {"configured": handles, "continues": True})
+    assert service.survey(lifecycle=roles)["web"]["idle"]
+    patching = by_roles("another key", release_roles=False, action_roles=["patch"], **ALIVE)
+    modules.call(
+        service.wire, "scaling_group", {"name": "web", "rollout": {"action": "configure"}, "lifecycle": patching}
+    )
+
+    began = service.project.now
+    assert not service.survey(lifecycle=roles)["web"]["idle"]
+    assert service.project.now - began < 10
+
+
+def test_one_whose_removal_roles_failed_is_not_noted():
+    assert shown(left_in_roles(SHRINK, ELSEWHERE, hooks="removing"))["playbooks"] == []
 
 
 @pytest.mark.parametrize(

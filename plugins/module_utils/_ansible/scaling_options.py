@@ -72,6 +72,7 @@ LIFECYCLE: dict[str, Any] = {
             "not_acted": {"type": "list", "elements": "str", "default": []},
             "failed": {"type": "list", "elements": "str", "default": []},
             "broken": {"type": "list", "elements": "str", "default": []},
+            "given_up": {"type": "list", "elements": "str", "default": []},
             "one_batch": {"type": "bool", "default": False},
             "required": {"type": "bool"},
             "roles": {"type": "list", "elements": "str", "choices": ["added", "removing"], "default": []},

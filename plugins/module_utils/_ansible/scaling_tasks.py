@@ -217,6 +217,7 @@ def _intent(call: Call) -> Intent:
         not_acted=frozenset(given["not_acted"]),
         failed=frozenset(given["failed"]),
         broken=frozenset(given["broken"]),
+        given_up=frozenset(given["given_up"]),
         one_batch=given["one_batch"],
         require_hooks=given["required"],
         skip_hooks=skip,

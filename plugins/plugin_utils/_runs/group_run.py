@@ -74,7 +74,7 @@ class Run:
 
 
 def terms(run: Run, receipts: Collection[str]) -> View:
-    """The module's option `lifecycle`. It hears of a failed hook only if that makes it roll back."""
+    """The module's option `lifecycle`. A hook counts as `failed` only if that makes it roll back."""
     done = [hook for hook in run.due if hook["receipt"] in receipts]
     failed = [hook for hook in run.due if hook not in done]
     armed = (run.result.get("scaling_group") or {}).get("rollback_armed")
@@ -93,7 +93,8 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "configured": [hook["member"]["handle"] for hook in done if hook["kind"] == ADDED],
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
         "acted": [hook["member"]["handle"] for hook in done if hook["kind"] == ACTING],
-        "not_acted": _not_acted([*run.failed, *failed]),
+        "not_acted": [hook["member"]["handle"] for hook in (*run.failed, *failed) if hook["kind"] == ACTING],
+        "given_up": [hook["member"]["handle"] for hook in (*run.failed, *failed) if not _is_warm(hook)],
         "failed": [
             hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed and not _is_warm(hook)
         ],
@@ -104,17 +105,6 @@ def terms(run: Run, receipts: Collection[str]) -> View:
 def options(run: Run, told: View) -> View:
     """Those that every scaling module has."""
     return {"lifecycle": told, "skip_hooks": run.skip_hooks, "fenced": run.fenced}
-
-
-def has_news(run: Run, receipts: Collection[str]) -> bool:
-    """Whether the module is to be called again."""
-    told = terms(run, receipts)
-    failures = (told["broken"], told["not_acted"]) != (run.broken, _not_acted(run.failed))
-    return failures or any(told[it] for it in ("configured", "released", "acted", "failed"))
-
-
-def _not_acted(failed: list[View]) -> list[str]:
-    return [it["member"]["handle"] for it in failed if it["kind"] == ACTING]
 
 
 def _broken(failed: list[View], receipts: Collection[str]) -> list[str]:

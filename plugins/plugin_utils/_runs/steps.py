@@ -62,13 +62,11 @@ class Step:
         with self._noting_mistakes():
             if (run := state.current) is None:
                 self._next_tiers()
-            elif group_run.has_news(run, receipts):
+            else:
                 run, request = self._with_today_s_files(run), Request(**state.request).again()
                 request = requests.only_recording(run.name, run.login) if run.error else request
                 result = self._call(request, run, group_run.terms(run, receipts))
                 self._note(group_run.after_call(group_run.after_hooks(run, receipts), result))
-            else:
-                self._note(group_run.after_hooks(run, receipts))
 
     def _with_today_s_files(self, run: Run) -> Run:
         """Members that got their roles from edited files must not count as having the version's."""

@@ -129,6 +129,10 @@ def viable(context: Context, items: Iterable[Item], notices: list[str]) -> tuple
         if isinstance(item, Wait):
             if item in memory.abandoned:
                 break
+            if item.on is On.ADDED_HOOK and item.ref in memory.in_other_hands:
+                name = context.world.owned[item.ref].name
+                notices.append(f"{name} is left alone for now, because another playbook is running its roles.")
+                break
             # Without a subject it only follows a write, which may have been skipped.
             if item in memory.elapsed or (item.on is On.CLOUD and not item.ref and not kept):
                 continue

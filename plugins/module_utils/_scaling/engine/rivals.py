@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Keeps a rollout or an action from taking over roles that another playbook is running.
+"""Keeps a run from taking over roles that another playbook is running.
 
 The member would get traffic once this run's roles have ended, while those of the other restart its service.
 """
@@ -17,9 +17,13 @@ from ..._core.polling import gave_up, interval
 from ..._core.progress import say
 from ..model.context import Intent
 from ..model.group import Group
-from ..model.playbooks import Playbook, recent
+from ..model.playbooks import PLAYBOOKS, Playbook, recent
 from ..store import GroupStore
 from .outside import Outside
+
+_UNSEEN_SECONDS = 3600
+"""After so long, one that is not seen to run is taken to have ended."""
+_FORCE = "add `force: true` to `rollout` (the playbook `rollout` with `-e rollout_force=true`)"
 
 
 def is_running(playbook: Playbook) -> bool | None:
@@ -35,19 +39,31 @@ def is_running(playbook: Playbook) -> bool | None:
     return True
 
 
+def at_roles(group: Group | None, now: float) -> list[Playbook]:
+    """Those that are running roles, or have not reported back from them lately."""
+    return [it for it in (recent(group, now) if group else ()) if now < it.since + _UNSEEN_SECONDS or is_running(it)]
+
+
 def _others(cloud: Cloud, group: Group | None, intent: Intent) -> list[Playbook]:
-    """A run that has begun goes on, or two could wait for each other."""
-    if group is None or intent.continues or intent.resumes or intent.force:
-        return []
-    return [it for it in recent(group, cloud.image.now()) if not it.is_process_of(intent.playbook)]
+    found = () if intent.force or group is None else at_roles(group, cloud.image.now())
+    return [it for it in found if not it.is_process_of(intent.playbook)]
+
+
+def _has_begun(intent: Intent) -> bool:
+    return intent.continues or intent.resumes
+
+
+def in_other_hands(cloud: Cloud, group: Group | None, intent: Intent) -> frozenset[str]:
+    """For a run that does not wait, such as one that heals or scales: the servers to which it gives no roles."""
+    return frozenset(key for it in filter(is_running, _others(cloud, group, intent)) for key in it.servers)
 
 
 def require_none(cloud: Cloud, group: Group | None, intent: Intent) -> None:
     """For an action, which would be done once more if it waited for a run of the same."""
-    for other in _others(cloud, group, intent) if intent.action else ():
+    for other in _others(cloud, group, intent) if intent.action and not _has_begun(intent) else ():
         if group and (runs := is_running(other)) is not False:
             state = "is running" if runs else "has not reported back from, and may still be running,"
-            forced = "" if runs else " Once it is gone, add `force: true` to `rollout` (`-e rollout_force=true`)."
+            forced = "" if runs else f" Once it is gone, {_FORCE}."
             raise Refused(
                 f"Another playbook ({other}) {state} roles on a member of group '{group.name}'. Wait for it, or "
                 f"end it.{forced}",
@@ -57,8 +73,17 @@ def require_none(cloud: Cloud, group: Group | None, intent: Intent) -> None:
 
 
 def awaited(cloud: Cloud, group: Group | None, intent: Intent) -> Playbook | None:
-    """For a rollout, which takes its turn as for the lease."""
-    return next(filter(is_running, _others(cloud, group, intent)), None) if intent.roll else None
+    """For a rollout, and for an action that has begun. These take their turn as for the lease."""
+    waits = intent.roll or (intent.action and _has_begun(intent))
+    return next(filter(is_running, _others(cloud, group, intent)), None) if waits else None
+
+
+def step_aside(store: GroupStore, intent: Intent) -> None:
+    """Under the lease. A playbook that waits runs no roles, and says so, or two could wait for each other."""
+    noted = PLAYBOOKS.of(store.group) if store.group else ()
+    others = tuple(it for it in noted if not it.is_process_of(intent.playbook))
+    if store.group and others != noted:
+        store.save(PLAYBOOKS.set(store.group, others), store.notes)
 
 
 def wait_for_all(outside: Outside, store: GroupStore, intent: Intent, timeout: float) -> None:
@@ -69,6 +94,6 @@ def wait_for_all(outside: Outside, store: GroupStore, intent: Intent, timeout: f
             known, since, what = other, outside.monotonic(), f"another playbook that is running roles ({other})"
             say(f"Waiting for {what}")
         if (waited := outside.monotonic() - since) > timeout:
-            raise TimedOut(gave_up(what, timeout))
+            raise TimedOut(f"{gave_up(what, timeout)} If that process is no playbook, {_FORCE}.")
         outside.cloud.sleep(interval(waited))
         store.load()

@@ -117,8 +117,8 @@ class Run:
         alone, intent = False, self._request.intent
         try:
             self._store.load()
-            rivals.wait_for_all(self._outside, self._store, intent, self._limits.timeout)
-            if (alone := not self._store.unsettled) and self._attempt():
+            alone = not self._store.unsettled
+            if alone and not rivals.awaited(self._cloud, self._store.group, intent) and self._attempt():
                 return
         except (Refused, InvalidInput):
             # A refusal stands, unless it may stem from the half-done work of a run that has begun since.
@@ -129,6 +129,7 @@ class Run:
             self._tenure.take(looks_free=alone)
             self._store.load()
             while rivals.awaited(self._cloud, self._store.group, intent):  # it needs the lease to report
+                rivals.step_aside(self._store, intent)
                 self._tenure.give_back()
                 rivals.wait_for_all(self._outside, self._store, intent, self._limits.timeout)
                 self._tenure.take(looks_free=False)
@@ -218,6 +219,7 @@ class Run:
         recorded, probes = self._store.notes.held, self._memory.probes
         self._memory = Memory(now, now, existing, recorded, probes=probes, answers=sight.answers)
         self._memory.token_expiry = self._cloud.lifetime.expiry()
+        self._memory.in_other_hands = rivals.in_other_hands(self._cloud, stored, request.intent)
         world = before if group == stored else opened(request.name, group, before.snapshot, self._kinds)
         world = world if stored else exposure.recovered(self._cloud, world)
 

@@ -40,7 +40,7 @@ def has_a_turn(context: Context) -> bool:
     group, intent, memory = context.group, context.intent, context.memory
     concerned = warm.size_of(group) or any(it.warm or it.stands_in_for for it in group.slots)
     broken = intent.broken - warm.broken(group)
-    failed = memory.failed or memory.put_back or intent.failed or intent.not_acted or broken
+    failed = memory.failed or memory.put_back or intent.failed or intent.not_acted or intent.given_up or broken
     return bool(concerned) and not (failed or intent.only_restores or intent.one_batch or group.stopped)
 
 

@@ -55,6 +55,8 @@ class Intent:
     """The new servers for which the caller's hook or roles have failed."""
     broken: frozenset[str] = frozenset()
     """The servers on which the caller's roles have begun and failed, in all of its calls so far."""
+    given_up: frozenset[str] = frozenset()
+    """Those for which any hook or roles have not finished, in all of its calls so far."""
     one_batch: bool = False
     require_hooks: bool | None = None
     skip_hooks: bool = False
@@ -85,7 +87,8 @@ class Intent:
     @property
     def resumes(self) -> bool:
         """The call goes on where one stopped for the caller's hooks."""
-        return bool(self.configured or self.released or self.acted or self.not_acted or self.failed or self.broken)
+        failures = self.not_acted or self.failed or self.broken or self.given_up
+        return bool(self.configured or self.released or self.acted or failures)
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,8 @@ class Memory:
     """When a server that had a host last went."""
     token_expiry: float = math.inf
     """The login lasts at least so long."""
+    in_other_hands: frozenset[str] = frozenset()
+    """The servers on which another playbook is known to be running roles."""
     going: set[int] = field(default_factory=set)
     """The slots that this run has begun to take down, and is to bring back."""
     in_flight: Mapping[int, Item] = field(default_factory=dict)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from ..._core.times import format_time
 from .group import Group, Setting
 
-_SECONDS = 3600
-"""After so long, one is taken to have ended."""
+_SECONDS = 24 * 3600
+"""After so long each is forgotten, since another process may have got its id."""
 
 
 @dataclass(frozen=True)

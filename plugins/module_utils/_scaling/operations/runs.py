@@ -14,7 +14,6 @@ from ..._cloud.records import Record
 from ..._core.times import format_time
 from ..engine import rivals
 from ..model.group import Group
-from ..model.playbooks import recent
 from ..policy import history
 from ..results.views import View
 
@@ -45,7 +44,7 @@ def seems_killed(group: Group, leases: Leases) -> bool:
 def playbooks(group: Group, now: float) -> list[View]:
     return [
         {"host": it.host, "pid": it.pid, "since": format_time(it.since), "running": rivals.is_running(it)}
-        for it in recent(group, now)
+        for it in rivals.at_roles(group, now)
     ]
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..model.context import Context
 from ..model.group import Group
 from ..model.phases import Recorder
-from ..model.plan import Plan
+from ..model.plan import On, Plan
 from ..model.playbooks import PLAYBOOKS, recent
 
 
@@ -20,8 +20,11 @@ class Playbooks(Recorder):
     def note_left(self, context: Context, left: Plan) -> Group:
         """Of several that were told of one server, only the last is kept."""
         group, intent, now = context.group, context.intent, context.memory.now
-        told = {wait.ref for number, wait in left.hooks} if intent.roles or intent.action else set()
-        due = tuple(sorted(told - intent.failed - intent.broken - intent.not_acted))
+        winds_up = intent.one_batch or context.memory.problems  # the caller then only finishes new servers
+        hooks = (wait for number, wait in left.hooks if wait.on is On.ADDED_HOOK or not winds_up)
+        told = {it.ref for it in hooks} if intent.roles or intent.action else set()
+        spent = intent.failed | intent.broken | intent.not_acted | intent.given_up
+        due = tuple(sorted(told if group.returning else told - spent))  # the way back leads through those very servers
         own = [replace(intent.playbook, since=int(now), servers=due)] if intent.playbook and due else []
         others = (
             replace(it, servers=tuple(key for key in it.servers if key not in told and key in context.world.owned))

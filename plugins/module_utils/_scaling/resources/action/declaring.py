@@ -28,12 +28,13 @@ from ..volume_snapshot.reading import listed
 
 _OR_NAME = " To go on with the others alone, name them in `members`."
 _TERMS = ("max_unavailable", "max_surge", "pause", "method")
+_GOES_ON = ("continues", "configured", "released", "acted", "not_acted", "broken", "given_up")
 
 
 def declare(task: Declared, group: Group) -> Group:
     """A call that goes on after hooks begins nothing: its action may have ended in the call before."""
     world, lifecycle = task.before.with_group(group), task.options.get("lifecycle") or {}
-    if any(lifecycle.get(it) for it in ("continues", "configured", "released", "acted", "not_acted", "broken")):
+    if any(lifecycle.get(it) for it in _GOES_ON):
         _require_not_cancelled(group, asked(task.options))
         return group
     _check_last(task, world)
