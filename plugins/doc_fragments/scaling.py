@@ -212,7 +212,7 @@ options:
         type: int
         version_added: 0.3.0
       given_up:
-        description: The C(handle) of each member for which any hook or roles have not finished in this run.
+        description: The C(handle) of each member whose hook or roles have failed, and are not tried again in this run.
         type: list
         elements: str
         default: []

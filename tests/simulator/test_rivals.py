@@ -106,6 +106,29 @@ def test_a_rollout_that_has_begun_waits_too_and_holds_nobody_up_meanwhile(other)
     assert (noted, rounds[0], set(rounds[1:])) == ([other.pid], None, {0})
 
 
+@pytest.mark.parametrize(("first", "left", "rejected"), [(RELEASE, [1, 2, 3], False), (release(BROKEN), [2, 3], True)])
+def test_what_its_roles_came_to_is_noted_before_it_waits(first, left, rejected):
+    story, process = begun(**ROLES), by_roles("another key", **ALIVE)
+    during_each_round(story, lambda _: call(story, "scaling_adjustment", group="web", adjustment=1, lifecycle=process))
+    assert story.user.take(first).code == "timeout"
+    assert (serving(story), bool(shown(story)["rolled_back"])) == (left, rejected)
+
+
+@pytest.mark.parametrize("kind", ["added", "removing"])
+def test_healing_and_scaling_hand_out_no_roles_beside_a_playbook_that_runs(kind):
+    story, hooks = begun(hooks=("added", "removing")), {"hold_removals": True, "roles": ["added", "removing"]}
+    first, second = by_roles("a key", **hooks, **ALIVE), by_roles("another key", **hooks, **ELSEWHERE)
+    up = kind == "added"
+    begins = call(story, "scaling_adjustment", group="web", adjustment=1 if up else -1, lifecycle=first)
+    [member] = begins.values["pending"][kind]
+
+    result = call(story, "scaling_adjustment", group="web", adjustment=-1 if up else 0, lifecycle=second)
+
+    assert (result.code, result.values["pending"]["added"], result.values["pending"]["removing"]) == (None, [], [])
+    assert member["handle"] in story.project.servers
+    assert any(it.startswith(f"{member['name']} is left alone") for it in result.warnings)
+
+
 def test_the_roles_of_a_rollback_are_noted_too():
     story, noted = begun(**ROLES), []
     during_each_round(story, lambda names: noted.append((names, len(shown(story)["playbooks"]))))

@@ -94,7 +94,7 @@ def terms(run: Run, receipts: Collection[str]) -> View:
         "released": [hook["member"]["handle"] for hook in done if hook["kind"] == REMOVING],
         "acted": [hook["member"]["handle"] for hook in done if hook["kind"] == ACTING],
         "not_acted": [hook["member"]["handle"] for hook in (*run.failed, *failed) if hook["kind"] == ACTING],
-        "given_up": [hook["member"]["handle"] for hook in (*run.failed, *failed) if not _is_warm(hook)],
+        "given_up": [hook["member"]["handle"] for hook in (*run.failed, *failed) if _is_given_up(run, hook)],
         "failed": [
             hook["member"]["handle"] for hook in failed if hook["kind"] == ADDED and armed and not _is_warm(hook)
         ],
@@ -105,6 +105,16 @@ def terms(run: Run, receipts: Collection[str]) -> View:
 def options(run: Run, told: View) -> View:
     """Those that every scaling module has."""
     return {"lifecycle": told, "skip_hooks": run.skip_hooks, "fenced": run.fenced}
+
+
+def _is_given_up(run: Run, failed: View) -> bool:
+    """A rollback runs the roles on the same server again, with the earlier version."""
+    group = run.result.get("scaling_group") or {}
+    rejected = (group.get("rolled_back") or {}).get("version", "none")
+    may_return = failed["kind"] == ADDED and (
+        group.get("rollback_armed") or failed["member"].get("version") == rejected
+    )
+    return not (may_return or _is_warm(failed))
 
 
 def _broken(failed: list[View], receipts: Collection[str]) -> list[str]:

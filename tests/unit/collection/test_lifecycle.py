@@ -63,6 +63,15 @@ def test_the_way_back_leads_through_the_server_that_failed_and_is_told_once():
     assert lifecycle.outcome(called(finish(run), back | said))["msg"] == "It went back."
 
 
+def test_a_server_is_given_up_only_once_no_rollback_leads_through_it():
+    armed, back = ({"scaling_group": it} for it in ({"rollback_armed": True}, {"rolled_back": {"version": 2}}))
+    run = called(RUN, armed, added=[member(1, version=2)], removing=[member(2)])
+    assert lifecycle.terms(run, [])["given_up"] == ["old-2"]
+    run = called(finish(run, "web-1"), back, added=[member(1, version=1)])
+    assert lifecycle.terms(run, [run.due[0]["receipt"]])["given_up"] == []
+    assert lifecycle.terms(run, [])["given_up"] == ["old-1"]
+
+
 @pytest.mark.parametrize(
     ("policy", "leaving", "roles", "spared"),
     [

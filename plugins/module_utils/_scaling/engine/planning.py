@@ -15,9 +15,24 @@ from ..._core.errors import Code
 from ..life.slot import plan_slot
 from ..life.update import plan_member
 from ..model.context import Context
-from ..model.group import Cause
+from ..model.group import Cause, State
 from ..model.phases import Scheduler, Shared
-from ..model.plan import AFTER_ITS_PEERS, ROLLOUT, Amend, Item, Notice, On, Plan, Problem, Question, Track, Wait, Write
+from ..model.plan import (
+    AFTER_ITS_PEERS,
+    HOOKS,
+    ROLLOUT,
+    Amend,
+    Item,
+    Notice,
+    On,
+    Plan,
+    Problem,
+    Question,
+    Track,
+    Wait,
+    Write,
+)
+from ..model.snapshot import Resource
 from ..policy.actions import rollout_of
 from ..policy.budget import budgets
 from ..policy.health import probes_say_nothing
@@ -129,9 +144,8 @@ def viable(context: Context, items: Iterable[Item], notices: list[str]) -> tuple
         if isinstance(item, Wait):
             if item in memory.abandoned:
                 break
-            if item.on is On.ADDED_HOOK and item.ref in memory.in_other_hands:
-                name = context.world.owned[item.ref].name
-                notices.append(f"{name} is left alone for now, because another playbook is running its roles.")
+            if server := _in_other_hands(context, item):
+                notices.append(f"{server.name} is left alone for now, because another playbook is running its roles.")
                 break
             # Without a subject it only follows a write, which may have been skipped.
             if item in memory.elapsed or (item.on is On.CLOUD and not item.ref and not kept):
@@ -142,6 +156,12 @@ def viable(context: Context, items: Iterable[Item], notices: list[str]) -> tuple
         if isinstance(item, Problem | Question):
             break
     return tuple(kept)
+
+
+def _in_other_hands(context: Context, wait: Wait) -> Resource | None:
+    """The server of a hook that is not this run's to hand out. The deletion of a group leaves none behind."""
+    taken = wait.on in HOOKS and wait.ref in context.memory.in_other_hands and context.group.state is State.PRESENT
+    return context.world.owned.get(wait.ref) if taken else None
 
 
 def _unmet(context: Context, tracks: list[Track]) -> list[Track]:

@@ -17,7 +17,7 @@ from ..._core.polling import gave_up, interval
 from ..._core.progress import say
 from ..model.context import Intent
 from ..model.group import Group
-from ..model.playbooks import PLAYBOOKS, Playbook, recent
+from ..model.playbooks import Playbook, recent
 from ..store import GroupStore
 from .outside import Outside
 
@@ -49,18 +49,14 @@ def _others(cloud: Cloud, group: Group | None, intent: Intent) -> list[Playbook]
     return [it for it in found if not it.is_process_of(intent.playbook)]
 
 
-def _has_begun(intent: Intent) -> bool:
-    return intent.continues or intent.resumes
-
-
 def in_other_hands(cloud: Cloud, group: Group | None, intent: Intent) -> frozenset[str]:
-    """For a run that does not wait, such as one that heals or scales: the servers to which it gives no roles."""
+    """For a run that does not wait, such as one that heals or scales: the servers on which it runs no roles."""
     return frozenset(key for it in filter(is_running, _others(cloud, group, intent)) for key in it.servers)
 
 
 def require_none(cloud: Cloud, group: Group | None, intent: Intent) -> None:
     """For an action, which would be done once more if it waited for a run of the same."""
-    for other in _others(cloud, group, intent) if intent.action and not _has_begun(intent) else ():
+    for other in _others(cloud, group, intent) if intent.action and not intent.has_begun else ():
         if group and (runs := is_running(other)) is not False:
             state = "is running" if runs else "has not reported back from, and may still be running,"
             forced = "" if runs else f" Once it is gone, {_FORCE}."
@@ -74,16 +70,8 @@ def require_none(cloud: Cloud, group: Group | None, intent: Intent) -> None:
 
 def awaited(cloud: Cloud, group: Group | None, intent: Intent) -> Playbook | None:
     """For a rollout, and for an action that has begun. These take their turn as for the lease."""
-    waits = intent.roll or (intent.action and _has_begun(intent))
+    waits = intent.roll or (intent.action and intent.has_begun)
     return next(filter(is_running, _others(cloud, group, intent)), None) if waits else None
-
-
-def step_aside(store: GroupStore, intent: Intent) -> None:
-    """Under the lease. A playbook that waits runs no roles, and says so, or two could wait for each other."""
-    noted = PLAYBOOKS.of(store.group) if store.group else ()
-    others = tuple(it for it in noted if not it.is_process_of(intent.playbook))
-    if store.group and others != noted:
-        store.save(PLAYBOOKS.set(store.group, others), store.notes)
 
 
 def wait_for_all(outside: Outside, store: GroupStore, intent: Intent, timeout: float) -> None:

@@ -112,8 +112,8 @@ class Run:
             if problems := [*rolled_back, *self._memory.problems, *(problem for track, problem in plan.problems)]:
                 raise preflight.failure(problems)
 
-    def execute(self) -> None:
-        """A run that has nothing to write takes no lease."""
+    def execute(self, *, reports: bool = False) -> None:
+        """A run that has nothing to write takes no lease. One that `reports` on roles waits for no other playbook."""
         alone, intent = False, self._request.intent
         try:
             self._store.load()
@@ -129,7 +129,9 @@ class Run:
             self._tenure.take(looks_free=alone)
             self._store.load()
             while rivals.awaited(self._cloud, self._store.group, intent):  # it needs the lease to report
-                rivals.step_aside(self._store, intent)
+                if reports:  # or two could wait for each other
+                    self._request = replace(self._request, intent=replace(intent, gives_way=True))
+                    break
                 self._tenure.give_back()
                 rivals.wait_for_all(self._outside, self._store, intent, self._limits.timeout)
                 self._tenure.take(looks_free=False)

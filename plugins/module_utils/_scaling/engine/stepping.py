@@ -1,7 +1,10 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A task that may have steps to judge: a run up to each step, and between the runs a watch."""
+"""A task that may have steps to judge: a run up to each step, and between the runs a watch.
+
+One that gave way to another playbook has a second run too, which waits for that.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from ..._cloud.prometheus import Prometheus
 from ..._core.errors import Code, FlotillaError, Refused
 from ..._core.progress import say
 from ..._core.report import Step
-from ..model.context import Context
+from ..model.context import Context, Intent
 from ..model.group import Group, State
 from ..model.kinds import Kinds
 from ..model.outcome import Outcome
@@ -59,7 +62,12 @@ class SteppedRun:
         self._runs[0].forecast()
 
     def execute(self) -> None:
-        self._runs[0].execute()
+        self._runs[0].execute(reports=self._request.intent.has_begun)
+        first = self._runs[0].outcome
+        if first.context and first.context.intent.gives_way:
+            if first.left and first.left.hooks:
+                return
+            self._run_again(replace(self._request, intent=replace(self._reported, continues=True)))
         while True:
             outcome = self._runs[-1].outcome
             context = outcome.context
@@ -89,14 +97,21 @@ class SteppedRun:
                 )
             return stored
 
-        intent = replace(self._request.intent, judgement=judgement, released=frozenset(), failed=frozenset())
-        intent = replace(intent, configured=frozenset(), require_hooks=None)
+        intent = replace(self._reported, judgement=judgement, require_hooks=None)
+        self._run_again(Request(self._request.name, self._request.reason, decide, intent))
+
+    @property
+    def _reported(self) -> Intent:
+        """The task's, once its first run has noted what the caller reports."""
+        none = frozenset[str]()
+        return replace(self._request.intent, configured=none, released=none, acted=none, failed=none)
+
+    def _run_again(self, request: Request) -> None:
         self._outside.cloud.write_guard = None  # that of the lease which the run before has given back
-        request = Request(self._request.name, self._request.reason, decide, intent)
         self._runs.append(Run(self._outside, self._kinds, request, self._limits))
         try:
             self._runs[-1].execute()
         except Refused as refusal:
-            if judgement and judgement.code:
+            if (judgement := request.intent.judgement) and judgement.code:
                 raise FlotillaError(f"{judgement.message} {refusal.cause}", code=judgement.code) from None
             raise FlotillaError(refusal.cause, code=refusal.code) from None

@@ -41,7 +41,8 @@ def has_a_turn(context: Context) -> bool:
     concerned = warm.size_of(group) or any(it.warm or it.stands_in_for for it in group.slots)
     broken = intent.broken - warm.broken(group)
     failed = memory.failed or memory.put_back or intent.failed or intent.not_acted or intent.given_up or broken
-    return bool(concerned) and not (failed or intent.only_restores or intent.one_batch or group.stopped)
+    winds_up = intent.only_restores or intent.one_batch or intent.gives_way
+    return bool(concerned) and not (failed or winds_up or group.stopped)
 
 
 def after_the_members(context: Context, tracks: list[Track], *, rolls: bool) -> list[Track]:

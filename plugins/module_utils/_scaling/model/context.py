@@ -56,8 +56,10 @@ class Intent:
     broken: frozenset[str] = frozenset()
     """The servers on which the caller's roles have begun and failed, in all of its calls so far."""
     given_up: frozenset[str] = frozenset()
-    """Those for which any hook or roles have not finished, in all of its calls so far."""
+    """Those for which a hook or roles have not finished, and which the caller will not try again."""
     one_batch: bool = False
+    gives_way: bool = False
+    """Another playbook is running roles. The run notes what the caller reports, and begins no batch."""
     require_hooks: bool | None = None
     skip_hooks: bool = False
     fenced: frozenset[str] = frozenset()
@@ -89,6 +91,10 @@ class Intent:
         """The call goes on where one stopped for the caller's hooks."""
         failures = self.not_acted or self.failed or self.broken or self.given_up
         return bool(self.configured or self.released or self.acted or failures)
+
+    @property
+    def has_begun(self) -> bool:
+        return self.continues or self.resumes
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class Rollout:
         pause = Wait(On.TIME, finished, "the pause between batches", self._rolling.pause)
         if finished and self._rolling.pause and pause not in self._context.memory.elapsed:
             return [pause]
-        if intent.one_batch and (finished or intent.resumes):
+        if intent.gives_way or (intent.one_batch and (finished or intent.resumes)):
             return [Wait(On.OTHERS)]
         if problem := self.problem():
             return [problem]

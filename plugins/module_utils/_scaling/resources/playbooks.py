@@ -23,8 +23,8 @@ class Playbooks(Recorder):
         winds_up = intent.one_batch or context.memory.problems  # the caller then only finishes new servers
         hooks = (wait for number, wait in left.hooks if wait.on is On.ADDED_HOOK or not winds_up)
         told = {it.ref for it in hooks} if intent.roles or intent.action else set()
-        spent = intent.failed | intent.broken | intent.not_acted | intent.given_up
-        due = tuple(sorted(told if group.returning else told - spent))  # the way back leads through those very servers
+        failed = frozenset() if group.returning else intent.failed | intent.broken  # the way back leads through these
+        due = tuple(sorted(told - failed - intent.not_acted - intent.given_up))
         own = [replace(intent.playbook, since=int(now), servers=due)] if intent.playbook and due else []
         others = (
             replace(it, servers=tuple(key for key in it.servers if key not in told and key in context.world.owned))
