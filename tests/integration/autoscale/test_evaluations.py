@@ -131,6 +131,21 @@ def test_schedules_and_what_shows_them(project):
     assert list(ids(project)) == ["web-1"]
 
 
+@pytest.mark.more
+def test_a_schedule_with_dates_counts_only_between_them(project):
+    def between(name, size, *days):
+        start, end = (f"{datetime.now(ZoneInfo('UTC')) + timedelta(days=it):%Y-%m-%d %H:%M}" for it in days)
+        return {"name": name, "min_size": size, "from": start, "to": end}
+
+    schedules = [between("over", 3, -3, -1), between("sale", 2, -1, 1), between("coming", 4, 1, 3)]
+    made = project.module("scaling_group", **group(1, schedules=schedules))
+    assert_idle(project, "scaling_group", name="web", autoscale=made["scaling_group"]["autoscale"])
+
+    result = run_as_forecast(project, AUTOSCALE, group="web")
+
+    assert (len(ids(project)), result["recommendation"]["schedules"]) == (2, ["sale"])
+
+
 @pytest.mark.soak
 def test_the_group_shrinks_once_the_load_has_stayed_low(project, wait_until):
     project.module("scaling_group", **group(2, scale_in_after=5))
