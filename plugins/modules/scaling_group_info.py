@@ -69,7 +69,8 @@ scaling_groups:
       type: dict
     playbooks:
       description:
-        - Those that were told to run roles within the last hour, and have not reported back.
+        - Those that were told to run roles, and have not reported back. One is listed for an hour, or for a day while
+          it is seen to run.
         - Each has its C(host), C(pid), C(since) and whether it is C(running), which is null for one on another machine.
       type: list
       elements: dict
