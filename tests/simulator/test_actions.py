@@ -199,8 +199,7 @@ def test_of_two_runs_at_the_same_roles_only_the_later_gives_the_member_its_traff
 
 def test_a_run_whose_action_another_has_cancelled_fails():
     story = begun(**ROLES, pool=None)
-    rollout = {"action": "cancel"}
-    own, _ = during_the_first_patch(story, "scaling_group", name="web", rollout=rollout)
+    own, _ = during_the_first_patch(story, "scaling_group", name="web", rollout={"action": "cancel"})
     assert (own.code, patched(story)) == ("conflict", ["web-1"])
 
 

@@ -77,7 +77,7 @@ def terms(run: Run, receipts: Collection[str]) -> View:
     """The module's option `lifecycle`. A hook counts as `failed` only if that makes it roll back."""
     done = [hook for hook in run.due if hook["receipt"] in receipts]
     failed = [hook for hook in run.due if hook not in done]
-    armed = (run.result.get("scaling_group") or {}).get("rollback_armed")
+    armed = _group(run).get("rollback_armed")
     return {
         "hold_added": ADDED in run.files or ADDED in run.roles,
         "hold_removals": REMOVING in run.files or REMOVING in run.roles,
@@ -107,9 +107,14 @@ def options(run: Run, told: View) -> View:
     return {"lifecycle": told, "skip_hooks": run.skip_hooks, "fenced": run.fenced}
 
 
+def _group(run: Run) -> View:
+    """As the last call has shown it. Empty if none has."""
+    return run.result.get("scaling_group") or {}
+
+
 def _is_given_up(run: Run, failed: View) -> bool:
     """A rollback runs the roles on the same server again, with the earlier version."""
-    group = run.result.get("scaling_group") or {}
+    group = _group(run)
     rejected = (group.get("rolled_back") or {}).get("version", "none")
     may_return = failed["kind"] == ADDED and (
         group.get("rollback_armed") or failed["member"].get("version") == rejected
@@ -166,7 +171,7 @@ def as_seen(run: Run, group: View | None) -> Run:
 
 def members(run: Run) -> list[View]:
     """The group's members. In a surge, one whose hook is due is shown with the server that the hook is for."""
-    listed = (run.result.get("scaling_group") or {}).get("members", [])
+    listed = _group(run).get("members", [])
     by_name = {member["name"]: member for member in (*listed, *(hook["member"] for hook in run.due))}
     return [it for it in by_name.values() if not it.get("warm")]
 
@@ -183,7 +188,7 @@ def warm_failures(run: Run) -> list[str]:
 
 def outcome(run: Run) -> View:
     """The role's result. It has `msg` and `code` if the run failed."""
-    rejected = (run.result.get("scaling_group") or {}).get("rolled_back")
+    rejected = _group(run).get("rolled_back")
     told = rejected["version"] if rejected and run.error.get("code") == Code.HOOK_FAILED else "none"  # by the module
     untold = (it for it in run.failed if it["receipt"] in run.reasons or it["member"].get("version") != told)
     problems = [_failure(run, hook) for hook in untold if not _is_warm(hook)]

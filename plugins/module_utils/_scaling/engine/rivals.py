@@ -39,9 +39,9 @@ def is_running(playbook: Playbook) -> bool | None:
     return True
 
 
-def at_roles(group: Group | None, now: float) -> list[Playbook]:
+def at_roles(group: Group, now: float) -> list[Playbook]:
     """Those that are running roles, or have not reported back from them lately."""
-    return [it for it in (recent(group, now) if group else ()) if now < it.since + _UNSEEN_SECONDS or is_running(it)]
+    return [it for it in recent(group, now) if now < it.since + _UNSEEN_SECONDS or is_running(it)]
 
 
 def _others(cloud: Cloud, group: Group | None, intent: Intent) -> list[Playbook]:

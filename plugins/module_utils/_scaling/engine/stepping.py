@@ -107,7 +107,6 @@ class SteppedRun:
         return replace(self._request.intent, configured=none, released=none, acted=none, failed=none)
 
     def _run_again(self, request: Request) -> None:
-        self._outside.cloud.write_guard = None  # that of the lease which the run before has given back
         self._runs.append(Run(self._outside, self._kinds, request, self._limits))
         try:
             self._runs[-1].execute()

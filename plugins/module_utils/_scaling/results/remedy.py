@@ -25,15 +25,7 @@ from ..policy import previous, releases, routes
 from ..policy.advice import UNDO
 from ..policy.healing import plan_healing
 from ..policy.history import FAILED
-from ..policy.holds import (
-    Act,
-    Hold,
-    held,
-    is_asleep,
-    is_out,
-    is_shut_down,
-    with_way_out,
-)
+from ..policy.holds import Act, Hold, held, is_asleep, is_out, is_shut_down, with_way_out
 from ..policy.status import lacks_traffic
 from .serving import outage
 from .summary import listing
