@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A load that rises fivefold and falls again, seen by the real Prometheus. docs/autoscaling.md has the method."""
+"""A load that rises fivefold and falls again, seen by the real Prometheus. See docs/contributing/benchmarks.md."""
 
 import math
 import time
@@ -27,7 +27,7 @@ QUERIES = {
     kind: f'{function}(rate(http_requests_total{{job="web"}}[10s]))'
     for kind, function in (("total", "sum"), ("average", "avg"))
 }
-PLOT = REPOSITORY / "docs/autoscaling.svg"
+PLOT = REPOSITORY / "docs/contributing/autoscaling.svg"
 
 
 @dataclass(frozen=True)

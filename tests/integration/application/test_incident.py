@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""docs/incident.md, by its commands, on examples/shop."""
+"""docs/tenants/incident.md, by its commands, on examples/shop."""
 
 import re
 
@@ -14,8 +14,8 @@ from tests.unit.collection.support import load
 
 pytestmark = [pytest.mark.traffic, pytest.mark.more]
 
-PAGE = (REPOSITORY / "docs/incident.md").read_text()
-STATUS, UNDO, HEAL, TAKE_OUT, PUT_BACK, VERIFY = re.findall(r"^ansible-playbook .*$", PAGE, re.MULTILINE)
+PAGE = (REPOSITORY / "docs/tenants/incident.md").read_text()
+STATUS, UNDO, HEAL, TAKE_OUT, PUT_BACK, VERIFY = re.findall(r"^ansible-playbook .*$", PAGE, re.MULTILINE)[:6]
 
 
 def only_the_web_tier(shop):

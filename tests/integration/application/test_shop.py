@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""examples/shop, by the commands of its README and of docs/day-two.md."""
+"""examples/shop, by the commands of its README and of docs/tenants/day-two.md."""
 
 import json
 import re
@@ -34,7 +34,7 @@ COMMANDS = [it.split("  #")[0].strip() for it in re.findall(r"^(?:ansible-playbo
 VAULT, NETWORK, CHECK, DEPLOY, SCALE, BAD, TEARDOWN, NETWORK_TEARDOWN = COMMANDS
 RECIPES = {
     section.partition("\n")[0]: re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
-    for section in (REPOSITORY / "docs/day-two.md").read_text().split("\n## ")[1:]
+    for section in (REPOSITORY / "docs/tenants/day-two.md").read_text().split("\n## ")[1:]
 }
 """The blocks of code under each heading."""
 REQUEST_SECONDS = 0.5

@@ -75,7 +75,7 @@ def test_a_controller_whose_clock_is_fast_respects_a_lease(project):
 
 
 def documented_rules():
-    text = (REPOSITORY / "docs/permissions.md").read_text()
+    text = (REPOSITORY / "docs/cloud.md").read_text()
     return [
         {"service": service, "method": method, "path": path}
         for service, methods, paths in re.findall(r"^\| `([\w-]+)` \| (GET[A-Z, ]*) \| (.+) \|$", text, re.MULTILINE)

@@ -63,4 +63,4 @@ def test_the_manuals_table_of_states_is_the_one_that_the_code_uses():
     rows = [["A member that is", *Act], ["---"] * (len(Act) + 1)]
     rows += [[hold.capitalize(), *("no" if act in acts else "yes" for act in Act)] for hold, acts in FORBIDS.items()]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows).replace("| --- ", "|---").replace("--- |", "---|")
-    assert table in (ROOT / "docs/states.md").read_text(), f"docs/states.md needs this table:\n{table}"
+    assert table in (ROOT / "docs/tenants/promises.md").read_text(), f"The page needs this table:\n{table}"
