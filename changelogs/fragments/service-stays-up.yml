@@ -1,7 +1,7 @@
 ---
 major_changes:
   - No step that the collection chooses leaves fewer members serving than ``max_unavailable`` allows, whatever an
-    earlier run left behind. See docs/states.md.
+    earlier run left behind. See docs/tenants/promises.md.
 breaking_changes:
   - The monitors of a group's pools count whatever the type of its ``health_check``, so healing replaces a member that
     only a monitor fails. Before upgrading, mend any monitor that reports ERROR for members that are well.

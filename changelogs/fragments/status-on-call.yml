@@ -2,7 +2,7 @@
 minor_changes:
   - status role - opens with how many members serve, who holds each group's lease and the command to run next. It
     tells a running, a failed and a killed run apart, shows trial servers, and gives the size and age of what is
-    retained. docs/incident.md says what to do about each finding.
+    retained. docs/tenants/incident.md says what to do about each finding.
   - status role - ``status_fail_on`` fails the play on any of ``not_serving``, ``drift``, ``outdated``, ``unfinished``
     and ``retained``, after it has shown and written everything. AWX's survey asks for it.
   - scaling_group_info - a member has ``serving``, ``why_not_serving`` and ``meant_to_serve``. A group has ``serving``,

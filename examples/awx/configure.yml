@@ -1,5 +1,5 @@
 ---
-# Sets AWX up for flotilla.openstack: see docs/awx.md. It needs the collection awx.awx, and CONTROLLER_HOST with
+# Sets AWX up for flotilla.openstack: see docs/tenants/awx.md. It needs the collection awx.awx, and CONTROLLER_HOST with
 # CONTROLLER_USERNAME and CONTROLLER_PASSWORD in the environment.
 - name: Configure AWX
   hosts: localhost

@@ -17,7 +17,7 @@ extends_documentation_fragment:
 description:
   - Acts on the members that you name. It never starts a rollout.
   - It undoes what somebody has changed by hand in their pools, DNS records, floating IPs and ports.
-  - The collection's C(docs/states.md) has what may be done to a member in each state.
+  - The collection's C(docs/tenants/promises.md) has what may be done to a member in each state.
 options:
   group:
     description: The name of the scaling group.

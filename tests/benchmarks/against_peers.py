@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Twenty members, beside the floor of bare API calls, Heat and openstack.cloud. docs/benchmarks.md has the method."""
+"""Twenty members, beside the floor of bare API calls, Heat and openstack.cloud. See docs/contributing/benchmarks.md."""
 
 import argparse
 import statistics

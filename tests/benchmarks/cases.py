@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The benchmarks that are run once: `python -m tests.benchmarks.cases [CASE...]`. docs/benchmarks.md has the method."""
+"""Benchmarks that run once: `python -m tests.benchmarks.cases [CASE...]`. See docs/contributing/benchmarks.md."""
 
 import re
 import resource

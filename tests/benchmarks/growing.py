@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""How soon 5 more members serve, with a warm pool and without. docs/benchmarks.md has the method."""
+"""How soon 5 more members serve, with a warm pool and without. docs/contributing/benchmarks.md has the method."""
 
 import argparse
 import json

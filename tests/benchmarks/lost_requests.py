@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The requests that a client of a load balancer loses while a group changes. docs/benchmarks.md has the method."""
+"""The requests that a client of a load balancer loses while a group changes. See docs/contributing/benchmarks.md."""
 
 import argparse
 import sys

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A release beside a hand-written play, and `deploy` with nothing to do. docs/benchmarks.md has the method."""
+"""A release beside a hand-written play, and `deploy` with nothing to do. See docs/contributing/benchmarks.md."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A change of one metadata item on 20 members, live and by replacing them. docs/benchmarks.md has the method."""
+"""A change of one metadata item on 20 members, live and by replacing them. See docs/contributing/benchmarks.md."""
 
 from tests.integration.scaling.support import SPEC, ids, web
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The fixtures of the integration tests. docs/sandbox.md describes them."""
+"""The fixtures of the integration tests. docs/contributing/sandbox.md describes them."""
 
 from contextlib import ExitStack, closing
 

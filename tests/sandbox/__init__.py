@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A real OpenStack control plane on loopback. See docs/sandbox.md."""
+"""A real OpenStack control plane on loopback. See docs/contributing/sandbox.md."""

@@ -16,7 +16,7 @@ ALWAYS = -1
 
 @dataclass(frozen=True)
 class HttpRule:
-    """What to do to which requests. docs/sandbox.md describes each key."""
+    """What to do to which requests. docs/contributing/sandbox.md describes each key."""
 
     match: str = ""
     service: str | None = None
@@ -43,7 +43,7 @@ class HttpRule:
 
 @dataclass(frozen=True)
 class Faults:
-    """docs/sandbox.md describes each key."""
+    """docs/contributing/sandbox.md describes each key."""
 
     boot_seconds: float = 0
     migrate_seconds: float = 0

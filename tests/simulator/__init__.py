@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The scaling modules on a cloud in memory, with an oracle. docs/simulator.md explains it."""
+"""The scaling modules on a cloud in memory, with an oracle. docs/contributing/simulator.md explains it."""

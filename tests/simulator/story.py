@@ -326,7 +326,7 @@ def has_fate(word, variables, files):
 
 
 def opened(key, data):
-    """The variables that a result hands out. It goes by the format in docs/state.md, and not by the product's code."""
+    """The variables that a result hands out. It goes by docs/contributing/state.md, not by the product's code."""
     if not data:
         return {}
     sealed, cipher = base64.b64decode(data), AESGCM(hmac.digest(key.encode(), b"flotilla/1 cipher", "sha256"))

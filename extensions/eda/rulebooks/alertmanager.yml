@@ -1,5 +1,5 @@
 ---
-# Runs the scale playbook on this machine, in a copy of the project from --project-tarball: see docs/alerts.md.
+# Runs the scale playbook on this machine, in a copy of the project from --project-tarball: see docs/tenants/scaling.md.
 - name: Scale on Alertmanager's alerts
   # This becomes the playbook's --limit. With localhost alone, Ansible refuses an inventory that does not list it.
   hosts: all,localhost

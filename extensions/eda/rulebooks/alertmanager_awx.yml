@@ -1,5 +1,5 @@
 ---
-# Launches the job template of examples/awx: see docs/alerts.md.
+# Launches the job template of examples/awx: see docs/tenants/scaling.md.
 - name: Scale on Alertmanager's alerts
   hosts: localhost
   sources:

@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A large record's JSON in fewer characters. It is users' stored data; docs/state.md has the format.
+"""A large record's JSON in fewer characters. It is users' stored data; docs/contributing/state.md has the format.
 
 Most of a large record is ids and userdata, which are as good as random, and which zlib alone would leave a fifth too
 long. So they are taken out of the text and kept as bytes, each only once.

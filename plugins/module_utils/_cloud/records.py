@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Records: JSON documents kept as private, hidden Glance images without data. docs/state.md has the format.
+"""Records: JSON documents kept as private, hidden Glance images without data. See docs/contributing/state.md.
 
 A record is never patched. Its next generation has an id derived from its own, and Glance refuses a second use of
 an id, so appending is a compare-and-swap. A first generation has no predecessor, and its id cannot come from the

@@ -104,7 +104,7 @@ class AccessRuleMissing(CloudError):
         self.reason = f"The application credential's access rules do not let it {method} {path} in {name}."
         self.remedy = (
             f"Make one that also has the rule {{service: {service_type}, method: {method}, path: {path}}}; "
-            "docs/permissions.md lists all that are needed. If it has that rule, the operator has yet to set "
+            "docs/cloud.md lists all that are needed. If it has that rule, the operator has yet to set "
             f"`service_type` in {name}'s `keystone_authtoken`, and only a credential without rules works."
         )
         super().__init__(f"{self.reason} {self.remedy}", status=403)

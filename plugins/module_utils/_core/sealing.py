@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Encrypting a secret for a record that others can read. It is users' stored data; docs/state.md has the format."""
+"""Encrypting a secret for a record that others can read. It is users' stored data: see docs/contributing/state.md."""
 
 from __future__ import annotations
 

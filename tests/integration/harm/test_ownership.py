@@ -137,7 +137,7 @@ def test_what_has_lost_its_mark_is_still_the_slots(project):
 
 @pytest.mark.more
 def test_a_retained_thing_whose_mark_was_cleared_has_left_the_group(project):
-    """docs/state.md gives this as the way to keep one from a purge."""
+    """docs/contributing/state.md gives this as the way to keep one from a purge."""
     project.module("scaling_group", **plain(1, launch_spec=with_data(), floating_ip={**PUBLIC, "retain": True}))
     project.module("scaling_group", name="web", desired_capacity=0)
     [address], [volume] = project.floating_ips(), project.volumes()

@@ -14,7 +14,7 @@ USERDATA = "%name% %fixed_ip% %floating_ip% 100%"
 
 
 def mark(thing):
-    """The words of a resource's mark, as docs/state.md describes them."""
+    """The words of a resource's mark, as docs/contributing/state.md describes them."""
     return dict(re.findall(r"(\w+)=(\S+)", thing.get("metadata", {}).get("flotilla") or thing["description"] or ""))
 
 

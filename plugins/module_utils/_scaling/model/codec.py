@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Frozen dataclasses to and from the JSON of a record. docs/state.md has the format.
+"""Frozen dataclasses to and from the JSON of a record. docs/contributing/state.md has the format.
 
 A new field of a stored class needs a default, and nothing else. Never rename or drop one, or change its default: a
 field at its default is not written.

@@ -1,7 +1,7 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The size that the load and the schedules call for. docs/autoscaling.md has the rules."""
+"""The size that the load and the schedules call for. docs/tenants/scaling.md has the rules."""
 
 from __future__ import annotations
 
