@@ -15,7 +15,7 @@ from tests.unit.collection.support import load
 pytestmark = [pytest.mark.traffic, pytest.mark.more]
 
 PAGE = (REPOSITORY / "docs/tenants/incident.md").read_text()
-STATUS, UNDO, HEAL, TAKE_OUT, PUT_BACK, VERIFY = re.findall(r"^ansible-playbook .*$", PAGE, re.MULTILINE)[:6]
+STATUS, UNDO, HEAL, TAKE_OUT, PUT_BACK, VERIFY = re.findall(r"^ansible-playbook .*$", PAGE, re.MULTILINE)
 
 
 def only_the_web_tier(shop):
