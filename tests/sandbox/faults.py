@@ -47,6 +47,7 @@ class Faults:
 
     boot_seconds: float = 0
     migrate_seconds: float = 0
+    snapshot_seconds: float = 0
     fail_boot: str | None = None
     fail_spawn: str | None = None
     fail_boot_image: str | None = None
@@ -142,7 +143,9 @@ _KINDS = {
     **dict.fromkeys(
         ("sick", "sick_image", "sick_flavor", "dead", "unreachable", "agent", "match", "body_match"), _PATTERN
     ),
-    **dict.fromkeys(("boot_seconds", "ready_seconds", "migrate_seconds", "latency", "hang"), _SECONDS),
+    **dict.fromkeys(
+        ("boot_seconds", "ready_seconds", "migrate_seconds", "snapshot_seconds", "latency", "hang"), _SECONDS
+    ),
     **dict.fromkeys(("late_policy_check", "resize_to_same_host", "after", "drop"), _FLAG),
     **dict.fromkeys(("apply_seconds", "heartbeat_seconds", "request_seconds"), _SECONDS),
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),

@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from . import acts, hands, modules
+from . import acts, hands, modules, moves
 from .metrics import PROMETHEUS
 from .oracle import Oracle, require
 from .project import PORT, Project
@@ -108,6 +108,19 @@ class Simulation:
         if not (result.code or result.warnings) and options.keys() & {"request_id", "state"}:
             again = call(Wire(self.project, self.oracle.watch))
             require(not (again.code or again.plan or again.writes), 6, "the second snapshot task failed or wrote")
+        return result
+
+    def move(self, slots, by, trouble=None):
+        """It is no task of the group's, so the promises about whole tasks are left to the next one."""
+        Simulation.tasks += 1
+        self.oracle.module, self.oracle.options = None, {}
+        wire, served = Wire(self.project, self.oracle.watch, trouble and Trouble(*trouble)), self.oracle.serving()
+        result = moves.move(wire, self.oracle, list(map(self.server_id, slots)), by_operator=by == "operator")
+        self.diary.append(f"    move: {result.code or 'ok'} {result.msg} {result.plan} {result.warnings}")
+        self.was_troubled = wire.troubled
+        if not (result.code or wire.troubled):
+            lost = served.keys() & set(slots) & self.oracle.unserved()
+            require(not lost, 11, f"the move succeeded, and left the healthy members {sorted(lost)} without traffic")
         return result
 
     def server_id(self, slot):
@@ -296,6 +309,8 @@ class Simulation:
         at_rest = self.oracle.all_serve() and not (self._wire.troubled or cut_short)
         began, failing, result = self.project.now, self._failing(), self.user.take(step)
         self._forecasts = False
+        if step["do"] == "move":
+            return result
         if self.oracle.wishes is wishes:
             self.oracle.dismissed = dismissed
         died = result and (self._wire.troubled or result.code == "interrupted")

@@ -149,6 +149,8 @@ class User:
             return self.stage.by_hand(**step)
         if what == "publish":  # somebody else does
             return self.stage.publish({"name": "web", **self.recipes[0], "image": self.stage.image("good")})
+        if what == "move":
+            return self.stage.move(**step, trouble=manner.get("trouble"))
         self._count += 1
         if what == "snapshot":
             return self.stage.snapshot(self._snapshot(**step), manner.get("trouble"))

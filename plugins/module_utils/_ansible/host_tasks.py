@@ -22,7 +22,7 @@ from .._placement.model import RESOURCE_CLASSES, Terms
 from .._placement.observe import Observer
 from .._placement.planners.balance import Aim
 from .._placement.planners.vacate import WhenBlocked
-from .moves import WISH_OPTIONS, listed, max_moves_of, pace_of, wishes_of
+from .moves import WISH_OPTIONS, guard_of, listed, max_moves_of, pace_of, wishes_of
 from .runner import Call
 
 _LONGEST_REASON = 255
@@ -64,8 +64,9 @@ def host_drain(call: Call) -> None:
             blocked = replace(_when_blocked(params), max_moves=max_moves)
             options = DrainOptions(reason, params["keep_disabled"], blocked, params["remember"], state == "prepared")
             job = Drain(observer, terms, hosts, options, journal)
-    MoveRun(job, pace, journal).converge()
-    job.finish(call.timeout, check_mode=call.check_mode)
+    run = MoveRun(job, pace, journal, guard_of(call))
+    run.converge()
+    job.finish(run.outages, call.timeout, check_mode=call.check_mode)
 
 
 def host_maintenance_info(call: Call) -> None:
@@ -75,7 +76,7 @@ def host_maintenance_info(call: Call) -> None:
     finished, when_blocked, wishes = listed(params, "finished_hosts"), _when_blocked(params), wishes_of(params)
     task = Maintenance(_hosts(params), finished, params["batch_size"], _reason(params), when_blocked, params["restore"])
     observer = Observer(call.cloud)
-    forecaster = Forecaster(observer, call.report)
+    forecaster = Forecaster(observer, call.report, guard_of(call))
     forecaster.run(task, wishes.added_to(_terms(params), observer, call.report.warn, all_projects=True))
 
 
@@ -90,7 +91,7 @@ def host_balance(call: Call) -> None:
     observer = Observer(call.cloud)
     observer.require_admin("host_balance")
     terms = wishes_of(params).added_to(Terms(), observer, call.report.warn, all_projects=True)
-    MoveRun(Balance(observer, terms, hosts, aim, max_moves), pace, journal).converge()
+    MoveRun(Balance(observer, terms, hosts, aim, max_moves), pace, journal, guard_of(call)).converge()
 
 
 def _hosts(params: Mapping[str, Any]) -> list[str]:

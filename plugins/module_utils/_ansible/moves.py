@@ -11,6 +11,7 @@ from typing import Any
 from .._core.errors import InvalidInput
 from .._placement.act.watch import OnTimeout
 from .._placement.converge import MoveRun, Pace
+from .._placement.guard import Guard
 from .._placement.jobs.compliance import Audit, Repair
 from .._placement.jobs.migrate import Migrate, Place
 from .._placement.jobs.resize import Resize
@@ -18,6 +19,8 @@ from .._placement.jobs.wishes import Wishes
 from .._placement.journal import Journal
 from .._placement.model import Method, Terms
 from .._placement.observe import Observer
+from .._scaling.engine.outside import Outside
+from .._scaling.operations.moves.guard import GroupGuard
 from .runner import Call
 
 _MOST_PARALLEL = 64
@@ -64,15 +67,14 @@ def server_migrate(call: Call) -> None:
     job = (
         Migrate(observer, terms, servers, host, away_from) if placements is None else Place(observer, terms, placements)
     )
-    MoveRun(job, pace, journal).converge()
+    MoveRun(job, pace, journal, guard_of(call)).converge()
 
 
 def server_resize(call: Call) -> None:
     params, journal, pace = call.params, Journal(call.report), pace_of(call)
     servers = listed(params, "servers")
-    MoveRun(
-        Resize(Observer(call.cloud), servers, params["flavor"], confirm=params["confirm"]), pace, journal
-    ).converge()
+    job = Resize(Observer(call.cloud), servers, params["flavor"], confirm=params["confirm"])
+    MoveRun(job, pace, journal, guard_of(call)).converge()
 
 
 def server_group_compliance(call: Call) -> None:
@@ -80,7 +82,7 @@ def server_group_compliance(call: Call) -> None:
     max_moves = max_moves_of(params)
     terms = Terms(allow_downtime=params["allow_downtime"], make_room=params["make_room"])
     job = Repair(_audit(call), terms, include_soft=params["include_soft"], max_moves=max_moves)
-    MoveRun(job, pace, journal).converge()
+    MoveRun(job, pace, journal, guard_of(call)).converge()
 
 
 def server_group_compliance_info(call: Call) -> None:
@@ -91,6 +93,10 @@ def _audit(call: Call) -> Audit:
     # An empty list, as from a filter that matched nothing, must not mean every group.
     wanted = None if call.params["server_groups"] is None else listed(call.params, "server_groups")
     return Audit(Observer(call.cloud), wanted, all_projects=call.params["all_projects"])
+
+
+def guard_of(call: Call) -> Guard:
+    return GroupGuard(Outside(call.cloud), call.timeout)
 
 
 def listed(params: Mapping[str, Any], option: str) -> list[str]:

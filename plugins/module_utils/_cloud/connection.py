@@ -65,6 +65,8 @@ class Cloud:
     foresee_security_groups: Callable[[list[Json]], list[Json]] | None = None
     """For a forecast: turns the project's security groups into those that there will be by then."""
     _asks_once = False
+    visits = False
+    """The login is an admin's, and belongs to another project."""
 
     def __init__(self, connection: Any, access: Any, *, read_only: bool, clock: Callable[[], float]) -> None:
         self._connection = connection
@@ -88,6 +90,12 @@ class Cloud:
         other = copy.copy(self)
         vars(other).pop("keys", None)
         other._services, other.write_guard = {}, None
+        return other
+
+    def in_project(self, project_id: str) -> Cloud:
+        """As `writer`, for the records, servers and ports of that project. Only an admin reaches another's."""
+        other = self.writer()
+        other.project_id, other.visits = project_id, self.visits or project_id != self.project_id
         return other
 
     def reader(self) -> Cloud:

@@ -76,6 +76,8 @@ class Lease:
             "host": socket.gethostname(),
             "seconds": self._seconds,
         }
+        if guarded.cloud.visits:  # the project's users can read a lease
+            self._data |= {"user": "the cloud's operator", "host": None}
         self._records: list[Record] = []
         self._renewed = (0.0, 0.0)
         self._lost = False

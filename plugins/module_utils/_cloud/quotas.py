@@ -41,7 +41,8 @@ def read(cloud: Cloud, service: str) -> dict[str, tuple[int, int]]:
     """(limit, used) for those of a service's quotas that are limited and that the cloud shows."""
     found: dict[str, tuple[int, int]] = {}
     if service == "Nova":
-        shown = _shown(cloud.compute, "/limits").get("limits", {}).get("absolute", {})
+        path = f"/limits?tenant_id={cloud.project_id}" if cloud.visits else "/limits"
+        shown = _shown(cloud.compute, path).get("limits", {}).get("absolute", {})
         found |= {name: (shown.get(limit, -1), shown.get(used, 0)) for name, (limit, used) in _NOVA.items()}
         found = _without_unregistered(cloud, found)
     elif service == "Glance":

@@ -201,6 +201,7 @@ class Ledger:
             "name": f"flotilla/{self.kind}/{self.name}/{generation:010}",
             "visibility": "private",
             "os_hidden": True,
+            **({"owner": self.cloud.project_id} if self.cloud.visits else {}),
             "flotilla_format": str(_LEASE_FORMAT if self.kind.endswith(_LEASE) else FORMAT),
             "flotilla_region": _sha256(self.cloud.region),
             "flotilla_key": self._key,

@@ -8,7 +8,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from .._core.errors import Code, FlotillaError
@@ -64,6 +64,21 @@ class Attempts:
         finally:
             self.report_resets()
         return TaskEnd.DONE
+
+    def held_back(self, move: Move, refusal: FlotillaError) -> TaskEnd:
+        """It was not begun, for the sake of a scaling group."""
+        reason = refusal.cause.rstrip(".")
+        say(f"{title(move)}: held back: {reason}")
+        with self._lock:
+            self.setbacks.failed(move.servers, move.method, reason, refusal.code)
+        return TaskEnd.NOT_DONE if self.allow_partial else TaskEnd.HALT
+
+    def harmed(self, casualties: Sequence[Blocked]) -> TaskEnd:
+        with self._lock:
+            for entry in casualties:
+                self.setbacks.give_up(entry.server, entry.reason, entry.code)
+                self.incidents.setdefault(entry.server.id, entry)
+        return TaskEnd.NOT_DONE if self.allow_partial else TaskEnd.HALT
 
     def report_resets(self) -> None:
         with self._lock:

@@ -8,19 +8,21 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .._core import controller
-from .._core.errors import Code, Refused
+from .._core.errors import Code, FlotillaError, Refused
 from .._core.progress import say
-from . import expiry
+from . import expiry, outages
 from .act.dispatch import TaskEnd, dispatch
-from .act.endings import MoveStatus, moved_as
+from .act.endings import Declined, Disturbed, Moved, MoveStatus, Raced, moved_as
 from .act.mover import Mover
 from .act.watch import OnTimeout
 from .attempts import Attempts, title
 from .causes import causes
 from .codes import code_of_run
 from .earlier import EarlierMoves
+from .guard import Guard
 from .jobs.job import Job
 from .journal import Journal
 from .model import Access, Blocked, Layout, Move, MovePlan
@@ -44,8 +46,9 @@ class Pace:
 
 
 class MoveRun:
-    def __init__(self, job: Job, pace: Pace, journal: Journal) -> None:
-        self._job, self._pace, self._journal = job, pace, journal
+    def __init__(self, job: Job, pace: Pace, journal: Journal, guard: Guard) -> None:
+        self._job, self._pace, self._journal, self._guard = job, pace, journal, guard
+        self.outages = outages.Outages(guard, job, journal)
         self._mover = Mover(job, pace.timeout, pace.on_timeout)
         self._attempts = Attempts(job, self._mover, journal, allow_partial=pace.allow_partial)
         self._earlier = EarlierMoves(job, self._mover, self._attempts, journal)
@@ -65,6 +68,9 @@ class MoveRun:
                 )
             earlier = self._earlier
             if any(step(layout, plan) for step in (earlier.reset_errors, earlier.finish, earlier.wait_for_others)):
+                layout = self._job.observe()
+                continue
+            if self.outages.end_earlier(layout, check_mode=False):
                 layout = self._job.observe()
                 continue
             if self._attempts.refuses(plan) or not self._slots:
@@ -101,13 +107,17 @@ class MoveRun:
                 return layout, plan
 
     def _fuller(self, layout: Layout, plan: MovePlan) -> Layout | None:
-        """With what the plan turns out to depend on: the other hosts' servers, or where its own cannot run."""
+        """With what the plan turns out to depend on: the other hosts' servers, or where its own cannot run.
+
+        And with the budgets of the scaling groups whose members it interrupts.
+        """
         job, plan = self._job, self._job.considered(plan)
         gives_way = any(source not in job.closed for move in plan.moves for source in move.sources)
         if layout.partial and job.terms.make_room and (gives_way or any(entry.crowded for entry in plan.blocked)):
             with job.observer.widened():
                 return job.observe()
-        return self._mover.fitting.inform(layout, plan.moves)
+        interrupted = [*(server for move in plan.moves for server in move.interrupted), *job.to_stop]
+        return self._mover.fitting.inform(layout, plan.moves) or outages.inform(self._guard, layout, interrupted)
 
     @property
     def _slots(self) -> int:
@@ -126,10 +136,27 @@ class MoveRun:
             if any_host_will_do and not self._job.terms.confined and self._attempts.setbacks.is_schedulers_turn(move):
                 move = replace(move, destination="")
             say(f"{title(move)}: started")
-            wait = self._pace.wait or not last
-            return self._attempts.make(layout, move, lambda: self._mover.carry_out(layout, move, wait=wait))
+            return self._make(layout, move, wait=self._pace.wait or not last)
 
         return dispatch(prerequisites(moves), carry_out, self._slots, [move.sources[0] for move in moves])
+
+    def _make(self, layout: Layout, move: Move, *, wait: bool) -> TaskEnd:
+        """A member of a scaling group is always waited for, since it has to get its traffic back."""
+        servers = move.interrupted
+
+        def work(outage: outages.Outage) -> list[Moved]:
+            try:
+                return self._mover.carry_out(layout, move, wait=wait or any(server.duty for server in servers))
+            except (Raced, Declined) as setback:
+                outage.restarted = isinstance(setback, Disturbed)
+                raise
+
+        try:
+            with self.outages.of(layout, servers, exempt=[it.id for it in servers if move.servers[1:]]) as outage:
+                end = self._attempts.make(layout, move, partial(work, outage))
+        except FlotillaError as refusal:
+            return self._attempts.held_back(move, refusal)
+        return self._attempts.harmed(outage.casualties) if outage.casualties else end
 
     def _require_time(self, moves: Sequence[Move]) -> None:
         if self._pace.minds_login:
@@ -150,11 +177,13 @@ class MoveRun:
         for suppose in (self._earlier.suppose_reset, self._earlier.suppose_finished, self._earlier.suppose_at_rest):
             if supposed := suppose(layout, plan):
                 layout, plan = self._plan(supposed)
+        self.outages.end_earlier(layout, check_mode=True)
         if not self._attempts.refuses(plan):
             self._require_time(plan.moves)
             self._job.prepare(layout, self._journal, check_mode=True)
-            planned = [entry for move in self._as_sent(layout, plan) for entry in moved_as(move, MoveStatus.PLANNED)]
-            self._journal.record(planned, self._job.flavor)
+            for move in self._as_sent(layout, plan):
+                record = partial(self._journal.record, moved_as(move, MoveStatus.PLANNED), self._job.flavor)
+                self.outages.foresee(move.interrupted, record)
         arrived = (replace(entry.server, host=entry.destination) for entry in self._journal.moved if entry.destination)
         self._conclude(layout, layout.with_servers(arrived), plan)
 

@@ -5,13 +5,14 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
 from typing import Any
 
 from .._core.report import Report, Step
 from .act.endings import Moved, MoveStatus
 from .model import Blocked, Flavor, Method, Move, PlacedServer
-from .results import identity
+from .results import identity, scaling_group
 from .summary import Summary, route
 
 _ACTIONS = {
@@ -28,12 +29,14 @@ class Journal:
         self.report = report
         self.moved: list[Moved] = []
         self._summary = Summary()
+        self._lock = threading.Lock()
         report.values.update(summary=[], moves=[], blocked=[], refusals=[])
 
     def step(self, action: str, target: str, reason: str, *, in_short: str = "") -> None:
-        self.report.steps.append(Step(action, target, reason))
-        self._summary.add(action, target, in_short or reason)
-        self.report.summary = self._summary.lines()
+        with self._lock:
+            self.report.steps.append(Step(action, target, reason))
+            self._summary.add(action, target, in_short or reason)
+            self.report.summary = self._summary.lines()
 
     def change(self, key: str, before: Any, after: Any) -> None:
         self.report.before.setdefault(key, before)
@@ -65,6 +68,7 @@ class Journal:
                 "destination": entry.destination or None,
                 "status": str(entry.status),
                 "reason": entry.reason,
+                "scaling_group": scaling_group(entry.method, server),
             }
         )
         if entry.status is MoveStatus.FAILED or not entry.changed:

@@ -88,6 +88,26 @@ class HomeMark:
     drained: str  # the host whose drain moved it: another, if it only gave way
 
 
+@dataclass(frozen=True, slots=True)
+class DrainMark:
+    """A member of a scaling group was taken out of service for a move or a stop, and has yet to be put back."""
+
+    job: str
+    source: str  # a hostId
+    pooled: bool  # it was in all its pools, so an entry that is missing was not deleted by hand
+
+
+@dataclass(frozen=True, slots=True)
+class Duty:
+    """What its scaling group asks of a move or a stop that interrupts a server."""
+
+    group: str
+    pools: tuple[str, ...] = ()  # it is drained from these
+    serves: bool = True  # so it takes up room in the budget
+    room: int = 0  # how many such members may be down at once
+    why_no_more: str = ""
+
+
 Pairs = tuple[tuple[str, str], ...]
 
 
@@ -136,6 +156,10 @@ class PlacedServer:
     updated: float = field(default=0, compare=False)  # when Nova last changed it
     guest: str = field(default="", compare=False)  # ACTIVE or PAUSED by its power state, whatever its status
     volumes: tuple[str, ...] = field(default=(), compare=False)  # the ids of those that are attached
+    drained: DrainMark | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict, compare=False)
+    tags: tuple[str, ...] = field(default=(), compare=False)
+    duty: Duty | None = field(default=None, compare=False)  # once a plan has interrupted it
     origin: Origin = Origin()
     barred: tuple[tuple[Method, str], ...] = ()  # what Nova never does with such a server, and why
     unfit: Mapping[str, Misfit] = field(default_factory=dict, compare=False)  # by host, once a plan has moved it
@@ -204,6 +228,11 @@ class Layout:
         group = self.groups.get(server.group)
         return group if group and group.hard else None
 
+    def is_tied(self, server: PlacedServer) -> bool:
+        """Whether it shares its fate with the other members of a hard affinity group."""
+        group = self.hard_group(server)
+        return bool(group and group.policy == rules.AFFINITY and self.peers(server))
+
     def peers(self, server: PlacedServer) -> list[PlacedServer]:
         """The other servers that a hard policy ties this one to."""
         group = self.hard_group(server)
@@ -252,6 +281,16 @@ class Move:
     method: Method
     reason: str
     forced: bool = False  # past the scheduler, as the first of an affinity group that leaves a dead host
+
+    @property
+    def interrupted(self) -> list[PlacedServer]:
+        return [server for server in self.servers if interrupts(self.method, server)]
+
+
+def interrupts(method: Method, server: PlacedServer) -> bool:
+    """Whether the move stops or starts its guest. Unshelving boots even a server that was stopped."""
+    restarts = method in (Method.COLD, Method.RESIZE) and server.status not in ("SHUTOFF", AWAITING_CONFIRMATION)
+    return restarts or method is Method.SHELVE
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,7 +104,7 @@ class Observer:
         self._devices = tuple(sorted(used))
         servers = {key: self._server(raw, group_of.get(key, "")) for key, raw in raws.items()}
         if around:
-            self.nearby.followed.update(s.id for s in servers.values() if s.host in around or s.mark)
+            self.nearby.followed.update(s.id for s in servers.values() if s.host in around or s.mark or s.drained)
         unlimited = NO_LIMITS + (UNLIMITED,) * len(self._devices)
         if for_moves and self.access is Access.ADMIN:
             known = self._with_capacity(known)
@@ -210,6 +210,9 @@ class Observer:
             stopped_on=raw["metadata"].get(marks.STOPPED_KEY, ""),
             home=marks.decode_home(raw["metadata"].get(marks.HOME_KEY)),
             mark=marks.decode(raw["metadata"].get(marks.KEY, "")),
+            drained=marks.decode_drained(raw["metadata"].get(marks.DRAINED_KEY)),
+            metadata=raw["metadata"],
+            tags=tuple(raw.get("tags", ())),
             shape=flavor.shape,
             updated=parse_time(raw["updated"]),
             guest=_GUEST_STATES.get(raw.get("OS-EXT-STS:power_state", 0), ""),

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import rules
 from .act.claim import is_open
-from .model import Blocked, Host, Layout, Move, MovePlan, PlacedServer, Terms
+from .model import Blocked, Host, Layout, Method, Move, MovePlan, PlacedServer, Terms, interrupts
 from .observe import host_named
 from .planners.audit import Compliance
 from .planners.consent import may_stop
@@ -45,6 +45,11 @@ def identity(server: PlacedServer) -> dict[str, str]:
     return {"server": server.id, "name": server.name, "project_id": server.project}
 
 
+def scaling_group(method: Method, server: PlacedServer) -> str | None:
+    """The one whose budget the move keeps."""
+    return server.duty.group if server.duty and interrupts(method, server) else None
+
+
 def left_behind(entry: Blocked) -> dict[str, Any]:
     return {
         **identity(entry.server),
@@ -57,7 +62,10 @@ def left_behind(entry: Blocked) -> dict[str, Any]:
 def planned(move: Move) -> list[dict[str, Any]]:
     """An entry for each of its servers."""
     shared = {"method": str(move.method), "destination": move.destination, "reason": move.reason}
-    return [{**identity(s), "source": source, **shared} for s, source in zip(move.servers, move.sources, strict=True)]
+    return [
+        {**identity(server), "source": source, **shared, "scaling_group": scaling_group(move.method, server)}
+        for server, source in zip(move.servers, move.sources, strict=True)
+    ]
 
 
 def due_moves(plan: MovePlan, terms: Terms, gives_way: Callable[[Move], bool]) -> list[list[dict[str, Any]]]:

@@ -22,6 +22,8 @@ _VERBS = {
     "remember_host": "remember the host of",
     "forget_host": "forget the former host of",
     "failed_move": "failed to move",
+    "drain_from_pool": "drain",
+    "enable_in_pool": "give traffic to",
 }
 
 

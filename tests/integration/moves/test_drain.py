@@ -127,6 +127,7 @@ def test_two_drains_of_one_host_both_end_well(project):
 @pytest.mark.soak
 @pytest.mark.parametrize("first", ["lives", "dies"])
 def test_runs_that_find_a_group_shelved_unshelve_each_server_once(project, wait_until, first):
+    """Field report 177. Each unshelve is slow, so two runs that both took the group over would both send one."""
     boot_group(project, "db", "affinity", [HOST, HOST])
     task = {"role": "admin", "host": HOST, "allow_downtime": True}
     project.faults(http=[{"body_match": '"unshelve"', "hang": 8}])
@@ -135,8 +136,11 @@ def test_runs_that_find_a_group_shelved_unshelve_each_server_once(project, wait_
         wait_until(lambda: recording.faulted)
     if first == "dies":
         runs.pop().kill()
-    runs += [project.spawn("host_drain", **task) for _run in range(2)]
-    results = [run.result() for run in runs]
+        project.faults(http=[{"body_match": '"unshelve"', "hang": 8, "times": -1}])
+    with project.recording() as recording:
+        runs += [project.spawn("host_drain", **task) for _run in range(2)]
+        results = [run.result() for run in runs]
+    assert first == "lives" or len(recording.faulted) == 2
     assert not any(result["failed"] for result in results), results
     assert sum(bool(result["moves"]) for result in results) == 1
     assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST

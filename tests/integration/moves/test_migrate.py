@@ -195,6 +195,24 @@ def test_the_scheduler_chooses_once_nova_has_refused_three_hosts(project):
     assert hosts(project)["app"] == result["moves"][0]["destination"] != "compute1"
 
 
+@pytest.mark.more
+def test_shelving_is_not_begun_without_quota_and_is_seen_through_past_the_timeout(project, new_project):
+    """Field report 176."""
+    servers = [it["id"] for it in boot_group(project, "db", "affinity", ["compute1", "compute1"])]
+    task = {"role": "admin", "server": servers[0], "host": "compute3", "allow_downtime": True, "timeout": 2}
+    operator = new_project(router=False)
+    project.quota(cores=1)
+    refused = failure(operator, "server_migrate", **task)
+    assert (refused["code"], refused["changed"]) == ("quota", False)
+    assert "uses 2 of a quota of 1 for cores" in refused["msg"]
+    assert (set(hosts(project).values()), marked(project)) == ({"compute1"}, [])
+
+    project.quota(cores=2)
+    project.faults(snapshot_seconds=5)
+    operator.module("server_migrate", **task)
+    assert (set(hosts(project).values()), set(statuses(project).values())) == ({"compute3"}, {"ACTIVE"})
+
+
 @pytest.mark.soak
 def test_a_run_that_gives_up_on_shelved_servers_names_them(project):
     boot_group(project, "db", "affinity", ["compute1", "compute1"])

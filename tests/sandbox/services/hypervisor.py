@@ -59,6 +59,7 @@ class Hypervisor(fake.FakeDriver):
         """The stock driver uploads nothing, which leaves the image `queued` for ever."""
         if hits(live_faults.current(self._layout, instance.project_id).fail_snapshot, instance.display_name):
             raise exception.InternalError("injected snapshot failure")
+        self._wait(instance, lambda faults: faults.snapshot_seconds)
         super().snapshot(context, instance, image_id, update_task_state)
         formats = {"disk_format": "raw", "container_format": "bare"}
         # As text it is sent in one piece. After one that comes in chunks, the next request on the connection fails.

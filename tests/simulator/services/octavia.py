@@ -5,7 +5,7 @@ HAProxy takes a new member for well until its first check, and one that is enabl
 After that it takes three failures in a row. Octavia hears of each change some seconds later.
 """
 
-from ..project import OK
+from ..project import ID, OK
 from . import neutron, ovn
 from .routing import ApiError, one, route
 
@@ -92,13 +92,13 @@ def pool(project, query, body, key):
 @route("load-balancer", "GET", "/lbaas/loadbalancers/*")
 def balancer(project, query, body, key):
     fields = {"name": "web", "provisioning_status": "ACTIVE", "vip_network_id": neutron.PRIVATE, "vip_address": ""}
-    return {"loadbalancer": {**fields, "provider": "ovn" if key == ovn.BALANCER else "amphora"}}
+    return {"loadbalancer": {**fields, "project_id": ID, "provider": "ovn" if key == ovn.BALANCER else "amphora"}}
 
 
 @route("load-balancer", "GET", "/lbaas/healthmonitors/*")
 def monitor(project, query, body, key):
     fields = {"delay": project.pools[key]["delay"], "timeout": 1, "max_retries": 1, "max_retries_down": FALLS}
-    return {"healthmonitor": {**fields, "provisioning_status": "ACTIVE"}}
+    return {"healthmonitor": {**fields, "type": "HTTP", "provisioning_status": "ACTIVE"}}
 
 
 @route("load-balancer", "GET", "/lbaas/quotas/.+")

@@ -10,13 +10,16 @@ needs from its own last look to its move. So the later one finds the server busy
 
 from __future__ import annotations
 
+import math
 import random
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from ..._cloud import moves
+from ..._cloud import moves, quotas
+from ..._cloud.lease import Lease
+from ..._cloud.records import Ledger
 from ..._core.errors import CloudError, Code, FlotillaError
 from .. import rules
 from ..model import AWAITING_CONFIRMATION, Method, Move, MoveMark, PlacedServer, PolicyGroup, host_id
@@ -26,7 +29,6 @@ from .servers import MARKABLE, ServerActions
 
 CLAIM_SECONDS = 15
 """How long a mark is respected while nothing happens to its server."""
-_JITTER_SECONDS = 3
 _SETTLE_SECONDS = (1, 5)  # the least and the most
 
 
@@ -47,25 +49,40 @@ def has_begun(server: PlacedServer) -> bool:
     return server.mark is not None and (server.moving or server.host_id != server.mark.source or not resting)
 
 
-def stand_by(servers: ServerActions, marked: Sequence[PlacedServer]) -> list[PlacedServer]:
+@contextmanager
+def taken_over(servers: ServerActions, marked: Sequence[PlacedServer]) -> Iterator[list[PlacedServer]]:
+    """The servers of another run's shelving, for this run alone to bring up. Others that want them wait for a lease.
+
+    Where the project's images leave no room for one, it goes without: that risks less than leaving them down.
+    """
+    first = marked[0]
+    ledger = Ledger(servers.cloud.in_project(first.project), "move", first.group or first.id)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(Lease(ledger, timeout=math.inf))
+        except FlotillaError as error:
+            if error.code not in (Code.QUOTA, Code.FORBIDDEN, Code.INVALID_INPUT):
+                raise
+        yield _stand_by(servers, marked)
+
+
+def _stand_by(servers: ServerActions, marked: Sequence[PlacedServer]) -> list[PlacedServer]:
     """The servers of another run's shelving, once it has let them stand for longer than a living run would.
 
     Nova takes no metadata for a shelved server, so a run has no other way to show that it lives.
     """
-    # Or two runs that stand by together would step in together.
-    jitter = random.uniform(0, _JITTER_SECONDS)
-    earliest, seen, since = time.monotonic() + jitter, None, 0.0
+    seen, since = None, 0.0
     while True:
         fresh = [now for server in marked if (now := servers.observer.server(server.id, server.group))]
         if not any(server.mark for server in fresh):
             raise Raced(f"another run has moved {marked[0].name}")
         if busy := [server for server in fresh if server.busy]:
-            servers.idle(busy[0])
+            servers.outlasted(busy[0])
             continue
         if fresh != seen:
             seen, since = fresh, time.monotonic()
         still = max(time.monotonic() - since, servers.cloud.compute.now() - max(server.updated for server in fresh))
-        if (left := max(CLAIM_SECONDS + jitter - still, earliest - time.monotonic())) <= 0:
+        if (left := CLAIM_SECONDS - still) <= 0:
             return fresh
         time.sleep(min(left, 1))
 
@@ -80,6 +97,7 @@ class Claims:
     def take(self, move: Move, group: PolicyGroup | None, *, mark: bool, force: bool) -> list[PlacedServer]:
         """The move's servers as they are now, marked if asked. `group` is their hard group."""
         self._check_volumes(move)
+        self._check_quota(move)
         began = time.monotonic()
         fresh = [self._servers.read(server) for server in move.servers]
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
@@ -125,6 +143,19 @@ class Claims:
                         f"`openstack volume set --state in-use {volume_id}`",
                         Code.BLOCKED,
                     )
+
+    def _check_quota(self, move: Move) -> None:
+        """Some clouds count a shelved server anew as it is unshelved. No client can see whether this one does."""
+        if move.method is not Method.SHELVE:
+            return
+        found = quotas.read(self._servers.cloud.in_project(move.servers[0].project), "Nova")
+        for name, (limit, used) in found.items():
+            if name in ("instances", "cores", "ram") and used > limit:
+                raise Failed(
+                    f"its project uses {used} of a quota of {limit} for {name}, so Nova may refuse to unshelve it. "
+                    "Raise that quota, or delete servers",
+                    Code.QUOTA,
+                )
 
     def _mark(self, server: PlacedServer, move: Move) -> PlacedServer:
         if server.status not in MARKABLE:  # in ERROR on a dead host, perhaps with the mark of an earlier try

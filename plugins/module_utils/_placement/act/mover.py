@@ -21,7 +21,7 @@ from ..model import AWAITING_CONFIRMATION, MIGRATING, Access, Layout, Method, Mo
 from ..observe import host_named
 from ..planners.landings import landings
 from ..planners.routes import NOUNS
-from .claim import CLAIM_SECONDS, Claims, has_begun, is_open, stand_by
+from .claim import CLAIM_SECONDS, Claims, has_begun, is_open, taken_over
 from .endings import Moved, MoveFailed, MoveStatus, Raced
 from .migrate import Migration, confirm, explain_stay, revert_if_breach
 from .rollbacks import Rollbacks
@@ -100,7 +100,11 @@ class Mover:
         if not any(map(has_begun, marked)):
             self._outwait(marked)
         elif mark.method is Method.SHELVE and mark.run != self._claims.run:
-            marked = stand_by(self.servers, marked)
+            with taken_over(self.servers, marked) as standing:
+                return self._finish(layout, standing, mark)
+        return self._finish(layout, marked, mark)
+
+    def _finish(self, layout: Layout, marked: Sequence[PlacedServer], mark: MoveMark) -> list[Moved]:
         self._dealt_with.update((server.id, server.mark) for server in marked)
         sources = [host_named(layout.hosts, s.project, (s.mark or mark).source) or mark.source for s in marked]
         if mark.method is Method.SHELVE:

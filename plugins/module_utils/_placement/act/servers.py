@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from ..._cloud.replies import Json
 from ..._cloud.service import ATTEMPTS
 from ..._core.errors import CloudError, OutcomeUnknown, TimedOut
 from ..._core.polling import wait_for
+from ..._core.progress import say
 from .. import marks
 from ..model import MoveMark, PlacedServer
 from ..observe import ENDED, Observer
@@ -21,6 +23,7 @@ from .endings import MoveFailed, Raced
 MARKABLE = ("ACTIVE", "SHUTOFF", "PAUSED", "SUSPENDED")
 _POWER_ACTIONS = {"SHUTOFF": "os-stop", "PAUSED": "pause", "SUSPENDED": "suspend"}
 _EVENT_SECONDS = 5  # Nova files an error a moment after it has cleared the task
+_LONGEST_TASK = 6 * 3600  # after so long, a snapshot or a download counts as stuck
 # What runs before Nova lays a hand on the guest.
 _CHECKS = (
     "conductor_",
@@ -82,6 +85,21 @@ class ServerActions:
             return None if now.busy or now.status == leaving else now
 
         return wait_for(look, timeout=self.timeout, what=f"Nova to finish with {server.name}")
+
+    def outlasted(self, server: PlacedServer) -> PlacedServer:
+        """As `idle`, but past `timeout` while Nova is at work. For a server that only this run would bring back up."""
+        began, said = time.monotonic(), False
+        while True:
+            try:
+                return self.idle(server)
+            except TimedOut:
+                now = self.read(server)
+                host = self.observer.hosts().get(now.host)
+                if (host and not host.up) or time.monotonic() - began > _LONGEST_TASK:
+                    raise
+                if not said:
+                    say(f"{server.name}: waiting past `timeout`, since it is down and Nova is at work ({now.task})")
+                said = True
 
     def migrated(self, server: PlacedServer) -> PlacedServer:
         """The server once its migration has ended too: until then Nova counts it on both hosts."""

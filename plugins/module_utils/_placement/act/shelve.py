@@ -183,7 +183,7 @@ class Shelving:
     def _settled(self, server: PlacedServer) -> PlacedServer | None:
         """None for a member that was deleted meanwhile, which must not strand the others."""
         try:
-            return self.servers.idle(server)
+            return self.servers.outlasted(server)
         except Raced:
             return None
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ..._cloud import host_notes
 from ..._cloud import hosts as services
@@ -18,6 +19,7 @@ from ..causes import causes
 from ..journal import Journal
 from ..model import Blocked, HomeMark, Layout, MovePlan, PlacedServer, Terms, host_id
 from ..observe import Observer
+from ..outages import Outages
 from ..planners.explain import listing, names
 from ..planners.vacate import Vacating, WhenBlocked, plan_vacating
 from ..results import due_moves, left_behind
@@ -49,6 +51,7 @@ class Drain(HostJob):
         self._movers: dict[str, str] = {}  # the servers of any plan for the latest layout -> the host they move for
         self._marked_stopped: list[PlacedServer] = []
         self._prepared = False
+        self._layout = Layout({}, {}, {})  # that of the latest plan
 
     def observe(self) -> Layout:
         layout = self.observer.layout(all_projects=True, around=self._names)
@@ -59,6 +62,7 @@ class Drain(HostJob):
 
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
         when_blocked = replace(self._options.when_blocked, moves_made=moves_made)
+        self._layout = layout
         self._vacating = found = plan_vacating(layout, self._taken, terms, when_blocked)
         for server in (server for move in found.plan.moves for server in move.servers):
             self._movers[server.id] = server.host if server.host in found.hosts else found.hosts[0]
@@ -73,6 +77,10 @@ class Drain(HostJob):
     def considered(self, plan: MovePlan) -> MovePlan:
         found = self._vacating
         return replace(found.plan, blocked=(*found.plan.blocked, *found.left, *found.to_stop, *found.skipped_for))
+
+    @property
+    def to_stop(self) -> list[PlacedServer]:
+        return [entry.server for entry in self._vacating.to_stop]
 
     def begin(self, *, check_mode: bool) -> None:
         """Also a drain that is refused, or that skips the host, may be followed by `state: enabled`."""
@@ -108,7 +116,7 @@ class Drain(HostJob):
             if residents:
                 journal.report.warn(f"{host} still holds the soft-deleted {listing(residents)}.")
 
-    def finish(self, timeout: float, *, check_mode: bool) -> None:
+    def finish(self, outages: Outages, timeout: float, *, check_mode: bool) -> None:
         """Servers are stopped last, so that they are down no longer than their host needs."""
         self._report_skipped()
         if self._options.only_prepare:
@@ -127,12 +135,14 @@ class Drain(HostJob):
                 if not check_mode:
                     power.clear_mark(actions, server, marks.STOPPED_KEY)
                 journal.step("clear_mark", server.name, "it runs, so there is no need to start it later")
+        layout, servers = self._layout, self.to_stop
         try:
             if check_mode:
-                for entry in why.values():
-                    stopped(entry.server)
+                for server in servers:
+                    outages.foresee([server], partial(stopped, server), returns=False)
             else:
-                power.stop(actions, [entry.server for entry in why.values()], stopped)
+                with outages.of(layout, servers, exempt=[it.id for it in servers if layout.is_tied(it)]):
+                    power.stop(actions, servers, stopped)
         finally:
             self._report_left(left)
 

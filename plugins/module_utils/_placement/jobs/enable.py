@@ -17,6 +17,7 @@ from ..act.servers import ServerActions
 from ..journal import Journal
 from ..model import MIGRATING, Layout, MovePlan, PlacedServer, Terms, host_id
 from ..observe import Observer
+from ..outages import Outages
 from ..planners.explain import listing, names
 from . import hosts
 from .host_job import HostJob, stays_disabled
@@ -78,7 +79,7 @@ class Enable(HostJob):
     def plan(self, layout: Layout, terms: Terms, moves_made: int) -> MovePlan:
         return MovePlan()
 
-    def finish(self, timeout: float, *, check_mode: bool) -> None:
+    def finish(self, outages: Outages, timeout: float, *, check_mode: bool) -> None:
         actions, journal = ServerActions(self.observer, timeout), self._journal
         for server in self._leaving:
             journal.report.warn(
@@ -110,6 +111,7 @@ class Enable(HostJob):
         else:
             self._await_heartbeats(sorted(self._unheard & {server.host for server in stopped}), timeout)
             power.start(actions, stopped, started)
+        outages.end(stopped, check_mode=check_mode)
 
     def _stopped_by(self, server: PlacedServer) -> str:
         """The host among these whose drain stopped it, wherever it is now."""

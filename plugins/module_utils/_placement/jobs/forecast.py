@@ -11,11 +11,13 @@ from typing import Any
 
 from ..._core.errors import Refused
 from ..._core.report import Report
+from .. import outages
 from ..act.claim import is_open
 from ..act.servers import MARKABLE
 from ..causes import causes
 from ..codes import code_of_run
 from ..fitting import Fitting
+from ..guard import Guard
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.explain import listing, names
@@ -39,9 +41,9 @@ class Maintenance:
 
 
 class Forecaster:
-    def __init__(self, observer: Observer, report: Report) -> None:
+    def __init__(self, observer: Observer, report: Report, guard: Guard) -> None:
         observer.require_admin("host_maintenance_info")
-        self._observer, self._report = observer, report
+        self._observer, self._report, self._guard = observer, report, guard
         self._layout = self._at_rest(observer.layout(all_projects=True))
 
     def run(self, task: Maintenance, terms: Terms) -> None:
@@ -82,7 +84,10 @@ class Forecaster:
         while True:
             found = forecast(layout, run, terms)
             plans = [drain.plan for drain in found.drains] + ([found.restoring.plan] if found.restoring else [])
-            if not (informed := fitting.inform(layout, [move for plan in plans for move in plan.moves])):
+            moves = [move for plan in plans for move in plan.moves]
+            interrupted = [server for move in moves for server in move.interrupted]
+            interrupted += [entry.server for drain in found.drains for entry in drain.to_stop]
+            if not (informed := fitting.inform(layout, moves) or outages.inform(self._guard, layout, interrupted)):
                 return found
             layout = informed
 
@@ -119,9 +124,10 @@ class Forecaster:
             zones = zones_crossed(self._layout, move["source"], move["destination"])
             move["crosses_zones"] = zones is not None
             crossing = f", from zone {zones[0]} to {zones[1]}" if zones else ""
-            ways.setdefault(f"{move['method']}, {move['source']} -> {move['destination']}{crossing}", []).append(
-                move["name"]
-            )
+            way = f"{move['method']}, {move['source']} -> {move['destination']}{crossing}"
+            if move["scaling_group"]:
+                way += f", drained first and within the budget of scaling group '{move['scaling_group']}'"
+            ways.setdefault(way, []).append(move["name"])
         lines = [f"{listing(servers)}: {way}" for way, servers in ways.items()]
         for label, entries in (("stop", stopped), ("leave", left), ("blocked:", blocked)):
             said = causes(entries, self._observer.cloud.project_id, self._observer.project_name)

@@ -14,6 +14,7 @@ from ..._core.progress import say
 from ..journal import Journal
 from ..model import Blocked, Host, Layout, PlacedServer, Terms, host_id
 from ..observe import Observer
+from ..outages import Outages
 from ..results import host_state
 from . import hosts
 from .job import Job
@@ -49,10 +50,10 @@ class HostJob(Job):
             self._note(known[name])
 
     def owns(self, server: PlacedServer) -> bool:
-        sources = (host_id(server.project, name) for name in self._names)
-        return super().owns(server) or (server.mark is not None and server.mark.source in sources)
+        left = {mark.source for mark in (server.mark, server.drained) if mark}
+        return super().owns(server) or any(host_id(server.project, name) in left for name in self._names if left)
 
-    def finish(self, timeout: float, *, check_mode: bool) -> None:
+    def finish(self, outages: Outages, timeout: float, *, check_mode: bool) -> None:
         """What is left to do once the moves have succeeded."""
 
     def failed_earlier(self, layout: Layout, reported: set[str]) -> list[Blocked]:

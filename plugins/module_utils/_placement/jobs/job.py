@@ -53,7 +53,12 @@ class Job(ABC):
 
     def owns(self, server: PlacedServer) -> bool:
         """Whether the move that this server is marked with is this job's to finish, wherever the server is now."""
-        return server.mark is not None and server.mark.job == self.fingerprint
+        return any(mark.job == self.fingerprint for mark in (server.mark, server.drained) if mark)
+
+    @property
+    def to_stop(self) -> Sequence[PlacedServer]:
+        """Those that the latest plan stops once its moves are made."""
+        return ()
 
     def may_have_moved(self, server: PlacedServer) -> bool:
         """Whether an earlier run of this job may have sent a move for a server that the plan does not name."""

@@ -15,6 +15,7 @@ from ..causes import causes
 from ..journal import Journal
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
 from ..observe import Observer
+from ..outages import Outages
 from ..planners.cap import capped
 from ..planners.explain import names
 from ..planners.restore import homes, plan_restore
@@ -59,7 +60,7 @@ class Restore(HostJob):
     def owns(self, server: PlacedServer) -> bool:
         return super().owns(server) or any(server.id == marked.id for marked in self._marked)
 
-    def finish(self, timeout: float, *, check_mode: bool) -> None:
+    def finish(self, outages: Outages, timeout: float, *, check_mode: bool) -> None:
         """The marks go last, since a server that is at home may yet have to give way to another."""
         actions, report = ServerActions(self.observer, timeout), self._journal.report
         later = {entry.server.id for entry in self._away} - self._gone

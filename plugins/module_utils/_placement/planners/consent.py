@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..marks import CONSENT_KEY
 from ..model import PlacedServer, Terms
 
@@ -26,6 +28,14 @@ def veto(server: PlacedServer, terms: Terms) -> str:
 
 def may_stop(server: PlacedServer, terms: Terms) -> bool:
     return terms.allow_downtime or server.id in terms.downtime_for or server.consent == COLD
+
+
+def over_budget(server: PlacedServer, beside: Sequence[PlacedServer] = ()) -> str:
+    """Why its scaling group cannot spare it while those others are down too, or nothing. No option lifts that."""
+    if (duty := server.duty) is None:
+        return ""
+    alike = (it.duty for it in beside if it.duty and (it.project, it.duty.group) == (server.project, duty.group))
+    return duty.why_no_more if duty.serves and sum(it.serves for it in alike) >= duty.room else ""
 
 
 def may_give_way(server: PlacedServer, terms: Terms) -> bool:

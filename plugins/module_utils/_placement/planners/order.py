@@ -12,14 +12,18 @@ from ..model import Move
 
 
 def prerequisites(moves: Sequence[Move]) -> list[frozenset[int]]:
-    """For each move, the earlier ones that must have ended: its group's last, and those that free its destination."""
+    """For each move, the earlier ones that must have ended: its group's last, and those that free its destination.
+
+    The members of a scaling group are interrupted one after the other too.
+    """
     last: dict[str, int] = {}
     departures: defaultdict[str, set[int]] = defaultdict(set)
     result = []
     for index, move in enumerate(moves):
-        key = move.servers[0].group or move.servers[0].id
-        result.append(frozenset(departures[move.destination] | ({last[key]} if key in last else set())))
-        last[key] = index
+        keys = {move.servers[0].group or move.servers[0].id}
+        keys |= {f"{server.project} {server.duty.group}" for server in move.interrupted if server.duty}
+        result.append(frozenset(departures[move.destination] | {last[key] for key in keys if key in last}))
+        last |= dict.fromkeys(keys, index)
         for source in move.sources:
             departures[source].add(index)
     return result

@@ -9,8 +9,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .. import demands, rules
-from ..model import AWAITING_CONFIRMATION, Access, Blocked, Flavor, Layout, Method, Move, MovePlan, PlacedServer, Terms
-from . import routes
+from ..model import (
+    AWAITING_CONFIRMATION,
+    Access,
+    Blocked,
+    Flavor,
+    Layout,
+    Method,
+    Move,
+    MovePlan,
+    PlacedServer,
+    Terms,
+    interrupts,
+)
+from . import consent, routes
 from .board import Board, fits
 from .explain import misfits
 
@@ -35,6 +47,7 @@ def plan_resize(
         reason = routes.hindrance(server)
         if not reason and not pending:
             reason = _objection(board, server, flavor, unconfirmed.get(server.group))
+            reason = reason or (consent.over_budget(server) if interrupts(Method.RESIZE, server) else "")
         if reason:
             blocked.append(Blocked(server, reason))
             continue

@@ -18,6 +18,7 @@ from ..model import (
     NoRoute,
     PlacedServer,
     Terms,
+    interrupts,
 )
 from . import consent
 
@@ -127,6 +128,8 @@ def _objection(layout: Layout, server: PlacedServer, source: Host, method: Metho
         role = layout.role_to_migrate if _ACCESS[method] is Access.MANAGER else "the admin role"
         return NoRoute(f"{NOUNS[method]} needs {role}", Code.FORBIDDEN)
     reason = _unsafe(server, source, method, terms)
+    if not reason and interrupts(method, server) and not (method is Method.SHELVE and layout.is_tied(server)):
+        reason = consent.over_budget(server)
     return NoRoute(reason) if reason else None
 
 
@@ -147,11 +150,12 @@ def _unsafe(server: PlacedServer, source: Host, method: Method, terms: Terms) ->
     if method is Method.LIVE and server.consent == consent.COLD:
         return consent.NOT_LIVE
     consents = []
-    stops_it = method in (Method.COLD, Method.SHELVE) and server.status != "SHUTOFF"
+    stops_it = interrupts(method, server)
     # A frozen guest cannot shut down, so what it has yet to write is lost too. Naming the server is consent to that.
     loses_memory = stops_it and server.status in IN_MEMORY and server.id not in terms.downtime_for
     if stops_it and not consent.may_stop(server, terms):
-        consents.append(("stop it", "allow_downtime"))
+        harm = "boot it for a moment, although it is stopped" if server.status == "SHUTOFF" else "stop it"
+        consents.append((harm, "allow_downtime"))
     if not terms.allow_data_loss:
         if loses_memory:
             consents.append((f"lose the memory that it has while {server.status}", "allow_data_loss"))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from ..._core.errors import Code
 from ..model import Blocked, Layout, MovePlan, PlacedServer, Terms
 from .cap import capped
-from .consent import is_stopped_by_drain
+from .consent import is_stopped_by_drain, over_budget
 from .drain import plan_drain
 
 EXCLUDED, STOPPED = "it is excluded", "a drain has stopped it"
@@ -67,7 +67,13 @@ def _vacate(layout: Layout, hosts: Sequence[str], terms: Terms, when_blocked: Wh
         blocked = [first_said.get(entry.server.id, entry) for entry in plan.blocked if entry.server.id not in staying]
         first_said.update((entry.server.id, entry) for entry in blocked)
         lasting = _for_good(layout, blocked, terms) if when_blocked.stop else []
-        resting = [entry for entry in lasting if _can_rest(layout, entry.server, hosts)]
+        resting: list[Blocked] = []
+        for entry in (it for it in lasting if _can_rest(layout, it.server, hosts)):
+            if why := _must_run(layout, entry.server, [it.server for it in (*spared, *resting)]):
+                said = entry.reason if why in entry.reason else f"{entry.reason}. It is not stopped, because {why}"
+                blocked[blocked.index(entry)] = replace(entry, reason=said)
+            else:
+                resting.append(entry)
         spared += resting
         staying.update(entry.server.id for entry in resting)
         # Nobody need make room for a server that the cap has cut off, so the rest is planned again without it.
@@ -100,6 +106,10 @@ def _for_good(layout: Layout, blocked: Collection[Blocked], terms: Terms) -> lis
         if entry.code in _LASTING and entry.server.id not in terms.refused
         if not any(map(is_awaited, (entry.server, *layout.peers(entry.server))))
     ]
+
+
+def _must_run(layout: Layout, server: PlacedServer, stopped: Sequence[PlacedServer]) -> str:
+    return over_budget(server, stopped) if server.status == "ACTIVE" and not layout.is_tied(server) else ""
 
 
 def _can_rest(layout: Layout, server: PlacedServer, hosts: Collection[str]) -> bool:

@@ -49,6 +49,12 @@ def guard(context: Context, tracks: list[Track]) -> list[Track]:
     return [replace(it, items=_instead(context, tally, it.number)) if it.number in blocked else it for it in tracks]
 
 
+def room_for(context: Context, member: Member) -> int | None:
+    """How many members like this one may be down at once. None if it costs the group nothing."""
+    status = status_of(context, member)
+    return 1 - _Tally(context).lack(status) if status.paths and is_bounded(context.world, member) else None
+
+
 NO_ROOM = Wait(On.OTHERS, until="room in the budget")
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Self
 
 from ..._cloud import probes
 from ..._cloud.connection import Cloud
@@ -27,6 +27,9 @@ class Outside:
     def __init__(self, cloud: Cloud) -> None:
         self.cloud = cloud
         """For looks, and for the record."""
+
+    def in_project(self, project_id: str) -> Self:
+        return type(self)(self.cloud.in_project(project_id))
 
     def monotonic(self) -> float:
         return time.monotonic()

@@ -108,6 +108,10 @@ class Server(Resource):
     """By the id of what is attached: whether Nova deletes it with the server."""
     moving: bool = False
     """It carries the note of a move. A move that was not seen to its end leaves that behind."""
+    drained: bool = False
+    """A move or a host's drain has taken it out of service, and has not put it back."""
+    was_pooled: bool = False
+    """It was in all its pools then."""
     powered_off: bool = False
     powered_on: bool = False
     """Neither is set for a guest that is paused, has crashed or cannot be found."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from .context import Context, Site
 from .kinds import Kind
-from .plan import Item
+from .plan import Item, Write
 from .snapshot import Server
 from .world import Member, Turn, World
 
@@ -37,6 +37,26 @@ class Traffic(Kind):
     def withdraw(self, context: Context, site: Site) -> Iterable[Item]:
         """Undo `publish` and `configure`."""
         return ()
+
+
+class MoveTraffic(Kind):
+    """Keeps requests from a member while a move or a host's drain interrupts it. The record has no part in that."""
+
+    def drain_for_move(self, context: Context, site: Site) -> Iterable[Item]:
+        """The cloud has to show afterwards that this was not done by hand."""
+        return ()
+
+    def serve_after_move(self, context: Context, site: Site, *, unproved: bool) -> Iterable[Item]:
+        """Undo `drain_for_move`. For a server that is `unproved`, only where it is checked before it gets requests."""
+        return ()
+
+    def proves_after_move(self, context: Context, site: Site) -> bool:
+        """Whether there is such a check, and it tells as much as the group's own."""
+        return False
+
+    def door_of(self, write: Write) -> str:
+        """For one of its writes: what the user calls the pool."""
+        raise NotImplementedError
 
 
 class Witness(Kind):

@@ -20,6 +20,7 @@ from .guesses import Guesses
 from .handover import Handovers
 from .hooks import Hooks
 from .playbooks import Playbooks
+from .pool_member.interrupting import PoolsInMoves
 from .pool_member.kind import PoolMembers
 from .port.adoption import PortAdoption
 from .port.kind import Ports
@@ -73,4 +74,8 @@ KINDS = Kinds(
     Actions(),
 )
 FOR_DELETION = Kinds(*KINDS.of(Kind), SnapshotsBeforeDeletion())
+FOR_MOVES = Kinds(
+    Ports(), FloatingIpAddresses(), Servers(), Applications(), Hooks(), PoolMembers(), PoolsInMoves(), Actions()
+)
+"""Those that tell whether a member serves, and that an admin can read from another project."""
 SERVERS_AND_VOLUMES = Kinds(Volumes(), Servers())

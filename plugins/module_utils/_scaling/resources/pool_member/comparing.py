@@ -31,8 +31,11 @@ def compare(world: World, member: Member) -> Iterator[Comparison]:
     unwatched = {it.id for it in world.snapshot.all(Pool) if not it.monitor}
     if server.halted and any(it.enabled and it.pool_id in unwatched for it in entries):  # the group disables those
         return
-    if not all(entry and entry.enabled and (entry.weight or not joining.weight) for joining, entry in pairs):
+    unmoved = [(joining, it) for joining, it in pairs if not (it.awaits_move if it else server.was_pooled)]
+    if not all(entry and entry.enabled and (entry.weight or not joining.weight) for joining, entry in unmoved):
         found = Found.CUT_OFF
+    elif len(unmoved) < len(pairs):
+        return  # a move has taken it out, and may have been killed
     else:
         found = Found.AS_SET if all(it and it.weight == joining.weight for joining, it in pairs) else Found.CHANGED
     by_ovn = {it.id for it in world.snapshot.all(Pool) if it.checked_by_ovn}

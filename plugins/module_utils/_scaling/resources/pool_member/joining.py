@@ -28,6 +28,7 @@ from . import readiness, writes
 from .evidence import seconds_to_go
 from .model import (
     LOAD_BALANCERS,
+    MOVE_TAG,
     ROLE,
     Entry,
     Joining,
@@ -81,7 +82,7 @@ def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool
     """`awaited` says that other pools wait for the word of these pools' monitors."""
     server, found, whole = site.turn.server, [], True
     for joining, pool, present in items:
-        entry = yield from _join_one(context, site, joining, pool, present)
+        entry = yield from join_one(context, site, joining, pool, present)
         whole = whole and entry is not False
         if isinstance(entry, Entry):
             found.append((pool, entry))
@@ -118,7 +119,7 @@ def surplus(context: Context, site: Site) -> list[Entry]:
     return [it for it in entries_of(member, site.turn) if it.id not in kept]
 
 
-def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: Entry | None) -> Asking[Entry | bool]:
+def join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: Entry | None) -> Asking[Entry | bool]:
     """Returns the entry if there is nothing to write, and otherwise whether the server will be in the pool."""
     if entry and entry.enabled and not (entry.failed or (yield from _is_stuck(context, pool, entry))):
         if (wanted := _wanted(context, site, joining, entry)) != entry or context.world.marked_as(entry) != entry.mark:
@@ -134,7 +135,7 @@ def _join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry:
     missing = entry is None
     if not (entry := entry or (yield from _new_entry(context, site, joining, pool))):
         return False
-    yield from () if entry.created else readiness.await_service(context, site, joining, pool)
+    yield from () if entry.created and not entry.awaits_move else readiness.await_service(context, site, joining, pool)
     taken_over = missing and entry.created and entry.enabled  # it may be serving, so it is changed where it is
     if not taken_over and is_ovn((yield from context.ask(Lookup("loadbalancer", pool.balancer_id)))):
         yield writes.JoinSingly(label, pool, _wanted(context, site, joining, entry), timeout)
@@ -225,7 +226,8 @@ def _by_address(world: World) -> dict[tuple[str, str | None], Member]:
 def _wanted(context: Context, site: Site, joining: Joining, entry: Entry) -> Entry:
     """Tags that others have put on it stay."""
     mark = context.world.mark(ROLE, site.member.number, turn=site.turn.number, key=joining.pool_id)
-    tags = {*(it for it in entry.tags if not Mark.parse(it)), MEMBER_TAG, group_tag(context.group.name), str(mark)}
+    others = (it for it in entry.tags if not Mark.parse(it) and it != MOVE_TAG)
+    tags = {*others, MEMBER_TAG, group_tag(context.group.name), str(mark)}
     ordered = entry.tags if tags == set(entry.tags) else tuple(sorted(tags))
     return replace(entry, mark=mark, name=site.member.name, tags=ordered, weight=joining.weight, enabled=True)
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from ...._cloud import balancers
@@ -19,18 +19,20 @@ from ...model.handover import ADOPTED
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import Builder, Keeper, Recorder, Updater
 from ...model.plan import Items, Problem
-from ...model.snapshot import Effect, Resource, Server
+from ...model.snapshot import Effect, Resource, Server, Snapshot
 from ...model.traffic import Monitored, Traffic, Witness
 from ...model.update import Change, Route
-from ...model.world import Dispensable, Member, Turn, View, World
+from ...model.world import Dispensable, Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import is_out, is_waking
+from ..port.model import Port
 from . import comparing, evidence, joining, leaving, moving, options, ovn
 from .model import (
     CAME_WITH_VERSION,
     FOR_NEW_VERSION,
     FORMER,
     LOAD_BALANCERS,
+    REMADE_TAG,
     WENT_WITH_VERSION,
     Entry,
     Pool,
@@ -43,7 +45,7 @@ from .model import (
 
 
 class PoolMembers(
-    Dispensable, Declarer, Recorder, Comparer, Observer, Keeper, Traffic, Witness, Builder, Updater, Reporter
+    Dispensable, Declarer, Recorder, Comparer, Observer, Owner, Keeper, Traffic, Witness, Builder, Updater, Reporter
 ):
     settings = (LOAD_BALANCERS, FORMER, FOR_NEW_VERSION, CAME_WITH_VERSION, WENT_WITH_VERSION)
 
@@ -99,6 +101,13 @@ class PoolMembers(
             key: {"operating_status": it.operating_status, "seen": it.seen} for key in known if (it := seen.get(key))
         }
         return Effect(patch=said, drop=tuple(key for key in known if key not in seen))
+
+    def recognise(self, group: Group, snapshot: Snapshot, owned: Mapping[str, Resource]) -> Iterator[Entry]:
+        """What a move has made anew, if it leads to the member that its mark names."""
+        for entry in (it for it in snapshot.all(Entry) if REMADE_TAG in it.tags and it.id not in owned):
+            if (mark := entry.mark) and mark.uid == group.uid and mark.key == entry.pool_id:
+                ports = (it for it in owned.values() if isinstance(it, Port) and it.mark and it.mark.slot == mark.slot)
+                yield from [entry] * any(entry.address in it.fixed_ips for it in ports)
 
     def compare(self, world: World, member: Member) -> Iterator[Comparison]:
         return comparing.compare(world, member)

@@ -25,6 +25,9 @@ from ..replies import time_of
 
 ROLE = "pool_member"
 ENABLED_TAG = "flotilla_enabled="
+MOVE_TAG = "flotilla_move"
+REMADE_TAG = "flotilla_remade"
+"""On an entry that a move has made anew. A move does not write the record, which so lacks its id."""
 
 Endpoint = tuple[str, int]
 
@@ -103,8 +106,13 @@ class Entry(Resource):
         times = (tag.removeprefix(ENABLED_TAG) for tag in self.tags if tag.startswith(ENABLED_TAG))
         return next((int(it) for it in times if it.isdecimal()), None)
 
+    @property
+    def awaits_move(self) -> bool:
+        """Whether it was disabled for a move of its server, and so not by hand."""
+        return not self.enabled and MOVE_TAG in self.tags
+
     def enabling(self, now: float) -> Entry:
-        others = (tag for tag in self.tags if not tag.startswith(ENABLED_TAG))
+        others = (tag for tag in self.tags if not tag.startswith(ENABLED_TAG) and tag != MOVE_TAG)
         return replace(self, enabled=True, tags=tuple(sorted((*others, f"{ENABLED_TAG}{int(now)}"))))
 
     @property
@@ -126,6 +134,7 @@ class Monitor:
     timeout: int = 0
     max_retries_down: int = 3
     max_retries: int = 1
+    type: str = ""
     ovn: bool = False
     """It sends requests to a new entry until that has failed, and its checks pass security groups by."""
 

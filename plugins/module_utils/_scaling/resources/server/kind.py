@@ -148,6 +148,8 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
         tags, edited = _tags(world, server.tags), mark != world.marked_as(server)
         if edited or tags != server.tags:
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
+        if server.drained and server.runs:
+            yield writes.ClearDrainMark(site.label("a move has left it to the group to give it traffic"), server)
 
     def stop(self, context: Context, site: Site, server: Server) -> Items:
         return power.stop(context.world, site, server)

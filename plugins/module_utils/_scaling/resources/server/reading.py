@@ -12,7 +12,7 @@ from ...._cloud import compute, lookup, moves
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.times import format_time
-from ...._placement.marks import KEY as MOVE_KEY
+from ...._placement import marks
 from ...model.marks import METADATA_KEY, Mark
 from ...model.snapshot import Effect, Server
 from ..replies import time_of
@@ -35,6 +35,7 @@ def server_of(item: Json) -> Server:
     metadata, flavor = item.get("metadata") or {}, item.get("flavor") or {}
     attached = item.get("os-extended-volumes:volumes_attached") or ()
     addresses = (it for listed in (item.get("addresses") or {}).values() for it in listed)
+    drained = marks.decode_drained(metadata.get(marks.DRAINED_KEY))
     return Server(
         item["id"],
         Mark.parse(metadata.get(METADATA_KEY)),
@@ -63,7 +64,9 @@ def server_of(item: Json) -> Server:
         attachments={it["id"]: bool(it.get("delete_on_termination")) for it in attached},
         powered_off=item.get("OS-EXT-STS:power_state") == _SHUTDOWN,
         powered_on=item.get("OS-EXT-STS:power_state") == _RUNNING,
-        moving=MOVE_KEY in metadata,
+        moving=marks.KEY in metadata,
+        drained=drained is not None,
+        was_pooled=bool(drained and drained.pooled),
     )
 
 
@@ -75,6 +78,7 @@ def _examined(cloud: Cloud, item: Json) -> Server:
 
 
 def listed(cloud: Cloud, **filters: str) -> list[Server]:
+    filters |= {"all_tenants": "true", "project_id": cloud.project_id} if cloud.visits else {}
     return [_examined(cloud, item) for item in cloud.compute.list("/servers/detail", "servers", params=filters)]
 
 

@@ -109,6 +109,7 @@ def _move(
     """The reason for each server that is blocked, and the code for them all."""
     # Importing the move engine would slow the start of every scaling task, and few resize.
     from ...._placement.converge import MoveRun, Pace
+    from ...._placement.guard import Guard
     from ...._placement.jobs.resize import Resize
     from ...._placement.journal import Journal
     from ...._placement.observe import Observer
@@ -119,7 +120,8 @@ def _move(
     report = Report()
     journal = Journal(report)
     try:
-        MoveRun(Resize(Observer(cloud), server_ids, flavor_id, confirm=confirm), pace, journal).converge()
+        job = Resize(Observer(cloud), server_ids, flavor_id, confirm=confirm)
+        MoveRun(job, pace, journal, Guard()).converge()  # this run has drained the member itself
     except Refused as refusal:
         if not report.values["blocked"]:
             raise

@@ -1,0 +1,144 @@
+# Copyright (c) The flotilla.openstack contributors
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Takes members out of service for a move or a stop, under their groups' leases, and puts them back."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from ...._cloud import moves
+from ...._core.errors import Code, FlotillaError, Refused
+from ...._core.polling import interval
+from ...._core.progress import say
+from ...._placement import marks
+from ...._placement.guard import Hold, Return
+from ...._placement.model import DrainMark
+from ...model.context import Context, Site
+from ...model.plan import Wait, Write
+from ...policy.status import Service, lacks_traffic, status_of
+from . import room
+from .returning import Returning
+from .visit import Visit, site_of
+
+_LONGEST_DRAIN = 600
+"""Seconds. For a longer one the task needs as long a `timeout`, or a group's owner could hold an operator for ever."""
+
+
+@dataclass(frozen=True)
+class _Seen:
+    visit: Visit
+    context: Context
+    sites: Mapping[str, Site]
+    """By the id of the server."""
+
+
+@contextmanager
+def holding(groups: Sequence[tuple[Visit, Collection[str]]], budgeted: Collection[str]) -> Iterator[Hold]:
+    """`groups` has the ids of each one's servers. Every run takes the leases in the same order."""
+    with ExitStack() as leases:
+        seen = [_take(leases, visit, server_ids, budgeted) for visit, server_ids in groups]
+        yield _Hold([it for it in seen if it])
+
+
+def drain_of(visit: Visit, context: Context, site: Site) -> list[tuple[str, Write | Wait]]:
+    steps = list(visit.planned(context, site, lambda it, *where: it.drain_for_move(*where)))
+    if any(isinstance(it, Wait) and it.seconds > max(visit.timeout, _LONGEST_DRAIN) for pool, it in steps):
+        raise Refused(f"Its `drain_seconds` is longer than this task's `timeout` of {visit.timeout:g} s.")
+    return steps
+
+
+def _take(leases: ExitStack, visit: Visit, server_ids: Collection[str], budgeted: Collection[str]) -> _Seen | None:
+    """It lets go of the lease while it waits, since a playbook needs that to report on its roles."""
+    began, said = visit.outside.monotonic(), ""
+    while True:
+        with ExitStack() as lease:
+            lease.enter_context(visit.lease())
+            if (context := visit.survey()) and set(server_ids) & set(budgeted):
+                context = _after_earlier_moves(visit, context, server_ids)
+            if context is None:
+                return None
+            sites = {key: site for key in server_ids if (site := site_of(context, key))}
+            counted = [site.member for key, site in sites.items() if key in budgeted]
+            playbooks, fits = visit.playbooks(context.group), room.has_room(context, counted)
+            if fits and not any(key in it.servers for it in playbooks for key in sites):
+                leases.push(lease.pop_all())
+                return _Seen(visit, context, sites)
+        why = f"a playbook is running roles on a member of scaling group '{visit.name}'" if playbooks else ""
+        why = why if fits else room.why_no_more(context)
+        moving = any(it.server and it.server.drained and it.server.busy for it in context.world.staying)
+        if not (playbooks or moving or room.awaits_verdict(context)):
+            raise Refused(why)
+        if (waited := visit.outside.monotonic() - began) > visit.timeout:
+            raise Refused(f"after {visit.timeout:g} s of waiting, {why}", code=Code.TIMEOUT)
+        if why != said:
+            say(f"waiting, since {(said := why)}")
+        visit.cloud.sleep(max(interval(waited), 2))
+
+
+def _after_earlier_moves(visit: Visit, context: Context, server_ids: Collection[str]) -> Context | None:
+    """Whoever marked another member has lost the lease, so that member is put back first."""
+    servers = (it.server for it in context.world.staying if it.server)
+    left = [it.id for it in servers if it.drained and it.runs and it.id not in server_ids]
+    for key in left:
+        Returning(visit, key).run(restarted=True, served=False)
+    return visit.survey() if left else context
+
+
+class _Hold(Hold):
+    def __init__(self, groups: Sequence[_Seen]) -> None:
+        self._groups = groups
+        self._served: set[str] = set()
+        self._marked = {key for it in groups for key, site in it.sites.items() if _is_marked(site)}
+
+    def take_out(self, job: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+        drains = [(it, key, drain_of(it.visit, it.context, at)) for it in self._groups for key, at in it.sites.items()]
+        seconds = 0.0
+        for group, key, steps in drains:
+            self._mark(group, key, job, has_steps=bool(steps))
+            pools = []
+            try:
+                for pool, step in steps:
+                    if isinstance(step, Wait):
+                        seconds = max(seconds, step.seconds)
+                    else:
+                        group.visit.outside.send([step])
+                        pools.append(pool)
+            except FlotillaError as error:
+                raise _cannot(group, key, "drained", error) from None
+            if pools:
+                yield key, tuple(dict.fromkeys(pools))
+        for group in self._groups[:1]:
+            group.visit.cloud.sleep(seconds)
+        for check in filter(None, (it.visit.cloud.write_guard for it in self._groups)):
+            check()  # that the lease has outlasted the wait
+
+    def give_back(self, *, restarted: bool) -> dict[str, Return]:
+        marked = ((it.visit, key) for it in self._groups for key in it.sites if key in self._marked)
+        ends = {key: Returning(it, key).run(restarted=restarted, served=key in self._served) for it, key in marked}
+        return {key: ended for key, ended in ends.items() if ended}
+
+    def _mark(self, group: _Seen, key: str, job: str, *, has_steps: bool) -> None:
+        member, server = group.sites[key].member, group.sites[key].turn.server
+        status = status_of(group.context, member)
+        if server is None or not (has_steps or status.paths):
+            return
+        pooled = server is member.server and not lacks_traffic(group.context.world, member)
+        mark = DrainMark(job, server.host_id, pooled or server.was_pooled)
+        self._marked.add(key)
+        self._served |= {key} if status.service is Service.SERVING else set()
+        try:
+            moves.set_metadata(group.visit.cloud, key, marks.DRAINED_KEY, marks.encode_drained(mark))
+        except FlotillaError as error:
+            raise _cannot(group, key, "marked as drained", error) from None
+
+
+def _is_marked(site: Site) -> bool:
+    return bool(site.turn.server and site.turn.server.drained)
+
+
+def _cannot(group: _Seen, key: str, what: str, error: FlotillaError) -> Refused:
+    name = group.sites[key].member.name
+    return Refused(f"{name} of scaling group '{group.visit.name}' could not be {what}: {error.cause}", code=error.code)
