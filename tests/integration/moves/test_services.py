@@ -51,8 +51,8 @@ def leftovers(project, balancer):
 def test_no_request_is_lost_while_every_host_under_a_group_is_drained_cold(project, operator, monitor):
     """Field report 173. Without a monitor, only the grace period tells the operator when a guest is up."""
     balancer, group = project.balancer(monitor=monitor), service(grace=4)
-    project.module("scaling_group", **group)
     project.faults(ready_seconds=2, request_seconds=0.3)
+    project.module("scaling_group", **group)
     before, records = hosts(project), project.resources()["records"]
     task = {"role": "admin", "hosts": sorted(set(before.values()))}
     forecast = operator.module("host_drain", check=True, **task)
@@ -92,12 +92,12 @@ def test_a_group_with_no_room_blocks_a_cold_move_and_a_resize_but_no_live_move(p
 
 
 @pytest.mark.parametrize(
-    "provider", [pytest.param("ovn", marks=pytest.mark.more), pytest.param("amphora", marks=pytest.mark.soak)]
+    "provider", [pytest.param("ovn", marks=pytest.mark.more), pytest.param("loopback", marks=pytest.mark.soak)]
 )
 def test_the_owner_resizes_members_in_turn(project, provider):
     balancer = project.balancer(provider=provider)
-    project.module("scaling_group", **service(2, grace=20))
     project.faults(ready_seconds=2)
+    project.module("scaling_group", **service(2, grace=20))
     with balancer.load(20) as load:
         project.module("server_resize", servers=["web-1", "web-2"], flavor="m1.small")
     assert load.lost == []
@@ -137,8 +137,8 @@ def test_after_a_kill_the_next_run_of_either_side_gives_the_traffic_back(project
 @pytest.mark.soak
 def test_a_move_and_a_rollout_at_once_lose_no_request(project, operator, wait_until):
     balancer = project.balancer(monitor=True)
-    project.module("scaling_group", **service(grace=20))
     project.faults(ready_seconds=2, request_seconds=0.3)
+    project.module("scaling_group", **service(grace=20))
     with balancer.load(20) as load:
         moving = operator.spawn("server_migrate", **away(project, "web-2", "web-3"))
         wait_until(lambda: served(balancer) != ALL)
@@ -155,8 +155,8 @@ def test_a_move_and_a_rollout_at_once_lose_no_request(project, operator, wait_un
 def test_a_member_that_cannot_move_is_drained_before_its_stop_and_serves_once_its_host_is_back(project, operator):
     balancer = project.balancer()
     group = service(2, {**SPEC, "metadata": {"flotilla:migration": "never"}}, 4, placement={"policy": "anti-affinity"})
-    project.module("scaling_group", **group)
     project.faults(ready_seconds=2, request_seconds=0.3)
+    project.module("scaling_group", **group)
     first, second = hosts(project)["web-1"], hosts(project)["web-2"]
     task = {"role": "admin", "stop_blocked": True}
     assert "It is not stopped" in failure(operator, "host_drain", hosts=[first, second], **task)["msg"]
