@@ -19,13 +19,13 @@ options:
   max_parallel:
     description:
       - How many moves run at once, from 1 to 64, spread over the hosts that they leave.
-      - Members of one server group always move one at a time.
+      - Members of one server group always move one at a time. Those of a scaling group are restarted one at a time.
     type: int
     default: 4
   on_timeout:
     description:
       - What becomes of a live migration that outlasts O(timeout). Its time in the host's queue does not count.
-      - Nova cannot end any other kind of move early, so that is always left.
+      - Nova cannot end any other kind of move early, so that is left. Only a shelving is seen through regardless.
       - From Nova 32.2 an abort leaves the server in ERROR with its guest running. The task resets that, which needs the
         admin role. Without it, V(abort) and V(cold) fail there.
     type: str
@@ -44,7 +44,9 @@ options:
     description:
       - Lets a running server be stopped for its move, by cold migration or by shelving. Its power state is kept.
       - A hard affinity group can change hosts in no other way.
-      - A stopped server needs no such consent, although shelving and unshelving boots it for a moment.
+      - A stopped server needs it only for shelving, since unshelving boots it for a moment.
+      - It does not lift a scaling group's budget. A member is drained from its pools first, and is blocked if its group
+        cannot spare it. Only a hard affinity group goes down as one.
     type: bool
     default: false
 """
@@ -92,7 +94,7 @@ options:
     description:
       - As O(allow_downtime), for these servers only, each by its id or by a name that no other has.
       - One that is paused or suspended may lose its memory, even without O(allow_data_loss).
-      - A hard affinity group needs it for each running member.
+      - A hard affinity group needs it for each member.
     type: list
     elements: str
 notes:
@@ -122,6 +124,7 @@ options:
       - Stops the running servers that cannot move, locked ones too, once all others have left.
         Enabling their host with M(flotilla.openstack.host_drain) starts them again.
       - Those that are stopped or suspended already stay so. One in any other state still blocks its host.
+      - A member of a scaling group is drained from its pools first, and is stopped only within its group's budget.
     type: bool
     default: false
   on_blocked:

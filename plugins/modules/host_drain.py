@@ -132,6 +132,9 @@ moves:
     reason:
       description: Why it was moved, or why the move failed.
       type: str
+    scaling_group:
+      description: The scaling group whose member the move interrupts, and whose budget it keeps. Otherwise null.
+      type: str
     crosses_zones:
       description: Whether it leaves its availability zone. Only an admin is told.
       type: bool

@@ -109,6 +109,7 @@ plan:
     action:
       description: V(live_migrate), V(cold_migrate), V(evacuate), V(shelve_and_unshelve),
         V(abort_migration), V(reset_state), V(clear_mark) or V(failed_move).
+        For a member of a scaling group, V(drain_from_pool) comes before its move and V(enable_in_pool) after.
       type: str
     target:
       description: The name of the server or host.
@@ -147,6 +148,9 @@ moves:
       type: str
     reason:
       description: Why it was moved, or why the move failed.
+      type: str
+    scaling_group:
+      description: The scaling group whose member the move interrupts, and whose budget it keeps. Otherwise null.
       type: str
     crosses_zones:
       description: Whether it leaves its availability zone. Only an admin is told.

@@ -13,6 +13,7 @@ author: The flotilla.openstack contributors (@flotilla)
 description:
   - Gives servers another flavor, which restarts those that are running. Nova chooses the host.
   - The policy is checked before, and again before the resize is confirmed. One that broke it is reverted.
+  - A member of a scaling group is drained from its pools first, and resized only within its group's budget.
   - Success is judged by the flavor, so a cloud may confirm resizes by itself.
   - A member of a hard affinity group can only be resized in place, on clouds with C(allow_resize_to_same_host).
   - It needs the member role. With the admin role, the hosts' capacity is checked first too.
@@ -76,6 +77,7 @@ plan:
   contains:
     action:
       description: V(resize), V(abort_migration), V(reset_state), V(clear_mark) or V(failed_move).
+        For a member of a scaling group, V(drain_from_pool) comes before its move and V(enable_in_pool) after.
       type: str
     target:
       description: The name of the server or host.
@@ -114,6 +116,9 @@ moves:
       type: str
     reason:
       description: Why it was moved, or why the move failed.
+      type: str
+    scaling_group:
+      description: The scaling group whose member the move interrupts, and whose budget it keeps. Otherwise null.
       type: str
     crosses_zones:
       description: Whether it leaves its availability zone. Only an admin is told.

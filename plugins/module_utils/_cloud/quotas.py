@@ -66,15 +66,20 @@ def of_cinder(cloud: Cloud) -> dict[str, tuple[int, int]]:
     }
 
 
+def registered(cloud: Cloud) -> set[str]:
+    """Those of Nova's quotas that are unified limits in Keystone."""
+    try:
+        listed = {it["resource_name"] for it in cloud.identity.list("/registered_limits", "registered_limits")}
+    except FlotillaError:
+        return set()
+    return {name for name in _NOVA if _UNIFIED.get(name, name) in listed}
+
+
 def _without_unregistered(cloud: Cloud, found: dict[str, tuple[int, int]]) -> dict[str, tuple[int, int]]:
     """With unified limits Nova shows 0 for a limit that Keystone lacks, and by default does not enforce it."""
     if all(limit for limit, _used in found.values()):
         return found
-    try:
-        registered = {it["resource_name"] for it in cloud.identity.list("/registered_limits", "registered_limits")}
-    except FlotillaError:
-        return found
-    known = {name for name in found if _UNIFIED.get(name, name) in registered}
+    known = registered(cloud)
     return {name: quota for name, quota in found.items() if quota[0] or name in known or not known}
 
 

@@ -14,8 +14,9 @@ from .._core import controller
 from .._core.errors import Code, FlotillaError, Refused
 from .._core.progress import say
 from . import expiry, outages
+from .act.coming_back import require_way_back
 from .act.dispatch import TaskEnd, dispatch
-from .act.endings import Declined, Disturbed, Moved, MoveStatus, Raced, moved_as
+from .act.endings import Declined, Disturbed, Failed, Moved, MoveStatus, Raced, moved_as
 from .act.mover import Mover
 from .act.watch import OnTimeout
 from .attempts import Attempts, title
@@ -25,7 +26,7 @@ from .earlier import EarlierMoves
 from .guard import Guard
 from .jobs.job import Job
 from .journal import Journal
-from .model import Access, Blocked, Layout, Move, MovePlan
+from .model import Access, Blocked, Layout, Method, Move, MovePlan
 from .planners import evacuation
 from .planners.audit import new_breaches
 from .planners.order import prerequisites
@@ -51,6 +52,7 @@ class MoveRun:
         self.outages = outages.Outages(guard, job, journal)
         self._mover = Mover(job, pace.timeout, pace.on_timeout)
         self._attempts = Attempts(job, self._mover, journal, allow_partial=pace.allow_partial)
+        self._checked: set[tuple[str, Method]] = set()
         self._earlier = EarlierMoves(job, self._mover, self._attempts, journal)
 
     def converge(self) -> None:
@@ -95,6 +97,8 @@ class MoveRun:
             if fuller := self._fuller(layout, plan):
                 layout = fuller
                 continue
+            if self._rules_out(self._job.considered(plan)):
+                continue
             if setbacks.provisional:
                 patient = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=False), made)
                 unnamed = any("" in hosts for hosts in setbacks.provisional.values())
@@ -105,6 +109,18 @@ class MoveRun:
                     continue
             if not setbacks.try_other_methods(plan.blocked):
                 return layout, plan
+
+    def _rules_out(self, plan: MovePlan) -> bool:
+        """Rule out the moves from which a server could not come back. True if there was one."""
+        found = False
+        for move in (it for it in plan.moves if (it.servers[0].id, it.method) not in self._checked):
+            self._checked.add((move.servers[0].id, move.method))
+            try:
+                require_way_back(self._job.observer.cloud, move)
+            except Failed as failure:
+                self._attempts.setbacks.failed(move.servers, move.method, str(failure), failure.code)
+                found = True
+        return found
 
     def _fuller(self, layout: Layout, plan: MovePlan) -> Layout | None:
         """With what the plan turns out to depend on: the other hosts' servers, or where its own cannot run.

@@ -11,7 +11,7 @@ import pytest
 from tests.harness import wait_until
 from tests.integration.clouds.scenes import assert_empty, execute, web
 from tests.integration.harm.scenes import add_volume, assert_refused, assert_says, assert_serving, attach, with_data
-from tests.integration.moves.scenes import hosts
+from tests.integration.moves.scenes import boot_group, hosts
 from tests.integration.scaling.support import BY_STATUS, HTTP, NEXT, PUBLIC, SPEC, addresses, ids
 from tests.sandbox import seed
 from tests.sandbox.layout import REPOSITORY
@@ -52,6 +52,18 @@ def test_a_limit_that_is_not_registered_is_none(project):
     for amount in (0, 1):
         with limited(project, "compute", "servers", amount):
             assert_refused(project, "scaling_group", f"instances (limit {amount}", code="quota", **web(2))
+
+
+@pytest.mark.profile("unified-limits")
+def test_nothing_is_shelved_for_an_admin_whose_own_limit_would_refuse_the_unshelve(project, new_project):
+    """176."""
+    operator, [server] = new_project(router=False), boot_group(project, "db", "affinity", ["compute1"])
+    task = {"role": "admin", "server": server["id"], "host": "compute3", "allow_downtime": True}
+    with limited(operator, "compute", "class:MEMORY_MB", 1):
+        result = operator.fail("server_migrate", **task)
+    assert (result["code"], result["changed"], hosts(project)) == ("quota", False, {"db-1": "compute1"})
+    operator.run("server_migrate", **task)
+    assert hosts(project) == {"db-1": "compute3"}
 
 
 @pytest.mark.profile("no-date")

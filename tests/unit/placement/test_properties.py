@@ -24,14 +24,15 @@ def with_affinity_peers(layout, names):
     return {*names, *(name for group in groups for name in group.members)}
 
 
-def stoppable(layout, names, terms):
-    return [name for name in names if terms.allow_downtime or layout.servers[name].status == "SHUTOFF"]
+def shelvable(names, terms):
+    """Unshelving boots a stopped server, so that needs consent too."""
+    return names if terms.allow_downtime else []
 
 
 def drain(layout, terms):
     subjects = with_affinity_peers(layout, [s.id for s in layout.servers.values() if s.host == "h0"])
     tethered = any(server.also_on == "h0" for server in layout.servers.values())
-    oracle = Oracle(layout, stoppable(layout, subjects, terms), closed=["h0"])
+    oracle = Oracle(layout, shelvable(subjects, terms), closed=["h0"])
     return plan_drain(layout, ["h0"], terms), oracle, lambda where: "h0" not in where.values() and not tethered
 
 
@@ -39,13 +40,13 @@ def repair(layout, terms):
     groups = [group for group in layout.groups.values() if group.hard]
     start = {server.id: server.host for server in layout.servers.values()}
     subjects = [name for group in groups if not holds(group, start) for name in group.members]
-    oracle = Oracle(layout, stoppable(layout, subjects, terms))
+    oracle = Oracle(layout, shelvable(subjects, terms))
     return plan_repair(layout, groups, terms), oracle, lambda where: all(holds(group, where) for group in groups)
 
 
 def move(layout, terms):
     names = ["s0", "s1"]
-    oracle = Oracle(layout, stoppable(layout, with_affinity_peers(layout, names), terms))
+    oracle = Oracle(layout, shelvable(with_affinity_peers(layout, names), terms))
     plan = plan_move(layout, [layout.servers[name] for name in names], terms, host="h1")
     return plan, oracle, lambda where: all(where[name] == "h1" for name in names)
 

@@ -17,13 +17,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from ..._cloud import moves, quotas
 from ..._cloud.lease import Lease
 from ..._cloud.records import Ledger
 from ..._core.errors import CloudError, Code, FlotillaError
 from .. import rules
 from ..model import AWAITING_CONFIRMATION, Method, Move, MoveMark, PlacedServer, PolicyGroup, host_id
-from ..planners.routes import NOUNS
+from .coming_back import require_way_back
 from .endings import Failed, Raced, refusal_code
 from .servers import MARKABLE, ServerActions
 
@@ -96,8 +95,7 @@ class Claims:
 
     def take(self, move: Move, group: PolicyGroup | None, *, mark: bool, force: bool) -> list[PlacedServer]:
         """The move's servers as they are now, marked if asked. `group` is their hard group."""
-        self._check_volumes(move)
-        self._check_quota(move)
+        require_way_back(self._servers.cloud, move)
         began = time.monotonic()
         fresh = [self._servers.read(server) for server in move.servers]
         for planned, source, now in zip(move.servers, move.sources, fresh, strict=True):
@@ -127,35 +125,6 @@ class Claims:
         """For a move that needed no mark to begin, but is left for the next run to see to."""
         with suppress(Raced, Failed):
             self._mark(server, move)
-
-    def _check_volumes(self, move: Move) -> None:
-        """Cinder gives a volume in an error state no new attachment. Nova asks for one once the guest is stopped."""
-        for server in move.servers if move.method in (Method.COLD, Method.RESIZE, Method.SHELVE) else ():
-            for volume_id in server.volumes:
-                try:
-                    status = moves.volume(self._servers.cloud, volume_id).get("status", "")
-                except FlotillaError:  # Nova may reach a Cinder that this login does not
-                    return
-                if status.startswith("error"):
-                    raise Failed(
-                        f"Cinder reports the volume {volume_id} of {server.name} as {status}, so {NOUNS[move.method]} "
-                        "would leave it down. If the volume is sound, have an admin run "
-                        f"`openstack volume set --state in-use {volume_id}`",
-                        Code.BLOCKED,
-                    )
-
-    def _check_quota(self, move: Move) -> None:
-        """Some clouds count a shelved server anew as it is unshelved. No client can see whether this one does."""
-        if move.method is not Method.SHELVE:
-            return
-        found = quotas.read(self._servers.cloud.in_project(move.servers[0].project), "Nova")
-        for name, (limit, used) in found.items():
-            if name in ("instances", "cores", "ram") and used > limit:
-                raise Failed(
-                    f"its project uses {used} of a quota of {limit} for {name}, so Nova may refuse to unshelve it. "
-                    "Raise that quota, or delete servers",
-                    Code.QUOTA,
-                )
 
     def _mark(self, server: PlacedServer, move: Move) -> PlacedServer:
         if server.status not in MARKABLE:  # in ERROR on a dead host, perhaps with the mark of an earlier try
