@@ -9,6 +9,8 @@ breaking_changes:
     ``rolling_update.max_unavailable``, or stop the server by hand before the move.
   - Shelving a stopped server, as for a stopped hard affinity group, needs ``allow_downtime``, because unshelving boots
     it. Add that, or name the servers in ``allow_downtime_for``.
+  - No server is shelved while its project is over a quota of Nova's, since some clouds then refuse to unshelve it.
+    Raise that quota for the move.
 bugfixes:
   - A shelving that outlasts ``timeout`` is seen through, and none is begun if a quota could refuse the unshelve. Both
     used to leave servers shelved.

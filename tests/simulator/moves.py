@@ -18,11 +18,12 @@ from .seam import Killed, SimulatedCloud, SimulatedOutside
 from .services import nova
 
 SECONDS_OFF = 20
+MOVABLE = ("ACTIVE", "SHUTOFF")
 _JOB = SimpleNamespace(fingerprint="job", owns=lambda server: True)
 
 
 def move(wire, oracle, server_ids, *, by_operator):
-    """One after the other, as far as they run and are not in other hands."""
+    """One after the other, as far as they are not in other hands. One that is stopped is taken as for a shelving."""
     cloud, journal = SimulatedCloud(wire, read_only=False), Journal(Report())
     if by_operator:
         cloud.project_id, cloud.roles = "the operator's", frozenset({"admin"})
@@ -32,7 +33,7 @@ def move(wire, oracle, server_ids, *, by_operator):
         run.end_earlier(_layout(wire.project), check_mode=False)
         for key in server_ids:
             layout = _layout(wire.project)
-            if (server := layout.servers.get(key)) and server.status == "ACTIVE" and not (server.busy or server.locked):
+            if (server := layout.servers.get(key)) and server.status in MOVABLE and not (server.busy or server.locked):
                 _move_one(run, outages.inform(guard, layout, [server]) or layout, key, oracle)
     except FlotillaError as error:
         result.code, result.msg = error.code.value, str(error)
@@ -51,10 +52,11 @@ def _move_one(run, layout, key, oracle):
         own = (it for it in project.entries.values() if "flotilla:web" in it["tags"] and it["admin_state_up"])
         pooled = oracle.slot_of(server) and any(project.server_at(it["address"]) is server for it in own)
         require(not pooled, 11, f"{server['name']} is moved while its pool sends it requests")
+        before = {"status": server["status"], "on": server["on"]}
         with oracle.watch(SimpleNamespace(name="the move")):
             nova.change(project, server, status="RESIZE", task="resize_migrating", on=False)
         project.sleep(SECONDS_OFF)
-        nova.change(project, server, status="ACTIVE", task=None, on=True)
+        nova.change(project, server, task=None, **before)
     for casualty in outage.casualties:
         raise FlotillaError(casualty.reason, code=casualty.code)
 

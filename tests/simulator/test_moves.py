@@ -3,7 +3,8 @@
 
 import pytest
 
-from .steps import HEAL, any_trouble, by_hand, deploy, serving, targets
+from .services import nova, octavia
+from .steps import HEAL, SHUT_OUT, TWO_POOLS, any_trouble, by_hand, deploy, serving, targets
 from .test_actions import ROLES, begun
 from .test_rivals import ALIVE, ELSEWHERE, RELEASE, left_in_roles
 
@@ -116,6 +117,75 @@ def test_after_trouble_at_any_write_the_next_run_of_either_side_gives_the_traffi
         assert not story.take(then).code
         assert (serving(story), marked(story)) == ([1, 2, 3], []), write
     assert write > 4
+
+
+def entry(story, pool=0):
+    key = list(story.project.pools)[pool]
+    return next(
+        it for it in story.project.entries.values() if it["tags"] and (it["name"], it["pool_id"]) == ("web-1", key)
+    )
+
+
+def test_members_that_failed_a_monitor_before_their_move_are_put_back_as_they_were():
+    story = begun(*TWO_POOLS, pool="quick", check="status")
+    web = next(iter(story.project.pools.values()))
+    web["delay"] = None
+    for it in story.project.entries.values():
+        it.update({"operating_status": "NO_MONITOR", "turn": None} if it["pool_id"] == web["id"] and it["tags"] else {})
+    story.take(HEAL)
+    story.play(SHUT_OUT)
+    assert not story.take(move(1, 2, 3)).code
+    assert (len(story.oracle.doors()["pool web"]), marked(story)) == (3, [])
+
+
+@pytest.mark.parametrize(("grace", "code"), [(900, None), (4000, "blocked")])
+def test_a_grace_period_beyond_the_timeout_is_waited_for_or_refused_beforehand(grace, code):
+    story = begun(grace=grace)
+    assert (story.take(move(1)).code, serving(story), marked(story)) == (code, [1, 2, 3], [])
+
+
+def test_a_stopped_member_that_is_shelved_serves_once_somebody_starts_it():
+    story = begun(by_hand("stop", 1), pool="quick")
+    assert targets(story.take(move(1)), "drain_from_pool") == ["web-1"]
+    story.play(by_hand("start", 1))
+    assert (serving(story), marked(story)) == ([1, 2, 3], [])
+
+
+@pytest.mark.parametrize(("weight", "then"), [(5, [HEAL]), (0, [HEAL, move()])])
+def test_a_weight_that_was_set_by_hand_outlasts_a_killed_move(weight, then):
+    story = begun()
+    entry(story)["weight"] = weight
+    for step in (move(1, trouble=("kill", 2)), *then):
+        story.user.take(step)
+    assert (entry(story)["weight"], entry(story)["admin_state_up"], marked(story)) == (weight, True, [])
+
+
+@pytest.mark.parametrize("then", [move(), HEAL])
+def test_an_entry_that_was_enabled_by_hand_after_a_killed_move_can_be_disabled_for_good(then):
+    story = begun()
+    story.take(move(1, trouble=("kill", 2)))
+    octavia.put_entry(
+        story.project, story.project.pools[entry(story)["pool_id"]], {**entry(story), "admin_state_up": True}
+    )
+    for step in (then, by_hand("disable", 1), HEAL):
+        story.take(step)
+    assert serving(story) == [2, 3]
+
+
+def test_a_drain_that_fails_halfway_says_where_it_leaves_the_member():
+    result = begun(*TWO_POOLS).take(move(1, trouble=("refuse", 3)))
+    assert (result.code, result.plan) == ("cloud_error", [("drain_from_pool", "web-1")])
+    assert "web-1: it does not serve" in result.warnings[0]
+
+
+def test_after_a_killed_move_the_group_waits_for_a_guest_that_is_booting():
+    story = begun(check="status", lag=40, grace=120)
+    story.project.sleep(200)
+    story.take(move(1, trouble=("kill", 2)))
+    story.project.sleep(60)
+    nova.change(story.project, story.project.servers[story.server_id(1)], on=True)
+    _result, _fewest, failing = watched(story, HEAL)
+    assert (failing, serving(story)) == (0, [1, 2, 3])
 
 
 def test_a_rollout_counts_a_member_that_a_killed_move_has_left_out():

@@ -14,9 +14,9 @@ from .._core import controller
 from .._core.errors import Code, FlotillaError, Refused
 from .._core.progress import say
 from . import expiry, outages
-from .act.coming_back import require_way_back
+from .act.coming_back import Foresight
 from .act.dispatch import TaskEnd, dispatch
-from .act.endings import Declined, Disturbed, Failed, Moved, MoveStatus, Raced, moved_as
+from .act.endings import Declined, Disturbed, Moved, MoveStatus, Raced, moved_as
 from .act.mover import Mover
 from .act.watch import OnTimeout
 from .attempts import Attempts, title
@@ -26,7 +26,7 @@ from .earlier import EarlierMoves
 from .guard import Guard
 from .jobs.job import Job
 from .journal import Journal
-from .model import Access, Blocked, Layout, Method, Move, MovePlan
+from .model import Access, Blocked, Layout, Move, MovePlan
 from .planners import evacuation
 from .planners.audit import new_breaches
 from .planners.order import prerequisites
@@ -52,7 +52,7 @@ class MoveRun:
         self.outages = outages.Outages(guard, job, journal)
         self._mover = Mover(job, pace.timeout, pace.on_timeout)
         self._attempts = Attempts(job, self._mover, journal, allow_partial=pace.allow_partial)
-        self._checked: set[tuple[str, Method]] = set()
+        self._foresight = Foresight(job.observer.cloud, self._attempts.setbacks)
         self._earlier = EarlierMoves(job, self._mover, self._attempts, journal)
 
     def converge(self) -> None:
@@ -97,7 +97,7 @@ class MoveRun:
             if fuller := self._fuller(layout, plan):
                 layout = fuller
                 continue
-            if self._rules_out(self._job.considered(plan)):
+            if self._foresight.rules_out(self._job.considered(plan).moves):
                 continue
             if setbacks.provisional:
                 patient = self._job.plan(layout, setbacks.terms(self._job.terms, provisional=False), made)
@@ -109,18 +109,6 @@ class MoveRun:
                     continue
             if not setbacks.try_other_methods(plan.blocked):
                 return layout, plan
-
-    def _rules_out(self, plan: MovePlan) -> bool:
-        """Rule out the moves from which a server could not come back. True if there was one."""
-        found = False
-        for move in (it for it in plan.moves if (it.servers[0].id, it.method) not in self._checked):
-            self._checked.add((move.servers[0].id, move.method))
-            try:
-                require_way_back(self._job.observer.cloud, move)
-            except Failed as failure:
-                self._attempts.setbacks.failed(move.servers, move.method, str(failure), failure.code)
-                found = True
-        return found
 
     def _fuller(self, layout: Layout, plan: MovePlan) -> Layout | None:
         """With what the plan turns out to depend on: the other hosts' servers, or where its own cannot run.
@@ -145,9 +133,7 @@ class MoveRun:
         self._job.observer.nearby.followed.update(move.servers[0].id for move in moves)
 
         def carry_out(index: int, last: bool) -> TaskEnd:
-            _stop_if_orphaned()
-            move = moves[index]
-            self._require_time([move])
+            self._may_begin(move := moves[index])
             any_host_will_do = move.sources[0] in self._job.closed and not (self._job.destination or move.forced)
             if any_host_will_do and not self._job.terms.confined and self._attempts.setbacks.is_schedulers_turn(move):
                 move = replace(move, destination="")
@@ -167,12 +153,17 @@ class MoveRun:
                 outage.restarted = isinstance(setback, Disturbed)
                 raise
 
+        exempt = [it.id for it in servers if move.servers[1:]]
         try:
-            with self.outages.of(layout, servers, exempt=[it.id for it in servers if move.servers[1:]]) as outage:
+            with self.outages.of(layout, servers, exempt=exempt, last_check=partial(self._may_begin, move)) as outage:
                 end = self._attempts.make(layout, move, partial(work, outage))
         except FlotillaError as refusal:
             return self._attempts.held_back(move, refusal)
         return self._attempts.harmed(outage.casualties) if outage.casualties else end
+
+    def _may_begin(self, move: Move) -> None:
+        _stop_if_orphaned()
+        self._require_time([move])
 
     def _require_time(self, moves: Sequence[Move]) -> None:
         if self._pace.minds_login:

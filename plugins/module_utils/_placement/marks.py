@@ -48,7 +48,7 @@ def decode_home(text: str | None) -> HomeMark | None:
 
 
 def encode_drained(mark: DrainMark) -> str:
-    fields = {"format": FORMAT, "job": mark.job, "from": mark.source, "pooled": mark.pooled}
+    fields = {"format": FORMAT, "job": mark.job, "from": mark.source, "pooled": mark.pooled, "served": mark.served}
     return json.dumps(fields, separators=(",", ":"))
 
 
@@ -57,6 +57,6 @@ def decode_drained(text: str | None) -> DrainMark | None:
         return None
     try:
         fields = json.loads(text)
-        return DrainMark(str(fields["job"]), str(fields["from"]), fields["pooled"] is True)
+        return DrainMark(str(fields["job"]), str(fields["from"]), fields["pooled"] is True, fields["served"] is True)
     except (ValueError, KeyError, TypeError):
         return None

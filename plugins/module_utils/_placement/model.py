@@ -95,6 +95,7 @@ class DrainMark:
     job: str
     source: str  # a hostId
     pooled: bool  # it was in all its pools, so an entry that is missing was not deleted by hand
+    served: bool  # if not, a check that it fails afterwards is no reason to keep it out
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +107,9 @@ class Duty:
     serves: bool = True  # so it takes up room in the budget
     room: int = 0  # how many such members may be down at once
     why_no_more: str = ""
+    returns_to: tuple[str, ...] = ()  # the pools that it is back in after a move
+    owed: tuple[str, ...] = ()  # those that an earlier run has left it out of
+    unguarded: bool = False  # it cannot even be drained, which rules out going down with its affinity group too
 
 
 Pairs = tuple[tuple[str, str], ...]

@@ -13,7 +13,7 @@ from .._core.errors import Code, FlotillaError
 from .guard import Guard, Hold
 from .jobs.job import Job
 from .journal import Journal
-from .model import AWAITING_CONFIRMATION, Blocked, Layout, PlacedServer
+from .model import AWAITING_CONFIRMATION, Blocked, Duty, Layout, PlacedServer
 from .planners.explain import listing
 
 
@@ -40,31 +40,43 @@ class Outages:
         self._tried: set[tuple[str, str]] = set()
 
     @contextmanager
-    def of(self, layout: Layout, servers: Sequence[PlacedServer], *, exempt: Collection[str]) -> Iterator[Outage]:
-        """`exempt` are the ids of an affinity group that goes down as one, by consent and whatever the budget."""
+    def of(
+        self,
+        layout: Layout,
+        servers: Sequence[PlacedServer],
+        *,
+        exempt: Collection[str],
+        last_check: Callable[[], None] = lambda: None,
+    ) -> Iterator[Outage]:
+        """`exempt` are the ids of an affinity group that goes down as one, by consent and whatever the budget.
+
+        `last_check` is called after the wait for their groups, and may raise.
+        """
         outage, members = Outage(), {server.id: server for server in servers if server.duty}
         if not members:
             yield outage
             return
         with self._guard.hold(list(members.values()), members.keys() - set(exempt), _dead_hosts(layout)) as hold:
-            taken_out = False
+            last_check()
+            taken_out = ended = False
             try:
                 for key, pools in hold.take_out(self._job.fingerprint):
                     self._drained(members[key], pools)
                 taken_out = True
                 yield outage
+                ended = True
             finally:
                 outage.casualties = self._give_back(hold, members.values(), restarted=taken_out and outage.restarted)
+                self._warn_of([] if ended else outage.casualties)
 
     def foresee(self, servers: Sequence[PlacedServer], change: Callable[[], None], *, returns: bool = True) -> None:
         """For check mode: the steps of an outage, around those that `change` records."""
-        pooled = [(server, server.duty.pools) for server in servers if server.duty and server.duty.pools]
-        for server, pools in pooled:
-            self._drained(server, pools)
+        duties = [(server, server.duty) for server in servers if server.duty]
+        for server, duty in duties:
+            self._drained(server, duty.pools)
         change()
-        for server, pools in pooled:
-            if returns and server.status != "SHUTOFF":
-                self._returned(server, pools)
+        for server, duty in duties if returns else ():
+            self._returned(server, duty.returns_to)
 
     def end_earlier(self, layout: Layout, *, check_mode: bool) -> bool:
         """Put back the members that an earlier run of this job took out, if they run. True if there was one."""
@@ -82,40 +94,47 @@ class Outages:
         """A member that cannot be put back holds up no other work. Its group's budget counts it as down."""
         for server in (it for it in servers if it.drained):
             if check_mode:
-                self._journal.step("enable_in_pool", server.name, "an earlier run took it out of service")
+                self._returned(server, self._guard.duties([server], ()).get(server.id, Duty("")).owed)
                 continue
             try:
                 with self._guard.hold([server], (), ()) as hold:
-                    self._give_back(hold, [server], restarted=True)
+                    self._warn_of(self._give_back(hold, [server], restarted=True))
             except FlotillaError as error:
-                self._journal.report.warn(_stays_out(server, str(error)))
+                self._warn_of([_casualty(server, error.cause)])
 
     def _give_back(self, hold: Hold, servers: Collection[PlacedServer], *, restarted: bool) -> list[Blocked]:
         casualties, returns = [], hold.give_back(restarted=restarted)
         for server, ended in ((it, returns[it.id]) for it in servers if it.id in returns):
-            self._tried.update((server.id, status) for status in ("ACTIVE", AWAITING_CONFIRMATION))
-            if ended.pools:
-                self._returned(server, ended.pools)
-            if ended.trouble and ended.served:
-                casualties.append(Blocked(server, f"it does not serve again: {ended.trouble}", Code.MOVE_FAILED))
-            elif ended.trouble:
-                self._journal.report.warn(_stays_out(server, ended.trouble))
+            self._returned(server, ended.pools)
+            self._tried.add((server.id, AWAITING_CONFIRMATION))  # its mark stays until it is confirmed
+            if ended.trouble:
+                self._tried.add((server.id, "ACTIVE"))
+                casualty = _casualty(server, ended.trouble)
+                casualties += [casualty] if ended.served else []
+                self._warn_of([] if ended.served else [casualty])
         return casualties
+
+    def _warn_of(self, casualties: Sequence[Blocked]) -> None:
+        for it in casualties:
+            self._journal.report.warn(f"{it.server.name}: {it.reason}.")
 
     def _drained(self, server: PlacedServer, pools: Sequence[str]) -> None:
         group = server.duty.group if server.duty else ""
-        self._journal.step("drain_from_pool", server.name, f"out of {_pools(pools)} of scaling group '{group}'")
+        if pools:
+            self._journal.step("drain_from_pool", server.name, f"out of {_pools(pools)} of scaling group '{group}'")
 
     def _returned(self, server: PlacedServer, pools: Sequence[str]) -> None:
-        self._journal.step("enable_in_pool", server.name, f"back in {_pools(pools)}")
+        if pools:
+            self._journal.step("enable_in_pool", server.name, f"back in {_pools(pools)}")
 
 
 def _pools(names: Sequence[str]) -> str:
     return f"{'pool' if len(names) == 1 else 'pools'} {listing(names)}"
 
 
-def _stays_out(server: PlacedServer, why: str) -> str:
-    return f"{server.name} does not serve: {why.rstrip('.')}. Its group's next run gives it traffic once it is healthy."
+def _casualty(server: PlacedServer, why: str) -> Blocked:
+    said = f"it does not serve: {why.rstrip('.')}. Its group's next run gives it traffic once it is healthy"
+    return Blocked(server, said, Code.MOVE_FAILED)
 
 
 def _dead_hosts(layout: Layout) -> list[str]:

@@ -59,7 +59,8 @@ def test_nothing_is_shelved_for_an_admin_whose_own_limit_would_refuse_the_unshel
     """176."""
     operator, [server] = new_project(router=False), boot_group(project, "db", "affinity", ["compute1"])
     task = {"role": "admin", "server": server["id"], "host": "compute3", "allow_downtime": True}
-    with limited(operator, "compute", "class:MEMORY_MB", 1):
+    operator.boot("own", network=False)
+    with limited(operator, "compute", "servers", 0):
         result = operator.fail("server_migrate", **task)
     assert (result["code"], result["changed"], hosts(project)) == ("quota", False, {"db-1": "compute1"})
     operator.run("server_migrate", **task)

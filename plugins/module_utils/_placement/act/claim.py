@@ -10,7 +10,6 @@ needs from its own last look to its move. So the later one finds the server busy
 
 from __future__ import annotations
 
-import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +23,7 @@ from .. import rules
 from ..model import AWAITING_CONFIRMATION, Method, Move, MoveMark, PlacedServer, PolicyGroup, host_id
 from .coming_back import require_way_back
 from .endings import Failed, Raced, refusal_code
-from .servers import MARKABLE, ServerActions
+from .servers import LONGEST_TASK, MARKABLE, ServerActions
 
 CLAIM_SECONDS = 15
 """How long a mark is respected while nothing happens to its server."""
@@ -58,7 +57,7 @@ def taken_over(servers: ServerActions, marked: Sequence[PlacedServer]) -> Iterat
     ledger = Ledger(servers.cloud.in_project(first.project), "move", first.group or first.id)
     with ExitStack() as stack:
         try:
-            stack.enter_context(Lease(ledger, timeout=math.inf))
+            stack.enter_context(Lease(ledger, timeout=LONGEST_TASK))
         except FlotillaError as error:
             if error.code not in (Code.QUOTA, Code.FORBIDDEN, Code.INVALID_INPUT):
                 raise

@@ -5,16 +5,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ..._cloud import moves, quotas
 from ..._cloud.connection import Cloud
 from ..._core.errors import Code, FlotillaError
-from ..model import Method, Move
+from ..model import AWAITING_CONFIRMATION, Method, Move
 from ..planners.routes import NOUNS
+from ..setbacks import SetbackLog
 from .endings import Failed
 
 
+class Foresight:
+    """Checks each planned move once, so that a plan is refused before any of it is made."""
+
+    def __init__(self, cloud: Cloud, setbacks: SetbackLog) -> None:
+        self._cloud, self._setbacks = cloud, setbacks
+        self._checked: set[tuple[str, Method]] = set()
+
+    def rules_out(self, planned: Iterable[Move]) -> bool:
+        """True if it has ruled out one of these moves."""
+        found = False
+        for move in (it for it in planned if (it.servers[0].id, it.method) not in self._checked):
+            self._checked.add((move.servers[0].id, move.method))
+            try:
+                require_way_back(self._cloud, move)
+            except Failed as failure:
+                self._setbacks.failed(move.servers, move.method, str(failure), failure.code)
+                found = True
+        return found
+
+
 def require_way_back(cloud: Cloud, move: Move) -> None:
-    if move.method in (Method.COLD, Method.RESIZE, Method.SHELVE):
+    if move.method in (Method.COLD, Method.RESIZE, Method.SHELVE) and move.servers[0].status != AWAITING_CONFIRMATION:
         _check_volumes(cloud, move)
     if move.method is Method.SHELVE:
         _check_quota(cloud, move)
@@ -43,7 +66,7 @@ def _check_quota(cloud: Cloud, move: Move) -> None:
     largest = {"cores": max(it.shape[0] for it in move.servers), "ram": max(it.shape[1] for it in move.servers)}
     payers = [("its project", owner, dict.fromkeys(("instances", *largest), 0))]
     if owner.visits and quotas.registered(cloud):
-        payers.append((f"this login's project {cloud.project_name}", cloud, largest))
+        payers.append((f"this login's project {cloud.project_name}", cloud, {"instances": 0, **largest}))
     for who, payer, needed in payers:
         for name, (limit, used) in quotas.read(payer, "Nova").items():
             if name in needed and used + needed[name] > limit:

@@ -23,7 +23,7 @@ from .endings import MoveFailed, Raced
 MARKABLE = ("ACTIVE", "SHUTOFF", "PAUSED", "SUSPENDED")
 _POWER_ACTIONS = {"SHUTOFF": "os-stop", "PAUSED": "pause", "SUSPENDED": "suspend"}
 _EVENT_SECONDS = 5  # Nova files an error a moment after it has cleared the task
-_LONGEST_TASK = 6 * 3600  # after so long, a snapshot or a download counts as stuck
+LONGEST_TASK = 6 * 3600  # after so long, a snapshot or a download counts as stuck
 # What runs before Nova lays a hand on the guest.
 _CHECKS = (
     "conductor_",
@@ -95,7 +95,7 @@ class ServerActions:
             except TimedOut:
                 now = self.read(server)
                 host = self.observer.hosts().get(now.host)
-                if (host and not host.up) or time.monotonic() - began > _LONGEST_TASK:
+                if (host and not host.up) or time.monotonic() - began > LONGEST_TASK:
                     raise
                 if not said:
                     say(f"{server.name}: waiting past `timeout`, since it is down and Nova is at work ({now.task})")

@@ -13,6 +13,7 @@ from ..._core.errors import Refused
 from ..._core.report import Report
 from .. import outages
 from ..act.claim import is_open
+from ..act.coming_back import Foresight
 from ..act.servers import MARKABLE
 from ..causes import causes
 from ..codes import code_of_run
@@ -25,6 +26,7 @@ from ..planners.fleet import FleetRun, Forecast, forecast
 from ..planners.vacate import Vacating, WhenBlocked
 from ..remarks import cost_of, zones_crossed
 from ..results import identity, left_behind, planned
+from ..setbacks import SetbackLog
 from . import hosts
 from .host_job import stays_disabled
 from .restore import not_put_back
@@ -81,15 +83,17 @@ class Forecaster:
 
     def _forecast(self, run: FleetRun, terms: Terms) -> Forecast:
         layout, fitting = self._layout, Fitting(self._observer, None, force=False)
+        foresight = Foresight(self._observer.cloud, setbacks := SetbackLog())
         while True:
-            found = forecast(layout, run, terms)
+            found = forecast(layout, run, setbacks.terms(terms, provisional=False))
             plans = [drain.plan for drain in found.drains] + ([found.restoring.plan] if found.restoring else [])
             moves = [move for plan in plans for move in plan.moves]
             interrupted = [server for move in moves for server in move.interrupted]
             interrupted += [entry.server for drain in found.drains for entry in drain.to_stop]
-            if not (informed := fitting.inform(layout, moves) or outages.inform(self._guard, layout, interrupted)):
+            if informed := fitting.inform(layout, moves) or outages.inform(self._guard, layout, interrupted):
+                layout = informed
+            elif not foresight.rules_out(moves):
                 return found
-            layout = informed
 
     def _named(self, wanted: Sequence[str]) -> list[str]:
         project = [self._observer.cloud.project_id]

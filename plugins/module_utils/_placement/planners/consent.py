@@ -30,9 +30,12 @@ def may_stop(server: PlacedServer, terms: Terms) -> bool:
     return terms.allow_downtime or server.id in terms.downtime_for or server.consent == COLD
 
 
-def over_budget(server: PlacedServer, beside: Sequence[PlacedServer] = ()) -> str:
-    """Why its scaling group cannot spare it while those others are down too, or nothing. No option lifts that."""
-    if (duty := server.duty) is None:
+def over_budget(server: PlacedServer, beside: Sequence[PlacedServer] = (), *, as_one: bool = False) -> str:
+    """Why its scaling group cannot spare it while those others are down too, or nothing. No option lifts that.
+
+    A hard affinity group that goes down `as_one` needs no room.
+    """
+    if (duty := server.duty) is None or (as_one and not duty.unguarded):
         return ""
     alike = (it.duty for it in beside if it.duty and (it.project, it.duty.group) == (server.project, duty.group))
     return duty.why_no_more if duty.serves and sum(it.serves for it in alike) >= duty.room else ""

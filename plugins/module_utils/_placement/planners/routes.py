@@ -128,8 +128,8 @@ def _objection(layout: Layout, server: PlacedServer, source: Host, method: Metho
         role = layout.role_to_migrate if _ACCESS[method] is Access.MANAGER else "the admin role"
         return NoRoute(f"{NOUNS[method]} needs {role}", Code.FORBIDDEN)
     reason = _unsafe(server, source, method, terms)
-    if not reason and interrupts(method, server) and not (method is Method.SHELVE and layout.is_tied(server)):
-        reason = consent.over_budget(server)
+    if not reason and interrupts(method, server):
+        reason = consent.over_budget(server, as_one=method is Method.SHELVE and layout.is_tied(server))
     return NoRoute(reason) if reason else None
 
 

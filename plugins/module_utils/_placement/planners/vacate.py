@@ -109,7 +109,7 @@ def _for_good(layout: Layout, blocked: Collection[Blocked], terms: Terms) -> lis
 
 
 def _must_run(layout: Layout, server: PlacedServer, stopped: Sequence[PlacedServer]) -> str:
-    return over_budget(server, stopped) if server.status == "ACTIVE" and not layout.is_tied(server) else ""
+    return over_budget(server, stopped, as_one=layout.is_tied(server)) if server.status == "ACTIVE" else ""
 
 
 def _can_rest(layout: Layout, server: PlacedServer, hosts: Collection[str]) -> bool:

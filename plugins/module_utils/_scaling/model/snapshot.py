@@ -112,6 +112,7 @@ class Server(Resource):
     """A move or a host's drain has taken it out of service, and has not put it back."""
     was_pooled: bool = False
     """It was in all its pools then."""
+    was_serving: bool = False
     powered_off: bool = False
     powered_on: bool = False
     """Neither is set for a guest that is paused, has crashed or cannot be found."""

@@ -50,12 +50,12 @@ class MoveTraffic(Kind):
         """Undo `drain_for_move`. For a server that is `unproved`, only where it is checked before it gets requests."""
         return ()
 
-    def proves_after_move(self, context: Context, site: Site) -> bool:
-        """Whether there is such a check, and it tells as much as the group's own."""
-        return False
+    def proving_doors(self, context: Context, site: Site) -> Iterable[str]:
+        """The pools that have such a check, if it tells as much as the group's own."""
+        return ()
 
     def door_of(self, write: Write) -> str:
-        """For one of its writes: what the user calls the pool."""
+        """For one of its writes: what the user calls the pool. Empty if the write changes no traffic."""
         raise NotImplementedError
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 from ...._core.errors import FlotillaError
 from ...._placement.guard import Guard, Hold
@@ -15,6 +16,7 @@ from ...engine.outside import Outside
 from ...model.marks import METADATA_KEY, Mark
 from . import room
 from .holding import drain_of, holding
+from .returning import return_of
 from .visit import Visit, site_of
 
 _TAG = "flotilla:"
@@ -31,7 +33,8 @@ class GroupGuard(Guard):
                 found |= _duties(visit, server_ids)
             except FlotillaError as error:
                 why = f"scaling group '{visit.name}' cannot be kept serving meanwhile. {error.cause.rstrip('.')}"
-                found |= dict.fromkeys(server_ids, Duty(visit.name, why_no_more=why))
+                running = (it.id for it in servers if it.id in server_ids and it.status != "SHUTOFF")
+                found |= dict.fromkeys(running, Duty(visit.name, why_no_more=why, unguarded=True))
         return found
 
     def hold(
@@ -61,6 +64,15 @@ def _duties(visit: Visit, server_ids: Sequence[str]) -> dict[str, Duty]:
     found = {}
     for key in server_ids:
         if site := site_of(context, key):
-            pools = dict.fromkeys(pool for pool, step in drain_of(visit, context, site) if pool)
-            found[key] = room.duty(context, site.member, list(pools), hopeful=hopeful)
+            owed = _names(return_of(visit, context, site, unproved=False))
+            halted = site.turn.server and site.turn.server.halted
+            pools = tuple(dict.fromkeys((*_names(drain_of(visit, context, site)), *(() if halted else owed))))
+            back = tuple(it for it in pools if not halted or it in visit.proving_pools(context, site))
+            found[key] = replace(
+                room.duty(context, site.member, hopeful=hopeful), pools=pools, returns_to=back, owed=owed
+            )
     return found
+
+
+def _names(steps: Sequence[tuple[str, object]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(pool for pool, step in steps if pool))

@@ -20,11 +20,8 @@ from ...model.context import Context, Site
 from ...model.plan import Wait, Write
 from ...policy.status import Service, lacks_traffic, status_of
 from . import room
-from .returning import Returning
+from .returning import LONGEST_WAIT, Returning
 from .visit import Visit, site_of
-
-_LONGEST_DRAIN = 600
-"""Seconds. For a longer one the task needs as long a `timeout`, or a group's owner could hold an operator for ever."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +42,12 @@ def holding(groups: Sequence[tuple[Visit, Collection[str]]], budgeted: Collectio
 
 def drain_of(visit: Visit, context: Context, site: Site) -> list[tuple[str, Write | Wait]]:
     steps = list(visit.planned(context, site, lambda it, *where: it.drain_for_move(*where)))
-    if any(isinstance(it, Wait) and it.seconds > max(visit.timeout, _LONGEST_DRAIN) for pool, it in steps):
-        raise Refused(f"Its `drain_seconds` is longer than this task's `timeout` of {visit.timeout:g} s.")
+    waits = {"drain_seconds": max((it.seconds for pool, it in steps if isinstance(it, Wait)), default=0)}
+    if not (visit.can_probe(context) or visit.proving_pools(context, site)):
+        waits["grace_period"] = context.group.check.grace_period
+    for option, seconds in waits.items():
+        if seconds > max(visit.timeout, LONGEST_WAIT):
+            raise Refused(f"Its `{option}` is {seconds:g} s. To wait for so long, give this task as long a `timeout`.")
     return steps
 
 
@@ -83,14 +84,13 @@ def _after_earlier_moves(visit: Visit, context: Context, server_ids: Collection[
     servers = (it.server for it in context.world.staying if it.server)
     left = [it.id for it in servers if it.drained and it.runs and it.id not in server_ids]
     for key in left:
-        Returning(visit, key).run(restarted=True, served=False)
+        Returning(visit, key).run(restarted=True)
     return visit.survey() if left else context
 
 
 class _Hold(Hold):
     def __init__(self, groups: Sequence[_Seen]) -> None:
         self._groups = groups
-        self._served: set[str] = set()
         self._marked = {key for it in groups for key, site in it.sites.items() if _is_marked(site)}
 
     def take_out(self, job: str) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -107,17 +107,21 @@ class _Hold(Hold):
                         group.visit.outside.send([step])
                         pools.append(pool)
             except FlotillaError as error:
-                raise _cannot(group, key, "drained", error) from None
-            if pools:
                 yield key, tuple(dict.fromkeys(pools))
+                raise _cannot(group, key, "drained", error) from None
+            yield key, tuple(dict.fromkeys(pools))
         for group in self._groups[:1]:
             group.visit.cloud.sleep(seconds)
         for check in filter(None, (it.visit.cloud.write_guard for it in self._groups)):
             check()  # that the lease has outlasted the wait
 
     def give_back(self, *, restarted: bool) -> dict[str, Return]:
-        marked = ((it.visit, key) for it in self._groups for key in it.sites if key in self._marked)
-        ends = {key: Returning(it, key).run(restarted=restarted, served=key in self._served) for it, key in marked}
+        ends = {
+            key: Returning(group.visit, key, stays_off=site.turn.server.halted).run(restarted=restarted)
+            for group in self._groups
+            for key, site in group.sites.items()
+            if key in self._marked and site.turn.server
+        }
         return {key: ended for key, ended in ends.items() if ended}
 
     def _mark(self, group: _Seen, key: str, job: str, *, has_steps: bool) -> None:
@@ -126,9 +130,9 @@ class _Hold(Hold):
         if server is None or not (has_steps or status.paths):
             return
         pooled = server is member.server and not lacks_traffic(group.context.world, member)
-        mark = DrainMark(job, server.host_id, pooled or server.was_pooled)
+        served = status.service is Service.SERVING and not status.health.doubt
+        mark = DrainMark(job, server.host_id, pooled or server.was_pooled, served)
         self._marked.add(key)
-        self._served |= {key} if status.service is Service.SERVING else set()
         try:
             moves.set_metadata(group.visit.cloud, key, marks.DRAINED_KEY, marks.encode_drained(mark))
         except FlotillaError as error:

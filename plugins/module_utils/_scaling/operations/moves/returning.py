@@ -19,69 +19,93 @@ from ...._placement.guard import Return
 from ...._placement.marks import DRAINED_KEY
 from ...model.context import Context, Site
 from ...model.plan import Write
-from ...model.snapshot import Server
+from ...model.snapshot import STOPPED, Server
 from ...policy.health import Verdict, is_in_grace, judge
 from ...policy.holds import is_out
 from .visit import Visit, site_of
+
+LONGEST_WAIT = 3600
+"""Seconds of a drain or a grace period. A longer one needs as long a `timeout`, or a tenant could hold an operator."""
 
 
 class _Stays(Exception):
     """The server does not run, or is no longer a member. There is nothing to give it."""
 
 
-class Returning:
-    def __init__(self, visit: Visit, server_id: str) -> None:
-        self._visit, self._server_id = visit, server_id
-        self._pools: list[str] = []
+def return_of(visit: Visit, context: Context, site: Site, *, unproved: bool) -> list[tuple[str, Write]]:
+    steps = visit.planned(context, site, lambda it, *where: it.serve_after_move(*where, unproved=unproved))
+    return [(pool, it) for pool, it in steps if isinstance(it, Write)]
 
-    def run(self, *, restarted: bool, served: bool) -> Return | None:
-        """None for a server that does not run. It keeps its mark, for whoever starts it."""
+
+class Returning:
+    """`stays_off` is for a server that did not run before its move either."""
+
+    def __init__(self, visit: Visit, server_id: str, *, stays_off: bool = False) -> None:
+        self._visit, self._server_id, self._stays_off = visit, server_id, stays_off
+        self._pools: list[str] = []
+        self._served = False
+
+    def run(self, *, restarted: bool) -> Return | None:
+        """None for a server that has stopped. It keeps its mark, for whoever starts it."""
         try:
             trouble = self._serve(restarted=restarted)
         except _Stays:
             return None
         except FlotillaError as error:
             trouble = error.cause
-        return Return(tuple(dict.fromkeys(self._pools)), trouble.rstrip("."), served)
+        return Return(tuple(dict.fromkeys(filter(None, self._pools))), trouble.rstrip("."), self._served)
 
     def _serve(self, *, restarted: bool) -> str:
         """Returns why it does not serve, or nothing."""
-        visit = self._visit
         context, site, server = self._look()
+        self._served = server.was_serving
         if not site.member.stays or is_out(context.world, site.member):
             self._unmark(server)  # the group has other plans for it by now
             return ""
-        verdict = None
-        if restarted and visit.reaches_members and context.group.check.probes:
-            visit.forget_probes(server.id)
-            verdict = self._await_verdict(monitors=False)
-        elif restarted and visit.is_proved_by_pool(context, site):
-            self._join(unproved=True)
-            verdict = self._await_verdict(monitors=True)
-        elif restarted and is_in_grace(context, server):
-            say(f"{site.member.name}: nothing here can check it, so its `grace_period` has to pass")
-            self._until("the end of its `grace_period`", lambda context, site, server: not is_in_grace(context, server))
-        if verdict and verdict.failed:
+        if not server.runs:
+            return self._rest()
+        verdict = self._await_guest(context, site, server) if restarted else None
+        # A check that it failed before too says nothing of the move. Then the pools get it back as they had it.
+        if verdict and verdict.failed and self._served and not verdict.doubt:
             return verdict.detail
         self._join(unproved=False)
         verdict = self._await_verdict(monitors=True)
         self._unmark(self._look()[2])
         return verdict.detail if verdict.failed and not verdict.doubt else ""
 
+    def _await_guest(self, context: Context, site: Site, server: Server) -> Verdict | None:
+        if self._visit.can_probe(context):
+            self._visit.forget_probes(server.id)
+            return self._await_verdict(monitors=False)
+        if self._visit.proving_pools(context, site):
+            self._join(unproved=True)
+            return self._await_verdict(monitors=True)
+        if is_in_grace(context, server):
+            say(f"{site.member.name}: nothing here can check it, so its `grace_period` has to pass")
+            self._until("the end of its `grace_period`", lambda context, site, server: not is_in_grace(context, server))
+        return None
+
+    def _rest(self) -> str:
+        """A monitor lets it in once somebody starts it. A pool without one would only send it requests in vain."""
+        self._join(unproved=True)
+        context, site, server = self._look()
+        if left := [pool for pool, write in return_of(self._visit, context, site, unproved=False) if pool]:
+            return f"it is {server.status}, and stays disabled in pool {left[0]}"
+        self._unmark(server)
+        return ""
+
     def _look(self) -> tuple[Context, Site, Server]:
         context = self._visit.look()
         site = context and site_of(context, self._server_id)
-        if not (context and site and (server := site.turn.server) and server.runs):
+        server = site.turn.server if site else None
+        if not (context and site and server and (server.runs or (self._stays_off and server.status in STOPPED))):
             raise _Stays
         return context, site, server
 
     def _join(self, *, unproved: bool) -> None:
-        context, site = self._look()[:2]
-        steps = self._visit.planned(context, site, lambda it, *where: it.serve_after_move(*where, unproved=unproved))
-        for pool, write in list(steps):
-            if isinstance(write, Write):
-                self._visit.outside.send([write])
-                self._pools.append(pool)
+        for pool, write in return_of(self._visit, *self._look()[:2], unproved=unproved):
+            self._visit.outside.send([write])
+            self._pools.append(pool)
 
     def _await_verdict(self, *, monitors: bool) -> Verdict:
         def is_settled(context: Context, site: Site, server: Server) -> bool:
@@ -95,7 +119,8 @@ class Returning:
         outside, timeout = self._visit.outside, self._visit.timeout
         began = outside.monotonic()
         while not is_over(*(seen := self._look())):
-            if (waited := outside.monotonic() - began) > timeout:
+            grace = min(seen[0].group.check.grace_period, LONGEST_WAIT)
+            if (waited := outside.monotonic() - began) > timeout + grace:
                 raise TimedOut(gave_up(what, timeout))
             outside.cloud.sleep(max(interval(waited), 1))
         return seen[:2]

@@ -18,11 +18,11 @@ _NAMED = 5
 _BY_HAND = "To accept the outage, stop the server first, with `openstack server stop`"
 
 
-def duty(context: Context, member: Member, pools: Sequence[str], *, hopeful: bool) -> Duty:
+def duty(context: Context, member: Member, *, hopeful: bool) -> Duty:
     """`hopeful` supposes that the work which is under way leaves every member serving."""
     room = room_for(context, member)
     most = max(room or 0, budget.budgets(context)[0] if hopeful else 0)
-    return Duty(context.group.name, tuple(pools), room is not None, most, why_no_more(context))
+    return Duty(context.group.name, serves=room is not None, room=most, why_no_more=why_no_more(context))
 
 
 def has_room(context: Context, members: Sequence[Member]) -> bool:

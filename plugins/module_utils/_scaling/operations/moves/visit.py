@@ -94,8 +94,11 @@ class Visit:
                 elif isinstance(item, Write | Wait):
                     yield kind.door_of(item) if isinstance(item, Write) else "", item
 
-    def is_proved_by_pool(self, context: Context, site: Site) -> bool:
-        return any(it.proves_after_move(self._as_stored(context), site) for it in FOR_MOVES.of(MoveTraffic))
+    def proving_pools(self, context: Context, site: Site) -> list[str]:
+        return [name for it in FOR_MOVES.of(MoveTraffic) for name in it.proving_doors(self._as_stored(context), site)]
+
+    def can_probe(self, context: Context) -> bool:
+        return self.reaches_members and context.group.check.probes
 
     def _as_stored(self, context: Context) -> Context:
         """With the health check that `_judged` may have set aside."""

@@ -31,13 +31,13 @@ def compare(world: World, member: Member) -> Iterator[Comparison]:
     unwatched = {it.id for it in world.snapshot.all(Pool) if not it.monitor}
     if server.halted and any(it.enabled and it.pool_id in unwatched for it in entries):  # the group disables those
         return
-    unmoved = [(joining, it) for joining, it in pairs if not (it.awaits_move if it else server.was_pooled)]
-    if not all(entry and entry.enabled and (entry.weight or not joining.weight) for joining, entry in unmoved):
+    judged = [(joining, it) for joining, it in pairs if it or not server.was_pooled]
+    if not all(it and (it.enabled or it.awaits_move) and (it.weight or not joining.weight) for joining, it in judged):
         found = Found.CUT_OFF
-    elif len(unmoved) < len(pairs):
-        return  # a move has taken it out, and may have been killed
     else:
-        found = Found.AS_SET if all(it and it.weight == joining.weight for joining, it in pairs) else Found.CHANGED
+        found = Found.AS_SET if all(it and it.weight == joining.weight for joining, it in judged) else Found.CHANGED
+    if found is Found.AS_SET and (len(judged) < len(pairs) or any(it.awaits_move for it in entries)):
+        return  # a move has taken it out, and may have been killed
     by_ovn = {it.id for it in world.snapshot.all(Pool) if it.checked_by_ovn}
     if found is Found.AS_SET and any(it.pool_id in by_ovn and it.operating_status == "OFFLINE" for it in entries):
         return  # the group makes that entry anew, and may be killed after the deletion

@@ -43,29 +43,44 @@ class PoolsInMoves(MoveTraffic):
             yield Wait(On.TIME, what=f"{site.member.name} to drain", seconds=max(seconds))
 
     def serve_after_move(self, context: Context, site: Site, *, unproved: bool) -> Items:
-        world, member, timeout = context.world, site.member, context.intent.timeout
+        world, member = context.world, site.member
         for pool, entry in _places(context, site):
-            if (
-                entry.awaits_move
-                and (not unproved or _proves(context, pool))
-                and (yield from _is_usable(context, pool))
-            ):
-                enabled = entry.enabling(context.memory.now)
-                if is_ovn((yield from context.ask(Lookup("loadbalancer", pool.balancer_id)))):
-                    yield writes.JoinSingly(site.label(), pool, _tagged(enabled, REMADE_TAG), timeout)
-                else:
-                    yield writes.EnableInPool(site.label(), pool, enabled, timeout)
+            is_due = MOVE_TAG in entry.tags and (not unproved or _proves(context, pool))
+            if is_due and (yield from _is_usable(context, pool)):
+                yield from _as_it_was(context, site, pool, entry)
         # With OVN an entry is made anew, and a run may have been killed after the deletion.
         for item in wanted_pools(world, member) if not unproved and _may_lack_entries(context, site) else ():
             found = world.snapshot.find(Pool, item.pool_id)
             if found and not entry_for(world, member, site.turn, item) and (yield from _is_usable(context, found)):
                 yield from map(_as_remade, joining.join_one(context, site, item, found, None))
 
-    def proves_after_move(self, context: Context, site: Site) -> bool:
-        return any(_proves(context, pool) for pool, it in _places(context, site) if it.enabled or it.awaits_move)
+    def proving_doors(self, context: Context, site: Site) -> list[str]:
+        pools = (pool for pool, it in _places(context, site) if it.enabled or it.awaits_move)
+        return [it.name for it in pools if _proves(context, it)]
 
     def door_of(self, write: Write) -> str:
-        return write.pool.name if isinstance(write, writes.OnEntry) else ""
+        return (
+            write.pool.name if isinstance(write, writes.OnEntry) and not isinstance(write, writes.UpdateInPool) else ""
+        )
+
+
+def put_back(context: Context, site: Site) -> Items:
+    """For the group's own run, on a member whose entries it otherwise leaves as somebody has set them."""
+    for pool, entry in _places(context, site):
+        if MOVE_TAG in entry.tags and not (yield from joining.obstacle(context, pool)):
+            yield from _as_it_was(context, site._replace(reason="a move has left it out"), pool, entry)
+
+
+def _as_it_was(context: Context, site: Site, pool: Pool, entry: Entry) -> Items:
+    label, timeout, enabled = site.label(), context.intent.timeout, entry.enabling(context.memory.now)
+    if entry.enabled:  # by hand. The tag has to go, or a later disabling would be taken for a move's
+        yield writes.UpdateInPool(
+            label, pool, replace(entry, tags=tuple(it for it in entry.tags if it != MOVE_TAG)), timeout
+        )
+    elif is_ovn((yield from context.ask(Lookup("loadbalancer", pool.balancer_id)))):
+        yield writes.JoinSingly(label, pool, _tagged(enabled, REMADE_TAG), timeout)
+    else:
+        yield writes.EnableInPool(label, pool, enabled, timeout)
 
 
 def _places(context: Context, site: Site) -> list[tuple[Pool, Entry]]:

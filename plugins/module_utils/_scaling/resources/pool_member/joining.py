@@ -135,7 +135,11 @@ def join_one(context: Context, site: Site, joining: Joining, pool: Pool, entry: 
     missing = entry is None
     if not (entry := entry or (yield from _new_entry(context, site, joining, pool))):
         return False
-    yield from () if entry.created and not entry.awaits_move else readiness.await_service(context, site, joining, pool)
+    yield from (
+        ()
+        if entry.created and not entry.awaits_move
+        else readiness.await_service(context, site, joining, pool, moved=entry.awaits_move)
+    )
     taken_over = missing and entry.created and entry.enabled  # it may be serving, so it is changed where it is
     if not taken_over and is_ovn((yield from context.ask(Lookup("loadbalancer", pool.balancer_id)))):
         yield writes.JoinSingly(label, pool, _wanted(context, site, joining, entry), timeout)

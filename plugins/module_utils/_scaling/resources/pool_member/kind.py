@@ -26,7 +26,7 @@ from ...model.world import Dispensable, Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...policy.holds import is_out, is_waking
 from ..port.model import Port
-from . import comparing, evidence, joining, leaving, moving, options, ovn
+from . import comparing, evidence, interrupting, joining, leaving, moving, options, ovn
 from .model import (
     CAME_WITH_VERSION,
     FOR_NEW_VERSION,
@@ -135,6 +135,7 @@ class PoolMembers(
         if not listed or site.rehearsal:
             return
         if LOAD_BALANCERS.name in by_hand.changes(context.world, site.member) and not (site.planned or site.trial):
+            yield from interrupting.put_back(context, site)
             return
         yield from moving.move(context, site)
 

@@ -33,10 +33,11 @@ def joins_disabled(context: Context, joining: Joining, pool: Pool) -> bool:
     return unproved and pool.monitor is not None
 
 
-def await_service(context: Context, site: Site, joining: Joining, pool: Pool) -> Items:
+def await_service(context: Context, site: Site, joining: Joining, pool: Pool, *, moved: bool) -> Items:
     """ACTIVE comes before a guest has booted. This machine may not reach it, so the wait ends with the grace period."""
     server = None if site.planned else site.turn.server
-    if server is None or not (_would_lose_requests(context, pool) and is_in_grace(context, server)):
+    unproved = moved and not context.group.check.probes and (pool.monitor is None or pool.checked_by_ovn)
+    if server is None or not ((unproved or _would_lose_requests(context, pool)) and is_in_grace(context, server)):
         return
     address = probe_address(context.world, site.member, site.turn)
     attempt = sum(it.ref == f"{server.id} {joining.port}" for it in context.memory.elapsed)

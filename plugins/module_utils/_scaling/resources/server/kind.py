@@ -12,7 +12,7 @@ from typing import Any
 
 from ...._cloud.connection import Cloud
 from ...._core.times import format_time
-from ...model.by_hand import SERVER, Comparer, Comparison, Found
+from ...model.by_hand import SERVER, Comparer, Comparison, Found, is_cut_off
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.marks import METADATA_KEY, SEALING, UNKNOWN
@@ -148,7 +148,7 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
         tags, edited = _tags(world, server.tags), mark != world.marked_as(server)
         if edited or tags != server.tags:
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
-        if server.drained and server.runs:
+        if server.drained and server.runs and not is_cut_off(world, site.member):
             yield writes.ClearDrainMark(site.label("a move has left it to the group to give it traffic"), server)
 
     def stop(self, context: Context, site: Site, server: Server) -> Items:

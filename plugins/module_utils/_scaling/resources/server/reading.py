@@ -67,6 +67,7 @@ def server_of(item: Json) -> Server:
         moving=marks.KEY in metadata,
         drained=drained is not None,
         was_pooled=bool(drained and drained.pooled),
+        was_serving=bool(drained and drained.served),
     )
 
 
@@ -86,7 +87,12 @@ def fetched(cloud: Cloud, ids: Collection[str]) -> list[Server]:
     """Without those that Nova says are gone."""
     with cloud.executor(4) as pool:
         found = pool.map(lambda key: compute.server(cloud, key), sorted(filter(lookup.is_uuid, ids)))
-        return [_examined(cloud, item) for item in found if item]
+        return [_examined(cloud, item) for item in found if item and _is_in_project(cloud, item)]
+
+
+def _is_in_project(cloud: Cloud, item: Json) -> bool:
+    """A group's owner can write any id into its record, and an admin's login can read any server."""
+    return not cloud.visits or item.get("tenant_id") == cloud.project_id
 
 
 def missing(cloud: Cloud, recorded: set[str], related: set[str]) -> list[Server]:
