@@ -117,6 +117,10 @@ manner_of_action = st.one_of(
     manner_of_roles,
     either({"hooks": "acting"}, *({"trouble": ("kill", at)} for at in range(3, 25))),
 )
+move = together(
+    step("move", slots=slots, by=either("operator", "owner")),
+    st.one_of(st.just({}), either(*({"trouble": (kind, at)} for at in range(1, 7) for kind in Trouble.KINDS))),
+)
 task = st.one_of(scaling, healing, naming, setting, step("again"))
 next_task = either(step("again"), new_image, scaling, task).flatmap(lambda it: it)
 by_hand = st.one_of(
@@ -333,6 +337,11 @@ class Fleet(RuleBasedStateMachine):
         self.play({"do": "snapshot"})
         self.play(before)
         self._act(drawn, how, meanwhile, then)
+
+    @rule(before=st.one_of(by_hand, together(new_image, manner), task), drawn=move, then=next_task)
+    def move_members(self, before, drawn, then):
+        for each in (before, drawn, then):
+            self.play(each)
 
     @rule(drawn=by_hand, then=next_task)
     def change_by_hand(self, drawn, then):

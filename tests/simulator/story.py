@@ -85,6 +85,8 @@ class Setup:
     def could_notice(self, step):
         """Whether anything in the group could notice the harm that a step does, if it does any."""
         harm = step.get("change") or step.get("action")
+        if step.get("by") == "operator":  # who runs no health check
+            return self.check not in ("http", "tcp") or (self.pool in ("quick", "slow") and self.provider != "ovn")
         if has_fate("sick", step.get("vars", {}), step.get("files")) and not self.sees_errors:
             return False
         if harm in ("sick", "starved", "sicken"):
