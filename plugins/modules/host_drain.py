@@ -16,6 +16,8 @@ description:
   - The task succeeds only once the hosts are empty, whatever O(wait) says, but for what it lists in RV(left) and
     RV(skipped_hosts). A drain that is refused up front leaves them as they were.
   - A drain that was cut short is finished by the next run, even if its servers are shelved and on no host.
+  - A disabled host is enabled for a moment if its shelved servers have nowhere else to go. Should the run be killed
+    then, an admin's next task that moves servers disables it again, with its reason.
   - It needs the admin role. On the controller, it shows each move as it happens.
 options:
   state:
@@ -23,7 +25,8 @@ options:
     type: str
     choices:
       drained: Disabled and empty.
-      enabled: Enabled, once their compute service has reported afresh. What O(stop_blocked) stopped is started.
+      enabled: Enabled, once their compute service has reported afresh, but see O(keep_disabled).
+        What O(stop_blocked) stopped is started.
       prepared: Disabled, unless a drain would be refused. No move is begun, and RV(due) lists those that are needed.
       restored: Holding again the servers that drains with O(remember) took from them, which move as one plan.
     default: drained
@@ -34,11 +37,12 @@ options:
   keep_disabled:
     description:
       - A host that was disabled for something else keeps its reason in a drain, and O(state=enabled) leaves it
-        disabled and warns.
-      - Something else is any reason but O(reason). When enabling without one, it is one that a drain with this
-        option found. The drain notes that even if it is refused, or skips the host.
+        disabled and warns. Set it to V(false) to enable the host anyway, or to let a drain replace its reason.
+      - Something else is any reason but O(reason). When enabling without one, it takes a drain that found the host
+        disabled for something else. The drain notes that even if it is refused, or skips the host.
+      - The default was V(false) before 0.3.0.
     type: bool
-    default: false
+    default: true
   max_moves:
     description: The most moves that the task may make. A server that it would take more to move is blocked.
     type: int
@@ -73,6 +77,13 @@ EXAMPLES = r"""
   flotilla.openstack.host_drain:
     host: compute1
     state: enabled
+    reason: Kernel upgrade  # so it stays disabled if someone has given it another reason
+
+- name: Enable it, whatever it was disabled for
+  flotilla.openstack.host_drain:
+    host: compute1
+    state: enabled
+    keep_disabled: false
 """
 
 RETURN = r"""
@@ -92,7 +103,7 @@ plan:
   contains:
     action:
       description: V(disable_host), V(enable_host), V(stop), V(start), V(remember_host), V(forget_host),
-        or an action of M(flotilla.openstack.server_migrate).
+        V(note_host), V(forget_note), or an action of M(flotilla.openstack.server_migrate).
       type: str
     target:
       description: The name of the server or host.
@@ -210,7 +221,7 @@ from ..module_utils._ansible.runner import run_module
 OPTIONS = {
     "state": {"type": "str", "choices": ["drained", "enabled", "prepared", "restored"], "default": "drained"},
     "remember": {"type": "bool", "default": False},
-    "keep_disabled": {"type": "bool", "default": False},
+    "keep_disabled": {"type": "bool", "default": True},
     "max_moves": {"type": "int"},
     **DRAIN_OPTIONS,
     **PACE_OPTIONS,

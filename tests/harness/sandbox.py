@@ -44,8 +44,8 @@ class Sandbox:
         self._require_exclusive()
         return record(self.layout.requests)
 
-    def disable(self, *hosts: str, reason: str = "disabled by a test") -> None:
-        self._update(hosts, status="disabled", disabled_reason=reason)
+    def disable(self, *hosts: str, reason: str | None = "disabled by a test") -> None:
+        self._update(hosts, status="disabled", **({"disabled_reason": reason} if reason else {}))
 
     def enable(self, *hosts: str) -> None:
         self._update(hosts, status="enabled")
@@ -70,13 +70,16 @@ class Sandbox:
         self._update(hosts, forced_down=False)
 
     def restore(self) -> None:
-        """No global faults, and every host up and enabled."""
+        """No global faults, and every host up and enabled, with no note of a drain's."""
         self.faults()
         for host, service in self.services().items():
             if service["forced_down"] or (self.settings.real and real_hosts.condition(self.layout, host) != "on"):
                 self.revive(host)
             if service["status"] != "enabled":
                 self.enable(host)
+        for aggregate in self.api.find("nova", "/os-aggregates"):
+            if aggregate["name"].startswith("flotilla "):
+                self.api.call("DELETE", "nova", f"/os-aggregates/{aggregate['id']}")
 
     def _restart_real(self, host: str) -> None:
         """Its first heartbeat comes after it has cleared up behind the evacuations."""

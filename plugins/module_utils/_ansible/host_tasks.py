@@ -22,6 +22,7 @@ from .._placement.model import RESOURCE_CLASSES, Terms
 from .._placement.observe import Observer
 from .._placement.planners.balance import Aim
 from .._placement.planners.vacate import WhenBlocked
+from .._placement.reopening import disable_left_open
 from .moves import WISH_OPTIONS, guard_of, listed, max_moves_of, pace_of, wishes_of
 from .runner import Call
 
@@ -50,6 +51,7 @@ def host_drain(call: Call) -> None:
     observer = Observer(call.cloud)
     observer.require_admin("host_drain")
     terms = _terms(params)
+    disable_left_open(observer, journal, call.timeout, check_mode=call.check_mode)  # a job reads its hosts at once
     job: HostJob
     if state == "enabled":
         job = Enable(observer, terms, hosts, journal)

@@ -30,6 +30,7 @@ from .model import Access, Blocked, Layout, Move, MovePlan
 from .planners import evacuation
 from .planners.audit import new_breaches
 from .planners.order import prerequisites
+from .reopening import disable_left_open
 
 _RETRY_SECONDS = 5
 
@@ -56,6 +57,7 @@ class MoveRun:
         self._earlier = EarlierMoves(job, self._mover, self._attempts, journal)
 
     def converge(self) -> None:
+        disable_left_open(self._job.observer, self._journal, self._pace.timeout, check_mode=self._pace.check_mode)
         first = layout = self._job.observe()
         self._job.begin(check_mode=self._pace.check_mode)
         if self._pace.check_mode:

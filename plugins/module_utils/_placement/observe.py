@@ -51,6 +51,8 @@ class Observer:
         self._wide = self._surveyed = False
         self.nearby = Nearby(cloud)
         self.capacity: Capacity | None = None  # as of the last layout, for an admin
+        self.supposed_disabled: dict[str, str] | None = None
+        """For check mode: the hosts that a killed run left enabled, with their reasons. None until that is known."""
 
     @cached_property
     def access(self) -> Access:
@@ -89,8 +91,16 @@ class Observer:
         if self._services is not None and not self._services_unread:
             self._services = hosts.compute_services(self.cloud)
         self._services_unread = False
-        found = {service["host"]: _host(service) for service in self._services or ()}
+        found = self.known_hosts
         self._dead = frozenset(name for name, host in found.items() if host.forced_down)
+        return found
+
+    @property
+    def known_hosts(self) -> dict[str, Host]:
+        """As they were last read."""
+        found = {service["host"]: _host(service) for service in self._services or ()}
+        for name in found.keys() & (supposed := self.supposed_disabled or {}).keys():
+            found[name] = replace(found[name], enabled=False, disabled_reason=supposed[name])
         return found
 
     def layout(self, *, all_projects: bool, for_moves: bool = True, around: Collection[str] = ()) -> Layout:

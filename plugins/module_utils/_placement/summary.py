@@ -15,6 +15,7 @@ _VERBS = {
     "shelve_and_unshelve": "shelve and unshelve",
     "disable_host": "disable",
     "note_host": "note",
+    "forget_note": "delete the note on",
     "enable_host": "enable",
     "abort_migration": "abort the live migration of",
     "reset_state": "reset the ERROR of",

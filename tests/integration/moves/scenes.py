@@ -62,3 +62,22 @@ def kill_after(project, wait_until, action, module, *, skip=0, **options):
     assert process.running, process.output
     process.kill()
     project.faults()
+
+
+def kill_at(project, wait_until, match, module, *, skip=0, **options):
+    """As `kill_after`, for a write that is known by its method and path."""
+    project.faults(http=[{"match": match, "skip": skip, "after": True, "hang": 600}])
+    with project.recording() as recording:
+        process = project.spawn(module, **options)
+        wait_until(lambda: recording.faulted or not process.running, what=match)
+    assert process.running, process.output
+    process.kill()
+    project.faults()
+
+
+def disabled(sandbox):
+    return {name: it["disabled_reason"] for name, it in sandbox.services().items() if it["status"] == "disabled"}
+
+
+def host_notes(project):
+    return [it["name"] for it in project.api.find("nova", "/os-aggregates") if it["name"].startswith("flotilla")]

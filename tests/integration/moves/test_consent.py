@@ -5,7 +5,16 @@
 
 import pytest
 
-from tests.integration.moves.scenes import boot_group, failure, hosts, kill_after, migrations, statuses
+from tests.integration.moves.scenes import (
+    boot_group,
+    failure,
+    host_notes,
+    hosts,
+    kill_after,
+    kill_at,
+    migrations,
+    statuses,
+)
 
 HOST = "compute6"
 CONSENT = "flotilla:migration"
@@ -139,17 +148,6 @@ def test_bad_input(project, module, options, code, words):
     assert words in result["msg"]
 
 
-def kill_at(project, wait_until, match, module, **options):
-    """As `kill_after`, for a write that is known by its method and path."""
-    project.faults(http=[{"match": match, "after": True, "hang": 600}])
-    with project.recording() as recording:
-        process = project.spawn(module, **options)
-        wait_until(lambda: recording.faulted or not process.running, what=match)
-    assert process.running, process.output
-    process.kill()
-    project.faults()
-
-
 @pytest.mark.soak
 @pytest.mark.exclusive
 @pytest.mark.parametrize("gives_up", [False, True])
@@ -174,7 +172,7 @@ def test_kills_while_remembering_and_restoring_lose_no_home(sandbox, project, wa
     boot(project, "a"), boot(project, "b")
     boot_group(project, "db", "affinity", [HOST, HOST])
     before, host = hosts(project), {"role": "admin", "host": HOST, "allow_downtime": True}
-    drain = {**host, "remember": True, "keep_disabled": True, "reason": "Firmware"}
+    drain = {**host, "remember": True, "reason": "Firmware"}
     sandbox.disable(HOST, reason="A broken fan")  # which the drain notes in an aggregate
     kill_at(project, wait_until, "^POST /v2.1/os-aggregates", "host_drain", **drain)
     kill_after(project, wait_until, "flotilla:home", "host_drain", **drain)
@@ -182,10 +180,10 @@ def test_kills_while_remembering_and_restoring_lose_no_home(sandbox, project, wa
     assert HOST not in hosts(project).values()
     assert len(project.module("host_drain", state="restored", **host)["left"]) == 4
 
-    enable = {**host, "state": "enabled"}
+    enable = {**host, "state": "enabled", "keep_disabled": False}
     kill_at(project, wait_until, "^PUT /v2.1/os-services", "host_drain", **enable)
     project.module("host_drain", **enable)
-    assert not [it for it in project.api.find("nova", "/os-aggregates") if it["name"].startswith("flotilla")]
+    assert not host_notes(project)
     kill_after(project, wait_until, "unshelve", "host_drain", state="restored", **host)
     kill_at(project, wait_until, "^DELETE /v2.1/servers/.*home", "host_drain", state="restored", **host)
     project.module("host_drain", state="restored", **host)

@@ -6,7 +6,7 @@
 import pytest
 import yaml
 
-from tests.integration.moves.scenes import boot_group, hosts, kill_after, migrations, statuses
+from tests.integration.moves.scenes import boot_group, disabled, host_notes, hosts, kill_after, migrations, statuses
 
 pytestmark = pytest.mark.exclusive
 
@@ -37,10 +37,6 @@ def ways(run):
     return sorted(
         (move["name"], move["source"], move["destination"]) for move in run.stats["host_maintenance"]["moves"]
     )
-
-
-def disabled(sandbox):
-    return {name: it["disabled_reason"] for name, it in sandbox.services().items() if it["status"] == "disabled"}
 
 
 def boot(project, **where):
@@ -130,7 +126,7 @@ def test_enabled_undoes_drained_and_no_more(sandbox, project):
     )
     assert not maintain(project, hosts="compute4", state="enabled", reason="bad DIMM").rc
     assert disabled(sandbox) == {}
-    assert not [it for it in project.api.find("nova", "/os-aggregates") if it["name"].startswith("flotilla")]
+    assert not host_notes(project)
 
 
 @pytest.mark.more
@@ -139,7 +135,7 @@ def test_a_drain_that_is_blocked_still_notes_a_host_that_was_disabled(sandbox, p
     """Field report 72."""
     project.boot("gpu", "compute4", network=False, metadata={"flotilla:migration": "never"})
     sandbox.disable("compute4", reason="bad DIMM")
-    task = {"role": "admin", "host": "compute4", "keep_disabled": True}
+    task = {"role": "admin", "host": "compute4"}
     for writes in (1, 0):
         with project.recording() as recording:
             result = project.spawn("host_drain", reason="Maintenance", on_blocked=on_blocked, **task).result()

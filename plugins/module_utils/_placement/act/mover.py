@@ -6,12 +6,10 @@
 from __future__ import annotations
 
 import secrets
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from ..._cloud import hosts
 from ..._core.errors import TimedOut
 from ..._core.polling import wait_for
 from .. import rules
@@ -21,6 +19,7 @@ from ..model import AWAITING_CONFIRMATION, MIGRATING, Access, Layout, Method, Mo
 from ..observe import host_named
 from ..planners.landings import landings
 from ..planners.routes import NOUNS
+from ..reopening import reopened
 from .claim import CLAIM_SECONDS, Claims, has_begun, is_open, taken_over
 from .endings import Moved, MoveFailed, MoveStatus, Raced
 from .migrate import Migration, confirm, explain_stay, revert_if_breach
@@ -45,7 +44,6 @@ class Mover:
         self._job = job
         self._dealt_with: set[tuple[str, MoveMark | None]] = set()
         self._claims = Claims(self.servers, job.fingerprint, secrets.token_hex(4), self.is_unfinished)
-        self._reopening = threading.Lock()
 
     def is_unfinished(self, server: PlacedServer) -> bool:
         return is_open(server) and (server.id, server.mark) not in self._dealt_with
@@ -198,21 +196,7 @@ class Mover:
         return [Moved(s, Method.SHELVE, source_of[s.id], s.host, MoveStatus.DONE, reason) for s in landed]
 
     def _shelving(self, members: Sequence[PlacedServer], source: str) -> Shelving:
-        return Shelving(self.servers, members, source, lambda: self._reopened(source))
-
-    @contextmanager
-    def _reopened(self, name: str) -> Iterator[None]:
-        """A disabled source is enabled only for the moment, and only for servers that would otherwise stay down."""
-        with self._reopening:
-            host = self._job.observer.hosts().get(name)
-            if host is None or host.enabled:
-                yield
-                return
-            hosts.enable(self.servers.cloud, host.service_id)
-            try:
-                yield
-            finally:
-                hosts.disable(self.servers.cloud, host.service_id, host.disabled_reason)
+        return Shelving(self.servers, members, source, lambda: reopened(self._job.observer, source))
 
 
 def _noting(reason: str, hurried: OnTimeout | None) -> str:

@@ -22,9 +22,10 @@ from ..observe import Observer
 from ..outages import Outages
 from ..planners.explain import listing, names
 from ..planners.vacate import Vacating, WhenBlocked, plan_vacating
+from ..reopening import in_words
 from ..results import due_moves, left_behind
 from . import hosts
-from .host_job import DEFAULT_REASON, STOCK_REASONS, HostJob, disabled_by_another, is_noted
+from .host_job import DEFAULT_REASON, HostJob, deserves_note, disabled_by_another
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,9 @@ class Drain(HostJob):
         self._taken = self._vacating.hosts  # a host that was skipped stays so
         self._movers: dict[str, str] = {}  # the servers of any plan for the latest layout -> the host they move for
         self._marked_stopped: list[PlacedServer] = []
-        self._prepared = False
         self._layout = Layout({}, {}, {})  # that of the latest plan
+        self._reasons: dict[str, str] = {}  # of the hosts that this run has seen to, as they last were
+        self._noted: set[str] = set()
 
     def observe(self) -> Layout:
         layout = self.observer.layout(all_projects=True, around=self._names)
@@ -84,20 +86,15 @@ class Drain(HostJob):
 
     def begin(self, *, check_mode: bool) -> None:
         """Also a drain that is refused, or that skips the host, may be followed by `state: enabled`."""
-        for host in self._hosts.values() if self._options.keep_disabled else ():
-            foreign = disabled_by_another(host, self._options.reason) and host.disabled_reason not in STOCK_REASONS
-            if foreign and not is_noted(self.observer.cloud, host):
-                if not check_mode:
-                    host_notes.write(self.observer.cloud, host.name, host.disabled_reason)
-                self._journal.step("note_host", host.name, "was disabled for something else, and is to stay so")
+        self._note_disabled(check_mode=check_mode)
 
     def prepare(self, layout: Layout, journal: Journal, *, check_mode: bool) -> bool:
         self._taken = self._vacating.hosts
         self.closed = self.drained = frozenset(self._taken)
         self._skipped_for += self._vacating.skipped_for
         journal.report.values["skipped_hosts"] = [name for name in self._names if name not in self._taken]
+        self._note_disabled(check_mode=check_mode)  # someone may have disabled one since the first look
         changed = [self._disable(name, check_mode=check_mode) for name in self._taken]
-        self._prepared = True
         if self._options.remember:
             self._remember(layout, check_mode=check_mode)
         return any(changed)
@@ -154,11 +151,30 @@ class Drain(HostJob):
             )
         return super().aftermath(journal)
 
+    def _note_disabled(self, *, check_mode: bool) -> None:
+        cloud = self.observer.cloud
+        for host in self._hosts.values() if self._options.keep_disabled else ():
+            if host.name in self._noted or not deserves_note(host, self._options.reason):
+                continue
+            self._noted.add(host.name)
+            if not host_notes.found_disabled(cloud, host.name):
+                if not check_mode:
+                    host_notes.note_disabled(cloud, host.name, host.disabled_reason)
+                why = f"was disabled for {in_words(host.disabled_reason)}, and is to stay so"
+                self._journal.step("note_host", host.name, why)
+
     def _disable(self, name: str, *, check_mode: bool) -> bool:
         host, given, own_only = self._hosts[name], self._options.reason, self._options.keep_disabled
-        # Why someone else disabled it is worth more than our default. And of two racing drains, neither insists.
-        keep = not host.enabled and (self._prepared or not given or (own_only and disabled_by_another(host, given)))
-        reason = host.disabled_reason if keep else given or DEFAULT_REASON
+        if name in self._reasons:
+            # Of two racing drains, neither insists. And one may have enabled it for a moment, which erased the reason.
+            reason = self._reasons[name] if host.enabled else host.disabled_reason
+        elif not host.enabled and (not given or (own_only and disabled_by_another(host, given))):
+            reason = host.disabled_reason  # why someone else disabled it is worth more than ours
+        else:
+            reason = given or DEFAULT_REASON
+            if host.enabled or reason != host.disabled_reason:  # whatever an earlier drain found is over
+                self._forget_notes(name, check_mode=check_mode)
+        self._reasons[name] = reason
         wanted = replace(host, enabled=False, disabled_reason=reason)
         return self._switch(wanted, "takes no new servers while it is drained", check_mode=check_mode)
 

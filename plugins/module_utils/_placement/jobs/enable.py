@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..._cloud import host_notes
 from ..._core.polling import wait_for
 from ..._core.progress import say
 from .. import marks
@@ -19,6 +18,7 @@ from ..model import MIGRATING, Layout, MovePlan, PlacedServer, Terms, host_id
 from ..observe import Observer
 from ..outages import Outages
 from ..planners.explain import listing, names
+from ..reopening import in_words
 from . import hosts
 from .host_job import HostJob, stays_disabled
 
@@ -37,25 +37,25 @@ class Enable(HostJob):
 
     def enable(self, reason: str, *, keep_disabled: bool, check_mode: bool, wait: bool, timeout: float) -> None:
         cloud, report = self.observer.cloud, self._journal.report
-        notes = {name: host_notes.notes(cloud, name) for name in self._names}
-        kept = [h for h in self._hosts.values() if keep_disabled and stays_disabled(cloud, h, reason)]
-        self._unheard = {host.name for host in kept}
-        for host in kept:
-            why = f"'{host.disabled_reason}'" if host.disabled_reason else "no stated reason"
-            report.warn(
-                f"{host.name} stays disabled, since it was disabled for something else: {why}. "
-                f"Once that is settled, run `openstack compute service set --enable {host.name} nova-compute`."
-            )
-        due = [name for name in self._names if name not in self._unheard]
+
+        def is_kept(name: str) -> bool:
+            return keep_disabled and stays_disabled(cloud, self._hosts[name], reason)
+
+        due = [name for name in self._names if not is_kept(name)]
         if wait and not check_mode:
             self._await_heartbeats(due, timeout)
+            due = [name for name in due if not is_kept(name)]  # someone may have given it another reason meanwhile
+        self._unheard = set(self._names) - set(due)
+        for host in [self._hosts[name] for name in sorted(self._unheard)]:
+            report.warn(
+                f"{host.name} stays disabled, since it was disabled for something else: "
+                f"{in_words(host.disabled_reason)}. Once that is settled, enable it with host_drain's "
+                f"`keep_disabled: false`, or with `openstack compute service set --enable {host.name} nova-compute`."
+            )
         for host in [self._hosts[name] for name in due]:
             self._switch(replace(host, enabled=True, disabled_reason=""), "takes servers again", check_mode=check_mode)
-            for note in notes[host.name].values():
-                if not check_mode:
-                    host_notes.delete(cloud, note)
-                if host.enabled:
-                    self._journal.step("clear_mark", host.name, "an earlier run left its note that it was disabled")
+            if self._forget_notes(host.name, check_mode=check_mode) and host.enabled:
+                self._journal.step("forget_note", host.name, "an earlier run left it")
             if host.forced_down:
                 report.warn(
                     f"{host.name} is still forced down, and takes no servers. Once its compute service has started "

@@ -25,6 +25,7 @@ from ..planners.explain import listing, names
 from ..planners.fleet import FleetRun, Forecast, forecast
 from ..planners.vacate import Vacating, WhenBlocked
 from ..remarks import cost_of, zones_crossed
+from ..reopening import suppose_disabled
 from ..results import identity, left_behind, planned
 from ..setbacks import SetbackLog
 from . import hosts
@@ -46,6 +47,7 @@ class Forecaster:
     def __init__(self, observer: Observer, report: Report, guard: Guard) -> None:
         observer.require_admin("host_maintenance_info")
         self._observer, self._report, self._guard = observer, report, guard
+        suppose_disabled(observer)
         self._layout = self._at_rest(observer.layout(all_projects=True))
 
     def run(self, task: Maintenance, terms: Terms) -> None:

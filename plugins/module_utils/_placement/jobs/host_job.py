@@ -28,14 +28,14 @@ def disabled_by_another(host: Host, reason: str) -> bool:
 
 
 def stays_disabled(cloud: Cloud, host: Host, reason: str) -> bool:
-    """Without a reason to compare, only one that a drain found and noted keeps it disabled."""
-    if reason or not disabled_by_another(host, reason):
+    """Without a reason to compare, it takes a drain's note, which holds also if the reason has been reworded since."""
+    if reason:
         return disabled_by_another(host, reason)
-    return is_noted(cloud, host)
+    return deserves_note(host, reason) and bool(host_notes.found_disabled(cloud, host.name))
 
 
-def is_noted(cloud: Cloud, host: Host) -> bool:
-    return host_notes.name(host.name, host.disabled_reason) in host_notes.notes(cloud, host.name)
+def deserves_note(host: Host, reason: str) -> bool:
+    return disabled_by_another(host, reason) and host.disabled_reason not in STOCK_REASONS
 
 
 class HostJob(Job):
@@ -65,6 +65,13 @@ class HostJob(Job):
     def _note(self, host: Host) -> None:
         self._hosts[host.name] = host
         self._journal.report.values["hosts"] = list(map(host_state, self._hosts.values()))
+
+    def _forget_notes(self, name: str, *, check_mode: bool) -> bool:
+        """Those that it was found disabled. True if it had any."""
+        notes = host_notes.found_disabled(self.observer.cloud, name)
+        for note in () if check_mode else notes:
+            host_notes.delete(self.observer.cloud, note)
+        return bool(notes)
 
     def _switch(self, wanted: Host, reason: str, *, check_mode: bool) -> bool:
         host = self._hosts[wanted.name]
