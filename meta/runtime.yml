@@ -13,6 +13,7 @@ action_groups:
     - host_maintenance_info
     - launch_config
     - launch_config_info
+    - maintain
     - scaling_adjustment
     - scaling_group
     - scaling_group_adopt
@@ -30,9 +31,6 @@ action_groups:
   role_cloud:
     - cloud_check
     - host_balance
-    - host_drain
-    - host_maintenance_info
     - scaling_group_info
     - server_group_compliance
     - server_group_compliance_info
-    - server_migrate

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The oldest and the newest Ansible and SDK, each with its openstack.cloud. Run by `make compat`."""
 
+import json
+import re
 import shutil
 
 import pytest
@@ -14,6 +16,7 @@ from tests.integration.ecosystem.support import (
     check_that_cloud_text_stays_text,
     motd,
 )
+from tests.integration.moves.scenes import disabled
 from tests.integration.scaling.support import BY_STATUS
 from tests.unit.collection.support import ENVS, EXAMPLES
 
@@ -86,3 +89,61 @@ def test_a_service_s_life(project, releases):
 
     station.playbook("flotilla.openstack.teardown", **service)
     assert {kind for kind, ids in project.resources().items() if ids} <= {"records"}
+
+
+@pytest.mark.exclusive
+@pytest.mark.parametrize("releases", ["oldest", "pinned", "newest"])
+def test_a_maintenance_keeps_text_as_text(sandbox, project, releases):
+    station = Workstation(project) if releases == "pinned" else Workstation(project, ENVS / releases / "bin")
+    name, reason = "{{ 6 * 7 }}", "{{ 7 * 8 }}"
+    project.boot(name, "compute2", network=False)
+    project.boot(f"stuck {name}", "compute4", network=False, metadata={"flotilla:migration": "never"})
+    sandbox.disable("compute4", reason=reason)
+    hook = "<{{ host_maintenance_move.name }} {{ host_maintenance_move.status | default('due') }}>"
+    look = "<{{ host_maintenance_host }} of {{ host_maintenance_result.hosts | length }}>"
+    station.write("hook.yml", [{"debug": {"msg": hook}}])
+    station.write("look.yml", [{"debug": {"msg": look}}])
+    (project.folder / "reason.yml").write_text(f"host_maintenance_reason: !unsafe 'for {reason}'")
+    role = {"include_role": {"name": "flotilla.openstack.host_maintenance"}}
+    keep = {"copy": {"content": "{{ host_maintenance_result | to_json }}", "dest": str(project.folder / "result")}}
+    login = {"auth": project.auth("admin")}
+    play = {
+        "hosts": "localhost",
+        "gather_facts": False,
+        "module_defaults": {
+            "group/flotilla.openstack.openstack": login,
+            "flotilla.openstack.host_drain": {"to_hosts": ["{{ 'compute' ~ 5 }}"]},
+        },
+        "tasks": [
+            {"block": [role], "rescue": [{"debug": {"msg": "failed"}}], "always": [keep | {"check_mode": False}]}
+        ],
+    }
+    station.write("play.yml", [play])
+    nowhere = {"OS_CLIENT_CONFIG_FILE": station.write("none.yaml", {"clouds": {}})}
+
+    def maintain(*arguments, **answers):
+        answers = {f"host_maintenance_{key}": it for key, it in {"hosts": "compute2,compute4", **answers}.items()}
+        said = station.playbook("play.yml", "-e", "@reason.yml", *arguments, env=nowhere, **answers)
+        return said, json.loads((project.folder / "result").read_text())
+
+    said, result = maintain("--check")
+    assert (result["done"], result["failed"], result["code"]) == (["compute2"], ["compute4"], "blocked"), said
+    assert f"{name}: live, compute2" in said and f"stuck {name}" in result["msg"]
+
+    hooks = {"before_move": "hook.yml", "after_move": "hook.yml", "tasks": "look.yml"}
+    said, result = maintain(on_blocked="skip", restore="yes", **hooks)
+    assert (result["done"], result["failed"], result.get("msg")) == (["compute2"], ["compute4"], None), said
+    assert re.findall('"<(.*)>"', said) == [
+        f"{name} due",
+        f"{name} done",
+        "compute2 of 2",
+        f"{name} due",
+        f"{name} done",
+    ]
+    assert [(it["name"], it["destination"]) for it in result["moves"]] == [(name, "compute5"), (name, "compute2")]
+    assert "Start maintenance of compute2" in said and f"Move {name}" in said
+
+    said, result = maintain(hosts="compute6", state="drained")
+    assert disabled(sandbox) == {"compute4": reason, "compute6": f"for {reason}"}
+    said, result = maintain(batch_size="0")
+    assert (result["code"], result["pending"]) == ("invalid_input", ["compute2", "compute4"]), said

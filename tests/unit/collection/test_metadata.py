@@ -32,7 +32,7 @@ def test_the_oldest_releases_that_are_declared_are_those_that_are_tried():
 
 def test_every_module_is_in_the_action_group():
     grouped = [it for it in load("meta/runtime.yml")["action_groups"]["openstack"] if isinstance(it, str)]
-    assert grouped == sorted([*MODULES, "converge"])
+    assert grouped == sorted([*MODULES, "converge", "maintain"])
 
 
 def test_the_tarball_holds_no_sandbox_or_tooling(tmp_path):
