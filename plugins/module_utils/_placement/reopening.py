@@ -53,7 +53,7 @@ def disable_left_open(observer: Observer, journal: Journal, timeout: float, *, c
     cloud, known, observer.supposed_disabled = observer.cloud, observer.known_hosts, {}
     notes = host_notes.reopenings(cloud, known)
     if notes and not check_mode:
-        _outwait(observer, [note.host for note in notes if known[note.host].enabled], timeout)
+        _outwait(observer, [note.host for note in notes], timeout)
         notes = host_notes.reopenings(cloud, known := observer.hosts())
     for note in notes:
         host = known[note.host]
@@ -93,8 +93,8 @@ def _is_enabled(observer: Observer, name: str) -> bool:
 
 
 def _outwait(observer: Observer, names: list[str], timeout: float) -> None:
-    """The run that enabled these hosts may still live, and be bringing servers back to them."""
-    everyone = observer.layout(all_projects=True, for_moves=False).servers.values() if names else ()
+    """The run that left the notes may still live, and be bringing servers back to them."""
+    everyone = observer.layout(all_projects=True, for_moves=False).servers.values()
     returning = [s for s in everyone if s.mark and any(s.mark.source == host_id(s.project, it) for it in names)]
     stirred = time.monotonic()
 
