@@ -86,7 +86,7 @@ class ActionModule(ProgressAction):
         """Ansible has added those of the action group. It does not know which module this task stands for."""
         task: Any = self._task
         name = f"flotilla.openstack.{module}"
-        written = next((it[name] for it in reversed(task.module_defaults or ()) if name in it), {})
+        written: View = next((it[name] for it in reversed(task.module_defaults or ()) if name in it), {})
         own: View = self._variables.evaluate("module_defaults", written)
         return {key: it for key, it in task.args.items() if key not in ("step", "subject")} | own
 

@@ -8,29 +8,29 @@
 
 - name: Move the servers one by one, with the hooks around each
   ansible.builtin.include_tasks: move.yml
-  loop: "{{ __host_maintenance.due }}"
+  loop: "{{ __host_maintenance_run.due }}"
   loop_control:
     loop_var: __host_maintenance_movers
     label: "{{ __host_maintenance_movers | map(attribute='name') | join(', ') }}"
 
-- name: Drain {{ __host_maintenance.taken | join(', ') }}
+- name: Drain {{ __host_maintenance_run.taken | join(', ') }}
   flotilla.openstack.maintain:
     step: drain
   delegate_to: localhost
   become: false
-  when: __host_maintenance.drains
+  when: __host_maintenance_run.drains
 
 - name: Run the maintenance tasks
-  ansible.builtin.include_tasks: "{{ __host_maintenance.files.tasks }}"
-  loop: "{{ __host_maintenance.to_maintain }}"
+  ansible.builtin.include_tasks: "{{ __host_maintenance_run.files.tasks }}"
+  loop: "{{ __host_maintenance_run.to_maintain }}"
   loop_control:
     loop_var: host_maintenance_host
   vars:
-    host_maintenance_result: "{{ __host_maintenance.result }}"
+    host_maintenance_result: "{{ __host_maintenance_run.result }}"
 
 - name: Let the hosts take servers again
   ansible.builtin.include_tasks: enable.yml
-  when: __host_maintenance.to_enable | length > 0
+  when: __host_maintenance_run.to_enable | length > 0
 
 - name: Note the hosts that are done
   flotilla.openstack.maintain:

@@ -1,5 +1,5 @@
 ---
-- name: Enable {{ __host_maintenance.to_enable | join(', ') }}
+- name: Enable {{ __host_maintenance_run.to_enable | join(', ') }}
   flotilla.openstack.maintain:
     step: enable
   delegate_to: localhost
@@ -7,5 +7,5 @@
 
 - name: Say which hosts stay disabled
   ansible.builtin.debug:
-    msg: "{{ __host_maintenance.report | first }}"
-  when: __host_maintenance.report | length > 0
+    msg: "{{ __host_maintenance_run.report | first }}"
+  when: __host_maintenance_run.report | length > 0

@@ -9,5 +9,5 @@
   always:
     - name: Show the forecast
       ansible.builtin.debug:
-        msg: "{{ __host_maintenance.report }}"
-      when: __host_maintenance.report | length > 0
+        msg: "{{ __host_maintenance_run.report }}"
+      when: __host_maintenance_run.report | length > 0

@@ -1,13 +1,13 @@
 ---
 - name: Run the tasks before the move
-  ansible.builtin.include_tasks: "{{ __host_maintenance.files.before_move }}"
-  when: __host_maintenance.files.before_move != ''
+  ansible.builtin.include_tasks: "{{ __host_maintenance_run.files.before_move }}"
+  when: __host_maintenance_run.files.before_move != ''
   loop: "{{ __host_maintenance_movers }}"
   loop_control:
     loop_var: host_maintenance_move
     label: "{{ host_maintenance_move.name }}"
   vars:
-    host_maintenance_result: "{{ __host_maintenance.result }}"
+    host_maintenance_result: "{{ __host_maintenance_run.result }}"
 
 - name: Move, and run the tasks after it however it ends
   block:
@@ -19,11 +19,11 @@
       become: false
   always:
     - name: Run the tasks after the move
-      ansible.builtin.include_tasks: "{{ __host_maintenance.files.after_move }}"
-      when: __host_maintenance.files.after_move != ''
-      loop: "{{ __host_maintenance.moved }}"
+      ansible.builtin.include_tasks: "{{ __host_maintenance_run.files.after_move }}"
+      when: __host_maintenance_run.files.after_move != ''
+      loop: "{{ __host_maintenance_run.moved }}"
       loop_control:
         loop_var: host_maintenance_move
         label: "{{ host_maintenance_move.name }}"
       vars:
-        host_maintenance_result: "{{ __host_maintenance.result }}"
+        host_maintenance_result: "{{ __host_maintenance_run.result }}"

@@ -7,7 +7,7 @@
 
 - name: Move the servers back one by one, with the hooks around each
   ansible.builtin.include_tasks: move.yml
-  loop: "{{ __host_maintenance.due }}"
+  loop: "{{ __host_maintenance_run.due }}"
   loop_control:
     loop_var: __host_maintenance_movers
     label: "{{ __host_maintenance_movers | map(attribute='name') | join(', ') }}"

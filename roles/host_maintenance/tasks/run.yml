@@ -14,32 +14,32 @@
 
     - name: Find the hosts that need no maintenance
       ansible.builtin.include_tasks: skip_if.yml
-      loop: "{{ __host_maintenance.to_ask }}"
+      loop: "{{ __host_maintenance_run.to_ask }}"
       loop_control:
         loop_var: host_maintenance_host
 
     - name: Forecast the run
       ansible.builtin.include_tasks: forecast.yml
-      when: __host_maintenance.forecasts
+      when: __host_maintenance_run.forecasts
 
     - name: Enable the hosts that an earlier run has finished
       ansible.builtin.include_tasks: enable.yml
-      when: __host_maintenance.to_enable | length > 0
+      when: __host_maintenance_run.to_enable | length > 0
 
     - name: Work through the hosts
       ansible.builtin.include_tasks: batch.yml
-      loop: "{{ __host_maintenance.batches }}"
+      loop: "{{ __host_maintenance_run.batches }}"
       loop_control:
         loop_var: __host_maintenance_batch
 
     - name: Put the servers back
       ansible.builtin.include_tasks: restore.yml
-      when: __host_maintenance.restores
+      when: __host_maintenance_run.restores
 
     - name: Say which hosts were blocked
       ansible.builtin.debug:
-        msg: "Blocked, and so left out: {{ __host_maintenance.result.failed | join(', ') }}"
-      when: __host_maintenance.result.failed | length > 0
+        msg: "Blocked, and so left out: {{ __host_maintenance_run.result.failed | join(', ') }}"
+      when: __host_maintenance_run.result.failed | length > 0
 
     - name: Audit the policies again
       flotilla.openstack.maintain:
@@ -49,7 +49,7 @@
 
     - name: Show the audit
       ansible.builtin.debug:
-        msg: "{{ __host_maintenance.report }}"
+        msg: "{{ __host_maintenance_run.report }}"
 
     - name: Verify that every policy that held still does
       flotilla.openstack.maintain:
@@ -58,5 +58,5 @@
     - name: Keep the result
       ansible.builtin.set_fact:
         host_maintenance_result: >-
-          {{ __host_maintenance.result if 'run' in __host_maintenance_begun
+          {{ __host_maintenance_run.result if 'run' in __host_maintenance_begun
              else __host_maintenance_begun.result | default({}) }}

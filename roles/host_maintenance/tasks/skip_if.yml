@@ -4,9 +4,9 @@
     host_maintenance_skip: false
 
 - name: Run the tasks that can tell otherwise
-  ansible.builtin.include_tasks: "{{ __host_maintenance.files.skip_if }}"
+  ansible.builtin.include_tasks: "{{ __host_maintenance_run.files.skip_if }}"
   vars:
-    host_maintenance_result: "{{ __host_maintenance.result }}"
+    host_maintenance_result: "{{ __host_maintenance_run.result }}"
 
 - name: Skip {{ host_maintenance_host }}
   flotilla.openstack.maintain:

@@ -4,6 +4,7 @@
 """What the role host_maintenance asks of the modules, and what it makes of their answers."""
 
 import pytest
+from ansible_collections.flotilla.openstack.plugins.module_utils._ansible.spelling import respelt
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import InvalidInput, Refused
 from ansible_collections.flotilla.openstack.plugins.modules import host_drain, host_maintenance_info, server_migrate
 from ansible_collections.flotilla.openstack.plugins.plugin_utils._maintenance import store
@@ -35,7 +36,7 @@ class Maintenance:
             self.asked = {key: it for key, it in options.items() if it is not None}
             if module in MODULES:
                 spec = MODULES[module].OPTIONS | {"wait": {"type": "bool"}, "timeout": {"type": "raw"}}
-                check(spec, self.asked, module)
+                check(spec, respelt(spec, self.asked), module)
             return answer
 
         self.asked = None
@@ -236,10 +237,10 @@ def test_which_failed_moves_end_the_run(variables, answer, back, fails):
 
 def audit(hosts="abc", **compliant):
     groups = [
-        {"id": name, "name": name, "compliant": holds, "policy": "affinity", "members": [], "project_id": "p"}
+        {"id": name, "name": name, "compliant": holds, "policy": "affinity", "max_server_per_host": None, "members": []}
         for name, holds in compliant.items()
     ]
-    known = [{"name": name, "availability_zone": "az1"} for name in hosts]
+    known = [{"name": name, "availability_zone": "az1", "state": "up"} for name in hosts]
     return {"hosts": known, "server_groups": groups, "violations": [], "compliant": all(compliant.values())}
 
 
