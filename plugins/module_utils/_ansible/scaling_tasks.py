@@ -1,7 +1,10 @@
 # Copyright (c) The flotilla.openstack contributors
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From a scaling module's options to its operation."""
+"""From a scaling module's options to its operation.
+
+A task imports for itself what scaling_group has no use for, since imports are most of a run that changes nothing.
+"""
 
 from __future__ import annotations
 
@@ -21,9 +24,7 @@ from .._scaling.model.outcome import Outcome
 from .._scaling.model.playbooks import Playbook
 from .._scaling.model.settings import Heal
 from .._scaling.model.world import World
-from .._scaling.operations import adjust, autoscale, declare, existence, handover, info, members, retaining, takeover
-from .._scaling.operations.snapshots.task import SnapshotTask
-from .._scaling.operations.snapshots.wish import Wish
+from .._scaling.operations import declare, existence, members, retaining
 from .._scaling.options.names import group_name
 from .._scaling.options.resolving import Resolver
 from .._scaling.options.settings import parse_amount
@@ -77,6 +78,8 @@ def scaling_group(
 
 
 def scaling_group_info(call: Call, seam: Seam = Outside) -> None:
+    from .._scaling.operations import info
+
     params = call.params
     name, required = params["name"], params["name"] and params["must_exist"]
     name = (name if required else group_name(name)) if name else None  # a name that is not valid is no group's
@@ -89,6 +92,8 @@ def scaling_group_info(call: Call, seam: Seam = Outside) -> None:
 
 
 def scaling_adjustment(call: Call, seam: Seam = Outside) -> None:
+    from .._scaling.operations import adjust
+
     params, name = call.params, group_name(call.params["group"])
     request = adjust.Adjustment(
         params["adjustment"],
@@ -118,6 +123,8 @@ def scaling_adjustment(call: Call, seam: Seam = Outside) -> None:
 
 
 def scaling_group_autoscale(call: Call, seam: Seam = Outside) -> None:
+    from .._scaling.operations import autoscale
+
     params, name, intent = call.params, group_name(call.params["group"]), _intent(call)
     gauges = autoscale.Gauges(params["values"] or {}, params["prometheus"] and Prometheus(params["prometheus"]))
     evaluation = autoscale.Evaluation(call.cloud, name, gauges, call.report)
@@ -135,6 +142,8 @@ def scaling_group_autoscale(call: Call, seam: Seam = Outside) -> None:
 
 
 def scaling_group_member(call: Call, seam: Seam = Outside) -> None:
+    from .._scaling.operations import handover
+
     params, name = call.params, group_name(call.params["group"])
     wanted = [member.strip() for member in params["members"]]
     if params["state"] in ("adopted", "detached"):
@@ -164,6 +173,8 @@ def scaling_group_heal(call: Call, seam: Seam = Outside) -> None:
 
 
 def scaling_group_adopt(call: Call, seam: Seam = Outside) -> None:
+    from .._scaling.operations import handover, takeover
+
     params, name = call.params, group_name(call.params["group"])
     if bool(handover.names(params["servers"] or ())) == bool(params["stack"]):
         raise InvalidInput("Give either `servers` or `stack`.")
@@ -177,6 +188,9 @@ def scaling_group_adopt(call: Call, seam: Seam = Outside) -> None:
 
 
 def scaling_group_snapshot(call: Call, seam: Seam = Outside) -> None:
+    from .._scaling.operations.snapshots.task import SnapshotTask
+    from .._scaling.operations.snapshots.wish import Wish
+
     call.report.values |= {"set": None, "sets": [], "deleted": []}
     wish = Wish.of(call.params)
     task = SnapshotTask(seam(call.cloud), KINDS, SERVERS_AND_VOLUMES, wish, call.report, call.timeout)
@@ -187,6 +201,8 @@ def scaling_group_snapshot(call: Call, seam: Seam = Outside) -> None:
 
 
 def _hand_over(call: Call, seam: Seam, name: str, wanted: list[str]) -> None:
+    from .._scaling.operations import handover
+
     state, warn = call.params["state"], call.report.warn
     if call.params["standby"]:
         raise InvalidInput(f"`standby: true` does not go with `state: {state}`. Give it in a task of its own.")

@@ -11,9 +11,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from .._cloud.connection import Cloud
 from .._core.errors import InvalidInput
+
+if TYPE_CHECKING:  # every action plugin imports this file
+    from .._cloud.connection import Cloud
 
 VARIABLE = "FLOTILLA_INVENTORY"
 """JSON from the action plugin: the inventory's `places`, and the keys to `compare`."""
