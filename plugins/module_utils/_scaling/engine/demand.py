@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import groupby
 
 from ..._cloud import quotas
 from ..._cloud.connection import Cloud
 from ..._core.errors import Code
+from ..._core.frozen import frozen
 from ..model.context import Asking, Context
 from ..model.phases import Scheduler
 from ..model.plan import Problem, Question, Track
@@ -20,7 +20,7 @@ from ..model.world import World
 from ..policy import advice, budget
 
 
-@dataclass(frozen=True)
+@frozen
 class Quotas(Question[Mapping[str, tuple[int, int]]]):
     service: str
 

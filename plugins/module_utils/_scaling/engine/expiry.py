@@ -5,11 +5,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..._cloud import lifetime
 from ..._cloud.connection import Cloud
 from ..._core.errors import Code
+from ..._core.frozen import frozen
 from ..model.context import Context
 from ..model.plan import Item, On, Plan, Problem, Question, Track, Wait, takes_down
 from ..model.world import Member
@@ -17,7 +16,7 @@ from ..policy import steps, verdicts
 from ..policy.status import is_released, status_of
 
 
-@dataclass(frozen=True)
+@frozen
 class LoginEnd(Question[float | None]):
     """When the login ends, if it does within so many seconds."""
 

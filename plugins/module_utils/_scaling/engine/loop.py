@@ -10,10 +10,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ..._core.errors import CloudError, Code, FlotillaError, OutcomeUnknown
+from ..._core.frozen import frozen
 from ..model.context import Context
 from ..model.group import Group
 from ..model.plan import HOOKS, Amend, On, Plan, Problem, Question, Track, Wait, Write
@@ -29,23 +30,23 @@ FRESH_FOR = 5
 TRIES = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Look:
     """List the cloud afresh."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ask:
     questions: Sequence[Question[Any]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Save:
     group: Group
     changes = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Work:
     """Start as many of the writes as there is room for, and wait until anything has happened."""
 
@@ -57,7 +58,7 @@ class Work:
         return bool(self.writes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Done:
     left: Plan
     """Tracks that wait for the caller's hooks, or for the wait that was not wanted."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._core.errors import Code, FlotillaError, InvalidInput, Refused
+from ..._core.frozen import frozen
 from ..._core.progress import say
 from ..._core.report import Step
 from ..model.context import Context, Intent, Memory
@@ -39,7 +40,7 @@ from .tenure import Superseded, Tenure
 from .watch import Watch
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     """What one module wants of one group."""
 
@@ -60,7 +61,7 @@ class Request:
     """A conflict that `decide` has met. The task is refused, but the roles that it reports are noted."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     wait: bool
     timeout: float

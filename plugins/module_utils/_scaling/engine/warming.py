@@ -6,9 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._core.errors import Refused
+from ..._core.frozen import frozen
 from ..model.context import Context
 from ..model.group import Group
 from ..model.plan import ROLLOUT, Amend, Item, On, Problem, Question, Track, Wait
@@ -19,7 +20,7 @@ from . import gate
 PlanSlots = Callable[[Context, Collection[int]], list[Track]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Refill:
     group: Group
     """With as many more warm slots as can be built."""

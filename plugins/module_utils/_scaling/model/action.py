@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum, auto
 
+from ..._core.frozen import frozen
 from .context import Context
 from .group import Group, Setting
 
@@ -21,7 +22,7 @@ class Verb(StrEnum):
     RESTORE = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Action:
     key: str
     """Equal for tasks that ask for the same, so that a rerun finds it."""

@@ -5,15 +5,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ..._core.frozen import frozen
 from .group import Setting
 
 AVERAGE, TOTAL = "average", "total"
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     name: str
     target: float
@@ -21,7 +20,7 @@ class Target:
     query: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     name: str
     days: tuple[str, ...] = DAYS
@@ -38,7 +37,7 @@ class Schedule:
         return " " in self.from_
 
 
-@dataclass(frozen=True)
+@frozen
 class Autoscale:
     targets: tuple[Target, ...] = ()
     tolerance: float = 10.0
@@ -47,7 +46,7 @@ class Autoscale:
     schedules: tuple[Schedule, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class LowLoadPeriod:
     """The load has been too low for `size` members at every evaluation since then."""
 
@@ -55,14 +54,14 @@ class LowLoadPeriod:
     size: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Trend:
     lull: LowLoadPeriod | None = None
     grew_from: int | None = None
     """If the last change was a growth: how many members carried the load then."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """A target's value. With a problem, it may be too low, and is good only for growth."""
 

@@ -11,9 +11,9 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 
+from ..._core.frozen import frozen
 from .group import Group, Setting
 from .kinds import Kind
 from .world import Member, World
@@ -34,7 +34,7 @@ class Found(Enum):
     """Changed so that some clients no longer reach the member."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     """One setting, held against the cloud."""
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from ..._core.frozen import frozen
 from .group import Cause, Group, Replacement
 from .marks import Mark
 from .plan import Item, Label, Problem, Question, Room, Wait
@@ -28,7 +29,7 @@ Asking = Generator[Item, None, T]
 """A planner's helper that may ask questions, and then returns something."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Intent:
     """What the caller lets this run do."""
 
@@ -97,7 +98,7 @@ class Intent:
         return self.continues or self.resumes
 
 
-@dataclass(frozen=True)
+@frozen
 class Probe:
     failures: int
     """In a row. 0 means that the last probe passed."""
@@ -205,7 +206,7 @@ class Site(NamedTuple):
         return Label(self.member.number, self.member.name, reason or self.reason, self.turn.number, self.route)
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     world: World
     intent: Intent

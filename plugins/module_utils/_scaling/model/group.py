@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from ..._core.frozen import frozen
 from .settings import Heal, HealthCheck, RollingUpdate
 from .spec import LaunchSpec, Recipe
 from .steps import Proof
@@ -39,7 +40,7 @@ class Cause(StrEnum):
     REQUEST = "request"
 
 
-@dataclass(frozen=True)
+@frozen
 class Replacement:
     """The decision to replace one server. It stands until the successor has passed its check."""
 
@@ -60,7 +61,7 @@ class Replacement:
     """The key of the action that it is part of."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Installed:
     """What the roles have made of one server."""
 
@@ -77,7 +78,7 @@ class Installed:
     """It may serve without its roles, by consent."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Restore:
     """The decision to give a slot data volumes that are made from snapshots."""
 
@@ -89,7 +90,7 @@ class Restore:
     """The ids of those that were made, once no server writes to the former ones. From then on there is no way back."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Slot:
     number: int
     zone: str | None = None
@@ -157,7 +158,7 @@ class Slot:
         return bool(updated or (self.replacement and self.replacement.cause is Cause.ROLLOUT))
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """Where the group's copy of the recipe came from."""
 
@@ -170,7 +171,7 @@ class Source:
     """When the group took this recipe. It dates a server that has lost its mark."""
 
 
-@dataclass(frozen=True)
+@frozen
 class BootFailure:
     """The group's recipe has failed on a member that was then put back, or removed."""
 
@@ -181,7 +182,7 @@ class BootFailure:
     """No member is taken down for it again until the user says so."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Release:
     """A rollout with a canary, steps or a rollback, from its first run until it is over."""
 
@@ -195,10 +196,10 @@ class Release:
     """Members were removed while the canary was held. That only canaries are left then promotes nothing."""
     check: HealthCheck | None = None
     """The stable version's, if the new one came with another. A rollback brings it back."""
-    proof: Proof = Proof()  # noqa: RUF009 - frozen
+    proof: Proof = Proof()
 
 
-@dataclass(frozen=True)
+@frozen
 class RolledBack:
     """The recipe that was rolled back. Reruns still ask for it, and do not get it."""
 
@@ -212,7 +213,7 @@ class RolledBack:
     """The user went back from it. No check may speak against it, so only a task that names it brings it back."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Activity:
     time: str
     action: str
@@ -226,12 +227,12 @@ class Activity:
     """How many times in a row it failed in the same way."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Group:
     name: str
     uid: str
     state: State = State.PRESENT
-    spec: LaunchSpec = LaunchSpec("", "", ())  # noqa: RUF009 - frozen; empty only if the record was lost
+    spec: LaunchSpec = LaunchSpec("", "", ())
     source: Source = Source()
     desired_capacity: int = 0
     min_size: int = 0
@@ -333,7 +334,7 @@ class Group:
         return self.held and not (slot.is_rolling or (slot.replacement and slot.replacement.canary))
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting(Generic[T]):
     """One field of the record that belongs to a kind of resource."""
 

@@ -8,15 +8,15 @@ Either takes effect with one write of the record, and the marks follow. So a kil
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import reduce
 
+from ..._core.frozen import frozen
 from .group import Group, Setting
 from .marks import Mark
 from .spec import Recipe
 
 
-@dataclass(frozen=True)
+@frozen
 class Handed:
     """A resource whose mark is yet to be written, or removed."""
 
@@ -24,14 +24,14 @@ class Handed:
     mark: str
 
 
-@dataclass(frozen=True)
+@frozen
 class FixedAddress:
     nic: int
     subnet_id: str
     address: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Adopted:
     """A slot that has had no server but the one that it adopted."""
 

@@ -6,7 +6,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+
+from ..._core.frozen import frozen
 
 METADATA_KEY = "flotilla"
 SHARED = "shared"
@@ -22,7 +23,7 @@ _WORDS = ("group", "id", "role", "slot", "turn", "key", "version", "retain", "pa
 _LONGEST_DESCRIPTION = 255
 
 
-@dataclass(frozen=True)
+@frozen
 class Mark:
     group: str
     uid: str

@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from ..._core.frozen import frozen
 from ..._core.report import Step
 from .context import Context
 from .plan import Plan, Write
@@ -15,7 +16,7 @@ from .steps import Judgement
 from .world import World
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     before: World | None = None
     """The stored group, as it was first seen."""

@@ -9,9 +9,9 @@ Each phase is pure, and yields what is left to do, so it yields nothing once tha
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from ..._core.frozen import frozen
 from .context import Asking, Context, Site
 from .group import Group, Slot
 from .kinds import Kind
@@ -225,7 +225,7 @@ class Machine(Kind):
         return ()
 
 
-@dataclass(frozen=True)
+@frozen
 class BootOptions:
     """What a kind adds to the request that boots a server."""
 

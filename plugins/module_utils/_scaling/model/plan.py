@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from ..._core.errors import Code
+from ..._core.frozen import frozen
 from ..._core.report import Step
 from .group import Group, Slot
 from .snapshot import Effect
@@ -36,7 +37,7 @@ class Label(NamedTuple):
     """Set for the steps of an update."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Write:
     """One request, with all that it sends. Each kind of write is a subclass, in the home of its resource.
 
@@ -135,7 +136,7 @@ HOOKS = (On.ADDED_HOOK, On.ACTION_HOOK, On.REMOVAL_HOOK)
 """A hook is the caller's to run, so the module returns."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Wait:
     on: On
     ref: str = ""
@@ -172,7 +173,7 @@ class Room(NamedTuple):
     flavor_name: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """Why a track cannot go on."""
 
@@ -190,14 +191,14 @@ class Problem:
     """That boot is to ask for something other than this."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Notice:
     """A warning. The track goes on."""
 
     message: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Question(Generic[T]):
     """Something that a planner has to know and that a snapshot does not hold. See `Context.ask`."""
 
@@ -205,7 +206,7 @@ class Question(Generic[T]):
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
+@frozen
 class Amend:
     """A decision to write into the record before the plan goes on."""
 
@@ -219,7 +220,7 @@ Item = Write | Wait | Problem | Notice | Question[Any] | Amend
 Items = Iterator[Item]
 
 
-@dataclass(frozen=True)
+@frozen
 class Track:
     """What is left to do for one slot, or for something that all share. Only its first item can be acted on."""
 
@@ -239,7 +240,7 @@ def takes_down(items: Iterable[Item]) -> bool:
     return any(isinstance(item, Write | Wait) and item.takes_down for item in items)
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     tracks: tuple[Track, ...] = ()
     batches: tuple[tuple[int, ...], ...] = ()

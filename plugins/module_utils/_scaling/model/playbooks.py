@@ -5,8 +5,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ..._core.frozen import frozen
 from ..._core.times import format_time
 from .group import Group, Setting
 
@@ -14,7 +13,7 @@ _SECONDS = 24 * 3600
 """After so long each is forgotten, since another process may have got its id."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Playbook:
     host: str
     pid: int

@@ -6,14 +6,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from ..._core.frozen import frozen
 from .spec import LaunchSpec
 from .steps import Verify
 
 
-@dataclass(frozen=True)
+@frozen
 class RollingUpdate:
     """The amounts are counts or percentages, as text: "2" or "25%". None is what the user has left out."""
 
@@ -53,14 +54,14 @@ def rolling_for(stored: RollingUpdate | None, one_off: Mapping[str, Any] | None)
     return stored if one_off is None else replace(stored or RollingUpdate(), **one_off)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tls:
     server_name: str | None = None
     validate_certs: bool = False
     """Members are reached by address, which few certificates name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class HealthCheck:
     type: str | None = "status"
     """None if the task named none and implied none. That judges as `status` does, but nobody has chosen it."""
@@ -85,7 +86,7 @@ class HealthCheck:
         return self.type in ("tcp", "http", "https")
 
 
-@dataclass(frozen=True)
+@frozen
 class Heal:
     enabled: bool = True
     max_unhealthy: str = "25%"

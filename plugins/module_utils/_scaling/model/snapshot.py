@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
+from ..._core.frozen import frozen
 from .marks import Mark
 
 STOPPED = frozenset({"SHUTOFF", "PAUSED", "SUSPENDED"})
@@ -22,7 +23,7 @@ REHEARSAL = "rehearsal"
 """In place of a digest, in the mark of a server that only shows whether a recipe boots. It never serves."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     """What the engine knows of every kind. Each home adds its own fields."""
 
@@ -74,7 +75,7 @@ class Resource:
         return self.name == rival.name and abs(self.created - rival.created) < TWIN_SECONDS and not self.links
 
 
-@dataclass(frozen=True)
+@frozen
 class Server(Resource):
     """The one kind that the engine knows, since a member is a server."""
 
@@ -185,7 +186,7 @@ class Server(Resource):
 R = TypeVar("R", bound=Resource)
 
 
-@dataclass(frozen=True)
+@frozen
 class Notes:
     """What the record remembers of the group's resources."""
 
@@ -203,7 +204,7 @@ class Notes:
     """The time that ages go by: when the task began, so that its own servers never get old. It is not stored."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """What a write did, or what a look at a few resources found."""
 
@@ -217,7 +218,7 @@ class Effect:
     """The servers that may stop answering, although they are there afterwards."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Snapshot:
     """All that concerns one group, with the marks as the cloud has them."""
 

@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum, auto
 
 from ..._core.errors import InvalidInput
+from ..._core.frozen import frozen
 from .group import Group, Setting
 from .snapshot import Resource
 
@@ -20,7 +21,7 @@ Place = tuple[int, str]
 """A slot's number, and the name of one of its data volumes."""
 
 
-@dataclass(frozen=True)
+@frozen
 class VolumeSnapshot(Resource):
     noun = "snapshot"
 
@@ -67,7 +68,7 @@ class Stage(StrEnum):
     DELETING = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     slot: int
     key: str
@@ -80,7 +81,7 @@ class Part:
         return self.slot, self.key
 
 
-@dataclass(frozen=True)
+@frozen
 class NotedSet:
     """A set as the record has it."""
 
@@ -99,7 +100,7 @@ SNAPSHOT_SETS: Setting[tuple[NotedSet, ...]] = Setting("snapshot_sets", tuple[No
 """The oldest first."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SnapshotSet:
     noted: NotedSet
     snapshots: Mapping[Place, VolumeSnapshot]

@@ -9,10 +9,11 @@ import base64
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import field, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ..._core.frozen import frozen
 from ..._core.sealing import Sealed
 
 LABELS = ("image_name", "flavor_name", "vcpus", "ram", "disk_bus", "config_version")
@@ -20,7 +21,7 @@ VOLUME_WORD = "volume:"
 PLACEHOLDER = re.compile(rf"%(name|slot|group|zone|fixed_ip|floating_ip|{VOLUME_WORD}[^%\n]{{0,64}})%")
 
 
-@dataclass(frozen=True)
+@frozen
 class AddressPair:
     """An address that a port may send from, besides its own."""
 
@@ -29,7 +30,7 @@ class AddressPair:
     """None stands for the port's own."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Nic:
     network_id: str
     tag: str | None = None
@@ -42,7 +43,7 @@ class Nic:
     vnic_type: str = "normal"
 
 
-@dataclass(frozen=True)
+@frozen
 class Disk:
     name: str
     size: int
@@ -50,7 +51,7 @@ class Disk:
     volume_type: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Flavor:
     id: str
     name: str
@@ -58,7 +59,7 @@ class Flavor:
     ram: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Application:
     """What a version's roles make of a server."""
 
@@ -70,7 +71,7 @@ class Application:
     """The fingerprint of their files."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LaunchSpec:
     image_id: str
     flavor_id: str
@@ -174,7 +175,7 @@ class LaunchSpec:
         return bool(self.boot_volume or self.data_volumes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Recipe:
     """A spec, with the number that the group knows it by."""
 

@@ -6,12 +6,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ..._core.errors import Code
+from ..._core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     name: str
     query: str
@@ -19,13 +20,13 @@ class Check:
     min: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Verify:
     seconds: int = 300
     checks: tuple[Check, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Proof:
     """What the watches of the release's version have shown. One that was cut short leaves nothing here."""
 
@@ -39,7 +40,7 @@ class Proof:
     """Why the latest watch did not pass."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """One of the steps, for the size that the group has now."""
 
@@ -51,7 +52,7 @@ class Stage:
         return f"step {self.number} of {self.of}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Judgement:
     """The end of a watch."""
 

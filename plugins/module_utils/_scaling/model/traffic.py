@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 
+from ..._core.frozen import frozen
 from .context import Context, Site
 from .kinds import Kind
 from .plan import Item, Write
@@ -94,7 +94,7 @@ class Witness(Kind):
         return None
 
 
-@dataclass(frozen=True)
+@frozen
 class Monitored:
     """What something other than a probe says of a server."""
 

@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from enum import StrEnum, auto
 
+from ..._core.frozen import frozen
 from .snapshot import Server
 from .spec import LABELS, LaunchSpec, application_in
 
@@ -57,7 +58,7 @@ _WORDS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Update:
     """The decision to change one server in place. It stands until the server has passed its check."""
 
@@ -83,7 +84,7 @@ class Update:
     """That run has reported that they failed, so they no longer run."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """An update, as a kind of resource sees it. The recipe to reach is that of the site."""
 

@@ -5,9 +5,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..._core.frozen import frozen
 from ..._core.sealing import Sealed
 from .group import Group
 from .plan import Problem, Question
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..._cloud.keyring import Locked, Opened
 
 
-@dataclass(frozen=True)
+@frozen
 class Unsealed(Question["Opened | Locked"]):
     sealed: Sealed
 
@@ -26,7 +26,7 @@ class Unsealed(Question["Opened | Locked"]):
         return cloud.keys.open(self.sealed)
 
 
-@dataclass(frozen=True)
+@frozen
 class LockOn(Question["Locked | None"]):
     sealed: Sealed
 

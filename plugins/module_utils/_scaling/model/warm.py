@@ -5,17 +5,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ..._core.frozen import frozen
 from .group import Setting
 
 
-@dataclass(frozen=True)
+@frozen
 class WarmPool:
     size: int
 
 
-@dataclass(frozen=True)
+@frozen
 class WarmFailure:
     """A warm server could not be made. Timers must not spend the group's lease on that every minute."""
 

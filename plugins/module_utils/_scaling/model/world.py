@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
+from ..._core.frozen import frozen
 from . import handover, ownership
 from .group import Group, Replacement, Setting, Slot
 from .kinds import Kind, Kinds
@@ -25,7 +26,7 @@ View = dict[str, Any]
 MAX_AGE: Setting[int | None] = Setting("max_age", int | None, None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Turn:
     """One server of a slot, with what belongs to that server alone. A slot has one turn, and two during a surge."""
 
@@ -40,7 +41,7 @@ class Turn:
         return [it for it in self.resources if isinstance(it, kind)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     """A slot, with everything that it holds."""
 
@@ -97,7 +98,7 @@ class Member:
         return [it for it in self.resources if isinstance(it, kind)]
 
 
-@dataclass(frozen=True)
+@frozen
 class World:
     group: Group
     snapshot: Snapshot

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import hashlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._core.errors import InvalidInput
+from ..._core.frozen import frozen
 from ..._core.times import MOST_SECONDS, check_seconds
 from ..model.group import Group
 from ..policy import capacity
@@ -17,7 +18,7 @@ from ..policy import capacity
 REQUESTS_REMEMBERED = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Adjustment:
     adjustment: int
     kind: str
@@ -39,7 +40,7 @@ class Adjustment:
         return f"scaling_adjustment {amount.get(self.kind, f'{self.adjustment:+}')}{request}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruling:
     group: Group
     reason: str

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ..._cloud.connection import Cloud
@@ -14,6 +14,7 @@ from ..._cloud.keyring import Locked
 from ..._cloud.lease import Lease
 from ..._cloud.records import Ledger, Record, read_all
 from ..._core.errors import InvalidInput, Refused
+from ..._core.frozen import frozen
 from ..._core.report import Report, Step
 from ..._core.times import format_time
 from .. import store, versions
@@ -29,7 +30,7 @@ from ..versions import KIND
 MOST_VERSIONS = 500
 
 
-@dataclass(frozen=True)
+@frozen
 class _Change:
     present: list[Record]
     publish: LaunchSpec | None = None
@@ -41,7 +42,7 @@ class _Change:
     writes: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Publication:
     """What `publish` did or, in check mode, would."""
 

@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..._cloud.connection import Cloud
 from ..._cloud.lease import holder_of
 from ..._cloud.records import Record
+from ..._core.frozen import frozen
 from ..._core.times import format_time
 from ..engine import rivals
 from ..model.group import Group
@@ -20,7 +20,7 @@ from ..results.views import View
 KILLED = "killed"
 
 
-@dataclass(frozen=True)
+@frozen
 class Leases:
     """One group's, as they were when its record was read."""
 

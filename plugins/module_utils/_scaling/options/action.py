@@ -9,10 +9,10 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ..._core.errors import InvalidInput
+from ..._core.frozen import frozen
 from ..model.action import Verb
 from ..model.snapshot_sets import as_typed
 
@@ -23,7 +23,7 @@ _OF_A_RELEASE = ("canary", "steps", "verify", "rollback", "drifted", "undo")
 _LONGEST_ID = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Asked:
     verb: Verb | None
     """None to cancel."""

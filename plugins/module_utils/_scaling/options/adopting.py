@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import Refused
+from ..._core.frozen import frozen
 from ..model.context import Context, Site
 from ..model.group import Group
 from ..model.handover import ARRIVING, Handed
@@ -28,7 +28,7 @@ UNKNOWN = "unknown"
 """In place of the id of an image or a flavor that cannot be told."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Newcomer:
     server: Server
     world: World

@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from ..._core.frozen import frozen
 from ..model.group import Group
 from ..model.kinds import Kind
 from ..model.plan import Question, Write
@@ -16,7 +16,7 @@ from ..model.world import World
 from .resolving import Resolver
 
 
-@dataclass(frozen=True)
+@frozen
 class Declared:
     """A `scaling_group` task, as a kind sees it."""
 

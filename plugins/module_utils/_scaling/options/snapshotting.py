@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from ..._cloud.connection import Cloud
+from ..._core.frozen import frozen
 from ..model.group import Group
 from ..model.kinds import Kind
 from ..model.plan import Write
@@ -16,7 +16,7 @@ from ..model.snapshot_sets import NotedSet, Part, VolumeSnapshot
 from ..model.world import Member, World
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A data volume, as a snapshot of it would find it."""
 

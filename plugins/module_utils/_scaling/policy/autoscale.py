@@ -8,9 +8,10 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
+from ..._core.frozen import frozen
 from ..model.autoscale import TOTAL, Autoscale, LowLoadPeriod, Reading, Schedule, Target, Trend
 from ..model.context import Context
 from ..model.group import MOST_MEMBERS, Group
@@ -21,7 +22,7 @@ from .schedules import in_force
 from .status import Service, lacks_setup, lacks_traffic, status_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Census:
     """The members, by what they do for the load. Any other slot is capacity on its way."""
 
@@ -39,7 +40,7 @@ class Census:
     """They run, and fail their check. They carry nothing, and their low values may be in an average."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Need:
     """What one target asks for. Without a usable value that is the present size."""
 
@@ -49,7 +50,7 @@ class Need:
     words: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Recommendation:
     size: int
     reason: str

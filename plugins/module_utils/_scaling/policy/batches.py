@@ -8,14 +8,14 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 
+from ..._core.frozen import frozen
 from ..model.settings import RollingUpdate
 from ..model.update import Route
 
 
-@dataclass(frozen=True)
+@frozen
 class Standing:
     slot: int
     ready: bool
@@ -38,7 +38,7 @@ class Standing:
     """It goes after all that are not, whatever its state."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     in_place: tuple[int, ...] = ()
     surge: tuple[int, ...] = ()
@@ -50,7 +50,7 @@ class Batch:
         return (*self.in_place, *self.surge, *self.updated)
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     batches: tuple[Batch, ...]
     stuck: tuple[int, ...]

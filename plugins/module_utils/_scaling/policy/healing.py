@@ -5,8 +5,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ..._core.frozen import frozen
 from ..model.context import Context
 from ..model.group import Cause, Group
 from ..model.phases import Keeper
@@ -22,7 +23,7 @@ from .unproven import is_unproven
 Sick = list[tuple[Member, Verdict]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Healing:
     group: Group
     refusal: str | None = None

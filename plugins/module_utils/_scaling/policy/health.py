@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, StrEnum, auto
 
+from ..._core.frozen import frozen
 from ..model.context import Context
 from ..model.group import Group
 from ..model.phases import Keeper
@@ -40,7 +41,7 @@ class Doubt(Enum):
     UNWATCHED = "no monitor of a pool watches it"
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     health: Health
     detail: str = ""

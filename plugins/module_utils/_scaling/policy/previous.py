@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ..._core.frozen import frozen
 from ..model.application import owes_roles
 from ..model.group import Group, Setting, State
 from ..model.handover import is_guessed
@@ -18,7 +19,7 @@ from .holds import Act, held
 from .releases import replaced_check, runs_new_version
 
 
-@dataclass(frozen=True)
+@frozen
 class Previous:
     recipe: Recipe
     launch_config: str | None = None

@@ -5,8 +5,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ..._core.frozen import frozen
 from ..._core.times import parse_time
 from ..model.application import has_other_files, has_roles
 from ..model.context import Context
@@ -26,7 +25,7 @@ EPHEMERAL_DISKS: Setting[dict[str, int]] = Setting("ephemeral_disks", dict[str, 
 """The same. Nova accepts a resize that shrinks either disk, and only the server's host refuses it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     route: Route
     reason: str

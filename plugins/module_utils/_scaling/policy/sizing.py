@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count, islice
 
+from ..._core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Candidate:
     slot: int
     zone: str | None = None

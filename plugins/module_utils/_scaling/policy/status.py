@@ -9,10 +9,11 @@ Rollouts, scale-in, healing, autoscaling, the gate and the results all ask here 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, IntEnum, auto
 from functools import cached_property
 
+from ..._core.frozen import frozen
 from ..model.application import VERSIONS, owes_roles
 from ..model.by_hand import is_cut_off
 from ..model.context import Context
@@ -57,7 +58,7 @@ class Version(Enum):
     OTHER = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Status:
     member: Member
     health: Verdict

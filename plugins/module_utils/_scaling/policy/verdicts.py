@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ..._core.errors import Code
+from ..._core.frozen import frozen
 from ..model.autoscale import Reading
 from ..model.context import Context
 from ..model.plan import On, Plan, Problem
@@ -64,7 +65,7 @@ class Tally:
         return not self.given_up and (self.good + self.breaches < self.needed or self.latest_breached)
 
 
-@dataclass(frozen=True)
+@frozen
 class Pace:
     """A watch is counted in rounds, so that time in which nobody looked does not count."""
 
@@ -94,7 +95,7 @@ class Pace:
         return Tally(first, max(self._rounds + 1 - first, _BREACHES))
 
 
-@dataclass(frozen=True)
+@frozen
 class Due:
     """A step that has its members, and has yet to pass."""
 

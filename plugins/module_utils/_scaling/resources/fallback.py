@@ -10,10 +10,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._cloud import lookup
 from ..._core.errors import InvalidInput
+from ..._core.frozen import frozen
 from ..model.context import Asking, Context, Site
 from ..model.group import Group, Setting, Slot
 from ..model.observing import Reporter
@@ -27,7 +28,7 @@ from .questions import Zones
 from .volume.zones import can_follow
 
 
-@dataclass(frozen=True)
+@frozen
 class Fallback:
     zones: bool = False
     flavors: tuple[Flavor, ...] = ()

@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ..._cloud.connection import Cloud
 from ..._cloud.replies import Json
+from ..._core.frozen import frozen
 from ..model.plan import Question
 
 _ROUTER_INTERFACES = (
@@ -19,19 +19,19 @@ _ROUTER_INTERFACES = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Caller:
     project_id: str
     admin: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class WhoAsks(Question[Caller]):
     def answer(self, cloud: Cloud) -> Caller:
         return Caller(cloud.project_id, "admin" in cloud.roles)
 
 
-@dataclass(frozen=True)
+@frozen
 class Zones(Question[Mapping[str, bool]]):
     """By name: whether a zone of Nova has a host that is enabled."""
 
@@ -40,7 +40,7 @@ class Zones(Question[Mapping[str, bool]]):
         return {zone["zoneName"]: zone["zoneState"]["available"] for zone in found}
 
 
-@dataclass(frozen=True)
+@frozen
 class Network(Question[Json | None]):
     """None if it is gone, or no longer visible."""
 
@@ -56,7 +56,7 @@ def is_routed(network: Json | None) -> bool:
     return network is not None and network.get("l2_adjacency") is False
 
 
-@dataclass(frozen=True)
+@frozen
 class Subnets(Question[list[Json]]):
     network_id: str
 
@@ -64,7 +64,7 @@ class Subnets(Question[list[Json]]):
         return cloud.network.list("/subnets", "subnets", params={"network_id": self.network_id})
 
 
-@dataclass(frozen=True)
+@frozen
 class Routes(Question[Mapping[str, set[str | None]]]):
     """By IPv4 subnet: the external networks that its routers lead to. None stands for a router that is hidden."""
 

@@ -5,8 +5,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ..._core.frozen import frozen
 from ..model.application import owes_roles
 from ..model.outcome import Outcome
 from ..model.plan import Label, On, Wait
@@ -19,7 +18,7 @@ IN_PLACE = ("updated", "configured", "resized", "rebooted", "restored")
 WAYS = ("added", "removed", "replaced", *IN_PLACE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     name: str
     what: str

@@ -13,8 +13,9 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from ..._core.frozen import frozen
 from ..model import by_hand
 from ..model.context import Context, Intent
 from ..model.group import State
@@ -36,7 +37,7 @@ _STARTS = {"SHUTOFF": "start", "PAUSED": "unpause", "SUSPENDED": "resume", "SHEL
 _STARTS["SHELVED_OFFLOADED"] = _STARTS["SHELVED"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Remedy:
     reason: str
     command: str | None = None

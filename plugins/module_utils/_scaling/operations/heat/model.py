@@ -6,8 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from urllib.parse import quote
+
+from ...._core.frozen import frozen
 
 GROUP_TYPES = (
     "OS::Heat::AutoScalingGroup",
@@ -20,7 +21,7 @@ _LAUNCH_CONFIGURATION = "AWS::AutoScaling::LaunchConfiguration"
 PLACEHOLDER = "OS::Heat::None"
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """A resource of a stack."""
 
@@ -38,7 +39,7 @@ class Part:
         return f"{self.stack_path}/resources/{quote(self.name, safe='')}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Stack:
     name: str
     id: str

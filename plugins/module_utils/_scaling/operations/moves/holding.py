@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from ...._cloud import moves
 from ...._core.errors import Code, FlotillaError, Refused
+from ...._core.frozen import frozen
 from ...._core.polling import interval
 from ...._core.progress import say
 from ...._placement import marks
@@ -24,7 +24,7 @@ from .returning import LONGEST_WAIT, Returning
 from .visit import Visit, site_of
 
 
-@dataclass(frozen=True)
+@frozen
 class _Seen:
     visit: Visit
     context: Context

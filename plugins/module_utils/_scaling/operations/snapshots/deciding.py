@@ -9,9 +9,10 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._core.errors import Code, InvalidInput, Refused
+from ...._core.frozen import frozen
 from ...model.snapshot_sets import NotedSet, SnapshotSet, Stage, VolumeSnapshot
 from ...model.world import Member, World
 from ...options.snapshotting import Snapshotter, Source
@@ -20,7 +21,7 @@ from ...results.summary import listing
 from .wish import Wish
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     leftovers: Sequence[SnapshotSet] = ()
     """What earlier tasks did not finish taking or deleting. It goes first, and makes room."""

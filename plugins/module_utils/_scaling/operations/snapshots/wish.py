@@ -6,15 +6,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ...._core.errors import InvalidInput
+from ...._core.frozen import frozen
 from ...model.snapshot_sets import as_typed
 from ...options.names import group_name, label
 
 
-@dataclass(frozen=True)
+@frozen
 class Wish:
     group: str
     name: str

@@ -5,8 +5,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from ...._core.frozen import frozen
 from ...model.context import Context
 from ...model.group import Group, Setting
 from ...model.plan import Items, On, Wait
@@ -14,7 +13,7 @@ from ...model.world import Member, World
 from .model import DNS, FORWARD, Recordset
 
 
-@dataclass(frozen=True)
+@frozen
 class Withdrawn:
     at: int
     ttl: int

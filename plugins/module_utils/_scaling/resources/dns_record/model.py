@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.group import Setting
 from ...model.snapshot import Resource
 from ..replies import described
@@ -17,7 +17,7 @@ FORWARD = "dns"
 REVERSE = "ptr"
 
 
-@dataclass(frozen=True)
+@frozen
 class Dns:
     zone: str
     """As Designate spells it, with its final dot."""
@@ -37,7 +37,7 @@ class Dns:
 DNS: Setting[Dns | None] = Setting("dns", Dns | None, None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Named(Resource):
     """Its `name` is a name in DNS, with its final dot."""
 
@@ -49,7 +49,7 @@ class Named(Resource):
         return not surely_unrecorded and self.name.startswith(f"{member_name.lower()}.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Recordset(Named):
     noun = "DNS record"
 
@@ -73,7 +73,7 @@ class Recordset(Named):
         return super().place, self.zone_id, self.type
 
 
-@dataclass(frozen=True)
+@frozen
 class Ptr(Named):
     """Designate knows it by its floating IP, so its id is REGION:ID of that."""
 

@@ -10,9 +10,9 @@ name changes, and a floating IP when that is made or changed. It skips a name th
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
 from ...model.phases import Builder, Keeper
 from ...model.plan import Items, Problem
@@ -27,7 +27,7 @@ from ..questions import Network, Subnets, WhoAsks
 from .model import DNS, Dns
 
 
-@dataclass(frozen=True)
+@frozen
 class NamePort(OnPort):
     """Neutron deletes a record only if it has the address of the port that loses its name."""
 

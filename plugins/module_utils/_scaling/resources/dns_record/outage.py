@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ...._core.errors import CloudError, Code
+from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.group import State
 from ...model.observing import Records
@@ -20,14 +20,14 @@ from .model import DNS, FORWARD, REVERSE, Named
 _ID = "Designate's outage"
 
 
-@dataclass(frozen=True)
+@frozen
 class Outage(Resource):
     """Its `remark` is the error."""
 
     always_seen = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Unread(Named):
     """Stands for a record that the notes list, so that it stays the group's."""
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import CloudError, Code, Refused
+from ...._core.frozen import frozen
 from ...model.plan import Question
 from .model import Ptr, Recordset
 
@@ -50,7 +51,7 @@ class Zone:
     """The lowest that Designate takes from the caller."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ZoneContents(Question[Zone | None]):
     """None if the zone is gone."""
 
@@ -69,7 +70,7 @@ class ZoneContents(Question[Zone | None]):
         return Zone(by_name, quotas, 0 if "admin" in cloud.roles else int(shown.get("min_ttl") or 0))
 
 
-@dataclass(frozen=True)
+@frozen
 class Ptrs(Question[Mapping[str, Ptr]]):
     """By address."""
 

@@ -5,10 +5,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.plan import Write
 from ...model.snapshot import Effect
 from .model import Named, Ptr, Recordset
@@ -24,7 +23,7 @@ def _fields(record: Recordset) -> Json:
     return {"records": list(record.values), **_shared_fields(record)}
 
 
-@dataclass(frozen=True)
+@frozen
 class OnRecordset(Write):
     """`record` is as it should be."""
 
@@ -54,7 +53,7 @@ class CreateRecordset(OnRecordset):
         return Effect(made=(Recordset.of(cloud.dns.post(self._collection, body).body),))
 
 
-@dataclass(frozen=True)
+@frozen
 class UpdateRecordset(OnRecordset):
     """It sends only what differs from `seen`. Designate would hold even an unchanged TTL against its minimum."""
 
@@ -81,7 +80,7 @@ class DeleteRecordset(OnRecordset):
         return self.expected()
 
 
-@dataclass(frozen=True)
+@frozen
 class SetPtr(Write):
     """`ptr` is as it should be, but for its id."""
 
@@ -102,7 +101,7 @@ class SetPtr(Write):
         return Effect(made=(Ptr.of(cloud.dns.send("PATCH", path, body={"ptrdname": self.ptr.name, **body}).body),))
 
 
-@dataclass(frozen=True)
+@frozen
 class DeletePtr(Write):
     """Once its floating IP is released, Designate goes on serving it and lets no member of the project remove it."""
 

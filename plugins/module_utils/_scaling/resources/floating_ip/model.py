@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.group import Group, Setting
 from ...model.plan import Question
 from ...model.snapshot import Resource
@@ -25,7 +26,7 @@ TRIAL = "trial"
 """Lets a surge's new server be configured and checked before it gets the slot's own address."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FloatingIps:
     network_id: str | None = None
     """Where to allocate. None if only the user's `addresses` are used."""
@@ -41,7 +42,7 @@ BROUGHT: Setting[tuple[str, ...]] = Setting("brought_addresses", tuple[str, ...]
 """The ids of those that came with adopted servers into a group without `floating_ip`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Address(Resource):
     """Its `name` is the IP address."""
 
@@ -71,7 +72,7 @@ class Address(Resource):
         return any(it.id == self.port_id for it in turn.resources)
 
 
-@dataclass(frozen=True)
+@frozen
 class PortOf(Question[str | None]):
     """The port that an address is on now."""
 

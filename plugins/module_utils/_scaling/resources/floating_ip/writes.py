@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import CloudError
+from ...._core.frozen import frozen
 from ...model.marks import Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect
@@ -21,7 +22,7 @@ from .model import Address
 NO_ROUTER = "Add a router that has its gateway on the external network and an interface on the members' subnet."
 
 
-@dataclass(frozen=True)
+@frozen
 class OnAddress(Write):
     ways_out = {  # noqa: RUF012 - a ClassVar of Write
         "ExternalGatewayForFloatingIPNotFound": NO_ROUTER,
@@ -55,7 +56,7 @@ class OnAddress(Write):
         return self._put(cloud, {"description": description, **{it: now[it] for it in ("port_id", "fixed_ip_address")}})
 
 
-@dataclass(frozen=True)
+@frozen
 class AttachAddress(OnAddress):
     action = "attach_floating_ip"
 
@@ -68,7 +69,7 @@ class AttachAddress(OnAddress):
         return self._put(cloud, {"port_id": self.port.id, "fixed_ip_address": self.port.ipv4})
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateAddress(OnAddress):
     """`address` is as it should be."""
 
@@ -106,7 +107,7 @@ class DetachAddress(OnAddress):
         return self._put(cloud, {"port_id": None})
 
 
-@dataclass(frozen=True)
+@frozen
 class HandOverAddress(OnAddress):
     """A port holds one address, so the trial one makes way. A run that is killed in between checks the server again."""
 
@@ -130,7 +131,7 @@ class HandOverAddress(OnAddress):
         return replace(moved, put=(*detached.put, *moved.put))
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkAddress(OnAddress):
     action = "mark_floating_ip"
     independent = True

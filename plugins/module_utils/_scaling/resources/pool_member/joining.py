@@ -5,12 +5,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from ipaddress import ip_address, ip_network
 
 from ...._cloud import balancers
 from ...._cloud.connection import Cloud
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
 from ...model.marks import Mark
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
@@ -45,7 +46,7 @@ from .model import (
 Place = tuple[Joining, Pool, Entry | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Cidr(Question[str | None]):
     """None if the subnet is gone, or hidden."""
 

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud import balancers
 from ...._cloud.connection import Cloud
 from ...._core.errors import Refused
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
 from ...model.group import State
 from ...model.handover import adopted_server
@@ -63,7 +64,7 @@ def suspend(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
             yield writes.DrainFromPool(label, pool, replace(entry, enabled=False), context.intent.timeout)
 
 
-@dataclass(frozen=True)
+@frozen
 class AllPools(Question[list[Pool]]):
     """Those of the project, as far as the caller may see."""
 

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from functools import cached_property
 
 from ...._cloud import balancers
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context
 from ...model.group import Setting
 from ...model.marks import Mark
@@ -32,7 +33,7 @@ REMADE_TAG = "flotilla_remade"
 Endpoint = tuple[str, int]
 
 
-@dataclass(frozen=True)
+@frozen
 class Joining:
     """One item of `load_balancers`."""
 
@@ -60,7 +61,7 @@ _REPORT_SECONDS = 10
 """How old Octavia's word on a member may be: an amphora's default `heartbeat_interval`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry(Resource):
     noun = "pool member"
 
@@ -128,7 +129,7 @@ class Entry(Resource):
         return in_place and self.name == member_name and not surely_unrecorded
 
 
-@dataclass(frozen=True)
+@frozen
 class Monitor:
     delay: int = 0
     timeout: int = 0
@@ -164,7 +165,7 @@ class Monitor:
         return 1 + (falls if check.by_pool else max(falls, self.delay + self.timeout + _REPORT_SECONDS))
 
 
-@dataclass(frozen=True)
+@frozen
 class Pool(Resource):
     noun = "pool"
     always_seen = True
@@ -211,7 +212,7 @@ def read_entries(cloud: Cloud, pool_id: str) -> list[Entry]:
     return [Entry.of(it, pool_id, now) for it in listed if it["provisioning_status"] != "DELETED"]
 
 
-@dataclass(frozen=True)
+@frozen
 class PoolNow(Question[Pool | None]):
     """For a pool that the record did not list when the snapshot was taken. None if it is gone."""
 
@@ -227,7 +228,7 @@ class PoolNow(Question[Pool | None]):
         return Pool.of(found, read_entries(cloud, self.pool_id), monitor)
 
 
-@dataclass(frozen=True)
+@frozen
 class Lookup(Question[Json | None]):
     noun: str
     key: str

@@ -5,10 +5,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...._cloud import probes
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.plan import Items, On, Question, Wait
 from ...model.settings import HealthCheck
@@ -17,7 +16,7 @@ from ...policy.health import is_in_grace, probe_address
 from .model import FORMER, LOAD_BALANCERS, Joining, Pool
 
 
-@dataclass(frozen=True)
+@frozen
 class Listens(Question[bool]):
     address: str
     port: int

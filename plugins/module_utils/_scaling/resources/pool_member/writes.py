@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -14,13 +14,14 @@ from ...._cloud import balancers
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import CloudError, Refused
+from ...._core.frozen import frozen
 from ...model.group import MOST_MEMBERS
 from ...model.plan import Write
 from ...model.snapshot import Effect
 from .model import Entry, Pool, read_entries
 
 
-@dataclass(frozen=True)
+@frozen
 class OnEntry(Write):
     """`entry` is as it should be. It has the id of the one that it changes, if any."""
 

@@ -11,9 +11,10 @@ mark names the server instead.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
 from ...model.group import Group
 from ...model.handover import ADOPTED, FixedAddress, adopted_server
@@ -35,7 +36,7 @@ from .wanted import fits, next_ports
 from .writes import OnPort
 
 
-@dataclass(frozen=True)
+@frozen
 class _Rebind(OnPort):
     mark: Mark
 
@@ -65,7 +66,7 @@ class PutPortBack(_Rebind):
         return self._put(cloud, {"device_id": self.port.device_id, **self._described()})
 
 
-@dataclass(frozen=True)
+@frozen
 class FreePort(_Rebind):
     """What Nova does for a port that it has not made, once the server is gone."""
 

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import compress
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
 from ...model.plan import Items, Problem, Question
 from ...model.spec import Nic
@@ -25,7 +25,7 @@ _OWNERS_RIGHTS = ("a fixed address", "address pairs", "port security")
 """Neutron's default policy keeps these for the network's owner, but a cloud may allow them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Holders(Question[Mapping[str, Json]]):
     """By fixed address: the port that has it, as far as the caller may see."""
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 import ipaddress
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ...._cloud import lookup
 from ...._cloud.replies import Json
 from ...._core.errors import InvalidInput, Refused
+from ...._core.frozen import frozen
 from ...model.group import Group, Setting, Slot
 from ...model.settings import rolling_for
 from ...model.snapshot import Server
@@ -23,7 +23,7 @@ from ...options.declaring import Declared
 from .model import Port
 
 
-@dataclass(frozen=True)
+@frozen
 class FixedIps:
     network_id: str
     network_name: str

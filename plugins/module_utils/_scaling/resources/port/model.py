@@ -6,12 +6,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.snapshot import Resource
 from ...model.spec import AddressPair, LaunchSpec
 from ...model.world import Turn, World
@@ -20,7 +21,7 @@ from ..replies import described, in_project
 ROLE = "port"
 
 
-@dataclass(frozen=True)
+@frozen
 class Port(Resource):
     noun = "port"
     per_turn = True

@@ -6,12 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.codec import encode
 from ...model.marks import Mark
 from ...model.plan import Write
@@ -22,7 +22,7 @@ from .model import Port
 NO_FREE_ADDRESS = "The network has no free address. Release some, or ask for a larger subnet."
 
 
-@dataclass(frozen=True)
+@frozen
 class OnPort(Write):
     port: Port
 
@@ -38,7 +38,7 @@ class OnPort(Write):
         return Effect((Port.of(cloud.network.put(f"/ports/{self.port.id}", {"port": body}).body["port"]),))
 
 
-@dataclass(frozen=True)
+@frozen
 class CreatePort(OnPort):
     """`port` is as it should be. Without `fixed_ips` or `subnet_ids`, Neutron chooses."""
 
@@ -84,7 +84,7 @@ class CreateLonePort(CreatePort):
         return Effect(made=(Port.of(cloud.network.post("/ports", {"port": writes[0].body}).body["port"]),))
 
 
-@dataclass(frozen=True)
+@frozen
 class UpdatePort(OnPort):
     action = "update_port"
 
@@ -102,7 +102,7 @@ class UpdatePort(OnPort):
         return self._put(cloud, switch if same else {"security_groups": groups, **switch})
 
 
-@dataclass(frozen=True)
+@frozen
 class SetAddressPairs(OnPort):
     action = "set_address_pairs"
 
@@ -115,7 +115,7 @@ class SetAddressPairs(OnPort):
         return self._put(cloud, {"allowed_address_pairs": _listed(self.address_pairs)})
 
 
-@dataclass(frozen=True)
+@frozen
 class SetVnicType(OnPort):
     """Neutron takes it only while the port is bound to no host."""
 
@@ -130,7 +130,7 @@ class SetVnicType(OnPort):
         return self._put(cloud, {"binding:vnic_type": self.vnic_type})
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkPort(OnPort):
     action = "mark_port"
     optional = True
@@ -144,7 +144,7 @@ class MarkPort(OnPort):
         return self._put(cloud, {"description": self.mark.beside(self.port.remark)})
 
 
-@dataclass(frozen=True)
+@frozen
 class UnbindPort(OnPort):
     action = "unbind_port"
 
@@ -155,7 +155,7 @@ class UnbindPort(OnPort):
         return self._put(cloud, {"device_id": "", "device_owner": ""})
 
 
-@dataclass(frozen=True)
+@frozen
 class AttachPort(OnPort):
     action = "attach_port"
 
@@ -171,7 +171,7 @@ class AttachPort(OnPort):
         return self.expected()
 
 
-@dataclass(frozen=True)
+@frozen
 class DeletePort(OnPort):
     action = "delete_port"
 

@@ -6,10 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.marks import METADATA_KEY, Mark
 from ...model.plan import Question
 from ...model.snapshot import Resource
@@ -20,7 +20,7 @@ INDEX = {"flotilla_saved": "disk"}
 """Glance filters on whole values only."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedDisk(Resource):
     noun = "image"
 
@@ -55,7 +55,7 @@ class SavedDisk(Resource):
         return self.id
 
 
-@dataclass(frozen=True)
+@frozen
 class IsActive(Question[bool]):
     """It is asked once Nova is done with the server. Until then, an error makes Nova delete even an active image."""
 

@@ -5,16 +5,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.marks import METADATA_KEY
 from ...model.plan import Write
 from ...model.snapshot import Effect
 from .model import INDEX, SavedDisk
 
 
-@dataclass(frozen=True)
+@frozen
 class SaveDisk(Write):
     """`image` is as it should be, but for its id."""
 
@@ -40,7 +41,7 @@ class SaveDisk(Write):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class DeleteImage(Write):
     action = "delete_image"
     independent = True

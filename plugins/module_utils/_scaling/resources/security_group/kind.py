@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ...._cloud import extensions, lookup
 from ...._cloud.connection import Cloud
 from ...._core.errors import InvalidInput
+from ...._core.frozen import frozen
 from ...model import by_hand
 from ...model.by_hand import Comparer, Comparison, Found
 from ...model.context import Asking, Context, Site
@@ -42,7 +42,7 @@ from .model import (
 from .options import parse_rules
 
 
-@dataclass(frozen=True)
+@frozen
 class Exists(Question[bool]):
     """For a security group that another project shares."""
 

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from typing import Any
 
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.group import Setting
 from ...model.snapshot import Resource
 from ...model.spec import LaunchSpec
@@ -28,7 +29,7 @@ _PROTOCOLS = dict(it.split(":") for it in _NUMBERED.split())
 _ANY = ("any", "0", "ip", "hopopt")
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """A security group rule. `Rule.of` gives one spelling to all that Neutron takes for equal."""
 
@@ -77,7 +78,7 @@ OPEN_EGRESS = (Rule("egress", "IPv4"), Rule("egress", "IPv6"))
 RULES: Setting[tuple[Rule, ...]] = Setting("security_group_rules", tuple[Rule, ...], ())
 
 
-@dataclass(frozen=True)
+@frozen
 class SecurityGroup(Resource):
     noun = "security group"
     always_seen = True

@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.marks import Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect
@@ -15,7 +16,7 @@ from ...options.names import security_group_name
 from .model import OWN_GROUP, Rule, SecurityGroup
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateSecurityGroup(Write):
     action = "create_security_group"
     founds = True
@@ -40,7 +41,7 @@ class CreateSecurityGroup(Write):
         return Effect(made=(replace(group, rules={key: it for key, it in group.rules.items() if it in self.wanted}),))
 
 
-@dataclass(frozen=True)
+@frozen
 class OnSecurityGroup(Write):
     group: SecurityGroup
 
@@ -49,7 +50,7 @@ class OnSecurityGroup(Write):
         return self.group.id
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkSecurityGroup(OnSecurityGroup):
     action = "mark_security_group"
     optional = True
@@ -62,7 +63,7 @@ class MarkSecurityGroup(OnSecurityGroup):
         return Effect(patch={self.group.id: {"mark": self.mark}})
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateRules(OnSecurityGroup):
     action = "create_security_group_rules"
     founds = True
@@ -81,7 +82,7 @@ class CreateRules(OnSecurityGroup):
         return Effect(patch={self.group.id: {"rules": {**self.group.rules, **{it["id"]: Rule.of(it) for it in made}}}})
 
 
-@dataclass(frozen=True)
+@frozen
 class DeleteRule(OnSecurityGroup):
     action = "delete_security_group_rule"
 
@@ -100,7 +101,7 @@ class DeleteRule(OnSecurityGroup):
         return Effect(patch={self.group.id: {"rules": rules}})
 
 
-@dataclass(frozen=True)
+@frozen
 class DeleteSecurityGroup(OnSecurityGroup):
     action = "delete_security_group"
     ways_out = {  # noqa: RUF012 - a ClassVar of Write

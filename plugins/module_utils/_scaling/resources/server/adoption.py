@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from urllib.parse import quote
 
 from ...._cloud import lookup
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.group import Group
 from ...model.handover import adopted_server
@@ -30,7 +31,7 @@ _MOST_TAGS = 50
 _HEATS_OWN = "metering."
 
 
-@dataclass(frozen=True)
+@frozen
 class UnmarkServer(OnServer):
     action = "unmark_server"
     independent = True

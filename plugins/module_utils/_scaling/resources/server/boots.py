@@ -5,10 +5,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...._cloud.connection import Cloud
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...._core.times import format_time, parse_time
 from ...model.context import Asking, Context, Site
 from ...model.plan import Items, On, Problem, Question, Room, Wait
@@ -30,7 +29,7 @@ _FAULT_FOLLOWS_WITHIN = 10
 """Nova sets ERROR first, and only then records the reason, on which a retry or a fallback depends."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LastMigration(Question[float]):
     server_ids: frozenset[str]
 

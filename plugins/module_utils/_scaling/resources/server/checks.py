@@ -5,12 +5,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud import compute, lookup
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.plan import Items, Problem, Question
 from ...model.snapshot import Server
@@ -18,7 +19,7 @@ from ...model.spec import LaunchSpec
 from ..questions import WhoAsks, Zones
 
 
-@dataclass(frozen=True)
+@frozen
 class Bootable(Question[tuple[Json | None, Json | None]]):
     """The image and the flavor. Each is None if it is gone, or no longer visible."""
 
@@ -30,7 +31,7 @@ class Bootable(Question[tuple[Json | None, Json | None]]):
         return cloud.image.find(f"/images/{self.image_id}"), flavor["flavor"] if flavor else None
 
 
-@dataclass(frozen=True)
+@frozen
 class HasKeyPair(Question[bool]):
     name: str
 
@@ -38,7 +39,7 @@ class HasKeyPair(Question[bool]):
         return lookup.has_key_pair(cloud, self.name)
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerExists(Question[bool]):
     server_id: str
 

@@ -8,9 +8,8 @@ No API tells that a cloud wants unique names. Such a cloud accepts a second serv
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.handover import adopted_server
 from ...model.plan import Items, Problem, Question
@@ -26,7 +25,7 @@ _SOFT_DELETED = {"status": "SOFT_DELETED", "changes-since": "1970-01-01T00:00:00
 """Such a server keeps its name, and only a listing of changes shows it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Named(Question[frozenset[str]]):
     """Nova compares hostnames, and a server that is renamed keeps its hostname."""
 
@@ -43,7 +42,7 @@ class Named(Question[frozenset[str]]):
         return frozenset(it["id"] for it in found if it["status"] != "DELETED")
 
 
-@dataclass(frozen=True)
+@frozen
 class WasBegun(Question[bool]):
     """A server has its first action once it is in a cell, even if it then waits in its host's queue."""
 

@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud.connection import Cloud
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...model import by_hand
 from ...model.by_hand import Comparison, Found
 from ...model.context import Context, Site
@@ -35,7 +36,7 @@ from .writes import OnServer
 _POWER = "power"
 
 
-@dataclass(frozen=True)
+@frozen
 class StopServer(OnServer):
     action = "stop_server"
 
@@ -51,7 +52,7 @@ class StopServer(OnServer):
         return Effect(patch={self.server.id: {"task": "powering-off", "updated": cloud.compute.now()}})
 
 
-@dataclass(frozen=True)
+@frozen
 class StartServer(OnServer):
     action = "start_server"
     restarts = True

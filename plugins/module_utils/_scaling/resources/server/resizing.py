@@ -6,11 +6,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._core.errors import CloudError, Code, InvalidInput, Refused
+from ...._core.frozen import frozen
 from ...._core.report import Report
 from ...model.plan import Question
 from ...model.snapshot import Effect
@@ -21,7 +22,7 @@ from .writes import OnServer
 OR_REPLACE = "To replace the members instead, run with `rollout: {method: replace}`."
 
 
-@dataclass(frozen=True)
+@frozen
 class ResizeObstacles(Question[Mapping[str, str]]):
     """By server: why it cannot be resized, as far as this user can know."""
 
@@ -35,7 +36,7 @@ class ResizeObstacles(Question[Mapping[str, str]]):
             return dict.fromkeys(self.server_ids, str(error).rstrip("."))
 
 
-@dataclass(frozen=True)
+@frozen
 class Resizing(OnServer):
     spec: LaunchSpec
     timeout: float

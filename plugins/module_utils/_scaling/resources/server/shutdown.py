@@ -9,10 +9,11 @@ A stop asks the guest first, cuts the power after `shutdown_timeout`, and ends o
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud.connection import Cloud
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.plan import Amend, Items, On, Problem, Wait
 from ...model.snapshot import Effect, Server
@@ -27,7 +28,7 @@ _LAST_CHANCE = 90
 """Seconds that a fenced server gets to stop, since its id may be a mistake. Nova cuts the power after 60 by default."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ShutDown(StopServer):
     serving: bool
 
@@ -39,7 +40,7 @@ class ShutDown(StopServer):
         return not_stopped(self.label.target, self.server, "Nova accepted the stop several times, and it failed")
 
 
-@dataclass(frozen=True)
+@frozen
 class ResumeServer(OnServer):
     """What a frozen guest has written may be in its memory alone, and Nova stops only one that runs."""
 

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from urllib.parse import quote
 
 from ...._cloud import compute, moves
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Refused
+from ...._core.frozen import frozen
 from ...._placement.marks import DRAINED_KEY
 from ...model.context import Context, Site
 from ...model.marks import METADATA_KEY, Mark
@@ -26,7 +27,7 @@ _DOTS = frozenset({".", ".."})
 """Nova takes them as keys and tags, but at the end of a URL they name the whole list, or the server itself."""
 
 
-@dataclass(frozen=True)
+@frozen
 class OnServer(Write):
     server: Server
 
@@ -35,7 +36,7 @@ class OnServer(Write):
         return self.server.id
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateServer(OnServer):
     """`server` is as it should be. `parts` make up the request, and a later one overrides an earlier."""
 
@@ -64,7 +65,7 @@ class CreateServer(OnServer):
         return Effect(made=(server,), patch={key: fields for patch in patches for key, fields in patch.items()})
 
 
-@dataclass(frozen=True)
+@frozen
 class DeleteServer(OnServer):
     action = "delete_server"
 
@@ -125,7 +126,7 @@ def require_unlocked(site: Site, server: Server) -> Items:
         yield Problem(f"{site.member.name} ({server.id}) is locked, so it was not deleted. Unlock it and run again.")
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkServer(OnServer):
     action = "mark_server"
 
@@ -157,7 +158,7 @@ class ClearDrainMark(OnServer):
         return self.expected()
 
 
-@dataclass(frozen=True)
+@frozen
 class UpdateServer(OnServer):
     """It names each item that it sets or removes, so that those of others stay whenever they were added."""
 

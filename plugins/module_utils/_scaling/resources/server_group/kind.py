@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from ...._cloud import compute
 from ...._cloud.cells import CellDown
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Code
+from ...._core.frozen import frozen
 from ...._placement import rules
 from ...model.context import Context, Site
 from ...model.group import Group, State
@@ -31,7 +31,7 @@ from .adoption import adopted_outsiders
 from .model import PLACEMENT, Placement, ServerGroup, hosts, insiders, server_group
 
 
-@dataclass(frozen=True)
+@frozen
 class HostCount(Question[int | None]):
     """Only an admin can count the hosts. For anyone else the first boot that finds none explains it."""
 

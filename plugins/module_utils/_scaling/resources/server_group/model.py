@@ -6,16 +6,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
 
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.group import Setting
 from ...model.marks import SHARED, Mark
 from ...model.snapshot import Resource, Server
 from ...model.world import World, per_world
 
 
-@dataclass(frozen=True)
+@frozen
 class Placement:
     policy: str
     max_server_per_host: int = 1
@@ -30,7 +30,7 @@ class Placement:
 PLACEMENT: Setting[Placement | None] = Setting("placement", Placement | None, None)
 
 
-@dataclass(frozen=True)
+@frozen
 class ServerGroup(Resource):
     noun = "server group"
     always_seen = True

@@ -5,17 +5,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.marks import Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect
 from .model import Placement, ServerGroup, marked_name
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateServerGroup(Write):
     action = "create_server_group"
     founds = True
@@ -37,7 +36,7 @@ class CreateServerGroup(Write):
         return Effect(made=(ServerGroup.of(reply.body["server_group"]),))
 
 
-@dataclass(frozen=True)
+@frozen
 class DeleteServerGroup(Write):
     action = "delete_server_group"
 

@@ -6,10 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.group import Setting
 from ...model.marks import METADATA_KEY, read_description
 from ...model.snapshot import Resource, Server
@@ -35,7 +36,7 @@ HAD_VOLUMES: Setting[bool] = Setting("had_volumes", bool, False, option=False)
 """Cinder is asked only about a group that may have any."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Volume(Resource):
     noun = "volume"
 

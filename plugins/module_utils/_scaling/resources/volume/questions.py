@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from urllib.parse import quote
 
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.plan import Question
 from .model import Volume
 
@@ -18,7 +18,7 @@ KEEPS_VOLUMES = "2.85"
 """From here on Nova can be told not to delete an attached volume with its server."""
 
 
-@dataclass(frozen=True)
+@frozen
 class VolumeZones(Question[frozenset[str]]):
     """Cinder's zones need not be Nova's."""
 
@@ -26,7 +26,7 @@ class VolumeZones(Question[frozenset[str]]):
         return frozenset(zone["zoneName"] for zone in cloud.volume.get("/os-availability-zone")["availabilityZoneInfo"])
 
 
-@dataclass(frozen=True)
+@frozen
 class VolumeTypes(Question[Mapping[str, str]]):
     """Their names by id."""
 
@@ -36,7 +36,7 @@ class VolumeTypes(Question[Mapping[str, str]]):
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class OneSnapshot(Question[Json | None]):
     snapshot_id: str
 
@@ -45,7 +45,7 @@ class OneSnapshot(Question[Json | None]):
         return found["snapshot"] if found else None
 
 
-@dataclass(frozen=True)
+@frozen
 class OtherVolume(Question[Volume | None]):
     volume_id: str
 
@@ -54,7 +54,7 @@ class OtherVolume(Question[Volume | None]):
         return Volume.of(found["volume"]) if found else None
 
 
-@dataclass(frozen=True)
+@frozen
 class CanKeepVolumes(Question[bool]):
     def answer(self, cloud: Cloud) -> bool:
         return cloud.compute.supports(KEEPS_VOLUMES)

@@ -6,14 +6,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from ...._core.frozen import frozen
 from ...model.plan import Items, Problem
 from ...model.world import Member, World
 from .model import DATA, Volume, find
 
 
-@dataclass(frozen=True)
+@frozen
 class Swap:
     group: str
     member: str

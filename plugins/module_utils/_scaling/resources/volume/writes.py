@@ -6,9 +6,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.marks import METADATA_KEY, Mark
 from ...model.plan import Write
 from ...model.snapshot import Effect, Server
@@ -18,7 +19,7 @@ from .questions import KEEPS_VOLUMES
 _EXTENDS_IN_USE = "3.42"
 
 
-@dataclass(frozen=True)
+@frozen
 class OnVolume(Write):
     volume: Volume
 
@@ -31,7 +32,7 @@ class OnVolume(Write):
         return f"{super().what} {self.volume.called}"
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateVolume(OnVolume):
     """`volume` is as it should be."""
 
@@ -64,7 +65,7 @@ class RestoreVolume(CreateVolume):
     action = "restore_volume"
 
 
-@dataclass(frozen=True)
+@frozen
 class MarkVolume(OnVolume):
     action = "mark_volume"
 
@@ -82,7 +83,7 @@ class RetireVolume(MarkVolume):
     action = "retire_volume"
 
 
-@dataclass(frozen=True)
+@frozen
 class ExtendVolume(OnVolume):
     action = "extend_volume"
     optional = True
@@ -102,7 +103,7 @@ class ExtendVolume(OnVolume):
         return Effect(patch={self.volume.id: {"status": "extending"}})
 
 
-@dataclass(frozen=True)
+@frozen
 class AttachVolume(OnVolume):
     action = "attach_volume"
 
@@ -117,7 +118,7 @@ class AttachVolume(OnVolume):
         return Effect(patch={self.volume.id: {"status": "reserved"}})
 
 
-@dataclass(frozen=True)
+@frozen
 class DetachVolume(OnVolume):
     action = "detach_volume"
 
@@ -131,7 +132,7 @@ class DetachVolume(OnVolume):
         return Effect(patch={self.volume.id: {"status": "detaching"}})
 
 
-@dataclass(frozen=True)
+@frozen
 class KeepVolume(OnVolume):
     """Tells Nova not to delete it with its server."""
 

@@ -5,10 +5,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
+from ...._core.frozen import frozen
 from ...model.context import Asking, Context
 from ...model.marks import METADATA_KEY, Mark
 from ...model.plan import Question
@@ -40,7 +39,7 @@ def listed(cloud: Cloud) -> list[VolumeSnapshot]:
     return [snapshot_from(it) for it in cloud.volume.list("/snapshots", "snapshots")]
 
 
-@dataclass(frozen=True)
+@frozen
 class Snapshots(Question[list[VolumeSnapshot]]):
     """All of the project's."""
 

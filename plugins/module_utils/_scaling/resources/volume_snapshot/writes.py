@@ -6,9 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ...._cloud.connection import Cloud
+from ...._core.frozen import frozen
 from ...model.marks import METADATA_KEY
 from ...model.plan import Problem, Write
 from ...model.snapshot import Effect
@@ -16,7 +16,7 @@ from ...model.snapshot_sets import VolumeSnapshot
 from .reading import SET_KEY, SIZE_KEY, snapshot_from
 
 
-@dataclass(frozen=True)
+@frozen
 class CreateSnapshot(Write):
     """`snapshot` is as it should be, but for its id."""
 
@@ -40,7 +40,7 @@ class CreateSnapshot(Write):
         return Effect(made=(snapshot_from(cloud.volume.post("/snapshots", {"snapshot": body}).body["snapshot"]),))
 
 
-@dataclass(frozen=True)
+@frozen
 class DeleteSnapshot(Write):
     action = "delete_snapshot"
 
