@@ -75,6 +75,7 @@ bench: $(TOOLS) .cache/peers/installed.stamp ## Measure the planners, and the mo
 	$(BIN)/python tests/benchmarks/rolling_maintenance.py
 	PYTHONPATH=.dev $(BIN)/python -m tests.benchmarks.planning_slots
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.against_peers
+	$(SANDBOX) run -- $(BIN)/python -m tests.benchmarks.no_change
 	$(SANDBOX) run --hosts 20 -- $(BIN)/python -m tests.benchmarks.anti_affinity
 	$(SANDBOX) run --heat -- $(BIN)/python -m tests.benchmarks.cases handover latency drain reads
 	$(SANDBOX) run --hosts 40 --vcpus 32 -- $(BIN)/python -m tests.benchmarks.cases large

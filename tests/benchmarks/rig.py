@@ -2,6 +2,7 @@
 """What the benchmarks on the sandbox share: a project, a stopwatch with a request counter, and tables."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -28,6 +29,8 @@ class Measure:
     began: float
     """On the clock of the request log."""
     seconds: float = 0
+    cpu: float = 0
+    """The seconds of the commands that it ran, in user and system mode."""
     requests: Sequence[Request] = ()
     """Every request that reached a service, from the client or from another service."""
 
@@ -53,9 +56,15 @@ def fresh_project(sandbox: Sandbox) -> Iterator[Project]:
 @contextmanager
 def measured(sandbox: Sandbox) -> Iterator[Measure]:
     measure, start, started = Measure(time.time()), sandbox.layout.requests.stat().st_size, time.monotonic()
+    spent = _cpu_of_commands()
     yield measure
-    measure.seconds = time.monotonic() - started
+    measure.seconds, measure.cpu = time.monotonic() - started, _cpu_of_commands() - spent
     measure.requests = request_log.read(sandbox.layout.requests, start)
+
+
+def _cpu_of_commands() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def execute(
