@@ -21,6 +21,8 @@ from .probing import probe, servers_of
 Waits = Sequence[tuple[int, Wait]]
 
 _REPEAT_SECONDS = 15
+_FEW = 8
+"""More boots than this queue up, so that one tells little of how long the next will take."""
 
 
 class Watch:
@@ -32,7 +34,9 @@ class Watch:
         self._awaited = 0.0
         self._progressed = 0.0
         """When a wait last ended."""
-        self._polled = 0.0
+        self._lasted: dict[str, float] = {}
+        """By `until`: for how long the last such wait on the cloud was seen to go on."""
+        self._polled = self._polled_before = 0.0
         self._poll_took = 0.0
         self._probed = 0.0
 
@@ -43,8 +47,9 @@ class Watch:
             before, self._since = self._since, {item: self._since.get(item, now) for track, item in waits}
             # A look at who is left after deletions is the cheaper kind of listing, so those count for less.
             self._awaited = sum(1 / 3 if it.until == "gone" else 1 for it in self._since if it.on is On.CLOUD)
-            if before.keys() - self._since.keys():
+            if ended := [it for it in before if it not in self._since]:
                 self._progressed = now
+                self._lasted |= {it.until: self._polled_before - before[it] for it in ended if it.on is On.CLOUD}
         return min((max(self._due(context, item, now) - now, 0) for track, item in waits), default=None)
 
     def look(self, loop: Loop, waits: Waits) -> None:
@@ -76,7 +81,8 @@ class Watch:
         for kind in reversed(loop.context.world.kinds.of(Observer)) if awaited else ():  # the server comes first
             loop.changed(kind.refresh(self._outside.cloud, loop.context.world, awaited))
         if polling:
-            self._polled, self._poll_took = asked, self._outside.monotonic() - asked
+            self._polled_before, self._polled = self._polled, asked
+            self._poll_took = self._outside.monotonic() - asked
             self._repeat(loop, waits)
 
     def _repeat(self, loop: Loop, waits: Waits) -> None:
@@ -99,6 +105,10 @@ class Watch:
         # While others keep arriving, the last is not far behind. While many are missing, it is.
         quiet = interval(now - max(since, self._progressed))
         crowded = min(self._awaited / 4, (now - since) / 2, 5)
+        # A batch takes about as long as the one before it, so the looks come closer again from then on.
+        if (lasted := self._lasted.get(item.until, 0)) > 0 and self._awaited <= _FEW:
+            soon = max(since + lasted - self._polled, 0) + interval(now - since - lasted)
+            quiet, crowded = min(quiet, soon), min(crowded, soon)
         # A cloud that answers slowly is busy, most likely with the very work that is awaited: leave it to that.
         busy = min(3 * self._poll_took, 15)
         return max(self._polled + max(quiet, crowded, busy), since + 0.4)
