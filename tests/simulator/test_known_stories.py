@@ -3,6 +3,7 @@
 
 import pytest
 
+from .metrics import VERIFY
 from .stage import replay
 from .steps import (
     AGAIN,
@@ -301,6 +302,15 @@ STORIES = {
         Setup(check="http", rolling=IN_PLACE),
         [deploy("good", kill=1), {"do": "by_hand", "action": "delete_first_image"}, by_hand("sicken", 2), HEAL],
         [1, 2],
+    ),
+    "a rollout whose only new member a scale-in takes, beside a protected one": (
+        Setup(hooks=("added",), application=True, rolling={**SURGE, "method": "auto", "steps": [1], "verify": VERIFY}),
+        [
+            {"do": "member", "slots": [2], "protected": True},
+            deploy("none", vars={}),
+            deploy("none", vars={"release": "second"}, desired_capacity=1, rollout={"max_unavailable": 1}),
+        ],
+        [2],
     ),
 }
 

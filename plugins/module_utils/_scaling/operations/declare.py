@@ -18,7 +18,7 @@ from ..._cloud.keyring import Locked
 from ..._core.errors import InvalidInput, Refused
 from ..._core.progress import say
 from ..._core.report import Report
-from ..model.group import BootFailure, Group, Power, Slot, Source, State
+from ..model.group import Group, Power, Slot, Source, State
 from ..model.kinds import Kinds
 from ..model.plan import Question
 from ..model.settings import RollingUpdate, rolling_for
@@ -110,8 +110,6 @@ class Declaration:
                 f"The configuration's `availability_zone` has no effect in group '{self._name}', which has "
                 "`availability_zones`."
             )
-        if group.refusal and group.refusal.final and self.one_off_rollout is not None:
-            group = replace(group, refusal=BootFailure(group.refusal.reason))
         return group if group.availability_zones == before.group.availability_zones else replace(group, refusal=None)
 
     def _undone(self, world: World) -> Group:

@@ -51,7 +51,8 @@ def reconcile(context: Context) -> Group:
     group = replace(
         group, slots=tuple(_after_shutdown(context, restores.reconsidered(context, it)) for it in group.slots)
     )
-    group = unproven.remembering_failure(context, unproven.refilling_as_before(context, group))
+    group = unproven.trying_again(context, unproven.refilling_as_before(context, group))
+    group = unproven.remembering_failure(context, group)
     shrinks = group.holds_canary and not all(slot.stays or slot.warm for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
 

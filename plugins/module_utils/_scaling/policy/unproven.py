@@ -14,6 +14,7 @@ from ..model.snapshot import Server
 from ..model.world import Member
 from .holds import is_out, is_waking
 from .releases import runs_new_version, speaks_against_it
+from .rollout import Rollout
 from .status import Service, is_on_probation, is_surplus, status_of, was_sick
 
 _NEVER_SERVED = "was never seen to serve on it"
@@ -37,6 +38,14 @@ def noting_rollout(context: Context) -> Group:
     world, group = context.world, context.group
     left = (world.outdated(it.server) if it.server else group.mid_rollout for it in world.staying)
     return replace(group, mid_rollout=bool(group.mid_rollout or context.rolling) and any(left))
+
+
+def trying_again(context: Context, group: Group) -> Group:
+    """A task's `rollout` frees a rollout that has stopped for good. One with nobody to change has nothing to write."""
+    refusal, intent = group.refusal, context.intent
+    if not (refusal and refusal.final) or intent.one_off_rollout is None or intent.judgement:
+        return group
+    return replace(group, refusal=BootFailure(refusal.reason)) if Rollout.of(context.with_group(group)) else group
 
 
 def remembering_failure(context: Context, group: Group) -> Group:
