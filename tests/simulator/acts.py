@@ -14,6 +14,8 @@ class Tries:
     verb: str
     servers: dict
     """By slot: the server that it had at the first try."""
+    outlasts_a_cancel: bool
+    """It has a request id, and so is the same action whenever it is asked for."""
     turns: Counter = field(default_factory=Counter)
     configured: set = field(default_factory=set)
     """The slots on which its roles have ended, or the group's if it has none."""
@@ -38,7 +40,8 @@ class Acts:
     def _tries(self, options):
         oracle = self._oracle
         servers = {slot: oracle.own_server(slot) for slot in oracle.staying.keys() & oracle.members().keys()}
-        return self._open.setdefault(_key(options), Tries(options["rollout"]["action"], servers))
+        rollout = options["rollout"]
+        return self._open.setdefault(_key(options), Tries(rollout["action"], servers, bool(rollout.get("request_id"))))
 
     def note_by_hand(self, slot):
         for tries in self._open.values():
@@ -56,7 +59,7 @@ class Acts:
         if not asked(options):
             return
         if options["rollout"]["action"] == "cancel":
-            self._open.clear()
+            self._open = {key: it for key, it in self._open.items() if it.outlasts_a_cancel}
             return
         tries = self._tries(options)
         server = oracle.project.servers.get(write.parts[0]) if write.parts else None

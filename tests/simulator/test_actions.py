@@ -268,3 +268,15 @@ def test_a_rollout_that_takes_longer_than_max_age_ends():
     result = story.user.take(deploy("none", max_age=1))
     assert not result.code
     assert [name for kind, name, _ in story.roles_run if kind == "added"] == ["web-1", "web-2", "web-3"]
+
+
+def test_a_member_that_joins_has_no_turn_in_a_request_that_was_cancelled_meanwhile():
+    story = begun(act("replace", request_id="x", trouble=("kill", 1)), {"do": "adopt"}, CANCEL)
+    assert story.take(act("replace", request_id="x")).values["replaced"] == ["web-1", "web-2", "web-3"]
+
+
+@pytest.mark.parametrize("setup", [{}, {"check": None, "hooks": ("added",)}])
+@pytest.mark.parametrize("at", range(5, 8))
+def test_a_cancel_gives_nobody_a_second_reboot_under_one_request_id(setup, at):
+    story = begun(act("reboot", request_id="x", trouble=("kill", at)), CANCEL, size=2, pool=None, **setup)
+    assert story.take(act("reboot", request_id="x")).values["rebooted"] == ["web-2"]

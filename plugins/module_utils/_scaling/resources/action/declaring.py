@@ -17,6 +17,7 @@ from ...model.group import Group
 from ...model.playbooks import PLAYBOOKS
 from ...model.settings import RollingUpdate, rolling_for
 from ...model.snapshot_sets import resolve, sets_of
+from ...model.update import Stage
 from ...model.world import Member, World
 from ...options import settings
 from ...options.action import Asked, asked
@@ -168,10 +169,19 @@ def _cancelled(world: World) -> Group:
     """A member whose server is gone still gets one, and one that is in the middle of its restore finishes that."""
     group = PLAYBOOKS.set(world.group, ())
     for action in actions.unfinished(group):
-        group = actions.storing(group, replace(action, batch={}, over=True, cancelled=True))
+        done = tuple(dict.fromkeys((*action.done, *(it.number for it in world.staying if _was_stopped_by(action, it)))))
+        group = actions.storing(group, replace(action, done=done, batch={}, over=True, cancelled=True))
     for member in (it for it in world.staying if it.slot and not restores.is_committed(it.slot)):
         if slot := member.slot and restores.given_up(member.slot):
             slot = replace(slot, update=None) if slot.update and slot.update.action else slot
             slot = replace(slot, replacement=None) if member.replacement and member.replacement.action else slot
             group = group.with_slots([slot])
     return group
+
+
+def _was_stopped_by(action: Action, member: Member) -> bool:
+    """Any run starts it again, so it has had its reboot, should the same `request_id` come back."""
+    update = member.update
+    if not (action.verb is Verb.REBOOT and update and update.action == action.key):
+        return False
+    return Stage.STOP not in update.stages or (update.stages[0] is Stage.STOP and is_waking(member))
