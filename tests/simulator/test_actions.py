@@ -4,7 +4,7 @@
 import pytest
 
 from .stage import replay
-from .steps import AGAIN, BEGIN, HEAL, HOOKS, STOP, act, any_trouble, by_hand, deploy, serving, targets
+from .steps import AGAIN, BEGIN, HEAL, HOOKS, START, STOP, act, any_trouble, by_hand, deploy, serving, targets
 from .story import Setup
 from .test_applications import by_roles, call, servers, shown, versions
 
@@ -280,3 +280,10 @@ def test_a_member_that_joins_has_no_turn_in_a_request_that_was_cancelled_meanwhi
 def test_a_cancel_gives_nobody_a_second_reboot_under_one_request_id(setup, at):
     story = begun(act("reboot", request_id="x", trouble=("kill", at)), CANCEL, size=2, pool=None, **setup)
     assert story.take(act("reboot", request_id="x")).values["rebooted"] == ["web-2"]
+
+
+@pytest.mark.parametrize("hold", ["standby", "protected"])
+def test_a_member_that_is_held_and_has_yet_to_be_started_cannot_be_named(hold):
+    story = begun(STOP, {"do": "member", "slots": [1], hold: True}, {**START, "trouble": ("kill", 1)})
+    result = story.take(act("replace", slots=[1]))
+    assert hold in result.msg and not result.writes

@@ -24,11 +24,12 @@ from ...options.action import Asked, asked
 from ...options.declaring import Declared
 from ...policy import advice, budget, restores
 from ...policy.actions import is_all_at_once, obstacle
-from ...policy.holds import WAYS_OUT, Hold, is_waking, with_way_out
+from ...policy.holds import WAYS_OUT, Hold, holds_of, is_waking, with_way_out
 from ..volume_snapshot.reading import listed
 
 _OR_NAME = " To go on with the others alone, name them in `members`."
 _TERMS = ("max_unavailable", "max_surge", "pause", "method")
+_LASTING = frozenset({Hold.STANDBY, Hold.PROTECTED, Hold.LOCKED})
 _GOES_ON = ("continues", "configured", "released", "acted", "not_acted", "broken", "given_up")
 
 
@@ -133,7 +134,7 @@ def _due(context: Context, action: Action) -> list[Member]:
     left = [world.members[it] for it in action.left(world.group) if it not in action.done]
     if left and world.group.stopped:
         raise Refused(f"Group '{world.group.name}' is stopped. {WAYS_OUT[Hold.GROUP_STOPPED]}", unchanged=True)
-    holds = {it.number: hold for it in left if not is_in_hand(it) and (hold := obstacle(context, action, it))}
+    holds = {it.number: hold for it in left if not is_in_hand(world, it) and (hold := obstacle(context, action, it))}
     for number, hold in holds.items():
         member = world.members[number]
         why = with_way_out(world, member, hold) + _OR_NAME * (not action.named and len(holds) < len(left))
@@ -145,9 +146,10 @@ def _due(context: Context, action: Action) -> list[Member]:
     return [it for it in left if it.number not in holds]
 
 
-def is_in_hand(member: Member) -> bool:
-    """The run starts it first, or waits for its boot."""
-    return is_waking(member) or bool(member.server and member.server.status == "BUILD")
+def is_in_hand(world: World, member: Member) -> bool:
+    """The run starts it first, or waits for its boot, and then it is free."""
+    coming = is_waking(member) or bool(member.server and member.server.status == "BUILD")
+    return coming and _LASTING.isdisjoint(holds_of(world, member))
 
 
 def _has_run(member: Member) -> bool:

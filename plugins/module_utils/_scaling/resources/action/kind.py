@@ -95,7 +95,7 @@ def _left_out(context: Context, action: Action) -> Iterator[str]:
         why = None
         if (
             member.number in action.slots
-            and not declaring.is_in_hand(member)
+            and not declaring.is_in_hand(world, member)
             and (hold := obstacle(context, action, member))
         ):
             why = f"it is {with_way_out(world, member, hold)}"
