@@ -23,7 +23,6 @@ _IN_AN_ACTION = "is not given traffic, because the roles of an action have not e
 """Nothing tells the group how far they have come, or that they are not running still."""
 _ADVICE = {
     "{rollback: false, steps: [],": {"rollout": {"rollback": False, "steps": [], "verify": {"enabled": False}}},
-    "has no `prometheus`": {"prometheus": PROMETHEUS},
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     _ONLY_MEMBER: {"rolling_update": _CONSENT},
@@ -401,6 +400,8 @@ class Simulation:
             advised = next((it for words, it in _ADVICE.items() if words in said), None)
             if "`health_check: {type: status}` to go" in said:  # that may come beside other advice
                 advised = {**(advised or {}), "health_check": {"type": "status"}}
+            if "has no `prometheus`" in said:  # and so may this
+                advised = {**(advised or {}), "prometheus": PROMETHEUS}
             require(advised or not result.code, 5, f"the task fails, and gives no advice to follow: {short}")
             step = {**step, "fresh": False, **(advised or {})}
         require(False, 5, f"there is no way out: {short}")

@@ -3,7 +3,7 @@
 
 import pytest
 
-from .metrics import VERIFY
+from .metrics import PROMETHEUS, VERIFY
 from .stage import replay
 from .steps import (
     AGAIN,
@@ -311,6 +311,15 @@ STORIES = {
             deploy("none", vars={"release": "second"}, desired_capacity=1, rollout={"max_unavailable": 1}),
         ],
         [2],
+    ),
+    "a release in steps whose key is lost, and a task that lacks both Prometheus and a way back": (
+        Setup(hooks=("added",), application=True),
+        [
+            deploy("good", rollout={"canary": 1, "steps": [1], "verify": VERIFY}, prometheus=PROMETHEUS),
+            {"do": "by_hand", "action": "delete_key"},
+            {"do": "recover", "fresh": True},
+        ],
+        [1, 2],
     ),
 }
 
