@@ -17,6 +17,8 @@ class Tries:
     outlasts_a_cancel: bool
     """It has a request id, and so is the same action whenever it is asked for."""
     turns: Counter = field(default_factory=Counter)
+    stopped: set = field(default_factory=set)
+    """The slots whose server it has shut down, also after a removal hook, when that may be for a deletion."""
     configured: set = field(default_factory=set)
     """The slots on which its roles have ended, or the group's if it has none."""
     in_doubt: set = field(default_factory=set)
@@ -64,6 +66,7 @@ class Acts:
         tries = self._tries(options)
         server = oracle.project.servers.get(write.parts[0]) if write.parts else None
         if tries.verb == "reboot" and write.name == "act" and "os-stop" in write.body and not server["task"]:
+            tries.stopped.add(oracle.slot_of(server))
             self._count(tries, oracle.slot_of(server), options, is_asked=not server.get("retired"))
         if tries.verb == "replace" and write.name == "delete_server" and server and server["task"] != "deleting":
             slot = oracle.slot_of(server)
@@ -117,5 +120,5 @@ class Acts:
         return (
             is_new
             or (tries.verb == "configure" and slot in tries.configured)
-            or (tries.verb == "reboot" and tries.turns[slot])
+            or (tries.verb == "reboot" and slot in tries.stopped)
         )

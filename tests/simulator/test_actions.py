@@ -287,3 +287,10 @@ def test_a_member_that_is_held_and_has_yet_to_be_started_cannot_be_named(hold):
     story = begun(STOP, {"do": "member", "slots": [1], hold: True}, {**START, "trouble": ("kill", 1)})
     result = story.take(act("replace", slots=[1]))
     assert hold in result.msg and not result.writes
+
+
+@pytest.mark.parametrize(("hooks", "code"), [(HOOKS, None), (("removing",), "unhealthy")])
+def test_a_reboot_does_not_make_up_for_a_removal_hook(hooks, code):
+    story = begun(deploy("good", kill=6), hooks=hooks, check="status", size=2, rolling={"max_unavailable": 1})
+    assert story.take(act("reboot", request_id="x")).code == code
+    assert all(story.oracle.is_well(it) for it in story.project.servers.values() if story.oracle.is_in_a_pool(it))

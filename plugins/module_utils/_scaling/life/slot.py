@@ -255,11 +255,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
         return
     configuring = steps.listed(steps.configure(context, site, server)) if not site.due or woken or unset else []
     if is_released(member) and not configuring:
-        who = f"The old server of {member.name}" if member.trial else member.name
-        yield Notice(
-            f"{who} is not given traffic, because {unset}. Run the task that began its change again. Or make "
-            "sure that it works, and run with `skip_hooks: true`."
-        )
+        yield left_released(context, member, server)
         return
     yield from configuring
     if configuring and member.succession and owes_roles(world, member, server):  # until then its health says nothing
@@ -271,6 +267,15 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
     )
     binding = bool(succeeds or (server.id in context.intent.configured and not was_sick(member))) and as_wanted
     yield from steps.serve(context, site, binding=not site.due and (binding or woken))
+
+
+def left_released(context: Context, member: Member, server: Server) -> Notice:
+    """For a server whose removal hook has begun, in a run that cannot make up for that."""
+    who = f"The old server of {member.name}" if member.trial else member.name
+    return Notice(
+        f"{who} is not given traffic, because {lacks_setup(context, member, server)}. Run the task that began its "
+        "change again. Or make sure that it works, and run with `skip_hooks: true`."
+    )
 
 
 def _take_out(context: Context, site: Site) -> Items:

@@ -25,9 +25,9 @@ from ..model.world import Member
 from ..policy import advice, releases, routes, updates
 from ..policy.health import Health, judge
 from ..policy.holds import Act, is_out
-from ..policy.status import lacks_setup, was_sick
+from ..policy.status import is_released, lacks_setup, was_sick
 from .action import act_on
-from .slot import plan_slot, require_files, require_way_back, restore
+from .slot import left_released, plan_slot, require_files, require_way_back, restore
 from .steps import configure, drain, each, join, listed, publish, require_free, serve, serve_again, withdraw
 
 
@@ -174,6 +174,10 @@ def _undo(context: Context, site: Site, change: Change, update: Update) -> Items
 def _bring_back(context: Context, site: Site, server: Server, *, binding: bool) -> Items:
     if owes_roles(context.world, site.member, server) and lacks_setup(context, site.member, server):
         yield from _await_roles(context, site, server)
+        return
+    acted_on = site.member.update and site.member.update.action
+    if acted_on and is_released(site.member) and not listed(configure(context, site, server)):
+        yield from [left_released(context, site.member, server)] if server.runs else ()
         return
     if binding:
         stays = advice.mend_or_roll_back(context, site.member)

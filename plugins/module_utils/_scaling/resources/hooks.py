@@ -206,12 +206,14 @@ def _released(context: Context, slot: Slot, handle: str) -> Slot:
 
 def _may_be_in_its_hook(context: Context, member: Member, server: Server) -> bool:
     """Another play may be running it this minute, to go on with a change that this run leaves alone."""
-    slot = member.slot
+    slot, update = member.slot, member.update
     begun = slot and slot.released == server.id and context.memory.now < slot.released_at + HOOK_SECONDS
+    # An action runs no such hook, and a resize begins only after it.
+    waits = update and not (update.action or context.world.resize_has_begun(server, update))
     return bool(
         begun
         and not context.intent.roll
-        and (member.replacement or member.update)
+        and (member.replacement or waits)
         and not held(context.world, member, Act.REPLACE)
     )
 
