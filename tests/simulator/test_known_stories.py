@@ -321,6 +321,16 @@ STORIES = {
         ],
         [1, 2],
     ),
+    "a start with a scale-in, in which the member that stays gets a server and its roles": (
+        Setup(hooks=HOOKS),
+        [
+            by_hand("delete", 1),
+            STOP,
+            {"do": "member", "slots": [1], "protected": True},
+            {**START, "desired_capacity": 1},
+        ],
+        [1],
+    ),
 }
 
 

@@ -291,7 +291,8 @@ class Run:
         context = Context(world, intent, self._memory)
         with suppress(Refused):
             if reports:  # that the roles have run is noted in any case
-                context = context.with_group(world.group.with_slots(roster.assigned(context, list(world.group.slots))))
+                slots = roster.assigned(context, list(roster.with_reports(context).slots))
+                context = context.with_group(world.group.with_slots(slots))
             context, plan = preflight.check(context, before.group, ask)
             ends_standby = world.group.slots != before.group.slots  # or no later task could refill that slot
             return (context, plan) if plan.writes or reports or ends_standby else None

@@ -25,6 +25,10 @@ from .world import Member, World
 class Recorder(Kind):
     """Keeps something in the record."""
 
+    def note_reports(self, context: Context, slot: Slot) -> Slot:
+        """With the roles that the caller reports as ended or failed. It is asked before anybody is chosen to go."""
+        return slot
+
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         """The slots, once their number and zones are settled, with what this kind keeps in them."""
         return slots

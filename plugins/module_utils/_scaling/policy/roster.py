@@ -39,6 +39,7 @@ from .status import (
 
 
 def reconcile(context: Context) -> Group:
+    context = context.with_group(with_reports(context))
     context = context.with_group(put_back.settle(context))
     context = context.with_group(scale_in.reconsidering_surplus(context))
     context = context.with_group(warm.without_unfit(context))
@@ -55,6 +56,13 @@ def reconcile(context: Context) -> Group:
     group = unproven.remembering_failure(context, group)
     shrinks = group.holds_canary and not all(slot.stays or slot.warm for slot in slots)
     return replace(group, release=group.release and replace(group.release, shrunk=True)) if shrinks else group
+
+
+def with_reports(context: Context) -> Group:
+    group = context.group
+    for kind in context.world.kinds.of(Recorder) if context.intent.resumes else ():
+        group = group.with_slots(kind.note_reports(context, it) for it in group.slots)
+    return group
 
 
 def assigned(context: Context, slots: list[Slot]) -> list[Slot]:

@@ -63,8 +63,8 @@ class Applications(Dispensable, Recorder, Builder, Keeper, Updater, Reporter):
                     excused.append(with_installed(member.slot, replace(known, excused=True)))
         return group.with_slots(excused)
 
-    def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
-        return [_with_reports(context, it) if it.installed else it for it in slots]
+    def note_reports(self, context: Context, slot: Slot) -> Slot:
+        return _with_reports(context, slot)
 
     def note_left(self, context: Context, left: Plan) -> Group:
         world, run, told = context.world, ticket(context.intent), []

@@ -71,6 +71,10 @@ class Hooks(Recorder, Builder, Updater, Traffic, Witness, Reporter):
         )
         return context.group.with_slots(told)
 
+    def note_reports(self, context: Context, slot: Slot) -> Slot:
+        member = context.world.members.get(slot.number)
+        return _with_reports(context, member, slot) if member else slot
+
     def assign(self, context: Context, slots: list[Slot]) -> list[Slot]:
         members = context.world.members
         return [_with_hooks(context, members[it.number], it) if it.number in members else it for it in slots]
@@ -236,7 +240,7 @@ def _not_built(context: Context, member: Member) -> str:
     )
 
 
-def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
+def _with_reports(context: Context, member: Member, slot: Slot) -> Slot:
     intent = context.intent
     for turn in member.turns if intent.configured else ():
         if turn.server and turn.server.id in intent.configured:
@@ -250,6 +254,12 @@ def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
     for turn in member.turns if intent.broken else ():
         if turn.server and turn.server.id in intent.broken and _has_never_served(context, slot, turn.server):
             slot = replace(slot, broken=turn.server.id)
+    return slot
+
+
+def _with_hooks(context: Context, member: Member, slot: Slot) -> Slot:
+    intent = context.intent
+    slot = _with_reports(context, member, slot)  # one that is called back has lost them
     if member.handle in intent.released:
         # Whichever server the slot ends up with is announced again: the hook may have undone things by name.
         slot = _released(context, slot.configuring(None), member.handle)
