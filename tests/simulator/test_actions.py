@@ -286,7 +286,7 @@ def test_a_cancel_gives_nobody_a_second_reboot_under_one_request_id(setup, at):
 def test_a_member_that_is_held_and_has_yet_to_be_started_cannot_be_named(hold):
     story = begun(STOP, {"do": "member", "slots": [1], hold: True}, {**START, "trouble": ("kill", 1)})
     result = story.take(act("replace", slots=[1]))
-    assert hold in result.msg and not result.writes
+    assert hold in result.msg and not result.plan
 
 
 @pytest.mark.parametrize(("hooks", "code"), [(HOOKS, None), (("removing",), "unhealthy")])
