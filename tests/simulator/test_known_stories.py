@@ -356,3 +356,12 @@ def test_a_server_that_a_killed_run_has_shut_down_goes_only_once_another_has_sta
     story.take({**START, "desired_capacity": 1})
 
     assert serving(story) == [1]
+
+
+def test_the_boot_volume_of_a_trial_that_an_earlier_run_has_left_is_retained_as_check_mode_says():
+    story = replay(Setup(pool="slow", volumes="kept"), [BEGIN, deploy("good", kill=11, rollout=SURGE)])
+
+    result = story.take({"do": "group", "check": True})
+
+    assert ("delete_server", "web-1") in result.plan
+    assert [it["name"] for it in result.values["retained"]] == ["web-1-boot"]
