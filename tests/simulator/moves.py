@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors import FlotillaError, Refused
 from ansible_collections.flotilla.openstack.plugins.module_utils._core.report import Report
-from ansible_collections.flotilla.openstack.plugins.module_utils._placement import marks, outages
+from ansible_collections.flotilla.openstack.plugins.module_utils._placement import member_marks, outages
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.journal import Journal
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.model import Layout, PlacedServer
 from ansible_collections.flotilla.openstack.plugins.module_utils._placement.planners.consent import over_budget
@@ -72,7 +72,7 @@ def _layout(project):
             status=server["status"],
             task=server["task"] or "",
             locked=server["locked"],
-            drained=marks.decode_drained(metadata.get(marks.DRAINED_KEY)),
+            drained=member_marks.decode_drained(metadata.get(member_marks.DRAINED_KEY)),
             metadata=metadata,
             tags=tuple(server["tags"]),
         )

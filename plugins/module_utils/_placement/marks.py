@@ -7,13 +7,10 @@ from __future__ import annotations
 
 import json
 
-from .model import DrainMark, HomeMark, Method, MoveMark
+from .model import HomeMark, Method, MoveMark
 
-KEY = "flotilla:move"
-CONSENT_KEY = "flotilla:migration"  # its owner's to set
 STOPPED_KEY = "flotilla:stopped"
 HOME_KEY = "flotilla:home"
-DRAINED_KEY = "flotilla:drained"
 FORMAT = 1
 _FIELDS = ("method", "from", "to", "power", "job", "run")
 
@@ -43,20 +40,5 @@ def decode_home(text: str | None) -> HomeMark | None:
     try:
         fields = json.loads(text)
         return HomeMark(str(fields["host"]), str(fields["drained"]))
-    except (ValueError, KeyError, TypeError):
-        return None
-
-
-def encode_drained(mark: DrainMark) -> str:
-    fields = {"format": FORMAT, "job": mark.job, "from": mark.source, "pooled": mark.pooled, "served": mark.served}
-    return json.dumps(fields, separators=(",", ":"))
-
-
-def decode_drained(text: str | None) -> DrainMark | None:
-    if not text:
-        return None
-    try:
-        fields = json.loads(text)
-        return DrainMark(str(fields["job"]), str(fields["from"]), fields["pooled"] is True, fields["served"] is True)
     except (ValueError, KeyError, TypeError):
         return None

@@ -13,6 +13,7 @@ from enum import IntEnum, StrEnum
 
 from .._core.errors import Code
 from . import rules
+from .member_marks import DrainMark
 
 RESOURCE_CLASSES = ("VCPU", "PCPU", "MEMORY_MB", "DISK_GB")
 MEMORY = RESOURCE_CLASSES.index("MEMORY_MB")
@@ -86,16 +87,6 @@ class HomeMark:
 
     host: str
     drained: str  # the host whose drain moved it: another, if it only gave way
-
-
-@dataclass(frozen=True, slots=True)
-class DrainMark:
-    """A member of a scaling group was taken out of service for a move or a stop, and has yet to be put back."""
-
-    job: str
-    source: str  # a hostId
-    pooled: bool  # it was in all its pools, so an entry that is missing was not deleted by hand
-    served: bool  # if not, a check that it fails afterwards is no reason to keep it out
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from .._cloud import moves
 from .._cloud.connection import Cloud
 from .._cloud.replies import Json
-from . import marks
+from . import member_marks
 from .model import AWAITING_CONFIRMATION, OFFLOADED
 
 # A listing for each: Nova's link to a next page keeps only one status.
@@ -28,7 +28,7 @@ class Nearby:
         servers = {raw["id"]: raw for host in hosts for raw in self._list(host=host)}
         self.followed.update(servers)
         for raw in (raw for status in _IN_TRANSIT for raw in self._list(status=status)):
-            if marked := marks.KEY in raw["metadata"]:
+            if marked := member_marks.MOVE_KEY in raw["metadata"]:
                 self.followed.add(raw["id"])
             if marked or raw["status"] != OFFLOADED:  # it may be on its way to one of the hosts
                 servers[raw["id"]] = raw

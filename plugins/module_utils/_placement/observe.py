@@ -15,7 +15,7 @@ from .._cloud.connection import Cloud
 from .._cloud.replies import Json
 from .._core.errors import Code, FlotillaError, Refused
 from .._core.times import format_time, parse_time
-from . import demands, marks
+from . import demands, marks, member_marks
 from .capacity import Capacity
 from .model import (
     AWAITING_CONFIRMATION,
@@ -216,11 +216,11 @@ class Observer:
             volume_backed=volume_backed,
             ephemeral=flavor.ephemeral,
             host_id=raw["hostId"],
-            consent=raw["metadata"].get(marks.CONSENT_KEY, "").strip().lower(),
+            consent=raw["metadata"].get(member_marks.CONSENT_KEY, "").strip().lower(),
             stopped_on=raw["metadata"].get(marks.STOPPED_KEY, ""),
             home=marks.decode_home(raw["metadata"].get(marks.HOME_KEY)),
-            mark=marks.decode(raw["metadata"].get(marks.KEY, "")),
-            drained=marks.decode_drained(raw["metadata"].get(marks.DRAINED_KEY)),
+            mark=marks.decode(raw["metadata"].get(member_marks.MOVE_KEY, "")),
+            drained=member_marks.decode_drained(raw["metadata"].get(member_marks.DRAINED_KEY)),
             metadata=raw["metadata"],
             tags=tuple(raw.get("tags", ())),
             shape=flavor.shape,

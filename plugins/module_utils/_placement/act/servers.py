@@ -15,7 +15,7 @@ from ..._cloud.service import ATTEMPTS
 from ..._core.errors import CloudError, OutcomeUnknown, TimedOut
 from ..._core.polling import wait_for
 from ..._core.progress import say
-from .. import marks
+from .. import marks, member_marks
 from ..model import MoveMark, PlacedServer
 from ..observe import ENDED, Observer
 from .endings import MoveFailed, Raced
@@ -113,13 +113,13 @@ class ServerActions:
         return self.idle(server)
 
     def mark(self, server: PlacedServer, mark: MoveMark) -> None:
-        moves.set_metadata(self.cloud, server.id, marks.KEY, marks.encode(mark))
+        moves.set_metadata(self.cloud, server.id, member_marks.MOVE_KEY, marks.encode(mark))
 
     def unmark(self, server: PlacedServer, run: str) -> None:
         """Clear the mark of that run, if the server has it and is in a state to be written to."""
         if server.mark and server.mark.run == run and server.status in (*MARKABLE, "MIGRATING"):
             try:
-                moves.delete_metadata(self.cloud, server.id, marks.KEY)
+                moves.delete_metadata(self.cloud, server.id, member_marks.MOVE_KEY)
             except CloudError as error:
                 if error.status != 409:
                     raise

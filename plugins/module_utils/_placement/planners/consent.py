@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..marks import CONSENT_KEY
+from ..member_marks import CONSENT_KEY
 from ..model import PlacedServer, Terms
 
 COLD, NEVER = "cold", "never"

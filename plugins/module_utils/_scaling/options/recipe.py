@@ -18,7 +18,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._core.errors import InvalidInput
-from ..._placement.marks import CONSENT_KEY
+from ..._placement.member_marks import CONSENT_KEY
 from ..model.spec import Disk, LaunchSpec, Nic
 from .names import label
 from .nics import pairs, parse_nics

@@ -13,9 +13,9 @@ from ...._core.errors import Code, FlotillaError, Refused
 from ...._core.frozen import frozen
 from ...._core.polling import interval
 from ...._core.progress import say
-from ...._placement import marks
+from ...._placement import member_marks
 from ...._placement.guard import Hold, Return
-from ...._placement.model import DrainMark
+from ...._placement.member_marks import DrainMark
 from ...model.context import Context, Site
 from ...model.plan import Wait, Write
 from ...policy.status import Service, lacks_traffic, status_of
@@ -134,7 +134,7 @@ class _Hold(Hold):
         mark = DrainMark(job, server.host_id, pooled or server.was_pooled, served)
         self._marked.add(key)
         try:
-            moves.set_metadata(group.visit.cloud, key, marks.DRAINED_KEY, marks.encode_drained(mark))
+            moves.set_metadata(group.visit.cloud, key, member_marks.DRAINED_KEY, member_marks.encode_drained(mark))
         except FlotillaError as error:
             raise _cannot(group, key, "marked as drained", error) from None
 

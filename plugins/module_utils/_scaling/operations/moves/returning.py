@@ -16,7 +16,7 @@ from ...._core.errors import FlotillaError, TimedOut
 from ...._core.polling import gave_up, interval
 from ...._core.progress import say
 from ...._placement.guard import Return
-from ...._placement.marks import DRAINED_KEY
+from ...._placement.member_marks import DRAINED_KEY
 from ...model.context import Context, Site
 from ...model.plan import Write
 from ...model.snapshot import STOPPED, Server

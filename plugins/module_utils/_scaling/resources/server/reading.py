@@ -12,7 +12,7 @@ from ...._cloud import compute, lookup, moves
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.times import format_time
-from ...._placement import marks
+from ...._placement import member_marks
 from ...model.marks import METADATA_KEY, Mark
 from ...model.snapshot import Effect, Server
 from ..replies import time_of
@@ -35,7 +35,7 @@ def server_of(item: Json) -> Server:
     metadata, flavor = item.get("metadata") or {}, item.get("flavor") or {}
     attached = item.get("os-extended-volumes:volumes_attached") or ()
     addresses = (it for listed in (item.get("addresses") or {}).values() for it in listed)
-    drained = marks.decode_drained(metadata.get(marks.DRAINED_KEY))
+    drained = member_marks.decode_drained(metadata.get(member_marks.DRAINED_KEY))
     return Server(
         item["id"],
         Mark.parse(metadata.get(METADATA_KEY)),
@@ -64,7 +64,7 @@ def server_of(item: Json) -> Server:
         attachments={it["id"]: bool(it.get("delete_on_termination")) for it in attached},
         powered_off=item.get("OS-EXT-STS:power_state") == _SHUTDOWN,
         powered_on=item.get("OS-EXT-STS:power_state") == _RUNNING,
-        moving=marks.KEY in metadata,
+        moving=member_marks.MOVE_KEY in metadata,
         drained=drained is not None,
         was_pooled=bool(drained and drained.pooled),
         was_serving=bool(drained and drained.served),

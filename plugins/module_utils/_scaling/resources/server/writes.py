@@ -15,7 +15,7 @@ from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Refused
 from ...._core.frozen import frozen
-from ...._placement.marks import DRAINED_KEY
+from ...._placement.member_marks import DRAINED_KEY
 from ...model.context import Context, Site
 from ...model.marks import METADATA_KEY, Mark
 from ...model.phases import BootOptions
