@@ -14,9 +14,9 @@ output:
   - file: CHANGELOG.md
     format: md
 sections:
+  - [breaking_changes, Breaking Changes / Porting Guide]
   - [major_changes, Major Changes]
   - [minor_changes, Minor Changes]
-  - [breaking_changes, Breaking Changes / Porting Guide]
   - [deprecated_features, Deprecated Features]
   - [removed_features, Removed Features (previously deprecated)]
   - [security_fixes, Security Fixes]

@@ -18,11 +18,11 @@ dependencies:
   # openstacksdk comes from the collection's meta/execution-environment.yml.
   galaxy:
     collections:
-      - name: collections/flotilla-openstack-0.2.0.tar.gz
+      - name: collections/flotilla-openstack-0.3.0.tar.gz
         type: file
   system:
     - git-core [platform:rpm]
     - openssh-clients [platform:rpm]
 additional_build_files:
-  - src: ../../build/flotilla-openstack-0.2.0.tar.gz
+  - src: ../../build/flotilla-openstack-0.3.0.tar.gz
     dest: collections

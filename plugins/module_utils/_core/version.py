@@ -3,4 +3,4 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The collection's version. A unit test holds it equal to galaxy.yml, which modules cannot read."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
