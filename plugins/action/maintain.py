@@ -56,6 +56,7 @@ class ActionModule(ProgressAction):
     def _go_on(self) -> View:
         task: Any = self._task
         run = store.load(handle := store.handle_in(self._task_vars))
+        run.settings = run.settings.with_options(_plain(self._variables.of_role(ROLE)))
         subject = [_plain(task.args["subject"])] if "subject" in task.args else []
         try:
             result: View = getattr(Steps(run, self._call), task.args["step"])(*subject)

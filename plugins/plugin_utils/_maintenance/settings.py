@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class Settings:
     files: dict[str, str]
     """The user's tasks files, by their absolute paths. Empty text for one that is not given."""
     options: View
-    """For the modules, which check them."""
+    """For the modules, which check them. None sets a module default aside."""
 
     @classmethod
     def read(cls, variables: Mapping[str, Any]) -> Settings:
@@ -55,12 +55,16 @@ class Settings:
         reason = str(values.get("reason") or DEFAULT_REASON)
         return cls(state, int(size), reason, restore in _YES, files, _options(variables))
 
+    def with_options(self, variables: Mapping[str, Any]) -> Settings:
+        """The user's own tasks may set them as the run goes, as for the servers to exclude."""
+        return replace(self, options=_options(variables))
+
     def chosen(self, *keys: str) -> View:
-        return {key: self.options[key] for key in keys if key in self.options}
+        return {key: self.options[key] for key in keys}
 
     @property
     def on_timeout(self) -> str:
-        return _word(self.options.get("on_timeout", ""))
+        return _word(self.options["on_timeout"] or "")
 
     @property
     def goes_on_when_blocked(self) -> bool:
@@ -76,7 +80,7 @@ def host_names(value: object) -> list[str]:
 
 def _options(variables: Mapping[str, Any]) -> View:
     values = given(variables)
-    options = {key: values[key] for key in _AS_THEY_ARE if key in values}
+    options = {key: values.get(key) for key in (*_AS_THEY_ARE, "to_hosts")}
     options |= {key: values.get(key) or False for key in _SWITCHES}
     options |= {key: _server_names(values.get(key)) for key in ("allow_downtime_for", "exclude")}
     options["prefer_hosts"] = host_names(values.get("prefer_hosts") or None)

@@ -19,7 +19,8 @@ argument_specs:
         description:
           - V(maintained) drains each batch, runs the tasks and enables it again.
           - V(drained) only drains all the hosts, and V(enabled) only enables them.
-          - A host that was disabled for another reason keeps it, and stays disabled.
+          - A host that was disabled for another reason keeps it, and stays disabled. V(enabled) without
+            O(host_maintenance_reason) knows that only of a host that a drain found so.
         type: str
         default: maintained
       host_maintenance_tasks:

@@ -6,6 +6,10 @@
   delegate_to: localhost
   become: false
 
+- name: Keep the result so far
+  ansible.builtin.import_tasks: keep.yml
+  when: __host_maintenance_run.due | length > 0
+
 - name: Move the servers one by one, with the hooks around each
   ansible.builtin.include_tasks: move.yml
   loop: "{{ __host_maintenance_run.due }}"
@@ -20,13 +24,14 @@
   become: false
   when: __host_maintenance_run.drains
 
+- name: Keep the result so far
+  ansible.builtin.import_tasks: keep.yml
+
 - name: Run the maintenance tasks
   ansible.builtin.include_tasks: "{{ __host_maintenance_run.files.tasks }}"
   loop: "{{ __host_maintenance_run.to_maintain }}"
   loop_control:
     loop_var: host_maintenance_host
-  vars:
-    host_maintenance_result: "{{ __host_maintenance_run.result }}"
 
 - name: Let the hosts take servers again
   ansible.builtin.include_tasks: enable.yml

@@ -12,6 +12,9 @@
       delegate_to: localhost
       become: false
 
+    - name: Keep the result so far
+      ansible.builtin.import_tasks: keep.yml
+
     - name: Find the hosts that need no maintenance
       ansible.builtin.include_tasks: skip_if.yml
       loop: "{{ __host_maintenance_run.to_ask }}"
@@ -56,7 +59,4 @@
         step: verify
   always:
     - name: Keep the result
-      ansible.builtin.set_fact:
-        host_maintenance_result: >-
-          {{ __host_maintenance_run.result if 'run' in __host_maintenance_begun
-             else __host_maintenance_begun.result | default({}) }}
+      ansible.builtin.import_tasks: keep.yml

@@ -112,8 +112,9 @@ def test_a_maintenance_keeps_text_as_text(sandbox, project, releases):
         "gather_facts": False,
         "module_defaults": {
             "group/flotilla.openstack.openstack": login,
-            "flotilla.openstack.host_drain": {"to_hosts": ["{{ 'compute' ~ 5 }}"]},
+            "flotilla.openstack.host_drain": {"to_hosts": ["{{ 'compute' ~ 1 }}"]},
         },
+        "vars": {"host_maintenance_to_hosts": ["{{ 'compute' ~ 5 }}"]},
         "tasks": [
             {"block": [role], "rescue": [{"debug": {"msg": "failed"}}], "always": [keep | {"check_mode": False}]}
         ],

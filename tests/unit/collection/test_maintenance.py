@@ -257,3 +257,9 @@ def test_only_a_policy_that_held_before_has_to_hold():
     it.take("audit_after", **audit(old=False, web=False))
     with pytest.raises(Refused, match="The hard policy of web held before"):
         it.take("verify")
+
+
+def test_a_blank_variable_sets_a_module_default_aside_and_a_later_value_counts():
+    settings = Settings.read(DEFAULTS | {"on_timeout": ""})
+    assert settings.chosen("on_timeout", "to_hosts") == {"on_timeout": None, "to_hosts": None}
+    assert settings.with_options(DEFAULTS | {"exclude": "db"}).chosen("exclude") == {"exclude": ["db"]}
