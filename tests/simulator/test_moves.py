@@ -178,8 +178,23 @@ def test_a_drain_that_fails_halfway_says_where_it_leaves_the_member():
     assert "web-1: it does not serve" in result.warnings[0]
 
 
-def test_after_a_killed_move_the_group_waits_for_a_guest_that_is_booting():
+@pytest.mark.parametrize("then", [move(1, by="owner"), move(1), move(2), move()])
+def test_no_later_move_gives_traffic_to_a_member_that_was_seen_to_come_back_sick(then):
+    story = begun()
+    first = story.project.servers[story.server_id(1)]
+    story.project.later(15, lambda: first.update(ailing=True))
+    assert story.take(move(1, by="owner")).code == "move_failed"
+    story.take(then)
+    assert (entry(story)["admin_state_up"], serving(story)) == (False, [2, 3])
+    story.take(by_hand("cure", 1))
+    story.take(move(by="owner"))
+    assert (serving(story), marked(story)) == ([1, 2, 3], [])
+
+
+@pytest.mark.parametrize("weight", [1, 5])
+def test_after_a_killed_move_the_group_waits_for_a_guest_that_is_booting(weight):
     story = begun(check="status", lag=40, grace=120)
+    entry(story)["weight"] = weight
     story.project.sleep(200)
     story.take(move(1, trouble=("kill", 2)))
     story.project.sleep(60)

@@ -12,6 +12,7 @@ MOVE_KEY = "flotilla:move"
 CONSENT_KEY = "flotilla:migration"  # its owner's to set
 DRAINED_KEY = "flotilla:drained"
 _FORMAT = 1
+_FLAGS = ("pooled", "served", "sick")
 
 
 class DrainMark(NamedTuple):
@@ -21,10 +22,12 @@ class DrainMark(NamedTuple):
     source: str  # a hostId
     pooled: bool  # it was in all its pools, so an entry that is missing was not deleted by hand
     served: bool  # if not, a check that it fails afterwards is no reason to keep it out
+    sick: bool = False  # it has failed its health check since, which only a run that can probe it may overrule
 
 
 def encode_drained(mark: DrainMark) -> str:
-    fields = {"format": _FORMAT, "job": mark.job, "from": mark.source, "pooled": mark.pooled, "served": mark.served}
+    flags = {name: getattr(mark, name) for name in _FLAGS}
+    fields = {"format": _FORMAT, "job": mark.job, "from": mark.source, **flags}
     return json.dumps(fields, separators=(",", ":"))
 
 
@@ -33,6 +36,6 @@ def decode_drained(text: str | None) -> DrainMark | None:
         return None
     try:
         fields = json.loads(text)
-        return DrainMark(str(fields["job"]), str(fields["from"]), fields["pooled"] is True, fields["served"] is True)
+        return DrainMark(str(fields["job"]), str(fields["from"]), *(fields[name] is True for name in _FLAGS))
     except (ValueError, KeyError, TypeError):
         return None

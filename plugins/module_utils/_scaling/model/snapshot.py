@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
 from ..._core.frozen import frozen
+from ..._placement.member_marks import DrainMark
 from .marks import Mark
 
 STOPPED = frozenset({"SHUTOFF", "PAUSED", "SUSPENDED"})
@@ -109,16 +110,18 @@ class Server(Resource):
     """By the id of what is attached: whether Nova deletes it with the server."""
     moving: bool = False
     """It carries the note of a move. A move that was not seen to its end leaves that behind."""
-    drained: bool = False
+    drained: DrainMark | None = None
     """A move or a host's drain has taken it out of service, and has not put it back."""
-    was_pooled: bool = False
-    """It was in all its pools then."""
-    was_serving: bool = False
     powered_off: bool = False
     powered_on: bool = False
     """Neither is set for a guest that is paused, has crashed or cannot be found."""
     rolled_back: bool = False
     """Its ERROR is only that of a live migration that was aborted or failed, and its guest is as it was."""
+
+    @property
+    def was_pooled(self) -> bool:
+        """Whether a move has taken it out while it was in all its pools."""
+        return self.drained is not None and self.drained.pooled
 
     @property
     def going(self) -> bool:

@@ -8,12 +8,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
-from ...._cloud import moves
 from ...._core.errors import Code, FlotillaError, Refused
 from ...._core.frozen import frozen
 from ...._core.polling import interval
 from ...._core.progress import say
-from ...._placement import member_marks
 from ...._placement.guard import Hold, Return
 from ...._placement.member_marks import DrainMark
 from ...model.context import Context, Site
@@ -131,10 +129,11 @@ class _Hold(Hold):
             return
         pooled = server is member.server and not lacks_traffic(group.context.world, member)
         served = status.service is Service.SERVING and not status.health.doubt
-        mark = DrainMark(job, server.host_id, pooled or server.was_pooled, served)
+        earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
+        mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served or earlier.served, earlier.sick)
         self._marked.add(key)
         try:
-            moves.set_metadata(group.visit.cloud, key, member_marks.DRAINED_KEY, member_marks.encode_drained(mark))
+            group.visit.mark(key, mark)
         except FlotillaError as error:
             raise _cannot(group, key, "marked as drained", error) from None
 

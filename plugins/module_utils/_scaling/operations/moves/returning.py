@@ -58,15 +58,20 @@ class Returning:
     def _serve(self, *, restarted: bool) -> str:
         """Returns why it does not serve, or nothing."""
         context, site, server = self._look()
-        self._served = server.was_serving
+        self._served = bool(server.drained and server.drained.served)
         if not site.member.stays or is_out(context.world, site.member):
             self._unmark(server)  # the group has other plans for it by now
             return ""
         if not server.runs:
             return self._rest()
-        verdict = self._await_guest(context, site, server) if restarted else None
+        if known := context.memory.condemned.get(server.id):
+            return known
+        was_sick = bool(server.drained and server.drained.sick)
+        verdict = self._await_guest(context, site, server) if restarted or was_sick else None
         # A check that it failed before too says nothing of the move. Then the pools get it back as they had it.
         if verdict and verdict.failed and self._served and not verdict.doubt:
+            if server.drained and self._visit.can_probe(context) and not (was_sick or server.unconfirmed):
+                self._visit.mark(server.id, server.drained._replace(sick=True))
             return verdict.detail
         self._join(unproved=False)
         verdict = self._await_verdict(monitors=True)

@@ -12,8 +12,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
+from ...._cloud import moves
 from ...._cloud.lease import holder_of
 from ...._core.errors import Refused
+from ...._placement.member_marks import DRAINED_KEY, DrainMark, encode_drained
 from ...._placement.model import host_id
 from ...engine import rivals
 from ...engine.observe import observe, opened
@@ -79,6 +81,9 @@ class Visit:
     def probe(self, context: Context, server: Server) -> None:
         probe(self.outside, context, [server.id])
 
+    def mark(self, server_id: str, mark: DrainMark) -> None:
+        moves.set_metadata(self.cloud, server_id, DRAINED_KEY, encode_drained(mark))
+
     def forget_probes(self, server_id: str) -> None:
         self._probes.pop(server_id, None)
 
@@ -105,11 +110,13 @@ class Visit:
         return context.with_group(self._store.group or context.group)
 
     def _judged(self, context: Context) -> Context:
-        """Without probes, Nova and the pools' monitors are all the evidence."""
+        """Without probes, Nova and the pools' monitors are all the evidence, but for what an earlier move has seen."""
         group = context.group
         if self.reaches_members or not group.check.probes:
             return context
         self._probes.clear()
+        sick = (it.id for it in context.world.snapshot.all(Server) if it.drained and it.drained.sick)
+        context.memory.condemned |= dict.fromkeys(sick, "it failed its health check after an earlier move")
         return context.with_group(replace(group, health_check=replace(group.check, type="status")))
 
 

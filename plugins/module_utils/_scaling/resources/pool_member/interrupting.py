@@ -12,7 +12,7 @@ from ...model.plan import Item, Items, Notice, On, Problem, Wait, Write
 from ...model.traffic import MoveTraffic
 from ...policy.status import lacks_setup
 from ..questions import WhoAsks
-from . import joining, writes
+from . import joining, readiness, writes
 from .model import (
     FORMER,
     LOAD_BALANCERS,
@@ -68,6 +68,8 @@ def put_back(context: Context, site: Site) -> Items:
     """For the group's own run, on a member whose entries it otherwise leaves as somebody has set them."""
     for pool, entry in _places(context, site):
         if MOVE_TAG in entry.tags and not (yield from joining.obstacle(context, pool)):
+            listed = Joining(pool.name, pool.id, entry.port)
+            yield from readiness.await_service(context, site, listed, pool, moved=True) if entry.awaits_move else ()
             yield from _as_it_was(context, site._replace(reason="a move has left it out"), pool, entry)
 
 

@@ -35,7 +35,6 @@ def server_of(item: Json) -> Server:
     metadata, flavor = item.get("metadata") or {}, item.get("flavor") or {}
     attached = item.get("os-extended-volumes:volumes_attached") or ()
     addresses = (it for listed in (item.get("addresses") or {}).values() for it in listed)
-    drained = member_marks.decode_drained(metadata.get(member_marks.DRAINED_KEY))
     return Server(
         item["id"],
         Mark.parse(metadata.get(METADATA_KEY)),
@@ -65,9 +64,7 @@ def server_of(item: Json) -> Server:
         powered_off=item.get("OS-EXT-STS:power_state") == _SHUTDOWN,
         powered_on=item.get("OS-EXT-STS:power_state") == _RUNNING,
         moving=member_marks.MOVE_KEY in metadata,
-        drained=drained is not None,
-        was_pooled=bool(drained and drained.pooled),
-        was_serving=bool(drained and drained.served),
+        drained=member_marks.decode_drained(metadata.get(member_marks.DRAINED_KEY)),
     )
 
 

@@ -151,7 +151,7 @@ class ClearDrainMark(OnServer):
     optional = True
 
     def expected(self) -> Effect:
-        return Effect(patch={self.server.id: {"drained": False, "was_pooled": False}})
+        return Effect(patch={self.server.id: {"drained": None}})
 
     def send(self, cloud: Cloud) -> Effect:
         moves.delete_metadata(cloud, self.server.id, DRAINED_KEY)
