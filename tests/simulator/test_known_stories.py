@@ -331,6 +331,11 @@ STORIES = {
         ],
         [1],
     ),
+    "a warm server that an interrupted run has booted, and that fails its check": (
+        Setup(check="tcp", grace=50, warm=1),
+        [deploy("mute", trouble=("interrupt", 8)), SHRINK],
+        [1],
+    ),
 }
 
 

@@ -329,4 +329,6 @@ def _undo(context: Context, site: Site) -> Items:
     yield from steps.drain(context, site) if doomed else ()
     yield from steps.delete(context, site, doomed)
     if len(doomed) == len(site.turn.servers):
+        # No member has used what an earlier run made for a warm server, so that goes as what this one made.
+        context = replace(context, memory=replace(memory, before=frozenset())) if site.member.is_warm else context
         yield from steps.each(context, Remover, lambda it: it.undo(context, site), backwards=True)
