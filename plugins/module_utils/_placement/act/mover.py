@@ -51,6 +51,7 @@ class Mover:
     def carry_out(self, layout: Layout, move: Move, *, wait: bool) -> list[Moved]:
         job, server = self._job, move.servers[0]
         group = layout.hard_group(server)
+        self.rollbacks.outwait(server)
         if move.destination and (move.forced or move.method is Method.SHELVE):
             together = (server, *(peer for peer in layout.peers(server) if peer.host)) if move.forced else move.servers
             if reason := self.fitting.objection(layout, together, move.destination):

@@ -9,6 +9,7 @@ that for a failure too late to roll back. An abort ends so too.
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 
 from ..._cloud import moves
@@ -20,6 +21,7 @@ from .servers import ServerActions
 
 RESET_REASON = "a live migration was rolled back, and left it in ERROR with its guest untouched"
 _ERROR_FOLLOWS_WITHIN = 5  # seconds after the rollback, during which the server shows as it was
+_ROLLED_BACK = ("error", "failed", "cancelled")
 
 
 class Rollbacks:
@@ -43,7 +45,7 @@ class Rollbacks:
         return bool(
             migration
             and (migration["migration_type"], migration["source_compute"]) == ("live-migration", server.host)
-            and migration["status"] in ("error", "failed", "cancelled")
+            and migration["status"] in _ROLLED_BACK
             # A failure that Nova could not roll back looks the same, but its guest may be on the destination.
             and moves.has_released_source(self._servers.cloud, migration["uuid"])
         )
@@ -55,6 +57,13 @@ class Rollbacks:
         self._servers.send_unless_underway(now, "os-resetState", {"state": "active"})
         self.unreported.append(now)
         return self._servers.restore_power(self._servers.read(now), now.guest)
+
+    def outwait(self, server: PlacedServer) -> None:
+        """Before a move. If a killed run's migration was just rolled back, its ERROR would hit the new one."""
+        left = server.updated + _ERROR_FOLLOWS_WITHIN - self._servers.cloud.compute.now()
+        last = self._observer.last_migration(server) if left > 0 and server.status != "ERROR" else None
+        if last and last["migration_type"] == "live-migration" and last["status"] in _ROLLED_BACK:
+            time.sleep(min(left, _ERROR_FOLLOWS_WITHIN))
 
     def settle(self, server: PlacedServer) -> PlacedServer:
         """A server whose live migration has just ended on its source, without the ERROR that may follow."""
