@@ -14,4 +14,7 @@ breaking_changes:
 bugfixes:
   - A shelving that outlasts ``timeout`` is seen through, and none is begun if a quota could refuse the unshelve. Both
     used to leave servers shelved.
+  - A member that ``stop_blocked`` has stopped is not healed, even with ``stopped_is_unhealthy``.
+  - A move that follows a killed run's aborted live migration no longer fails on the ERROR that the abort leaves.
+  - Check mode of ``host_maintenance`` shows the plan for the state ``drained`` too.
   - Of two runs that find a killed run's shelved servers, only one takes them over.

@@ -21,6 +21,9 @@ def to_server(project, action, server):
             nova.destroy(project, server)
         case "stop", "ACTIVE":
             nova.change(project, server, status="SHUTOFF", on=False, by_hand=True)
+        case "maintain", "ACTIVE":  # as the drain of its host does with `stop_blocked`
+            server["metadata"]["flotilla:stopped"] = "its host"
+            nova.change(project, server, status="SHUTOFF", on=False, by_hand=True)
         case "pause", "ACTIVE":
             nova.change(project, server, status="PAUSED", on=False)
         case "deafen", _:  # its guest ignores a shutdown

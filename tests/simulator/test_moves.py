@@ -4,8 +4,9 @@
 import pytest
 
 from .services import nova, octavia
-from .steps import HEAL, SHUT_OUT, TWO_POOLS, any_trouble, by_hand, deploy, serving, targets
+from .steps import HEAL, SHUT_OUT, TWO_POOLS, any_trouble, by_hand, check, deploy, serving, targets
 from .test_actions import ROLES, begun
+from .test_applications import shown
 from .test_rivals import ALIVE, ELSEWHERE, RELEASE, left_in_roles
 
 POOLS = [
@@ -56,9 +57,9 @@ def test_members_are_moved_in_turn_and_no_request_meets_a_guest_that_is_down(set
 
 
 @anybody
-@pytest.mark.parametrize("check", ["http", "status", None])
-def test_without_a_pool_each_member_is_back_before_the_next_goes(check, by):
-    story = begun(pool=None, check=check, floating_ip=True, **SLOW_GUESTS)
+@pytest.mark.parametrize("kind", ["http", "status", None])
+def test_without_a_pool_each_member_is_back_before_the_next_goes(kind, by):
+    story = begun(pool=None, check=kind, floating_ip=True, **SLOW_GUESTS)
     result, fewest, _failing = watched(story, move(1, 2, 3, by=by))
     assert (result.code, fewest, marked(story)) == (None, 2, [])
 
@@ -201,6 +202,25 @@ def test_after_a_killed_move_the_group_waits_for_a_guest_that_is_booting(weight)
     nova.change(story.project, story.project.servers[story.server_id(1)], on=True)
     _result, _fewest, failing = watched(story, HEAL)
     assert (failing, serving(story)) == (0, [1, 2, 3])
+
+
+@pytest.mark.parametrize(("setup", "by"), [({"pool": "quick"}, "operator"), ({"pool": "plain"}, "owner")])
+def test_a_member_is_put_back_unmoved_if_another_fails_while_it_drains(setup, by):
+    story = begun(**setup)
+    story.take({"do": "group", "load_balancers": [{"pool": "web", "port": 8080, "drain_seconds": 60}]})
+    story.project.later(5, lambda: story.project.servers[story.server_id(2)].update(ailing=True))
+    result = story.take(move(1, by=by))
+    assert (result.code, serving(story), marked(story)) == ("blocked", [1, 3], [])
+    assert result.plan == [("drain_from_pool", "web-1"), ("enable_in_pool", "web-1")]
+
+
+def test_a_member_that_is_stopped_for_maintenance_is_neither_healed_nor_said_to_need_a_start():
+    story = begun({"do": "group", "health_check": check(stopped_is_unhealthy=True)}, by_hand("maintain", 1))
+    before = story.server_id(1)
+    assert (story.take(HEAL).code, story.server_id(1)) == (None, before)
+    status = shown(story)
+    assert status["next"] is None
+    assert "Wait for web-1, which is stopped for its host's maintenance" in status["next_reason"]
 
 
 def test_a_rollout_counts_a_member_that_a_killed_move_has_left_out():

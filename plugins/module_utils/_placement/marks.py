@@ -9,7 +9,6 @@ import json
 
 from .model import HomeMark, Method, MoveMark
 
-STOPPED_KEY = "flotilla:stopped"
 HOME_KEY = "flotilla:home"
 FORMAT = 1
 _FIELDS = ("method", "from", "to", "power", "job", "run")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 MOVE_KEY = "flotilla:move"
 CONSENT_KEY = "flotilla:migration"  # its owner's to set
 DRAINED_KEY = "flotilla:drained"
+STOPPED_KEY = "flotilla:stopped"
 _FORMAT = 1
 _FLAGS = ("pooled", "served", "sick")
 

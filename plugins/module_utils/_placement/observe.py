@@ -217,7 +217,7 @@ class Observer:
             ephemeral=flavor.ephemeral,
             host_id=raw["hostId"],
             consent=raw["metadata"].get(member_marks.CONSENT_KEY, "").strip().lower(),
-            stopped_on=raw["metadata"].get(marks.STOPPED_KEY, ""),
+            stopped_on=raw["metadata"].get(member_marks.STOPPED_KEY, ""),
             home=marks.decode_home(raw["metadata"].get(marks.HOME_KEY)),
             mark=marks.decode(raw["metadata"].get(member_marks.MOVE_KEY, "")),
             drained=member_marks.decode_drained(raw["metadata"].get(member_marks.DRAINED_KEY)),

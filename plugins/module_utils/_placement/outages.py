@@ -50,7 +50,7 @@ class Outages:
     ) -> Iterator[Outage]:
         """`exempt` are the ids of an affinity group that goes down as one, by consent and whatever the budget.
 
-        `last_check` is called after the wait for their groups, and may raise.
+        `last_check` is called after the wait for their groups and after their drain, and may raise.
         """
         outage, members = Outage(), {server.id: server for server in servers if server.duty}
         if not members:
@@ -62,6 +62,7 @@ class Outages:
             try:
                 for key, pools in hold.take_out(self._job.fingerprint):
                     self._drained(members[key], pools)
+                last_check()
                 taken_out = True
                 yield outage
                 ended = True

@@ -148,6 +148,7 @@ class Steps:
         result = self._call("host_drain", options | goal)
         run.taken = without(run.taken, result.get("skipped_hosts", ()))
         run.disabled += _disabled(result)
+        run.report = result.get("summary", []) if run.check_mode else []
         self._progress.gather(result)
         return result
 

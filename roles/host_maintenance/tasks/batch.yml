@@ -23,6 +23,12 @@
   delegate_to: localhost
   become: false
   when: __host_maintenance_run.drains
+  register: __host_maintenance_drain
+
+- name: Show what the drain would do
+  ansible.builtin.debug:
+    msg: "{{ __host_maintenance_run.report }}"
+  when: __host_maintenance_drain is changed and ansible_check_mode
 
 - name: Keep the result so far
   ansible.builtin.import_tasks: keep.yml

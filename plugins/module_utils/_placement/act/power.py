@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from ..._cloud import moves
 from ..._core.errors import CloudError, Code, FlotillaError, Refused
 from ..._core.progress import say
-from ..marks import STOPPED_KEY
+from ..member_marks import STOPPED_KEY
 from ..model import PlacedServer
 from .endings import Raced
 from .servers import MARKABLE, ServerActions

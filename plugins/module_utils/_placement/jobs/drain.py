@@ -12,7 +12,7 @@ from functools import partial
 from ..._cloud import host_notes
 from ..._cloud import hosts as services
 from ..._core.errors import Refused
-from .. import marks
+from .. import marks, member_marks
 from ..act import power
 from ..act.servers import ServerActions
 from ..causes import causes
@@ -130,7 +130,7 @@ class Drain(HostJob):
         for server in self._marked_stopped:
             if server.status == "ACTIVE" and server.id not in why and power.takes_marks(server):
                 if not check_mode:
-                    power.clear_mark(actions, server, marks.STOPPED_KEY)
+                    power.clear_mark(actions, server, member_marks.STOPPED_KEY)
                 journal.step("clear_mark", server.name, "it runs, so there is no need to start it later")
         layout, servers = self._layout, self.to_stop
         try:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from ..._core.polling import wait_for
 from ..._core.progress import say
-from .. import marks
+from .. import member_marks
 from ..act import power
 from ..act.servers import ServerActions
 from ..journal import Journal
@@ -98,7 +98,7 @@ class Enable(HostJob):
         for server in marked:
             if server not in stopped and power.takes_marks(server):
                 if not check_mode:
-                    power.clear_mark(actions, server, marks.STOPPED_KEY)
+                    power.clear_mark(actions, server, member_marks.STOPPED_KEY)
                 journal.step("clear_mark", server.name, "it has been started since a drain stopped it")
 
         def started(server: PlacedServer) -> None:

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 from ..._cloud.lookup import is_uuid, pick
-from ..._core.errors import Code, Refused
+from ..._core.errors import Code, InvalidInput, Refused
 from ..journal import Journal
-from ..model import Blocked, Flavor, Layout, Move, MovePlan, PlacedServer, Terms
+from ..model import Access, Blocked, Flavor, Layout, Move, MovePlan, PlacedServer, Terms
 from ..observe import Observer
 from ..planners.audit import Compliance
 from ..planners.routes import left_in_error
@@ -125,7 +125,11 @@ class NamedServers:
         if not self.ids:
             project = self._observer.cloud.project_id
             known = [{"id": s.id, "name": s.name if s.project == project else None} for s in layout.servers.values()]
-            self.ids = {name: pick("server", name, known)["id"] for name in self._wanted}
+            try:
+                self.ids = {name: pick("server", name, known)["id"] for name in self._wanted}
+            except InvalidInput as error:
+                hint = " Name a server of another project by its id." * (layout.access is Access.ADMIN)
+                raise InvalidInput(f"{error}{hint}") from None
         return [layout.servers[key] for key in dict.fromkeys(self.ids.values()) if key in layout.servers]
 
     def include(self, server: PlacedServer) -> bool:

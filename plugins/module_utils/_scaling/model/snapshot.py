@@ -112,6 +112,8 @@ class Server(Resource):
     """It carries the note of a move. A move that was not seen to its end leaves that behind."""
     drained: DrainMark | None = None
     """A move or a host's drain has taken it out of service, and has not put it back."""
+    in_maintenance: bool = False
+    """The drain of its host has stopped it, and the enabling of that host is to start it."""
     powered_off: bool = False
     powered_on: bool = False
     """Neither is set for a guest that is paused, has crashed or cannot be found."""

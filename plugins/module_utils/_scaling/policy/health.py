@@ -121,6 +121,8 @@ def _by_status(context: Context, member: Member, server: Server) -> Verdict:
         return Verdict(Health.STARTING, "it is being started")
     if is_shut_down(member) and server is member.server:
         return Verdict(Health.UNKNOWN, "it is shut down, to be deleted")
+    if server.in_maintenance:
+        return Verdict(Health.STOPPED, f"it is {Hold.MAINTENANCE}")
     status = "PAUSED" if server.status == "ERROR" and server.rolled_back and not server.task else server.status
     if status == "ERROR":
         return Verdict(Health.UNHEALTHY, f"its status is ERROR ({server.fault or 'Nova gives no reason'})")

@@ -29,6 +29,7 @@ class Hold(StrEnum):
     IN_ACTION = "in the roles of an action"
     LOCKED = "locked"
     BUSY = "busy"
+    MAINTENANCE = "stopped for its host's maintenance"
     STOPPED = "stopped"
     FAILED = "not running"
     CUT_OFF = "cut off by hand"
@@ -55,6 +56,7 @@ FORBIDS: dict[Hold, set[Act]] = {
     Hold.IN_ACTION: {Act.SCALE_IN, *_CHANGES},
     Hold.LOCKED: set(Act) - {Act.SERVE},
     Hold.BUSY: {Act.STOP, Act.DETACH, *_CHANGES},
+    Hold.MAINTENANCE: {Act.DETACH, *_CHANGES},
     Hold.STOPPED: _CHANGES,
     Hold.FAILED: {Act.UPDATE, Act.DETACH},
     Hold.CUT_OFF: _CHANGES,
@@ -69,6 +71,7 @@ WAYS_OUT = {
     Hold.IN_ACTION: "If that no longer runs, run it again, or give it up with `rollout: {action: cancel}`.",
     Hold.LOCKED: "Unlock it first.",
     Hold.BUSY: "Run again once that has ended.",
+    Hold.MAINTENANCE: "Do not start it: the cloud's operator does, once the host is back.",
     Hold.STOPPED: "Start it, remove it, or set the group's `health_check.stopped_is_unhealthy`.",
     Hold.FAILED: "Mend, replace or remove it.",
     Hold.CUT_OFF: "Undo that, or name the member in scaling_group_member.",
@@ -97,6 +100,8 @@ def holds_of(world: World, member: Member) -> list[Hold]:
         return found
     if server.busy and not _is_being_saved(world, member, server):
         found.append(Hold.BUSY)
+    elif server.in_maintenance:
+        found.append(Hold.MAINTENANCE)
     elif server.status in STOPPED and not world.group.check.stopped_is_unhealthy:
         found.append(Hold.STOPPED)
     elif server.status != "ACTIVE":
@@ -209,5 +214,8 @@ def with_way_out(world: World, member: Member, hold: Hold) -> str:
     """Completes "it is ...", with its full stop."""
     if hold is Hold.FAILED and member.server and member.server.runs:
         return f"{in_words(member, hold)}. {how_to_reset(member.server)}"
+    if hold is Hold.BUSY and member.server and member.server.moving and not member.server.task:
+        cut_short = "If its move was cut short, whoever began it, such as the cloud's operator, has to run it again."
+        return f"{in_words(member, hold)}. {cut_short}"
     attached = by_hand.attached(world, member, surge=True) if hold is Hold.ATTACHED else ()
     return f"{in_words(member, hold)}{f' ({listed})' if (listed := ', '.join(attached)) else ''}. {WAYS_OUT[hold]}"

@@ -142,7 +142,10 @@ def _of_changes_by_hand(context: Context) -> Iterator[Remedy]:
         (it.name, it.server.id, _STARTS[it.server.status])
         for it in members
         if it.server and it.server.status in _STARTS and not (it.server.task or is_asleep(it) or is_shut_down(it))
+        if not it.server.in_maintenance
     ]
+    for member in (it for it in members if it.server and it.server.in_maintenance):
+        yield Remedy(f"Wait for {member.name}, which is {with_way_out(world, member, Hold.MAINTENANCE)}")
     if alike := [it for it in halted if it[2] == halted[0][2]]:
         names, ids, verbs = zip(*alike, strict=True)
         start = shlex.join(["openstack", "server", verbs[0], *ids])

@@ -175,7 +175,8 @@ def _warnings(context: Context, expected: Mapping[int, Change], outcome: Outcome
         )
     for words_shown, members in drifted.items():
         yield (
-            f"{listing(members)} differs from its recipe in: {words_shown}. It is left as it is. Undo the change, "
+            f"{'Each of ' * (len(members) > 1)}{listing(members)} differs from its recipe in: {words_shown}. "
+            "It is left as it is. Undo the change, "
             "replace it with scaling_group_member, or run with `rollout: {drifted: true}`."
         )
     for copy in world.copies:

@@ -35,7 +35,7 @@ def holding(groups: Sequence[tuple[Visit, Collection[str]]], budgeted: Collectio
     """`groups` has the ids of each one's servers. Every run takes the leases in the same order."""
     with ExitStack() as leases:
         seen = [_take(leases, visit, server_ids, budgeted) for visit, server_ids in groups]
-        yield _Hold([it for it in seen if it])
+        yield _Hold([it for it in seen if it], budgeted)
 
 
 def drain_of(visit: Visit, context: Context, site: Site) -> list[tuple[str, Write | Wait]]:
@@ -66,10 +66,10 @@ def _take(leases: ExitStack, visit: Visit, server_ids: Collection[str], budgeted
                 leases.push(lease.pop_all())
                 return _Seen(visit, context, sites)
         why = f"a playbook is running roles on a member of scaling group '{visit.name}'" if playbooks else ""
-        why = why if fits else room.why_no_more(context)
+        why = why if fits else room.why_no_more(context, advises=False)
         moving = any(it.server and it.server.drained and it.server.busy for it in context.world.staying)
         if not (playbooks or moving or room.awaits_verdict(context)):
-            raise Refused(why)
+            raise Refused(room.why_no_more(context))
         if (waited := visit.outside.monotonic() - began) > visit.timeout:
             raise Refused(f"after {visit.timeout:g} s of waiting, {why}", code=Code.TIMEOUT)
         if why != said:
@@ -87,8 +87,8 @@ def _after_earlier_moves(visit: Visit, context: Context, server_ids: Collection[
 
 
 class _Hold(Hold):
-    def __init__(self, groups: Sequence[_Seen]) -> None:
-        self._groups = groups
+    def __init__(self, groups: Sequence[_Seen], budgeted: Collection[str]) -> None:
+        self._groups, self._budgeted = groups, budgeted
         self._marked = {key for it in groups for key, site in it.sites.items() if _is_marked(site)}
 
     def take_out(self, job: str) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -110,6 +110,8 @@ class _Hold(Hold):
             yield key, tuple(dict.fromkeys(pools))
         for group in self._groups[:1]:
             group.visit.cloud.sleep(seconds)
+        for group in self._groups if seconds else ():
+            self._require_room(group)
         for check in filter(None, (it.visit.cloud.write_guard for it in self._groups)):
             check()  # that the lease has outlasted the wait
 
@@ -121,6 +123,14 @@ class _Hold(Hold):
             if key in self._marked and site.turn.server
         }
         return {key: ended for key, ended in ends.items() if ended}
+
+    def _require_room(self, group: _Seen) -> None:
+        """Another member may have failed while these were drained, and they can still be put back."""
+        keys = [key for key, it in group.sites.items() if key in self._budgeted and _serves(group.context, it)]
+        if keys and (context := group.visit.survey()):
+            sites = filter(None, (site_of(context, key) for key in keys))
+            if not room.has_room(context, [it.member for it in sites]):
+                raise Refused(room.why_no_more(context))
 
     def _mark(self, group: _Seen, key: str, job: str, *, has_steps: bool) -> None:
         member, server = group.sites[key].member, group.sites[key].turn.server
@@ -136,6 +146,10 @@ class _Hold(Hold):
             group.visit.mark(key, mark)
         except FlotillaError as error:
             raise _cannot(group, key, "marked as drained", error) from None
+
+
+def _serves(context: Context, site: Site) -> bool:
+    return bool(status_of(context, site.member).paths)
 
 
 def _is_marked(site: Site) -> bool:

@@ -40,7 +40,7 @@ def awaits_verdict(context: Context) -> bool:
     return any(status_of(context, it).health.pending for it in context.world.staying)
 
 
-def why_no_more(context: Context) -> str:
+def why_no_more(context: Context, *, advises: bool = True) -> str:
     staying, floor = context.world.staying, budget.floor(context)
     down = [it for member in staying if (it := status_of(context, member)).service < Service.SERVING]
     if len(staying) == 1:
@@ -51,7 +51,5 @@ def why_no_more(context: Context) -> str:
         way = "Have its owner mend them, or raise"
     else:
         state, way = f"{floor} of its {len(staying)} members must serve", "Have its owner raise"
-    return (
-        f"scaling group '{context.group.name}' has no room in its budget: {state}. "
-        f"{way} `rolling_update.max_unavailable`. {_BY_HAND}"
-    )
+    advice = f". {way} `rolling_update.max_unavailable`. {_BY_HAND}" * advises
+    return f"scaling group '{context.group.name}' has no room in its budget: {state}{advice}"

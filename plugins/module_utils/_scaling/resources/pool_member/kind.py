@@ -213,6 +213,7 @@ def _monitored_pools(context: Context) -> list[Pool]:
 def _is_unserved(world: World, member: Member) -> bool:
     entries = (entry_for(world, member, member.serving, it) for it in LOAD_BALANCERS.of(world.group))
     aside = is_out(world, member) or by_hand.is_cut_off(world, member)
+    aside = aside or bool(member.server and member.server.in_maintenance)
     return not aside and not all(it and it.enabled for it in entries)
 
 

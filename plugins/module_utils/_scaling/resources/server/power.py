@@ -67,7 +67,7 @@ class StartServer(OnServer):
 
 def warn_of_others(task: Declared) -> None:
     for member in task.before.staying if task.options["power"] == "running" else ():
-        stopped = member.server and member.server.status in STOPPED
+        stopped = member.server and member.server.status in STOPPED and not member.server.in_maintenance
         if stopped and not (is_asleep(member) or _is_aside(task.before, member)):
             task.warn(f"{member.name} stays stopped, because it was not the group that stopped it. Start it by hand.")
 
