@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: scaling_group_snapshot
 short_description: Take, prune and delete snapshots of a scaling group's data volumes
-version_added: 0.2.0
+version_added: 0.3.0
 author: The flotilla.openstack contributors (@flotilla)
 extends_documentation_fragment:
   - flotilla.openstack.connection

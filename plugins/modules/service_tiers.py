@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: service_tiers
 short_description: A part of the role scaled_service, not for use in a playbook
-version_added: 0.2.0
+version_added: 0.3.0
 author: The flotilla.openstack contributors (@flotilla)
 extends_documentation_fragment:
   - flotilla.openstack.connection
