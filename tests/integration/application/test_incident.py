@@ -44,6 +44,7 @@ def in_the_pool(shop):
     return sorted(it["name"] for it in entries if it["admin_state_up"] and it["operating_status"] == "ONLINE")
 
 
+@pytest.mark.soak
 def test_the_page_leads_out_of_an_incident(new_project, collections):  # noqa: F811
     shop = Shop(new_project(router=False), "staging", collections)
     only_the_web_tier(shop)

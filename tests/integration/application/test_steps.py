@@ -41,6 +41,7 @@ def test_a_step_without_a_value_is_held_and_one_out_of_bounds_rolls_back(project
     assert (failed["code"], failed["scaling_group"]["step"], images(project)) == ("unhealthy", None, first)
 
 
+@pytest.mark.soak
 def test_the_playbooks_hold_a_step_of_the_application_until_they_are_told_to_go_on(new_project):
     project = new_project(router=False)
     station = Workstation(project)

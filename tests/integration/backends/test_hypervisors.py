@@ -106,6 +106,7 @@ def test_no_server_is_stopped_for_a_move_that_its_failed_volume_would_break(proj
     assert project.module(module, role="admin", server="app", **task)["changed"]
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("where", "fault"),
     [

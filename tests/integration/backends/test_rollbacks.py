@@ -117,7 +117,7 @@ def test_a_forced_migration_is_followed_for_as_long_as_it_advances(project, post
     assert (history(project), statuses(project)) == ([("live-migration", "completed")], {"busy": "ACTIVE"})
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_migration_in_post_copy_is_followed_and_not_aborted(project, wait_until):
     """Field report 153."""
     task = boot(project, "busy") | {"timeout": 1}

@@ -213,7 +213,7 @@ def test_the_repository_as_a_project_deploys_from_a_survey_alone(project, contro
     assert list(answering(project)) == ["plain-1"]
 
 
-@pytest.mark.more
+@pytest.mark.soak
 @pytest.mark.exclusive
 def test_maintenance_and_a_balance_from_their_surveys(sandbox, controller):
     """Alone, since its last audit would see a breach that another test has staged."""

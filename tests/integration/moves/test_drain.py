@@ -183,7 +183,7 @@ def test_a_cloud_at_2_64_is_drained_and_told_what_needs_more(sandbox, project):
     assert (set(statuses(project).values()), marked(project)) == ({"ACTIVE"}, [])
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_drain_waits_for_its_last_move_and_believes_no_short_listing(project):
     project.boot("app", HOST, network=False)
     project.faults(http=[{"match": "GET /v2.1/servers/detail", "times": -1, "status": 200, "body": {"servers": []}}])
@@ -240,7 +240,7 @@ def test_a_refused_evacuation_that_leaves_an_error_says_so(sandbox, project):
     assert (hosts(project), statuses(project), marked(project)) == ({"app": "compute2"}, {"app": "SHUTOFF"}, [])
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_drain_looks_at_the_other_hosts_when_it_has_to_make_room(sandbox, project, hardware):
     third = sandbox.settings.vcpus // 3
     project.boot("large", HOST, network=False, flavorRef=hardware.flavor({"resources:VCPU": str(third * 3)}))

@@ -129,7 +129,7 @@ def test_enabled_undoes_drained_and_no_more(sandbox, project):
     assert not host_notes(project)
 
 
-@pytest.mark.more
+@pytest.mark.soak
 @pytest.mark.parametrize("on_blocked", ["fail", "skip"])
 def test_a_drain_that_is_blocked_still_notes_a_host_that_was_disabled(sandbox, project, on_blocked):
     """Field report 72."""
@@ -173,7 +173,7 @@ def test_with_a_hook_a_server_that_is_left_in_error_ends_the_run(project, tmp_pa
     assert (statuses(project), hosts(project)["later"]) == ({"app": "ERROR", "later": "ACTIVE"}, "compute4")
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_server_with_an_older_home_is_not_put_back_and_both_forecast_and_restore_say_so(project):
     boot(project, a="compute2")
     for host, to in (("compute2", "compute4"), ("compute4", "compute6")):

@@ -24,7 +24,7 @@ def test_the_policy_compliance_scenario(project):
     assert len(set(hosts(project).values())) == 2
 
 
-@pytest.mark.more
+@pytest.mark.soak
 @pytest.mark.exclusive
 def test_the_maintenance_playbook_stops_at_a_blocked_host_and_spares_one_that_was_disabled(sandbox, project):
     boot_group(project, "db", "affinity", ["compute6"])

@@ -151,7 +151,7 @@ def test_the_roles_in_a_play_of_the_user_s(project):
     assert "import_playbook" in outcome.stats["refusal"] and outcome.stats["gone"].endswith(".invalid")
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_a_rollout_with_roles(project, sandbox):
     """Field report 61. Each member's old and new server have one address, and different host keys."""
     site = Site(project)

@@ -29,7 +29,7 @@ def hosts(project):
     return Counter(server[HOST] for server in project.servers())
 
 
-@pytest.mark.more
+@pytest.mark.soak
 def test_six_members_on_six_hosts(project):
     """Field reports 6 and 7, and rolling a group that has no spare host."""
     project.run("scaling_group", **web(6, placement=APART, health_check=BY_STATUS))

@@ -63,6 +63,7 @@ def test_a_trial_server_that_alone_serves_outlasts_the_start_of_a_newer_version(
     assert_serving(project, own)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     ("cause", "then"),
     [

@@ -38,6 +38,7 @@ def test_scale_in_takes_the_member_that_the_monitor_fails(project):
     assert_answered_by(balancer, good)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("then", [more("rerun"), soak("promotion")])
 def test_a_held_canary_that_the_monitor_fails_is_rolled_back(project, then):
     """Field report 87."""
@@ -56,6 +57,7 @@ def test_a_held_canary_that_the_monitor_fails_is_rolled_back(project, then):
     assert_answered_by(balancer, *ids(project).values())
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("delay", [more(8), soak(25)])
 def test_a_rerun_does_not_trust_an_entry_that_the_monitor_has_yet_to_check(project, wait_until, delay):
     """Field report 88. A new entry reads ONLINE until its first check."""
@@ -76,6 +78,7 @@ def test_a_rerun_does_not_trust_an_entry_that_the_monitor_has_yet_to_check(proje
     assert_answered_by(balancer, old["web-1"])
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("hasty", [more("rollout"), soak("heal")])
 def test_a_task_that_does_not_wait_lets_a_bad_version_reach_no_second_member(project, hasty):
     """Field report 89."""
