@@ -12,10 +12,8 @@ from ...model.plan import Item, Items, Notice, On, Problem, Wait, Write
 from ...model.traffic import MoveTraffic
 from ...policy.status import lacks_setup
 from ..questions import WhoAsks
-from . import joining, readiness, writes
+from . import joining, leaving, readiness, writes
 from .model import (
-    FORMER,
-    LOAD_BALANCERS,
     MOVE_TAG,
     REMADE_TAG,
     Entry,
@@ -31,16 +29,14 @@ from .model import (
 
 class PoolsInMoves(MoveTraffic):
     def drain_for_move(self, context: Context, site: Site) -> Items:
-        group, seconds = context.group, []
-        terms = {(it.pool_id, it.port): it.drain_seconds for it in (*FORMER.of(group), *LOAD_BALANCERS.of(group))}
         for pool, entry in _places(context, site):
             if entry.enabled and (yield from _is_usable(context, pool)):
                 drained = _tagged(replace(entry, enabled=False), MOVE_TAG)
                 yield writes.DrainFromPool(site.label(), pool, drained, context.intent.timeout)
-            if entry.enabled or entry.awaits_move:
-                seconds.append(terms.get((pool.id, entry.port), Joining.drain_seconds))
-        if seconds:
-            yield Wait(On.TIME, what=f"{site.member.name} to drain", seconds=max(seconds))
+        if entries := [it for pool, it in _places(context, site) if it.enabled or it.awaits_move]:
+            yield Wait(
+                On.TIME, what=f"{site.member.name} to drain", seconds=leaving.drain_seconds(context.group, entries)
+            )
 
     def serve_after_move(self, context: Context, site: Site, *, unproved: bool) -> Items:
         world, member = context.world, site.member

@@ -14,7 +14,7 @@ from ...._cloud.connection import Cloud
 from ...._core.errors import Refused
 from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
-from ...model.group import State
+from ...model.group import Group, State
 from ...model.handover import adopted_server
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ..port.model import Port
@@ -31,7 +31,6 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
     """
     group, timeout = context.group, context.intent.timeout
     listed = LOAD_BALANCERS.of(group)
-    terms = {(it.pool_id, it.port): it.drain_seconds for it in (*FORMER.of(group), *listed)}
     found: list[tuple[Pool, Entry]] = []
     for entry in (it for it in entries if not is_inherited(context, it)):
         pool = context.world.snapshot.find(Pool, entry.pool_id)
@@ -47,12 +46,18 @@ def leave(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
     for pool, entry in found if answers else ():
         if entry.enabled:
             yield writes.DrainFromPool(site.label(), pool, replace(entry, enabled=False), timeout, serving)
-    seconds = max((terms.get((it.pool_id, it.port), Joining.drain_seconds) for pool, it in found), default=0)
+    seconds = drain_seconds(group, [it for pool, it in found])
     if answers and seconds:
         last = found[-1][1]  # one that was enabled again is drained anew
         yield Wait(On.TIME, f"{last.id} {last.enabled_at}", f"{site.member.name} to drain", seconds, always=True)
     for pool, entry in reversed(found):
         yield writes.LeavePool(site.label(), pool, entry, timeout)
+
+
+def drain_seconds(group: Group, entries: Sequence[Entry]) -> int:
+    """For all of these at once."""
+    terms = {(it.pool_id, it.port): it.drain_seconds for it in (*FORMER.of(group), *LOAD_BALANCERS.of(group))}
+    return max((terms.get((it.pool_id, it.port), Joining.drain_seconds) for it in entries), default=0)
 
 
 def suspend(context: Context, site: Site, entries: Sequence[Entry]) -> Items:
