@@ -61,6 +61,8 @@ class Oracle:
         self.wishes = {}
         self.module, self.options = None, {}
         """The call that is running."""
+        self.volumes_before = set()
+        """Those that were there when it began."""
         self.dismissed = set()
         """The servers that a task has named for removal or detachment."""
         self.disabled = set()
@@ -308,12 +310,12 @@ class Oracle:
         for key in (key for key, dies in server["volumes"].items() if not dies):
             mark = self.project.volumes[key]["metadata"].get("flotilla", "")
             ends = slot not in self.staying and (self.options.get("purge") or "retain=1" not in mark)
-            never_served = slot in self.warm or ("role=boot" in mark and self._is_newer(server))
+            never_served = slot in self.warm or ("role=boot" in mark and self._is_a_new_trial(server, key))
             goes = marked_slot(mark) and (ends or never_served)
             require(goes, 4, f"{server['name']} was deleted with a volume that is kept, and was not seen to stop")
 
-    def _is_newer(self, server):
-        return server["id"] > self.own_server(self.slot_of(server))["id"]
+    def _is_a_new_trial(self, server, boot_volume):
+        return boot_volume not in self.volumes_before and server["id"] > self.own_server(self.slot_of(server))["id"]
 
     def _check_deletion(self, server, serving):
         project, slot = self.project, self.slot_of(server)

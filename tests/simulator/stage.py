@@ -229,6 +229,7 @@ class Simulation:
     def _call(self, module, options, *, check=False):
         project, oracle, wire = self.project, self.oracle, Wire(self.project, None) if check else self._wire
         oracle.module, oracle.options, self._latest = module, options, (module, options)
+        oracle.volumes_before = set(project.volumes)
         oracle.secrets |= {options.get("launch_spec", {}).get("userdata")} - {None}
         if options.get("state") in ("absent", "detached"):
             slots = [int(it.rpartition("-")[2]) for it in options.get("members", ())] or oracle.members()

@@ -207,6 +207,13 @@ def test_a_member_that_is_to_stay_after_all_is_started(step, then, hooks):
     assert stopped["status"] == "SHUTOFF", "a later stop is somebody else's"
 
 
+def test_a_trial_that_an_earlier_run_left_is_stopped_if_its_boot_volume_is_kept():
+    story = begun(deploy("sick", kill=5), WAIT, volumes="kept", rolling=SURGE)
+    volumes, result = set(story.project.volumes), story.take(ROLL)
+    assert (result.code, steps_of(result, 1)) == (None, ["stop", "delete", "create", "stop", "delete"])
+    assert volumes < story.project.volumes.keys()
+
+
 def test_a_member_whose_successor_can_no_longer_boot_is_started():
     story, stopped = killed_after_the_stop(ROLL)
     story.play({"do": "by_hand", "action": "delete_image"})

@@ -247,10 +247,8 @@ class Volumes(
         return {"volumes": len(sizes), "gigabytes": sum(sizes)}
 
     def clear(self, context: Context, site: Site) -> Items:
-        """A trial that an earlier run has left may have served since, so its boot volume is kept as any other."""
-        for volume in site.member.all(Volume) if site.trial else ():
-            of_trial = volume.mark and (volume.role, volume.mark.turn) == (BOOT, site.turn.number)
-            if of_trial and (context.is_new(volume) or not retains(context.world, volume)):
+        for volume in site.member.all(Volume):
+            if removal.goes_with_its_trial(context, site, volume):
                 yield from removal.delete(context, site, volume)
 
     def release(self, context: Context, site: Site, *, servers_gone: bool) -> Items:

@@ -21,7 +21,7 @@ from .questions import CanKeepVolumes, OtherVolume
 
 def any_outlives(context: Context, site: Site, server: Server) -> Asking[bool]:
     own = {it.id: it for it in site.member.all(Volume) if server.id in it.server_ids or it.id in server.attachments}
-    if any(not (_goes_too(context, site, it) or (site.trial and it.role == BOOT)) for it in own.values()):
+    if not all(_goes_too(context, site, it) or goes_with_its_trial(context, site, it) for it in own.values()):
         return True
     for data in (it for it in own.values() if it.role == DATA and not context.intent.purge):
         if (yield from snapshots.outlive(context, data.id)):  # Cinder keeps it, and the slot may come back
@@ -33,6 +33,12 @@ def any_outlives(context: Context, site: Site, server: Server) -> Asking[bool]:
         if volume and not (yield from _came_with_the_image(context, server, volume)):
             return True
     return False
+
+
+def goes_with_its_trial(context: Context, site: Site, volume: Volume) -> bool:
+    """A trial that an earlier run has left may have served since, so its boot volume is kept as any other."""
+    of_trial = site.trial and volume.mark and (volume.role, volume.mark.turn) == (BOOT, site.turn.number)
+    return bool(of_trial) and (context.is_new(volume) or not retains(context.world, volume))
 
 
 def _goes_too(context: Context, site: Site, own: Volume) -> bool:
