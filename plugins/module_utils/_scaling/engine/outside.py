@@ -35,6 +35,7 @@ class Outside:
         return time.monotonic()
 
     def lease(self, store: GroupStore, *, timeout: float, looks_free: bool) -> AbstractContextManager[object]:
+        self.cloud.write_guard = None  # that of a lease which was given back
         return Lease(store.ledger, timeout=timeout, looks_free=looks_free)
 
     def dispatcher(self) -> Dispatcher:

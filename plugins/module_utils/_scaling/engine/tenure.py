@@ -42,7 +42,6 @@ class Tenure:
         self._lease.__exit__(*exception)
 
     def take(self, *, looks_free: bool) -> None:
-        self._outside.cloud.write_guard = None  # that of a lease which was given back
         self._lease.enter_context(self._outside.lease(self._store, timeout=self._timeout, looks_free=looks_free))
         self.held = True
 

@@ -14,12 +14,13 @@ from ...._placement.guard import Guard, Hold
 from ...._placement.model import Duty, PlacedServer
 from ...engine.outside import Outside
 from ...model.marks import METADATA_KEY, Mark
+from ...resources.server.reading import group_tag
 from . import room
 from .holding import drain_of, holding
 from .returning import return_of
 from .visit import Visit, site_of
 
-_TAG = "flotilla:"
+_TAG = group_tag("")
 
 
 class GroupGuard(Guard):

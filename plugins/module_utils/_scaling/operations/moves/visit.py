@@ -44,7 +44,6 @@ class Visit:
         """Whether this machine can run the health check."""
 
     def lease(self) -> AbstractContextManager[object]:
-        self.cloud.write_guard = None  # that of a lease which was given back
         return self.outside.lease(self._store, timeout=self.timeout, looks_free=False)
 
     def has_lease_holder(self) -> bool:
