@@ -3,9 +3,11 @@
 
 from collections import ChainMap
 from dataclasses import asdict, replace
+from unittest.mock import patch
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture.providers import HypothesisProvider
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
 
 from .metrics import FLAWED, PROMETHEUS, VERIFY
@@ -370,6 +372,8 @@ class Fleet(RuleBasedStateMachine):
         self.play(drawn)
 
 
+# Hypothesis would also draw the constants of whichever modules are loaded, so that any edit changed every story.
+@patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *args, **options: None)
 def explore(tasks, first_seed, *, shrink=True):
     """Draw stories until that many tasks have run. Returns how many did."""
     began, number = Simulation.tasks, first_seed
