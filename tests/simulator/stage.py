@@ -18,7 +18,8 @@ _DELAYS = {"plain": None, "quick": 4, "slow": 25}
 _HOOK_SECONDS = 600
 """A run that dies may leave a lease, and its claim on a member whose roles or hook are due. That lapses after this."""
 _ONLY_MEMBER, _CONSENT = "`rolling_update: {max_unavailable: 1}`", {"max_unavailable": 1}
-"""A group of one needs that for a rollout in fair weather too, so a run that is refused for it does not count."""
+_NO_SURGE, _IN_PLACE = "which a surge cannot keep", {"max_unavailable": 1, "max_surge": 0}
+"""A group of one, or an adopted address, needs those in fair weather too. A run that is refused so does not count."""
 _IN_AN_ACTION = "is not given traffic, because the roles of an action have not ended"
 """Nothing tells the group how far they have come, or that they are not running still."""
 _ADVICE = {
@@ -386,6 +387,10 @@ class Simulation:
             result = self.take(step)
             if _ONLY_MEMBER in result.msg and not result.plan and step["rolling_update"] != _CONSENT:
                 result = self.take(step := {**step, "fresh": False, "rolling_update": _CONSENT})
+            if _NO_SURGE in result.msg and not result.plan:
+                result = self.take(
+                    step := {**step, "fresh": False, "rolling_update": step["rolling_update"] | _IN_PLACE}
+                )
             image_id = next(
                 key for key, it in self.project.images.items() if it["name"] == self.user.recipes[-1]["image"]
             )

@@ -4,8 +4,9 @@
 import pytest
 
 from .services import nova
-from .steps import FILL_QUOTA, HEAL, START, STOP, SURGE, act, any_trouble, by_hand, deploy, serving, targets
-from .story import PROMETHEUS
+from .stage import replay
+from .steps import BEGIN, FILL_QUOTA, HEAL, START, STOP, SURGE, act, any_trouble, by_hand, deploy, serving, targets
+from .story import PROMETHEUS, Setup
 from .test_actions import ROLES
 from .test_actions import begun as any_begun
 from .test_applications import GROW, call, release, shown
@@ -303,3 +304,17 @@ def test_a_rollback_is_reported_once_although_the_pool_is_refilled():
     story = begun(lag=20, grace=60)
     result = story.take(deploy("sick", rollout={"max_surge": 1, "max_unavailable": 0}))
     assert (result.code, len(pool(story))) == ("unhealthy", 2)
+
+
+@pytest.mark.parametrize(
+    ("setup", "before", "step"),
+    [
+        (Setup(size=1, warm=2, rolling={"max_unavailable": 1, "canary": 1}), [], deploy("good")),
+        (Setup(warm=2, rolling={}), [STOP, deploy("good")], {**START, "desired_capacity": 0}),
+    ],
+    ids=["all members are canaries", "all outdated members go"],
+)
+def test_check_mode_shows_the_refill_after_a_rollout_that_ends_early(setup, before, step):
+    story = replay(setup, [BEGIN, *before])
+    result = story.take({**step, "check": True})
+    assert (result.code, len(targets(result, "stop_server")), len(pool(story))) == (None, 2, 2)

@@ -13,7 +13,7 @@ from ..._core.frozen import frozen
 from ..model.context import Context
 from ..model.group import Group
 from ..model.plan import ROLLOUT, Amend, Item, On, Problem, Question, Track, Wait
-from ..policy import roster, verdicts, warm
+from ..policy import releases, roster, unproven, verdicts, warm
 from ..policy.status import status_of
 from . import gate
 
@@ -80,8 +80,9 @@ def next_step(context: Context, plan_slots: PlanSlots) -> tuple[list[Track], str
 
 def as_after_the_rollout(context: Context) -> Group:
     """For a forecast, which supposes that every step passes."""
-    group = context.group
-    return replace(group, release=None) if context.rolling and not group.holds_canary else group
+    group = unproven.noting_rollout(context)
+    over = context.rolling and (not group.holds_canary or releases.all_are_canaries(context.world))
+    return replace(group, release=None) if over else group
 
 
 def cleared(context: Context, supposed: Collection[int] = ()) -> Group:

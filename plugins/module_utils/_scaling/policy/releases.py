@@ -269,6 +269,12 @@ def reported(group: Group) -> Group:
     return replace(group, rejection=group.rejection and replace(group.rejection, reported=True))
 
 
+def all_are_canaries(world: World) -> bool:
+    """Then there is nothing left to hold back, unless the others have gone by a scale-in."""
+    whole = world.staying and world.group.release and not world.group.release.shrunk
+    return bool(whole) and all(runs_new_version(world, it) for it in world.staying)
+
+
 def settle(context: Context) -> Group:
     """The record without a release that is over. Members that a rollout passes over keep only a way back open."""
     group, world = context.group, context.world
@@ -277,11 +283,7 @@ def settle(context: Context) -> Group:
     if steps.verify(group) and is_begun(world):  # the last step is judged while there is a way back
         return group
     if group.holds_canary:
-        over = (
-            bool(world.staying)
-            and not group.release.shrunk
-            and all(runs_new_version(world, it) for it in world.staying)
-        )
+        over = all_are_canaries(world)
     else:
         left = (it for it in world.staying if not runs_new_version(world, it))
         over = all(held(world, it, Act.REPLACE) and not (group.returning and it.server) for it in left)
