@@ -233,3 +233,10 @@ def test_the_version_before_gets_userdata_that_is_given_again_after_its_key_is_l
     story = begun({"do": "by_hand", "action": "delete_key"}, userdata=True, application=True, hooks=HOOKS, rolling=None)
     assert story.user.take(release()).code is None
     assert story.take(AGAIN).writes == []
+
+
+def test_a_task_that_does_not_roll_says_why_a_member_on_the_undone_version_gets_no_traffic():
+    grown, refused = deploy("volume", rollout={}), {**undo(), "trouble": ("refuse", 9)}
+    story = replay(Setup(pool="plain", volumes="data", adopted=True), [BEGIN, by_hand("migrate", 2), grown, refused])
+    assert any(it.startswith("web-1") and "has gone back from" in it for it in story.take(HEAL).warnings)
+    assert (story.take(undo()).code, serving(story)) == (None, [1, 2])

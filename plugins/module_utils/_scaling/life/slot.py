@@ -247,7 +247,7 @@ def _keep(context: Context, site: Site, slot: Slot, server: Server) -> Items:
         yield from () if context.intent.action else [Notice(why)]
         return
     if releases.is_withheld(context, member):
-        yield from () if site.due else [Notice(advice.withheld(context, member))]
+        yield from () if site.due and context.rolling else [Notice(advice.withheld(context, member))]
         return
     woken = is_asleep(member) and (server.runs or is_waking(member))
     unset = lacks_setup(context, member, server)
