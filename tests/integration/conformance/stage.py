@@ -3,6 +3,7 @@
 
 import itertools
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 from tests.harness import wait_until
 from tests.harness.results import failed_cleanly
@@ -16,6 +17,8 @@ from tests.simulator.services.octavia import FALLS
 from tests.simulator.story import User, has_fate
 
 _MONITOR = {"delay": 2, "timeout": 2, "max_retries_down": FALLS}
+_PROOF = timedelta(seconds=16)
+"""ONLINE says nothing of a younger entry, since that monitor could not yet have reported it as failing."""
 _COUNTED = {"match": "^(POST|PUT|PATCH|DELETE(?! /v2/images)) ", "body_match": r"(?s)\A(?!.*scaling_group_lease)"}
 """The writes that the simulator counts: all but those of the lease, and the pruning of records."""
 
@@ -219,7 +222,10 @@ class SandboxStage:
             return entry["operating_status"] == "OFFLINE"
         if not self.setup.monitored:
             return entry["operating_status"] == "NO_MONITOR"
-        return entry["operating_status"] == ("ONLINE" if self.project.guest(entry["address"]) else "ERROR")
+        if not self.project.guest(entry["address"]):
+            return entry["operating_status"] == "ERROR"
+        age = datetime.now(UTC) - datetime.fromisoformat(entry["created_at"]).replace(tzinfo=UTC)
+        return entry["operating_status"] == "ONLINE" and age > _PROOF
 
     def listings(self):
         project = self.project

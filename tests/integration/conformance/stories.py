@@ -21,6 +21,8 @@ LEFT_OUT = {
     "shut_out_monitor": "nor can they shut one monitor out",
     "fill_zone": "its hosts are every project's",
     "migrate": "the next task would wait for minutes",
+    "roll_back": "it takes an admin's migration; tests/integration/backends/test_rollbacks.py has those",
+    "age": "the sandbox's clock cannot be moved",
     **dict.fromkeys(
         ("interrupt", "lose_reply", "lose_request", "refuse"),
         "the outcome depends on which write is the nth, and the stages order parallel writes differently",
