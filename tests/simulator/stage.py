@@ -341,6 +341,8 @@ class Simulation:
             require(not left, 11, f"the task succeeded, and left the healthy members {sorted(left)} without traffic")
         if acting and acting["action"] != "cancel" and not acting.get("request_id"):  # it would run again
             return result
+        if any("grows by less than it needs" in it for it in self._warned):  # the next evaluation asks for the rest
+            return result
         if not (self.setup.heals and self._failing() - failing):  # or the second run has news to heal by
             self._check_rerun(step, at_rest)
         return result

@@ -8,14 +8,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
+from ..life import steps
 from ..life.slot import plan_slot, replace_member
 from ..life.update import update_member
 from ..model.context import Context
 from ..model.group import Replacement, Slot
 from ..model.plan import ROLLOUT, Amend, Item, On, Plan, Problem, Track, Wait
 from ..model.snapshot import Effect
-from ..model.update import Update
+from ..model.update import Route, Update
 from ..policy.rollout import Rollout
 from . import warming
 from .planning import Ask, Planner, plan_with, planned, rollout_to_plan, tracks_of, viable
@@ -109,9 +111,12 @@ def _change(context: Context, rollout: Rollout, number: int, change: Update | Re
     member = replace(member, slot=member.slot and rollout.admitting(member.slot))
     if member.server is None:
         return ()
-    if isinstance(change, Update):
-        return update_member(context, member, member.server, change)
-    return replace_member(context, member, member.server, change)
+    if not isinstance(change, Update):
+        return replace_member(context, member, member.server, change)
+    items = update_member(context, member, member.server, change)
+    if change.route in (Route.LIVE, Route.NETWORK):  # it is not drained, but a pool may wait for its version
+        return chain(items, steps.serve(context, context.site(member, member.serving)))
+    return items
 
 
 def _supposing(context: Context, plan: Plan) -> Context:

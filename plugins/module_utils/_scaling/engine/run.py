@@ -24,7 +24,7 @@ from ..model.settings import Heal
 from ..model.snapshot import Snapshot
 from ..model.traffic import Witness
 from ..model.world import World
-from ..policy import advice, health, history, put_back, releases, retention, roster, status, verdicts, warm
+from ..policy import advice, health, history, put_back, releases, retention, roster, status, updates, verdicts, warm
 from ..policy.actions import rollout_of
 from ..policy.healing import plan_healing
 from ..policy.holds import is_waking, with_returns
@@ -387,6 +387,8 @@ class Run:
         memory.warnings += filter(None, [left.remark])
         if self._begun and health.probe_key(context.group.check) not in health.checks_passed(context):
             survey(self._outside, context, once=True)  # so that a later run can tell a sick member from a wrong check
+        elif self._begun and updates.lack_a_probe(context):
+            survey(self._outside, context, once=True)
         for slot, reason in memory.put_back.items():
             memory.problems[:] = [
                 put_back.outcome(context, slot, it) if it.message == reason else it for it in memory.problems

@@ -192,6 +192,13 @@ def given_up(context: Context, slot: Slot) -> Group:
     )
 
 
+def lack_a_probe(context: Context) -> bool:
+    """Whether one may be all that is needed to close an update, which this run has finished for another task."""
+    world = context.world
+    applied = (it for it in world.staying if it.update and is_applied(world, it, it.update))
+    return any(it.server and it.server.runs and it.server.id not in context.memory.probes for it in applied)
+
+
 def settle(context: Context) -> Group:
     """Close the updates that are over. One that has yet to pass its check stays open, so that reruns fail too."""
     world, closed = context.world, []
