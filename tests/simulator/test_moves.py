@@ -16,6 +16,7 @@ POOLS = [
     {"pool": "plain", "provider": "ovn"},
     {"pool": "quick", "provider": "ovn"},
 ]
+GROUP = {"do": "group"}
 SLOW_GUESTS = {"lag": 30, "grace": 60}
 anybody = pytest.mark.parametrize("by", ["operator", "owner"])
 
@@ -165,9 +166,7 @@ def test_a_weight_that_was_set_by_hand_outlasts_a_killed_move(weight, then):
 def test_an_entry_that_was_enabled_by_hand_after_a_killed_move_can_be_disabled_for_good(then):
     story = begun()
     story.take(move(1, trouble=("kill", 2)))
-    octavia.put_entry(
-        story.project, story.project.pools[entry(story)["pool_id"]], {**entry(story), "admin_state_up": True}
-    )
+    enable_by_hand(story)
     for step in (then, by_hand("disable", 1), HEAL):
         story.take(step)
     assert serving(story) == [2, 3]
@@ -179,13 +178,40 @@ def test_a_drain_that_fails_halfway_says_where_it_leaves_the_member():
     assert "web-1: it does not serve" in result.warnings[0]
 
 
-@pytest.mark.parametrize("then", [move(1, by="owner"), move(1), move(2), move()])
-def test_no_later_move_gives_traffic_to_a_member_that_was_seen_to_come_back_sick(then):
-    story = begun()
+def came_back_sick(**setup):
+    story = begun(**setup)
     first = story.project.servers[story.server_id(1)]
     story.project.later(15, lambda: first.update(ailing=True))
     assert story.take(move(1, by="owner")).code == "move_failed"
-    story.take(then)
+    return story
+
+
+def enable_by_hand(story):
+    pool = story.project.pools[entry(story)["pool_id"]]
+    octavia.put_entry(story.project, pool, {**entry(story), "admin_state_up": True})
+
+
+def test_a_member_that_came_back_sick_needs_room_since_it_may_have_recovered():
+    story = came_back_sick(size=2, pool=None, floating_ip=True)
+    for step in (by_hand("cure", 1), by_hand("stop", 2)):
+        story.take(step)
+    assert (story.take(move(1)).code, serving(story)) == ("blocked", [1])
+
+
+def test_a_member_that_came_back_sick_and_was_let_in_by_hand_gets_its_traffic_back():
+    story = came_back_sick()
+    story.take(by_hand("cure", 1))
+    enable_by_hand(story)
+    assert (story.take(move(1)).code, serving(story), marked(story)) == (None, [1, 2, 3], [])
+
+
+@pytest.mark.parametrize(
+    "then", [[move(1, by="owner")], [move(1)], [move(2)], [move()], [GROUP, move(1)], [GROUP, move(1, by="owner")]]
+)
+def test_no_later_move_gives_traffic_to_a_member_that_was_seen_to_come_back_sick(then):
+    story = came_back_sick()
+    for step in then:
+        story.take(step)
     assert (entry(story)["admin_state_up"], serving(story)) == (False, [2, 3])
     story.take(by_hand("cure", 1))
     story.take(move(by="owner"))
@@ -221,6 +247,19 @@ def test_a_member_that_is_stopped_for_maintenance_is_neither_healed_nor_said_to_
     status = shown(story)
     assert status["next"] is None
     assert "Wait for web-1, which is stopped for its host's maintenance" in status["next_reason"]
+
+
+def test_a_member_that_was_started_by_hand_is_no_longer_taken_to_be_in_maintenance():
+    heals_stopped = {"do": "group", "health_check": check(stopped_is_unhealthy=True)}
+    story = begun(heals_stopped, by_hand("maintain", 1), by_hand("start", 1), HEAL, by_hand("stop", 1))
+    assert (targets(story.take(HEAL), "create_server"), serving(story)) == (["web-1"], [1, 2, 3])
+
+
+@anybody
+def test_members_that_all_fail_one_monitor_are_moved_also_after_a_long_drain(by):
+    pools = [{"pool": it, "port": 8080, "drain_seconds": 30} for it in ("web", "other")]
+    story = begun(*TWO_POOLS, {"do": "group", "load_balancers": pools}, SHUT_OUT, pool="quick", check="tcp")
+    assert (story.take(move(1, by=by)).code, marked(story)) == (None, [])
 
 
 def test_a_rollout_counts_a_member_that_a_killed_move_has_left_out():

@@ -112,8 +112,8 @@ class Server(Resource):
     """It carries the note of a move. A move that was not seen to its end leaves that behind."""
     drained: DrainMark | None = None
     """A move or a host's drain has taken it out of service, and has not put it back."""
-    in_maintenance: bool = False
-    """The drain of its host has stopped it, and the enabling of that host is to start it."""
+    stopped_by_drain: bool = False
+    """It has the mark by which the enabling of its host knows to start it."""
     powered_off: bool = False
     powered_on: bool = False
     """Neither is set for a guest that is paused, has crashed or cannot be found."""
@@ -165,6 +165,11 @@ class Server(Resource):
     def may_answer(self) -> bool:
         """An ERROR tells of a request that failed, and the guest may have outlived that."""
         return self.runs or (self.status == "ERROR" and self.powered_on and bool(self.launched) and not self.task)
+
+    @property
+    def in_maintenance(self) -> bool:
+        """The drain of its host has stopped it."""
+        return self.stopped_by_drain and self.status == "SHUTOFF"
 
     @property
     def halted(self) -> bool:

@@ -17,7 +17,7 @@ from ...model.marks import METADATA_KEY, Mark
 from ...resources.server.reading import group_tag
 from . import room
 from .holding import drain_of, holding
-from .returning import return_of
+from .returning import is_kept_out, return_of
 from .visit import Visit, site_of
 
 _TAG = group_tag("")
@@ -69,6 +69,7 @@ def _duties(visit: Visit, server_ids: Sequence[str]) -> dict[str, Duty]:
             halted = site.turn.server and site.turn.server.halted
             pools = tuple(dict.fromkeys((*_names(drain_of(visit, context, site)), *(() if halted else owed))))
             back = tuple(it for it in pools if not halted or it in visit.proving_pools(context, site))
+            back = () if not visit.can_probe(context) and is_kept_out(visit, context, site) else back
             found[key] = replace(
                 room.duty(context, site.member, hopeful=hopeful), pools=pools, returns_to=back, owed=owed
             )

@@ -18,7 +18,7 @@ from ...model.context import Context, Site
 from ...model.plan import Wait, Write
 from ...policy.status import Service, lacks_traffic, status_of
 from . import room
-from .returning import LONGEST_WAIT, Returning
+from .returning import LONGEST_WAIT, Returning, is_kept_out
 from .visit import Visit, site_of
 
 
@@ -127,9 +127,12 @@ class _Hold(Hold):
     def _require_room(self, group: _Seen) -> None:
         """Another member may have failed while these were drained, and they can still be put back."""
         keys = [key for key, it in group.sites.items() if key in self._budgeted and _serves(group.context, it)]
+        others = (it for it in group.context.world.staying if it.handle not in group.sites)
+        before = {it.number: status_of(group.context, it).service for it in others}
         if keys and (context := group.visit.survey()):
+            failed = any(status_of(context, it).service < before.get(it.number, 0) for it in context.world.staying)
             sites = filter(None, (site_of(context, key) for key in keys))
-            if not room.has_room(context, [it.member for it in sites]):
+            if failed and not room.has_room(context, [it.member for it in sites]):
                 raise Refused(room.why_no_more(context))
 
     def _mark(self, group: _Seen, key: str, job: str, *, has_steps: bool) -> None:
@@ -140,7 +143,8 @@ class _Hold(Hold):
         pooled = server is member.server and not lacks_traffic(group.context.world, member)
         served = status.service is Service.SERVING and not status.health.doubt
         earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
-        mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served or earlier.served, earlier.sick)
+        sick = is_kept_out(group.visit, group.context, group.sites[key])
+        mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served or earlier.served or sick, sick)
         self._marked.add(key)
         try:
             group.visit.mark(key, mark)

@@ -22,6 +22,7 @@ from ...model.plan import Write
 from ...model.snapshot import STOPPED, Server
 from ...policy.health import Verdict, is_in_grace, judge
 from ...policy.holds import is_out
+from ...policy.status import lacks_traffic
 from .visit import Visit, site_of
 
 LONGEST_WAIT = 3600
@@ -35,6 +36,16 @@ class _Stays(Exception):
 def return_of(visit: Visit, context: Context, site: Site, *, unproved: bool) -> list[tuple[str, Write]]:
     steps = visit.planned(context, site, lambda it, *where: it.serve_after_move(*where, unproved=unproved))
     return [(pool, it) for pool, it in steps if isinstance(it, Write)]
+
+
+def is_kept_out(visit: Visit, context: Context, site: Site) -> bool:
+    """For failing its check after an earlier move. The group's run clears the mark, and leaves its entries disabled."""
+    server = site.turn.server
+    if not (server and lacks_traffic(context.world, site.member)):
+        return False
+    if server.drained:
+        return server.drained.sick
+    return any(pool for pool, write in return_of(visit, context, site, unproved=False))
 
 
 class Returning:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...._placement.model import Duty
 from ...engine.availability import room_for
@@ -13,6 +14,7 @@ from ...model.context import Context
 from ...model.world import Member
 from ...policy import budget
 from ...policy.status import Service, status_of, why_not_serving
+from .visit import NOT_PASSED_SINCE
 
 _NAMED = 5
 _BY_HAND = "To accept the outage, stop the server first, with `openstack server stop`"
@@ -20,14 +22,23 @@ _BY_HAND = "To accept the outage, stop the server first, with `openstack server 
 
 def duty(context: Context, member: Member, *, hopeful: bool) -> Duty:
     """`hopeful` supposes that the work which is under way leaves every member serving."""
-    room = room_for(context, member)
+    room = _room_for(context, member)
     most = max(room or 0, budget.budgets(context)[0] if hopeful else 0)
     return Duty(context.group.name, serves=room is not None, room=most, why_no_more=why_no_more(context))
 
 
 def has_room(context: Context, members: Sequence[Member]) -> bool:
-    rooms = [room for it in members if (room := room_for(context, it)) is not None]
+    rooms = [room for it in members if (room := _room_for(context, it)) is not None]
     return all(len(rooms) <= it for it in rooms)
+
+
+def _room_for(context: Context, member: Member) -> int | None:
+    """One that an earlier move saw sick may have recovered. Nobody counts on it, but it needs room too."""
+    condemned = context.memory.condemned
+    if condemned.get(member.handle) == NOT_PASSED_SINCE:
+        others = {key: it for key, it in condemned.items() if key != member.handle}
+        context = replace(context, memory=replace(context.memory, condemned=others))
+    return room_for(context, member)
 
 
 def may_get_room(context: Context) -> bool:

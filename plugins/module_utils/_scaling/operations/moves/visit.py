@@ -31,6 +31,7 @@ from ...resources.registry import FOR_MOVES, KINDS
 from ...store import GroupStore
 
 Phase = Callable[[MoveTraffic, Context, Site], Iterable[Item]]
+NOT_PASSED_SINCE = "it has not passed its health check since an earlier move"
 
 
 class Visit:
@@ -115,7 +116,7 @@ class Visit:
             return context
         self._probes.clear()
         sick = (it.id for it in context.world.snapshot.all(Server) if it.drained and it.drained.sick)
-        context.memory.condemned |= dict.fromkeys(sick, "it failed its health check after an earlier move")
+        context.memory.condemned |= dict.fromkeys(sick, NOT_PASSED_SINCE)
         return context.with_group(replace(group, health_check=replace(group.check, type="status")))
 
 

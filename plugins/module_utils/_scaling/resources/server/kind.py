@@ -150,6 +150,8 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
         if server.drained and server.runs and not is_cut_off(world, site.member):
             yield writes.ClearDrainMark(site.label("a move has left it to the group to give it traffic"), server)
+        if server.stopped_by_drain and server.status == "ACTIVE" and not server.task:
+            yield writes.ClearStopMark(site.label("it runs again after the maintenance of its host"), server)
 
     def stop(self, context: Context, site: Site, server: Server) -> Items:
         return power.stop(context.world, site, server)

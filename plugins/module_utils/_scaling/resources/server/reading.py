@@ -64,7 +64,7 @@ def server_of(item: Json) -> Server:
         powered_off=item.get("OS-EXT-STS:power_state") == _SHUTDOWN,
         powered_on=item.get("OS-EXT-STS:power_state") == _RUNNING,
         moving=member_marks.MOVE_KEY in metadata,
-        in_maintenance=member_marks.STOPPED_KEY in metadata and item["status"] == "SHUTOFF",
+        stopped_by_drain=member_marks.STOPPED_KEY in metadata,
         drained=member_marks.decode_drained(metadata.get(member_marks.DRAINED_KEY)),
     )
 

@@ -15,7 +15,7 @@ from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Refused
 from ...._core.frozen import frozen
-from ...._placement.member_marks import DRAINED_KEY
+from ...._placement.member_marks import DRAINED_KEY, STOPPED_KEY
 from ...model.context import Context, Site
 from ...model.marks import METADATA_KEY, Mark
 from ...model.phases import BootOptions
@@ -155,6 +155,18 @@ class ClearDrainMark(OnServer):
 
     def send(self, cloud: Cloud) -> Effect:
         moves.delete_metadata(cloud, self.server.id, DRAINED_KEY)
+        return self.expected()
+
+
+class ClearStopMark(OnServer):
+    action = "clear_mark"
+    optional = True
+
+    def expected(self) -> Effect:
+        return Effect(patch={self.server.id: {"stopped_by_drain": False}})
+
+    def send(self, cloud: Cloud) -> Effect:
+        moves.delete_metadata(cloud, self.server.id, STOPPED_KEY)
         return self.expected()
 
 
