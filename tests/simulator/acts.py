@@ -43,6 +43,8 @@ class Acts:
         oracle = self._oracle
         servers = {slot: oracle.own_server(slot) for slot in oracle.staying.keys() & oracle.members().keys()}
         rollout = options["rollout"]
+        if rollout["action"] == "replace":  # one that is still being built is as new as its successor would be
+            servers = {slot: it for slot, it in servers.items() if it["status"] != "BUILD"}
         return self._open.setdefault(_key(options), Tries(rollout["action"], servers, bool(rollout.get("request_id"))))
 
     def note_by_hand(self, slot):
@@ -84,6 +86,13 @@ class Acts:
         self._require(tries.turns[slot] == 1 or slot in tries.in_doubt, 5, f"web-{slot} had its {tries.verb} twice")
         named = options["rollout"].get("members")
         self._require(not named or f"web-{slot}" in named or tries.verb == "replace", 10, f"web-{slot} was not named")
+
+    def is_over(self, options):
+        """By the record, which may hold others that are unfinished."""
+        verb, _members, roles, _snapshot = _key(options)
+        own = verb, roles, sorted(options["rollout"].get("members", ()))
+        left = (it for it in self._oracle.wishes.get("actions", ()) if not it.get("over"))
+        return own not in ((it["verb"], bool(it.get("roles")), sorted(it.get("named", ()))) for it in left)
 
     def note_kill(self, options):
         """One after the task's very last write cannot be told from a success, unless there is a request id."""

@@ -320,7 +320,7 @@ class Simulation:
         acting = result and step["do"] != "snapshot" and not result.code and acts.asked(self._latest[1])
         if result and result.code == "interrupted" and step["do"] != "snapshot" and acts.asked(self._latest[1]):
             self.oracle.acts.note_kill(self._latest[1])
-        if acting and (step.get("wait", True) or not result.values["scaling_group"]["action"]):
+        if acting and (step.get("wait", True) or self.oracle.acts.is_over(self._latest[1])):
             self.oracle.acts.check_success(result, self._latest[1], self._warned)
         if not result or result.code or step["do"] == "snapshot" or self._wire.troubled or not step.get("wait", True):
             return result

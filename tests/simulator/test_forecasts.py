@@ -3,8 +3,9 @@
 
 import pytest
 
+from .metrics import VERIFY
 from .stage import replay
-from .steps import BEGIN, IN_PLACE, SHRINK, SURGE, by_hand, deploy, serving
+from .steps import BEGIN, IN_PLACE, SHRINK, SURGE, by_hand, deploy, serving, targets
 from .story import Setup
 
 AUTO, CANARY = {**IN_PLACE, "method": "auto"}, {**IN_PLACE, "canary": 1}
@@ -50,3 +51,28 @@ def test_the_plan_is_the_runs(name):
 def test_a_live_update_that_is_taken_back_hides_no_replacement():
     story = replay(Setup(size=3, check="http", rolling={"max_unavailable": 1}), [BEGIN, deploy("metadata", kill=2)])
     assert story.take(deploy("good", check=True)).values["replaced"] == ["web-1", "web-2", "web-3"]
+
+
+OVN, VERIFIED = {"pool": "quick", "provider": "ovn", "rolling": {}}, {"max_unavailable": 1, "verify": VERIFY}
+KILLED_MOVE = {"do": "move", "slots": [1], "by": "operator", "trouble": ("kill", 2)}
+
+
+@pytest.mark.parametrize(
+    ("setup", "before", "step", "joins"),
+    [
+        ({"rolling": VERIFIED}, [], deploy("opened", names=["web", "other"]), 2),
+        ({"rolling": VERIFIED}, [by_hand("delete", 1)], deploy("opened", names=["other"]), 3),
+        (OVN, [], deploy("opened", names=["other"]), 2),
+        (OVN, [KILLED_MOVE], deploy("metadata"), 1),
+        (
+            {"pool": "quick", "check": "load_balancer", "rolling": {"max_unavailable": 1, "canary": 1}},
+            [by_hand("delete", 1)],
+            deploy("opened"),
+            1,
+        ),
+    ],
+)
+def test_check_mode_shows_the_pools_that_members_join_around_a_live_update(setup, before, step, joins):
+    story = replay(Setup(**{"pool": "plain", "check": "http", **setup}), [BEGIN, *before])
+    result = story.take({**step, "check": True})
+    assert (result.code, len(targets(result, "join_pool"))) == (None, joins)

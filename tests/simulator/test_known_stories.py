@@ -372,14 +372,6 @@ def test_the_boot_volume_of_a_trial_that_an_earlier_run_has_left_is_retained_as_
     assert [it["name"] for it in result.values["retained"]] == ["web-1-boot"]
 
 
-def test_check_mode_shows_the_pool_that_a_member_joins_after_a_live_update():
-    story = replay(Setup(pool="plain", rolling={"max_unavailable": 1, "verify": VERIFY}), [BEGIN])
-
-    result = story.take(deploy("opened", names=["web", "other"], check=True))
-
-    assert [target for done, target in result.plan if done == "join_pool"] == ["web-1", "web-2"]
-
-
 def test_a_task_that_starts_the_member_of_a_killed_action_leaves_nothing_to_the_next():
     reboot = {"do": "act", "action": "reboot", "slots": [1], "trouble": ("kill", 7)}
     story = replay(Setup(pool="quick", provider="ovn", check="http"), [BEGIN, reboot, {"do": "group"}])

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 from ..life import steps
 from ..life.slot import plan_slot, replace_member
@@ -17,10 +16,13 @@ from ..model.context import Context
 from ..model.group import Replacement, Slot
 from ..model.plan import ROLLOUT, Amend, Item, On, Plan, Problem, Track, Wait
 from ..model.snapshot import Effect
+from ..model.traffic import Witness
 from ..model.update import Route, Update
 from ..policy.rollout import Rollout
 from . import warming
 from .planning import Ask, Planner, plan_with, planned, rollout_to_plan, tracks_of, viable
+
+_UNDRAINED = (Route.LIVE, Route.NETWORK)
 
 
 def forecast(context: Context, ask: Ask | None = None) -> Plan:
@@ -114,9 +116,19 @@ def _change(context: Context, rollout: Rollout, number: int, change: Update | Re
     if not isinstance(change, Update):
         return replace_member(context, member, member.server, change)
     items = update_member(context, member, member.server, change)
-    if change.route in (Route.LIVE, Route.NETWORK):  # it is not drained, but a pool may wait for its version
-        return chain(items, steps.serve(context, context.site(member, member.serving)))
-    return items
+    moves = any(it.changes_doors(context.world) for it in context.world.at_work.of(Witness))
+    return _and_its_new_doors(context, number, items) if moves and change.route in _UNDRAINED else items
+
+
+def _and_its_new_doors(context: Context, number: int, items: Iterable[Item]) -> Iterable[Item]:
+    """A member that is changed while it serves gets the doors that wait for its version only afterwards."""
+    done = []
+    for item in items:
+        done.append(item)
+        yield item
+    later = _supposing(context, Plan((Track(number, tuple(done)),)))
+    member = later.world.members[number]
+    yield from steps.serve(later, later.site(member, member.serving))
 
 
 def _supposing(context: Context, plan: Plan) -> Context:

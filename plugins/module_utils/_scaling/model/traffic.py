@@ -75,7 +75,7 @@ class Witness(Kind):
         return False
 
     def changes_doors(self, world: World) -> bool:
-        """Whether members have yet to leave a door that the group has given up."""
+        """Whether members have yet to leave a door that the group has given up, or to get one with their version."""
         return False
 
     def watches(self, context: Context) -> bool:

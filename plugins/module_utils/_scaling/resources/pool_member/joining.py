@@ -28,6 +28,7 @@ from ..server.reading import MEMBER_TAG, group_tag
 from . import readiness, writes
 from .evidence import seconds_to_go
 from .model import (
+    FOR_NEW_VERSION,
     LOAD_BALANCERS,
     MOVE_TAG,
     ROLE,
@@ -40,6 +41,7 @@ from .model import (
     entry_for,
     is_ovn,
     pool_of,
+    pools_before_its_version,
     wanted_pools,
 )
 
@@ -61,6 +63,8 @@ def join(context: Context, site: Site) -> Asking[bool]:
     """Returns whether the server is then in all its pools, with no monitor that holds it back."""
     world, member = context.world, site.member
     joined = wanted_pools(world, member) if site.due and not site.trial else LOAD_BALANCERS.of(context.group)
+    if site.planned and site.recipe == context.group.stable and FOR_NEW_VERSION.of(context.group):
+        joined = pools_before_its_version(world, member)
     present = [None if site.planned else entry_for(world, member, site.turn, it) for it in joined]
     if not all(it and it.enabled for it in present) and hooks.leaves_unconfigured(context, site):
         yield from _without_hooks(context, site)

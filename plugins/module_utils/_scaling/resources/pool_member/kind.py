@@ -154,7 +154,7 @@ class PoolMembers(
         return bool(LOAD_BALANCERS.of(world.group))
 
     def changes_doors(self, world: World) -> bool:
-        return bool(FORMER.of(world.group))
+        return bool(FORMER.of(world.group) or FOR_NEW_VERSION.of(world.group))
 
     def watches(self, context: Context) -> bool:
         return bool(_monitored_pools(context))

@@ -254,9 +254,12 @@ def entry_for(world: World, member: Member, turn: Turn, joining: Joining) -> Ent
 
 def wanted_pools(world: World, member: Member) -> Sequence[Joining]:
     """Those that the member should be in now. One that waits for its version may have only its former ones."""
+    is_behind = FOR_NEW_VERSION.of(world.group) and member.server and world.outdated(member.server)
+    return pools_before_its_version(world, member) if is_behind else LOAD_BALANCERS.of(world.group)
+
+
+def pools_before_its_version(world: World, member: Member) -> Sequence[Joining]:
     listed, new = LOAD_BALANCERS.of(world.group), FOR_NEW_VERSION.of(world.group)
-    if not (new and member.server and world.outdated(member.server)):
-        return listed
     entries = {(it.pool_id, it.port) for it in entries_of(member, member.serving) if it.enabled}
     moved = any((it.pool_id, it.port) in entries for it in new)
     former = (it for it in FORMER.of(world.group) if not moved and world.snapshot.find(Pool, it.pool_id))

@@ -117,6 +117,9 @@ class JoinPool(InBatch):
 class EnableInPool(InBatch):
     action = "enable_in_pool"
 
+    def expected(self) -> Effect:
+        return Effect(made=(replace(self.entry, operating_status="ONLINE"),))
+
 
 class UpdateInPool(InBatch):
     action = "update_in_pool"
