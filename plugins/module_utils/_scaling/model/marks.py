@@ -19,6 +19,7 @@ PLAIN_DIGEST = re.compile(r"\b[0-9a-f]{16}\b")
 SEALING = "its mark could confirm a guess at userdata"
 
 _PREFIX = "flotilla/1"
+MEMBER_TAG = "flotilla"
 _WORDS = ("group", "id", "role", "slot", "turn", "key", "version", "retain", "passed")
 _LONGEST_DESCRIPTION = 255
 
@@ -85,3 +86,7 @@ def read_description(text: str | None) -> tuple[Mark | None, str]:
     except (KeyError, ValueError):
         return None, whole
     return mark, " ".join(rest[len(words) :])
+
+
+def group_tag(name: str) -> str:
+    return f"{MEMBER_TAG}:{name}"

@@ -16,6 +16,7 @@ from typing import Any
 
 from ..._cloud.connection import Cloud
 from ..model.group import Group
+from ..model.marks import MEMBER_TAG, group_tag
 from ..model.snapshot import Server
 from ..model.world import Member, World
 from ..options.adopting import Recoverer
@@ -34,8 +35,8 @@ _TAGS_IN_A_URL = 50
 
 class Recovery(Recoverer):
     def other_groups(self, cloud: Cloud, known: Sequence[str]) -> set[str]:
-        filters = {"not-tags-any": ",".join(map(reading.group_tag, known[:_TAGS_IN_A_URL]))} if known else {}
-        servers = reading.listed(cloud, tags=reading.MEMBER_TAG, **filters)
+        filters = {"not-tags-any": ",".join(map(group_tag, known[:_TAGS_IN_A_URL]))} if known else {}
+        servers = reading.listed(cloud, tags=MEMBER_TAG, **filters)
         return {it.mark.group for it in servers if it.mark and not it.going} - {*known}
 
     def unknown_settings(self, world: World, members: list[Member], resolver: Resolver) -> Mapping[str, str]:

@@ -13,8 +13,7 @@ from ...._core.errors import FlotillaError
 from ...._placement.guard import Guard, Hold
 from ...._placement.model import Duty, PlacedServer
 from ...engine.outside import Outside
-from ...model.marks import METADATA_KEY, Mark
-from ...resources.server.reading import group_tag
+from ...model.marks import METADATA_KEY, Mark, group_tag
 from . import room
 from .holding import drain_of, holding
 from .returning import is_kept_out, return_of

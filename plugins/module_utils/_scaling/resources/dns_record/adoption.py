@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from ...._cloud.connection import Cloud
 from ...model.context import Asking, Context, Site
+from ...model.marks import group_tag
 from ...model.snapshot import Effect
-from ..server.reading import group_tag
 from .model import FORWARD, Dns, Named, Recordset
 from .reading import ZoneContents
 from .writes import UpdateRecordset

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from ...._core.errors import Code
 from ...model.context import Asking, Context, Site
+from ...model.marks import group_tag
 from ...model.plan import Notice, Problem
 from ...model.world import World, per_world
 from ...policy.holds import is_out
-from ..server.reading import group_tag
 from .adoption import is_handed_over
 from .model import DNS, Dns, Named, Ptr, Recordset
 from .neutron import clash

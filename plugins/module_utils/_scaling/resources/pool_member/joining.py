@@ -13,7 +13,7 @@ from ...._cloud.connection import Cloud
 from ...._core.errors import Code
 from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
-from ...model.marks import Mark
+from ...model.marks import MEMBER_TAG, Mark, group_tag
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ...model.snapshot import Server
 from ...model.update import Route
@@ -24,7 +24,6 @@ from ...policy.status import Service, status_of, was_sick
 from .. import hooks
 from ..port.model import Port, ports_in_service
 from ..port.wanted import next_ports
-from ..server.reading import MEMBER_TAG, group_tag
 from . import readiness, writes
 from .evidence import seconds_to_go
 from .model import (

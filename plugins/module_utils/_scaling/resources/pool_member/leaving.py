@@ -16,9 +16,9 @@ from ...._core.frozen import frozen
 from ...model.context import Asking, Context, Site
 from ...model.group import Group, State
 from ...model.handover import adopted_server
+from ...model.marks import group_tag
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ..port.model import Port
-from ..server.reading import group_tag
 from . import writes
 from .joining import is_inherited, obstacle
 from .model import FORMER, LOAD_BALANCERS, Entry, Joining, Pool, others_entries, read_entries

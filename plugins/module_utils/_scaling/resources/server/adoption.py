@@ -15,7 +15,7 @@ from ...._core.frozen import frozen
 from ...model.context import Context, Site
 from ...model.group import Group
 from ...model.handover import adopted_server
-from ...model.marks import METADATA_KEY
+from ...model.marks import MEMBER_TAG, METADATA_KEY, group_tag
 from ...model.observing import Reporter
 from ...model.plan import Items, Label, Notice, Problem
 from ...model.snapshot import Effect, Resource, Server
@@ -24,7 +24,7 @@ from ...model.world import Member, Turn, View, World
 from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
 from ...options.recipe import is_reserved
 from . import reading
-from .reading import MEMBER_TAG, ROLE, group_tag
+from .reading import ROLE
 from .writes import OnServer
 
 _MOST_TAGS = 50

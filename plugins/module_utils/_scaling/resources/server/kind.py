@@ -15,7 +15,7 @@ from ...._core.times import format_time
 from ...model.by_hand import SERVER, Comparer, Comparison, Found, is_cut_off
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
-from ...model.marks import METADATA_KEY, SEALING, UNKNOWN
+from ...model.marks import MEMBER_TAG, METADATA_KEY, SEALING, UNKNOWN, group_tag
 from ...model.observing import Observer, Records, Reporter
 from ...model.phases import BootOptions, BootPart, Builder, Keeper, Machine, Recorder, Remover, Updater
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
@@ -29,7 +29,7 @@ from ...policy.holds import Act, Hold, held, is_shut_down
 from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
 from . import boots, checks, drift, identity, namesakes, power, reading, shutdown, updating, writes
-from .reading import MEMBER_TAG, ROLE, group_tag
+from .reading import ROLE
 
 
 class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Machine, Updater, Remover, Reporter):

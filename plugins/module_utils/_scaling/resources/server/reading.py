@@ -13,21 +13,16 @@ from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.times import format_time
 from ...._placement import member_marks
-from ...model.marks import METADATA_KEY, Mark
+from ...model.marks import METADATA_KEY, Mark, group_tag
 from ...model.snapshot import Effect, Server
 from ..replies import time_of
 
 ROLE = "server"
-MEMBER_TAG = "flotilla"
 _RUNNING, _PAUSED, _SHUTDOWN = 1, 3, 4
 _FEW = 2
 """Up to this many servers are fetched one by one rather than listed."""
 _SMALL = 50
 """A group of up to this many servers is listed whole, in one request, rather than only what has changed, in two."""
-
-
-def group_tag(name: str) -> str:
-    return f"{MEMBER_TAG}:{name}"
 
 
 def server_of(item: Json) -> Server:
