@@ -55,6 +55,7 @@ class Faults:
     fail_migrate_to: str | None = None
     roll_back_to: str | None = None
     never_converge: str | None = None
+    error_seconds: float = 1
     forced_seconds: float = 0
     post_copy: bool = False
     lose_migration: str | None = None
@@ -151,6 +152,7 @@ _KINDS = {
     **dict.fromkeys(("fail_member", "fail_balancer"), _PATTERN),
     **dict.fromkeys(("fail_migrate_to", "roll_back_to", "never_converge", "keep_old_host", "unfenced"), _PATTERN),
     **dict.fromkeys(("fail_spawn", "lose_migration", "ignore_shutdown"), _PATTERN),
+    "error_seconds": _SECONDS,
     "forced_seconds": _SECONDS,
     "post_copy": _FLAG,
     **dict.fromkeys(("page_size", "concurrent_migrations"), ("1 or more", lambda it: type(it) is int and it >= 1)),

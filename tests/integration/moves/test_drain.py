@@ -125,6 +125,20 @@ def test_two_drains_of_one_host_both_end_well(project):
 
 
 @pytest.mark.soak
+def test_a_stopped_affinity_pair_is_booted_only_by_consent(project):
+    """Field report 175."""
+    for server in boot_group(project, "db", "affinity", [HOST, HOST]):
+        project.act(server["id"], "os-stop")
+    stopped = {"db-1": "SHUTOFF", "db-2": "SHUTOFF"}
+    refused = failure(project, "host_drain", role="admin", host=HOST)
+    assert "would boot it for a moment, although it is stopped; set allow_downtime" in refused["msg"]
+    assert (set(hosts(project).values()), statuses(project)) == ({HOST}, stopped)
+    project.module("host_drain", role="admin", host=HOST, allow_downtime=True)
+    assert hosts(project)["db-1"] == hosts(project)["db-2"] != HOST
+    assert (statuses(project), marked(project)) == (stopped, [])
+
+
+@pytest.mark.soak
 @pytest.mark.parametrize("first", ["lives", "dies"])
 def test_runs_that_find_a_group_shelved_unshelve_each_server_once(project, wait_until, first):
     """Field report 177. Each unshelve is slow, so two runs that both took the group over would both send one."""

@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.integration.moves.scenes import failure, hosts, statuses
+from tests.integration.moves.scenes import disabled, failure, force_onto, hosts, statuses
 from tests.integration.scaling.support import (
     HTTP,
     NEXT,
@@ -155,6 +155,7 @@ def test_a_move_and_a_rollout_at_once_lose_no_request(project, operator, wait_un
 def test_a_member_that_cannot_move_is_drained_before_its_stop_and_serves_once_its_host_is_back(project, operator):
     balancer = project.balancer()
     group = service(2, {**SPEC, "metadata": {"flotilla:migration": "never"}}, 4, placement={"policy": "anti-affinity"})
+    group["health_check"]["stopped_is_unhealthy"] = True
     project.faults(ready_seconds=2, request_seconds=0.3)
     project.module("scaling_group", **group)
     first, second = hosts(project)["web-1"], hosts(project)["web-2"]
@@ -165,6 +166,9 @@ def test_a_member_that_cannot_move_is_drained_before_its_stop_and_serves_once_it
         assert (statuses(project)["web-1"], served(balancer)) == ("SHUTOFF", ["web-2"])
         assert failure(operator, "host_drain", host=second, **task)["code"] == "blocked"
         project.module("scaling_group", name="web")
+        (status,) = project.module("scaling_group_info", name="web")["scaling_groups"]
+        assert "Wait for web-1, which is stopped for its host's maintenance" in status["next_reason"]
+        assert not project.module("scaling_group_heal", name="web")["changed"]
         operator.module("host_drain", role="admin", host=first, state="enabled")
     assert load.lost == []
     assert_serves(project, balancer)
@@ -182,3 +186,68 @@ def test_an_affinity_group_goes_down_as_one_only_by_consent(project, operator):
     assert steps == ["drain_from_pool"] * 2 + ["shelve_and_unshelve"] * 2 + ["enable_in_pool"] * 2
     assert hosts(project)["web-1"] == hosts(project)["web-2"] != before["web-1"]
     assert_serves(project, balancer)
+
+
+@pytest.mark.soak
+def test_a_repair_drains_the_member_and_keeps_the_budget(project, operator):
+    balancer = project.balancer()
+    project.module("scaling_group", **service(grace=4, placement={"policy": "anti-affinity"}))
+    force_onto(project, project.server("web-2"), hosts(project)["web-1"])
+    project.faults(ready_seconds=2, request_seconds=0.3)
+    task = {"role": "admin", "all_projects": True, "server_groups": [it["id"] for it in project.server_groups()]}
+    project.module("scaling_group_member", name="web", members=["web-3"], standby=True)
+    assert (
+        "scaling group 'web' has no room in its budget" in failure(operator, "server_group_compliance", **task)["msg"]
+    )
+    assert hosts(project)["web-1"] == hosts(project)["web-2"]
+
+    project.module("scaling_group_member", name="web", members=["web-3"], standby=False)
+    with balancer.load(20) as load:
+        result = operator.module("server_group_compliance", **task)
+    assert [it["action"] for it in result["plan"]] == ["drain_from_pool", "cold_migrate", "enable_in_pool"]
+    assert (load.lost, len(set(hosts(project).values()))) == ([], 3)
+    assert_serves(project, balancer)
+
+
+@pytest.mark.soak
+def test_a_member_is_put_back_unmoved_if_another_fails_while_it_drains(project, operator, wait_until):
+    balancer = project.balancer()
+    project.module("scaling_group", **service(2) | {"load_balancers": [{**POOL, "drain_seconds": 20}]})
+    before = hosts(project)
+    moving = operator.spawn("server_migrate", **away(project, "web-1"))
+    wait_until(lambda: served(balancer) == ["web-2"])
+    project.act(project.server("web-2")["id"], "os-stop")
+    result = moving.result()
+    assert (result["code"], hosts(project)) == ("blocked", before), result
+    assert ("web-1" in served(balancer), leftovers(project, balancer)) == (True, [])
+
+
+@pytest.mark.soak
+def test_no_later_move_gives_traffic_to_a_member_that_came_back_sick(project, operator, wait_until):
+    balancer = project.balancer()
+    project.module("scaling_group", **service(2))
+    resizing = project.spawn("server_resize", server="web-1", flavor="m1.small")
+    wait_until(lambda: served(balancer) == ["web-2"])
+    project.faults(sick="web-1")
+    assert resizing.result()["code"] == "move_failed"
+    assert failure(operator, "server_migrate", **away(project, "web-2"))["code"] == "blocked"
+    assert served(balancer) == ["web-2"]
+
+    project.faults()
+    project.module("scaling_group", name="web")
+    assert_serves(project, balancer)
+    assert leftovers(project, balancer) == []
+
+
+@pytest.mark.soak
+@pytest.mark.exclusive
+def test_the_roles_check_mode_shows_the_drain_of_a_member(sandbox, project, operator):
+    balancer = project.balancer()
+    project.module("scaling_group", **service(2, placement={"policy": "anti-affinity"}))
+    before = hosts(project)
+    answers = {"host_maintenance_hosts": before["web-1"], "host_maintenance_state": "drained"}
+    run = operator.playbook("maintenance", answers, role="admin", check=True)
+    assert not run.rc, run
+    assert [(it["name"], it["scaling_group"]) for it in run.stats["host_maintenance"]["moves"]] == [("web-1", "web")]
+    assert "drained from pool" in run.output, run
+    assert (hosts(project), disabled(sandbox), served(balancer)) == (before, {}, ["web-1", "web-2"])

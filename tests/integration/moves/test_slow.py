@@ -163,6 +163,21 @@ def test_a_kill_or_a_lost_reply_at_what_on_timeout_sends(project, wait_until, on
 
 
 @pytest.mark.soak
+def test_the_error_that_follows_an_abort_does_not_hit_the_next_move(project, wait_until):
+    task = boot(project, "busy")
+    project.faults(never_converge="busy", error_seconds=4, http=[{"match": ABORT, "after": True, "hang": 600}])
+    with project.recording() as recording:
+        run = project.spawn("server_migrate", timeout=8, on_timeout="abort", **task)
+        wait_until(lambda: recording.faulted)
+    run.kill()
+    wait_until(lambda: statuses(project)["busy"] != "MIGRATING")
+    project.faults(migrate_seconds=6)
+    result = project.module("server_migrate", **task)
+    assert (outcomes(result), result["refusals"]) == ([("busy", "live", "done")], [])
+    assert (hosts(project)["busy"] != SOURCE, statuses(project), marked(project)) == (True, {"busy": "ACTIVE"}, [])
+
+
+@pytest.mark.soak
 def test_a_kill_as_a_slow_migration_is_marked(project, wait_until):
     task = boot(project, "busy")
     project.faults(never_converge="busy", http=[{"body_match": "flotilla:move", "after": True, "hang": 600}])

@@ -79,7 +79,7 @@ class Hypervisor(fake.FakeDriver):
         if status != COMPLETED or hits(faults.keep_old_host, instance.display_name):
             recover(context, instance, dest, migrate_data, migration_status=status)
             if status != COMPLETED and _RAISES_AFTER_ROLLBACK:
-                time.sleep(1)  # meanwhile the server shows as it was
+                time.sleep(faults.error_seconds)  # meanwhile the server shows as it was
                 raise RuntimeError("operation aborted: migration out")
             return
         self.instances.pop(instance.uuid, None)  # the stock driver keeps the guest on its source
