@@ -20,6 +20,11 @@ STORIES = {
         [deploy("dead"), by_hand("delete", 1)],
         deploy("good"),
     ),
+    "a growth on the stable version, beside a canary": (
+        Setup(check="tcp", rolling={**SURGE, "canary": 1}),
+        [],
+        deploy("good", desired_capacity=3),
+    ),
     "a resize that is reverted": (Setup(rolling=AUTO), [deploy("larger", trouble=("refuse", 4))], deploy("good")),
     "a resize that is finished": (Setup(rolling=AUTO), [deploy("larger", trouble=("interrupt", 8))], deploy("good")),
     "a resize that waits for its monitor": (

@@ -308,7 +308,8 @@ class Rollout:
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
         waits = awaits_other_roles(member)
-        coming = context.intent.hold_added and not outdated and not waits if unset else status.health.pending
+        unproved = status.health.pending or not server.created  # a forecast supposes that what it boots comes up well
+        coming = context.intent.hold_added and not outdated and not waits if unset else unproved
         # Its successor tries out no version, so no canary or step holds it.
         only_old = context.world.is_too_old(server) and context.world.has_current_recipe(server)
         return batches.Standing(
