@@ -15,7 +15,7 @@ def adopt(world, wish, rng):
     """A server whose port Nova has made, and would delete."""
     taken = {name for kind in HANDED for name in world.held(wish.name, kind)}
     free = [ip for number, ip in enumerate(wish.fixed_ips, 1) if f"{wish.name}-{number}" not in taken]
-    if wish.stopped or _size(wish) >= LARGEST or (wish.fixed_ips and not free):
+    if wish.stopped or _size(world, wish) >= LARGEST or (wish.fixed_ips and not free):
         return None
     project = world.project
     fields = {"networks": [{"uuid": project.network_id, "fixed_ip": free[0]}]} if free else {}
@@ -31,7 +31,7 @@ def adopt(world, wish, rng):
 
 def adoption(world, wish, server_id):
     options = {"group": wish.name, "members": [server_id], "state": "adopted", "protected": False}
-    return Task(MEMBER, options, replace(wish, size=_size(wish) + 1), arrives=_belongings(world, server_id))
+    return Task(MEMBER, options, replace(wish, size=_size(world, wish) + 1), arrives=_belongings(world, server_id))
 
 
 def detach(world, wish, rng):
@@ -60,8 +60,9 @@ def discard(world, keys):
     wait_until(lambda: all(it["status"] == "available" for key, it in world.look()["volumes"].items() if key in keys))
 
 
-def _size(wish):
-    return max(wish.size, len(wish.kept))
+def _size(world, wish):
+    """An adoption costs no member its place, not even one that stays beyond the size."""
+    return max(wish.size, len(world.held(wish.name, "servers").keys() | wish.kept))
 
 
 def _seen(world):

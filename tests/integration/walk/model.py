@@ -91,6 +91,7 @@ class World:
 
     project: object
     wishes: dict = field(default_factory=dict)
+    adopted: set = field(default_factory=set)
     origins: dict = field(default_factory=dict)
     retained: set = field(default_factory=set)
     deleted: set = field(default_factory=set)
@@ -114,6 +115,7 @@ class World:
 
     def hand_over(self, task):
         """What is adopted is the group's from here on, and what is detached is someone's own."""
+        self.adopted |= task.arrives
         for kind in KINDS:
             for key in task.arrives & self.cloud[kind].keys():
                 self.origins[key] = Origin(task.wish.name, f"{task.wish.name}-{mark(self.cloud[kind][key])['slot']}")

@@ -230,6 +230,9 @@ def the_failure_has_a_cause(run):
     chosen = (it for name, it in run.was("servers").items() if name in run.task.replaces)
     if any(it["status"] == "SHUTOFF" or _has_a_volume_by_hand(run, it) for it in chosen):
         codes |= {"blocked"}
+    broken = {it["id"] for it in run.was("servers").values() if it["status"] == "ERROR"}
+    if broken & run.world.adopted and "cannot save its disk" in run.result["msg"]:  # promise 4
+        codes |= {"blocked"}
     assert run.result["code"] in codes, "promise 8: the walk knows no cause for this failure"
 
 
