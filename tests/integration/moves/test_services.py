@@ -168,7 +168,7 @@ def test_a_member_that_cannot_move_is_drained_before_its_stop_and_serves_once_it
         project.module("scaling_group", name="web")
         (status,) = project.module("scaling_group_info", name="web")["scaling_groups"]
         assert "Wait for web-1, which is stopped for its host's maintenance" in status["next_reason"]
-        assert not project.module("scaling_group_heal", name="web")["changed"]
+        assert not project.module("scaling_group_heal", group="web")["changed"]
         operator.module("host_drain", role="admin", host=first, state="enabled")
     assert load.lost == []
     assert_serves(project, balancer)
@@ -195,13 +195,13 @@ def test_a_repair_drains_the_member_and_keeps_the_budget(project, operator):
     force_onto(project, project.server("web-2"), hosts(project)["web-1"])
     project.faults(ready_seconds=2, request_seconds=0.3)
     task = {"role": "admin", "all_projects": True, "server_groups": [it["id"] for it in project.server_groups()]}
-    project.module("scaling_group_member", name="web", members=["web-3"], standby=True)
+    project.module("scaling_group_member", group="web", members=["web-3"], standby=True)
     assert (
         "scaling group 'web' has no room in its budget" in failure(operator, "server_group_compliance", **task)["msg"]
     )
     assert hosts(project)["web-1"] == hosts(project)["web-2"]
 
-    project.module("scaling_group_member", name="web", members=["web-3"], standby=False)
+    project.module("scaling_group_member", group="web", members=["web-3"], standby=False)
     with balancer.load(20) as load:
         result = operator.module("server_group_compliance", **task)
     assert [it["action"] for it in result["plan"]] == ["drain_from_pool", "cold_migrate", "enable_in_pool"]
@@ -249,5 +249,14 @@ def test_the_roles_check_mode_shows_the_drain_of_a_member(sandbox, project, oper
     run = operator.playbook("maintenance", answers, role="admin", check=True)
     assert not run.rc, run
     assert [(it["name"], it["scaling_group"]) for it in run.stats["host_maintenance"]["moves"]] == [("web-1", "web")]
-    assert "drained from pool" in run.output, run
+    assert "drain web-1: " in run.output and "give traffic to web-1: " in run.output, run.output
     assert (hosts(project), disabled(sandbox), served(balancer)) == (before, {}, ["web-1", "web-2"])
+
+
+@pytest.mark.soak
+def test_a_member_that_runs_again_loses_the_mark_of_its_hosts_maintenance(project):
+    project.module("scaling_group", **plain(1))
+    path = f"/servers/{project.server('web-1')['id']}/metadata"
+    project.admin.compute.post(path, json={"metadata": {"flotilla:stopped": "its host"}}).raise_for_status()
+    assert list(actions(project.module("scaling_group", name="web"))) == [("clear_mark", "web-1")]
+    assert list(project.server("web-1")["metadata"]) == ["flotilla"]
