@@ -27,6 +27,7 @@ _ADVICE = {
     "With `rollback: false` the rollout": {"rollout": {"rollback": False}},
     "`max_surge: 0` and `max_unavailable: 1`": {"rollout": {"max_unavailable": 1, "max_surge": 0}},
     _ONLY_MEMBER: {"rolling_update": _CONSENT},
+    "Add members, or raise `max_unavailable`": {"rollout": {"max_unavailable": 1}},
     "roll with `max_surge`": {"rollout": {"max_unavailable": 0, "max_surge": 1}},
     "roll with `health_check: {type: status}`": {"health_check": {"type": "status"}},
     "the flavor with `method: replace`": {"rollout": {"method": "replace"}},

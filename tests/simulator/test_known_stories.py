@@ -377,3 +377,26 @@ def test_a_task_that_starts_the_member_of_a_killed_action_leaves_nothing_to_the_
     story = replay(Setup(pool="quick", provider="ovn", check="http"), [BEGIN, reboot, {"do": "group"}])
 
     assert [it.get("update") for it in story.oracle.wishes["slots"]] == [None, None]
+
+
+def test_a_scale_in_keeps_a_server_that_was_shut_down_until_another_is_known_to_answer():
+    rolling = {"max_unavailable": 1, "max_surge": 0, "verify": VERIFY}
+    setup = Setup(pool="quick", volumes="kept", rolling=rolling, terse=True)
+    story = replay(setup, [BEGIN, deploy("good", kill=7), by_hand("sicken", 2), SHRINK])
+
+    assert serving(story) == [1]
+
+
+def test_terms_with_a_canary_are_taken_in_one_run_beside_a_canary_that_is_held():
+    terms = {"do": "terms", "rolling": {**IN_PLACE, "canary": 1}}
+    story = replay(Setup(), [BEGIN, deploy("metadata", rollout={"canary": 1}), terms])
+
+    assert story.oracle.wishes["release"]["terms"]["method"] == "replace"
+
+
+def test_an_action_is_done_again_after_a_cancel_although_its_run_was_killed_at_its_very_end():
+    patch = {"do": "act", "action": "configure", "roles": True, "terms": {"max_unavailable": 1}}
+    steps = [BEGIN, patch | {"trouble": ("kill", 10)}, {"do": "act", "action": "cancel"}, patch]
+    story = replay(Setup(size=1, pool="quick", check="load_balancer"), steps)
+
+    assert [it[:2] for it in story.roles_run] == [("acting", "web-1")] * 2

@@ -281,3 +281,12 @@ def test_a_move_waits_for_a_playbook_that_has_a_member_in_its_roles(process, slo
 def test_a_group_with_roles_needs_none_for_a_move():
     story = begun(**ROLES)
     assert (story.take(move(1, 2, 3)).code, story.roles_run, serving(story)) == (None, [], [1, 2, 3])
+
+
+@pytest.mark.parametrize("steps", [[move(1)], [move(1, trouble=("kill", 3)), HEAL]], ids=["the move", "the group"])
+def test_with_ovn_a_member_that_is_back_in_one_pool_is_not_cut_off_as_it_joins_the_next(steps):
+    story = begun(*TWO_POOLS, *steps[:-1], pool="quick", provider="ovn")
+    story.project.sleep(60)
+    result = story.take(steps[-1])
+    remade = [it.name for it in result.writes if it.name in ("delete_member", "create_member")]
+    assert (remade[:3], serving(story)) == (["delete_member", "delete_member", "create_member"], [1, 2, 3])

@@ -100,13 +100,21 @@ class _Tally:
             self._known[member.number] = status_of(self._context, member)
         return self._known[member.number]
 
+    def _may_be_needed(self, member: Member) -> bool:
+        """Whether an earlier run has shut it down, and nobody who stays is known to answer."""
+        context, slot = self._context, member.slot
+        earlier = slot and is_shut_down(member) and slot.ran_until < int(context.memory.started)
+        if not earlier or member.handle in context.intent.fenced:
+            return False
+        return all(service in (Service.DOWN, Service.UNSURE) for service, reach in +self._counts)
+
     def at_stake(self, number: int, items: Iterable[Item]) -> Status | None:
         """The member's status, if the first of these steps that bears on its service costs it some."""
         world = self._context.world
         member = world.members.get(number)
         if member is None or member.server is None or not is_bounded(world, member):
             return None
-        if is_waking(member) and not member.stays:  # it may be the only one that comes up well
+        if not member.stays and (is_waking(member) or self._may_be_needed(member)):  # it alone may come up well
             return self._status(member) if takes_down(items) else None
         if member.update and member.update.undone and not self._status(member).is_reached:
             return None  # it is out of service already, and this is its way back

@@ -127,7 +127,8 @@ class Declaration:
 
     def _only_changes_terms(self, group: Group) -> bool:
         """Beside a canary that one `rollout` holds, a task with `rolling_update` alone says nothing of that canary."""
-        own = group.holds_canary and not (group.rolling_update and group.rolling_update.canary is not None)
+        stored, given = group.rolling_update, self._options["rolling_update"] or {}
+        own = group.holds_canary and not (stored and stored.canary is not None) and given.get("canary") is None
         return own and not _names_version_or_rollout({**self._options, "rolling_update": None})
 
     def blank(self, stored: Group | None, before: World) -> Group:

@@ -170,6 +170,7 @@ def _with_empty_slots(group: Group, action: Action, empty: list[Member]) -> Grou
 def _cancelled(world: World) -> Group:
     """A member whose server is gone still gets one, and one that is in the middle of its restore finishes that."""
     group = PLAYBOOKS.set(world.group, ())
+    group = actions.ACTIONS.set(group, tuple(replace(it, unreported=False) for it in actions.ACTIONS.of(group)))
     for action in actions.unfinished(group):
         done = tuple(dict.fromkeys((*action.done, *(it.number for it in world.staying if _was_stopped_by(action, it)))))
         group = actions.storing(group, replace(action, done=done, batch={}, over=True, cancelled=True))

@@ -12,7 +12,7 @@ from ...model.plan import Item, Items, Notice, On, Problem, Wait, Write
 from ...model.traffic import MoveTraffic
 from ...policy.status import lacks_setup
 from ..questions import WhoAsks
-from . import joining, leaving, readiness, writes
+from . import joining, leaving, ovn, readiness, writes
 from .model import (
     MOVE_TAG,
     REMADE_TAG,
@@ -40,6 +40,10 @@ class PoolsInMoves(MoveTraffic):
 
     def serve_after_move(self, context: Context, site: Site, *, unproved: bool) -> Items:
         world, member = context.world, site.member
+        disabled = [(pool, it) for pool, it in _places(context, site) if it.awaits_move and not unproved]
+        for pool, entry in ovn.to_delete_first(disabled):
+            if (yield from _is_usable(context, pool)):
+                yield writes.LeavePool(site.label(), pool, entry, context.intent.timeout)
         for pool, entry in _places(context, site):
             is_due = MOVE_TAG in entry.tags and (not unproved or _proves(context, pool))
             if is_due and (yield from _is_usable(context, pool)):

@@ -24,7 +24,7 @@ from ...policy.status import Service, status_of, was_sick
 from .. import hooks
 from ..port.model import Port, ports_in_service
 from ..port.wanted import next_ports
-from . import readiness, writes
+from . import ovn, readiness, writes
 from .evidence import seconds_to_go
 from .model import (
     FOR_NEW_VERSION,
@@ -85,8 +85,17 @@ def join(context: Context, site: Site) -> Asking[bool]:
 def _join_all(context: Context, site: Site, items: list[Place], *, awaited: bool) -> Asking[bool]:
     """`awaited` says that other pools wait for the word of these pools' monitors."""
     server, found, whole = site.turn.server, [], True
+    disabled = [(pool, it) for joining, pool, it in items if it and it.created and not it.enabled]
+    deleted = []
+    for pool, old in ovn.to_delete_first(disabled):
+        as_made = not old.extras and all(it.startswith(MEMBER_TAG) for it in old.tags)  # or somebody's edits would go
+        if as_made and not (yield from obstacle(context, pool)):
+            deleted.append(old)
+            yield writes.LeavePool(
+                site.label("OVN needs it to leave before it joins anew"), pool, old, context.intent.timeout
+            )
     for joining, pool, present in items:
-        entry = yield from join_one(context, site, joining, pool, present)
+        entry = yield from join_one(context, site, joining, pool, None if present in deleted else present)
         whole = whole and entry is not False
         if isinstance(entry, Entry):
             found.append((pool, entry))

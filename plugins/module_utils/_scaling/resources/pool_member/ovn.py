@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ...model.world import Member, Turn, World
 from .model import Entry, Pool, entries_of
@@ -26,3 +26,11 @@ def harmed_by(world: World, member: Member, turn: Turn, going: Collection[Entry]
 def is_shadowed(pool: Pool, entry: Entry, own: Collection[Entry]) -> bool:
     """Whether a disabled entry of the same pool may have taken its address's mapping away, as it does after 9.0.0."""
     return pool.checked_by_ovn and any(not it.enabled and it.address == entry.address for it in own)
+
+
+def to_delete_first(disabled: Sequence[tuple[Pool, Entry]]) -> list[tuple[Pool, Entry]]:
+    """Of entries that are made anew in turn, those whose deletion would take the mapping from one that is back."""
+    mappings = [(pool.balancer_id, it.address) if pool.checked_by_ovn else None for pool, it in disabled]
+    return [
+        (pool, it) for index, (pool, it) in enumerate(disabled) if (pool.balancer_id, it.address) in mappings[:index]
+    ]
