@@ -6,7 +6,7 @@ import pytest
 from tests.integration.clouds.scenes import assert_empty, inventory, web
 from tests.integration.harm.scenes import assert_refused, assert_serving, with_data
 from tests.integration.moves.scenes import boot_group, hosts, marked, statuses
-from tests.integration.scaling.support import HTTP, NEXT, PUBLIC, RULES, addresses, assert_idle, delete_server
+from tests.integration.scaling.support import HTTP, NEXT, PUBLIC, RULES, addresses, assert_idle
 
 pytestmark = [pytest.mark.separate, pytest.mark.exclusive]
 
@@ -31,7 +31,8 @@ def test_a_group_s_life(project, capped, wait_until):
     project.run("scaling_group", **web(2, with_data(NEXT), rolling_update={"max_unavailable": 1}))
     larger = {**with_data(NEXT), "flavor": "m1.small"}
     assert project.run("scaling_group", **web(2, larger, rolling_update={"method": "auto"}))["resized"] == sorted(own)
-    delete_server(project, wait_until, "web-1")
+    project.api.call("POST", "nova", f"/servers/{project.server('web-1')['id']}/action", {"forceDelete": None})
+    wait_until(lambda: len(project.servers()) == 1)
     project.run("scaling_group_heal", group="web")
 
     assert_serving(project, own)

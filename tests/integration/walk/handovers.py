@@ -47,7 +47,8 @@ def detach(world, wish, rng):
         return None
     server_id = rng.choice(whole)
     options = {"group": wish.name, "members": [server_id], "state": "detached"}
-    return Task(MEMBER, options, replace(wish, size=wish.size - 1), leaves=_belongings(world, server_id))
+    size = min(wish.size, _size(world, wish) - 1)  # one that stays beyond the size goes without lowering it
+    return Task(MEMBER, options, replace(wish, size=size), leaves=_belongings(world, server_id))
 
 
 def discard(world, keys):
