@@ -186,15 +186,15 @@ class Cloud:
     def offers(self, service_type: str) -> bool:
         return bool(self._connection.config.get_endpoint(service_type) or self._endpoints(service_type))
 
-    def versions(self, service_type: str) -> list[tuple[int, ...]]:
-        """The API versions that a service lists at its root, for one that has no microversions."""
+    def versions(self, service_type: str, field: str = "version") -> list[tuple[int, ...]]:
+        """The API versions that a service lists at its root, or each one's `max_microversion`."""
         config = self._connection.config
         region, interface = config.get_region_name(service_type) or None, config.get_interface(service_type)
         found = self._connection.session.get_all_version_data(
             interface=interface, region_name=region, service_type=service_type
         )
         listed = (it for faces in found.values() for kinds in faces.values() for it in kinds.get(service_type, ()))
-        return [tuple(map(int, it["version"].split("."))) for it in listed if it["version"]]
+        return [tuple(map(int, it[field].split("."))) for it in listed if it[field]]
 
     def _endpoints(self, service_type: str) -> list[Any]:
         config = self._connection.config
@@ -258,6 +258,8 @@ class Cloud:
         ):  # no microversions
             return make()
         newest = tuple(getattr(proxy.get_endpoint_data(), "max_microversion", None) or ())
+        if not newest and self._has_access_rules:  # Cinder's /v3 needs a token, and no rule for /v3/** covers it
+            newest = max(self.versions(service_type, "max_microversion"), default=())
         if not newest:  # keystoneauth swallows a failed discovery and goes on with the URL that it has
             delattr(self._connection, attribute)
             raise DiscoveryFailure("its version document is missing")
