@@ -520,6 +520,8 @@ releases:
         - A boot that fails on each host of a cloud with fewer than 3 gives the code
           ``boot_failed`` and tries no fallback. It used to give ``no_host``.
         - A change of ``terminate_volume`` outdates no member.
+        - A credential with the documented access rules works where Cinder's address
+          has no project id.
         - A deploy or rollout waits while another playbook on the same machine runs
           roles on a member of the group, and healing and scaling leave that member
           to it. Each could give the member traffic while the other's roles still

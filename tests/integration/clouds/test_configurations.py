@@ -123,6 +123,7 @@ def test_the_documented_access_rules_are_enough_and_a_missing_one_is_named(proje
     assert project.run("scaling_group", **web(1, floating_ip=PUBLIC), check=True, **as_released)["changed"]
     options = {"floating_ip": PUBLIC, "placement": {"policy": "anti-affinity"}, "availability_zones": ["az1"]}
     options |= {"security_group_rules": [{"protocol": "icmp"}], "rolling_update": {"max_unavailable": 1}}
+    options |= {"health_check": BY_STATUS}
     project.run("scaling_group", **web(1, with_data(), **options), **whole)
     own = addresses(project)
     assert project.run("scaling_group", **web(1, with_data(NEXT)), **whole)["replaced"] == ["web-1"]
