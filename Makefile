@@ -36,8 +36,10 @@ help: ## List the targets
 demo: $(TOOLS) ## Release a good and a bad application, scale, change the image and drain a host, on the sandbox
 	$(SANDBOX) run --traffic $(SANDBOX_ARGS) -- $(BIN)/python -m examples.demo.demo
 
-test: check ## Run every check, the unit tests and the main integration tests
-	@$(MAKE) --no-print-directory integration
+# The simulator takes the time in which the tests on the sandbox wait.
+test: lint types unit ## Run every check, the unit tests and the main integration tests; with MORE=1, all of them
+	@log=$$(mktemp); nice -n 19 $(MAKE) --no-print-directory simulate >$$log 2>&1 & trap "kill $$!" INT TERM; \
+	$(MAKE) --no-print-directory integration; status=$$?; wait $$! || status=1; cat $$log; rm $$log; exit $$status
 
 test-more: $(TOOLS) ## Run the integration tests that `test` leaves out, which are marked `more`
 	$(ON_SANDBOX) -n $(WORKERS) -m 'more and $(IN_CI)' $(PYTEST_ARGS)
@@ -63,7 +65,7 @@ simulate: $(TOOLS) ## Run 5,000 tasks in the simulator
 	$(BIN)/pytest tests/simulator $(IN_ORDER) -n 2
 
 integration: $(TOOLS) ## Run the main integration tests on the sandbox
-	$(ON_SANDBOX) -n $(WORKERS) -m 'not more and $(IN_CI)' $(PYTEST_ARGS)
+	$(ON_SANDBOX) -n $(WORKERS) -m '$(if $(MORE),,not more and )$(IN_CI)' $(PYTEST_ARGS)
 
 soak: override SANDBOX_ARGS += --heat
 soak: $(TOOLS) ## Run 200,000 simulated tasks, every fault run, the long random walk, and the cases marked `soak`
