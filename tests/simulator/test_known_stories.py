@@ -400,3 +400,20 @@ def test_an_action_is_done_again_after_a_cancel_although_its_run_was_killed_at_i
     story = replay(Setup(size=1, pool="quick", check="load_balancer"), steps)
 
     assert [it[:2] for it in story.roles_run] == [("acting", "web-1")] * 2
+
+
+def test_the_advice_for_a_lost_key_is_enough_for_a_release_that_is_verified():
+    rolling = {"max_unavailable": 2, "max_surge": 0, "rollback": True, "method": "replace", "verify": VERIFY}
+    steps = [BEGIN, {"do": "by_hand", "action": "delete_key"}, SHRINK, {"do": "recover", "fresh": False}]
+
+    assert len(serving(replay(Setup(hooks=("added",), rolling=rolling, application=True, warm=1), steps))) == 2
+
+
+def test_a_server_that_is_adopted_during_a_rollback_is_not_taken_for_the_failed_version():
+    setup = Setup(
+        pool="quick", hooks=("added",), rolling={"max_unavailable": 1, "steps": [1]}, application=True, warm=2
+    )
+    grown = {"do": "group", "desired_capacity": 4}
+    story = replay(setup, [BEGIN, deploy("none", names=["other"]), SHUT_OUT, deploy("sick"), grown])
+
+    assert not any("has gone back from" in it for it in story.take({"do": "adopt"}).warnings)

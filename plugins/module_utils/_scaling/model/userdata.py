@@ -45,6 +45,12 @@ def cannot_boot(group: Group, recipe: Recipe, lock: Locked) -> Problem:
     )
 
 
+def without_a_way_back(group: Group) -> str:
+    """Until the last step, new members would get the earlier version too."""
+    terms = "rollout: {rollback: false, steps: [], verify: {enabled: false}}" if group.stepping else "rollback: false"
+    return f"With `{terms}` the rollout goes on without a way back."
+
+
 def no_way_back(group: Group, recipe: Recipe, lock: Locked) -> Problem:
     where = "launch_config and then run scaling_group" if group.source.name else "scaling_group"
     mend = f"Bring the key back, or first give the recipe of that version, with its userdata, to {where}."
@@ -52,7 +58,7 @@ def no_way_back(group: Group, recipe: Recipe, lock: Locked) -> Problem:
         f"Group '{group.name}' takes no member down, since it could not go back to version {recipe.version}: the "
         f"userdata of that version cannot be decrypted, because {lock.reason}. "
         f"{mend if lock.lost else 'Run again with the key.'} Or roll out by a surge, with `max_surge: 1` and "
-        "`max_unavailable: 0`. With `rollback: false` the rollout goes on without a way back.",
+        f"`max_unavailable: 0`. {without_a_way_back(group)}",
         lock.code,
         refuses=True,
     )

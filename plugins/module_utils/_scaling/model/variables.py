@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import Code
 from .plan import Problem
+from .userdata import without_a_way_back
 
 if TYPE_CHECKING:
     from ..._cloud.keyring import Locked
@@ -85,7 +86,7 @@ def no_way_back_to(group: Group, recipe: Recipe, lock: Locked) -> Problem:
         f"Group '{group.name}' takes no member down, since it could not go back to version {recipe.version}: the "
         f"variables of that version cannot be decrypted, because {lock.reason}. "
         f"{'Bring the key back' if lock.lost else 'Run again with the key'}. "
-        "With `rollback: false` the rollout goes on without a way back.",
+        f"{without_a_way_back(group)}",
         lock.code,
         refuses=True,
     )

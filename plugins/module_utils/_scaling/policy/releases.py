@@ -16,6 +16,7 @@ from dataclasses import replace
 from ..._core.errors import Code
 from ..model.context import Context
 from ..model.group import Group, Release, RolledBack, Slot, Source
+from ..model.handover import adopted_server
 from ..model.phases import Recorder
 from ..model.plan import ROLLOUT, Problem
 from ..model.settings import HealthCheck, RollingUpdate
@@ -96,6 +97,9 @@ def is_withheld(context: Context, member: Member) -> bool:
         return False
     statuses = [status_of(context, it) for it in world.staying if it.server and not is_out(world, it)]
     own = world.recipe_of(server)
+    rejected = own and world.group.rejection and own.spec.digest == world.group.rejection.spec.digest
+    if not rejected and server.id == adopted_server(world.group, member.number):  # it has come with what it has
+        return False
     if any(it.is_reached for it in statuses if it.member.server and world.recipe_of(it.member.server) == own):
         return False
     back = (it for it in statuses if runs_new_version(world, it.member))
