@@ -10,13 +10,9 @@ from ansible_collections.flotilla.openstack.plugins.module_utils._core.errors im
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.group import (
     Group,
 )
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import Mark
+from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.marks import MEMBER_TAG, Mark, group_tag
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.model.spec import LaunchSpec
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.registry import KINDS
-from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server.reading import (
-    MEMBER_TAG,
-    group_tag,
-)
 from ansible_collections.flotilla.openstack.plugins.module_utils._scaling.resources.server_group.model import (
     ServerGroup,
 )

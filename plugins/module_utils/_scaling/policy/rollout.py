@@ -308,7 +308,8 @@ class Rollout:
         route = self._choices[number].route if number in self._choices else Route.REPLACE
         unset = server.runs and lacks_setup(context, member, server) and not is_out(context.world, member)
         waits = awaits_other_roles(member)
-        unproved = status.health.pending or not server.created  # a forecast supposes that what it boots comes up well
+        supposed = context.is_new(server) and not server.created  # a forecast supposes that it comes up well
+        unproved = status.health.pending or supposed
         coming = context.intent.hold_added and not outdated and not waits if unset else unproved
         # Its successor tries out no version, so no canary or step holds it.
         only_old = context.world.is_too_old(server) and context.world.has_current_recipe(server)
