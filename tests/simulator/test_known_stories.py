@@ -417,3 +417,16 @@ def test_a_server_that_is_adopted_during_a_rollback_is_not_taken_for_the_failed_
     story = replay(setup, [BEGIN, deploy("none", names=["other"]), SHUT_OUT, deploy("sick"), grown])
 
     assert not any("has gone back from" in it for it in story.take({"do": "adopt"}).warnings)
+
+
+@pytest.mark.parametrize("write", [3, 4, 5])
+def test_an_adopted_server_gets_no_traffic_with_a_version_that_was_given_it_and_undone(write):
+    setup = Setup(size=3, pool="plain", check="http", adopted=True, application=True, hooks=("added",))
+    story = replay(setup, [BEGIN])
+    canary = deploy("none", vars={"release": "v2"}, rollout={"canary": 1})
+    for step in (canary, deploy("none", vars={"release": "v3"}, kill=2), {"do": "undo", "trouble": ("kill", write)}):
+        story.user.take(step)
+        story.project.sleep(700)
+    story.user.take(HEAL)
+
+    assert serving(story) == [2, 3]

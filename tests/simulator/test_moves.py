@@ -202,7 +202,34 @@ def test_a_member_that_came_back_sick_and_was_let_in_by_hand_gets_its_traffic_ba
     story = came_back_sick()
     story.take(by_hand("cure", 1))
     enable_by_hand(story)
-    assert (story.take(move(1)).code, serving(story), marked(story)) == (None, [1, 2, 3], [])
+    assert (story.take(move(1)).code, serving(story)) == (None, [1, 2, 3])
+    story.take(GROUP)
+    assert marked(story) == []
+
+
+@anybody
+@pytest.mark.parametrize("setup", [{}, {"pool": None, "floating_ip": True}], ids=str)
+def test_a_member_that_is_still_sick_is_not_counted_on_for_having_traffic(setup, by):
+    story = came_back_sick(size=2, **setup)
+    if not setup:
+        enable_by_hand(story)
+    story.take(move(1, by=by))
+    assert (story.take(move(2)).code, serving(story)) == ("blocked", [2])
+
+
+def test_a_move_is_not_blamed_for_a_member_that_was_kept_out_before_it():
+    story = came_back_sick()
+    story.take(GROUP)
+    result = story.take(move(1))
+    assert (result.code, serving(story)) == (None, [2, 3])
+    assert "since an earlier move" in result.warnings[0]
+
+
+def test_a_monitor_lets_a_member_in_that_was_kept_out_and_has_recovered():
+    story = came_back_sick(pool="quick")
+    for step in (GROUP, by_hand("cure", 1)):
+        story.take(step)
+    assert (story.take(move(1, 2)).code, serving(story), marked(story)) == (None, [1, 2, 3], [])
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,7 @@ def is_withheld(context: Context, member: Member) -> bool:
         return False
     statuses = [status_of(context, it) for it in world.staying if it.server and not is_out(world, it)]
     own = world.recipe_of(server)
-    rejected = own and world.group.rejection and own.spec.digest == world.group.rejection.spec.digest
-    if not rejected and server.id == adopted_server(world.group, member.number):  # it has come with what it has
+    if own and not own.version and server.id == adopted_server(world.group, member.number):  # it has come like that
         return False
     if any(it.is_reached for it in statuses if it.member.server and world.recipe_of(it.member.server) == own):
         return False

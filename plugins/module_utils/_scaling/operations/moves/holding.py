@@ -143,8 +143,10 @@ class _Hold(Hold):
         pooled = server is member.server and not lacks_traffic(group.context.world, member)
         served = status.service is Service.SERVING and not status.health.doubt
         earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
-        sick = is_kept_out(group.visit, group.context, group.sites[key])
-        mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served or earlier.served or sick, sick)
+        kept_out = is_kept_out(group.visit, group.context, group.sites[key])
+        sick = kept_out or (earlier.sick and not served)  # traffic that somebody has given it proves nothing
+        served = kept_out if sick else served or earlier.served
+        mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served, sick)
         self._marked.add(key)
         try:
             group.visit.mark(key, mark)

@@ -23,7 +23,7 @@ from ...model.snapshot import STOPPED, Server
 from ...policy.health import Verdict, is_in_grace, judge
 from ...policy.holds import is_out
 from ...policy.status import lacks_traffic
-from .visit import Visit, site_of
+from .visit import NOT_PASSED_SINCE, Visit, site_of
 
 LONGEST_WAIT = 3600
 """Seconds of a drain or a grace period. A longer one needs as long a `timeout`, or a tenant could hold an operator."""
@@ -44,8 +44,9 @@ def is_kept_out(visit: Visit, context: Context, site: Site) -> bool:
     if not (server and lacks_traffic(context.world, site.member)):
         return False
     if server.drained:
-        return server.drained.sick
-    return any(pool for pool, write in return_of(visit, context, site, unproved=False))
+        return server.drained.sick and server.drained.served
+    left_out = any(pool for pool, write in return_of(visit, context, site, unproved=False))
+    return left_out and not visit.proving_pools(context, site)
 
 
 class Returning:
@@ -76,7 +77,7 @@ class Returning:
         if not server.runs:
             return self._rest()
         if known := context.memory.condemned.get(server.id):
-            return known
+            return self._as_found(context, site, server) if known == NOT_PASSED_SINCE else known
         was_sick = bool(server.drained and server.drained.sick)
         verdict = self._await_guest(context, site, server) if restarted or was_sick else None
         # A check that it failed before too says nothing of the move. Then the pools get it back as they had it.
@@ -86,7 +87,8 @@ class Returning:
             return verdict.detail
         self._join(unproved=False)
         verdict = self._await_verdict(monitors=True)
-        self._unmark(self._look()[2])
+        if not (was_sick and verdict.failed and not verdict.doubt):
+            self._unmark(self._look()[2])
         return verdict.detail if verdict.failed and not verdict.doubt else ""
 
     def _await_guest(self, context: Context, site: Site, server: Server) -> Verdict | None:
@@ -96,10 +98,21 @@ class Returning:
         if self._visit.proving_pools(context, site):
             self._join(unproved=True)
             return self._await_verdict(monitors=True)
+        self._await_grace(context, site, server)
+        return None
+
+    def _await_grace(self, context: Context, site: Site, server: Server) -> None:
         if is_in_grace(context, server):
             say(f"{site.member.name}: nothing here can check it, so its `grace_period` has to pass")
             self._until("the end of its `grace_period`", lambda context, site, server: not is_in_grace(context, server))
-        return None
+
+    def _as_found(self, context: Context, site: Site, server: Server) -> str:
+        """It was sick before this move. It gets what traffic it had, and keeps the mark, so that nobody counts on it."""
+        kept_out, self._served = self._served, False
+        if not kept_out and return_of(self._visit, context, site, unproved=False):
+            self._await_grace(context, site, server)
+            self._join(unproved=False)
+        return NOT_PASSED_SINCE
 
     def _rest(self) -> str:
         """A monitor lets it in once somebody starts it. A pool without one would only send it requests in vain."""
