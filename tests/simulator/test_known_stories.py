@@ -430,3 +430,22 @@ def test_an_adopted_server_gets_no_traffic_with_a_version_that_was_given_it_and_
     story.user.take(HEAL)
 
     assert serving(story) == [2, 3]
+
+
+def test_a_surge_deletes_the_server_that_it_has_shut_down_although_a_finished_move_has_left_its_mark():
+    setup = Setup(size=1, floating_ip=True, volumes="kept", rolling={"max_unavailable": 0, "max_surge": 1})
+    story = replay(setup, [BEGIN, by_hand("migrate", 1)])
+    story.project.sleep(600)
+    old = story.server_id(1)
+
+    assert (story.take(deploy("good")).code, old in story.project.servers) == (None, False)
+
+
+def test_the_old_server_of_a_surge_gets_no_other_variables_when_its_own_are_lost():
+    rolling = {"max_unavailable": 0, "max_surge": 1, "rollback": False, "method": "replace", "steps": [1]}
+    setup = Setup(pool="plain", floating_ip=True, hooks=("added", "removing"), rolling=rolling, application=True)
+    story = replay(setup, [BEGIN, deploy("metadata", hooks="removing"), {"do": "by_hand", "action": "delete_key"}])
+    old = next(it for it in story.project.servers.values() if it["name"] == "web-1")
+
+    story.take(deploy("none", vars={"release": "the-second-release"}, rollout={"canary": 1}))
+    assert old["application"][0] == {"release": "the-first-release"}

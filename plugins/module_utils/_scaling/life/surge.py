@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from itertools import chain, takewhile
 
 from ..model.context import Asking, Context, Site
 from ..model.phases import Remover
@@ -105,7 +105,8 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
 def _way_back(context: Context, site: Site, status: Status, old: Server) -> list[Item]:
     """What can still be done for the old server to serve again."""
     unset = lacks_setup(context, site.member, old)
-    coming_back = steps.configure(context, site, old) if unset else steps.serve(context, site._replace(due=True))
+    roles = takewhile(lambda it: not isinstance(it, Problem), steps.configure(context, site, old))
+    coming_back = roles if unset else steps.serve(context, site._replace(due=True))
     back = steps.listed(chain(steps.keep(context, site, old), coming_back))
     if status.health.pending and old.runs and not unset:
         back.append(Wait(On.HEALTH, old.id, f"{site.member.name} to serve again ({status.health.detail})", always=True))

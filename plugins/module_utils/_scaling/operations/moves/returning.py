@@ -107,7 +107,7 @@ class Returning:
             self._until("the end of its `grace_period`", lambda context, site, server: not is_in_grace(context, server))
 
     def _as_found(self, context: Context, site: Site, server: Server) -> str:
-        """It was sick before this move. It gets what traffic it had, and keeps the mark, so that nobody counts on it."""
+        """It was sick before this move. It gets the traffic that it had, and keeps the mark: nobody counts on it."""
         kept_out, self._served = self._served, False
         if not kept_out and return_of(self._visit, context, site, unproved=False):
             self._await_grace(context, site, server)
