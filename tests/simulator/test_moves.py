@@ -128,13 +128,18 @@ def entry(story, pool=0):
     )
 
 
-def test_members_that_failed_a_monitor_before_their_move_are_put_back_as_they_were():
-    story = begun(*TWO_POOLS, pool="quick", check="status")
+def with_one_of_two_pools_watched(**setup):
+    story = begun(*TWO_POOLS, pool="quick", **setup)
     web = next(iter(story.project.pools.values()))
     web["delay"] = None
     for it in story.project.entries.values():
         it.update({"operating_status": "NO_MONITOR", "turn": None} if it["pool_id"] == web["id"] and it["tags"] else {})
     story.take(HEAL)
+    return story
+
+
+def test_members_that_failed_a_monitor_before_their_move_are_put_back_as_they_were():
+    story = with_one_of_two_pools_watched(check="status")
     story.play(SHUT_OUT)
     assert not story.take(move(1, 2, 3)).code
     assert (len(story.oracle.doors()["pool web"]), marked(story)) == (3, [])
@@ -178,8 +183,8 @@ def test_a_drain_that_fails_halfway_says_where_it_leaves_the_member():
     assert "web-1: it does not serve" in result.warnings[0]
 
 
-def came_back_sick(**setup):
-    story = begun(**setup)
+def came_back_sick(make=begun, **setup):
+    story = make(**setup)
     first = story.project.servers[story.server_id(1)]
     story.project.later(15, lambda: first.update(ailing=True))
     assert story.take(move(1, by="owner")).code == "move_failed"
@@ -225,11 +230,20 @@ def test_a_move_is_not_blamed_for_a_member_that_was_kept_out_before_it():
     assert "since an earlier move" in result.warnings[0]
 
 
-def test_a_monitor_lets_a_member_in_that_was_kept_out_and_has_recovered():
+@pytest.mark.parametrize("then", [lambda story: story.take(GROUP), enable_by_hand], ids=["kept out", "let in"])
+def test_a_monitor_passes_a_member_that_came_back_sick_and_has_recovered(then):
     story = came_back_sick(pool="quick")
-    for step in (GROUP, by_hand("cure", 1)):
-        story.take(step)
+    then(story)
+    story.take(by_hand("cure", 1))
     assert (story.take(move(1, 2)).code, serving(story), marked(story)) == (None, [1, 2, 3], [])
+
+
+@anybody
+def test_a_monitor_of_one_pool_does_not_open_another_to_a_member_that_is_still_sick(by):
+    story = came_back_sick(with_one_of_two_pools_watched)
+    for step in (GROUP, move(1, by=by)):
+        story.take(step)
+    assert not entry(story)["admin_state_up"]
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,8 @@ class _Hold(Hold):
         served = status.service is Service.SERVING and not status.health.doubt
         earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
         kept_out = is_kept_out(group.visit, group.context, group.sites[key])
-        sick = kept_out or (earlier.sick and not served)  # traffic that somebody has given it proves nothing
+        judged = served or bool(group.visit.proving_pools(group.context, group.sites[key]))
+        sick = kept_out or (earlier.sick and not judged)  # traffic that somebody has given it proves nothing
         served = kept_out if sick else served or earlier.served
         mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served, sick)
         self._marked.add(key)

@@ -45,8 +45,8 @@ def is_kept_out(visit: Visit, context: Context, site: Site) -> bool:
         return False
     if server.drained:
         return server.drained.sick and server.drained.served
-    left_out = any(pool for pool, write in return_of(visit, context, site, unproved=False))
-    return left_out and not visit.proving_pools(context, site)
+    proving = visit.proving_pools(context, site)  # their monitors decide for themselves
+    return any(pool and pool not in proving for pool, write in return_of(visit, context, site, unproved=False))
 
 
 class Returning:
