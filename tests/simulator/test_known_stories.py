@@ -21,6 +21,7 @@ from .steps import (
     by_hand,
     deploy,
     serving,
+    targets,
 )
 from .story import Setup
 
@@ -449,3 +450,24 @@ def test_the_old_server_of_a_surge_gets_no_other_variables_when_its_own_are_lost
 
     story.take(deploy("none", vars={"release": "the-second-release"}, rollout={"canary": 1}))
     assert old["application"][0] == {"release": "the-first-release"}
+
+
+def test_a_failed_trial_that_was_shut_down_is_deleted_although_the_old_server_ails():
+    rolling = {"max_unavailable": 0, "max_surge": 1, "rollback": False}
+    setup = Setup(pool="quick", check="tcp", grace=120, volumes="kept", rolling=rolling)
+    result = replay(setup, [BEGIN, *TWO_POOLS, deploy("shut"), SHUT_OUT]).take(deploy("none"))
+
+    assert (result.code, targets(result, "delete_server")) == ("unhealthy", ["web-1"])
+
+
+def test_a_reboot_does_not_start_a_trial_that_a_killed_run_has_shut_down():
+    rolling = {"max_unavailable": 0, "max_surge": 1, "rollback": False}
+    setup = Setup(check="tcp", volumes="kept", hooks=("added",), rolling=rolling)
+    for write in range(1, 20):
+        story = replay(setup, [BEGIN, deploy("shut", kill=write)])
+        story.project.sleep(700)
+        if any(it["status"] == "SHUTOFF" for it in story.project.servers.values()):
+            break
+    result = story.take({"do": "act", "action": "reboot", "terms": {"max_unavailable": 1, "max_surge": 0}})
+
+    assert (write < 19, result.code, len(story.project.servers)) == (True, None, 2)

@@ -213,7 +213,8 @@ def _refill(context: Context, site: Site, slot: Slot) -> Items:
 
 def start(context: Context, site: Site) -> Items:
     for turn in site.member.turns if is_asleep(site.member) else ():
-        if not (turn.server and turn.server.id in context.memory.rejected):
+        spare = turn is site.member.trial and not is_released(site.member)  # it was stopped in order to be deleted
+        if not (spare or (turn.server and turn.server.id in context.memory.rejected)):
             acted_on = site.member.update.reason if site.member.update and site.member.update.action else None
             was_warm = "it was a warm server" if site.member.slot and site.member.slot.warmed else None
             why = "it stays after all" if is_shut_down(site.member) else acted_on or was_warm or "`power` is running"

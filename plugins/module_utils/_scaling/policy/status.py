@@ -243,6 +243,8 @@ def _fitness(context: Context, member: Member, turn: Turn, server: Server, verdi
     if server is member.server and is_shut_down(member):
         return Service.DOWN
     own = turn is not member.trial
+    if not own and server.task == "powering-off":
+        return Service.DOWN
     if lacks_setup(context, member, server):
         return _fitness_without_setup(context, member, server, verdict) if own else Service.DOWN
     if verdict.health is not Health.UNHEALTHY:
