@@ -471,3 +471,12 @@ def test_a_reboot_does_not_start_a_trial_that_a_killed_run_has_shut_down():
     result = story.take({"do": "act", "action": "reboot", "terms": {"max_unavailable": 1, "max_surge": 0}})
 
     assert (write < 19, result.code, len(story.project.servers)) == (True, None, 2)
+
+
+@pytest.mark.parametrize("write", range(6, 11))
+def test_one_run_closes_the_reboot_of_a_member_that_was_still_starting_when_it_looked(write):
+    reboot = {"do": "act", "action": "reboot", "roles": True, "trouble": ("interrupt", write)}
+    story = replay(Setup(size=1, check="tcp", hooks=("added",), rolling={"max_unavailable": 1}), [BEGIN, reboot])
+    story.take(HEAL)
+
+    assert not story.take(HEAL).writes

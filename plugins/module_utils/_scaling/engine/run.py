@@ -387,7 +387,7 @@ class Run:
         memory.warnings += filter(None, [left.remark])
         if self._begun and health.probe_key(context.group.check) not in health.checks_passed(context):
             survey(self._outside, context, once=True)  # so that a later run can tell a sick member from a wrong check
-        elif self._begun and updates.lack_a_probe(context):
+        elif (self._begun or self._tenure.held) and updates.lack_a_probe(context):
             survey(self._outside, context, once=True)
         for slot, reason in memory.put_back.items():
             memory.problems[:] = [
