@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.real, pytest.mark.separate, pytest.mark.exclusive]
 @pytest.fixture
 def guest(project):
     """Its counter, which a restart sets back to 0, stands at 1."""
-    busy = deploy(project, recipe(data=False))
+    busy = deploy(project, recipe(data=False), rolling_update={"max_unavailable": 1})
     assert (busy.ask("count"), busy.ask("be-busy")) == ("1", "busy")
     return busy
 
