@@ -72,8 +72,8 @@ class Walk:
         self._clear_up(task)
 
     def finish(self):
-        """Whatever has happened, a purge leaves nothing of the groups."""
-        wishes = self.world.wishes
+        """A purge leaves only the volumes that somebody has detached and cleared of their mark."""
+        wishes, taken_out = self.world.wishes, set()
         for name in list(wishes):
             if wishes[name].kept and not wishes[name].stopped:  # or a recipe that cannot work could refuse what follows
                 self._run("change_power", operations.change_power(self.world, wishes[name], self.rng))
@@ -81,8 +81,12 @@ class Walk:
                 self._run("unprotect", operations.unprotect(wishes[name]))
             if wishes[name].standby:
                 self._run("end_standby", operations.end_standby(wishes[name]))
+            volumes = (it for key, it in self.world.cloud["volumes"].items() if key in self.world.origins)
+            own = (it for it in volumes if self.world.origins[it["id"]].group == name)
+            taken_out |= {("volumes", it["id"]) for it in own if not (mark(it) or it["attachments"])}
             assert not self._run("purge", operations.purge(wishes[name]))["failed"]
-        assert [(kind, key) for kind in KINDS for key in self.world.cloud[kind] if key in self.world.origins] == []
+        left = {(kind, key) for kind in KINDS for key in self.world.cloud[kind] if key in self.world.origins}
+        assert left == taken_out
         # A record outlives its group only to tell later runs that the copies of its marks are not theirs.
         copied = {mark(it).get("group") for kind in KINDS for it in self.world.cloud[kind].values()}
         assert {record["flotilla_name"] for record in self.world.project.records()} <= {*copied, "secrets"}
