@@ -25,6 +25,11 @@ class DrainMark(NamedTuple):
     served: bool  # if not, a check that it fails afterwards is no reason to keep it out
     sick: bool = False  # it has failed its health check since, which only a run that can probe it may overrule
 
+    @property
+    def keeps_out(self) -> bool:
+        """It fell sick in a move, and has had no traffic since. One that is only `sick` gets back what it had."""
+        return self.sick and self.served
+
 
 def encode_drained(mark: DrainMark) -> str:
     flags = {name: getattr(mark, name) for name in _FLAGS}

@@ -66,6 +66,10 @@ class Verdict:
     def failed(self) -> bool:
         return self.health in (Health.UNHEALTHY, Health.STOPPED)
 
+    @property
+    def surely_failed(self) -> bool:
+        return self.failed and not self.doubt
+
 
 _HEALTHY = Verdict(Health.HEALTHY)
 _WORST_FIRST = (Health.UNHEALTHY, Health.STARTING, Health.UNDECIDED, Health.UNKNOWN, Health.HEALTHY)

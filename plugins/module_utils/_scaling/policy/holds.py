@@ -170,9 +170,9 @@ def was_told_to_stop(member: Member, server: Server) -> bool:
     return member.slot is not None and member.slot.shut_down == server.id
 
 
-def is_shut_down(member: Member) -> bool:
-    """Whether the group has stopped its server in order to delete it, or is stopping it."""
-    server = member.server
+def is_shut_down(member: Member, server: Server | None = None) -> bool:
+    """Whether the group has stopped a server in order to delete it, or is stopping it. By default, the member's."""
+    server = server or member.server
     return server is not None and was_told_to_stop(member, server) and is_off_or_switching(server)
 
 

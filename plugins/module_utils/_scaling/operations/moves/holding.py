@@ -16,6 +16,7 @@ from ...._placement.guard import Hold, Return
 from ...._placement.member_marks import DrainMark
 from ...model.context import Context, Site
 from ...model.plan import Wait, Write
+from ...model.snapshot import Server
 from ...policy.status import Service, lacks_traffic, status_of
 from . import room
 from .returning import LONGEST_WAIT, Returning, is_kept_out
@@ -136,23 +137,28 @@ class _Hold(Hold):
                 raise Refused(room.why_no_more(context))
 
     def _mark(self, group: _Seen, key: str, job: str, *, has_steps: bool) -> None:
-        member, server = group.sites[key].member, group.sites[key].turn.server
-        status = status_of(group.context, member)
-        if server is None or not (has_steps or status.paths):
+        site = group.sites[key]
+        if site.turn.server is None or not (has_steps or _serves(group.context, site)):
             return
-        pooled = server is member.server and not lacks_traffic(group.context.world, member)
-        served = status.service is Service.SERVING and not status.health.doubt
-        earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
-        kept_out = is_kept_out(group.visit, group.context, group.sites[key])
-        judged = served or bool(group.visit.proving_pools(group.context, group.sites[key]))
-        sick = kept_out or (earlier.sick and not judged)  # traffic that somebody has given it proves nothing
-        served = kept_out if sick else served or earlier.served
-        mark = DrainMark(job, server.host_id, pooled or earlier.pooled, served, sick)
+        mark = _mark_for(group, site, site.turn.server, job)
         self._marked.add(key)
         try:
             group.visit.mark(key, mark)
         except FlotillaError as error:
             raise _cannot(group, key, "marked as drained", error) from None
+
+
+def _mark_for(group: _Seen, site: Site, server: Server, job: str) -> DrainMark:
+    """It keeps what the mark of an earlier move knows, unless the member has been judged since."""
+    visit, context, status = group.visit, group.context, status_of(group.context, site.member)
+    earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
+    pooled = earlier.pooled or (server is site.member.server and not lacks_traffic(context.world, site.member))
+    served = status.service is Service.SERVING and not status.health.doubt
+    if is_kept_out(visit, context, site):
+        return DrainMark(job, server.host_id, pooled, served=True, sick=True)
+    if earlier.sick and not (served or visit.proving_pools(context, site)):
+        return DrainMark(job, server.host_id, pooled, served=False, sick=True)  # traffic given by hand proves nothing
+    return DrainMark(job, server.host_id, pooled, served or earlier.served)
 
 
 def _serves(context: Context, site: Site) -> bool:

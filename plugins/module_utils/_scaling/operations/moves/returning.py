@@ -44,7 +44,7 @@ def is_kept_out(visit: Visit, context: Context, site: Site) -> bool:
     if not (server and lacks_traffic(context.world, site.member)):
         return False
     if server.drained:
-        return server.drained.sick and server.drained.served
+        return server.drained.keeps_out
     proving = visit.proving_pools(context, site)  # their monitors decide for themselves
     return any(pool and pool not in proving for pool, write in return_of(visit, context, site, unproved=False))
 
@@ -81,15 +81,15 @@ class Returning:
         was_sick = bool(server.drained and server.drained.sick)
         verdict = self._await_guest(context, site, server) if restarted or was_sick else None
         # A check that it failed before too says nothing of the move. Then the pools get it back as they had it.
-        if verdict and verdict.failed and self._served and not verdict.doubt:
+        if verdict and verdict.surely_failed and self._served:
             if server.drained and self._visit.can_probe(context) and not (was_sick or server.unconfirmed):
                 self._visit.mark(server.id, server.drained._replace(sick=True))
             return verdict.detail
         self._join(unproved=False)
         verdict = self._await_verdict(monitors=True)
-        if not (was_sick and verdict.failed and not verdict.doubt):
+        if not (was_sick and verdict.surely_failed):
             self._unmark(self._look()[2])
-        return verdict.detail if verdict.failed and not verdict.doubt else ""
+        return verdict.detail if verdict.surely_failed else ""
 
     def _await_guest(self, context: Context, site: Site, server: Server) -> Verdict | None:
         if self._visit.can_probe(context):

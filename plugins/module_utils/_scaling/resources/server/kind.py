@@ -25,7 +25,7 @@ from ...model.update import Change, Route
 from ...model.world import Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
-from ...policy.holds import Act, Hold, held, is_off_or_switching, was_told_to_stop
+from ...policy.holds import Act, Hold, held, is_shut_down
 from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
 from . import boots, checks, drift, identity, namesakes, power, reading, shutdown, updating, writes
@@ -192,7 +192,7 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
             for kind in context.world.at_work.of(BootPart):
                 frees.update(kind.freed_with(context, site.member, server))
             serving = writes.has_served(context, site, server)
-            stopped = was_told_to_stop(site.member, server) and is_off_or_switching(server)
+            stopped = is_shut_down(site.member, server)
             yield writes.DeleteServer(site.label(), server, serving, serving and site.member.stays, frees, stopped)
 
     def await_deletion(self, context: Context, site: Site, servers: Sequence[Server]) -> Items:
