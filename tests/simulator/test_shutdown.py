@@ -329,3 +329,22 @@ def test_a_volume_that_is_not_retained_outlives_its_server_if_it_has_a_snapshot(
 
     story.take({"do": "adjust", "by": 1})
     assert (key in server(story, 2)["volumes"]) == bool(snapshots)
+
+
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize("before", ["drain", "deletion"])
+def test_the_trial_of_a_killed_surge_takes_over_from_an_old_server_that_has_fallen_sick(before, size):
+    setup = {"size": size, "volumes": "kept", "rolling": SURGE}
+    writes = [it.name for it in begun(**setup).take(ROLL).writes if it.name not in UNCOUNTED]
+    story = begun(**setup)
+    old = server(story, 1)
+    story.take(
+        deploy("good", kill=writes.index("create_server") + 2 if before == "drain" else writes.index("delete_server"))
+    )
+    story.project.sleep(700)
+    old["ailing"] = True
+
+    result = story.take(HEAL)
+
+    assert (result.code, old["id"] in story.project.servers, len(serving(story))) == (None, False, size)
+    assert steps_of(result, 1) == ["start"] * (before == "deletion") + ["stop", "delete"]

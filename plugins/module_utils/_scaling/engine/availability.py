@@ -20,7 +20,7 @@ from ..model.plan import ROLLOUT, Amend, Item, On, Problem, Track, Wait, Write, 
 from ..model.world import Member
 from ..policy import budget
 from ..policy.health import judge
-from ..policy.holds import Act, held, is_shut_down, is_waking
+from ..policy.holds import Act, held, is_shut_down, is_waking, was_shut_down_before
 from ..policy.status import Reach, Service, Status, is_bounded, is_surplus, status_of, why_not_serving
 
 _NAMED = 5
@@ -102,9 +102,8 @@ class _Tally:
 
     def _may_be_needed(self, member: Member) -> bool:
         """Whether an earlier run has shut it down, and nobody who stays is known to answer."""
-        context, slot = self._context, member.slot
-        earlier = slot and is_shut_down(member) and slot.ran_until < int(context.memory.started)
-        if not earlier or member.handle in context.intent.fenced:
+        context = self._context
+        if not was_shut_down_before(member, context.memory.started) or member.handle in context.intent.fenced:
             return False
         return all(service in (Service.DOWN, Service.UNSURE) for service, reach in +self._counts)
 

@@ -113,7 +113,7 @@ def _plan(context: Context, site: Site, *, due: bool, rehearse: bool) -> Items:
     if out:
         yield from _take_out(context, site)
         return
-    yield from start(context, site)
+    yield from () if surge.is_giving_way(context, site) else start(context, site)
     back: Member | None = member
     rehearsing = rehearse and not (member.trial and member.trial.server and not member.trial.server.rehearsal)
     if not (rehearsing or (replacement and replacement.surge and member.trial)):

@@ -14,7 +14,7 @@ from ..model.snapshot import Server
 from ..model.world import Member, Turn
 from ..policy import put_back
 from ..policy.health import Health, judge
-from ..policy.holds import Act
+from ..policy.holds import Act, is_shut_down, was_shut_down_before
 from ..policy.status import Service, Status, is_released, lacks_setup, lacks_traffic, status_of
 from . import steps
 
@@ -82,11 +82,10 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
         return member
     if status.open_doors <= (alone := status.without([new.id])).open_doors and alone.service is Service.SERVING:
         return member
-    barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
-    barred = barred or (is_released(member) and old.runs and not context.intent.hold_removals)  # its hook is owed
-    takes_over = may_take_over and not (barred or steps.obstacle(context, member, Act.REPLACE))
-    # Once this run's removal hook has run there is no way back, or it would run the two hooks in turn for ever.
-    back = [] if takes_over and member.handle in context.intent.released else _way_back(context, site, status, old)
+    takes_over = may_take_over and _can_give_way(context, site, old)
+    # Once this run has run its removal hook or shut it down there is no way back, or it would go to and fro for ever.
+    committed = member.handle in context.intent.released or _was_shut_down_now(context, member)
+    back = [] if takes_over and committed else _way_back(context, site, status, old)
     yield from back
     covered = not down and alone.open_doors >= {door for door, turn in status.paths}
     if covered or any(isinstance(it, Write | Wait) for it in back):
@@ -100,6 +99,25 @@ def make_trial_spare(context: Context, site: Site, *, may_take_over: bool = True
         yield from steps.join(context, trial) if may_take_over and not status.carries(member.trial) else ()
         yield Notice(f"{member.name} keeps its trial server {new.id} for now, because its own cannot serve again.")
     return None
+
+
+def is_giving_way(context: Context, site: Site) -> bool:
+    """Whether this run has shut the old server down for a trial that can still take over."""
+    member = site.member
+    if not (member.trial and member.server and _was_shut_down_now(context, member)):
+        return False
+    alive = status_of(context, member).fitness.get(member.trial.number, Service.DOWN) > Service.DOWN
+    return alive and _can_give_way(context, site, member.server)
+
+
+def _was_shut_down_now(context: Context, member: Member) -> bool:
+    return is_shut_down(member) and not was_shut_down_before(member, context.memory.started)
+
+
+def _can_give_way(context: Context, site: Site, old: Server) -> bool:
+    barred = any(isinstance(it, Problem) for it in steps.listed(steps.withdraw(context, site)))
+    owes_hook = is_released(site.member) and old.runs and not context.intent.hold_removals
+    return not (barred or owes_hook or steps.obstacle(context, site.member, Act.REPLACE))
 
 
 def _way_back(context: Context, site: Site, status: Status, old: Server) -> list[Item]:

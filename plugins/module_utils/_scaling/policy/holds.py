@@ -176,6 +176,10 @@ def is_shut_down(member: Member, server: Server | None = None) -> bool:
     return server is not None and was_told_to_stop(member, server) and is_off_or_switching(server)
 
 
+def was_shut_down_before(member: Member, moment: float) -> bool:
+    return member.slot is not None and is_shut_down(member) and member.slot.ran_until < int(moment)
+
+
 def without_stale_shutdown(world: World, slot: Slot, now: float) -> Slot:
     """Once the server is gone or runs again, a stop is somebody else's."""
     server = world.snapshot.find(Server, slot.shut_down)
