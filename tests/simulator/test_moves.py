@@ -16,7 +16,7 @@ POOLS = [
     {"pool": "plain", "provider": "ovn"},
     {"pool": "quick", "provider": "ovn"},
 ]
-GROUP = {"do": "group"}
+GROUP, FIRST = {"do": "group"}, {"do": "member", "slots": [1]}
 SLOW_GUESTS = {"lag": 30, "grace": 60}
 anybody = pytest.mark.parametrize("by", ["operator", "owner"])
 
@@ -230,12 +230,51 @@ def test_a_move_is_not_blamed_for_a_member_that_was_kept_out_before_it():
     assert "since an earlier move" in result.warnings[0]
 
 
-@pytest.mark.parametrize("then", [lambda story: story.take(GROUP), enable_by_hand], ids=["kept out", "let in"])
-def test_a_monitor_passes_a_member_that_came_back_sick_and_has_recovered(then):
+@anybody
+@pytest.mark.parametrize("setup", [{}, {"pool": "quick"}, {"pool": None, "floating_ip": True}], ids=str)
+def test_a_move_is_not_blamed_for_a_member_that_was_sick_before_it(setup, by):
+    story = came_back_sick(**setup)
+    result = story.take(move(1, by=by))
+    assert (result.code, serving(story)) == (None, [2, 3])
+    assert "web-1: it does not serve" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        [GROUP],
+        [by_hand("stop", 1), move(1), by_hand("start", 1)],
+        [by_hand("stop", 1), move(1, by="owner"), by_hand("start", 1)],
+        [{**FIRST, "standby": True}, move(1), {**FIRST, "standby": False}],
+    ],
+    ids=["a run of the group", "a move while stopped", "the owner's move while stopped", "a move on standby"],
+)
+@pytest.mark.parametrize("setup", [{}, {"pool": None, "floating_ip": True}], ids=str)
+def test_a_member_that_came_back_sick_counts_only_once_it_has_passed_its_check(setup, between):
+    story = came_back_sick(size=2, **setup)
+    if not setup:
+        enable_by_hand(story)
+    for step in between:
+        story.take(step)
+    assert (story.take(move(2)).code, serving(story)) == ("blocked", [2])
+    for step in (by_hand("cure", 1), GROUP):
+        story.take(step)
+    assert (marked(story), story.take(move(2)).code, serving(story)) == ([], None, [1, 2])
+
+
+@anybody
+@pytest.mark.parametrize("between", [[], [GROUP], [by_hand("stop", 1)]], ids=["at once", "after a run", "stopped"])
+def test_a_monitor_does_not_overrule_the_check_that_a_member_failed(between, by):
+    """The check may ask for a page that says more than the monitor's."""
     story = came_back_sick(pool="quick")
-    then(story)
-    story.take(by_hand("cure", 1))
-    assert (story.take(move(1, 2)).code, serving(story), marked(story)) == (None, [1, 2, 3], [])
+    for step in (*between, move(1, by=by)):
+        story.take(step)
+    assert not entry(story)["admin_state_up"]
+
+
+def test_a_detached_server_loses_the_mark_of_its_move():
+    story = came_back_sick()
+    assert (story.take({**FIRST, "state": "detached"}).code, marked(story)) == (None, [])
 
 
 @anybody

@@ -23,7 +23,7 @@ class DrainMark(NamedTuple):
     source: str  # a hostId
     pooled: bool  # it was in all its pools, so an entry that is missing was not deleted by hand
     served: bool  # if not, a check that it fails afterwards is no reason to keep it out
-    sick: bool = False  # it has failed its health check since, which only a run that can probe it may overrule
+    sick: bool = False  # it has failed its health check since. The mark then stays until it passes that
 
     @property
     def keeps_out(self) -> bool:

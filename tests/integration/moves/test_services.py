@@ -222,14 +222,28 @@ def test_a_member_is_put_back_unmoved_if_another_fails_while_it_drains(project, 
     assert ("web-1" in served(balancer), leftovers(project, balancer)) == (True, [])
 
 
-@pytest.mark.soak
-def test_no_later_move_gives_traffic_to_a_member_that_came_back_sick(project, operator, wait_until):
+def came_back_sick(project, wait_until):
     balancer = project.balancer()
     project.module("scaling_group", **service(2))
     resizing = project.spawn("server_resize", server="web-1", flavor="m1.small")
     wait_until(lambda: served(balancer) == ["web-2"])
     project.faults(sick="web-1")
     assert resizing.result()["code"] == "move_failed"
+    return balancer
+
+
+@pytest.mark.soak
+def test_a_detached_server_loses_the_mark_of_its_move(project, wait_until):
+    balancer = came_back_sick(project, wait_until)
+    project.module("scaling_group_member", group="web", members=["web-1"], state="detached")
+    assert (project.server("web-1")["status"], leftovers(project, balancer)) == ("ACTIVE", [])
+
+
+@pytest.mark.soak
+def test_no_later_move_gives_traffic_to_a_member_that_came_back_sick(project, operator, wait_until):
+    balancer = came_back_sick(project, wait_until)
+    project.module("scaling_group", name="web")
+    assert "web-1" in leftovers(project, balancer)
     assert failure(operator, "server_migrate", **away(project, "web-2"))["code"] == "blocked"
     assert served(balancer) == ["web-2"]
 

@@ -121,6 +121,11 @@ class Server(Resource):
     """Its ERROR is only that of a live migration that was aborted or failed, and its guest is as it was."""
 
     @property
+    def came_back_sick(self) -> bool:
+        """Whether it failed its health check after a move. That is all that an operator, who cannot probe it, knows."""
+        return self.drained is not None and self.drained.sick
+
+    @property
     def was_pooled(self) -> bool:
         """Whether a move has taken it out while it was in all its pools."""
         return self.drained is not None and self.drained.pooled

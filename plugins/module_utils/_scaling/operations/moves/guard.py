@@ -64,13 +64,16 @@ def _duties(visit: Visit, server_ids: Sequence[str]) -> dict[str, Duty]:
     found = {}
     for key in server_ids:
         if site := site_of(context, key):
-            owed = _names(return_of(visit, context, site, unproved=False))
             halted = site.turn.server and site.turn.server.halted
+            stays_out = (halted or not visit.can_probe(context)) and is_kept_out(visit, context, site)
+            owed = () if stays_out else _names(return_of(visit, context, site, unproved=False))
             pools = tuple(dict.fromkeys((*_names(drain_of(visit, context, site)), *(() if halted else owed))))
             back = tuple(it for it in pools if not halted or it in visit.proving_pools(context, site))
-            back = () if not visit.can_probe(context) and is_kept_out(visit, context, site) else back
             found[key] = replace(
-                room.duty(context, site.member, hopeful=hopeful), pools=pools, returns_to=back, owed=owed
+                room.duty(context, site.member, hopeful=hopeful),
+                pools=pools,
+                returns_to=() if stays_out else back,
+                owed=owed,
             )
     return found
 

@@ -149,14 +149,14 @@ class _Hold(Hold):
 
 
 def _mark_for(group: _Seen, site: Site, server: Server, job: str) -> DrainMark:
-    """It keeps what the mark of an earlier move knows, unless the member has been judged since."""
+    """It keeps what the mark of an earlier move knows, unless the member has passed its check since."""
     visit, context, status = group.visit, group.context, status_of(group.context, site.member)
     earlier = server.drained or DrainMark(job, server.host_id, pooled=False, served=False)
     pooled = earlier.pooled or (server is site.member.server and not lacks_traffic(context.world, site.member))
     served = status.service is Service.SERVING and not status.health.doubt
     if is_kept_out(visit, context, site):
         return DrainMark(job, server.host_id, pooled, served=True, sick=True)
-    if earlier.sick and not (served or visit.proving_pools(context, site)):
+    if earlier.sick and not served:
         return DrainMark(job, server.host_id, pooled, served=False, sick=True)  # traffic given by hand proves nothing
     return DrainMark(job, server.host_id, pooled, served or earlier.served)
 

@@ -39,13 +39,13 @@ def return_of(visit: Visit, context: Context, site: Site, *, unproved: bool) -> 
 
 
 def is_kept_out(visit: Visit, context: Context, site: Site) -> bool:
-    """For failing its check after an earlier move. The group's run clears the mark, and leaves its entries disabled."""
+    """For failing its check after an earlier move. After a killed one, only its disabled entries may show that."""
     server = site.turn.server
     if not (server and lacks_traffic(context.world, site.member)):
         return False
     if server.drained:
         return server.drained.keeps_out
-    proving = visit.proving_pools(context, site)  # their monitors decide for themselves
+    proving = () if visit.can_probe(context) else visit.proving_pools(context, site)  # or their monitors decide
     return any(pool and pool not in proving for pool, write in return_of(visit, context, site, unproved=False))
 
 
@@ -70,25 +70,29 @@ class Returning:
     def _serve(self, *, restarted: bool) -> str:
         """Returns why it does not serve, or nothing."""
         context, site, server = self._look()
-        self._served = bool(server.drained and server.drained.served)
+        mark = server.drained
+        sick, kept_out = server.came_back_sick, bool(mark and mark.keeps_out)
+        self._served = bool(mark and mark.served) and not sick
         if not site.member.stays or is_out(context.world, site.member):
             self._unmark(server)  # the group has other plans for it by now
             return ""
         if not server.runs:
-            return self._rest()
+            return NOT_PASSED_SINCE if kept_out else self._rest()
         if known := context.memory.condemned.get(server.id):
-            return self._as_found(context, site, server) if known == NOT_PASSED_SINCE else known
-        was_sick = bool(server.drained and server.drained.sick)
-        verdict = self._await_guest(context, site, server) if restarted or was_sick else None
+            if known == NOT_PASSED_SINCE and not kept_out:
+                self._as_found(context, site, server)
+            return known
+        verdict = self._await_guest(context, site, server) if restarted or sick else None
+        if verdict and verdict.failed and kept_out:
+            return verdict.detail
         # A check that it failed before too says nothing of the move. Then the pools get it back as they had it.
         if verdict and verdict.surely_failed and self._served:
-            if server.drained and self._visit.can_probe(context) and not (was_sick or server.unconfirmed):
-                self._visit.mark(server.id, server.drained._replace(sick=True))
+            if mark and self._visit.can_probe(context) and not server.unconfirmed:
+                self._visit.mark(server.id, mark._replace(sick=True))
             return verdict.detail
         self._join(unproved=False)
         verdict = self._await_verdict(monitors=True)
-        if not (was_sick and verdict.surely_failed):
-            self._unmark(self._look()[2])
+        self._unmark(self._look()[2], passed=verdict.proved)
         return verdict.detail if verdict.surely_failed else ""
 
     def _await_guest(self, context: Context, site: Site, server: Server) -> Verdict | None:
@@ -106,13 +110,11 @@ class Returning:
             say(f"{site.member.name}: nothing here can check it, so its `grace_period` has to pass")
             self._until("the end of its `grace_period`", lambda context, site, server: not is_in_grace(context, server))
 
-    def _as_found(self, context: Context, site: Site, server: Server) -> str:
-        """It was sick before this move. It gets the traffic that it had, and keeps the mark: nobody counts on it."""
-        kept_out, self._served = self._served, False
-        if not kept_out and return_of(self._visit, context, site, unproved=False):
+    def _as_found(self, context: Context, site: Site, server: Server) -> None:
+        """It was sick before this move, and gets the traffic that it had."""
+        if return_of(self._visit, context, site, unproved=False):
             self._await_grace(context, site, server)
             self._join(unproved=False)
-        return NOT_PASSED_SINCE
 
     def _rest(self) -> str:
         """A monitor lets it in once somebody starts it. A pool without one would only send it requests in vain."""
@@ -154,7 +156,7 @@ class Returning:
             outside.cloud.sleep(max(interval(waited), 1))
         return seen[:2]
 
-    def _unmark(self, server: Server) -> None:
+    def _unmark(self, server: Server, *, passed: bool = False) -> None:
         """Nova takes no metadata until a resize is confirmed. A later run clears the mark then."""
-        if server.drained and not server.unconfirmed:
+        if server.drained and not server.unconfirmed and (passed or not server.came_back_sick):
             moves.delete_metadata(self._visit.cloud, server.id, DRAINED_KEY)

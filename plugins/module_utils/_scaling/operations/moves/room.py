@@ -43,8 +43,14 @@ def _room_for(context: Context, member: Member) -> int | None:
 
 def may_get_room(context: Context) -> bool:
     """Whether a verdict is awaited, or a member that another move has taken out."""
-    moved = (it.server.drained and (it.server.busy or it.server.runs) for it in context.world.staying if it.server)
-    return any(moved) or awaits_verdict(context)
+    return any(_is_on_its_way_back(context, it) for it in context.world.staying) or awaits_verdict(context)
+
+
+def _is_on_its_way_back(context: Context, member: Member) -> bool:
+    server = member.server
+    if not (server and server.drained):
+        return False
+    return server.busy or (server.runs and not (server.came_back_sick and status_of(context, member).health.failed))
 
 
 def awaits_verdict(context: Context) -> bool:

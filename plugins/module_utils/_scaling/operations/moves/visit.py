@@ -115,7 +115,7 @@ class Visit:
         if self.reaches_members or not group.check.probes:
             return context
         self._probes.clear()
-        sick = (it.id for it in context.world.snapshot.all(Server) if it.drained and it.drained.sick)
+        sick = (it.id for it in context.world.snapshot.all(Server) if it.came_back_sick)
         context.memory.condemned |= dict.fromkeys(sick, NOT_PASSED_SINCE)
         return context.with_group(replace(group, health_check=replace(group.check, type="status")))
 

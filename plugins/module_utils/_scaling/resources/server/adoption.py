@@ -25,7 +25,7 @@ from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
 from ...options.recipe import is_reserved
 from . import reading
 from .reading import ROLE
-from .writes import OnServer
+from .writes import ClearDrainMark, OnServer
 
 _MOST_TAGS = 50
 _HEATS_OWN = "metering."
@@ -139,6 +139,7 @@ class ServerAdoption(Describer, Adopter, Reporter):
         if server.busy or server.locked or server.status == "ERROR":
             yield Notice(f"{server.name} has left the group, but cannot be unmarked in its present state. Run again.")
         else:
+            yield from [ClearDrainMark(label, server)] if server.mark and server.drained else ()
             yield UnmarkServer(label, server, tags)
 
     def member_view(self, world: World, member: Member, turn: Turn) -> View:

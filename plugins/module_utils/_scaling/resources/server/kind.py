@@ -25,6 +25,7 @@ from ...model.update import Change, Route
 from ...model.world import Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
+from ...policy.health import judge
 from ...policy.holds import Act, Hold, held, is_shut_down
 from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
@@ -148,7 +149,10 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
         tags, edited = _tags(world, server.tags), mark != world.marked_as(server)
         if edited or tags != server.tags:
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
-        if server.drained and server.runs and not is_cut_off(world, site.member):
+        if server.came_back_sick:
+            if judge(context, site.member, site.turn, monitors=False).proved:
+                yield writes.ClearDrainMark(site.label("it has passed its health check since its move"), server)
+        elif server.drained and server.runs and not is_cut_off(world, site.member):
             yield writes.ClearDrainMark(site.label("a move has left it to the group to give it traffic"), server)
         if server.stopped_by_drain and server.status == "ACTIVE" and not server.task:
             yield writes.ClearStopMark(site.label("it runs again after the maintenance of its host"), server)
