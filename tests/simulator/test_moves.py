@@ -4,7 +4,7 @@
 import pytest
 
 from .services import nova, octavia
-from .steps import HEAL, SHUT_OUT, TWO_POOLS, any_trouble, by_hand, check, deploy, serving, targets
+from .steps import HEAL, SHUT_OUT, START, STOP, TWO_POOLS, any_trouble, by_hand, check, deploy, serving, targets
 from .test_actions import ROLES, begun
 from .test_applications import shown
 from .test_rivals import ALIVE, ELSEWHERE, RELEASE, left_in_roles
@@ -270,6 +270,54 @@ def test_a_monitor_does_not_overrule_the_check_that_a_member_failed(between, by)
     for step in (*between, move(1, by=by)):
         story.take(step)
     assert not entry(story)["admin_state_up"]
+
+
+@anybody
+@pytest.mark.parametrize("slot", [1, 2])
+@pytest.mark.parametrize(
+    "leaves", [[{**FIRST, "standby": True}, {**FIRST, "standby": False}], [STOP, START]], ids=["standby", "stop"]
+)
+def test_no_move_puts_a_sick_member_into_a_pool_that_it_has_left(leaves, slot, by):
+    story = came_back_sick(rolling={"max_unavailable": 2})
+    enable_by_hand(story)
+    for step in (move(1), *leaves, move(slot, by=by)):
+        story.take(step)
+    assert sorted(it["name"] for it in story.project.entries.values() if it["tags"]) == ["web-2", "web-3"]
+
+
+def test_an_entry_that_was_deleted_by_hand_stays_away_when_its_member_recovers():
+    story = came_back_sick()
+    enable_by_hand(story)
+    story.take(GROUP)
+    del story.project.entries[entry(story)["id"]]
+    story.take(by_hand("cure", 1))
+    story.user.take(GROUP)
+    assert serving(story) == [2, 3]
+
+
+def test_the_group_marks_a_member_as_sick_that_it_finds_so_after_a_killed_move():
+    story = begun(size=2, pool=None, floating_ip=True)
+    for step in (move(1, by="owner", trouble=("kill", 1)), by_hand("sicken", 1), GROUP):
+        story.take(step)
+    assert (story.take(move(2)).code, serving(story)) == ("blocked", [2])
+
+
+@pytest.mark.parametrize(
+    ("before", "step"),
+    [([], GROUP), ([STOP], START), ([GROUP], {**GROUP, "health_check": {"type": "load_balancer"}})],
+    ids=["a run", "a start", "another check"],
+)
+def test_one_run_gives_a_member_that_has_recovered_its_traffic_as_check_mode_says(before, step):
+    story = came_back_sick(pool="quick")
+    for it in (*before, by_hand("cure", 1), {**step, "check": True}):
+        story.take(it)
+    assert (serving(story), marked(story)) == ([1, 2, 3], [])
+
+
+def test_no_move_waits_for_a_member_that_came_back_sick_and_was_shelved():
+    story = came_back_sick()
+    story.take(by_hand("shelve", 1))
+    assert story.take(move(2)).code == "blocked"
 
 
 def test_a_detached_server_loses_the_mark_of_its_move():

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Promise 11 for moves: a scaling group stays up while an operator of another project moves its members."""
 
+import json
+
 import pytest
 
 from tests.integration.moves.scenes import disabled, failure, force_onto, hosts, statuses
@@ -243,7 +245,8 @@ def test_a_detached_server_loses_the_mark_of_its_move(project, wait_until):
 def test_no_later_move_gives_traffic_to_a_member_that_came_back_sick(project, operator, wait_until):
     balancer = came_back_sick(project, wait_until)
     project.module("scaling_group", name="web")
-    assert "web-1" in leftovers(project, balancer)
+    mark = json.loads(project.server("web-1")["metadata"]["flotilla:drained"])
+    assert (mark["sick"], mark["pooled"]) == (True, False)
     assert failure(operator, "server_migrate", **away(project, "web-2"))["code"] == "blocked"
     assert served(balancer) == ["web-2"]
 

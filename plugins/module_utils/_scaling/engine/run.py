@@ -452,7 +452,7 @@ def _depends_on_health(context: Context) -> bool:
         for it in world.staying
         if it.server
     )
-    return any(changing) or any(it.server.came_back_sick for it in world.staying if it.server)
+    return any(changing) or any(it.server.drained for it in world.staying if it.server)
 
 
 def _installed(group: Group) -> list[Installed]:

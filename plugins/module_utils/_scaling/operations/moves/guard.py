@@ -14,6 +14,7 @@ from ...._placement.guard import Guard, Hold
 from ...._placement.model import Duty, PlacedServer
 from ...engine.outside import Outside
 from ...model.marks import METADATA_KEY, Mark, group_tag
+from ...policy.status import status_of
 from . import room
 from .holding import drain_of, holding
 from .returning import is_kept_out, return_of
@@ -65,7 +66,8 @@ def _duties(visit: Visit, server_ids: Sequence[str]) -> dict[str, Duty]:
     for key in server_ids:
         if site := site_of(context, key):
             halted = site.turn.server and site.turn.server.halted
-            stays_out = (halted or not visit.can_probe(context)) and is_kept_out(visit, context, site)
+            may_pass = visit.can_probe(context) and not status_of(context, site.member).health.failed
+            stays_out = not may_pass and is_kept_out(visit, context, site)
             owed = () if stays_out else _names(return_of(visit, context, site, unproved=False))
             pools = tuple(dict.fromkeys((*_names(drain_of(visit, context, site)), *(() if halted else owed))))
             back = tuple(it for it in pools if not halted or it in visit.proving_pools(context, site))

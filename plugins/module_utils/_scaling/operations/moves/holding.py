@@ -68,7 +68,8 @@ def _take(leases: ExitStack, visit: Visit, server_ids: Collection[str], budgeted
                 return _Seen(visit, context, sites)
         why = f"a playbook is running roles on a member of scaling group '{visit.name}'" if playbooks else ""
         why = why if fits else room.why_no_more(context, advises=False)
-        moving = any(it.server and it.server.drained and it.server.busy for it in context.world.staying)
+        servers = (it.server for it in context.world.staying if it.server)
+        moving = any(it.drained and it.busy and not it.came_back_sick for it in servers)
         if not (playbooks or moving or room.awaits_verdict(context)):
             raise Refused(room.why_no_more(context))
         if (waited := visit.outside.monotonic() - began) > visit.timeout:

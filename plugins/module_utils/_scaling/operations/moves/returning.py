@@ -115,6 +115,7 @@ class Returning:
         if return_of(self._visit, context, site, unproved=False):
             self._await_grace(context, site, server)
             self._join(unproved=False)
+        self._unmark(self._look()[2])
 
     def _rest(self) -> str:
         """A monitor lets it in once somebody starts it. A pool without one would only send it requests in vain."""
@@ -157,6 +158,10 @@ class Returning:
         return seen[:2]
 
     def _unmark(self, server: Server, *, passed: bool = False) -> None:
-        """Nova takes no metadata until a resize is confirmed. A later run clears the mark then."""
-        if server.drained and not server.unconfirmed and (passed or not server.came_back_sick):
+        """It is owed no more traffic. Nova takes no metadata until a resize is confirmed: a later run does it then."""
+        if not server.drained or server.unconfirmed:
+            return
+        if passed or not server.came_back_sick:
             moves.delete_metadata(self._visit.cloud, server.id, DRAINED_KEY)
+        elif server.was_pooled:
+            self._visit.mark(server.id, server.drained._replace(pooled=False))

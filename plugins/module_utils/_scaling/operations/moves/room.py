@@ -50,7 +50,9 @@ def _is_on_its_way_back(context: Context, member: Member) -> bool:
     server = member.server
     if not (server and server.drained):
         return False
-    return server.busy or (server.runs and not (server.came_back_sick and status_of(context, member).health.failed))
+    if server.came_back_sick:
+        return server.runs and not status_of(context, member).health.failed
+    return server.busy or server.runs
 
 
 def awaits_verdict(context: Context) -> bool:

@@ -24,8 +24,9 @@ from ...model.world import Member, Turn, View, World
 from ...options.adopting import UNKNOWN, Adopter, Describer, Newcomer
 from ...options.recipe import is_reserved
 from . import reading
+from .move_marks import ClearDrainMark
 from .reading import ROLE
-from .writes import ClearDrainMark, OnServer
+from .writes import OnServer
 
 _MOST_TAGS = 50
 _HEATS_OWN = "metering."

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...._cloud.connection import Cloud
 from ...._core.times import format_time
-from ...model.by_hand import SERVER, Comparer, Comparison, Found, is_cut_off
+from ...model.by_hand import SERVER, Comparer, Comparison, Found
 from ...model.context import Context, Site
 from ...model.group import Group, Slot
 from ...model.marks import MEMBER_TAG, METADATA_KEY, SEALING, UNKNOWN, group_tag
@@ -21,19 +21,21 @@ from ...model.phases import BootOptions, BootPart, Builder, Keeper, Machine, Rec
 from ...model.plan import Items, Notice, On, Problem, Question, Wait
 from ...model.settings import Heal
 from ...model.snapshot import REHEARSAL, Effect, Notes, Resource, Server, Snapshot
+from ...model.traffic import Traffic
 from ...model.update import Change, Route
 from ...model.world import Member, Owner, Turn, View, World
 from ...options.declaring import Declared, Declarer
 from ...options.resolving import Resolver
-from ...policy.health import judge
 from ...policy.holds import Act, Hold, held, is_shut_down
 from ...policy.routes import EPHEMERAL_DISKS, ROOT_DISKS
 from ...policy.updates import is_applied
-from . import boots, checks, drift, identity, namesakes, power, reading, shutdown, updating, writes
+from . import boots, checks, drift, identity, move_marks, namesakes, power, reading, shutdown, updating, writes
 from .reading import ROLE
 
 
-class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Machine, Updater, Remover, Reporter):
+class Servers(
+    Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Traffic, Machine, Updater, Remover, Reporter
+):
     settings = (ROOT_DISKS, EPHEMERAL_DISKS)
 
     def declare(self, task: Declared, group: Group) -> Group:
@@ -149,13 +151,10 @@ class Servers(Declarer, Recorder, Comparer, Observer, Owner, Builder, Keeper, Ma
         tags, edited = _tags(world, server.tags), mark != world.marked_as(server)
         if edited or tags != server.tags:
             yield writes.MarkServer(site.label(why), server, mark if edited else None, tags)
-        if server.came_back_sick:
-            if judge(context, site.member, site.turn, monitors=False).proved:
-                yield writes.ClearDrainMark(site.label("it has passed its health check since its move"), server)
-        elif server.drained and server.runs and not is_cut_off(world, site.member):
-            yield writes.ClearDrainMark(site.label("a move has left it to the group to give it traffic"), server)
-        if server.stopped_by_drain and server.status == "ACTIVE" and not server.task:
-            yield writes.ClearStopMark(site.label("it runs again after the maintenance of its host"), server)
+        yield from move_marks.take_over(context, site, server)
+
+    def publish(self, context: Context, site: Site) -> Items:
+        return move_marks.note_recovery(site)
 
     def stop(self, context: Context, site: Site, server: Server) -> Items:
         return power.stop(context.world, site, server)

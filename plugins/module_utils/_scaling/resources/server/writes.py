@@ -10,12 +10,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 from urllib.parse import quote
 
-from ...._cloud import compute, moves
+from ...._cloud import compute
 from ...._cloud.connection import Cloud
 from ...._cloud.replies import Json
 from ...._core.errors import Refused
 from ...._core.frozen import frozen
-from ...._placement.member_marks import DRAINED_KEY, STOPPED_KEY
 from ...model.context import Context, Site
 from ...model.marks import METADATA_KEY, Mark
 from ...model.phases import BootOptions
@@ -143,30 +142,6 @@ class MarkServer(OnServer):
             cloud.compute.post(f"{path}/metadata", {"metadata": {METADATA_KEY: str(self.mark)}}, repeatable=True)
         for tag in (it for it in self.tags if it not in self.server.tags):  # the whole list would drop a newer one
             cloud.compute.put(f"{path}/tags/{quote(tag, safe='')}")
-        return self.expected()
-
-
-class ClearDrainMark(OnServer):
-    action = "clear_mark"
-    optional = True
-
-    def expected(self) -> Effect:
-        return Effect(patch={self.server.id: {"drained": None}})
-
-    def send(self, cloud: Cloud) -> Effect:
-        moves.delete_metadata(cloud, self.server.id, DRAINED_KEY)
-        return self.expected()
-
-
-class ClearStopMark(OnServer):
-    action = "clear_mark"
-    optional = True
-
-    def expected(self) -> Effect:
-        return Effect(patch={self.server.id: {"stopped_by_drain": False}})
-
-    def send(self, cloud: Cloud) -> Effect:
-        moves.delete_metadata(cloud, self.server.id, STOPPED_KEY)
         return self.expected()
 
 
