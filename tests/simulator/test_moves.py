@@ -4,7 +4,7 @@
 import pytest
 
 from .services import nova, octavia
-from .steps import HEAL, SHUT_OUT, START, STOP, TWO_POOLS, any_trouble, by_hand, check, deploy, serving, targets
+from .steps import HEAL, SHUT_OUT, START, STOP, TWO_POOLS, act, any_trouble, by_hand, check, deploy, serving, targets
 from .test_actions import ROLES, begun
 from .test_applications import shown
 from .test_rivals import ALIVE, ELSEWHERE, RELEASE, left_in_roles
@@ -295,8 +295,9 @@ def test_an_entry_that_was_deleted_by_hand_stays_away_when_its_member_recovers()
     assert serving(story) == [2, 3]
 
 
-def test_the_group_marks_a_member_as_sick_that_it_finds_so_after_a_killed_move():
-    story = begun(size=2, pool=None, floating_ip=True)
+@pytest.mark.parametrize("grace", [0, 120])
+def test_the_group_marks_a_member_as_sick_that_it_finds_so_after_a_killed_move(grace):
+    story = begun(size=2, pool=None, floating_ip=True, grace=grace)
     for step in (move(1, by="owner", trouble=("kill", 1)), by_hand("sicken", 1), GROUP):
         story.take(step)
     assert (story.take(move(2)).code, serving(story)) == ("blocked", [2])
@@ -312,6 +313,19 @@ def test_one_run_gives_a_member_that_has_recovered_its_traffic_as_check_mode_say
     for it in (*before, by_hand("cure", 1), {**step, "check": True}):
         story.take(it)
     assert (serving(story), marked(story)) == ([1, 2, 3], [])
+
+
+def test_the_mark_of_a_sick_member_that_has_its_traffic_holds_up_no_run():
+    story = came_back_sick(pool=None, floating_ip=True, grace=100)
+    began, result = story.project.now, story.take(GROUP)
+    assert (result.code, result.warnings, marked(story)) == (None, [], ["web-1"])
+    assert story.project.now - began < 100
+
+
+def test_check_mode_clears_no_mark_of_a_server_that_is_replaced_after_a_failed_reboot():
+    story = came_back_sick()
+    assert story.take(act("reboot")).code
+    assert targets(story.take({**HEAL, "check": True}), "create_server") == ["web-1"]
 
 
 def test_no_move_waits_for_a_member_that_came_back_sick_and_was_shelved():

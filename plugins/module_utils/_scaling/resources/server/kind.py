@@ -154,7 +154,7 @@ class Servers(
         yield from move_marks.take_over(context, site, server)
 
     def publish(self, context: Context, site: Site) -> Items:
-        return move_marks.note_recovery(site)
+        return move_marks.clear_once_healthy(context, site)
 
     def stop(self, context: Context, site: Site, server: Server) -> Items:
         return power.stop(context.world, site, server)
