@@ -214,7 +214,7 @@ class Cloud:
                         f"The cloud's catalog lists no {name} ({service_type}) for this region and interface. "
                         "Check `region_name` and `interface`."
                     )
-                found = _persist(lambda: self._discover(service_type), self._aim(service_type))
+                found = _persist(lambda: self._discover(service_type), self._aim(service_type), known_cloud=True)
                 self._services[service_type] = found.asking_once() if self._asks_once else found
             return self._services[service_type]
 
@@ -343,8 +343,8 @@ def _without_excerpt(error: Exception) -> str:
     return f"{mark.name} is not valid YAML at line {mark.line + 1}" if mark else str(error).rstrip(".")
 
 
-def _persist(call: Callable[[], T], aim: str) -> T:
-    """Make one of the SDK's own requests, retrying what may pass."""
+def _persist(call: Callable[[], T], aim: str, *, known_cloud: bool = False) -> T:
+    """Make one of the SDK's own requests, retrying what may pass. `known_cloud` says that the login has worked."""
     from keystoneauth1 import exceptions
     from openstack.exceptions import SDKException
 
@@ -370,7 +370,9 @@ def _persist(call: Callable[[], T], aim: str) -> T:
                 ) from None
             hopeless = isinstance(error, exceptions.SSLError | exceptions.AuthPluginException)
             # A cloud that gives no answer at all is more often mistyped than busy: do not keep the user waiting.
-            if hopeless or (status and status not in TRANSIENT) or attempt == (ATTEMPTS if status else 3):
+            # A service's discovery hides its status, which may have been a 503, or a 401 for a token that expired.
+            attempts = ATTEMPTS if status or known_cloud else 3
+            if hopeless or (status and status not in TRANSIENT) or attempt == attempts:
                 raise CloudError(
                     f"Could not {aim}: {said}. Check the cloud's address, the network and the certificates.",
                     status=status,

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.integration.faults.life import live
+from tests.integration.faults.life import DATA, live
 from tests.integration.faults.sampling import sample
 from tests.integration.moves.scenes import boot_group, hosts, marked, migrations, statuses
 from tests.integration.scaling.support import SPEC, counts, plain, web
@@ -164,6 +164,14 @@ def test_login_and_discovery_are_retried(sandbox, new_project):
         project.module("scaling_group", **plain(0))
     assert len(log.faulted) >= 4
     assert counts(project) == {"records": 1}
+
+
+@pytest.mark.more
+def test_discovery_gets_as_many_tries_as_any_request(project):
+    project.faults(http=[{"match": "^GET /v3$", "service": "cinder", "status": 503, "times": 4}])
+    with project.recording() as log:
+        project.module("scaling_group", **plain(1, launch_spec={**SPEC, **DATA}))
+    assert (len(log.faulted), counts(project)["volumes"]) == (4, 1)
 
 
 @pytest.mark.more
