@@ -517,6 +517,8 @@ releases:
           of this release's ``scaling_group_info``.
       bugfixes:
         - A DNS zone that was deleted only causes a warning.
+        - A service that fails to give its API version is asked 5 times, as for any
+          other request. It used to be 3.
         - A boot that fails on each host of a cloud with fewer than 3 gives the code
           ``boot_failed`` and tries no fallback. It used to give ``no_host``.
         - A change of ``terminate_volume`` outdates no member.
